@@ -1,0 +1,10 @@
+/* Running a function in a process of its own. */
+#pragma once
+
+#include "base/settings.h"
+
+typedef json_t *fc_child_task(const void *argument, GError **error);
+
+/* Returns what `task` returns in a forked copy of this process, or its error. The copy dies with its parent.
+ */
+json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **error);

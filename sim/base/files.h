@@ -1,0 +1,31 @@
+/* Finding and reading users' files and shipped ones, and writing results without leaving half a file. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+enum { FC_MAX_TEXT_BYTES = 4 << 20 };
+
+/* A file as valid UTF-8 whose every line ends in "\n", however it was saved. */
+char *fc_text_read(const char *path, GError **error);
+
+/* Resolves `name` as a path from `directory` (NULL for the working one), then as a shipped file.
+ * `kind` is "platform" or "job"; `where` locates the request in messages. */
+char *fc_file_find(const char *name, const char *directory, const char *kind, const char *where,
+                   GError **error);
+
+/* Sorted names of the shipped files of a kind. */
+GStrv fc_shipped_names(const char *kind);
+char *fc_shipped_path(const char *kind, const char *name);
+
+/* Refuses a path that cannot be written, before any time is spent on its content. */
+bool fc_output_check(const char *path, GError **error);
+
+/* A nameless temporary file, which vanishes however the process ends. */
+FILE *fc_spool_new(GError **error);
+
+/* Replaces `path`, atomically, with all that was written to the spool. */
+bool fc_spool_publish(FILE *spool, const char *path, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)

@@ -1,0 +1,120 @@
+#include "base/settings.h"
+
+#include "base/units.h"
+
+#include <inttypes.h>
+
+static bool check_range(const fc_config *value, const fc_setting *setting, double number, GError **error) {
+    if (number >= setting->least && number <= setting->most)
+        return true;
+    bool low = number < setting->least;
+    return fc_refuse(error, value->where, "%s: %.60s is out of range; expected at %s %s", setting->key,
+                     value->text, low ? "least" : "most",
+                     fc_quantity(low ? setting->least : setting->most, setting->type).text);
+}
+
+static bool parse_choice(const fc_config *value, const fc_setting *setting, int64_t *field, GError **error) {
+    for (int64_t i = 0; setting->choices[i]; i++) {
+        if (g_ascii_strcasecmp(value->text, setting->choices[i]) == 0) {
+            *field = i;
+            return true;
+        }
+    }
+    g_autofree char *hint = fc_suggest(value->text, setting->choices);
+    return fc_refuse(error, value->where, "%s: '%.60s' is unknown; %s", setting->key, value->text, hint);
+}
+
+static bool parse_grid(const fc_config *value, const fc_setting *setting, fc_grid *field, GError **error) {
+    g_auto(GStrv) sides = g_regex_split_simple("\\s*[xX×*]\\s*", value->text, 0, 0);
+    if (g_strv_length(sides) != 2 ||
+        !g_ascii_string_to_signed(sides[0], 10, 1, INT32_MAX, &field->rows, NULL) ||
+        !g_ascii_string_to_signed(sides[1], 10, 1, INT32_MAX, &field->columns, NULL))
+        return fc_refuse(error, value->where, "%s: expected PxQ, such as 4x8, not '%.60s'", setting->key,
+                         value->text);
+    return true;
+}
+
+bool fc_setting_parse(const fc_config *value, const fc_setting *setting, void *field, GError **error) {
+    if (!fc_config_expect(value, FC_SCALAR, error))
+        return false;
+    if (setting->type == FC_CHOICE)
+        return parse_choice(value, setting, field, error);
+    if (setting->type == FC_GRID)
+        return parse_grid(value, setting, field, error);
+    double number = 0;
+    if (!fc_quantity_parse(value->text, setting->type, &number, error)) {
+        g_prefix_error(error, "%s: %s: ", value->where, setting->key);
+        return false;
+    }
+    if (!check_range(value, setting, number, error))
+        return false;
+    if (setting->type == FC_COUNT || setting->type == FC_BYTES)
+        *(int64_t *)field = (int64_t)number;
+    else
+        *(double *)field = number;
+    return true;
+}
+
+bool fc_settings_known(const fc_config *group, const fc_setting *const *tables, GError **error) {
+    if (!fc_config_expect(group, FC_GROUP, error))
+        return false;
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (; *tables; tables++)
+        for (const fc_setting *setting = *tables; setting->key; setting++)
+            g_ptr_array_add(keys, (void *)setting->key);
+    g_ptr_array_add(keys, NULL);
+    for (int i = 0; i < fc_config_count(group); i++) {
+        const fc_config *member = fc_config_at(group, i);
+        if (!g_strv_contains((const char *const *)keys->pdata, member->name)) {
+            g_autofree char *hint = fc_suggest(member->name, (const char *const *)keys->pdata);
+            return fc_refuse(error, member->where, "unknown key '%.60s'; %s", member->name, hint);
+        }
+    }
+    return true;
+}
+
+bool fc_settings_read(fc_config *group, const fc_setting *table, void *target, GError **error) {
+    for (const fc_setting *setting = table; setting->key; setting++) {
+        if (setting->fallback && *setting->fallback)
+            fc_config_assume(group, setting->key, setting->fallback, "default");
+        const fc_config *value = fc_config_get(group, setting->key);
+        if (!value && !setting->fallback)
+            return fc_refuse(error, group->where, "%s%s'%s' is missing: %s", group->name ? group->name : "",
+                             group->name ? ": " : "", setting->key, setting->help);
+        if (value && setting->type != FC_OTHER &&
+            !fc_setting_parse(value, setting, (char *)target + setting->offset, error))
+            return false;
+    }
+    return true;
+}
+
+bool fc_settings_bind(fc_config *group, const fc_setting *table, void *target, GError **error) {
+    return fc_settings_known(group, (const fc_setting *const[]){table, NULL}, error) &&
+           fc_settings_read(group, table, target, error);
+}
+
+static json_t *value_json(const fc_setting *setting, const void *field) {
+    const fc_grid *grid = field;
+    switch (setting->type) {
+    case FC_COUNT:
+    case FC_BYTES:
+        return json_integer(*(const int64_t *)field);
+    case FC_CHOICE:
+        return json_string(setting->choices[*(const int64_t *)field]);
+    case FC_GRID:
+        return json_sprintf("%" PRId64 "x%" PRId64, grid->rows, grid->columns);
+    case FC_NUMBER:
+        return json_real(*(const double *)field);
+    default:
+        return json_string(fc_quantity(*(const double *)field, setting->type).text);
+    }
+}
+
+json_t *fc_settings_json(const fc_setting *table, const void *source) {
+    json_t *values = json_object();
+    for (const fc_setting *setting = table; setting->key; setting++)
+        if (setting->type != FC_OTHER)
+            json_object_set_new(values, setting->key,
+                                value_json(setting, (const char *)source + setting->offset));
+    return values;
+}

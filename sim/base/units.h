@@ -1,0 +1,19 @@
+/* Quantities with units, to and from text, whatever the locale. */
+#pragma once
+
+#include "base/error.h"
+#include "base/setting.h"
+
+/* Reads "32 GiB" or "1.5us" as SI. The error's message has no location. */
+bool fc_quantity_parse(const char *text, fc_type type, double *value, GError **error);
+
+/* Returned by value, so that several can be arguments of one printf. */
+typedef struct {
+    char text[40];
+} fc_label;
+
+/* Four significant digits in the most fitting unit, in a form that fc_quantity_parse reads. */
+fc_label fc_quantity(double value, fc_type type);
+
+/* A whole number with its thousands marked: "1,123,200". */
+fc_label fc_thousands(int64_t count);
