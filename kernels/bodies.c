@@ -1,0 +1,39 @@
+#include "kernels/bodies.h"
+
+#include "kernels/swap_plan.h"
+
+#include <glib.h>
+
+static const struct {
+    const fc_kernel *kernel;
+    fc_body *body;
+} bodies[] = {
+    {&fc_dgemm, fc_dgemm_body},
+    {&fc_dtrsm, fc_dtrsm_body},
+    {&fc_dgemv, fc_dgemv_body},
+    {&fc_dger, fc_dger_body},
+    {&fc_dtrsv, fc_dtrsv_body},
+    {&fc_dscal, fc_dscal_body},
+    {&fc_combine, fc_combine_values},
+    {&fc_copy, fc_copy_body},
+    {&fc_transpose, fc_transpose_body},
+    {&fc_permute, fc_permute_body},
+    {&fc_pack_rows, fc_pack_rows_body},
+    {&fc_unpack_rows, fc_unpack_rows_body},
+    {&fc_exchange_rows, fc_exchange_rows_body},
+    {&fc_swap_rows, fc_swap_rows_body},
+    {&fc_pivot_search, fc_pivot_search_body},
+    {&fc_pivot_merge, fc_pivot_merge_body},
+    {&fc_pivot_apply, fc_pivot_apply_body},
+    {&fc_plan_swap, fc_swap_plan_make},
+};
+
+void fc_kernel_run(const fc_call *call) {
+    for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++) {
+        if (bodies[i].kernel == call->kernel) {
+            bodies[i].body(call);
+            return;
+        }
+    }
+    g_error("kernel %s has no body", call->kernel->name);
+}

@@ -1,0 +1,115 @@
+#include "kernels/kernels.h"
+
+#include "kernels/swap_plan.h"
+
+#include <math.h>
+
+/* An element of a row of a column-major matrix drags its whole cache line through memory. */
+enum { WORD = 8, LINE = 64 };
+
+static double dgemm_flops(double m, double n, double k) {
+    return 2 * m * n * k;
+}
+
+static double dgemm_bytes(double m, double n, double k) {
+    return WORD * (m * k + k * n + 2 * m * n);
+}
+
+static double dtrsm_flops(double m, double n, double k) {
+    return m * m * n;
+}
+
+static double dtrsm_bytes(double m, double n, double k) {
+    return WORD * (m * m / 2 + 2 * m * n);
+}
+
+static double matrix_flops(double m, double n, double k) {
+    return 2 * m * n;
+}
+
+static double dgemv_bytes(double m, double n, double k) {
+    return WORD * (m * n + 2 * m + n);
+}
+
+static double dger_bytes(double m, double n, double k) {
+    return WORD * (2 * m * n + m + n);
+}
+
+static double dtrsv_flops(double m, double n, double k) {
+    return m * m;
+}
+
+static double dtrsv_bytes(double m, double n, double k) {
+    return WORD * (m * m / 2 + 2 * m);
+}
+
+static double vector_flops(double m, double n, double k) {
+    return m;
+}
+
+static double dscal_bytes(double m, double n, double k) {
+    return WORD * 2 * m;
+}
+
+static double vector_bytes(double m, double n, double k) {
+    return WORD * 3 * m;
+}
+
+/* A store reads its line first, so a copy moves each element three times. */
+static double copy_bytes(double m, double n, double k) {
+    return WORD * 3 * m * n;
+}
+
+static double rows_bytes(double m, double n, double k) {
+    return (LINE + WORD) * m * n;
+}
+
+static double pivot_search_bytes(double m, double n, double k) {
+    return WORD * m + LINE * n;
+}
+
+static double pivot_row_bytes(double m, double n, double k) {
+    return WORD * 2 * n;
+}
+
+void fc_combine_values(const fc_call *call) {
+    const double *from = fc_address(call->a);
+    double *into = fc_address(call->c);
+    for (int64_t i = 0; into && from && i < call->m; i++) {
+        if (call->option[0] == FC_SUM)
+            into[i] += from[i];
+        else if (isnan(from[i]) || from[i] > into[i])
+            into[i] = from[i];
+    }
+}
+
+static void combine_stand_in(const fc_call *call, uint64_t seed) {
+    fc_combine_values(call);
+}
+
+const fc_kernel fc_dgemm = {"dgemm", true, dgemm_flops, dgemm_bytes, NULL};
+const fc_kernel fc_dtrsm = {"dtrsm", true, dtrsm_flops, dtrsm_bytes, NULL};
+const fc_kernel fc_dgemv = {"dgemv", true, matrix_flops, dgemv_bytes, NULL};
+const fc_kernel fc_dger = {"dger", true, matrix_flops, dger_bytes, NULL};
+const fc_kernel fc_dtrsv = {"dtrsv", false, dtrsv_flops, dtrsv_bytes, NULL};
+const fc_kernel fc_dscal = {"dscal", false, vector_flops, dscal_bytes, NULL};
+const fc_kernel fc_combine = {"combine", false, vector_flops, vector_bytes, combine_stand_in};
+const fc_kernel fc_copy = {"copy", false, NULL, copy_bytes, NULL};
+const fc_kernel fc_transpose = {"transpose", false, NULL, copy_bytes, NULL};
+const fc_kernel fc_permute = {"permute", false, NULL, copy_bytes, NULL};
+const fc_kernel fc_pack_rows = {"pack_rows", false, NULL, rows_bytes, NULL};
+const fc_kernel fc_unpack_rows = {"unpack_rows", false, NULL, rows_bytes, NULL};
+const fc_kernel fc_exchange_rows = {"exchange_rows", false, NULL, rows_bytes, NULL};
+const fc_kernel fc_swap_rows = {"swap_rows", false, NULL, rows_bytes, NULL};
+const fc_kernel fc_pivot_search = {"pivot_search", false, NULL, pivot_search_bytes, NULL};
+const fc_kernel fc_pivot_merge = {"pivot_merge", false, NULL, pivot_row_bytes, NULL};
+const fc_kernel fc_pivot_apply = {"pivot_apply", false, NULL, pivot_row_bytes, NULL};
+const fc_kernel fc_plan_swap = {"plan_swap", false, NULL, vector_bytes, fc_swap_plan_typical};
+
+const fc_kernel *const fc_kernels[] = {
+    &fc_dgemm,     &fc_pivot_search, &fc_pivot_apply, &fc_dscal,     &fc_dtrsm,
+    &fc_dger,      &fc_dgemv,        &fc_pivot_merge, &fc_plan_swap, &fc_exchange_rows,
+    &fc_permute,   &fc_copy,         &fc_transpose,   &fc_pack_rows, &fc_unpack_rows,
+    &fc_swap_rows, &fc_combine,      &fc_dtrsv,       NULL};
+
+_Static_assert(sizeof fc_kernels / sizeof(const fc_kernel *) <= FC_MAX_KERNELS, "raise FC_MAX_KERNELS");

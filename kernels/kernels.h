@@ -1,0 +1,67 @@
+/* The kernels' descriptors: what each makes of a call, and how much work that is. Matrices are column-major.
+ */
+#pragma once
+
+#include "runtime/flopcast.h"
+
+/* ---- Dense algebra ---- */
+
+/* c (m x n) -= a (m x k) b. With option[0], b is stored transposed. */
+extern const fc_kernel fc_dgemm;
+/* c (m x n) = inverse(a) c, for a unit lower triangular. With option[0], c is stored transposed. */
+extern const fc_kernel fc_dtrsm;
+/* c (m) -= a (m x n) b. */
+extern const fc_kernel fc_dgemv;
+/* c (m x n) -= a (m) b, for b a row of a matrix. */
+extern const fc_kernel fc_dger;
+/* c (m) = inverse(a) c, for a upper triangular. */
+extern const fc_kernel fc_dtrsv;
+/* c (m) /= b[0]. */
+extern const fc_kernel fc_dscal;
+/* c (m) = c + a, or the greater of each pair; option[0] says which. It works on control data in both
+ * runtimes. */
+extern const fc_kernel fc_combine;
+enum { FC_SUM, FC_MAX };
+void fc_combine_values(const fc_call *call);
+
+/* ---- Copies ---- */
+
+/* c (m x n) = a. */
+extern const fc_kernel fc_copy;
+/* c (m x n) = transpose(a). */
+extern const fc_kernel fc_transpose;
+/* Column j of c (m x n) = column b[j] of a. Here and below b holds int32_t. */
+extern const fc_kernel fc_permute;
+/* Column i of c = row b[i] of a, for m rows of length n; the reverse; and both at once. */
+extern const fc_kernel fc_pack_rows, fc_unpack_rows, fc_exchange_rows;
+/* For i < m in turn, swaps rows option[0] + i and a[i] of c, which has n columns. */
+extern const fc_kernel fc_swap_rows;
+
+/* ---- Pivoting ----
+ * A row is named by (its local index) P + (its process row). In each call n is the panel's width, a the m
+ * rows still to be eliminated, option[2] the name of the first of them, and option[3] is P. */
+
+/* A record of a search: these fields, then the candidate's row, then the diagonal's. */
+enum { FC_PIVOT_VALUE, FC_PIVOT_NAME, FC_PIVOT_HAS_DIAGONAL, FC_PIVOT_FIELDS = 4 };
+
+/* Record c = the greatest in column option[0] of a. With option[1], a's first row is the diagonal's. */
+extern const fc_kernel fc_pivot_search;
+/* Record c = the better of records a and c, with the diagonal's row if either has it. */
+extern const fc_kernel fc_pivot_merge;
+/* Puts the pivot row of record b, then its name, in the row c; and the diagonal's row in its place if that is
+ * in a. */
+extern const fc_kernel fc_pivot_apply;
+
+/* Works out where a panel's m pivots, named in a, send rows among n process rows; see swap_plan.h. */
+extern const fc_kernel fc_plan_swap;
+
+/* All of them, the most often called first. Ends with NULL. */
+extern const fc_kernel *const fc_kernels[];
+enum { FC_MAX_KERNELS = 32 };
+
+static inline int fc_kernel_slot(const fc_kernel *kernel) {
+    int slot = 0;
+    while (fc_kernels[slot] && fc_kernels[slot] != kernel)
+        slot++;
+    return slot;
+}

@@ -1,0 +1,50 @@
+/* The bodies that find a column's pivot and bring its row to the diagonal. */
+#include "kernels/bodies.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+void fc_pivot_search_body(const fc_call *call) {
+    double *record = fc_address(call->c);
+    double *rows = record + FC_PIVOT_FIELDS;
+    record[FC_PIVOT_VALUE] = -1; /* loses to any row */
+    record[FC_PIVOT_NAME] = 0;
+    record[FC_PIVOT_HAS_DIAGONAL] = (double)call->option[1];
+    if (call->m == 0)
+        return;
+    const double *column = fc_address(fc_at(call->a, 0, call->option[0]));
+    int64_t best = (int64_t)cblas_idamax((int)call->m, column, 1);
+    record[FC_PIVOT_VALUE] = isnan(column[best]) ? INFINITY : fabs(column[best]);
+    record[FC_PIVOT_NAME] = (double)(call->option[2] + best * call->option[3]);
+    cblas_dcopy((int)call->n, fc_address(fc_at(call->a, best, 0)), (int)call->a.ld, rows, 1);
+    if (call->option[1])
+        cblas_dcopy((int)call->n, fc_address(call->a), (int)call->a.ld, rows + call->n, 1);
+}
+
+void fc_pivot_merge_body(const fc_call *call) {
+    const double *other = fc_address(call->a);
+    double *record = fc_address(call->c);
+    size_t row_bytes = (size_t)fc_doubles(call->n);
+    if (other[FC_PIVOT_VALUE] > record[FC_PIVOT_VALUE] ||
+        (other[FC_PIVOT_VALUE] == record[FC_PIVOT_VALUE] && other[FC_PIVOT_NAME] < record[FC_PIVOT_NAME])) {
+        record[FC_PIVOT_VALUE] = other[FC_PIVOT_VALUE];
+        record[FC_PIVOT_NAME] = other[FC_PIVOT_NAME];
+        memcpy(record + FC_PIVOT_FIELDS, other + FC_PIVOT_FIELDS, row_bytes);
+    }
+    if (other[FC_PIVOT_HAS_DIAGONAL] != 0) {
+        record[FC_PIVOT_HAS_DIAGONAL] = 1;
+        memcpy(record + FC_PIVOT_FIELDS + call->n, other + FC_PIVOT_FIELDS + call->n, row_bytes);
+    }
+}
+
+void fc_pivot_apply_body(const fc_call *call) {
+    const double *record = fc_address(call->b);
+    const double *rows = record + FC_PIVOT_FIELDS;
+    cblas_dcopy((int)call->n, rows, 1, fc_address(call->c), (int)call->c.ld);
+    *(double *)fc_address(fc_at(call->c, 0, call->n)) = record[FC_PIVOT_NAME];
+    int64_t beyond_first = (int64_t)record[FC_PIVOT_NAME] - call->option[2];
+    if (beyond_first % call->option[3] == 0)
+        cblas_dcopy((int)call->n, rows + call->n, 1,
+                    fc_address(fc_at(call->a, beyond_first / call->option[3], 0)), (int)call->a.ld);
+}

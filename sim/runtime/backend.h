@@ -1,0 +1,48 @@
+/* What the two runtimes share, and the hooks by which the common code reaches either. */
+#pragma once
+
+#include "runtime/flopcast.h"
+
+#include <glib.h>
+
+/* Collectives use tags that workloads cannot. */
+enum { FC_TAG_COLLECTIVE = FC_TAGS };
+
+/* What all ranks of one process have in common. */
+typedef struct {
+    const fc_place *places;
+    uint64_t seed;
+    GSList *tables;
+} fc_process;
+
+/* The first member of each runtime's own record of a rank. */
+struct fc_rank {
+    fc_process *process;
+    fc_comm world;
+    int activity;
+    GSList *memory;
+};
+
+void fc_process_init(fc_process *process, const fc_place *places, uint64_t seed);
+void fc_process_clear(fc_process *process);
+void fc_rank_clear(fc_rank *rank);
+
+int fc_ring_member(const fc_ring *ring, int position);
+int64_t fc_ring_start(const fc_ring *ring, int position);
+
+/* The position that `position` exchanges with in a round of the roll. */
+static inline int fc_ring_partner(int size, int position, int round) {
+    return (position + ((position + round) % 2 ? size - 1 : 1)) % size;
+}
+
+/* ---- Implemented by each runtime ---- */
+
+/* Sets the loop's steps, head and tail, if it is to be sampled. */
+void fc_backend_sample(fc_loop *loop, int64_t stages);
+
+/* From now on the rank's time counts `weight` times. `done` is the part of the loop behind it. */
+void fc_backend_step(fc_rank *rank, double weight, double done);
+
+/* Called by every member before a round of the roll. Returns how many rounds from there it has accounted for.
+ */
+int fc_backend_merge(const fc_ring *ring, int round);

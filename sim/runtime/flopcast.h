@@ -1,0 +1,276 @@
+/* All that a workload sees. The simulator and the native runtime both implement it.
+ *
+ * A workload is straight-line SPMD C: it holds no globals and never asks whether it is being simulated.
+ * Sizes are bytes, times are seconds, and ranks are numbered from 0 within a communicator. */
+#pragma once
+
+#include "base/setting.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Ranks ---- */
+
+typedef struct fc_rank fc_rank;
+typedef struct fc_group fc_group;
+
+/* One rank's view of a communicator. The group behind it is stored once. */
+typedef struct {
+    fc_rank *rank;
+    fc_group *group;
+    int me, size;
+} fc_comm;
+
+/* Where a rank runs. */
+typedef struct {
+    int node;
+    int threads;
+    int accelerator; /* which of its node's it hands work to, or -1 */
+    int kind;        /* equal for ranks with the same type of node, threads and use of an accelerator */
+} fc_place;
+
+const fc_comm *fc_world(const fc_rank *rank);
+fc_place fc_place_of(const fc_rank *rank, int world_rank);
+
+/* Collective, as MPI_Comm_split. It belongs in `prepare`, and costs no simulated time. */
+fc_comm fc_comm_split(const fc_comm *parent, int colour, int key);
+
+/* Time since the timed part began. */
+double fc_now(fc_rank *rank);
+
+/* Books what follows to an entry of the workload's `activities`. Returns the one before. */
+int fc_activity(fc_rank *rank, int activity);
+
+/* The job's seed. Key random numbers by it and by what they are for, never by the order of draws. */
+uint64_t fc_seed(const fc_rank *rank);
+
+/* ---- Memory, all of which the runtime frees when the run ends ---- */
+
+/* A position in a buffer. Where `base` is NULL the buffer has a size and no storage. */
+typedef struct {
+    void *base;
+    int64_t offset; /* bytes */
+    int64_t ld;     /* doubles from one column to the next, in a matrix */
+} fc_data;
+
+/* Zeroed bulk data. It has storage in a native run only, so that only kernels and messages may touch it. */
+fc_data fc_bulk(fc_rank *rank, int64_t bytes);
+
+/* Zeroed memory that is real in both runtimes, for state and small control messages. */
+void *fc_alloc(fc_rank *rank, size_t bytes);
+
+/* A read-only table that all ranks would build alike. It is built once in each process for each `build`. */
+typedef void fc_table_builder(void *table, const void *argument);
+const void *fc_table(fc_rank *rank, size_t bytes, fc_table_builder *build, const void *argument);
+
+static inline fc_data fc_control(void *memory) {
+    return (fc_data){memory, 0, 0};
+}
+
+static inline fc_data fc_skip(fc_data data, int64_t bytes) {
+    return (fc_data){data.base, data.offset + bytes, data.ld};
+}
+
+static inline int64_t fc_doubles(int64_t count) {
+    return count * (int64_t)sizeof(double);
+}
+
+static inline fc_data fc_matrix(fc_data data, int64_t ld) {
+    return (fc_data){data.base, data.offset, ld > 1 ? ld : 1};
+}
+
+static inline fc_data fc_at(fc_data matrix, int64_t row, int64_t column) {
+    return fc_skip(matrix, fc_doubles(row + column * matrix.ld));
+}
+
+static inline void *fc_address(fc_data data) {
+    return data.base ? (char *)data.base + data.offset : NULL;
+}
+
+/* ---- Kernels ---- */
+
+typedef struct fc_kernel fc_kernel;
+
+/* Each kernel's descriptor says what it makes of these. Only m, n and k decide its cost. */
+typedef struct {
+    const fc_kernel *kernel;
+    int64_t m, n, k;
+    fc_data a, b, c;
+    int64_t option[4];
+} fc_call;
+
+struct fc_kernel {
+    const char *name;
+    bool threaded;                                 /* it runs on all the rank's threads, and not on one */
+    double (*flops)(double m, double n, double k); /* NULL if it only moves data */
+    double (*bytes)(double m, double n, double k); /* to and from memory */
+    /* What a simulated call does to control data, in place of the body; NULL for nothing. */
+    void (*stand_in)(const fc_call *call, uint64_t seed);
+};
+
+typedef struct fc_request fc_request;
+
+void fc_compute(fc_rank *rank, const fc_call *call);
+
+/* Calls a kernel that makes a choice from the data, with `c` set to room for its answer, which lasts until
+ * this rank asks again. A simulated answer is a typical one that depends on the seed, the shape and the
+ * options. */
+const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes);
+
+/* Hands a call to the rank's accelerator, behind the rank's earlier ones. A rank with none computes it now.
+ */
+fc_request *fc_offload(fc_rank *rank, const fc_call *call);
+
+/* ---- Messages, with MPI's meaning. Tags run from 0 to FC_TAGS - 1. ---- */
+
+enum { FC_ANY_SOURCE = -1, FC_TAGS = 32000 };
+
+fc_request *fc_isend(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes);
+
+/* Completes only once the receiver has asked for it, however small it is. */
+fc_request *fc_issend(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes);
+
+fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes);
+
+/* Whether such a message is waiting to be received. */
+bool fc_probe(const fc_comm *comm, int from, int tag);
+
+/* Whether fc_wait would find the request complete. */
+bool fc_test(fc_rank *rank, fc_request *request);
+
+/* Completes and frees a request, which may be NULL. For a receive, returns the sender. */
+int fc_wait(fc_rank *rank, fc_request *request);
+
+void fc_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes);
+int fc_recv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes);
+
+/* Sends to and receives from one peer at once. An empty half is left out. */
+void fc_exchange(const fc_comm *comm, int peer, int tag, fc_data out, int64_t out_bytes, fc_data in,
+                 int64_t in_bytes);
+
+/* ---- Collectives, built on those messages ---- */
+
+/* A reduction of `bytes` at `data`. `combine` is called with a = what arrived and c = data. */
+typedef struct {
+    fc_data data, scratch;
+    int64_t bytes;
+    fc_call combine;
+    bool divisible; /* combine works on any m doubles, so that a long vector may be reduced in pieces */
+} fc_reduction;
+
+void fc_barrier(const fc_comm *comm);
+void fc_bcast(const fc_comm *comm, int root, fc_data data, int64_t bytes);
+void fc_reduce(const fc_comm *comm, int root, const fc_reduction *reduction);
+void fc_allreduce(const fc_comm *comm, const fc_reduction *reduction);
+
+/* `data` has a piece of `bytes` for each rank, in rank order, and holds the caller's own. */
+void fc_allgather(const fc_comm *comm, fc_data data, int64_t bytes);
+void fc_alltoall(const fc_comm *comm, fc_data out, fc_data in, int64_t bytes);
+
+/* A message that a rank looks out for while it does something else. */
+typedef struct {
+    const fc_comm *comm; /* NULL once it has been dealt with */
+    int from, tag;
+    void (*receive)(void *context);
+    void *context;
+} fc_watch;
+
+/* Calls `receive` if the message has come, and ends the watch. Returns whether it is still watching. */
+bool fc_poll(fc_watch *watch);
+
+/* Ranks in a circle, and a buffer with a piece for each. Position 0 is the root. */
+typedef struct {
+    const fc_comm *comm;
+    int size, me;
+    const int32_t *members; /* the rank at each position; if NULL, ranks from `root` on, ... */
+    int root, left_out;     /* ... without the `left_out` that follow it */
+    fc_data data;
+    int64_t units, unit_bytes;
+    const int32_t *starts; /* size + 1 bounds of the pieces, in units; if NULL they are even */
+    int tag;
+    bool synchronous;
+    fc_watch *watch; /* polled after each message; may be NULL */
+} fc_ring;
+
+/* Spreads the root's pieces down a binomial tree. */
+void fc_ring_scatter(const fc_ring *ring);
+
+/* Moves units between the members until the pieces are even. */
+void fc_ring_level(fc_ring *ring);
+
+/* Gives everyone every piece, in size - 1 exchanges with alternate neighbours. */
+void fc_ring_roll(const fc_ring *ring);
+
+/* ---- Repetition, which means the plain thing natively and under --exact, and may cost less otherwise ----
+ */
+
+/* A loop whose cost varies smoothly; the simulator may run a weighted sample of its steps. */
+typedef struct {
+    fc_rank *rank;
+    int64_t count;   /* of steps in the whole loop */
+    int64_t steps;   /* that are run */
+    int64_t head;    /* the first `head` and last `tail` of those stand for themselves */
+    int64_t tail;    /* alone, so that filling and draining a pipeline count once */
+    int64_t ordinal; /* advances by one: decide owners, tags and look-ahead by it */
+} fc_loop;
+
+/* `stages` is the length of the pipeline that the steps pass through. All ranks must give the same figures.
+ */
+fc_loop fc_loop_over(fc_rank *rank, int64_t count, int64_t stages);
+bool fc_loop_next(fc_loop *loop);
+
+/* The step of the whole loop that an ordinal stands for: decide sizes by it. */
+int64_t fc_loop_index(const fc_loop *loop, int64_t ordinal);
+
+/* Brackets one of `turns` like exchanges of bulk data, which is to be skipped if this returns false.
+ * The simulator may let a few of them stand for all. */
+bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns);
+void fc_series_end(fc_rank *rank);
+
+/* ---- The workload itself ---- */
+
+/* What there is to run on, for settings that default to all of it. */
+typedef struct {
+    int64_t ranks;
+    int64_t bytes_per_rank; /* 0 if unknown */
+} fc_room;
+
+typedef struct {
+    int64_t ranks;
+    double flops;       /* that the rate is quoted for; 0 for no rate */
+    double repetitions; /* that the time is divided by */
+    double events;      /* roughly, in an exact run; small jobs are always simulated exactly */
+} fc_demand;
+
+typedef struct {
+    double value;
+    bool passed;
+} fc_verdict;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const fc_setting *settings;
+    size_t settings_bytes;
+    const char *ranks_key, *size_key; /* the settings that decide the number of ranks, and their memory */
+    const char *const *activities;    /* ends with NULL */
+    bool spread;                      /* without a layout, each rank has a node of its own */
+
+    /* Fills in optional settings that are still zero, and says what the job needs. */
+    fc_demand (*plan)(void *settings, fc_room room);
+    double (*memory)(const void *settings, int world_rank);
+
+    /* Allocates and splits communicators, untimed, and returns the rank's state. */
+    void *(*prepare)(fc_rank *rank, const void *settings);
+    void (*run)(void *state);
+
+    /* Optional and not timed. They are called only where bulk data has storage, and may touch it. */
+    void (*fill)(void *state);
+    fc_verdict (*check)(void *state);
+    const char *check_name;
+
+    /* Optional: the run as a line of the table that its users know, under `table_heading`. */
+    void (*table_row)(const void *settings, double time_s, char *row, size_t size);
+    const char *table_heading;
+} fc_workload;
