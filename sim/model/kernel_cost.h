@@ -1,0 +1,20 @@
+/* What a kernel call costs on a node's cores, and on an accelerator behind a bus. */
+#pragma once
+
+#include "platform/platform.h"
+
+/* A roofline whose compute roof follows Hockney's n-half in each dimension:
+ * overhead + max(flops / rate (1 + half_m/m + half_n/n + half_k/k), bytes / bandwidth) / threads */
+double fc_kernel_time(const fc_kernel_speed *speed, const fc_kernel *kernel, int threads, double m, double n,
+                      double k);
+
+typedef struct {
+    double lead_s; /* filling and draining the pipeline, which leaves the device free for others */
+    double hold_s; /* for which the device or its bus, whichever is slower, is busy */
+    double bus_s;  /* for which the bus is, in its busier direction */
+} fc_offload_cost;
+
+/* DGEMM on operands in host memory, cut into tiles of c. Each tile goes in with its rows of a and comes back,
+ * while the device works on another; b's columns stay for a whole strip. The best tile that fits is used. */
+fc_offload_cost fc_offload_time(const fc_accelerator *accelerator, double memory_bytes, double m, double n,
+                                double k);

@@ -1,0 +1,137 @@
+#include "base/units.h"
+#include "platform/readers.h"
+
+static const fc_setting top_settings[] = {
+    {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a line about the machine", NULL},
+    {"nodes", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node types, as nodes = { name = { count = ...; }; }",
+     NULL},
+    {"exceptions", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "single nodes that differ from their type", NULL},
+    {"network", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the network, as network = { bandwidth = \"100 Gb/s\"; }",
+     NULL},
+    {0},
+};
+
+static const fc_setting exception_settings[] = {
+    {"node", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node's number, from 0", NULL},
+    {"speed", FC_NUMBER, offsetof(fc_node, speed), FC_OPTIONAL, 1e-3, 1e3, "its speed against its type's",
+     NULL},
+    {"bandwidth", FC_BANDWIDTH, offsetof(fc_node, link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "a rail of its link", NULL},
+    {0},
+};
+
+/* The position of the group that `name` holds, among the first `count` of `nodes`. */
+static int find_type(const fc_config *nodes, int count, const fc_config *name, GError **error) {
+    if (!fc_config_expect(name, FC_SCALAR, error))
+        return -1;
+    const char *names[FC_MAX_NODE_TYPES + 1] = {NULL};
+    for (int i = 0; i < count; i++) {
+        names[i] = fc_config_at(nodes, i)->name;
+        if (g_str_equal(names[i], name->text))
+            return i;
+    }
+    g_autofree char *hint = fc_suggest(name->text, names);
+    fc_refuse(error, name->where, "%s: '%.60s' is not %s node type; %s", name->name, name->text,
+              count < fc_config_count(nodes) ? "an earlier" : "a", hint);
+    return -1;
+}
+
+int fc_platform_type(const fc_platform *platform, const fc_config *name, GError **error) {
+    return find_type(fc_config_get(platform->figures, "nodes"), platform->type_count, name, error);
+}
+
+/* Done before any default is derived, so that a type's defaults follow from its own figures. */
+static bool expand_likenesses(fc_config *nodes, GError **error) {
+    for (int i = 0; i < fc_config_count(nodes); i++) {
+        fc_config *type = fc_config_at(nodes, i);
+        if (type->shape != FC_GROUP)
+            return fc_refuse(error, type->where,
+                             "expected a node type here, as nodes = { name = { %s = ...; }; }", type->name);
+        g_autoptr(fc_config) like = fc_config_take(type, "like");
+        if (!like)
+            continue;
+        int model = find_type(nodes, i, like, error);
+        if (model < 0)
+            return false;
+        g_autoptr(fc_config) merged = fc_config_copy(fc_config_at(nodes, model));
+        fc_config_merge(merged, type);
+        GPtrArray *own = type->children;
+        type->children = merged->children;
+        merged->children = own;
+    }
+    return true;
+}
+
+static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) {
+    if (!fc_config_expect(nodes, FC_GROUP, error))
+        return false;
+    if (fc_config_count(nodes) > FC_MAX_NODE_TYPES)
+        return fc_refuse(error, nodes->where, "more than the limit of %d node types", FC_MAX_NODE_TYPES);
+    if (!expand_likenesses(nodes, error))
+        return false;
+    platform->type_count = fc_config_count(nodes);
+    platform->types = g_new0(fc_node_type, (size_t)platform->type_count);
+    for (int i = 0; i < platform->type_count; i++) {
+        if (!fc_node_type_read(fc_config_at(nodes, i), &platform->network, &platform->types[i], error))
+            return false;
+        platform->node_count += (int)platform->types[i].count;
+    }
+    if (platform->node_count < 1 || platform->node_count > FC_MAX_NODES)
+        return fc_refuse(error, nodes->where, "there are %s nodes in all; expected 1 to %s",
+                         fc_thousands(platform->node_count).text, fc_thousands(FC_MAX_NODES).text);
+    fc_node *node = platform->nodes = g_new(fc_node, (size_t)platform->node_count);
+    for (int i = 0; i < platform->type_count; i++)
+        for (int64_t made = 0; made < platform->types[i].count; made++)
+            *node++ = (fc_node){i, 1, platform->types[i].link_bandwidth};
+    return true;
+}
+
+bool fc_node_number_read(const fc_config *value, const fc_platform *platform, int *node, GError **error) {
+    const fc_setting number = {.key = value->name, .type = FC_COUNT, .most = platform->node_count - 1};
+    int64_t read = 0;
+    bool valid = fc_setting_parse(value, &number, &read, error);
+    *node = (int)read;
+    return valid;
+}
+
+static bool read_exceptions(const fc_config *list, fc_platform *platform, GError **error) {
+    if (list && !fc_config_expect(list, FC_LIST, error))
+        return false;
+    for (int i = 0; list && i < fc_config_count(list); i++) {
+        fc_config *entry = fc_config_at(list, i);
+        int node = 0;
+        if (!fc_settings_bind(entry, exception_settings, &(fc_node){0}, error) ||
+            !fc_node_number_read(fc_config_get(entry, "node"), platform, &node, error) ||
+            !fc_settings_read(entry, exception_settings, &platform->nodes[node], error))
+            return false;
+    }
+    return true;
+}
+
+fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **error) {
+    g_autoptr(fc_platform) platform = g_new0(fc_platform, 1);
+    platform->name = g_utf8_make_valid(name, -1);
+    platform->figures = settings;
+    const fc_config *description = fc_config_get(settings, "description");
+    fc_config *network = fc_config_get(settings, "network");
+    if (!fc_settings_bind(settings, top_settings, NULL, error) ||
+        (description && !fc_config_expect(description, FC_SCALAR, error)) ||
+        !fc_network_read(network, &platform->network, error) ||
+        !read_nodes(fc_config_get(settings, "nodes"), platform, error) ||
+        !read_exceptions(fc_config_get(settings, "exceptions"), platform, error) ||
+        !fc_pairs_read(network, platform, error))
+        return NULL;
+    platform->description = description ? description->text : "";
+    return g_steal_pointer(&platform);
+}
+
+void fc_platform_free(fc_platform *platform) {
+    if (!platform)
+        return;
+    fc_network_clear(&platform->network);
+    fc_config_free(platform->figures);
+    g_free(platform->types);
+    g_free(platform->nodes);
+    g_free(platform->name);
+    g_free(platform);
+}

@@ -1,0 +1,107 @@
+/* The checked description of a machine. All quantities are SI. */
+#pragma once
+
+#include "base/settings.h"
+#include "kernels/kernels.h"
+
+enum { FC_MAX_NODES = 1000000, FC_MAX_NODE_TYPES = 256, FC_MAX_PIECES = 32 };
+
+/* A step function of a message's size. The first piece starts at 0; there are none if it is not given. */
+typedef struct {
+    int count;
+    struct {
+        int64_t from_bytes;
+        double value;
+    } pieces[FC_MAX_PIECES];
+} fc_piecewise;
+
+/* An entry of HLogGP's vectors os, or and g. */
+typedef struct {
+    fc_piecewise send_s, receive_s, gap_s;
+} fc_port;
+
+/* An entry of its matrices L and G, and the size from which a send waits for its receiver. */
+typedef struct {
+    fc_piecewise latency_s, byte_s;
+    int64_t rendezvous_bytes;
+} fc_wire;
+
+/* One core's speed in a kernel, or a whole accelerator's. */
+typedef struct {
+    double rate;      /* flop/s, on an unbounded call */
+    double bandwidth; /* B/s */
+    double overhead_s;
+    double half_m, half_n, half_k; /* the extent at which each dimension alone halves the rate */
+} fc_kernel_speed;
+
+typedef struct {
+    int64_t count; /* on each node */
+    double peak;
+    int64_t memory_bytes;
+    int64_t driver_cores; /* of the host, for each accelerator */
+    double link_bandwidth, link_latency_s;
+    int64_t link_duplex;
+    fc_kernel_speed dgemm;
+} fc_accelerator;
+
+typedef struct {
+    const char *name;
+    int64_t count, cores, sockets, memory_bytes;
+    double peak;             /* of a core */
+    double memory_bandwidth; /* of a socket */
+    double core_bandwidth;
+    double link_bandwidth; /* of a rail */
+    fc_kernel_speed kernels[FC_MAX_KERNELS];
+    fc_accelerator accelerator;
+    fc_port port;
+    fc_port inner_port; /* within a node */
+    fc_wire inner_wire;
+} fc_node_type;
+
+typedef struct {
+    int type;
+    double speed; /* of its kernels, against its type's */
+    double link_bandwidth;
+} fc_node;
+
+typedef struct fc_topology fc_topology;
+
+typedef struct {
+    const fc_topology *topology;
+    void *shape;      /* the topology's own settings */
+    double bandwidth; /* of a rail */
+    int64_t rails;
+    fc_port port;
+    GPtrArray *wires;       /* of fc_wire; the first is the network's own */
+    const fc_wire **matrix; /* by the types of sender and receiver */
+    GHashTable *node_wires; /* exceptions, by pair of nodes */
+} fc_network;
+
+typedef struct {
+    char *name;
+    const char *description;
+    fc_config *figures; /* every setting, the assumed ones too, with its origin */
+    int type_count;
+    fc_node_type *types;
+    int node_count;
+    fc_node *nodes; /* type by type, in the file's order */
+    fc_network network;
+} fc_platform;
+
+/* Checks a platform's settings, and takes them over. */
+fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **error);
+void fc_platform_free(fc_platform *platform);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_platform, fc_platform_free)
+
+/* The number of the node type that `name` holds, or -1 with an error. */
+int fc_platform_type(const fc_platform *platform, const fc_config *name, GError **error);
+
+static inline const fc_node_type *fc_type_of(const fc_platform *platform, int node) {
+    return &platform->types[platform->nodes[node].type];
+}
+
+const fc_port *fc_port_of(const fc_platform *platform, int node, bool within_node);
+const fc_wire *fc_wire_between(const fc_platform *platform, int from, int to);
+
+/* Its totals, its node types and every figure with its origin: a PLATFORM of docs/output.md. */
+json_t *fc_platform_overview(const fc_platform *platform);
