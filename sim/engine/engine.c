@@ -1,0 +1,141 @@
+/* A simulation from start to end. */
+#include "engine/engine.h"
+
+#include "base/child.h"
+#include "engine/state.h"
+
+#include <math.h>
+
+/* Only the pages that a rank touches take memory: two or three for Linpack. */
+enum { STACK_BYTES = 128 << 10 };
+
+/* A job this small takes a fraction of a second, so nothing is gained by a cheap form. */
+static const double most_events_always_exact = 1e6;
+
+static void run_rank(void *argument, int id) {
+    fc_engine *engine = argument;
+    const fc_job *job = engine->job;
+    job->workload->run(job->workload->prepare(&engine->ranks[id].common, job->settings));
+    engine->ranks[id].finished = true;
+}
+
+static void create_ranks(fc_engine *engine) {
+    const fc_job *job = engine->job;
+    fc_group *world = fc_group_new(engine, job->ranks);
+    engine->ranks = g_new(fc_sim_rank, (size_t)job->ranks);
+    for (int id = 0; id < job->ranks; id++) {
+        fc_sim_rank *rank = &engine->ranks[id];
+        world->world[id] = id;
+        *rank = (fc_sim_rank){
+            .common = {.process = &engine->process, .world = {&rank->common, world, id, job->ranks}},
+            .engine = engine,
+            .id = id,
+            .place = job->places[id],
+            .type = fc_type_of(job->platform, job->places[id].node),
+            .weight = 1,
+            .fold = 1,
+            .posted_end = &rank->posted,
+            .unexpected_end = &rank->unexpected,
+            .offloads_end = &rank->offloads};
+        fc_wake(rank);
+    }
+}
+
+static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, GError **error) {
+    *engine = (fc_engine){.job = job,
+                          .platform = job->platform,
+                          .options = options,
+                          .exact = options->exact || job->demand.events <= most_events_always_exact,
+                          .fibers = fc_fibers_new(job->ranks, STACK_BYTES, run_rank, engine),
+                          .ready_end = &engine->ready,
+                          .groups = g_ptr_array_new_with_free_func(fc_group_free),
+                          .links = fc_links_new(job->platform),
+                          .node_departure_s = g_new0(double, (size_t)job->platform->node_count),
+                          .answers = fc_answers_new()};
+    fc_process_init(&engine->process, job->places, (uint64_t)job->seed);
+    create_ranks(engine);
+    fc_devices_init(engine);
+    if (!fc_observers_init(&engine->observers, job, options, error))
+        return false;
+    return engine->fibers ||
+           fc_fail(error, "there is no address space for the stacks of %d ranks", job->ranks);
+}
+
+static void engine_clear(fc_engine *engine) {
+    fc_flows_stop(engine);
+    for (int id = 0; id < engine->job->ranks; id++) {
+        fc_messages_clear(&engine->ranks[id]);
+        fc_rank_clear(&engine->ranks[id].common);
+    }
+    if (engine->fibers)
+        fc_fibers_free(engine->fibers);
+    fc_observers_clear(&engine->observers);
+    fc_agenda_clear(&engine->agenda);
+    fc_process_clear(&engine->process);
+    fc_links_clear(&engine->links);
+    fc_pool_clear(&engine->requests);
+    fc_pool_clear(&engine->messages);
+    fc_pool_clear(&engine->offloads);
+    g_ptr_array_unref(engine->groups);
+    g_ptr_array_unref(engine->devices);
+    g_hash_table_unref(engine->answers);
+    g_free(engine->node_departure_s);
+    g_free(engine->ranks);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_engine, engine_clear)
+
+static void resume_ready_ranks(fc_engine *engine) {
+    while (engine->ready) {
+        fc_sim_rank *rank = engine->ready;
+        engine->ready = rank->next_ready;
+        if (!engine->ready)
+            engine->ready_end = &engine->ready;
+        fc_fiber_resume(engine->fibers, rank->id);
+    }
+}
+
+static void run_to_end(fc_engine *engine) {
+    for (;;) {
+        resume_ready_ranks(engine);
+        const fc_agenda_entry *first = fc_agenda_first(&engine->agenda);
+        if (!fc_flows_reach(engine, first ? first->time_s : INFINITY))
+            continue;
+        if (!first)
+            return;
+        fc_alarm *alarm = first->alarm;
+        engine->now_s = first->time_s;
+        fc_agenda_cancel(&engine->agenda, alarm);
+        alarm->handler(engine, alarm);
+    }
+}
+
+typedef struct {
+    const fc_job *job;
+    const fc_run_options *options;
+} order;
+
+static json_t *simulate_here(const void *argument, GError **error) {
+    const order *ordered = argument;
+    g_auto(fc_engine) engine;
+    if (!engine_init(&engine, ordered->job, ordered->options, error))
+        return NULL;
+    run_to_end(&engine);
+    if (engine.error) {
+        g_propagate_error(error, engine.error);
+        return NULL;
+    }
+    if (!fc_check_finished(&engine, error))
+        return NULL;
+    double end_s = 0;
+    for (int id = 0; id < engine.job->ranks; id++)
+        end_s = MAX(end_s, engine.ranks[id].clock_s);
+    json_t *run = fc_observers_finish(&engine.observers, end_s, error);
+    if (run)
+        fc_summarise(&engine, run);
+    return run;
+}
+
+json_t *fc_simulate(const fc_job *job, const fc_run_options *options, GError **error) {
+    return fc_run_in_child(simulate_here, &(order){job, options}, error);
+}

@@ -1,0 +1,112 @@
+#include "engine/fiber.h"
+
+#include <boost/context/detail/fcontext.hpp>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <sys/mman.h>
+#include <vector>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define FC_TELL_ASAN(call) call
+#else
+#define FC_TELL_ASAN(call)
+#endif
+
+namespace context = boost::context::detail;
+
+/* The stacks are one mapping without guard pages, which would exceed vm.max_map_count on a large run.
+ * Instead the lowest words of each must stay zero; reading them touches no new page of memory. */
+struct fc_fibers {
+    void (*body)(void *, int) = nullptr;
+    void *argument = nullptr;
+    char *stacks = nullptr;
+    size_t stack_bytes = 0;
+    std::vector<context::fcontext_t> suspended;
+    context::fcontext_t caller = nullptr;
+    int running = -1;
+    const void *caller_stack = nullptr;
+    size_t caller_stack_bytes = 0;
+};
+
+namespace {
+
+constexpr size_t guard_words = 8;
+constexpr size_t line_bytes = 64;
+
+/* Stack tops that are a power of two apart would all fall in the same few cache sets. */
+size_t stagger(int fiber) {
+    return static_cast<size_t>(fiber) % 32 * line_bytes;
+}
+
+char *stack_of(const fc_fibers *fibers, int fiber) {
+    return fibers->stacks + static_cast<size_t>(fiber) * fibers->stack_bytes;
+}
+
+bool is_overrun(const char *stack) {
+    uint64_t seen = 0;
+    for (size_t word = 0; word < guard_words; word++)
+        seen |= reinterpret_cast<const uint64_t *>(stack)[word];
+    return seen != 0;
+}
+
+void enter(context::transfer_t from) {
+    auto *fibers = static_cast<fc_fibers *>(from.data);
+    FC_TELL_ASAN(
+        __sanitizer_finish_switch_fiber(nullptr, &fibers->caller_stack, &fibers->caller_stack_bytes));
+    fibers->caller = from.fctx;
+    fibers->body(fibers->argument, fibers->running);
+    FC_TELL_ASAN(__sanitizer_start_switch_fiber(nullptr, fibers->caller_stack, fibers->caller_stack_bytes));
+    context::jump_fcontext(fibers->caller, nullptr);
+}
+
+} // namespace
+
+fc_fibers *fc_fibers_new(int count, size_t stack_bytes, void (*body)(void *, int), void *argument) {
+    size_t bytes = static_cast<size_t>(count) * stack_bytes;
+    void *stacks =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (stacks == MAP_FAILED)
+        return nullptr;
+    madvise(stacks, bytes, MADV_NOHUGEPAGE); /* or the unused part of every stack would take memory too */
+    auto *fibers = new fc_fibers;
+    fibers->body = body;
+    fibers->argument = argument;
+    fibers->stacks = static_cast<char *>(stacks);
+    fibers->stack_bytes = stack_bytes;
+    for (int fiber = 0; fiber < count; fiber++) {
+        size_t usable = stack_bytes - stagger(fiber);
+        fibers->suspended.push_back(context::make_fcontext(stack_of(fibers, fiber) + usable, usable, enter));
+    }
+    return fibers;
+}
+
+void fc_fibers_free(fc_fibers *fibers) {
+    size_t bytes = fibers->suspended.size() * fibers->stack_bytes;
+    FC_TELL_ASAN(__asan_unpoison_memory_region(fibers->stacks, bytes));
+    munmap(fibers->stacks, bytes);
+    delete fibers;
+}
+
+void fc_fiber_resume(fc_fibers *fibers, int fiber) {
+    context::fcontext_t &state = fibers->suspended[static_cast<size_t>(fiber)];
+    [[maybe_unused]] void *frames = nullptr;
+    fibers->running = fiber;
+    FC_TELL_ASAN(__sanitizer_start_switch_fiber(&frames, stack_of(fibers, fiber), fibers->stack_bytes));
+    state = context::jump_fcontext(state, fibers).fctx;
+    FC_TELL_ASAN(__sanitizer_finish_switch_fiber(frames, nullptr, nullptr));
+    if (is_overrun(stack_of(fibers, fiber))) {
+        (void)std::fprintf(stderr, "rank %d overran its stack of %zu KiB\n", fiber,
+                           fibers->stack_bytes >> 10U);
+        std::abort();
+    }
+}
+
+void fc_fiber_yield(fc_fibers *fibers) {
+    [[maybe_unused]] void *frames = nullptr;
+    FC_TELL_ASAN(__sanitizer_start_switch_fiber(&frames, fibers->caller_stack, fibers->caller_stack_bytes));
+    context::fcontext_t caller = context::jump_fcontext(fibers->caller, nullptr).fctx;
+    fibers->caller = caller;
+    FC_TELL_ASAN(__sanitizer_finish_switch_fiber(frames, &fibers->caller_stack, &fibers->caller_stack_bytes));
+}

@@ -1,0 +1,65 @@
+/* Work that passes through shared resources: links, memory buses and accelerators.
+ *
+ * While the limits of the flows on a resource add up to no more than its capacity, each runs at its limit and
+ * is only a timer. Once they exceed it, all of them are handed to SimGrid, which shares max-min fairly. */
+#pragma once
+
+#include "engine/agenda.h"
+#include "engine/simgrid.h"
+#include "platform/topology.h"
+
+typedef struct fc_flow fc_flow;
+typedef struct fc_hop fc_hop;
+
+typedef struct {
+    double capacity;
+    double demand;  /* the sum of its flows' limits */
+    double carried; /* in the whole run, weights included */
+    int flows;
+    fc_hop *timed; /* those that SimGrid does not know of */
+    fc_simgrid_link *link;
+} fc_resource;
+
+struct fc_hop {
+    fc_resource *resource;
+    fc_flow *flow;
+    fc_hop *next, **link_to_me;
+};
+
+struct fc_flow {
+    fc_alarm alarm;
+    fc_engine *engine;
+    void (*done)(fc_engine *engine, fc_flow *flow);
+    double amount, limit, weight;
+    double end_s; /* as a timer */
+    fc_simgrid_flow *shared;
+    int hop_count;
+    fc_hop hops[FC_MAX_HOPS];
+};
+
+/* The platform's links, made when first used. */
+typedef struct {
+    fc_resource **pages;
+    int page_count;
+} fc_links;
+
+fc_links fc_links_new(const fc_platform *platform);
+void fc_links_clear(fc_links *links);
+void fc_links_visit(const fc_links *links, void (*visit)(int link, const fc_resource *, void *),
+                    void *context);
+
+/* Each sets the flow's path, and its limit to the least of `limit` and the capacities on the path. */
+void fc_flow_route(fc_engine *engine, fc_flow *flow, int from_node, int to_node, double limit);
+void fc_flow_through(fc_flow *flow, fc_resource *resource);
+
+/* These are for handlers, not for ranks: they act at the engine's time. */
+void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weight,
+                   void (*done)(fc_engine *, fc_flow *));
+
+/* Returns the amount that was left. */
+double fc_flow_cancel(fc_engine *engine, fc_flow *flow);
+
+/* Whether no flow ends before `time_s`. If that is not known, steps SimGrid, which may set alarms, and says
+ * no. */
+bool fc_flows_reach(fc_engine *engine, double time_s);
+void fc_flows_stop(fc_engine *engine);

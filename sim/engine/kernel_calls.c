@@ -1,0 +1,164 @@
+/* Kernel calls: a timer on a rank's own cores, and a flow through an accelerator that ranks may share. */
+#include "base/random.h"
+#include "engine/state.h"
+#include "model/kernel_cost.h"
+
+#include <string.h>
+
+static void describe(fc_event *event, const fc_call *call) {
+    event->kernel = fc_kernel_slot(call->kernel);
+    event->m = call->m;
+    event->n = call->n;
+    event->k = call->k;
+}
+
+static void spend(fc_sim_rank *rank, const fc_call *call) {
+    fc_event event = {.kind = FC_EVENT_KERNEL};
+    describe(&event, call);
+    double start_s = rank->clock_s;
+    rank->clock_s += fc_kernel_time(&rank->type->kernels[event.kernel], call->kernel, rank->place.threads,
+                                    (double)call->m, (double)call->n, (double)call->k) *
+                     rank->fold / rank->engine->platform->nodes[rank->place.node].speed;
+    fc_record(rank, &event, start_s);
+}
+
+void fc_compute(fc_rank *rank, const fc_call *call) {
+    if (call->kernel->stand_in)
+        call->kernel->stand_in(call, fc_seed(rank));
+    spend(fc_sim(rank), call);
+}
+
+/* ---- Typical answers, which all ranks that ask the same question share ---- */
+
+typedef struct {
+    const fc_kernel *kernel;
+    int64_t figures[7];
+} question;
+
+struct fc_answer {
+    question asked;
+    int holders;
+    max_align_t content[];
+};
+
+static guint question_hash(const void *key) {
+    const question *asked = key;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(asked->figures); i++)
+        hash = fc_hash(hash, (uint64_t)asked->figures[i]);
+    return (guint)hash;
+}
+
+static gboolean question_equal(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(question)) == 0;
+}
+
+GHashTable *fc_answers_new(void) {
+    return g_hash_table_new_full(question_hash, question_equal, g_free, NULL);
+}
+
+const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
+    fc_sim_rank *self = fc_sim(rank);
+    GHashTable *answers = self->engine->answers;
+    question asked = {
+        call->kernel,
+        {call->m, call->n, call->k, call->option[0], call->option[1], call->option[2], call->option[3]}};
+    fc_answer *answer = g_hash_table_lookup(answers, &asked);
+    if (!answer) {
+        answer = g_malloc0(sizeof *answer + answer_bytes);
+        answer->asked = asked;
+        fc_call typical = *call;
+        typical.c = fc_control(answer->content);
+        call->kernel->stand_in(&typical, fc_seed(rank));
+        g_hash_table_add(answers, answer);
+    }
+    answer->holders++;
+    if (self->answer && --self->answer->holders == 0)
+        g_hash_table_remove(answers, self->answer);
+    self->answer = answer;
+    spend(self, call);
+    return answer->content;
+}
+
+/* ---- Accelerators. Their users' tiles alternate, so each user gets an equal share of the time. ---- */
+
+static const double ticks_per_second = 1e9; /* SimGrid's tolerances suit amounts far above 1 */
+
+struct fc_offload_task {
+    fc_offload_task *next;
+    fc_alarm alarm;
+    fc_request *request;
+    fc_offload_cost cost;
+    double issued_s, weight;
+    fc_flow flow;
+};
+
+void fc_devices_init(fc_engine *engine) {
+    engine->devices = g_ptr_array_new_with_free_func(g_free);
+    guint first_of_node = 0;
+    for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
+        if (rank > engine->ranks && rank->place.node != rank[-1].place.node)
+            first_of_node = engine->devices->len;
+        if (rank->place.accelerator < 0)
+            continue;
+        /* A node's ranks take its accelerators in order. */
+        guint index = first_of_node + (guint)rank->place.accelerator;
+        if (index == engine->devices->len) {
+            fc_device device = {
+                {.capacity = ticks_per_second}, 0, rank->place.node, rank->place.accelerator, 0};
+            g_ptr_array_add(engine->devices, g_memdup2(&device, sizeof device));
+        }
+        rank->device = g_ptr_array_index(engine->devices, index);
+        rank->device->users++;
+    }
+}
+
+static fc_handler occupy;
+
+static void lead_in(fc_engine *engine, fc_offload_task *task) {
+    fc_agenda_set(&engine->agenda, &task->alarm, MAX(engine->now_s, task->issued_s) + task->cost.lead_s,
+                  occupy);
+}
+
+static void vacate(fc_engine *engine, fc_flow *flow) {
+    fc_offload_task *task = FC_OWNER(flow, fc_offload_task, flow);
+    fc_sim_rank *rank = task->request->rank;
+    rank->device->bus_s += task->cost.bus_s * task->weight;
+    rank->offloads = task->next;
+    if (rank->offloads)
+        lead_in(engine, rank->offloads);
+    else
+        rank->offloads_end = &rank->offloads;
+    fc_request_complete(task->request, engine->now_s);
+    fc_pool_return(&engine->offloads, task);
+}
+
+static void occupy(fc_engine *engine, fc_alarm *alarm) {
+    fc_offload_task *task = FC_OWNER(alarm, fc_offload_task, alarm);
+    fc_flow_through(&task->flow, &task->request->rank->device->time);
+    fc_flow_start(engine, &task->flow, task->cost.hold_s * ticks_per_second, task->weight, vacate);
+}
+
+fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
+    fc_sim_rank *self = fc_sim(rank);
+    if (self->device && call->kernel != &fc_dgemm)
+        fc_misuse(self, "hands %s to an accelerator, which has a model of dgemm alone", call->kernel->name);
+    if (!self->device || call->m == 0 || call->n == 0) {
+        fc_compute(rank, call);
+        return NULL;
+    }
+    const fc_accelerator *accelerator = &self->type->accelerator;
+    fc_offload_task *task = fc_pool_take(&self->engine->offloads, sizeof *task);
+    *task = (fc_offload_task){.request = fc_request_new(self, FC_EVENT_OFFLOAD),
+                              .cost = fc_offload_time(accelerator,
+                                                      (double)accelerator->memory_bytes / self->device->users,
+                                                      (double)call->m, (double)call->n, (double)call->k),
+                              .issued_s = self->clock_s,
+                              .weight = self->weight};
+    describe(&task->request->event, call);
+    if (!self->offloads)
+        lead_in(self->engine, task);
+    *self->offloads_end = task;
+    self->offloads_end = &task->next;
+    return task->request;
+}

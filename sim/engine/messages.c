@@ -1,0 +1,223 @@
+/* A message's life: os on the sender, a gap before it departs, L until it is in sight, a flow of k - 1 bytes,
+ * and or on the receiver. A rendezvous message flows only once it is asked for, and holds its sender till
+ * then. */
+#include "engine/state.h"
+
+#include <string.h>
+
+struct fc_message {
+    fc_message *next; /* among its receiver's unexpected messages */
+    fc_alarm alarm;
+    fc_sim_rank *sender, *receiver;
+    fc_group *group;
+    int source, tag;
+    int64_t bytes, number;
+    void *payload; /* a copy of control data */
+    fc_message_cost cost;
+    double weight;
+    fc_request *send; /* of a rendezvous */
+    fc_request *receive;
+    bool in_sight, delivered;
+    fc_flow flow;
+};
+
+static bool matches(const fc_message *message, const fc_group *group, int source, int tag) {
+    return message->group == group && message->tag == tag &&
+           (source == message->source || source == FC_ANY_SOURCE);
+}
+
+static void hand_over(fc_engine *engine, fc_message *message) {
+    fc_request *receive = message->receive;
+    if (message->bytes > receive->event.bytes)
+        fc_misuse(message->receiver,
+                  "has room for %" G_GINT64_FORMAT " bytes of a longer message from rank %d",
+                  receive->event.bytes, message->sender->id);
+    else if (message->payload && receive->buffer)
+        memcpy(receive->buffer, message->payload, (size_t)message->bytes);
+    receive->source = message->source;
+    receive->overhead_s = message->cost.receive_s;
+    receive->event.peer = message->sender->id;
+    receive->event.bytes = message->bytes;
+    receive->event.message = message->number;
+    fc_request_complete(receive, engine->now_s);
+    g_free(message->payload);
+    fc_pool_return(&engine->messages, message);
+}
+
+static void deliver(fc_engine *engine, fc_flow *flow) {
+    fc_message *message = FC_OWNER(flow, fc_message, flow);
+    message->delivered = true;
+    if (message->send)
+        fc_request_complete(message->send, engine->now_s);
+    if (message->receive)
+        hand_over(engine, message);
+}
+
+static void transfer(fc_engine *engine, fc_alarm *alarm) {
+    fc_message *message = FC_OWNER(alarm, fc_message, alarm);
+    fc_flow_route(engine, &message->flow, message->sender->place.node, message->receiver->place.node,
+                  message->cost.bandwidth);
+    fc_flow_start(engine, &message->flow, message->cost.wire_bytes, message->weight, deliver);
+}
+
+static void come_in_sight(fc_engine *engine, fc_alarm *alarm) {
+    fc_message *message = FC_OWNER(alarm, fc_message, alarm);
+    message->in_sight = true;
+    if (!message->send || (message->receive && message->receive->posted_s <= engine->now_s))
+        transfer(engine, alarm);
+    else if (message->receive)
+        fc_agenda_set(&engine->agenda, alarm, message->receive->posted_s, transfer);
+    if (!message->receive && message->receiver->meeting)
+        fc_roll_notice(message->receiver);
+}
+
+/* Matching as messages depart, and not as they arrive, keeps a short one from overtaking a long one. */
+static void match_or_queue(fc_message *message) {
+    fc_sim_rank *receiver = message->receiver;
+    for (fc_request **link = &receiver->posted; *link; link = &(*link)->next) {
+        if (matches(message, (*link)->group, (*link)->source, (*link)->event.tag)) {
+            message->receive = *link;
+            *link = message->receive->next;
+            if (!*link)
+                receiver->posted_end = link;
+            return;
+        }
+    }
+    *receiver->unexpected_end = message;
+    receiver->unexpected_end = &message->next;
+}
+
+static void depart(fc_engine *engine, fc_alarm *alarm) {
+    fc_message *message = FC_OWNER(alarm, fc_message, alarm);
+    double departure_s = engine->now_s;
+    if (message->sender->place.node != message->receiver->place.node) {
+        double *node_free_s = &engine->node_departure_s[message->sender->place.node];
+        departure_s = MAX(departure_s, *node_free_s);
+        *node_free_s = departure_s + message->cost.gap_s;
+    }
+    match_or_queue(message);
+    fc_agenda_set(&engine->agenda, alarm, departure_s + message->cost.latency_s, come_in_sight);
+}
+
+static fc_message_cost cost_of(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes) {
+    fc_message_cost cost =
+        fc_hloggp(sender->engine->platform, sender->place.node, receiver->place.node, bytes);
+    cost.send_s *= sender->fold;
+    cost.latency_s *= sender->fold;
+    cost.receive_s *= sender->fold;
+    cost.gap_s *= sender->fold;
+    cost.wire_bytes *= sender->fold;
+    return cost;
+}
+
+/* The world rank of a peer. A rank that names one outside its communicator never runs again. */
+static int world_rank(const fc_comm *comm, int peer) {
+    while (peer < 0 || peer >= comm->size) {
+        fc_misuse(fc_sim(comm->rank), "names rank %d of a communicator of %d", peer, comm->size);
+        fc_sleep(fc_sim(comm->rank));
+    }
+    return comm->group->world[peer];
+}
+
+static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes,
+                             bool synchronous) {
+    fc_sim_rank *sender = fc_sim(comm->rank);
+    fc_engine *engine = sender->engine;
+    fc_sim_rank *receiver = &engine->ranks[world_rank(comm, to)];
+    fc_request *request = fc_request_new(sender, FC_EVENT_SEND);
+    fc_message *message = fc_pool_take(&engine->messages, sizeof *message);
+    memset(message, 0, offsetof(fc_message, flow));
+    message->sender = sender;
+    message->receiver = receiver;
+    message->group = comm->group;
+    message->source = comm->me;
+    message->tag = request->event.tag = tag;
+    message->bytes = request->event.bytes = bytes;
+    message->number = request->event.message = ++sender->messages_sent;
+    message->payload = data.base ? g_memdup2(fc_address(data), (size_t)bytes) : NULL;
+    message->cost = cost_of(sender, receiver, bytes);
+    message->weight = sender->weight;
+    message->send = synchronous || message->cost.rendezvous ? request : NULL;
+
+    double start_s = sender->clock_s;
+    sender->clock_s += message->cost.send_s;
+    request->event.peer = receiver->id;
+    fc_record(sender, &request->event, start_s);
+    request->event.kind = FC_EVENT_SENT;
+    request->done = !message->send;
+
+    /* As in LogGP, a burst of eager messages leaves g + (k-1) G apart. */
+    double *free_s = &sender->next_departure_s[sender->place.node == receiver->place.node];
+    double departure_s = MAX(sender->clock_s, *free_s);
+    *free_s = departure_s + message->cost.gap_s +
+              (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);
+    fc_agenda_set(&engine->agenda, &message->alarm, departure_s, depart);
+    return request;
+}
+
+fc_request *fc_isend(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes) {
+    return post_send(comm, to, tag, data, bytes, false);
+}
+
+fc_request *fc_issend(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes) {
+    return post_send(comm, to, tag, data, bytes, true);
+}
+
+static fc_message *take_unexpected(fc_sim_rank *rank, const fc_group *group, int source, int tag) {
+    for (fc_message **link = &rank->unexpected; *link; link = &(*link)->next) {
+        fc_message *message = *link;
+        if (matches(message, group, source, tag)) {
+            *link = message->next;
+            if (!*link)
+                rank->unexpected_end = link;
+            return message;
+        }
+    }
+    return NULL;
+}
+
+fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : world_rank(comm, from);
+    fc_request *request = fc_request_new(rank, FC_EVENT_RECEIVE);
+    request->group = comm->group;
+    request->source = from;
+    request->buffer = fc_address(data);
+    request->posted_s = rank->clock_s;
+    request->event.peer = peer;
+    request->event.tag = tag;
+    request->event.bytes = bytes;
+
+    fc_message *message = take_unexpected(rank, comm->group, from, tag);
+    if (!message) {
+        *rank->posted_end = request;
+        rank->posted_end = &request->next;
+        return request;
+    }
+    message->receive = request;
+    if (message->delivered)
+        hand_over(rank->engine, message);
+    else if (message->in_sight && message->send)
+        fc_agenda_set(&rank->engine->agenda, &message->alarm, rank->clock_s, transfer);
+    return request;
+}
+
+bool fc_has_arrived(const fc_sim_rank *rank, const fc_group *group, int source, int tag) {
+    for (const fc_message *message = rank->unexpected; message; message = message->next)
+        if (matches(message, group, source, tag))
+            return message->in_sight;
+    return false;
+}
+
+bool fc_probe(const fc_comm *comm, int from, int tag) {
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    if (fc_has_arrived(rank, comm->group, from, tag))
+        return true;
+    fc_catch_up(rank);
+    return fc_has_arrived(rank, comm->group, from, tag);
+}
+
+void fc_messages_clear(fc_sim_rank *rank) {
+    for (fc_message *message = rank->unexpected; message; message = message->next)
+        g_free(message->payload);
+}

@@ -1,0 +1,89 @@
+/* A rank's clock, its sleep and its requests. */
+#include "engine/state.h"
+
+void fc_sleep(fc_sim_rank *rank) {
+    fc_fiber_yield(rank->engine->fibers);
+    rank->clock_s = MAX(rank->clock_s, rank->engine->now_s);
+}
+
+void fc_wake(fc_sim_rank *rank) {
+    rank->next_ready = NULL;
+    *rank->engine->ready_end = rank;
+    rank->engine->ready_end = &rank->next_ready;
+}
+
+static void caught_up(fc_engine *engine, fc_alarm *alarm) {
+    fc_wake(FC_OWNER(alarm, fc_sim_rank, alarm));
+}
+
+void fc_catch_up(fc_sim_rank *rank) {
+    if (rank->clock_s > rank->engine->now_s) {
+        fc_agenda_set(&rank->engine->agenda, &rank->alarm, rank->clock_s, caught_up);
+        fc_sleep(rank);
+    }
+}
+
+double fc_now(fc_rank *rank) {
+    fc_catch_up(fc_sim(rank));
+    return fc_time_map_at(&fc_sim(rank)->engine->observers.map, fc_sim(rank)->clock_s);
+}
+
+fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
+    return fc_control(NULL);
+}
+
+void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
+    event->rank = rank->id;
+    event->activity = rank->common.activity;
+    event->start_s = start_s;
+    event->end_s = rank->clock_s;
+    event->weight = rank->weight;
+    fc_observe(&rank->engine->observers, event);
+}
+
+void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *what = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!rank->engine->error)
+        fc_fail(&rank->engine->error, "rank %d %s", rank->id, what);
+}
+
+fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind) {
+    fc_request *request = fc_pool_take(&rank->engine->requests, sizeof *request);
+    *request = (fc_request){.rank = rank, .event = {.kind = kind}};
+    return request;
+}
+
+void fc_request_complete(fc_request *request, double time_s) {
+    request->done = true;
+    request->done_s = time_s;
+    if (request->rank->awaited == request) {
+        request->rank->awaited = NULL;
+        fc_wake(request->rank);
+    }
+}
+
+bool fc_test(fc_rank *rank, fc_request *request) {
+    if (request && !request->done)
+        fc_catch_up(fc_sim(rank));
+    return !request || request->done;
+}
+
+int fc_wait(fc_rank *rank, fc_request *request) {
+    fc_sim_rank *self = fc_sim(rank);
+    if (!request)
+        return FC_ANY_SOURCE;
+    double start_s = self->clock_s;
+    if (!request->done) {
+        self->awaited = request;
+        fc_sleep(self);
+    }
+    self->clock_s = MAX(self->clock_s, request->done_s) + request->overhead_s;
+    if (request->event.kind != FC_EVENT_SENT || self->clock_s > start_s)
+        fc_record(self, &request->event, start_s);
+    int source = request->source;
+    fc_pool_return(&self->engine->requests, request);
+    return source;
+}

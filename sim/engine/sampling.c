@@ -1,0 +1,57 @@
+/* The cheap forms of loops and series. docs/detail.md gives their errors. */
+#include "engine/state.h"
+#include <stdlib.h>
+
+enum { SERIES_GROUPS = 4 };
+int knob(const char *name, int fallback);
+int knob(const char *name, int fallback) {
+    return getenv(name) ? atoi(getenv(name)) : fallback;
+}
+
+void fc_backend_sample(fc_loop *loop, int64_t stages) {
+    fc_engine *engine = fc_sim(loop->rank)->engine;
+    int64_t head = knob("HEAD", 4), tail = knob("TAIL", 4);
+    int64_t steps = head + tail + MAX(knob("MINS", 128), knob("PERQ", 3) * stages);
+    if (!engine->exact && steps < loop->count) {
+        loop->steps = steps;
+        loop->head = head;
+        loop->tail = tail;
+    }
+    if (fc_sim(loop->rank)->id == 0) {
+        engine->detail.steps += loop->count;
+        engine->detail.sampled_steps += loop->steps;
+    }
+}
+
+void fc_backend_step(fc_rank *rank, double weight, double done) {
+    fc_sim_rank *self = fc_sim(rank);
+    fc_engine *engine = self->engine;
+    if (self->id == 0 && engine->options->progress)
+        engine->options->progress(done);
+    if (weight == self->weight)
+        return;
+    fc_catch_up(self);
+    fc_time_map_bend(&engine->observers.map, engine->now_s, (weight - self->weight) / engine->job->ranks);
+    self->weight = weight;
+}
+
+/* The first turn is run as it is, since it absorbs the ranks' different arrivals. The others fall into a few
+ * groups, whose last turn is run with every cost multiplied. It still meets real traffic on the links. */
+bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {
+    fc_sim_rank *self = fc_sim(rank);
+    int64_t group = (turns + SERIES_GROUPS - 2) / SERIES_GROUPS;
+    static int on = -1;
+    if (on < 0)
+        on = knob("FOLD", 1);
+    if (self->engine->exact || turn == 0 || group == 1 || !on)
+        return true;
+    if (turn % group != 0 && turn != turns - 1)
+        return false;
+    self->fold = (double)((turn - 1) % group + 1);
+    self->engine->detail.folded_series = true;
+    return true;
+}
+
+void fc_series_end(fc_rank *rank) {
+    fc_sim(rank)->fold = 1;
+}

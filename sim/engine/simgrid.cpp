@@ -1,0 +1,200 @@
+/* SimGrid's main loop runs on a fiber of its own, so that the engine can step it like a function. */
+#include "engine/simgrid.h"
+
+#include "engine/fiber.h"
+
+#include <simgrid/kernel/Timer.hpp>
+#include <simgrid/kernel/routing/NetZoneImpl.hpp>
+#include <simgrid/s4u.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <csignal>
+
+namespace s4u = simgrid::s4u;
+namespace routing = simgrid::kernel::routing;
+using simgrid::kernel::resource::Action;
+using simgrid::kernel::resource::Model;
+using simgrid::kernel::resource::StandardLinkImpl;
+using simgrid::kernel::timer::Timer;
+
+struct fc_simgrid_flow {
+    s4u::CommPtr comm;
+    Action *action;
+    void *owner; /* null once cancelled */
+};
+
+namespace {
+
+/* Routes are computed by the platform's topology, so every flow runs between the same two hosts, and this
+ * zone answers with the links of the flow that is starting. */
+class Zone : public routing::NetZoneImpl {
+public:
+    explicit Zone(const std::string &name) : NetZoneImpl(name) {
+    }
+
+    void set_route(fc_simgrid_link *const *links, int count) {
+        route.clear();
+        for (int hop = 0; hop < count; hop++)
+            route.push_back(reinterpret_cast<StandardLinkImpl *>(links[hop]));
+    }
+
+protected:
+    void get_local_route(const routing::NetPoint * /*from*/, const routing::NetPoint * /*to*/,
+                         routing::Route *into, double * /*latency*/) override {
+        into->link_list_ = route;
+    }
+
+private:
+    std::vector<StandardLinkImpl *> route;
+};
+
+struct Adapter {
+    void (*finished)(void *, double) = nullptr;
+    s4u::Engine *engine = nullptr;
+    Zone *root = nullptr;
+    Zone *links = nullptr; /* has no parent, so it is never sealed, and links can be made when first needed */
+    std::array<s4u::Host *, 2> hosts{};
+    Model *network = nullptr;
+    fc_fibers *loop = nullptr;
+    Timer *timer = nullptr;
+    s4u::CommPtr last_finished; /* SimGrid still uses it after the callback */
+    long flows = 0;
+    long links_made = 0;
+    bool ended = false;
+    bool solved = false; /* the rates and end times are those of the present set of flows */
+};
+
+/* SimGrid's own state is global, and its callbacks take no argument. */
+Adapter *adapter = nullptr;
+
+void on_completion(const s4u::Activity &activity) {
+    auto *flow = activity.get_data<fc_simgrid_flow>();
+    void *owner = flow->owner;
+    adapter->last_finished = std::move(flow->comm);
+    delete flow;
+    adapter->solved = false;
+    if (owner != nullptr) {
+        adapter->flows--;
+        adapter->finished(owner, s4u::Engine::get_clock());
+    }
+    if (adapter->network->get_finished_action_set()->empty())
+        fc_fiber_yield(adapter->loop);
+}
+
+void on_timer() {
+    adapter->timer = nullptr;
+    /* Flows that end at this same instant come first, and the last of them yields. */
+    if (adapter->network->get_finished_action_set()->empty())
+        fc_fiber_yield(adapter->loop);
+}
+
+void create_engine() {
+    /* CM02 without latency or cross traffic is plain max-min sharing; the defaults model TCP. */
+    std::array<std::string, 6> words = {"flopcast",
+                                        "--log=root.thresh:critical",
+                                        "--cfg=network/model:CM02",
+                                        "--cfg=network/crosstraffic:0",
+                                        "--cfg=surf/precision:1e-11",
+                                        "--cfg=debug/clean-atexit:no"};
+    std::vector<char *> argv;
+    argv.reserve(words.size() + 1);
+    for (std::string &word : words)
+        argv.push_back(word.data());
+    int argc = static_cast<int>(argv.size());
+    argv.push_back(nullptr);
+    struct sigaction on_interrupt = {};
+    sigaction(SIGINT, nullptr, &on_interrupt);
+    adapter->engine = new s4u::Engine(&argc, argv.data());
+    sigaction(SIGINT, &on_interrupt, nullptr);
+}
+
+} // namespace
+
+void fc_simgrid_start(void (*finished)(void *owner, double time_s)) {
+    adapter = new Adapter;
+    adapter->finished = finished;
+    create_engine();
+    adapter->root = new Zone("root");
+    adapter->links = new Zone("links");
+    adapter->links->set_network_model(adapter->root->get_network_model());
+    adapter->hosts = {adapter->root->create_host("from", {1.0}), adapter->root->create_host("to", {1.0})};
+    adapter->root->seal();
+    for (Model *model : adapter->engine->get_all_models())
+        if (model->get_name() == "Network_CM02")
+            adapter->network = model;
+    s4u::Activity::on_completion_cb(on_completion);
+    s4u::Engine::on_time_advance_cb([](double /*elapsed*/) { adapter->solved = true; });
+    s4u::Engine::on_simulation_end_cb([] { adapter->ended = true; });
+    constexpr size_t stack_bytes = size_t{256} << 20U; /* the solver recurses through connected links */
+    adapter->loop = fc_fibers_new(
+        1, stack_bytes, [](void * /*argument*/, int /*fiber*/) { adapter->engine->run(); }, nullptr);
+    if (adapter->loop == nullptr)
+        throw std::bad_alloc();
+}
+
+void fc_simgrid_stop(void) {
+    if (adapter->timer != nullptr)
+        adapter->timer->remove();
+    adapter->timer = nullptr;
+    while (!adapter->ended) /* cancelled flows may still have to be reaped */
+        fc_fiber_resume(adapter->loop, 0);
+    fc_fibers_free(adapter->loop);
+}
+
+double fc_simgrid_clock(void) {
+    return s4u::Engine::get_clock();
+}
+
+double fc_simgrid_horizon(void) {
+    if (adapter->flows == 0)
+        return INFINITY;
+    return adapter->solved ? adapter->network->get_action_heap().top_date() : s4u::Engine::get_clock();
+}
+
+void fc_simgrid_advance(double time_s) {
+    double now = s4u::Engine::get_clock();
+    /* SimGrid adds a difference to its clock. That is exact while the clock no more than doubles;
+     * beyond, it could step over a flow's end by more than its precision, and never finish the flow. */
+    double date = std::max(now, std::min(time_s, std::max(2 * now, 1.0)));
+    if (adapter->timer != nullptr && adapter->timer->get_date() != date) {
+        adapter->timer->remove();
+        adapter->timer = nullptr;
+    }
+    if (adapter->timer == nullptr)
+        adapter->timer = Timer::set(date, on_timer);
+    fc_fiber_resume(adapter->loop, 0);
+}
+
+fc_simgrid_link *fc_simgrid_link_new(double capacity) {
+    s4u::Link *link = adapter->links->create_link(std::to_string(adapter->links_made++), {capacity});
+    return reinterpret_cast<fc_simgrid_link *>(link->seal()->get_impl());
+}
+
+fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count, double amount, double limit,
+                                       void *owner) {
+    adapter->root->set_route(links, count);
+    s4u::CommPtr comm = s4u::Comm::sendto_async(adapter->hosts[0], adapter->hosts[1], 1);
+    /* A Comm between hosts ignores its rate, and takes whole bytes; its action takes both as they are. */
+    Action *action = &adapter->network->get_started_action_set()->back();
+    action->set_remains(amount);
+    action->set_bound(limit);
+    auto *flow = new fc_simgrid_flow{std::move(comm), action, owner};
+    flow->comm->set_data(flow);
+    adapter->flows++;
+    adapter->solved = false;
+    return flow;
+}
+
+double fc_simgrid_flow_cancel(fc_simgrid_flow *flow) {
+    double left = flow->action->get_remains();
+    /* A failed action would hold its links through one more step of the clock; a finished one goes at once.
+     */
+    flow->action->cancel();
+    flow->action->finish(Action::State::FINISHED);
+    flow->owner = nullptr;
+    adapter->flows--;
+    adapter->solved = false;
+    return left;
+}

@@ -1,0 +1,172 @@
+/* The engine's own records, shared by its source files.
+ *
+ * Ranks run on fibers, each ahead of the engine on its own clock. A rank acts on anything shared by setting
+ * an alarm for its own time, or by catching up first. Handlers of alarms run on the main stack, and wake
+ * ranks. */
+#pragma once
+
+#include "engine/fiber.h"
+#include "engine/flow.h"
+#include "engine/pool.h"
+#include "job/result.h"
+#include "model/hloggp.h"
+#include "runtime/backend.h"
+
+typedef struct fc_sim_rank fc_sim_rank;
+typedef struct fc_message fc_message;
+typedef struct fc_meeting fc_meeting;
+typedef struct fc_offload_task fc_offload_task;
+
+struct fc_group {
+    int size;
+    GSList *meetings; /* that some of its members have come to */
+    int world[];      /* the world rank of each member */
+};
+
+struct fc_request {
+    fc_request *next; /* among its rank's posted receives */
+    fc_sim_rank *rank;
+    fc_event event; /* what the wait for it will record; the peer is FC_ANY_SOURCE until a sender is known */
+    bool done;
+    double done_s;
+    double overhead_s; /* that the waiter pays */
+
+    /* Of a receive. */
+    fc_group *group;
+    int source; /* in the group */
+    void *buffer;
+    double posted_s;
+};
+
+typedef struct {
+    fc_resource time; /* nanoseconds of its work */
+    double bus_s;
+    int node, number, users;
+} fc_device;
+
+/* The answer to an fc_ask, kept for as long as some rank holds it. */
+typedef struct fc_answer fc_answer;
+
+struct fc_sim_rank {
+    fc_rank common;
+    fc_engine *engine;
+    int id;
+    fc_place place;
+    const fc_node_type *type;
+    double clock_s;
+    double weight; /* of the loop step that it is in */
+    double fold;   /* how many exchanges of a series each of its messages stands for */
+    fc_alarm alarm;
+    fc_sim_rank *next_ready;
+    bool finished;
+
+    fc_request *awaited;
+    fc_meeting *meeting;
+    int seat;
+
+    fc_request *posted, **posted_end;
+    fc_message *unexpected, **unexpected_end;
+    double next_departure_s[2]; /* between nodes, and within one */
+    int64_t messages_sent;
+
+    fc_device *device;
+    fc_offload_task *offloads, **offloads_end;
+    fc_answer *answer;
+};
+
+/* The cheap forms that a run has used. */
+typedef struct {
+    int64_t steps, sampled_steps;
+    bool folded_series, merged_rolls;
+} fc_detail;
+
+struct fc_engine {
+    const fc_job *job;
+    const fc_platform *platform;
+    const fc_run_options *options;
+    bool exact;
+    fc_detail detail;
+    fc_observers observers;
+    GError *error; /* the first misuse of the runtime */
+
+    double now_s;
+    fc_agenda agenda;
+    fc_process process;
+    fc_sim_rank *ranks;
+    fc_fibers *fibers;
+    fc_sim_rank *ready, **ready_end;
+    GPtrArray *groups;
+
+    bool simgrid_started;
+    int64_t shared_flows;
+    fc_links links;
+    double *node_departure_s;
+    GPtrArray *devices;
+    GHashTable *answers;
+    fc_pool requests, messages, offloads;
+};
+
+static inline fc_sim_rank *fc_sim(fc_rank *rank) {
+    return (fc_sim_rank *)rank;
+}
+
+/* ---- ranks.c ---- */
+
+void fc_sleep(fc_sim_rank *rank);
+void fc_wake(fc_sim_rank *rank);
+void fc_catch_up(fc_sim_rank *rank);
+
+/* Records what the rank did from `start_s` until its clock. */
+void fc_record(fc_sim_rank *rank, fc_event *event, double start_s);
+
+fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind);
+void fc_request_complete(fc_request *request, double time_s);
+
+/* Fails the run, unless it has failed already. */
+void fc_misuse(fc_sim_rank *rank, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* ---- groups.c ---- */
+
+/* Ranks that wait for each other without messages. Each brings a record, which stays on its own stack. */
+struct fc_meeting {
+    fc_alarm alarm;
+    fc_group *group;
+    int tag;
+    int size, present;
+    const char *purpose;
+    void *business; /* of whoever called the meeting */
+    struct {
+        fc_sim_rank *rank;
+        void *record;
+    } seats[];
+};
+
+fc_group *fc_group_new(fc_engine *engine, int size);
+void fc_group_free(void *group);
+
+/* Takes a seat, and sleeps until the meeting is adjourned. `convene` runs once all have come. */
+void fc_meet(const fc_comm *comm, int tag, int size, int seat, void *record, const char *purpose,
+             fc_handler *convene);
+void fc_adjourn(fc_meeting *meeting);
+
+/* ---- messages.c ---- */
+
+bool fc_has_arrived(const fc_sim_rank *rank, const fc_group *group, int source, int tag);
+void fc_messages_clear(fc_sim_rank *rank);
+
+/* ---- kernel_calls.c ---- */
+
+void fc_devices_init(fc_engine *engine);
+GHashTable *fc_answers_new(void);
+
+/* ---- merged_roll.c ---- */
+
+/* A message has just come within sight of a rank that is in a meeting. */
+void fc_roll_notice(fc_sim_rank *rank);
+
+/* ---- deadlock.c and summary.c ---- */
+
+bool fc_check_finished(const fc_engine *engine, GError **error);
+
+/* Adds what only a simulation knows to its result. */
+void fc_summarise(const fc_engine *engine, json_t *run);

@@ -1,0 +1,89 @@
+#include "job/result.h"
+
+bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_options *options,
+                       GError **error) {
+    *observers =
+        (fc_observers){.job = job,
+                       .breakdown = fc_breakdown_new(job->places, job->ranks, (int)g_strv_length(job->kinds)),
+                       .map = fc_time_map_new()};
+    return fc_timeline_open(&observers->timeline, options->timeline, error);
+}
+
+void fc_observers_clear(fc_observers *observers) {
+    fc_breakdown_clear(&observers->breakdown);
+    fc_timeline_clear(&observers->timeline);
+    fc_time_map_clear(&observers->map);
+}
+
+void fc_observe(fc_observers *observers, const fc_event *event) {
+    fc_breakdown_observe(&observers->breakdown, event);
+    fc_timeline_observe(&observers->timeline, event);
+}
+
+static void add_means(json_t *target, const fc_job *job, const fc_tally *tally) {
+    double shares = tally->ranks * job->demand.repetitions;
+    json_t *by_activity = json_object();
+    for (int activity = 0; job->workload->activities[activity]; activity++)
+        json_object_set_new(by_activity, job->workload->activities[activity],
+                            json_real(tally->activity_s[activity] / shares));
+    json_object_set_new(by_activity, "idle", json_real(tally->idle_s / shares));
+    json_object_set_new(target, "ranks", json_integer(tally->ranks));
+    json_object_set_new(target, "breakdown_s", by_activity);
+    json_object_set_new(target, "messaging_s", json_real(tally->messaging_s / shares));
+}
+
+static void add_breakdown(json_t *run, const fc_job *job, const fc_breakdown *breakdown) {
+    fc_tally all = {0};
+    json_t *kinds = json_array();
+    for (int kind = 0; job->kinds[kind]; kind++) {
+        const fc_tally *tally = &breakdown->kinds[kind];
+        if (tally->ranks == 0)
+            continue;
+        json_t *entry = json_pack("{s:s}", "name", job->kinds[kind]);
+        add_means(entry, job, tally);
+        json_array_append_new(kinds, entry);
+        all.ranks += tally->ranks;
+        all.idle_s += tally->idle_s;
+        all.messaging_s += tally->messaging_s;
+        for (int activity = 0; activity < FC_MAX_ACTIVITIES; activity++)
+            all.activity_s[activity] += tally->activity_s[activity];
+    }
+    add_means(run, job, &all);
+    json_object_set_new(run, "rank_kinds", kinds);
+}
+
+static json_t *notes_of(const fc_observers *observers) {
+    json_t *notes = json_deep_copy(observers->job->notes);
+    const fc_timeline_request *timeline = &observers->timeline.request;
+    int ranks = observers->job->ranks;
+    if (timeline->path && (timeline->first_rank > 0 || timeline->last_rank < ranks - 1))
+        json_array_append_new(notes,
+                              json_sprintf("The timeline shows ranks %d to %d of %d; --timeline-ranks "
+                                           "chooses others.",
+                                           timeline->first_rank, MIN(timeline->last_rank, ranks - 1), ranks));
+    return notes;
+}
+
+json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **error) {
+    const fc_job *job = observers->job;
+    const fc_workload *workload = job->workload;
+    fc_timeline_names names = {job->ranks, job->places, job->kinds, workload->activities};
+    if (!fc_timeline_write(&observers->timeline, &names, &observers->map, error))
+        return NULL;
+    fc_breakdown_finish(&observers->breakdown, end_s);
+    double time_s = fc_time_map_at(&observers->map, end_s) / job->demand.repetitions;
+
+    json_t *run = json_pack("{s:s, s:o, s:f}", "workload", workload->name, "settings",
+                            fc_job_settings_json(job), "time_s", time_s);
+    if (job->demand.flops > 0)
+        json_object_set_new(run, "gflops", json_real(job->demand.flops / time_s / 1e9));
+    if (workload->table_row) {
+        char row[160];
+        workload->table_row(job->settings, time_s, row, sizeof row);
+        json_object_set_new(run, "table_row", json_string(row));
+    }
+    add_breakdown(run, job, &observers->breakdown);
+    json_object_set_new(run, "messages", json_integer(observers->breakdown.messages));
+    json_object_set_new(run, "notes", notes_of(observers));
+    return run;
+}

@@ -1,0 +1,33 @@
+/* Watching a run of either runtime, and what is known of it afterwards: a RUN of docs/output.md. */
+#pragma once
+
+#include "job/job.h"
+#include "trace/breakdown.h"
+#include "trace/timeline.h"
+
+/* Called now and then with the part of the run that is done, from 0 to 1. */
+typedef void fc_progress(double done);
+
+typedef struct {
+    bool exact;
+    fc_timeline_request timeline; /* with no path for none */
+    fc_progress *progress;        /* may be NULL */
+} fc_run_options;
+
+typedef struct {
+    const fc_job *job;
+    fc_breakdown breakdown;
+    fc_timeline timeline;
+    fc_time_map map;
+} fc_observers;
+
+/* Clear them even if this fails. */
+bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_options *options,
+                       GError **error);
+void fc_observers_clear(fc_observers *observers);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_observers, fc_observers_clear)
+
+void fc_observe(fc_observers *observers, const fc_event *event);
+
+/* Writes the timeline, and returns the result of a run whose last rank finished at `end_s`. */
+json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **error);

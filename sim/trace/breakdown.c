@@ -1,0 +1,30 @@
+#include "trace/breakdown.h"
+
+#include <glib.h>
+
+fc_breakdown fc_breakdown_new(const fc_place *places, int ranks, int kinds) {
+    fc_breakdown breakdown = {places, ranks, g_new0(double, (size_t)ranks), g_new0(fc_tally, (size_t)kinds),
+                              0};
+    for (int rank = 0; rank < ranks; rank++)
+        breakdown.kinds[places[rank].kind].ranks++;
+    return breakdown;
+}
+
+void fc_breakdown_clear(fc_breakdown *breakdown) {
+    g_free(breakdown->last_end_s);
+    g_free(breakdown->kinds);
+}
+
+void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event) {
+    fc_tally *tally = &breakdown->kinds[breakdown->places[event->rank].kind];
+    tally->activity_s[event->activity] += event->weight * (event->end_s - breakdown->last_end_s[event->rank]);
+    if (event->kind != FC_EVENT_KERNEL && event->kind != FC_EVENT_OFFLOAD)
+        tally->messaging_s += event->weight * (event->end_s - event->start_s);
+    breakdown->messages += event->kind == FC_EVENT_SEND;
+    breakdown->last_end_s[event->rank] = event->end_s;
+}
+
+void fc_breakdown_finish(fc_breakdown *breakdown, double end_s) {
+    for (int rank = 0; rank < breakdown->ranks; rank++)
+        breakdown->kinds[breakdown->places[rank].kind].idle_s += end_s - breakdown->last_end_s[rank];
+}

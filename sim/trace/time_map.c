@@ -1,0 +1,35 @@
+#include "trace/time_map.h"
+
+typedef struct {
+    double time_s, reported_s, slope;
+} knot;
+
+fc_time_map fc_time_map_new(void) {
+    fc_time_map map = {g_array_new(FALSE, FALSE, sizeof(knot))};
+    knot origin = {0, 0, 1};
+    g_array_append_val(map.knots, origin);
+    return map;
+}
+
+void fc_time_map_clear(fc_time_map *map) {
+    g_array_unref(map->knots);
+}
+
+void fc_time_map_bend(fc_time_map *map, double time_s, double slope_change) {
+    const knot *last = &g_array_index(map->knots, knot, map->knots->len - 1);
+    knot next = {time_s, fc_time_map_at(map, time_s), last->slope + slope_change};
+    g_array_append_val(map->knots, next);
+}
+
+double fc_time_map_at(const fc_time_map *map, double time_s) {
+    guint low = 0;
+    for (guint high = map->knots->len - 1; low < high;) {
+        guint middle = (low + high + 1) / 2;
+        if (g_array_index(map->knots, knot, middle).time_s <= time_s)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    const knot *from = &g_array_index(map->knots, knot, low);
+    return from->reported_s + (time_s - from->time_s) * from->slope;
+}

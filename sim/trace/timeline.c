@@ -1,0 +1,126 @@
+#include "trace/timeline.h"
+
+#include "base/settings.h"
+#include "kernels/kernels.h"
+
+#include <errno.h>
+#include <math.h>
+
+bool fc_timeline_open(fc_timeline *timeline, fc_timeline_request request, GError **error) {
+    *timeline = (fc_timeline){request, request.path ? fc_spool_new(error) : NULL};
+    return !request.path || timeline->events;
+}
+
+void fc_timeline_clear(fc_timeline *timeline) {
+    if (timeline->events)
+        (void)fclose(timeline->events);
+}
+
+void fc_timeline_observe(fc_timeline *timeline, const fc_event *event) {
+    /* A failed write sets the stream's error flag, which is checked at the end. */
+    if (timeline->events && event->rank >= timeline->request.first_rank &&
+        event->rank <= timeline->request.last_rank)
+        (void)fwrite(event, sizeof *event, 1, timeline->events);
+}
+
+/* A run of one rank's events with the same activity, which is drawn as a slice round them. */
+typedef struct {
+    int activity;
+    double start_us, end_us;
+    bool open;
+} span;
+
+typedef struct {
+    FILE *out;
+    const fc_timeline_names *names;
+    const fc_time_map *map;
+    span *spans;
+    const char *separator;
+} writer;
+
+static void put(writer *to, json_t *record, int rank) {
+    json_object_set_new(record, "pid", json_integer(to->names->places[rank].node));
+    json_object_set_new(record, "tid", json_integer(rank));
+    (void)fputs(to->separator, to->out);
+    json_dumpf(record, to->out, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    json_decref(record);
+    to->separator = ",\n";
+}
+
+static void put_name(writer *to, const char *what, json_t *name, int rank) {
+    put(to, json_pack("{s:s, s:s, s:{s:o}}", "ph", "M", "name", what, "args", "name", name), rank);
+}
+
+/* Whole nanoseconds, as the viewers keep, so that rounding cannot make neighbours overlap. */
+static double microseconds(const writer *to, double time_s) {
+    return round(fc_time_map_at(to->map, time_s) * 1e9) / 1e3;
+}
+
+static void put_slice(writer *to, int rank, const char *name, const char *category, double start_us,
+                      double end_us, json_t *details) {
+    put(to,
+        json_pack("{s:s, s:s, s:s, s:f, s:f, s:o*}", "ph", "X", "name", name, "cat", category, "ts", start_us,
+                  "dur", round((end_us - start_us) * 1e3) / 1e3, "args", details),
+        rank);
+}
+
+static void close_span(writer *to, int rank) {
+    const span *run = &to->spans[rank];
+    if (run->open)
+        put_slice(to, rank, to->names->activities[run->activity], "activity", run->start_us, run->end_us,
+                  NULL);
+}
+
+static void put_event(writer *to, const fc_event *event) {
+    static const char *const categories[] = {"kernel",  "accelerator", "send", "wait for receiver",
+                                             "receive", "merged roll"};
+    double start_us = microseconds(to, event->start_s);
+    double end_us = microseconds(to, event->end_s);
+    span *run = &to->spans[event->rank];
+    if (!run->open || run->activity != event->activity) {
+        close_span(to, event->rank);
+        *run = (span){event->activity, start_us, end_us, true};
+    }
+    run->end_us = end_us;
+
+    bool computes = event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD;
+    json_t *details = computes ? json_pack("{s:I, s:I, s:I}", "m", (json_int_t)event->m, "n",
+                                           (json_int_t)event->n, "k", (json_int_t)event->k)
+                               : json_pack("{s:i, s:i, s:I}", "peer", event->peer, "tag", event->tag, "bytes",
+                                           (json_int_t)event->bytes);
+    json_object_set_new(details, "activity", json_string(to->names->activities[event->activity]));
+    if (event->message > 0)
+        json_object_set_new(details, "message", json_integer(event->message));
+    if (event->weight != 1)
+        json_object_set_new(details, "weight", json_real(event->weight));
+    put_slice(to, event->rank, computes ? fc_kernels[event->kernel]->name : categories[event->kind],
+              categories[event->kind], start_us, end_us, details);
+}
+
+bool fc_timeline_write(fc_timeline *timeline, const fc_timeline_names *names, const fc_time_map *map,
+                       GError **error) {
+    if (!timeline->events)
+        return true;
+    if (fflush(timeline->events) != 0 || ferror(timeline->events) ||
+        fseek(timeline->events, 0, SEEK_SET) != 0)
+        return fc_fail(error, "%s: cannot keep the events: %s", timeline->request.path, g_strerror(errno));
+    g_autoptr(FILE) out = fc_spool_new(error);
+    if (!out)
+        return false;
+    g_autofree span *spans = g_new0(span, (size_t)names->ranks);
+    writer to = {out, names, map, spans, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"};
+    int first = timeline->request.first_rank;
+    int last = MIN(timeline->request.last_rank, names->ranks - 1);
+    for (int rank = first; rank <= last; rank++) {
+        if (rank == first || names->places[rank].node != names->places[rank - 1].node)
+            put_name(&to, "process_name", json_sprintf("node %d", names->places[rank].node), rank);
+        put_name(&to, "thread_name",
+                 json_sprintf("rank %d: %s", rank, names->kinds[names->places[rank].kind]), rank);
+    }
+    for (fc_event event; fread(&event, sizeof event, 1, timeline->events) == 1;)
+        put_event(&to, &event);
+    for (int rank = first; rank <= last; rank++)
+        close_span(&to, rank);
+    (void)fputs("\n]}\n", out);
+    return fc_spool_publish(out, timeline->request.path, error);
+}
