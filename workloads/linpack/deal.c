@@ -1,0 +1,77 @@
+#include "workloads/linpack/deal.h"
+
+/* One period of the deal. */
+struct fc_deal_table {
+    int period;
+    int32_t
+        entries[]; /* each turn's owner; the turns, sorted by owner; where each owner's begin among those */
+};
+
+static const int32_t *sorted_turns(const fc_deal_table *table) {
+    return table->entries + table->period;
+}
+
+static const int32_t *first_turns(const fc_deal_table *table) {
+    return table->entries + 2 * (ptrdiff_t)table->period;
+}
+
+static void build_even(void *memory, const void *argument) {
+    fc_deal_table *table = memory;
+    int owners = table->period = *(const int *)argument;
+    for (int turn = 0; turn < owners; turn++)
+        table->entries[turn] = table->entries[owners + turn] = table->entries[2 * owners + turn] = turn;
+    table->entries[3 * (ptrdiff_t)owners] = owners;
+}
+
+const fc_deal_table *fc_deal_table_even(fc_rank *rank, int owners) {
+    return fc_table(rank, sizeof(fc_deal_table) + sizeof(int32_t) * (3 * (size_t)owners + 1), build_even,
+                    &owners);
+}
+
+static int64_t period_of(const fc_deal *deal) {
+    return deal->table ? deal->table->period : deal->owners;
+}
+
+/* The turn at which block 0 is dealt. */
+static int64_t first_turn(const fc_deal *deal) {
+    int64_t turn = deal->shift % period_of(deal);
+    return turn < 0 ? turn + period_of(deal) : turn;
+}
+
+int fc_deal_owner(const fc_deal *deal, int64_t block) {
+    int turn = (int)((first_turn(deal) + block) % period_of(deal));
+    return deal->table ? deal->table->entries[turn] : turn;
+}
+
+/* How many of the first `turns` are the owner's. */
+static int64_t turns_of(const fc_deal *deal, int owner, int64_t turns) {
+    if (!deal->table)
+        return turns / deal->owners + (owner < turns % deal->owners);
+    const int32_t *first = first_turns(deal->table) + owner;
+    int32_t low = first[0];
+    for (int32_t high = first[1]; low < high;) {
+        int32_t middle = (low + high) / 2;
+        if (sorted_turns(deal->table)[middle] < turns % deal->table->period)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return turns / deal->table->period * (first[1] - first[0]) + low - first[0];
+}
+
+int64_t fc_deal_held_before(const fc_deal *deal, int owner, int64_t element) {
+    int64_t blocks = element / deal->block;
+    int64_t held = turns_of(deal, owner, first_turn(deal) + blocks) - turns_of(deal, owner, first_turn(deal));
+    return held * deal->block + (fc_deal_owner(deal, blocks) == owner ? element % deal->block : 0);
+}
+
+int64_t fc_deal_element(const fc_deal *deal, int owner, int64_t local) {
+    int64_t own = local / deal->block;
+    int64_t block = own * deal->owners + owner;
+    if (deal->table) {
+        const int32_t *first = first_turns(deal->table) + owner;
+        int64_t count = first[1] - first[0];
+        block = own / count * deal->table->period + sorted_turns(deal->table)[first[0] + own % count];
+    }
+    return block * deal->block + local % deal->block;
+}

@@ -1,0 +1,28 @@
+/* How the blocks of a matrix dimension are dealt to process rows or columns: by a table, which repeats. */
+#pragma once
+
+#include "runtime/flopcast.h"
+
+typedef struct fc_deal_table fc_deal_table;
+
+typedef struct {
+    const fc_deal_table *table; /* NULL deals in turn */
+    int owners;
+    int64_t extent, block; /* in elements */
+    int64_t shift;         /* block b is dealt as if it were block b + shift */
+} fc_deal;
+
+/* A table that gives each of the owners one block in turn. */
+const fc_deal_table *fc_deal_table_even(fc_rank *rank, int owners);
+
+int fc_deal_owner(const fc_deal *deal, int64_t block);
+
+/* How many of the elements before `element` an owner holds: the local index of its next one. */
+int64_t fc_deal_held_before(const fc_deal *deal, int owner, int64_t element);
+
+/* The element at a local index, under no shift. */
+int64_t fc_deal_element(const fc_deal *deal, int owner, int64_t local);
+
+static inline int64_t fc_deal_held(const fc_deal *deal, int owner) {
+    return fc_deal_held_before(deal, owner, deal->extent);
+}

@@ -1,0 +1,8 @@
+/* Reading HPL's input file, and hpcc's, which adds a tail to it. */
+#pragma once
+
+#include "base/config.h"
+
+/* Returns a list of dimensions, the slowest to vary first. Each is a list of groups of Linpack's settings,
+ * and a run takes one group from each. `unmodelled` gets a sentence on the fields that have no effect. */
+fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error);

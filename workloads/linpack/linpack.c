@@ -1,0 +1,178 @@
+/* Linpack as a workload: its settings, what it needs, and how a rank sets itself up. */
+#include "workloads/linpack/linpack.h"
+
+#include "kernels/swap_plan.h"
+#include "workloads/workloads.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static const char *const mappings[] = {"row", "column", NULL};
+
+#define AT(field) offsetof(fc_lu_settings, field)
+static const fc_setting table[] = {
+    {"n", FC_COUNT, AT(n), FC_OPTIONAL, 1, 1e9,
+     "the matrix's order; by default 80 % of memory, or 4000 natively", NULL},
+    {"nb", FC_COUNT, AT(nb), "192", 1, 16384, "the block size", NULL},
+    {"grid", FC_GRID, AT(grid), FC_OPTIONAL, 0, 0,
+     "the process grid, PxQ; by default nearly square, on all ranks", NULL},
+    {"pmap", FC_CHOICE, AT(pmap), "row", 0, 0, "whether consecutive ranks share a process row or column",
+     mappings},
+    {"bcast", FC_COUNT, AT(bcast), "1", 0, 5,
+     "0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
+    {"depth", FC_COUNT, AT(depth), "1", 0, 16, "panels of look-ahead", NULL},
+    {"swap", FC_COUNT, AT(swap), "2", 0, 2, "0 binary exchange, 1 spread and roll, 2 either by width", NULL},
+    {"swap_threshold", FC_COUNT, AT(swap_threshold), "64", 0, 1e9,
+     "the most columns that swap=2 exchanges by bits", NULL},
+    {"equil", FC_COUNT, AT(equil), "1", 0, 1, "1 evens out the pieces of U before the roll", NULL},
+    {"pfact", FC_COUNT, AT(pfact), "2", 0, 2, "the panel's leaves: 0 left-looking, 1 Crout, 2 right-looking",
+     NULL},
+    {"rfact", FC_COUNT, AT(rfact), "1", 0, 2, "the same for the panel's recursion", NULL},
+    {"nbmin", FC_COUNT, AT(nbmin), "4", 1, 16384, "the most columns in a leaf", NULL},
+    {"ndiv", FC_COUNT, AT(ndiv), "2", 2, 16384, "the parts at each level of the recursion", NULL},
+    {"threshold", FC_NUMBER, AT(threshold), "16", -1e18, 1e18,
+     "the residual at which a native run fails; 0 for none", NULL},
+    {0},
+};
+
+enum { NATIVE_N = 4000, WIDEST_DEFAULT_GRID = 4 };
+static const double default_share_of_memory = 0.8;
+
+/* The grid that uses the most ranks, with P <= Q <= 4 P; the squarest of those. */
+static fc_grid default_grid(int64_t ranks) {
+    fc_grid best = {1, 1};
+    for (int64_t p = 1; p * p <= ranks; p++) {
+        int64_t q = fc_least(ranks / p, WIDEST_DEFAULT_GRID * p);
+        if (p * q >= best.rows * best.columns)
+            best = (fc_grid){p, q};
+    }
+    return best;
+}
+
+static int depth_of(const fc_lu_settings *settings) {
+    return settings->grid.columns > 1 ? (int)settings->depth : 0;
+}
+
+/* Sizes in doubles of a rank's buffers. */
+typedef struct {
+    int row, column;
+    int64_t rows, columns, ld;
+    int64_t panel, u;
+} share;
+
+static share share_of(const fc_lu_settings *settings, int world_rank) {
+    int p = (int)settings->grid.rows;
+    int q = (int)settings->grid.columns;
+    int64_t width = fc_least(settings->nb, settings->n);
+    share own = settings->pmap == FC_ROW_MAJOR ? (share){.row = world_rank / q, .column = world_rank % q}
+                                               : (share){.row = world_rank % p, .column = world_rank / p};
+    own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb, 0}, own.row);
+    own.columns = fc_deal_held(&(fc_deal){NULL, q, settings->n + 1, settings->nb, 0}, own.column);
+    own.ld =
+        ((own.rows + 7) / 8 | 1) * 8; /* an odd number of cache lines spreads a row over the cache's sets */
+    own.panel = width * ((q > 1 ? own.rows : 0) + width + 1);
+    own.u = p > 1 ? width * own.columns : 0;
+    return own;
+}
+
+static double memory(const void *given, int world_rank) {
+    share own = share_of(given, world_rank);
+    return sizeof(double) * ((double)(own.ld + 1) * (double)(own.columns + 2) +
+                             (depth_of(given) + 1) * (double)own.panel + 2 * (double)own.u);
+}
+
+/* Whole blocks, within a share of the memory for the matrix and the workspace of the rank that holds most. */
+static int64_t default_n(fc_lu_settings trial, double bytes_per_rank) {
+    double budget = default_share_of_memory * bytes_per_rank;
+    double n = sqrt(budget / sizeof(double) * (double)(trial.grid.rows * trial.grid.columns));
+    trial.n = (int64_t)fmin(n, table[0].most) / trial.nb * trial.nb;
+    while (trial.n > trial.nb && memory(&trial, 0) > budget)
+        trial.n -= trial.nb;
+    return trial.n > 0 ? trial.n : (int64_t)(n / 2) + 1;
+}
+
+static fc_demand plan(void *given, fc_room room) {
+    fc_lu_settings *settings = given;
+    if (settings->grid.rows == 0)
+        settings->grid = default_grid(room.ranks);
+    int64_t ranks = settings->grid.rows * settings->grid.columns;
+    if (settings->n == 0)
+        settings->n = room.bytes_per_rank > 0 && ranks <= room.ranks
+                          ? default_n(*settings, (double)room.bytes_per_rank)
+                          : NATIVE_N;
+    double n = (double)settings->n;
+    double p = (double)settings->grid.rows;
+    double swap_rounds = settings->swap == FC_SWAP_BINARY ? log2(p) : p;
+    double pivots = n * p * (log2(p) + 1);
+    return (fc_demand){.ranks = ranks,
+                       .flops = (2 * n / 3 + 1.5) * n * n,
+                       .repetitions = 1,
+                       .events = pivots + (double)fc_lu_blocks(settings) * (double)ranks * (swap_rounds + 2)};
+}
+
+static fc_data doubles(fc_rank *rank, int64_t count) {
+    return fc_bulk(rank, fc_doubles(count));
+}
+
+static void *prepare(fc_rank *rank, const void *given) {
+    const fc_lu_settings *settings = given;
+    int q = (int)settings->grid.columns;
+    share own = share_of(settings, fc_world(rank)->me);
+    fc_lu *lu = fc_alloc(rank, sizeof *lu);
+    *lu = (fc_lu){.settings = settings,
+                  .rank = rank,
+                  .rows = {NULL, (int)settings->grid.rows, settings->n, settings->nb, 0},
+                  .columns = {fc_deal_table_even(rank, q), q, settings->n + 1, settings->nb, 0},
+                  .local_rows = own.rows,
+                  .local_columns = own.columns,
+                  .depth = depth_of(settings),
+                  .a = fc_matrix(doubles(rank, own.ld * own.columns), own.ld),
+                  .panels = fc_alloc(rank, sizeof(fc_panel) * (size_t)(depth_of(settings) + 1)),
+                  .pivot = doubles(rank, FC_PIVOT_FIELDS + 2 * settings->nb),
+                  .rival = doubles(rank, FC_PIVOT_FIELDS + 2 * settings->nb),
+                  .slots = doubles(rank, own.u),
+                  .u = doubles(rank, own.u),
+                  .lists = fc_bulk(rank, FC_LISTS * settings->nb * (int64_t)sizeof(int32_t)),
+                  .x = doubles(rank, own.columns),
+                  .sums = doubles(rank, own.rows),
+                  .part = doubles(rank, own.rows)};
+    lu->row = fc_comm_split(fc_world(rank), own.row, own.column);
+    lu->column = fc_comm_split(fc_world(rank), own.column, own.row);
+    for (int i = 0; i <= lu->depth; i++)
+        lu->panels[i].buffer = doubles(rank, own.panel);
+    return lu;
+}
+
+static void run(void *state) {
+    fc_lu_factor(state);
+    fc_lu_solve(state);
+}
+
+static void table_row(const void *given, double time_s, char *row, size_t size) {
+    fc_lu_settings s = *(const fc_lu_settings *)given;
+    char variant[48];
+    (void)snprintf(variant, sizeof variant, "W%c%" PRId64 "%" PRId64 "%c%" PRId64 "%c%" PRId64, "RC"[s.pmap],
+                   s.depth, s.bcast, "LCR"[s.rfact], s.ndiv, "LCR"[s.pfact], s.nbmin);
+    (void)snprintf(row, size, "%-8s %11" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64 " %18.2f %22.4e",
+                   variant, s.n, s.nb, s.grid.rows, s.grid.columns, time_s,
+                   plan(&s, (fc_room){0}).flops / time_s / 1e9);
+}
+
+const fc_workload fc_linpack = {
+    .name = "linpack",
+    .summary = "LU factorisation of a dense system, by HPL's algorithm",
+    .settings = table,
+    .settings_bytes = sizeof(fc_lu_settings),
+    .ranks_key = "grid",
+    .size_key = "n",
+    .activities = (const char *const[]){"panel", "broadcast", "swap", "update", "solve", NULL},
+    .plan = plan,
+    .memory = memory,
+    .prepare = prepare,
+    .run = run,
+    .fill = fc_lu_fill,
+    .check = fc_lu_check,
+    .check_name = "residual",
+    .table_row = table_row,
+    .table_heading = "T/V                N    NB     P     Q               Time                 Gflops"};

@@ -1,0 +1,89 @@
+/* What the parts of Linpack share. The algorithm is HPL's (Petitet, Whaley, Dongarra and Cleary):
+ * right-looking LU with partial pivoting on [A | b], N x (N + 1), dealt in NB x NB blocks over a P x Q grid.
+ */
+#pragma once
+
+#include "kernels/kernels.h"
+#include "workloads/linpack/deal.h"
+
+/* HPL's numbers. */
+enum { FC_RING, FC_RING_MODIFIED, FC_TWO_RINGS, FC_TWO_RINGS_MODIFIED, FC_LONG, FC_LONG_MODIFIED };
+enum { FC_SWAP_BINARY, FC_SWAP_LONG, FC_SWAP_MIXED };
+enum { FC_LEFT, FC_CROUT, FC_RIGHT };
+enum { FC_ROW_MAJOR, FC_COLUMN_MAJOR };
+
+enum { FC_IN_PANEL, FC_IN_BROADCAST, FC_IN_SWAP, FC_IN_UPDATE, FC_IN_SOLVE };
+
+/* Each panel's broadcast has a tag of its own, from the last of these on. */
+enum { FC_TAG_SWAP, FC_TAG_SOLVE, FC_TAG_PANELS };
+
+typedef struct {
+    int64_t n, nb;
+    fc_grid grid;
+    int64_t pmap, bcast, depth, swap, swap_threshold, equil;
+    int64_t pfact, rfact, nbmin, ndiv;
+    double threshold;
+} fc_lu_settings;
+
+typedef struct fc_lu fc_lu;
+
+/* One step's panel, as one rank sees it. Rows and columns are local. */
+typedef struct {
+    fc_lu *lu;
+    int64_t ordinal, index;
+    int64_t width;
+    int row, column; /* of the process that holds its diagonal block */
+    bool has_top;    /* this rank is in that process row */
+    int64_t top;     /* the first row of the diagonal block, in that process row */
+    int64_t first_row, first_column;
+    int64_t lower_row, lower_rows;     /* below the diagonal block */
+    int64_t next_column, columns_left; /* to its right, and still to be updated */
+
+    fc_data buffer; /* what is broadcast: l2, then l1 */
+    int64_t doubles;
+    fc_data l1; /* the diagonal block, with the pivots as one more column */
+    fc_data l2;
+    fc_watch arrival;
+} fc_panel;
+
+struct fc_lu {
+    const fc_lu_settings *settings;
+    fc_rank *rank;
+    fc_comm row, column; /* this rank's process row and column; so row.me is its column */
+    fc_deal rows, columns;
+    int64_t local_rows, local_columns;
+    int depth;
+
+    fc_data a;
+    fc_panel *panels;      /* depth + 1, used in turn */
+    fc_data pivot, rival;  /* records of a pivot search */
+    fc_data slots, u;      /* the rows of U in transit, and in order; both transposed */
+    fc_data lists;         /* of a swap's plan */
+    fc_data x, sums, part; /* back substitution */
+};
+
+static inline int64_t fc_least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t fc_lu_blocks(const fc_lu_settings *settings) {
+    return (settings->n + settings->nb - 1) / settings->nb;
+}
+
+void fc_lu_factor(fc_lu *lu);
+void fc_lu_solve(const fc_lu *lu);
+
+void fc_panel_factor(const fc_panel *panel);
+
+/* Does what need not wait, and sets `arrival` to watch for the rest. */
+void fc_broadcast_begin(fc_panel *panel);
+void fc_broadcast_finish(fc_panel *panel);
+
+/* Applies the pivots to the next `columns` across the process column, and returns U, transposed. */
+fc_data fc_panel_swap(const fc_panel *panel, int64_t columns, fc_watch *watch);
+
+/* Applies the panel to its next `columns`, looking out for another meanwhile. */
+void fc_panel_update(fc_panel *panel, int64_t columns, fc_watch *watch);
+
+void fc_lu_fill(void *state);
+fc_verdict fc_lu_check(void *state);
