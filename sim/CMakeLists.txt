@@ -1,0 +1,41 @@
+# A target for each folder. docs/architecture.md draws their dependencies.
+
+add_library(fc_base STATIC base/child.c base/config.c base/config_file.c base/config_scan.c base/error.c
+  base/files.c base/settings.c base/units.c)
+target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVATE PkgConfig::LibConfig)
+
+add_library(fc_platform STATIC platform/fat_tree.c platform/hloggp_read.c platform/network.c
+  platform/node_type.c platform/overview.c platform/platform.c platform/single_switch.c platform/topology.c)
+target_link_libraries(fc_platform PUBLIC fc_kernels)
+
+add_library(fc_model STATIC model/hloggp.c model/kernel_cost.c)
+target_link_libraries(fc_model PUBLIC fc_platform)
+
+add_library(fc_runtime STATIC runtime/collectives.c runtime/loop.c runtime/rank.c runtime/ring.c)
+target_link_libraries(fc_runtime PUBLIC fc_base)
+
+add_library(fc_trace STATIC trace/breakdown.c trace/time_map.c trace/timeline.c)
+target_link_libraries(fc_trace PUBLIC fc_kernels)
+
+add_library(fc_job STATIC job/job.c job/layout.c job/result.c)
+target_link_libraries(fc_job PUBLIC fc_platform fc_trace)
+
+# Objects and not an archive: a program links exactly one implementation of the runtime, whole.
+add_library(fc_engine OBJECT engine/agenda.c engine/deadlock.c engine/engine.c engine/fiber.cpp engine/flow.c
+  engine/groups.c engine/kernel_calls.c engine/merged_roll.c engine/messages.c engine/ranks.c engine/sampling.c
+  engine/simgrid.cpp engine/summary.c)
+target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
+
+add_library(fc_report STATIC report/text_layout.c report/text_platform.c report/text_run.c)
+target_link_libraries(fc_report PUBLIC fc_base)
+
+add_library(fc_cli STATIC cli/batch.c cli/command.c cli/help.c cli/progress.c cli/runner.c)
+target_link_libraries(fc_cli PUBLIC fc_job fc_report fc_workloads)
+target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
+
+# Two programs, because SimGrid's library exports MPI's functions too.
+add_executable(flopcast cli/main.c cli/check.c cli/list.c cli/run.c)
+target_link_libraries(flopcast PRIVATE fc_cli fc_engine)
+
+add_executable(flopcast-native cli/native_main.c)
+target_link_libraries(flopcast-native PRIVATE fc_cli fc_native)

@@ -1,0 +1,168 @@
+#include "cli/batch.h"
+
+#include "base/config_file.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "workloads/linpack/hpl_dat.h"
+#include "workloads/workloads.h"
+
+#include <string.h>
+
+static const char platform_prefix[] = "platform.";
+
+/* Applies the words KEY=VALUE that are for the platform, or else those that are not. */
+static bool override(fc_config *settings, char *const *words, bool of_platform, GError **error) {
+    for (; *words; words++) {
+        g_autofree char *word = g_utf8_make_valid(*words, -1);
+        g_auto(GStrv) sides = g_strsplit(word, "=", 2);
+        if (g_strv_length(sides) < 2)
+            return fc_refuse(error, NULL, "expected KEY=VALUE, without spaces round the sign, not '%s'",
+                             word);
+        if (g_str_has_prefix(word, platform_prefix) == of_platform &&
+            !fc_config_override(settings, sides[0] + (of_platform ? strlen(platform_prefix) : 0),
+                                g_strstrip(sides[1]), word, error))
+            return false;
+    }
+    return true;
+}
+
+fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError **error) {
+    if (!fc_config_expect(name, FC_SCALAR, error))
+        return NULL;
+    g_autofree char *path = fc_file_find(name->text, name->directory, "platform", name->where, error);
+    g_autoptr(fc_config) settings = path ? fc_config_load(path, "platform", error) : NULL;
+    if (!settings || !override(settings, words, true, error))
+        return NULL;
+    if (fc_config_get(settings, "workload")) {
+        fc_refuse(error, fc_config_get(settings, "workload")->where,
+                  "this file is a job; expected a platform");
+        return NULL;
+    }
+    return fc_platform_new(name->text, g_steal_pointer(&settings), error);
+}
+
+static char *suggest_workload(const char *word, bool or_job) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_auto(GStrv) jobs = fc_shipped_names("job");
+    for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
+        g_strv_builder_add(builder, (*workload)->name);
+    if (or_job)
+        g_strv_builder_addv(builder, (const char **)jobs);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    return fc_suggest(word, (const char *const *)names);
+}
+
+static fc_config *load_job(const char *name, GError **error) {
+    if (!name || (strchr(name, '=') && !g_file_test(name, G_FILE_TEST_EXISTS))) {
+        g_autofree char *hint = suggest_workload("", true);
+        fc_refuse(error, NULL, "no job file or workload is named first; %s", hint);
+        return NULL;
+    }
+    if (fc_workload_named(name)) {
+        fc_config *settings = fc_config_new(FC_GROUP, NULL, NULL);
+        fc_config_set(settings, "workload", name, NULL);
+        return settings;
+    }
+    bool is_path = strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS);
+    g_autofree char *path = fc_file_find(name, NULL, "job", NULL, is_path ? error : NULL);
+    if (!path && !is_path) {
+        g_autofree char *hint = suggest_workload(name, true);
+        fc_refuse(error, NULL, "'%s' is not a workload, a shipped job or a file; %s", name, hint);
+    }
+    fc_config *settings = path ? fc_config_load(path, "job", error) : NULL;
+    if (path && !settings && g_str_has_suffix(name, ".dat"))
+        g_prefix_error(error, "an HPL.dat is given as: linpack --dat %s\n", name);
+    return settings;
+}
+
+static bool choose_workload(fc_batch *batch, GError **error) {
+    const fc_config *name = fc_config_get(batch->settings, "workload");
+    if (!name && fc_config_get(batch->settings, "nodes"))
+        return fc_refuse(error, batch->settings->where,
+                         "this file is a platform; give it with -p, after a workload");
+    if (!name)
+        return fc_refuse(error, batch->settings->where,
+                         "'workload' is missing, as in workload = \"linpack\";");
+    if (!fc_config_expect(name, FC_SCALAR, error))
+        return false;
+    batch->workload = fc_workload_named(name->text);
+    g_autofree char *hint = suggest_workload(name->text, false);
+    return batch->workload ||
+           fc_refuse(error, name->where, "'%.60s' is not a workload; %s", name->text, hint);
+}
+
+static bool choose_platform(fc_batch *batch, const fc_arguments *arguments, GError **error) {
+    if (arguments->platform)
+        fc_config_set(batch->settings, "platform", arguments->platform, NULL);
+    const fc_config *name = fc_config_get(batch->settings, "platform");
+    if (name) {
+        batch->platform = fc_platform_named(name, arguments->words + 1, error);
+        return batch->platform != NULL;
+    }
+    bool needed = batch->launched == 0;
+    for (GStrv word = arguments->words + 1; *word; word++)
+        needed = needed || g_str_has_prefix(*word, platform_prefix);
+    return !needed || fc_refuse(error, batch->settings->where,
+                                "no platform is given; add -p FILE, or -p and a name from 'flopcast list'");
+}
+
+/* A key on the command line takes the place of the file's whole list. */
+static bool read_dat(fc_batch *batch, const char *path, char *const *words, GError **error) {
+    if (batch->workload != &fc_linpack)
+        return fc_refuse(error, NULL, "--dat is for linpack, not for %s", batch->workload->name);
+    batch->dimensions = fc_hpl_dat_read(path, &batch->note, error);
+    int64_t count = 1;
+    for (int i = 0; batch->dimensions && i < fc_config_count(batch->dimensions); i++) {
+        fc_config *dimension = fc_config_at(batch->dimensions, i);
+        fc_config *first = fc_config_at(dimension, 0);
+        for (char *const *word = words; *word; word++) {
+            g_autofree char *key = g_strndup(*word, strcspn(*word, "="));
+            fc_config_free(fc_config_take(first, key));
+        }
+        if (fc_config_count(first) == 0)
+            g_ptr_array_set_size(dimension->children, 1);
+        count *= fc_config_count(dimension);
+    }
+    if (count > FC_MAX_RUNS)
+        return fc_refuse(error, path, "its lists make %s runs, more than the limit of %s",
+                         fc_thousands(count).text, fc_thousands(FC_MAX_RUNS).text);
+    batch->count = (int)count;
+    return batch->dimensions != NULL;
+}
+
+fc_batch *fc_batch_new(const fc_arguments *arguments, int launched, GError **error) {
+    g_autoptr(fc_batch) batch = g_new(fc_batch, 1);
+    *batch = (fc_batch){.launched = launched, .count = 1, .settings = load_job(arguments->words[0], error)};
+    if (!batch->settings || !override(batch->settings, arguments->words + 1, false, error) ||
+        !choose_workload(batch, error) ||
+        (arguments->dat && !read_dat(batch, arguments->dat, arguments->words + 1, error)) ||
+        !choose_platform(batch, arguments, error))
+        return NULL;
+    for (int index = 0; index < batch->count; index++) {
+        g_autoptr(fc_job) job = fc_batch_job(batch, index, error);
+        if (!job)
+            return NULL;
+    }
+    return g_steal_pointer(&batch);
+}
+
+void fc_batch_free(fc_batch *batch) {
+    fc_platform_free(batch->platform);
+    fc_config_free(batch->settings);
+    fc_config_free(batch->dimensions);
+    g_free(batch->note);
+    g_free(batch);
+}
+
+fc_job *fc_batch_job(const fc_batch *batch, int index, GError **error) {
+    g_autoptr(fc_config) settings = fc_config_copy(batch->settings);
+    for (int i = batch->dimensions ? fc_config_count(batch->dimensions) - 1 : -1; i >= 0; i--) {
+        const fc_config *dimension = fc_config_at(batch->dimensions, i);
+        fc_config_merge(settings, fc_config_at(dimension, index % fc_config_count(dimension)));
+        index /= fc_config_count(dimension);
+    }
+    fc_job *job = fc_job_new(batch->workload, settings, batch->platform, batch->launched, error);
+    if (job && batch->note)
+        json_array_append_new(job->notes, json_string(batch->note));
+    return job;
+}

@@ -1,0 +1,107 @@
+#include "cli/command.h"
+
+#include "base/config_file.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+void fc_print(const char *text) {
+    (void)fputs(text, stdout);
+    (void)fflush(stdout);
+}
+
+void fc_print_json(const char *key, const json_t *value) {
+    g_autoptr(json_t) document = json_pack("{s:i, s:O}", "format", FC_FORMAT, key, value);
+    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fc_print("\n");
+}
+
+static void arguments_clear(fc_arguments *arguments) {
+    g_strfreev(arguments->words);
+    g_free(arguments->platform);
+    g_free(arguments->dat);
+    g_free(arguments->timeline);
+    g_free(arguments->timeline_ranks);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_arguments, arguments_clear)
+
+/* The command's options. All text is taken as bytes, so that none depends on the locale. */
+static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, gboolean *help) {
+    const GOptionEntry own[] = {
+        {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &into->platform, "the machine: a file, or a shipped name",
+         "PLATFORM"},
+        {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat, "take every combination in an HPL.dat", "FILE"},
+        {"exact", 0, 0, G_OPTION_ARG_NONE, &into->exact, "simulate every step and every message", NULL},
+        {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline,
+         "write a Chrome trace, for ui.perfetto.dev", "FILE"},
+        {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,
+         "the ranks in it; by default 0-15", "A-B|all"},
+    };
+    const GOptionEntry common[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &into->json, "print JSON instead of text", NULL},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, help, "print this", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->words, NULL, NULL},
+    };
+    GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        if (g_strv_contains(command->options, own[i].long_name))
+            g_array_append_val(options, own[i]);
+    g_array_append_vals(options, common, G_N_ELEMENTS(common));
+    return (GOptionEntry *)(void *)g_array_free(options, FALSE);
+}
+
+static bool show_help(const fc_program *program, const fc_command *command, const GOptionEntry *options) {
+    g_autofree char *text = fc_help(program, command, options);
+    fc_print(program->silent ? "" : text);
+    return true;
+}
+
+static bool run_command(const fc_program *program, const fc_command *command, int argc, char **argv,
+                        GError **error) {
+    g_auto(fc_arguments) arguments = {0};
+    gboolean help = FALSE;
+    g_autofree GOptionEntry *options = options_of(command, &arguments, &help);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, options, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &cause))
+        return fc_refuse(error, NULL, "%s; see %s %s --help", cause->message, program->name, command->name);
+    if (help)
+        return show_help(program, command, options);
+    if (!arguments.words)
+        arguments.words = g_new0(char *, 1);
+    return command->run(&arguments, error);
+}
+
+static bool dispatch(const fc_program *program, int argc, char **argv, GError **error) {
+    if (argc < 2) {
+        g_autofree char *text = g_strchomp(fc_help(program, NULL, NULL));
+        return fc_refuse(error, NULL, "expected a command\n\n%s", text);
+    }
+    if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1]))
+        return show_help(program, NULL, NULL);
+    if (g_str_equal(argv[1], "--version")) {
+        fc_print(program->silent ? "" : "flopcast " FC_VERSION "\n");
+        return true;
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const fc_command *const *command = program->commands; *command; command++) {
+        if (g_str_equal(argv[1], (*command)->name))
+            return run_command(program, *command, argc - 1, argv + 1, error);
+        g_ptr_array_add(names, (void *)(*command)->name);
+    }
+    g_ptr_array_add(names, NULL);
+    g_autofree char *hint = fc_suggest(argv[1], (const char *const *)names->pdata);
+    return fc_refuse(error, NULL, "'%s' is not a command; %s", argv[1], hint);
+}
+
+int fc_program_run(const fc_program *program, int argc, char **argv) {
+    g_autoptr(GError) error = NULL;
+    if (dispatch(program, argc, argv, &error) && ferror(stdout))
+        fc_fail(&error, "cannot write the output: %s", g_strerror(errno));
+    if (error && !program->silent)
+        (void)fprintf(stderr, "%s: %s\n", program->name, error->message);
+    return error ? error->code : 0;
+}

@@ -1,0 +1,40 @@
+/* Subcommands: choosing one, reading its options, and printing what it returns. */
+#pragma once
+
+#include "base/settings.h"
+
+/* The options that any command may have. Those that a command does not list stay zero. */
+typedef struct {
+    GStrv words; /* the arguments that are not options */
+    gboolean json, exact;
+    char *platform, *dat, *timeline, *timeline_ranks;
+} fc_arguments;
+
+typedef struct {
+    const char *name;
+    const char *usage; /* its arguments */
+    const char *summary;
+    const char *const *options; /* long names, besides json; ends with NULL */
+    const char *examples;
+    bool takes_job; /* so that its help lists the workloads' keys */
+    bool (*run)(const fc_arguments *arguments, GError **error);
+} fc_command;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const fc_command *const *commands; /* ends with NULL */
+    bool silent;                       /* as all processes of a native run are, but the first */
+} fc_program;
+
+extern const fc_command fc_run_command, fc_check_command, fc_list_command;
+
+/* Runs the command that the arguments name, and returns the exit status. */
+int fc_program_run(const fc_program *program, int argc, char **argv);
+
+/* Both write to stdout at once; a failure there becomes the program's own. */
+void fc_print(const char *text);
+void fc_print_json(const char *key, const json_t *value);
+
+/* What --help shows. With no command, the program's. */
+char *fc_help(const fc_program *program, const fc_command *command, const GOptionEntry *options);

@@ -1,0 +1,29 @@
+/* flopcast-native, which runs the same workloads for real. */
+#include "cli/runner.h"
+#include "validate/native/native.h"
+
+static bool run(const fc_arguments *arguments, GError **error) {
+    fc_runner runner = {fc_native_processes(), fc_native_process() > 0, fc_run_natively, fc_native_agree};
+    return fc_run_batch(&runner, arguments, error);
+}
+
+static const fc_command run_command = {
+    .name = "run",
+    .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
+    .summary = "Run a job for real, on the processes that mpirun starts, and check its result",
+    .options = (const char *const[]){"platform", "dat", "exact", "timeline", "timeline-ranks", NULL},
+    .examples = "  mpirun -np 2 flopcast-native run linpack n=2000 grid=1x2\n"
+                "  mpirun -np 2 flopcast-native run pingpong bytes=1MiB --timeline pingpong.json\n",
+    .takes_job = true,
+    .run = run};
+
+int main(int argc, char **argv) {
+    fc_native_start();
+    const fc_program program = {.name = "flopcast-native",
+                                .summary = "Runs flopcast's workloads on MPI and OpenBLAS",
+                                .commands = (const fc_command *const[]){&run_command, NULL},
+                                .silent = fc_native_process() > 0};
+    int status = fc_program_run(&program, argc, argv);
+    fc_native_stop();
+    return status;
+}

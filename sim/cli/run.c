@@ -1,0 +1,24 @@
+/* flopcast run */
+#include "cli/runner.h"
+#include "engine/engine.h"
+
+static json_t *simulate(fc_job *job, const fc_run_options *options, GError **error) {
+    return fc_simulate(job, options, error);
+}
+
+static bool run(const fc_arguments *arguments, GError **error) {
+    return fc_run_batch(&(fc_runner){.run = simulate}, arguments, error);
+}
+
+const fc_command fc_run_command = {
+    .name = "run",
+    .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
+    .summary = "Predict how a job runs, and where its time goes",
+    .options = (const char *const[]){"platform", "dat", "exact", "timeline", "timeline-ranks", NULL},
+    .examples =
+        "  flopcast run tsubame-2007-11\n"
+        "  flopcast run tsubame-2007-11 nb=576 platform.nodes.x4600.accelerator.link.bandwidth=2GB/s\n"
+        "  flopcast run linpack -p example n=40000 grid=8x16 --timeline linpack.json\n"
+        "  flopcast run pingpong -p example bytes=1MiB --json\n",
+    .takes_job = true,
+    .run = run};

@@ -1,0 +1,97 @@
+#include "cli/runner.h"
+
+#include "cli/progress.h"
+#include "report/text.h"
+
+/* Some thousands of events a rank and second of Linpack: more ranks than this are slow to view. */
+enum { DEFAULT_TIMELINE_RANKS = 16 };
+
+static bool read_ranks(const char *text, fc_timeline_request *timeline, GError **error) {
+    g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+    gint64 first = 0;
+    gint64 last = G_MAXINT;
+    if (!g_str_equal(text, "all") &&
+        !(ends[0] && g_ascii_string_to_signed(ends[0], 10, 0, G_MAXINT, &first, NULL) &&
+          g_ascii_string_to_signed(ends[ends[1] != NULL], 10, first, G_MAXINT, &last, NULL)))
+        return fc_refuse(error, "--timeline-ranks", "expected a rank, a range such as 0-63, or all; not '%s'",
+                         text);
+    timeline->first_rank = (int)first;
+    timeline->last_rank = (int)last;
+    return true;
+}
+
+static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, fc_timeline_request *timeline,
+                          GError **error) {
+    *timeline = (fc_timeline_request){arguments->timeline, 0, DEFAULT_TIMELINE_RANKS - 1};
+    if (!arguments->timeline)
+        return !arguments->timeline_ranks || fc_refuse(error, NULL, "--timeline-ranks needs --timeline FILE");
+    if (batch->count > 1)
+        return fc_refuse(error, "--timeline", "it shows one run, and there are %d; choose one with KEY=VALUE",
+                         batch->count);
+    if (arguments->timeline_ranks && !read_ranks(arguments->timeline_ranks, timeline, error))
+        return false;
+    g_autoptr(fc_job) job = fc_batch_job(batch, 0, error);
+    if (timeline->first_rank >= job->ranks)
+        return fc_refuse(error, "--timeline-ranks", "the job has only ranks 0 to %d", job->ranks - 1);
+    return fc_output_check(arguments->timeline, error);
+}
+
+/* Rows appear as their runs end, under one heading. */
+static void print_row(const fc_workload *workload, const json_t *run, int index, int count) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (index == 0)
+        g_string_append_printf(out, "%s\n", workload->table_heading);
+    g_string_append(out, fc_text_in(run, "table_row"));
+    if (count > 1 && json_object_get(run, "passed"))
+        g_string_append(out, json_is_true(json_object_get(run, "passed")) ? "  PASSED" : "  FAILED");
+    g_string_append(out, index + 1 < count ? "\n" : "\n\n");
+    fc_print(out->str);
+}
+
+static void print_fastest(const fc_workload *workload, const json_t *runs) {
+    size_t best = 0;
+    for (size_t i = 1; i < json_array_size(runs); i++)
+        if (fc_number_in(json_array_get(runs, i), "gflops") >
+            fc_number_in(json_array_get(runs, best), "gflops"))
+            best = i;
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (json_array_size(runs) > 1)
+        g_string_append_printf(out, "The highest rate of these %zu runs:\n", json_array_size(runs));
+    fc_text_run(out, json_array_get(runs, best), workload);
+    fc_print(out->str);
+}
+
+static bool all_passed(const json_t *runs, GError **error) {
+    size_t failed = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        failed += json_is_false(json_object_get(json_array_get(runs, i), "passed"));
+    return failed == 0 ||
+           fc_fail(error, "the result is wrong in %zu of %zu runs", failed, json_array_size(runs));
+}
+
+bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError **error) {
+    fc_run_options options = {.exact = arguments->exact};
+    g_autoptr(fc_batch) batch = fc_batch_new(arguments, runner->launched, error);
+    bool valid = batch && (runner->silent || read_timeline(arguments, batch, &options.timeline, error));
+    if ((runner->agree && !runner->agree(error)) || !valid)
+        return false;
+    g_autoptr(json_t) runs = json_array();
+    for (int index = 0; index < batch->count; index++) {
+        g_autoptr(fc_job) job = fc_batch_job(batch, index, error);
+        options.progress = fc_progress_begin(index, batch->count);
+        json_t *run = runner->run(job, &options, error);
+        fc_progress_end();
+        if (!run)
+            return false;
+        json_array_append_new(runs, run);
+        if (!runner->silent && !arguments->json && batch->workload->table_row)
+            print_row(batch->workload, run, index, batch->count);
+    }
+    if (runner->silent)
+        return true;
+    if (arguments->json)
+        fc_print_json("runs", runs);
+    else
+        print_fastest(batch->workload, runs);
+    return all_passed(runs, error);
+}

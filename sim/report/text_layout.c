@@ -1,0 +1,69 @@
+/* Paragraphs and columns. */
+#include "base/units.h"
+#include "report/text.h"
+
+#include <string.h>
+
+enum { LINE_WIDTH = 100, MOST_COLUMNS = 16 };
+
+static int width_of(const char *text) {
+    return (int)g_utf8_strlen(text, -1);
+}
+
+void fc_text_wrap(GString *out, const char *lead, const char *text) {
+    g_auto(GStrv) words = g_strsplit_set(text, " \t\n", -1);
+    int margin = width_of(lead);
+    int column = margin;
+    g_string_append(out, lead);
+    for (GStrv word = words; *word; word++) {
+        if (column > margin && column + 1 + width_of(*word) > LINE_WIDTH) {
+            g_string_append_printf(out, "\n%*s", margin, "");
+            column = margin;
+        }
+        g_string_append_printf(out, "%s%s", column > margin ? " " : "", *word);
+        column += (column > margin) + width_of(*word);
+    }
+    g_string_append_c(out, '\n');
+}
+
+void fc_text_settings(GString *out, const json_t *settings, const char *indent) {
+    g_autoptr(GString) line = g_string_new(NULL);
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)settings, key, value) {
+        g_string_append_printf(line, "%s%s=", line->len > 0 ? " " : "", key);
+        if (json_is_integer(value))
+            g_string_append_printf(line, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        else
+            g_string_append(line, json_is_string(value)
+                                      ? json_string_value(value)
+                                      : fc_quantity(json_number_value(value), FC_NUMBER).text);
+    }
+    fc_text_wrap(out, indent, line->str);
+}
+
+static void append_row(GString *out, GStrv cells, const int *widths, const char *alignments) {
+    for (int i = 0; cells[i]; i++) {
+        int padding = widths[i] - width_of(cells[i]);
+        bool right = alignments[MIN((size_t)i, strlen(alignments) - 1)] == 'r';
+        g_string_append_printf(out, "%*s%s%*s", (i > 0 ? 2 : 0) + (right ? padding : 0), "", cells[i],
+                               right ? 0 : padding, "");
+    }
+    while (out->len > 0 && out->str[out->len - 1] == ' ')
+        g_string_truncate(out, out->len - 1);
+    g_string_append_c(out, '\n');
+}
+
+void fc_text_table(GString *out, const char *rows, const char *alignments) {
+    g_auto(GStrv) lines = g_strsplit(rows, "\n", -1);
+    int widths[MOST_COLUMNS] = {0};
+    for (int writing = 0; writing <= 1; writing++) {
+        for (GStrv line = lines; line[0] && line[1]; line++) {
+            g_auto(GStrv) cells = g_strsplit(*line, "\t", MOST_COLUMNS);
+            for (int i = 0; cells[i]; i++)
+                widths[i] = MAX(widths[i], width_of(cells[i]));
+            if (writing)
+                append_row(out, cells, widths, alignments);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+/* One run: the answer first, then where the time went, then how far to trust it. */
+#include "base/units.h"
+#include "report/text.h"
+
+#include <math.h>
+
+static void append_count(GString *out, const json_t *run, const char *key, const char *noun) {
+    int64_t count = fc_count_in(run, key);
+    g_string_append_printf(out, "%s %s%s", fc_thousands(count).text, noun, fc_plural(count));
+}
+
+static void append_time(GString *out, double time_s) {
+    int64_t minutes = llround(time_s / 60);
+    g_string_append_printf(out, "  Time      %s", fc_quantity(time_s, FC_SECONDS).text);
+    if (minutes >= 60)
+        g_string_append_printf(out, " (%" G_GINT64_FORMAT " h %d min)", minutes / 60, (int)(minutes % 60));
+    g_string_append_c(out, '\n');
+}
+
+static void append_headline(GString *out, const json_t *run, const fc_workload *workload) {
+    double rate = fc_number_in(run, "gflops") * 1e9;
+    double peak = fc_number_in(run, "peak_gflops") * 1e9;
+    if (rate > 0)
+        g_string_append_printf(out, "  Rate      %s", fc_quantity(rate, FC_FLOP_RATE).text);
+    if (peak > 0)
+        g_string_append_printf(out, ", %.1f %% of the peak of %s", 100 * rate / peak,
+                               fc_quantity(peak, FC_FLOP_RATE).text);
+    g_string_append(out, rate > 0 ? "\n" : "");
+    append_time(out, fc_number_in(run, "time_s"));
+    g_string_append(out, "  On        ");
+    append_count(out, run, "ranks", "rank");
+    g_string_append(out, ", ");
+    append_count(out, run, "nodes", "node");
+    if (fc_count_in(run, "accelerators") > 0) {
+        g_string_append(out, ", ");
+        append_count(out, run, "accelerators", "accelerator");
+    }
+    g_string_append_c(out, '\n');
+    if (json_object_get(run, "passed")) {
+        const json_t *value = json_object_get(run, workload->check_name);
+        g_string_append_printf(out, "  Check     %s %s: %s\n", workload->check_name,
+                               json_is_null(value) ? "not a number"
+                                                   : fc_quantity(json_real_value(value), FC_NUMBER).text,
+                               json_is_true(json_object_get(run, "passed")) ? "PASSED" : "FAILED");
+    }
+}
+
+static void append_breakdown(GString *out, const json_t *run) {
+    g_autoptr(GString) rows = g_string_new("Where the time goes\tranks");
+    double time_s = fc_number_in(run, "time_s");
+    const char *activity = NULL;
+    const json_t *spent = NULL;
+    json_object_foreach(json_object_get(run, "breakdown_s"), activity, spent) {
+        g_string_append_printf(rows, "\t%s", activity);
+    }
+    g_string_append(rows, "\t| in messages\n");
+    size_t index = 0;
+    const json_t *kind = NULL;
+    json_array_foreach(json_object_get(run, "rank_kinds"), index, kind) {
+        g_string_append_printf(rows, "  %s\t%s", fc_text_in(kind, "name"),
+                               fc_thousands(fc_count_in(kind, "ranks")).text);
+        json_object_foreach(json_object_get(kind, "breakdown_s"), activity, spent) {
+            g_string_append_printf(rows, "\t%.1f %%", 100 * fabs(json_real_value(spent)) / time_s);
+        }
+        g_string_append_printf(rows, "\t| %9.1f %%\n", 100 * fc_number_in(kind, "messaging_s") / time_s);
+    }
+    g_string_append_c(out, '\n');
+    fc_text_table(out, rows->str, "lr");
+}
+
+static void append_links(GString *out, const json_t *links) {
+    g_autoptr(GString) rows = g_string_new("Busiest of each kind\tbusy\tmean of its kind\n");
+    size_t index = 0;
+    const json_t *link = NULL;
+    json_array_foreach(links, index, link) {
+        g_string_append_printf(rows, "  %s\t%.1f %%\t%.1f %%\n", fc_text_in(link, "name"),
+                               100 * fc_number_in(link, "utilisation"),
+                               100 * fc_number_in(link, "class_utilisation"));
+    }
+    g_string_append_c(out, '\n');
+    fc_text_table(out, rows->str, "lr");
+}
+
+static void append_detail(GString *out, const json_t *run) {
+    const json_t *detail = json_object_get(run, "detail");
+    g_autoptr(GString) text =
+        g_string_new(json_is_true(json_object_get(run, "exact")) ? "exact, " : "fast, ");
+    if (fc_count_in(detail, "steps_simulated") < fc_count_in(detail, "steps"))
+        g_string_append_printf(text, "%s of %s steps, ",
+                               fc_thousands(fc_count_in(detail, "steps_simulated")).text,
+                               fc_thousands(fc_count_in(detail, "steps")).text);
+    if (json_is_true(json_object_get(detail, "folded_series")))
+        g_string_append(text, "small exchanges folded, ");
+    if (json_is_true(json_object_get(detail, "merged_rolls")))
+        g_string_append(text, "rolls merged, ");
+    append_count(text, run, "messages", "message");
+    if (json_is_false(json_object_get(run, "exact")))
+        g_string_append(text, "; --exact simulates them all");
+    fc_text_wrap(out, "Detail  ", text->str);
+}
+
+void fc_text_run(GString *out, const json_t *run, const fc_workload *workload) {
+    bool simulated = !json_object_get(run, "native");
+    if (simulated)
+        g_string_append_printf(out, "%s, simulated on %s\n", workload->name, fc_text_in(run, "platform"));
+    else
+        g_string_append_printf(out, "%s, run natively\n", workload->name);
+    fc_text_settings(out, json_object_get(run, "settings"), "  ");
+    g_string_append_c(out, '\n');
+    append_headline(out, run, workload);
+    if (fc_number_in(run, "time_s") > 0)
+        append_breakdown(out, run);
+    if (json_array_size(json_object_get(run, "links")) > 0)
+        append_links(out, json_object_get(run, "links"));
+    if (simulated || json_array_size(json_object_get(run, "notes")) > 0)
+        g_string_append_c(out, '\n');
+    if (simulated)
+        append_detail(out, run);
+    size_t index = 0;
+    const json_t *note = NULL;
+    json_array_foreach(json_object_get(run, "notes"), index, note) {
+        fc_text_wrap(out, "Note    ", json_string_value(note));
+    }
+}

@@ -1,0 +1,58 @@
+/* Kernel calls, on the rank's own thread or on the one that stands in for its accelerator. */
+#include "kernels/bodies.h"
+#include "validate/native/state.h"
+
+static fc_event event_of(const fc_call *call, fc_event_kind kind) {
+    return (fc_event){
+        .kind = kind, .kernel = fc_kernel_slot(call->kernel), .m = call->m, .n = call->n, .k = call->k};
+}
+
+void fc_compute(fc_rank *rank, const fc_call *call) {
+    fc_event event = event_of(call, FC_EVENT_KERNEL);
+    double start_s = fc_now(rank);
+    fc_kernel_run(call);
+    fc_native_record(rank, &event, start_s);
+}
+
+const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
+    fc_native_rank *self = fc_native(rank);
+    self->answer = g_realloc(self->answer, answer_bytes);
+    fc_call asked = *call;
+    asked.c = fc_control(self->answer);
+    fc_compute(rank, &asked);
+    return self->answer;
+}
+
+static void work(void *task, void *owner) {
+    fc_request *request = task;
+    fc_native_rank *rank = owner;
+    fc_kernel_run(&request->call);
+    g_mutex_lock(&rank->lock);
+    request->done = true;
+    g_cond_signal(&rank->offload_done);
+    g_mutex_unlock(&rank->lock);
+}
+
+void fc_native_accelerator_start(fc_native_rank *rank) {
+    rank->accelerator = g_thread_pool_new(work, rank, 1, TRUE, NULL);
+}
+
+fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
+    if (!fc_native(rank)->accelerator || call->m == 0 || call->n == 0) {
+        fc_compute(rank, call);
+        return NULL;
+    }
+    fc_request *request = g_new(fc_request, 1);
+    *request = (fc_request){.event = event_of(call, FC_EVENT_OFFLOAD), .call = *call};
+    g_thread_pool_push(fc_native(rank)->accelerator, request, NULL);
+    return request;
+}
+
+bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait) {
+    g_mutex_lock(&rank->lock);
+    while (wait && !request->done)
+        g_cond_wait(&rank->offload_done, &rank->lock);
+    bool done = request->done;
+    g_mutex_unlock(&rank->lock);
+    return done;
+}

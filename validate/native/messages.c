@@ -1,0 +1,133 @@
+/* Messages and communicators, on MPI. Its errors are fatal, as they are by default. */
+#include "validate/native/state.h"
+
+#include <limits.h>
+
+fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi) {
+    fc_comm comm = {.rank = rank};
+    MPI_Comm_rank(mpi, &comm.me);
+    MPI_Comm_size(mpi, &comm.size);
+    comm.group = g_malloc(sizeof(fc_group) + sizeof(int) * (size_t)comm.size);
+    comm.group->mpi = mpi;
+    int me = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &me);
+    MPI_Allgather(&me, 1, MPI_INT, comm.group->world, 1, MPI_INT, mpi);
+    fc_native(rank)->groups = g_slist_prepend(fc_native(rank)->groups, comm.group);
+    return comm;
+}
+
+fc_comm fc_comm_split(const fc_comm *parent, int colour, int key) {
+    MPI_Comm mpi = MPI_COMM_NULL;
+    MPI_Comm_split(parent->group->mpi, colour, key, &mpi);
+    return fc_native_comm(parent->rank, mpi);
+}
+
+/* MPI counts in int, so a longer message goes as one element of a type made for it. */
+typedef struct {
+    int count;
+    MPI_Datatype type;
+} extent;
+
+static extent extent_of(int64_t bytes) {
+    enum { CHUNK = 1 << 30 };
+    if (bytes <= INT_MAX)
+        return (extent){(int)bytes, MPI_BYTE};
+    MPI_Datatype parts[2] = {MPI_DATATYPE_NULL, MPI_BYTE};
+    MPI_Type_contiguous(CHUNK, MPI_BYTE, &parts[0]);
+    extent whole = {1, MPI_DATATYPE_NULL};
+    MPI_Type_create_struct(2, (int[]){(int)(bytes / CHUNK), (int)(bytes % CHUNK)},
+                           (MPI_Aint[]){0, bytes - bytes % CHUNK}, parts, &whole.type);
+    MPI_Type_commit(&whole.type);
+    MPI_Type_free(&parts[0]);
+    return whole;
+}
+
+static void extent_clear(extent *size) {
+    if (size->type != MPI_BYTE)
+        MPI_Type_free(&size->type);
+}
+
+static fc_request *request_new(const fc_comm *comm, fc_event event) {
+    fc_request *request = g_new(fc_request, 1);
+    request->event = event;
+    request->group = comm->group;
+    return request;
+}
+
+typedef int sender(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
+
+static fc_request *post_send(sender *send, const fc_comm *comm, int to, int tag, fc_data data,
+                             int64_t bytes) {
+    double start_s = fc_now(comm->rank);
+    fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_SEND,
+                                                       .peer = comm->group->world[to],
+                                                       .tag = tag,
+                                                       .bytes = bytes,
+                                                       .message = ++fc_native(comm->rank)->messages_sent});
+    extent size = extent_of(bytes);
+    send(fc_address(data), size.count, size.type, to, tag, comm->group->mpi, &request->mpi);
+    extent_clear(&size);
+    fc_native_record(comm->rank, &request->event, start_s);
+    request->event.kind = FC_EVENT_SENT;
+    return request;
+}
+
+fc_request *fc_isend(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes) {
+    return post_send(MPI_Isend, comm, to, tag, data, bytes);
+}
+
+fc_request *fc_issend(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes) {
+    return post_send(MPI_Issend, comm, to, tag, data, bytes);
+}
+
+static int source_of(int from) {
+    return from == FC_ANY_SOURCE ? MPI_ANY_SOURCE : from;
+}
+
+/* The analyser cannot follow a request from the function that starts it to the one that waits for it. */
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
+fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
+    fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_RECEIVE, .tag = tag});
+    extent size = extent_of(bytes);
+    MPI_Irecv(fc_address(data), size.count, size.type, source_of(from), tag, comm->group->mpi, &request->mpi);
+    extent_clear(&size);
+    return request;
+}
+
+int fc_wait(fc_rank *rank, fc_request *request) {
+    int source = FC_ANY_SOURCE;
+    if (!request)
+        return source;
+    double start_s = fc_now(rank);
+    MPI_Status status = {0};
+    if (request->group)
+        MPI_Wait(&request->mpi, &status);
+    else
+        fc_native_offload_done(fc_native(rank), request, true);
+    if (request->group && request->event.kind == FC_EVENT_RECEIVE) {
+        MPI_Count bytes = 0;
+        MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+        source = status.MPI_SOURCE;
+        request->event.peer = request->group->world[source];
+        request->event.bytes = bytes;
+    }
+    fc_native_record(rank, &request->event, start_s);
+    g_free(request);
+    return source;
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+bool fc_probe(const fc_comm *comm, int from, int tag) {
+    int waiting = 0;
+    MPI_Iprobe(source_of(from), tag, comm->group->mpi, &waiting, MPI_STATUS_IGNORE);
+    return waiting;
+}
+
+bool fc_test(fc_rank *rank, fc_request *request) {
+    int done = 1;
+    if (request && !request->group)
+        return fc_native_offload_done(fc_native(rank), request, false);
+    if (request)
+        MPI_Request_get_status(request->mpi, &done, MPI_STATUS_IGNORE);
+    return done;
+}

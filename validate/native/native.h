@@ -1,0 +1,18 @@
+/* The native runtime: the runtime header, implemented on MPI and the kernels' bodies. */
+#pragma once
+
+#include "job/result.h"
+
+void fc_native_start(void);
+void fc_native_stop(void);
+
+/* Among all the processes that were launched. */
+int fc_native_process(void);
+int fc_native_processes(void);
+
+/* Collective: whether no process has an error. If one has, all get the first such error. */
+bool fc_native_agree(GError **error);
+
+/* Collective. The job runs on the first processes, while any others sleep. The result is null except on the
+ * first; NULL, with the same error everywhere, if the run could not be made. */
+json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **error);

@@ -1,0 +1,137 @@
+/* A real run from start to end. */
+#include "base/units.h"
+#include "kernels/bodies.h"
+#include "validate/native/native.h"
+#include "validate/native/state.h"
+
+#include <errno.h>
+#include <math.h>
+#include <unistd.h>
+
+/* Replaces the layout's nodes by the real hosts, and refuses a job that would not fit in their memory. */
+static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
+    int me = fc_native_process();
+    MPI_Comm host = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, me, MPI_INFO_NULL, &host);
+    double needed = me < job->ranks ? job->workload->memory(job->settings, me) : 0;
+    int leader = me;
+    MPI_Allreduce(MPI_IN_PLACE, &needed, 1, MPI_DOUBLE, MPI_SUM, host);
+    MPI_Bcast(&leader, 1, MPI_INT, 0, host);
+    MPI_Comm_free(&host);
+
+    g_autofree int *leaders = g_new(int, (size_t)fc_native_processes());
+    MPI_Allgather(&leader, 1, MPI_INT, leaders, 1, MPI_INT, MPI_COMM_WORLD);
+    for (int rank = 0; rank < job->ranks; rank++)
+        job->places[rank].node = leaders[rank] == rank ? (*hosts)++ : job->places[leaders[rank]].node;
+
+    double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return needed <= present ||
+           fc_refuse(error, NULL, "the job needs %s of memory on the host of rank %d, which has %s; lower %s",
+                     fc_quantity(needed, FC_BYTES).text, me, fc_quantity(present, FC_BYTES).text,
+                     job->workload->size_key);
+}
+
+typedef struct {
+    double end_s;
+    fc_verdict verdict;
+} outcome;
+
+static void free_group(void *group) {
+    MPI_Comm_free(&((fc_group *)group)->mpi);
+    g_free(group);
+}
+
+static outcome run_rank(const fc_job *job, const fc_run_options *options, MPI_Comm mpi, FILE *events) {
+    const fc_workload *workload = job->workload;
+    fc_process process;
+    fc_process_init(&process, job->places, (uint64_t)job->seed);
+    fc_native_rank rank = {.common = {.process = &process}, .options = options};
+    rank.common.world = fc_native_comm(&rank.common, mpi);
+    g_mutex_init(&rank.lock);
+    g_cond_init(&rank.offload_done);
+    fc_kernel_threads(job->places[rank.common.world.me].threads);
+    if (job->places[rank.common.world.me].accelerator >= 0)
+        fc_native_accelerator_start(&rank);
+
+    void *state = workload->prepare(&rank.common, job->settings);
+    if (workload->fill)
+        workload->fill(state);
+    MPI_Barrier(mpi);
+    rank.events = events;
+    rank.start_s = MPI_Wtime();
+    workload->run(state);
+    outcome result = {.end_s = fc_now(&rank.common)};
+    rank.events = NULL;
+    MPI_Allreduce(MPI_IN_PLACE, &result.end_s, 1, MPI_DOUBLE, MPI_MAX, mpi);
+    if (workload->check)
+        result.verdict = workload->check(state);
+
+    if (rank.accelerator)
+        g_thread_pool_free(rank.accelerator, FALSE, TRUE);
+    g_mutex_clear(&rank.lock);
+    g_cond_clear(&rank.offload_done);
+    g_slist_free_full(rank.groups, free_group);
+    g_free(rank.answer);
+    fc_rank_clear(&rank.common);
+    fc_process_clear(&process);
+    return result;
+}
+
+/* Shows every rank's events to the first one's observers, rank after rank. A short batch is a rank's last. */
+static void collect_events(const fc_job *job, FILE *events, fc_observers *observers) {
+    enum { BATCH = 4096 };
+    g_autofree fc_event *batch = g_new(fc_event, BATCH);
+    int me = fc_native_process();
+    for (int rank = me; rank < (me == 0 ? job->ranks : MIN(me + 1, job->ranks)); rank++) {
+        for (int bytes = BATCH * sizeof *batch; bytes == BATCH * sizeof *batch;) {
+            MPI_Status status;
+            if (rank == me) {
+                bytes = (int)(fread(batch, sizeof *batch, BATCH, events) * sizeof *batch);
+            } else {
+                MPI_Recv(batch, bytes, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &status);
+                MPI_Get_count(&status, MPI_BYTE, &bytes);
+            }
+            if (me > 0)
+                MPI_Ssend(batch, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+            for (size_t i = 0; me == 0 && i < (size_t)bytes / sizeof *batch; i++)
+                fc_observe(observers, &batch[i]);
+        }
+    }
+}
+
+static json_t *summarise(fc_observers *observers, outcome result, int hosts, GError **error) {
+    json_t *run = fc_observers_finish(observers, result.end_s, error);
+    const char *check = observers->job->workload->check_name;
+    if (run)
+        json_object_update_new(run,
+                               json_pack("{s:b, s:b, s:i}", "exact", true, "native", true, "nodes", hosts));
+    if (run && check)
+        json_object_update_new(
+            run, json_pack("{s:o?, s:b}", check,
+                           isfinite(result.verdict.value) ? json_real(result.verdict.value) : NULL, "passed",
+                           result.verdict.passed));
+    return run;
+}
+
+json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **error) {
+    int me = fc_native_process();
+    int hosts = 0;
+    g_autoptr(FILE) events = settle_on_hosts(job, &hosts, error) ? fc_spool_new(error) : NULL;
+    fc_run_options own = me == 0 ? *options : (fc_run_options){0};
+    g_auto(fc_observers) observers;
+    fc_observers_init(&observers, job, &own, *error ? NULL : error);
+    if (!fc_native_agree(error))
+        return NULL;
+
+    MPI_Comm mpi = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, me < job->ranks ? 0 : MPI_UNDEFINED, me, &mpi);
+    outcome result = me < job->ranks ? run_rank(job, &own, mpi, events) : (outcome){0};
+    if (fflush(events) != 0 || ferror(events) || fseek(events, 0, SEEK_SET) != 0)
+        fc_fail(error, "rank %d cannot keep its events in a temporary file: %s", me, g_strerror(errno));
+    if (!fc_native_agree(error))
+        return NULL;
+
+    collect_events(job, events, &observers);
+    g_autoptr(json_t) run = me == 0 ? summarise(&observers, result, hosts, error) : json_null();
+    return fc_native_agree(error) ? g_steal_pointer(&run) : NULL;
+}

@@ -1,0 +1,47 @@
+/* The native runtime's own records, shared by its source files. */
+#pragma once
+
+#include "job/result.h"
+#include "runtime/backend.h"
+
+#include <mpi.h>
+
+struct fc_group {
+    MPI_Comm mpi;
+    int world[]; /* the world rank of each member */
+};
+
+typedef struct {
+    fc_rank common;
+    const fc_run_options *options;
+    double start_s;
+    FILE *events; /* NULL outside the timed part */
+    int64_t messages_sent;
+    GSList *groups;
+    void *answer;
+
+    GThreadPool *accelerator; /* NULL if it has none */
+    GMutex lock;              /* over the `done` of its offloads */
+    GCond offload_done;
+} fc_native_rank;
+
+struct fc_request {
+    fc_event event;
+    fc_group *group; /* NULL for an offload */
+    MPI_Request mpi;
+    fc_call call;
+    bool done;
+};
+
+static inline fc_native_rank *fc_native(fc_rank *rank) {
+    return (fc_native_rank *)rank;
+}
+
+/* Records what the rank has done since `start_s`. */
+void fc_native_record(fc_rank *rank, fc_event *event, double start_s);
+
+/* Takes over an MPI communicator whose members are all in `world`. */
+fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi);
+
+void fc_native_accelerator_start(fc_native_rank *rank);
+bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait);
