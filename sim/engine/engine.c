@@ -95,6 +95,14 @@ static void resume_ready_ranks(fc_engine *engine) {
     }
 }
 
+/* A large run waits on memory more than it computes, and an alarm lies in the record that its handler needs.
+ */
+static void prefetch_next(const fc_agenda *agenda) {
+    enum { LINE = 64, BEFORE = 3 * LINE, AFTER = 4 * LINE };
+    for (ptrdiff_t offset = -BEFORE; fc_agenda_first(agenda) && offset < AFTER; offset += LINE)
+        __builtin_prefetch((const char *)fc_agenda_first(agenda)->alarm + offset);
+}
+
 static void run_to_end(fc_engine *engine) {
     for (;;) {
         resume_ready_ranks(engine);
@@ -106,6 +114,7 @@ static void run_to_end(fc_engine *engine) {
         fc_alarm *alarm = first->alarm;
         engine->now_s = first->time_s;
         fc_agenda_cancel(&engine->agenda, alarm);
+        prefetch_next(&engine->agenda);
         alarm->handler(engine, alarm);
     }
 }

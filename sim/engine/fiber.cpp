@@ -34,6 +34,7 @@ namespace {
 
 constexpr size_t guard_words = 8;
 constexpr size_t line_bytes = 64;
+constexpr size_t hot_lines = 16;
 
 /* Stack tops that are a power of two apart would all fall in the same few cache sets. */
 size_t stagger(int fiber) {
@@ -93,6 +94,11 @@ void fc_fiber_resume(fc_fibers *fibers, int fiber) {
     context::fcontext_t &state = fibers->suspended[static_cast<size_t>(fiber)];
     [[maybe_unused]] void *frames = nullptr;
     fibers->running = fiber;
+    /* Its stack has left the cache since it last ran. Fetched together, the lines cost one wait and not many.
+     */
+    __builtin_prefetch(stack_of(fibers, fiber));
+    for (size_t line = 0; line < hot_lines; line++)
+        __builtin_prefetch(static_cast<const char *>(state) + line * line_bytes);
     FC_TELL_ASAN(__sanitizer_start_switch_fiber(&frames, stack_of(fibers, fiber), fibers->stack_bytes));
     state = context::jump_fcontext(state, fibers).fctx;
     FC_TELL_ASAN(__sanitizer_finish_switch_fiber(frames, nullptr, nullptr));

@@ -11,6 +11,7 @@
 #include <array>
 #include <cmath>
 #include <csignal>
+#include <unordered_map>
 
 namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
@@ -18,12 +19,6 @@ using simgrid::kernel::resource::Action;
 using simgrid::kernel::resource::Model;
 using simgrid::kernel::resource::StandardLinkImpl;
 using simgrid::kernel::timer::Timer;
-
-struct fc_simgrid_flow {
-    s4u::CommPtr comm;
-    Action *action;
-    void *owner; /* null once cancelled */
-};
 
 namespace {
 
@@ -59,8 +54,8 @@ struct Adapter {
     Model *network = nullptr;
     fc_fibers *loop = nullptr;
     Timer *timer = nullptr;
-    s4u::CommPtr last_finished; /* SimGrid still uses it after the callback */
-    long flows = 0;
+    std::vector<s4u::CommPtr> retiring;
+    std::unordered_map<Action *, void *> owners; /* of the flows in progress */
     long links_made = 0;
     bool ended = false;
     bool solved = false; /* the rates and end times are those of the present set of flows */
@@ -69,25 +64,36 @@ struct Adapter {
 /* SimGrid's own state is global, and its callbacks take no argument. */
 Adapter *adapter = nullptr;
 
-void on_completion(const s4u::Activity &activity) {
-    auto *flow = activity.get_data<fc_simgrid_flow>();
-    void *owner = flow->owner;
-    adapter->last_finished = std::move(flow->comm);
-    delete flow;
-    adapter->solved = false;
-    if (owner != nullptr) {
-        adapter->flows--;
-        adapter->finished(owner, s4u::Engine::get_clock());
-    }
-    if (adapter->network->get_finished_action_set()->empty())
-        fc_fiber_yield(adapter->loop);
+/* A flow is the network model's action alone. Only a Comm can make one, but SimGrid scans a list of all Comms
+ * whenever one ends. So each Comm is ended at once, and here its action is taken back and set going again. */
+void on_comm_retired(const s4u::Activity &comm) {
+    auto *action = comm.get_data<Action>();
+    if (adapter->owners.count(action) == 0)
+        return;
+    action->ref();
+    adapter->network->get_finished_action_set()->push_back(*action); /* whence set_state moves it */
+    action->set_state(Action::State::STARTED);
 }
 
-void on_timer() {
-    adapter->timer = nullptr;
-    /* Flows that end at this same instant come first, and the last of them yields. */
-    if (adapter->network->get_finished_action_set()->empty())
-        fc_fiber_yield(adapter->loop);
+/* Takes the finished actions before SimGrid would look for their Comms. */
+void on_time_advance(double /*elapsed*/) {
+    adapter->retiring.clear();
+    adapter->solved = true;
+    while (Action *action = adapter->network->extract_done_action()) {
+        adapter->finished(adapter->owners.extract(action).mapped(), s4u::Engine::get_clock());
+        action->unref();
+        adapter->solved = false;
+    }
+    fc_fiber_yield(adapter->loop);
+}
+
+/* The clock stops there at the latest. */
+void set_timer(double date) {
+    if (adapter->timer != nullptr && adapter->timer->get_date() == date)
+        return;
+    if (adapter->timer != nullptr)
+        adapter->timer->remove();
+    adapter->timer = Timer::set(date, [] { adapter->timer = nullptr; });
 }
 
 void create_engine() {
@@ -124,21 +130,23 @@ void fc_simgrid_start(void (*finished)(void *owner, double time_s)) {
     for (Model *model : adapter->engine->get_all_models())
         if (model->get_name() == "Network_CM02")
             adapter->network = model;
-    s4u::Activity::on_completion_cb(on_completion);
-    s4u::Engine::on_time_advance_cb([](double /*elapsed*/) { adapter->solved = true; });
+    s4u::Activity::on_completion_cb(on_comm_retired);
+    s4u::Engine::on_time_advance_cb(on_time_advance);
     s4u::Engine::on_simulation_end_cb([] { adapter->ended = true; });
     constexpr size_t stack_bytes = size_t{256} << 20U; /* the solver recurses through connected links */
     adapter->loop = fc_fibers_new(
         1, stack_bytes, [](void * /*argument*/, int /*fiber*/) { adapter->engine->run(); }, nullptr);
     if (adapter->loop == nullptr)
         throw std::bad_alloc();
+    set_timer(0);
+    fc_fiber_resume(adapter->loop, 0);
 }
 
 void fc_simgrid_stop(void) {
     if (adapter->timer != nullptr)
         adapter->timer->remove();
     adapter->timer = nullptr;
-    while (!adapter->ended) /* cancelled flows may still have to be reaped */
+    while (!adapter->ended)
         fc_fiber_resume(adapter->loop, 0);
     fc_fibers_free(adapter->loop);
 }
@@ -148,7 +156,7 @@ double fc_simgrid_clock(void) {
 }
 
 double fc_simgrid_horizon(void) {
-    if (adapter->flows == 0)
+    if (adapter->owners.empty())
         return INFINITY;
     return adapter->solved ? adapter->network->get_action_heap().top_date() : s4u::Engine::get_clock();
 }
@@ -157,13 +165,7 @@ void fc_simgrid_advance(double time_s) {
     double now = s4u::Engine::get_clock();
     /* SimGrid adds a difference to its clock. That is exact while the clock no more than doubles;
      * beyond, it could step over a flow's end by more than its precision, and never finish the flow. */
-    double date = std::max(now, std::min(time_s, std::max(2 * now, 1.0)));
-    if (adapter->timer != nullptr && adapter->timer->get_date() != date) {
-        adapter->timer->remove();
-        adapter->timer = nullptr;
-    }
-    if (adapter->timer == nullptr)
-        adapter->timer = Timer::set(date, on_timer);
+    set_timer(std::min(time_s, std::max(2 * now, 1.0)));
     fc_fiber_resume(adapter->loop, 0);
 }
 
@@ -180,21 +182,21 @@ fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count,
     Action *action = &adapter->network->get_started_action_set()->back();
     action->set_remains(amount);
     action->set_bound(limit);
-    auto *flow = new fc_simgrid_flow{std::move(comm), action, owner};
-    flow->comm->set_data(flow);
-    adapter->flows++;
+    action->set_state(Action::State::FINISHED);
+    comm->set_data(action);
+    adapter->retiring.push_back(std::move(comm));
+    adapter->owners.emplace(action, owner);
     adapter->solved = false;
-    return flow;
+    return reinterpret_cast<fc_simgrid_flow *>(action);
 }
 
 double fc_simgrid_flow_cancel(fc_simgrid_flow *flow) {
-    double left = flow->action->get_remains();
-    /* A failed action would hold its links through one more step of the clock; a finished one goes at once.
-     */
-    flow->action->cancel();
-    flow->action->finish(Action::State::FINISHED);
-    flow->owner = nullptr;
-    adapter->flows--;
+    auto *action = reinterpret_cast<Action *>(flow);
+    adapter->owners.erase(action);
     adapter->solved = false;
+    if (action->get_state() == Action::State::FINISHED) /* it still belongs to its Comm */
+        return action->get_remains_no_update();
+    double left = action->get_remains();
+    action->unref();
     return left;
 }

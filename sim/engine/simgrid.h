@@ -19,7 +19,7 @@ double fc_simgrid_clock(void);
 /* No flow ends before this time, unless flows start or are cancelled. Infinite if there are none. */
 double fc_simgrid_horizon(void);
 
-/* Moves the clock towards `time_s`, and returns early if a flow ends. */
+/* Moves the clock towards a later `time_s`, and returns early if a flow ends. */
 void fc_simgrid_advance(double time_s);
 
 fc_simgrid_link *fc_simgrid_link_new(double capacity);
