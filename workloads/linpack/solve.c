@@ -68,14 +68,19 @@ static void solve_block(const fc_lu *lu, int64_t column) {
     subtract(lu, (rows){0, urgent.first}, column, width);
 }
 
+static void start_from_b(const fc_lu *lu, fc_data b) {
+    int solver = fc_deal_owner(&lu->columns, fc_lu_blocks(lu->settings) - 1);
+    if (solver == lu->row.me)
+        fc_compute(lu->rank, &(fc_call){&fc_copy, lu->local_rows, 1, .a = b, .c = lu->sums});
+    else
+        fc_send(&lu->row, solver, FC_TAG_SOLVE, b, fc_doubles(lu->local_rows));
+}
+
 void fc_lu_solve(const fc_lu *lu) {
     fc_activity(lu->rank, FC_IN_SOLVE);
     int64_t unknowns = fc_deal_held_before(&lu->columns, lu->row.me, lu->settings->n);
-    if (unknowns < lu->local_columns) {
-        fc_compute(lu->rank,
-                   &(fc_call){&fc_copy, lu->local_rows, 1, .a = fc_at(lu->a, 0, unknowns), .c = lu->sums});
-        hand_on(lu, fc_lu_blocks(lu->settings), (rows){0, lu->local_rows});
-    }
+    if (unknowns < lu->local_columns && lu->local_rows > 0)
+        start_from_b(lu, fc_at(lu->a, 0, unknowns));
     for (int64_t own = (unknowns + lu->settings->nb - 1) / lu->settings->nb - 1; own >= 0; own--)
         solve_block(lu, own * lu->settings->nb);
 }
