@@ -1,0 +1,17 @@
+pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
+
+# A suite is the file test_<suite>.c.
+set(suites cli collectives deal files hpl_dat kernels messages native sharing)
+
+list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
+add_executable(flopcast-tests support.c ${sources})
+target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads PkgConfig::Criterion)
+target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  FC_SOURCE="${PROJECT_SOURCE_DIR}" FC_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+set_target_properties(flopcast-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(flopcast-tests flopcast flopcast-native)
+
+foreach(suite IN LISTS suites)
+  add_test(NAME ${suite} COMMAND flopcast-tests --filter "${suite}/*" --jobs 1)
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
+endforeach()

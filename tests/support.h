@@ -1,0 +1,66 @@
+/* What the tests share. Criterion runs each in a process of its own, so little is freed. */
+#pragma once
+
+#include "job/result.h"
+#include "report/text.h"
+
+#include <criterion/criterion.h>
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#define assert_close(actual, expected, relative)                                                             \
+    check_close((actual), (expected), (relative), __FILE__, __LINE__)
+void check_close(double actual, double expected, double relative, const char *file, int line);
+void assert_contains(const char *text, const char *part);
+
+/* A path in a folder that is removed when the test ends, and a file written there. */
+const char *scratch_path(const char *name);
+const char *scratch_file(const char *name, const char *text);
+
+/* Text that lasts until the test ends. */
+const char *format(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
+
+/* A path under the corpus of real files. Skips the test if there is none. */
+const char *corpus_path(const char *relative);
+
+/* ---- In this process ---- */
+
+/* `text` is a platform file without its first line. */
+const fc_platform *platform_of(const char *text);
+
+/* The message with which such a file is refused. It is saved as "test.cfg". */
+const char *platform_refusal(const char *text);
+
+typedef void rank_body(const fc_comm *world);
+
+typedef struct {
+    const char *platform;
+    const char *layout; /* as in a job file; NULL for a rank on each node */
+    int ranks;
+    rank_body *body;
+} scenario;
+
+/* The result, or NULL and an error. A body checks values with g_assert, since it runs in a child. */
+const json_t *play(scenario what, GError **error);
+double time_of(scenario what);
+
+/* ---- The programs ---- */
+
+typedef struct {
+    int status;
+    const char *out, *err;
+} outcome;
+
+/* `line` is split at spaces. Both run in the scratch folder. */
+outcome flopcast(const char *line);
+outcome native(int processes, const char *line);
+
+/* The runs of a command that must succeed, to which --json is added. */
+const json_t *runs_of(outcome done);
+const json_t *simulated(const char *arguments);
+double simulated_time(const char *arguments);
+
+/* Expects status 2, nothing on stdout, and `part` in the message. */
+void assert_refused(const char *line, const char *part);
+
+const json_t *json_file(const char *path);

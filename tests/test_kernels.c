@@ -1,0 +1,100 @@
+/* What kernel calls cost, on cores and on accelerators. */
+#include "model/kernel_cost.h"
+#include "tests/support.h"
+
+static fc_call call;
+
+static const char *machine(const char *accelerator) {
+    return format("nodes = { n = { count = 2; cores = 8; memory = \"1 GiB\"; core_bandwidth = \"1 GB/s\";\n"
+                  "  kernels = { dgemm = { rate = \"1 Gflop/s\"; half_m = 0; half_n = 0; half_k = 100; "
+                  "overhead = \"1 ms\"; }; };\n"
+                  "  accelerator = { kernels = { dgemm = { rate = \"100 Gflop/s\"; }; }; %s }; }; };\n"
+                  "exceptions = ({ node = 1; speed = 0.5; }); network = { bandwidth = \"1 GB/s\"; };",
+                  accelerator);
+}
+
+static const char fast_bus[] = "memory = \"64 GiB\"; link = { bandwidth = \"1e6 TB/s\"; latency = 0; };";
+
+static void compute(const fc_comm *world) {
+    fc_compute(world->rank, &call);
+}
+
+static void offload(const fc_comm *world) {
+    fc_wait(world->rank, fc_offload(world->rank, &call));
+}
+
+Test(kernels, the_rate_depends_on_the_shape) {
+    /* 0.2 Gflop at half the rate, then 2 Gflop at 1 / 1.1 of it, each after 1 ms */
+    call = (fc_call){&fc_dgemm, 1000, 1000, 100};
+    assert_close(time_of((scenario){machine(fast_bus), NULL, 1, compute}), 0.401, 1e-9);
+    call.k = 1000;
+    assert_close(time_of((scenario){machine(fast_bus), NULL, 1, compute}), 2.201, 1e-9);
+}
+
+Test(kernels, threads_speed_up_blas_but_not_copies) {
+    call = (fc_call){&fc_dgemm, 1000, 1000, 100};
+    assert_close(time_of((scenario){machine(fast_bus), "{ threads = 4; }", 1, compute}), 0.101, 1e-9);
+    call = (fc_call){&fc_copy, 1000, 1000}; /* 24 MB of traffic at 1 GB/s */
+    assert_close(time_of((scenario){machine(fast_bus), "{ threads = 4; }", 1, compute}), 0.024, 1e-9);
+}
+
+Test(kernels, each_node_runs_at_its_own_speed) {
+    call = (fc_call){&fc_dgemm, 1000, 1000, 100};
+    assert_close(time_of((scenario){machine(fast_bus), NULL, 2, compute}), 0.802, 1e-9);
+}
+
+Test(kernels, ranks_share_an_accelerator) {
+    /* 200 Gflop each at 100 Gflop/s */
+    call = (fc_call){&fc_dgemm, 10000, 10000, 1000};
+    const char *layout = "{ cpu_ranks = 0; accelerator_ranks = 4; }";
+    assert_close(time_of((scenario){machine(fast_bus), layout, 1, offload}), 2, 1e-6);
+    assert_close(time_of((scenario){machine(fast_bus), layout, 3, offload}), 6, 1e-6);
+    assert_close(time_of((scenario){machine(format("count = 2; %s", fast_bus)), layout, 4, offload}), 4,
+                 1e-6);
+}
+
+static void offload_twice_and_compute(const fc_comm *world) {
+    fc_request *first = fc_offload(world->rank, &call);
+    fc_request *second = fc_offload(world->rank, &call);
+    fc_compute(world->rank, &(fc_call){&fc_dgemm, 1000, 1000, 1000});
+    g_assert_true(fc_test(world->rank, first));
+    g_assert_false(fc_test(world->rank, second));
+    fc_wait(world->rank, second);
+    fc_wait(world->rank, first);
+}
+
+Test(kernels, offloads_run_in_order_beside_the_host) {
+    call = (fc_call){&fc_dgemm, 10000, 10000, 1000};
+    assert_close(time_of((scenario){machine(fast_bus), "{ cpu_ranks = 0; accelerator_ranks = 1; }", 1,
+                                    offload_twice_and_compute}),
+                 4, 1e-6);
+}
+
+static double offload_s(const char *duplex, double memory_bytes) {
+    const fc_platform *platform = platform_of(machine(format(
+        "memory = \"1 GiB\"; link = { bandwidth = \"100 MB/s\"; latency = 0; duplex = \"%s\"; };", duplex)));
+    fc_offload_cost cost = fc_offload_time(&platform->types[0].accelerator, memory_bytes, 10000, 10000, 1000);
+    return cost.lead_s + cost.hold_s;
+}
+
+Test(kernels, every_operand_crosses_the_bus) {
+    /* a and b (80 MB each) go in, and c (800 MB) goes in and comes back, at 100 MB/s */
+    cr_assert_geq(offload_s("half", 1e12), 17.6);
+    cr_assert_leq(offload_s("half", 1e12), 17.6 + 2);
+    cr_assert_geq(offload_s("full", 1e12), 9.6);
+    cr_assert_lt(offload_s("full", 1e12), 17.6);
+}
+
+Test(kernels, a_small_memory_means_sending_a_again) {
+    /* 48 MB holds two sets of tiles of 1000, so a goes in once for each of 10 strips: 7.2 s more, and one
+     * tile's work */
+    assert_close(offload_s("half", 48e6), 17.6 + 7.2 + 0.02, 1e-9);
+}
+
+Test(kernels, driving_an_accelerator_costs_cores) {
+    g_autoptr(GError) error = NULL;
+    const char *driven = machine(format("driver_cores = 2; %s", fast_bus));
+    cr_assert_null(play((scenario){driven, "{ cpu_ranks = 4; accelerator_ranks = 3; }", 1, compute}, &error));
+    assert_contains(error->message,
+                    "needs 9 cores on a node (4 for CPU ranks, 3 for accelerator ranks, 2 to drive");
+}

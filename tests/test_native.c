@@ -1,0 +1,133 @@
+/* Real runs: they solve the system, and do what the simulator does. */
+#include "tests/support.h"
+
+#include <string.h>
+
+/* Six grids, six broadcasts and three depths; N is a multiple of neither NB. */
+static const char *every_variant(int swap) {
+    return scratch_file("HPL.dat",
+                        format("\n\n\n6\n1\n101\n2\n7 16\n%d\n6\n1 1 1 2 2 2\n1 2 3 1 2 3\n16.0\n"
+                               "1\n2\n1\n4\n1\n2\n1\n1\n6\n0 1 2 3 4 5\n3\n0 1 2\n%d\n20\n0\n0\n1\n8\n",
+                               swap % 2, swap));
+}
+
+static void assert_all_solve(int processes, const char *arguments, size_t count) {
+    const json_t *runs = runs_of(native(processes, format("run linpack %s --json", arguments)));
+    cr_assert_eq(json_array_size(runs), count);
+    for (size_t i = 0; i < count; i++) {
+        double residual = fc_number_in(json_array_get(runs, i), "residual");
+        cr_assert(residual > 0 && residual < 1, "%s: %g", fc_text_in(json_array_get(runs, i), "table_row"),
+                  residual);
+    }
+}
+
+Test(native, every_grid_broadcast_swap_and_depth_solves) {
+    for (int swap = 0; swap <= 2; swap++)
+        assert_all_solve(6, format("--dat %s", every_variant(swap)), 216);
+}
+
+Test(native, every_panel_variant_solves_at_awkward_sizes) {
+    scratch_file("HPL.dat",
+                 "\n\n\n6\n3\n5 48 61\n1\n12\n0\n1\n2\n2\n16.0\n3\n0 1 2\n2\n1 5\n2\n2 3\n3\n0 1 2\n"
+                 "1\n1\n1\n1\n2\n64\n0\n0\n1\n8\n");
+    assert_all_solve(4, "--dat HPL.dat", 108);
+}
+
+Test(native, tall_and_wide_grids_solve) {
+    scratch_file("HPL.dat",
+                 "\n\n\n6\n1\n150\n2\n4 21\n0\n6\n3 4 5 7 1 1\n2 1 1 1 5 7\n16.0\n1\n2\n1\n4\n1\n2\n1\n1\n"
+                 "3\n2 3 5\n1\n1\n1\n64\n0\n0\n1\n8\n");
+    assert_all_solve(7, "--dat HPL.dat swap=0", 36);
+    assert_all_solve(7, "--dat HPL.dat swap=1", 36);
+    assert_all_solve(7, "--dat HPL.dat swap=1 equil=0", 36);
+}
+
+Test(native, a_host_thread_serves_as_the_accelerator) {
+    assert_all_solve(
+        4, "n=333 nb=32 grid=2x2 layout.cpu_ranks=1 layout.accelerator_ranks=1 --timeline t.json", 1);
+    g_autofree char *timeline = NULL;
+    cr_assert(g_file_get_contents(scratch_path("t.json"), &timeline, NULL, NULL));
+    assert_contains(timeline, "\"name\":\"dgemm\",\"cat\":\"accelerator\"");
+}
+
+Test(native, a_failed_residual_is_status_1) {
+    outcome done = native(1, "run linpack n=100 threshold=1e-9");
+    cr_assert_eq(done.status, 1);
+    assert_contains(done.out, "FAILED");
+}
+
+Test(native, bad_input_is_status_2_and_said_once) {
+    outcome done = native(2, "run linpack grid=2x2");
+    cr_assert_eq(done.status, 2);
+    assert_contains(done.err, "needs 4 ranks, but 2 were started");
+    cr_assert_eq(strstr(done.err, "needs 4"), g_strrstr(done.err, "needs 4"));
+    done = native(1, "run linpack n=100000000");
+    cr_assert_eq(done.status, 2);
+    assert_contains(done.err, "of memory");
+}
+
+Test(native, collectives_check_their_own_results) {
+    const char *const *ops = WORDS("barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall");
+    for (; *ops; ops++) {
+        const json_t *run =
+            json_array_get(runs_of(native(3, format("run collective op=%s bytes=200001 --json", *ops))), 0);
+        cr_assert(json_is_true(json_object_get(run, "passed")), "%s", *ops);
+    }
+}
+
+/* Pivots decide how many rows move and where to, so the swap is compared by its plans and whole-U copies
+ * alone. */
+static bool is_decided_by_pivots(const json_t *event) {
+    return g_str_equal(fc_text_in(json_object_get(event, "args"), "activity"), "swap") &&
+           !g_strv_contains(WORDS("plan_swap", "permute", "swap_rows"), fc_text_in(event, "name"));
+}
+
+/* A rank's calls and messages in one activity, in order. Polling decides only how the update is cut into
+ * chunks of columns, so with look-ahead the columns of like calls are added up. */
+static const char *story(const json_t *timeline, int rank, const char *activity, bool polls) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(json_t) columns = json_object();
+    const json_t *events = json_object_get(timeline, "traceEvents");
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *event = json_array_get(events, i);
+        const json_t *args = json_object_get(event, "args");
+        const char *name = fc_text_in(event, "name");
+        if (fc_count_in(event, "tid") != rank || g_strcmp0(fc_text_in(args, "activity"), activity) != 0 ||
+            g_str_equal(name, "wait for receiver") || is_decided_by_pivots(event))
+            continue;
+        bool chunked = polls && (g_str_equal(activity, "update") || g_str_equal(name, "swap_rows"));
+        const char *line =
+            format("%s %s m%d k%d peer%d tag%d bytes%d", name, fc_text_in(event, "cat"),
+                   (int)fc_count_in(args, "m"), (int)fc_count_in(args, "k"), (int)fc_count_in(args, "peer"),
+                   (int)fc_count_in(args, "tag"), (int)fc_count_in(args, "bytes"));
+        if (chunked)
+            json_object_set_new(columns, line,
+                                json_integer(fc_count_in(columns, line) + fc_count_in(args, "n")));
+        else
+            g_string_append_printf(text, "%s n%d\n", line, (int)fc_count_in(args, "n"));
+    }
+    g_autofree char *totals = json_object_size(columns) > 0 ? json_dumps(columns, JSON_SORT_KEYS) : NULL;
+    return format("%s%s", text->str, totals ? totals : "");
+}
+
+Test(native, real_and_simulated_ranks_do_the_same) {
+    const char *const *cases = WORDS(
+        "depth=0 grid=2x3 bcast=0 swap=0", "depth=1 grid=2x3 bcast=1 swap=1", "depth=2 grid=1x6 bcast=3",
+        "depth=0 grid=3x2 bcast=4 swap=1 pmap=column", "depth=1 grid=2x3 bcast=5 rfact=0 pfact=1");
+    for (; *cases; cases++) {
+        runs_of(native(6, format("run linpack n=150 nb=16 %s --timeline real.json --json", *cases)));
+        simulated(format("linpack -p example n=150 nb=16 %s --timeline simulated.json --exact", *cases));
+        const json_t *real = json_file(scratch_path("real.json"));
+        const json_t *model = json_file(scratch_path("simulated.json"));
+        bool polls = !g_str_has_prefix(*cases, "depth=0");
+        for (int rank = 0; rank < 6; rank++) {
+            for (const char *const *activity = WORDS("panel", "broadcast", "swap", "update", "solve");
+                 *activity; activity++) {
+                const char *expected = story(real, rank, *activity, polls);
+                cr_assert_str_not_empty(expected, "%s: rank %d has no %s", *cases, rank, *activity);
+                cr_assert_str_eq(story(model, rank, *activity, polls), expected, "%s: rank %d, %s", *cases,
+                                 rank, *activity);
+            }
+        }
+    }
+}
