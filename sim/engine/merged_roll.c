@@ -6,16 +6,15 @@
 #include "engine/state.h"
 
 #include <math.h>
-int knob(const char *name, int fallback);
 
-enum { SHORTEST_MERGED_RING = 6, LEGS = 2 };
+enum { FEWEST_MERGED_ROUNDS = 5, LEGS = 2 };
 
 typedef struct {
     const fc_ring *ring;
     fc_meeting *meeting;
     fc_flow flow;
     int leg;
-    int rounds; /* the answer */
+    int rounds; /* to be merged, and then those that were */
 } member;
 
 typedef struct {
@@ -73,7 +72,7 @@ static void end_leg(fc_engine *engine, fc_flow *flow) {
 static void convene(fc_engine *engine, fc_alarm *alarm) {
     fc_meeting *meeting = FC_OWNER(alarm, fc_meeting, alarm);
     const fc_ring *ring = member_at(meeting, 0)->ring;
-    roll state = {.rounds = ring->size - 1,
+    roll state = {.rounds = member_at(meeting, 0)->rounds,
                   .mean_bytes = (double)(ring->units * ring->unit_bytes) / ring->size,
                   .sending = ring->size};
     for (int seat = 0; seat < ring->size; seat++) {
@@ -96,31 +95,50 @@ void fc_roll_notice(fc_sim_rank *rank) {
     const roll *state = meeting->business;
     if (!state || !is_called_away(member_at(meeting, rank->seat)))
         return;
-    double done = 0, least = 1;
+    double done = 1; /* of the slowest member */
     for (int seat = 0; seat < meeting->size; seat++) {
         member *other = member_at(meeting, seat);
         double legs = other->leg;
         if (other->leg < LEGS)
             legs += 1 - fc_flow_cancel(rank->engine, &other->flow) / other->flow.amount;
-        done += legs / LEGS / meeting->size;
-        least = MIN(least, legs / LEGS);
+        done = MIN(done, legs / LEGS);
     }
-    if (knob("LEAST", 0))
-        done = least;
     /* In a ring of odd size a round pairs with a neighbour's next one, so only whole pairs may be skipped. */
     conclude(meeting, MIN(state->rounds, 2 * (int)lround(done * state->rounds / 2)));
 }
 
+/* The most neighbours in a row that share a node. */
+static int longest_run(const fc_ring *ring) {
+    const fc_place *places = ring->comm->rank->process->places;
+    int longest = 0;
+    for (int position = 0, run = 0, last = -1; position < ring->size; position++) {
+        int node = places[ring->comm->group->world[fc_ring_member(ring, position)]].node;
+        run = node == last ? run + 1 : 1;
+        longest = MAX(longest, run);
+        last = node;
+    }
+    return longest;
+}
+
+static int merged_rounds(const fc_ring *ring, int first) {
+    return first == 0 ? ring->size - 1 : (ring->size - 1 - 2 * first) / 2 * 2;
+}
+
+/* Where all links are alike, a roll ends a fixed time after its last member came, so meeting first costs
+ * nothing. Where members share nodes, the links between nodes set the pace and run ahead of a latecomer by
+ * its distance from them. Those rounds are run as they are, and as many at the end. */
+int fc_backend_merge_point(const fc_ring *ring) {
+    if (fc_sim(ring->comm->rank)->engine->exact || ring->units * ring->unit_bytes == 0)
+        return -1;
+    int run = longest_run(ring);
+    int first = run == 1 || run == ring->size ? 0 : run + run % 2;
+    return merged_rounds(ring, first) >= FEWEST_MERGED_ROUNDS ? first : -1;
+}
+
 int fc_backend_merge(const fc_ring *ring, int round) {
     fc_sim_rank *rank = fc_sim(ring->comm->rank);
-    static int on = -1;
-    if (on < 0)
-        on = knob("MERGE", 1);
-    if (rank->engine->exact || round > 0 || ring->size < SHORTEST_MERGED_RING ||
-        ring->units * ring->unit_bytes == 0 || !on)
-        return 0;
     double start_s = rank->clock_s;
-    member self = {.ring = ring};
+    member self = {.ring = ring, .rounds = merged_rounds(ring, round)};
     fc_meet(ring->comm, ring->tag, ring->size, ring->me, &self, "start a roll", convene);
     rank->engine->detail.merged_rolls = true;
     fc_event event = {

@@ -1,21 +1,21 @@
 /* The cheap forms of loops and series. docs/detail.md gives their errors. */
 #include "engine/state.h"
-#include <stdlib.h>
 
-enum { SERIES_GROUPS = 4 };
-int knob(const char *name, int fallback);
-int knob(const char *name, int fallback) {
-    return getenv(name) ? atoi(getenv(name)) : fallback;
+enum { PLAIN_STEPS = 4, FEWEST_SAMPLES = 128, AFFORDABLE_RANK_STEPS = 1 << 19, SERIES_GROUPS = 4 };
+
+/* The sample must fill the pipeline once. It does so three times where that is cheap, as on wide grids. */
+static int64_t samples_for(int64_t stages, int ranks) {
+    int64_t generous = MIN(3 * stages, AFFORDABLE_RANK_STEPS / ranks);
+    int64_t needed = MAX(FEWEST_SAMPLES, stages);
+    return MAX(needed, generous);
 }
 
 void fc_backend_sample(fc_loop *loop, int64_t stages) {
     fc_engine *engine = fc_sim(loop->rank)->engine;
-    int64_t head = knob("HEAD", 4), tail = knob("TAIL", 4);
-    int64_t steps = head + tail + MAX(knob("MINS", 128), knob("PERQ", 3) * stages);
+    int64_t steps = PLAIN_STEPS + samples_for(stages, engine->job->ranks) + PLAIN_STEPS;
     if (!engine->exact && steps < loop->count) {
         loop->steps = steps;
-        loop->head = head;
-        loop->tail = tail;
+        loop->head = loop->tail = PLAIN_STEPS;
     }
     if (fc_sim(loop->rank)->id == 0) {
         engine->detail.steps += loop->count;
@@ -40,10 +40,8 @@ void fc_backend_step(fc_rank *rank, double weight, double done) {
 bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {
     fc_sim_rank *self = fc_sim(rank);
     int64_t group = (turns + SERIES_GROUPS - 2) / SERIES_GROUPS;
-    static int on = -1;
-    if (on < 0)
-        on = knob("FOLD", 1);
-    if (self->engine->exact || turn == 0 || group == 1 || !on)
+
+    if (self->engine->exact || turn == 0 || group == 1)
         return true;
     if (turn % group != 0 && turn != turns - 1)
         return false;

@@ -43,6 +43,8 @@ void fc_backend_sample(fc_loop *loop, int64_t stages);
 /* From now on the rank's time counts `weight` times. `done` is the part of the loop behind it. */
 void fc_backend_step(fc_rank *rank, double weight, double done);
 
-/* Called by every member before a round of the roll. Returns how many rounds from there it has accounted for.
- */
+/* The round of a roll before which every member is to call fc_backend_merge, or -1 for none. */
+int fc_backend_merge_point(const fc_ring *ring);
+
+/* Returns how many rounds from `round` on it has accounted for. */
 int fc_backend_merge(const fc_ring *ring, int round);

@@ -99,8 +99,10 @@ static void roll_once(const fc_ring *ring, int round) {
 }
 
 void fc_ring_roll(const fc_ring *ring) {
+    int merge_point = fc_backend_merge_point(ring);
     for (int round = 0; round < ring->size - 1; round++) {
-        round += fc_backend_merge(ring, round);
+        if (round == merge_point)
+            round += fc_backend_merge(ring, round);
         if (round < ring->size - 1)
             roll_once(ring, round);
         fc_poll(ring->watch);

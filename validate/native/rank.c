@@ -35,6 +35,10 @@ void fc_backend_step(fc_rank *rank, double weight, double done) {
         fc_native(rank)->options->progress(done);
 }
 
+int fc_backend_merge_point(const fc_ring *ring) {
+    return -1;
+}
+
 int fc_backend_merge(const fc_ring *ring, int round) {
     return 0;
 }
