@@ -1,13 +1,16 @@
 /* The cheap forms of loops and series. docs/detail.md gives their errors. */
 #include "engine/state.h"
 
-enum { PLAIN_STEPS = 4, FEWEST_SAMPLES = 128, AFFORDABLE_RANK_STEPS = 1 << 19, SERIES_GROUPS = 4 };
+enum { PLAIN_STEPS = 4, SERIES_GROUPS = 4 };
+enum { FEWEST_SAMPLES = 128, AMPLE_SAMPLES = 320, AFFORDABLE_RANK_STEPS = 1 << 17 };
 
-/* The sample must fill the pipeline once. It does so three times where that is cheap, as on wide grids. */
+/* The sample must fill the pipeline once. Where it is cheap it does so three times, and is large enough to
+ * average out the steps' own variation. */
 static int64_t samples_for(int64_t stages, int ranks) {
-    int64_t generous = MIN(3 * stages, AFFORDABLE_RANK_STEPS / ranks);
     int64_t needed = MAX(FEWEST_SAMPLES, stages);
-    return MAX(needed, generous);
+    int64_t ample = MAX(AMPLE_SAMPLES, 3 * stages);
+    int64_t affordable = MIN(ample, AFFORDABLE_RANK_STEPS / ranks);
+    return MAX(needed, affordable);
 }
 
 void fc_backend_sample(fc_loop *loop, int64_t stages) {
