@@ -70,6 +70,33 @@ Test(kernels, offloads_run_in_order_beside_the_host) {
                  4, 1e-6);
 }
 
+static void pass_along(void *context) {
+    const fc_comm *world = context;
+    fc_recv(world, 0, 0, fc_control(NULL), 0);
+    g_assert_cmpfloat_with_epsilon(fc_now(world->rank), 0.401 + 2e-6, 1e-9);
+}
+
+/* Rank 0 sends after 0.401 s, while rank 1 is in a far longer call. */
+static void watch_while_computing(const fc_comm *world) {
+    fc_watch watch = {world, 0, 0, pass_along, (void *)world};
+    if (world->me == 0) {
+        fc_compute(world->rank, &(fc_call){&fc_dgemm, 1000, 1000, 100});
+        fc_send(world, 1, 0, fc_control(NULL), 0);
+    } else {
+        fc_offload_watching(world->rank, &call, &watch);
+        g_assert_null(watch.comm);
+    }
+}
+
+Test(kernels, a_second_thread_takes_a_message_in_the_middle_of_a_call) {
+    call = (fc_call){&fc_dgemm, 1000, 1000, 1000};
+    assert_close(time_of((scenario){machine(fast_bus), NULL, 2, watch_while_computing}), 2 * 2.201, 1e-9);
+    call = (fc_call){&fc_dgemm, 10000, 10000, 1000};
+    assert_close(time_of((scenario){machine(fast_bus), "{ cpu_ranks = 0; accelerator_ranks = 1; }", 2,
+                                    watch_while_computing}),
+                 2, 1e-6);
+}
+
 static double offload_s(const char *duplex, double memory_bytes) {
     const fc_platform *platform = platform_of(machine(format(
         "memory = \"1 GiB\"; link = { bandwidth = \"100 MB/s\"; latency = 0; duplex = \"%s\"; };", duplex)));

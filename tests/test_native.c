@@ -42,6 +42,10 @@ Test(native, tall_and_wide_grids_solve) {
     assert_all_solve(7, "--dat HPL.dat swap=1 equil=0", 36);
 }
 
+Test(native, a_second_thread_may_forward_the_panels) {
+    assert_all_solve(6, format("--dat %s forward=thread nb=7", every_variant(2)), 108);
+}
+
 Test(native, a_host_thread_serves_as_the_accelerator) {
     assert_all_solve(
         4, "n=333 nb=32 grid=2x2 layout.cpu_ranks=1 layout.accelerator_ranks=1 --timeline t.json", 1);

@@ -12,13 +12,17 @@ static void describe(fc_event *event, const fc_call *call) {
     event->k = call->k;
 }
 
+static double time_on_cores(const fc_sim_rank *rank, const fc_call *call, int slot) {
+    return fc_kernel_time(&rank->type->kernels[slot], call->kernel, rank->place.threads, (double)call->m,
+                          (double)call->n, (double)call->k) *
+           rank->fold / rank->engine->platform->nodes[rank->place.node].speed;
+}
+
 static void spend(fc_sim_rank *rank, const fc_call *call) {
     fc_event event = {.kind = FC_EVENT_KERNEL};
     describe(&event, call);
     double start_s = rank->clock_s;
-    rank->clock_s += fc_kernel_time(&rank->type->kernels[event.kernel], call->kernel, rank->place.threads,
-                                    (double)call->m, (double)call->n, (double)call->k) *
-                     rank->fold / rank->engine->platform->nodes[rank->place.node].speed;
+    rank->clock_s += time_on_cores(rank, call, event.kernel);
     fc_record(rank, &event, start_s);
 }
 
@@ -161,4 +165,33 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     *self->offloads_end = task;
     self->offloads_end = &task->next;
     return task->request;
+}
+
+static void end_on_cores(fc_engine *engine, fc_alarm *alarm) {
+    fc_offload_task *task = FC_OWNER(alarm, fc_offload_task, alarm);
+    fc_request_complete(task->request, engine->now_s);
+    fc_pool_return(&engine->offloads, task);
+}
+
+static fc_request *start_on_cores(fc_sim_rank *rank, const fc_call *call) {
+    fc_offload_task *task = fc_pool_take(&rank->engine->offloads, sizeof *task);
+    *task = (fc_offload_task){.request = fc_request_new(rank, FC_EVENT_KERNEL)};
+    describe(&task->request->event, call);
+    fc_agenda_set(&rank->engine->agenda, &task->alarm,
+                  rank->clock_s + time_on_cores(rank, call, task->request->event.kernel), end_on_cores);
+    return task->request;
+}
+
+void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
+    fc_sim_rank *self = fc_sim(rank);
+    fc_request *request = self->device ? fc_offload(rank, call) : start_on_cores(self, call);
+    while (fc_poll(watch) && request && !request->done) {
+        double start_s = self->clock_s;
+        self->awaited = request;
+        self->watch = watch;
+        fc_sleep(self);
+        self->watch = NULL;
+        fc_record(self, &request->event, start_s);
+    }
+    fc_wait(rank, request);
 }

@@ -28,12 +28,6 @@ static member *member_at(const fc_meeting *meeting, int seat) {
     return meeting->seats[seat].record;
 }
 
-static bool is_called_away(const member *self) {
-    const fc_watch *watch = self->ring->watch;
-    return watch && watch->comm &&
-           fc_has_arrived(fc_sim(watch->comm->rank), watch->comm->group, watch->from, watch->tag);
-}
-
 static void conclude(fc_meeting *meeting, int rounds) {
     for (int seat = 0; seat < meeting->size; seat++)
         member_at(meeting, seat)->rounds = rounds;
@@ -76,7 +70,7 @@ static void convene(fc_engine *engine, fc_alarm *alarm) {
                   .mean_bytes = (double)(ring->units * ring->unit_bytes) / ring->size,
                   .sending = ring->size};
     for (int seat = 0; seat < ring->size; seat++) {
-        if (is_called_away(member_at(meeting, seat))) {
+        if (fc_watch_is_due(member_at(meeting, seat)->ring->watch)) {
             conclude(meeting, 0);
             return;
         }
@@ -93,7 +87,7 @@ static void convene(fc_engine *engine, fc_alarm *alarm) {
 void fc_roll_notice(fc_sim_rank *rank) {
     fc_meeting *meeting = rank->meeting;
     const roll *state = meeting->business;
-    if (!state || !is_called_away(member_at(meeting, rank->seat)))
+    if (!state || !fc_watch_is_due(member_at(meeting, rank->seat)->ring->watch))
         return;
     double done = 1; /* of the slowest member */
     for (int seat = 0; seat < meeting->size; seat++) {

@@ -67,8 +67,13 @@ static void come_in_sight(fc_engine *engine, fc_alarm *alarm) {
         transfer(engine, alarm);
     else if (message->receive)
         fc_agenda_set(&engine->agenda, alarm, message->receive->posted_s, transfer);
-    if (!message->receive && message->receiver->meeting)
-        fc_roll_notice(message->receiver);
+    fc_sim_rank *receiver = message->receiver;
+    if (!message->receive && receiver->meeting)
+        fc_roll_notice(receiver);
+    if (receiver->awaited && fc_watch_is_due(receiver->watch)) {
+        receiver->awaited = NULL;
+        fc_wake(receiver);
+    }
 }
 
 /* Matching as messages depart, and not as they arrive, keeps a short one from overtaking a long one. */
@@ -202,19 +207,22 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     return request;
 }
 
-bool fc_has_arrived(const fc_sim_rank *rank, const fc_group *group, int source, int tag) {
-    for (const fc_message *message = rank->unexpected; message; message = message->next)
-        if (matches(message, group, source, tag))
+static bool has_arrived(const fc_comm *comm, int source, int tag) {
+    for (const fc_message *message = fc_sim(comm->rank)->unexpected; message; message = message->next)
+        if (matches(message, comm->group, source, tag))
             return message->in_sight;
     return false;
 }
 
+bool fc_watch_is_due(const fc_watch *watch) {
+    return watch && watch->comm && has_arrived(watch->comm, watch->from, watch->tag);
+}
+
 bool fc_probe(const fc_comm *comm, int from, int tag) {
-    fc_sim_rank *rank = fc_sim(comm->rank);
-    if (fc_has_arrived(rank, comm->group, from, tag))
+    if (has_arrived(comm, from, tag))
         return true;
-    fc_catch_up(rank);
-    return fc_has_arrived(rank, comm->group, from, tag);
+    fc_catch_up(fc_sim(comm->rank));
+    return has_arrived(comm, from, tag);
 }
 
 void fc_messages_clear(fc_sim_rank *rank) {

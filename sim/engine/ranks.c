@@ -81,7 +81,7 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         fc_sleep(self);
     }
     self->clock_s = MAX(self->clock_s, request->done_s) + request->overhead_s;
-    if (request->event.kind != FC_EVENT_SENT || self->clock_s > start_s)
+    if (request->event.kind == FC_EVENT_RECEIVE || self->clock_s > start_s)
         fc_record(self, &request->event, start_s);
     int source = request->source;
     fc_pool_return(&self->engine->requests, request);

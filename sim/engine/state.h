@@ -61,6 +61,7 @@ struct fc_sim_rank {
     bool finished;
 
     fc_request *awaited;
+    const fc_watch *watch; /* whose message also ends that wait */
     fc_meeting *meeting;
     int seat;
 
@@ -151,7 +152,8 @@ void fc_adjourn(fc_meeting *meeting);
 
 /* ---- messages.c ---- */
 
-bool fc_has_arrived(const fc_sim_rank *rank, const fc_group *group, int source, int tag);
+/* Whether the watch, which may be NULL or over, has a message to deal with. */
+bool fc_watch_is_due(const fc_watch *watch);
 void fc_messages_clear(fc_sim_rank *rank);
 
 /* ---- kernel_calls.c ---- */

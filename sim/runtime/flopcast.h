@@ -179,6 +179,9 @@ typedef struct {
 /* Calls `receive` if the message has come, and ends the watch. Returns whether it is still watching. */
 bool fc_poll(fc_watch *watch);
 
+/* As fc_offload and fc_wait, while a second thread deals with the watched message as soon as it comes. */
+void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch);
+
 /* Ranks in a circle, and a buffer with a piece for each. Position 0 is the root. */
 typedef struct {
     const fc_comm *comm;

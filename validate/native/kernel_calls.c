@@ -1,4 +1,4 @@
-/* Kernel calls, on the rank's own thread or on the one that stands in for its accelerator. */
+/* Kernel calls, on the rank's own thread or on its helper, which also stands in for its accelerator. */
 #include "kernels/bodies.h"
 #include "validate/native/state.h"
 
@@ -33,19 +33,41 @@ static void work(void *task, void *owner) {
     g_mutex_unlock(&rank->lock);
 }
 
-void fc_native_accelerator_start(fc_native_rank *rank) {
-    rank->accelerator = g_thread_pool_new(work, rank, 1, TRUE, NULL);
+void fc_native_helper_start(fc_native_rank *rank) {
+    rank->helper = g_thread_pool_new(work, rank, 1, TRUE, NULL);
+}
+
+static bool has_accelerator(const fc_rank *rank) {
+    return fc_place_of(rank, rank->world.me).accelerator >= 0;
+}
+
+static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
+    fc_request *request = g_new(fc_request, 1);
+    *request = (fc_request){
+        .event = event_of(call, has_accelerator(rank) ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL), .call = *call};
+    g_thread_pool_push(fc_native(rank)->helper, request, NULL);
+    return request;
 }
 
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
-    if (!fc_native(rank)->accelerator || call->m == 0 || call->n == 0) {
-        fc_compute(rank, call);
-        return NULL;
+    if (has_accelerator(rank) && call->m > 0 && call->n > 0)
+        return hand_to_helper(rank, call);
+    fc_compute(rank, call);
+    return NULL;
+}
+
+/* The helper computes, so that MPI stays with the main thread, which naps to leave it the core. */
+void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
+    enum { NAP_US = 100 };
+    fc_request *request = hand_to_helper(rank, call);
+    if (fc_poll(watch)) {
+        double start_s = fc_now(rank);
+        while (!fc_test(rank, request) && !fc_probe(watch->comm, watch->from, watch->tag))
+            g_usleep(NAP_US);
+        fc_native_record(rank, &request->event, start_s);
+        fc_poll(watch);
     }
-    fc_request *request = g_new(fc_request, 1);
-    *request = (fc_request){.event = event_of(call, FC_EVENT_OFFLOAD), .call = *call};
-    g_thread_pool_push(fc_native(rank)->accelerator, request, NULL);
-    return request;
+    fc_wait(rank, request);
 }
 
 bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait) {

@@ -50,8 +50,7 @@ static outcome run_rank(const fc_job *job, const fc_run_options *options, MPI_Co
     g_mutex_init(&rank.lock);
     g_cond_init(&rank.offload_done);
     fc_kernel_threads(job->places[rank.common.world.me].threads);
-    if (job->places[rank.common.world.me].accelerator >= 0)
-        fc_native_accelerator_start(&rank);
+    fc_native_helper_start(&rank);
 
     void *state = workload->prepare(&rank.common, job->settings);
     if (workload->fill)
@@ -66,8 +65,7 @@ static outcome run_rank(const fc_job *job, const fc_run_options *options, MPI_Co
     if (workload->check)
         result.verdict = workload->check(state);
 
-    if (rank.accelerator)
-        g_thread_pool_free(rank.accelerator, FALSE, TRUE);
+    g_thread_pool_free(rank.helper, FALSE, TRUE);
     g_mutex_clear(&rank.lock);
     g_cond_clear(&rank.offload_done);
     g_slist_free_full(rank.groups, free_group);

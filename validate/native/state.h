@@ -20,8 +20,8 @@ typedef struct {
     GSList *groups;
     void *answer;
 
-    GThreadPool *accelerator; /* NULL if it has none */
-    GMutex lock;              /* over the `done` of its offloads */
+    GThreadPool *helper;
+    GMutex lock; /* over the `done` of its offloads */
     GCond offload_done;
 } fc_native_rank;
 
@@ -43,5 +43,5 @@ void fc_native_record(fc_rank *rank, fc_event *event, double start_s);
 /* Takes over an MPI communicator whose members are all in `world`. */
 fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi);
 
-void fc_native_accelerator_start(fc_native_rank *rank);
+void fc_native_helper_start(fc_native_rank *rank);
 bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait);

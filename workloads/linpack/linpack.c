@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 static const char *const mappings[] = {"row", "column", NULL};
+static const char *const forwarders[] = {"poll", "thread", NULL};
 
 #define AT(field) offsetof(fc_lu_settings, field)
 static const fc_setting table[] = {
@@ -22,6 +23,8 @@ static const fc_setting table[] = {
     {"bcast", FC_COUNT, AT(bcast), "1", 0, 5,
      "0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
     {"depth", FC_COUNT, AT(depth), "1", 0, 16, "panels of look-ahead", NULL},
+    {"forward", FC_CHOICE, AT(forward), "poll", 0, 0,
+     "how a panel is passed on during an update", forwarders},
     {"swap", FC_COUNT, AT(swap), "2", 0, 2, "0 binary exchange, 1 spread and roll, 2 either by width", NULL},
     {"swap_threshold", FC_COUNT, AT(swap_threshold), "64", 0, 1e9,
      "the most columns that swap=2 exchanges by bits", NULL},

@@ -12,6 +12,8 @@ enum { FC_SWAP_BINARY, FC_SWAP_LONG, FC_SWAP_MIXED };
 enum { FC_LEFT, FC_CROUT, FC_RIGHT };
 enum { FC_ROW_MAJOR, FC_COLUMN_MAJOR };
 
+enum { FC_FORWARD_BY_POLLING, FC_FORWARD_BY_THREAD };
+
 enum { FC_IN_PANEL, FC_IN_BROADCAST, FC_IN_SWAP, FC_IN_UPDATE, FC_IN_SOLVE };
 
 /* Each panel's broadcast has a tag of its own, from the last of these on. */
@@ -20,7 +22,7 @@ enum { FC_TAG_SWAP, FC_TAG_SOLVE, FC_TAG_PANELS };
 typedef struct {
     int64_t n, nb;
     fc_grid grid;
-    int64_t pmap, bcast, depth, swap, swap_threshold, equil;
+    int64_t pmap, bcast, depth, forward, swap, swap_threshold, equil;
     int64_t pfact, rfact, nbmin, ndiv;
     double threshold;
 } fc_lu_settings;
