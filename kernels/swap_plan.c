@@ -15,7 +15,7 @@ typedef struct {
 static places follow_swaps(const fc_call *call) {
     const double *pivots = fc_address(call->a);
     int top = (int)call->m;
-    places touched = {top, g_new(int64_t, 2 * (size_t)top), g_new(int, 2 * (size_t)top)};
+    places touched = {top, g_new0(int64_t, 2 * (size_t)top), g_new0(int, 2 * (size_t)top)};
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (int i = 0; i < top; i++) {
         touched.name[i] = (call->option[FC_PLAN_TOP] + i) * call->n + call->option[FC_PLAN_ROOT];

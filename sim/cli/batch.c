@@ -75,20 +75,19 @@ static fc_config *load_job(const char *name, GError **error) {
     return settings;
 }
 
-static bool choose_workload(fc_batch *batch, GError **error) {
-    const fc_config *name = fc_config_get(batch->settings, "workload");
-    if (!name && fc_config_get(batch->settings, "nodes"))
-        return fc_refuse(error, batch->settings->where,
-                         "this file is a platform; give it with -p, after a workload");
+static const fc_workload *workload_of(const fc_config *settings, GError **error) {
+    const fc_config *name = fc_config_get(settings, "workload");
     if (!name)
-        return fc_refuse(error, batch->settings->where,
-                         "'workload' is missing, as in workload = \"linpack\";");
-    if (!fc_config_expect(name, FC_SCALAR, error))
-        return false;
-    batch->workload = fc_workload_named(name->text);
+        fc_refuse(error, settings->where, "%s",
+                  fc_config_get(settings, "nodes")
+                      ? "this file is a platform; give it with -p, after a workload"
+                      : "'workload' is missing, as in workload = \"linpack\";");
+    if (!name || !fc_config_expect(name, FC_SCALAR, error))
+        return NULL;
     g_autofree char *hint = suggest_workload(name->text, false);
-    return batch->workload ||
-           fc_refuse(error, name->where, "'%.60s' is not a workload; %s", name->text, hint);
+    if (!fc_workload_named(name->text))
+        fc_refuse(error, name->where, "'%.60s' is not a workload; %s", name->text, hint);
+    return fc_workload_named(name->text);
 }
 
 static bool choose_platform(fc_batch *batch, const fc_arguments *arguments, GError **error) {
@@ -133,8 +132,10 @@ static bool read_dat(fc_batch *batch, const char *path, char *const *words, GErr
 fc_batch *fc_batch_new(const fc_arguments *arguments, int launched, GError **error) {
     g_autoptr(fc_batch) batch = g_new(fc_batch, 1);
     *batch = (fc_batch){.launched = launched, .count = 1, .settings = load_job(arguments->words[0], error)};
-    if (!batch->settings || !override(batch->settings, arguments->words + 1, false, error) ||
-        !choose_workload(batch, error) ||
+    if (!batch->settings || !override(batch->settings, arguments->words + 1, false, error))
+        return NULL;
+    batch->workload = workload_of(batch->settings, error);
+    if (!batch->workload ||
         (arguments->dat && !read_dat(batch, arguments->dat, arguments->words + 1, error)) ||
         !choose_platform(batch, arguments, error))
         return NULL;

@@ -51,11 +51,13 @@ char *fc_help(const fc_program *program, const fc_command *command, const GOptio
     }
     g_string_append_printf(out, "Usage: %s COMMAND [ARGUMENT...]\n\n%s.\n\nCommands:\n", program->name,
                            program->summary);
+    const fc_command *first = program->commands[0];
+    g_assert(first);
     for (const fc_command *const *each = program->commands; *each; each++)
         g_string_append_printf(out, "  %-10s %s\n", (*each)->name, (*each)->summary);
     g_string_append_printf(out,
                            "\nExamples:\n%s\n'%s COMMAND --help' has more. Exit status: 0 done, 1 the run "
                            "failed, 2 bad input.\n",
-                           program->commands[0]->examples, program->name);
+                           first->examples, program->name);
     return g_string_free(out, FALSE);
 }
