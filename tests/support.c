@@ -66,6 +66,12 @@ const char *corpus_path(const char *relative) {
     return keep(g_canonicalize_filename(format("%s/%s", corpus, relative), NULL));
 }
 
+void skip_if_sanitized(void) {
+#ifdef __SANITIZE_ADDRESS__
+    cr_skip_test("too large for a sanitized build");
+#endif
+}
+
 static fc_platform *load_platform(const char *text, GError **error) {
     fc_config *settings =
         fc_config_load(scratch_file("test.cfg", format("format = 1;\n%s", text)), "platform", error);

@@ -23,6 +23,9 @@ const char *format(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
 /* A path under the corpus of real files. Skips the test if there is none. */
 const char *corpus_path(const char *relative);
 
+/* For full-size simulations, which the sanitizers would slow to minutes. */
+void skip_if_sanitized(void);
+
 /* ---- In this process ---- */
 
 /* `text` is a platform file without its first line. */
