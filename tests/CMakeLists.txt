@@ -1,7 +1,7 @@
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 
 # A suite is the file test_<suite>.c.
-set(suites cli collectives deal files hpl_dat kernels messages native sharing)
+set(suites cli collectives deal detail docs files hpl_dat kernels messages native sharing tsubame)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
 add_executable(flopcast-tests support.c ${sources})

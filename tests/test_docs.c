@@ -1,0 +1,53 @@
+/* The reference pages name every key that the programs take. */
+#include "job/layout.h"
+#include "tests/support.h"
+#include "workloads/workloads.h"
+
+static const char *page(const char *name) {
+    g_autofree char *text = NULL;
+    cr_assert(g_file_get_contents(format(FC_SOURCE "/docs/%s", name), &text, NULL, NULL));
+    return format("%s", text);
+}
+
+static void assert_table_documented(const char *text, const fc_setting *table) {
+    for (; table->key; table++)
+        assert_contains(text, format("`%s`", table->key));
+}
+
+Test(docs, every_key_of_a_job) {
+    const char *text = page("jobs.md");
+    for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
+        assert_table_documented(text, (*workload)->settings);
+    assert_table_documented(text, fc_job_settings);
+    assert_table_documented(text, fc_layout_settings);
+}
+
+Test(docs, every_kernel) {
+    for (const fc_kernel *const *kernel = fc_kernels; *kernel; kernel++)
+        assert_contains(page("platforms.md"), format("`%s`", (*kernel)->name));
+}
+
+Test(docs, every_key_of_a_result) {
+    const char *key = NULL;
+    const json_t *value = NULL;
+    const json_t *run = simulated("linpack -p example n=1000 grid=2x2");
+    json_object_foreach((json_t *)run, key, value) {
+        assert_contains(page("output.md"), format("`%s`", key));
+    }
+}
+
+/* Every example file begins with its format line. */
+Test(docs, the_example_files_pass_check) {
+    int tried = 0;
+    for (const char *const *name = WORDS("platforms.md", "jobs.md"); *name; name++) {
+        g_auto(GStrv) blocks = g_strsplit(page(*name), "```", -1);
+        for (GStrv block = blocks; *block; block++) {
+            if (!g_str_has_prefix(*block, "\nformat = "))
+                continue;
+            outcome done = flopcast(format("check %s", scratch_file("example.cfg", *block)));
+            cr_assert_eq(done.status, 0, "%s%s", *block, done.err);
+            tried++;
+        }
+    }
+    cr_assert_geq(tried, 4);
+}
