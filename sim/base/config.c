@@ -50,6 +50,14 @@ fc_config *fc_config_get(const fc_config *group, const char *name) {
     return position < 0 ? NULL : fc_config_at(group, position);
 }
 
+const fc_config *fc_config_figure(const fc_config *config) {
+    const fc_config *piece =
+        config->shape == FC_LIST && fc_config_count(config) > 0 ? fc_config_at(config, 0) : NULL;
+    if (piece && piece->shape == FC_LIST && fc_config_count(piece) > 1)
+        config = fc_config_at(piece, 1);
+    return config->shape == FC_SCALAR ? config : NULL;
+}
+
 fc_config *fc_config_take(fc_config *group, const char *name) {
     int position = position_of(group, name);
     return position < 0 ? NULL : g_ptr_array_steal_index(group->children, (guint)position);

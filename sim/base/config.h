@@ -35,6 +35,10 @@ static inline fc_config *fc_config_at(const fc_config *config, int position) {
 /* The member of that name, or NULL. `group` may be NULL. */
 fc_config *fc_config_get(const fc_config *group, const char *name);
 
+/* The scalar that carries a figure's origin: itself, or the first value of a list of pieces. Otherwise NULL.
+ */
+const fc_config *fc_config_figure(const fc_config *config);
+
 /* Takes a member out of its group; the caller frees it. NULL if there is none. */
 fc_config *fc_config_take(fc_config *group, const char *name);
 

@@ -80,7 +80,7 @@ static fc_config *convert(const config_setting_t *setting, const fc_config *pare
 }
 
 static fc_config *parse(const source *from) {
-    g_autofree char *text = fc_text_read(from->path, from->error);
+    g_autofree char *text = fc_text_read(from->path, FC_MAX_SETTINGS_MIB, from->error);
     g_autofree char *screened = text ? fc_config_scan(text, from->path, from->error) : NULL;
     if (!screened)
         return NULL;

@@ -7,3 +7,9 @@ enum { FC_FORMAT = 1 };
 
 /* `kind` is "platform" or "job". The keys `format`, `base` and `origin` are consumed here. */
 fc_config *fc_config_load(const char *path, const char *kind, GError **error);
+
+/* What to say of a key beside its first appearance, or NULL. */
+typedef const char *fc_commentary(const char *key);
+
+/* Appends the text of a file that loads as `config` again, origins included. */
+void fc_config_write(GString *out, const fc_config *config, fc_commentary *comment);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char *with_plain_line_ends(const char *text) {
@@ -18,16 +19,17 @@ static char *with_plain_line_ends(const char *text) {
     return g_string_free(plain, FALSE);
 }
 
-char *fc_text_read(const char *path, GError **error) {
+char *fc_text_read(const char *path, int most_mib, GError **error) {
+    size_t most_bytes = (size_t)most_mib << 20U;
     g_autoptr(FILE) file = fopen(path, "rb");
-    g_autofree char *bytes = g_malloc(FC_MAX_TEXT_BYTES + 1);
-    size_t length = file ? fread(bytes, 1, FC_MAX_TEXT_BYTES + 1, file) : 0;
+    g_autofree char *bytes = g_malloc(most_bytes + 1);
+    size_t length = file ? fread(bytes, 1, most_bytes + 1, file) : 0;
     if (!file || ferror(file)) {
         fc_refuse(error, path, "cannot read it: %s", g_strerror(errno));
         return NULL;
     }
-    if (length > FC_MAX_TEXT_BYTES) {
-        fc_refuse(error, path, "larger than the limit of %d MiB", FC_MAX_TEXT_BYTES >> 20);
+    if (length > most_bytes) {
+        fc_refuse(error, path, "larger than the limit of %d MiB", most_mib);
         return NULL;
     }
     if (memchr(bytes, 0, length)) {
@@ -41,11 +43,22 @@ char *fc_text_read(const char *path, GError **error) {
                                                                         : text);
 }
 
-static char *shipped_directory(const char *kind) {
+char *fc_beside_program(const char *relative) {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *bin = g_path_get_dirname(program ? program : ".");
-    g_autofree char *directory = g_strdup_printf("%s/../share/flopcast/%ss", bin, kind);
-    return g_canonicalize_filename(directory, NULL);
+    g_autofree char *bin = g_path_get_dirname(program ? program : "/");
+    return g_canonicalize_filename(relative, bin);
+}
+
+bool fc_same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static char *shipped_directory(const char *kind) {
+    g_autofree char *relative = g_strdup_printf("../share/flopcast/%ss", kind);
+    return fc_beside_program(relative);
 }
 
 char *fc_shipped_path(const char *kind, const char *name) {
@@ -103,6 +116,11 @@ bool fc_output_check(const char *path, GError **error) {
     if (access(directory, W_OK | X_OK) != 0)
         return fc_refuse(error, path, "cannot write there: %s", g_strerror(errno));
     return true;
+}
+
+bool fc_text_write(const char *path, const char *text, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    return g_file_set_contents(path, text, -1, &cause) || fc_fail(error, "%s", cause->message);
 }
 
 FILE *fc_spool_new(GError **error) {

@@ -5,15 +5,20 @@
 
 #include <stdio.h>
 
-enum { FC_MAX_TEXT_BYTES = 4 << 20 };
+enum { FC_MAX_SETTINGS_MIB = 4, FC_MAX_MEASUREMENTS_MIB = 32 };
 
 /* A file as valid UTF-8 whose every line ends in "\n", however it was saved. */
-char *fc_text_read(const char *path, GError **error);
+char *fc_text_read(const char *path, int most_mib, GError **error);
 
 /* Resolves `name` as a path from `directory` (NULL for the working one), then as a shipped file.
  * `kind` is "platform" or "job"; `where` locates the request in messages. */
 char *fc_file_find(const char *name, const char *directory, const char *kind, const char *where,
                    GError **error);
+
+/* A path from the folder that holds this program. */
+char *fc_beside_program(const char *relative);
+
+bool fc_same_file(const char *a, const char *b);
 
 /* Sorted names of the shipped files of a kind. */
 GStrv fc_shipped_names(const char *kind);
@@ -21,6 +26,9 @@ char *fc_shipped_path(const char *kind, const char *name);
 
 /* Refuses a path that cannot be written, before any time is spent on its content. */
 bool fc_output_check(const char *path, GError **error);
+
+/* Replaces `path`, atomically. */
+bool fc_text_write(const char *path, const char *text, GError **error);
 
 /* A nameless temporary file, which vanishes however the process ends. */
 FILE *fc_spool_new(GError **error);

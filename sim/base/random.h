@@ -16,3 +16,10 @@ static inline uint64_t fc_hash(uint64_t seed, uint64_t key) {
 static inline double fc_uniform(uint64_t hash) {
     return (double)(hash >> 11U) * 0x1p-53;
 }
+
+/* Of mean 0 and variance 1, and close to normal: the sum of the hash's four 16-bit parts. */
+static inline double fc_normal(uint64_t hash) {
+    uint64_t sum = (hash & 0xffffU) + (hash >> 16U & 0xffffU) + (hash >> 32U & 0xffffU) + (hash >> 48U);
+    const double root_of_3 = 1.7320508075688772;
+    return ((double)(sum + 2) * 0x1p-16 - 2) * root_of_3;
+}

@@ -2,11 +2,8 @@
 #pragma once
 
 #include "base/config.h"
+#include "base/json.h"
 #include "base/setting.h"
-
-#include <jansson.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* Refuses a member that none of the tables knows, and names the nearest key. `tables` ends with NULL. */
 bool fc_settings_known(const fc_config *group, const fc_setting *const *tables, GError **error);

@@ -17,3 +17,7 @@ fc_label fc_quantity(double value, fc_type type);
 
 /* A whole number with its thousands marked: "1,123,200". */
 fc_label fc_thousands(int64_t count);
+
+static inline const char *fc_plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}

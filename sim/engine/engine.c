@@ -54,6 +54,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                           .answers = fc_answers_new()};
     fc_process_init(&engine->process, job->places, (uint64_t)job->seed);
     create_ranks(engine);
+    fc_cores_init(engine);
     fc_devices_init(engine);
     if (!fc_observers_init(&engine->observers, job, options, error))
         return false;

@@ -12,10 +12,33 @@ static void describe(fc_event *event, const fc_call *call) {
     event->k = call->k;
 }
 
-static double time_on_cores(const fc_sim_rank *rank, const fc_call *call, int slot) {
-    return fc_kernel_time(&rank->type->kernels[slot], call->kernel, rank->place.threads, (double)call->m,
-                          (double)call->n, (double)call->k) *
-           rank->fold / rank->engine->platform->nodes[rank->place.node].speed;
+void fc_draws_restart(fc_sim_rank *rank, int64_t step) {
+    rank->draws = fc_hash(fc_hash(fc_seed(&rank->common), (uint64_t)rank->id), (uint64_t)step);
+}
+
+static double speed_seen(const fc_sim_rank *rank) {
+    return rank->engine->options->rank_speeds ? rank->engine->options->rank_speeds[rank->id] : 1;
+}
+
+void fc_cores_init(fc_engine *engine) {
+    const fc_job *job = engine->job;
+    g_autofree int *busy_cores = g_new0(int, (size_t)engine->platform->node_count);
+    for (int id = 0; id < job->ranks; id++)
+        busy_cores[job->places[id].node] += job->places[id].threads;
+    for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
+        int busy = busy_cores[rank->place.node];
+        rank->crowding[0] = fc_crowding(rank->type, busy - rank->place.threads + 1);
+        rank->crowding[1] = fc_crowding(rank->type, busy);
+        rank->speed = engine->platform->nodes[rank->place.node].speed * speed_seen(rank);
+        fc_draws_restart(rank, -1);
+    }
+}
+
+static double time_on_cores(fc_sim_rank *rank, const fc_call *call, int slot) {
+    fc_kernel_speed speed = fc_speed_in_crowd(rank->type, slot, rank->crowding[call->kernel->threaded]);
+    return fc_kernel_time(&speed, call->kernel, rank->place.threads, (double)call->m, (double)call->n,
+                          (double)call->k) *
+           fc_variation_factor(speed.variation, fc_hash(rank->draws++, 0)) * rank->fold / rank->speed;
 }
 
 static void spend(fc_sim_rank *rank, const fc_call *call) {
@@ -159,6 +182,8 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
                                                       (double)call->m, (double)call->n, (double)call->k),
                               .issued_s = self->clock_s,
                               .weight = self->weight};
+    task->cost.hold_s *=
+        fc_variation_factor(accelerator->dgemm.variation, fc_hash(self->draws++, 0)) / speed_seen(self);
     describe(&task->request->event, call);
     if (!self->offloads)
         lead_in(self->engine, task);
@@ -185,12 +210,14 @@ static fc_request *start_on_cores(fc_sim_rank *rank, const fc_call *call) {
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
     fc_request *request = self->device ? fc_offload(rank, call) : start_on_cores(self, call);
+    self->progress_s = self->clock_s; /* the thread polls all the time */
     while (fc_poll(watch) && request && !request->done) {
         double start_s = self->clock_s;
         self->awaited = request;
         self->watch = watch;
         fc_sleep(self);
         self->watch = NULL;
+        self->progress_s = self->clock_s;
         fc_record(self, &request->event, start_s);
     }
     fc_wait(rank, request);

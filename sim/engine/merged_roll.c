@@ -44,11 +44,11 @@ static void start_leg(fc_engine *engine, member *self) {
     const roll *state = meeting->business;
     const fc_sim_rank *from = meeting->seats[self->ring->me].rank;
     const fc_sim_rank *to = meeting->seats[fc_ring_partner(meeting->size, self->ring->me, self->leg)].rank;
-    fc_message_cost cost =
-        fc_hloggp(engine->platform, from->place.node, to->place.node, state->longest_bytes);
+    fc_message_cost cost = fc_cost_between(from, to, state->longest_bytes);
     fc_flow_route(engine, &self->flow, from->place.node, to->place.node, cost.bandwidth);
     cost.bandwidth = self->flow.limit;
-    double round_s = MAX(fc_one_way_s(&cost), cost.gap_s);
+    double round_s =
+        MAX(fc_one_way_s(&cost), MAX(cost.gap_s, cost.send_s + cost.late_send_s + cost.receive_s));
     self->flow.limit = MIN(self->flow.limit, state->mean_bytes / round_s);
     int rounds = (state->rounds + 1 - self->leg) / LEGS;
     fc_flow_start(engine, &self->flow, rounds * state->mean_bytes, from->weight, end_leg);
@@ -134,6 +134,7 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     double start_s = rank->clock_s;
     member self = {.ring = ring, .rounds = merged_rounds(ring, round)};
     fc_meet(ring->comm, ring->tag, ring->size, ring->me, &self, "start a roll", convene);
+    rank->progress_s = rank->clock_s;
     rank->engine->detail.merged_rolls = true;
     fc_event event = {
         .kind = FC_EVENT_RING,

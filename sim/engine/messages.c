@@ -3,6 +3,7 @@
  * then. */
 #include "engine/state.h"
 
+#include <math.h>
 #include <string.h>
 
 struct fc_message {
@@ -18,6 +19,7 @@ struct fc_message {
     fc_request *send; /* of a rendezvous */
     fc_request *receive;
     bool in_sight, delivered;
+    double in_sight_s;
     fc_flow flow;
 };
 
@@ -63,6 +65,7 @@ static void transfer(fc_engine *engine, fc_alarm *alarm) {
 static void come_in_sight(fc_engine *engine, fc_alarm *alarm) {
     fc_message *message = FC_OWNER(alarm, fc_message, alarm);
     message->in_sight = true;
+    message->in_sight_s = engine->now_s;
     if (!message->send || (message->receive && message->receive->posted_s <= engine->now_s))
         transfer(engine, alarm);
     else if (message->receive)
@@ -98,19 +101,23 @@ static void depart(fc_engine *engine, fc_alarm *alarm) {
     if (message->sender->place.node != message->receiver->place.node) {
         double *node_free_s = &engine->node_departure_s[message->sender->place.node];
         departure_s = MAX(departure_s, *node_free_s);
-        *node_free_s = departure_s + message->cost.gap_s;
+        *node_free_s = departure_s + message->cost.node_gap_s;
     }
     match_or_queue(message);
     fc_agenda_set(&engine->agenda, alarm, departure_s + message->cost.latency_s, come_in_sight);
 }
 
-static fc_message_cost cost_of(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes) {
+/* In a job that computes, every rank is always either computing or polling. */
+fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes) {
+    double load = sender->engine->job->demand.flops > 0 ? MAX(sender->crowding[0], receiver->crowding[0]) : 0;
     fc_message_cost cost =
-        fc_hloggp(sender->engine->platform, sender->place.node, receiver->place.node, bytes);
+        fc_hloggp(sender->engine->platform, sender->place.node, receiver->place.node, bytes, load);
     cost.send_s *= sender->fold;
+    cost.late_send_s *= sender->fold;
     cost.latency_s *= sender->fold;
     cost.receive_s *= sender->fold;
     cost.gap_s *= sender->fold;
+    cost.node_gap_s *= sender->fold;
     cost.wire_bytes *= sender->fold;
     return cost;
 }
@@ -140,12 +147,12 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     message->bytes = request->event.bytes = bytes;
     message->number = request->event.message = ++sender->messages_sent;
     message->payload = data.base ? g_memdup2(fc_address(data), (size_t)bytes) : NULL;
-    message->cost = cost_of(sender, receiver, bytes);
+    message->cost = fc_cost_between(sender, receiver, bytes);
     message->weight = sender->weight;
     message->send = synchronous || message->cost.rendezvous ? request : NULL;
 
     double start_s = sender->clock_s;
-    sender->clock_s += message->cost.send_s;
+    sender->clock_s += message->cost.send_s + message->cost.late_send_s;
     request->event.peer = receiver->id;
     fc_record(sender, &request->event, start_s);
     request->event.kind = FC_EVENT_SENT;
@@ -153,7 +160,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
 
     /* As in LogGP, a burst of eager messages leaves g + (k-1) G apart. */
     double *free_s = &sender->next_departure_s[sender->place.node == receiver->place.node];
-    double departure_s = MAX(sender->clock_s, *free_s);
+    double departure_s = MAX(start_s + message->cost.send_s, *free_s);
     *free_s = departure_s + message->cost.gap_s +
               (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);
     fc_agenda_set(&engine->agenda, &message->alarm, departure_s, depart);
@@ -207,22 +214,26 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     return request;
 }
 
-static bool has_arrived(const fc_comm *comm, int source, int tag) {
+static bool had_arrived(const fc_comm *comm, int source, int tag, double by_s) {
     for (const fc_message *message = fc_sim(comm->rank)->unexpected; message; message = message->next)
         if (matches(message, comm->group, source, tag))
-            return message->in_sight;
+            return message->in_sight && message->in_sight_s <= by_s;
     return false;
 }
 
 bool fc_watch_is_due(const fc_watch *watch) {
-    return watch && watch->comm && has_arrived(watch->comm, watch->from, watch->tag);
+    return watch && watch->comm && had_arrived(watch->comm, watch->from, watch->tag, INFINITY);
 }
 
+/* Open MPI looks at what it has already taken in, and only then at the network. */
 bool fc_probe(const fc_comm *comm, int from, int tag) {
-    if (has_arrived(comm, from, tag))
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    double by_s = rank->engine->platform->network.probes > 1 ? rank->progress_s : rank->clock_s;
+    if (had_arrived(comm, from, tag, by_s))
         return true;
-    fc_catch_up(fc_sim(comm->rank));
-    return has_arrived(comm, from, tag);
+    fc_catch_up(rank);
+    rank->progress_s = rank->clock_s;
+    return had_arrived(comm, from, tag, by_s);
 }
 
 void fc_messages_clear(fc_sim_rank *rank) {

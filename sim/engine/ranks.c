@@ -80,7 +80,10 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         self->awaited = request;
         fc_sleep(self);
     }
-    self->clock_s = MAX(self->clock_s, request->done_s) + request->overhead_s;
+    self->clock_s = MAX(self->clock_s, request->done_s);
+    if (self->clock_s > start_s && request->event.kind != FC_EVENT_OFFLOAD)
+        self->progress_s = self->clock_s;
+    self->clock_s += request->overhead_s;
     if (request->event.kind == FC_EVENT_RECEIVE || self->clock_s > start_s)
         fc_record(self, &request->event, start_s);
     int source = request->source;

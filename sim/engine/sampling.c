@@ -26,11 +26,12 @@ void fc_backend_sample(fc_loop *loop, int64_t stages) {
     }
 }
 
-void fc_backend_step(fc_rank *rank, double weight, double done) {
-    fc_sim_rank *self = fc_sim(rank);
+void fc_backend_step(const fc_loop *loop, double weight) {
+    fc_sim_rank *self = fc_sim(loop->rank);
     fc_engine *engine = self->engine;
     if (self->id == 0 && engine->options->progress)
-        engine->options->progress(done);
+        engine->options->progress(fc_loop_done(loop));
+    fc_draws_restart(self, fc_loop_index(loop, loop->ordinal));
     if (weight == self->weight)
         return;
     fc_catch_up(self);

@@ -53,9 +53,13 @@ struct fc_sim_rank {
     int id;
     fc_place place;
     const fc_node_type *type;
+    double speed;       /* of its kernels, against its type's */
+    double crowding[2]; /* of its node while it runs a kernel on one thread, and on all of them */
+    uint64_t draws;     /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
-    double weight; /* of the loop step that it is in */
-    double fold;   /* how many exchanges of a series each of its messages stands for */
+    double progress_s; /* when it last gave MPI the chance to take messages in */
+    double weight;     /* of the loop step that it is in */
+    double fold;       /* how many exchanges of a series each of its messages stands for */
     fc_alarm alarm;
     fc_sim_rank *next_ready;
     bool finished;
@@ -154,10 +158,14 @@ void fc_adjourn(fc_meeting *meeting);
 
 /* Whether the watch, which may be NULL or over, has a message to deal with. */
 bool fc_watch_is_due(const fc_watch *watch);
+fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes);
 void fc_messages_clear(fc_sim_rank *rank);
 
 /* ---- kernel_calls.c ---- */
 
+/* Sets each rank's speed and crowding. */
+void fc_cores_init(fc_engine *engine);
+void fc_draws_restart(fc_sim_rank *rank, int64_t step);
 void fc_devices_init(fc_engine *engine);
 GHashTable *fc_answers_new(void);
 

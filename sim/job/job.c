@@ -106,6 +106,8 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
     job->demand = job->workload->plan(job->settings, room);
     int64_t ranks = job->demand.ranks;
     const char *where = where_of(settings, job->workload->ranks_key);
+    if (job->demand.refusal)
+        return fc_refuse(error, where, "%s", job->demand.refusal);
     if (ranks > all.ranks && job->platform) {
         g_autofree char *advice = advise(job, layout, room);
         return fc_refuse(error, where, "the job needs %s ranks, but %s has room for %s%s%s",
@@ -152,6 +154,15 @@ fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const
         json_array_append_new(job->notes, json_string("Accelerator ranks on nodes that have no accelerator "
                                                       "computed on their own cores."));
     return g_steal_pointer(&job);
+}
+
+fc_config *fc_job_line(const char *line) {
+    g_auto(GStrv) words = g_strsplit_set(line, " =", -1);
+    fc_config *settings = fc_config_new(FC_GROUP, NULL, line);
+    fc_config_set(settings, "workload", words[0], line);
+    for (GStrv key = words + 1; key[0] && key[1]; key += 2)
+        fc_config_override(settings, key[0], key[1], line, NULL);
+    return settings;
 }
 
 json_t *fc_job_settings_json(const fc_job *job) {

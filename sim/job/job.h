@@ -26,6 +26,9 @@ fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const
 void fc_job_free(fc_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job, fc_job_free)
 
+/* The settings of one of our own lines "WORKLOAD KEY=VALUE ...". */
+fc_config *fc_job_line(const char *line);
+
 /* Every setting that has a single value, in a form that can be passed back as KEY=VALUE. */
 json_t *fc_job_settings_json(const fc_job *job);
 

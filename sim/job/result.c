@@ -4,6 +4,7 @@ bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_
                        GError **error) {
     *observers =
         (fc_observers){.job = job,
+                       .by_rank = options->by_rank,
                        .breakdown = fc_breakdown_new(job->places, job->ranks, (int)g_strv_length(job->kinds)),
                        .map = fc_time_map_new()};
     return fc_timeline_open(&observers->timeline, options->timeline, error);
@@ -52,6 +53,23 @@ static void add_breakdown(json_t *run, const fc_job *job, const fc_breakdown *br
     json_object_set_new(run, "rank_kinds", kinds);
 }
 
+static void add_kernels(json_t *run, const fc_observers *observers) {
+    const fc_breakdown *breakdown = &observers->breakdown;
+    double repetitions = observers->job->demand.repetitions;
+    json_t *kernels = json_object();
+    for (int slot = 0; fc_kernels[slot]; slot++)
+        if (breakdown->kernel_s[slot] > 0)
+            json_object_set_new(kernels, fc_kernels[slot]->name,
+                                json_real(breakdown->kernel_s[slot] / breakdown->ranks / repetitions));
+    json_object_set_new(run, "kernels_s", kernels);
+    if (!observers->by_rank || !json_object_get(kernels, fc_dgemm.name))
+        return;
+    json_t *by_rank = json_array();
+    for (int rank = 0; rank < breakdown->ranks; rank++)
+        json_array_append_new(by_rank, json_real(breakdown->dgemm_s[rank] / repetitions));
+    json_object_set_new(run, "rank_dgemm_s", by_rank);
+}
+
 static json_t *notes_of(const fc_observers *observers) {
     json_t *notes = json_deep_copy(observers->job->notes);
     const fc_timeline_request *timeline = &observers->timeline.request;
@@ -70,7 +88,7 @@ json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **erro
     fc_timeline_names names = {job->ranks, job->places, job->kinds, workload->activities};
     if (!fc_timeline_write(&observers->timeline, &names, &observers->map, error))
         return NULL;
-    fc_breakdown_finish(&observers->breakdown, end_s);
+    fc_breakdown_finish(&observers->breakdown, end_s, &observers->map);
     double time_s = fc_time_map_at(&observers->map, end_s) / job->demand.repetitions;
 
     json_t *run = json_pack("{s:s, s:o, s:f}", "workload", workload->name, "settings",
@@ -83,6 +101,7 @@ json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **erro
         json_object_set_new(run, "table_row", json_string(row));
     }
     add_breakdown(run, job, &observers->breakdown);
+    add_kernels(run, observers);
     json_object_set_new(run, "messages", json_integer(observers->breakdown.messages));
     json_object_set_new(run, "notes", notes_of(observers));
     return run;

@@ -12,10 +12,13 @@ typedef struct {
     bool exact;
     fc_timeline_request timeline; /* with no path for none */
     fc_progress *progress;        /* may be NULL */
+    bool by_rank;                 /* adds each rank's time in DGEMM to the result */
+    const double *rank_speeds;    /* in a simulation, a factor on each rank's kernels; may be NULL */
 } fc_run_options;
 
 typedef struct {
     const fc_job *job;
+    bool by_rank;
     fc_breakdown breakdown;
     fc_timeline timeline;
     fc_time_map map;

@@ -1,16 +1,41 @@
 #include "model/kernel_cost.h"
 
+#include "base/random.h"
+
 #include <math.h>
 
 double fc_kernel_time(const fc_kernel_speed *speed, const fc_kernel *kernel, int threads, double m, double n,
                       double k) {
-    double busy_s = kernel->bytes(m, n, k) / speed->bandwidth;
+    double bytes = kernel->bytes(m, n, k);
+    double busy_s = bytes / speed->bandwidth;
     if (kernel->flops) {
         double shape = 1 + speed->half_m / MAX(m, 1) + speed->half_n / MAX(n, 1) + speed->half_k / MAX(k, 1);
         double arithmetic_s = kernel->flops(m, n, k) / speed->rate * shape;
         busy_s = MAX(busy_s, arithmetic_s);
     }
+    if (speed->cache_gain > 1 && bytes <= (double)speed->cache_bytes)
+        busy_s /= speed->cache_gain;
     return speed->overhead_s + (kernel->threaded ? busy_s / threads : busy_s);
+}
+
+double fc_crowding(const fc_node_type *type, int64_t busy_cores) {
+    return busy_cores >= type->cores ? 1 : (double)(busy_cores - 1) / (double)(type->cores - 1);
+}
+
+fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding) {
+    fc_kernel_speed speed = type->kernels[slot];
+    if (crowding < 1) {
+        speed.rate /= crowding + (1 - crowding) / type->alone_rate;
+        speed.bandwidth /= crowding + (1 - crowding) / type->alone_bandwidth;
+    }
+    return speed;
+}
+
+double fc_variation_factor(double variation, uint64_t key) {
+    if (variation == 0)
+        return 1;
+    double log_variance = log1p(variation * variation);
+    return exp(sqrt(log_variance) * fc_normal(key) - log_variance / 2);
 }
 
 enum { WORD = 8, SMALLEST_TILE = 16 };

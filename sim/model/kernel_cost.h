@@ -8,6 +8,15 @@
 double fc_kernel_time(const fc_kernel_speed *speed, const fc_kernel *kernel, int threads, double m, double n,
                       double k);
 
+/* 0 where one core of a node is busy, and 1 where all are. */
+double fc_crowding(const fc_node_type *type, int64_t busy_cores);
+
+/* A kernel's speed on such a node. Its time grows evenly from a lone core's to a full node's. */
+fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding);
+
+/* A log-normal factor of mean 1 for a call's time, as a pure function of `key`. */
+double fc_variation_factor(double variation, uint64_t key);
+
 typedef struct {
     double lead_s; /* filling and draining the pipeline, which leaves the device free for others */
     double hold_s; /* for which the device or its bus, whichever is slower, is busy */

@@ -9,6 +9,10 @@ static const fc_setting network_settings[] = {
     {"bandwidth", FC_BANDWIDTH, offsetof(fc_network, bandwidth), FC_REQUIRED, FC_SLOWEST, FC_FASTEST,
      "a rail of a node's link, in one direction", NULL},
     {"rails", FC_COUNT, offsetof(fc_network, rails), "1", 1, 64, "parallel copies of the network", NULL},
+    {"both_ways", FC_NUMBER, offsetof(fc_network, both_ways), FC_OPTIONAL, 1, 2,
+     "what a node's link carries in both directions together, over its bandwidth", NULL},
+    {"probes", FC_COUNT, offsetof(fc_network, probes), FC_OPTIONAL, 1, 2,
+     "the calls of MPI_Iprobe that it takes to see a new message", NULL},
     {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP for particular pairs", NULL},
     {0},
 };
@@ -40,6 +44,8 @@ static fc_wire *add_wire(fc_network *network, const fc_wire *like) {
 
 bool fc_network_read(fc_config *group, fc_network *network, GError **error) {
     network->wires = g_ptr_array_new_with_free_func(g_free);
+    network->both_ways = 2;
+    network->probes = 1;
     if (!fc_config_expect(group, FC_GROUP, error) || !read_topology(group, network, error))
         return false;
     const fc_setting *tables[] = {network_settings, network->topology->settings, fc_port_settings,

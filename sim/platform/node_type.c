@@ -17,6 +17,10 @@ static const fc_setting node_settings[] = {
      "what one core gets of it", NULL},
     {"bandwidth", FC_BANDWIDTH, NODE(link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "a rail of the node's link", NULL},
+    {"alone_rate", FC_NUMBER, NODE(alone_rate), FC_OPTIONAL, 0.1, 1e3,
+     "a lone core's rate over a full node's", NULL},
+    {"alone_bandwidth", FC_NUMBER, NODE(alone_bandwidth), FC_OPTIONAL, 0.1, 1e3,
+     "the same for its memory traffic", NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
     {"accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's accelerators", NULL},
     {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP within a node", NULL},
@@ -37,6 +41,12 @@ static const fc_setting movement_settings[] = {
     {"bandwidth", FC_BANDWIDTH, SPEED(bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "its memory traffic",
      NULL},
     {"overhead", FC_SECONDS, SPEED(overhead_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the cost of a call", NULL},
+    {"variation", FC_NUMBER, SPEED(variation), FC_OPTIONAL, 0, 1, "its standard deviation over its mean",
+     NULL},
+    {"cache", FC_BYTES, SPEED(cache_bytes), FC_OPTIONAL, 0, 0x1p50, "the most that a cached call moves",
+     NULL},
+    {"cache_gain", FC_NUMBER, SPEED(cache_gain), FC_OPTIONAL, 1, 1e3, "how many times faster such a call is",
+     NULL},
     {0},
 };
 
@@ -138,9 +148,16 @@ static bool read_accelerator(fc_config *group, fc_accelerator *accelerator, GErr
 }
 
 static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
-    if (!group || !fc_settings_known(
-                      group, (const fc_setting *const[]){fc_port_settings, fc_wire_settings, NULL}, error))
+    static const fc_setting own[] = {{"bandwidth", FC_BANDWIDTH, NODE(inner_bandwidth), FC_OPTIONAL,
+                                      FC_SLOWEST, FC_FASTEST, "of all messages together", NULL},
+                                     {0}};
+    if (!group ||
+        !fc_settings_known(group, (const fc_setting *const[]){own, fc_port_settings, fc_wire_settings, NULL},
+                           error) ||
+        !fc_settings_read(group, own, type, error))
         return false;
+    derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth,
+           (double)type->sockets * type->memory_bandwidth / 2, "each byte is read and written");
     fc_config_assume(group, "L", "0.5 us", "default");
     fc_config_assume(group, "G", fc_quantity(type->core_bandwidth / 2, FC_BANDWIDTH).text,
                      "one core reads and writes each byte");
@@ -149,7 +166,11 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
 }
 
 bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type *type, GError **error) {
-    *type = (fc_node_type){.name = group->name, .link_bandwidth = network->bandwidth, .port = network->port};
+    *type = (fc_node_type){.name = group->name,
+                           .alone_rate = 1,
+                           .alone_bandwidth = 1,
+                           .link_bandwidth = network->bandwidth,
+                           .port = network->port};
     return fc_settings_known(group, (const fc_setting *const[]){node_settings, fc_port_settings, NULL},
                              error) &&
            fc_settings_read(group, node_settings, type, error) && fc_port_read(group, &type->port, error) &&

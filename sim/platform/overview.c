@@ -2,12 +2,22 @@
 #include "base/units.h"
 #include "platform/topology.h"
 
+static void add_figure(json_t *figures, const char *path, const char *text, const fc_config *origin) {
+    json_array_append_new(figures, json_pack("{s:s, s:s, s:s, s:s*}", "key", path, "value", text, "origin",
+                                             fc_origin_names[origin->origin], "note", origin->note));
+}
+
 static void list_figures(const fc_config *config, const char *path, json_t *figures) {
     static const char *const labels[] = {"description", "node", "from", "to", NULL};
-    if (config->shape == FC_SCALAR && !(config->name && g_strv_contains(labels, config->name)))
-        json_array_append_new(figures,
-                              json_pack("{s:s, s:s, s:s, s:s*}", "key", path, "value", config->text, "origin",
-                                        fc_origin_names[config->origin], "note", config->note));
+    const fc_config *figure = fc_config_figure(config);
+    if (figure && figure != config) {
+        g_autofree char *text =
+            g_strdup_printf("%s, ... in %d pieces", figure->text, fc_config_count(config));
+        add_figure(figures, path, text, figure);
+        return;
+    }
+    if (figure && !(config->name && g_strv_contains(labels, config->name)))
+        add_figure(figures, path, config->text, config);
     for (int i = 0; i < fc_config_count(config); i++) {
         const fc_config *child = fc_config_at(config, i);
         g_autofree char *key = child->name ? g_strconcat(path, *path ? "." : "", child->name, NULL)

@@ -6,23 +6,29 @@
 
 enum { FC_MAX_NODES = 1000000, FC_MAX_NODE_TYPES = 256, FC_MAX_PIECES = 32 };
 
-/* A step function of a message's size. The first piece starts at 0; there are none if it is not given. */
+/* value + per_byte (k - 1), for messages of k bytes from `from_bytes` on. */
+typedef struct {
+    int64_t from_bytes;
+    double value, per_byte;
+} fc_piece;
+
+/* A function of a message's size. The first piece starts at 0; there are none if it is not given. */
 typedef struct {
     int count;
-    struct {
-        int64_t from_bytes;
-        double value;
-    } pieces[FC_MAX_PIECES];
+    fc_piece pieces[FC_MAX_PIECES];
 } fc_piecewise;
 
 /* An entry of HLogGP's vectors os, or and g. */
 typedef struct {
     fc_piecewise send_s, receive_s, gap_s;
+    fc_piecewise late_send_s; /* the sender's overhead after its message has left */
+    fc_piecewise node_gap_s;  /* between messages of different ranks; if not given, gap_s */
 } fc_port;
 
 /* An entry of its matrices L and G, and the size from which a send waits for its receiver. */
 typedef struct {
     fc_piecewise latency_s, byte_s;
+    fc_piecewise loaded_byte_s; /* while all cores compute or poll */
     int64_t rendezvous_bytes;
 } fc_wire;
 
@@ -32,6 +38,9 @@ typedef struct {
     double bandwidth; /* B/s */
     double overhead_s;
     double half_m, half_n, half_k; /* the extent at which each dimension alone halves the rate */
+    double variation;              /* from call to call: the standard deviation over the mean */
+    int64_t cache_bytes;           /* a call that moves no more than this ... */
+    double cache_gain;             /* ... is so many times faster */
 } fc_kernel_speed;
 
 typedef struct {
@@ -50,12 +59,14 @@ typedef struct {
     double peak;             /* of a core */
     double memory_bandwidth; /* of a socket */
     double core_bandwidth;
-    double link_bandwidth; /* of a rail */
-    fc_kernel_speed kernels[FC_MAX_KERNELS];
+    double link_bandwidth;                   /* of a rail */
+    fc_kernel_speed kernels[FC_MAX_KERNELS]; /* with all cores busy */
+    double alone_rate, alone_bandwidth;      /* how many times faster one core is alone */
     fc_accelerator accelerator;
     fc_port port;
     fc_port inner_port; /* within a node */
     fc_wire inner_wire;
+    double inner_bandwidth; /* of all messages within a node together */
 } fc_node_type;
 
 typedef struct {
@@ -71,6 +82,8 @@ typedef struct {
     void *shape;      /* the topology's own settings */
     double bandwidth; /* of a rail */
     int64_t rails;
+    int64_t probes;   /* 2 where a probe sees only what an earlier call of MPI has taken in */
+    double both_ways; /* what a node's link carries in both directions together, over its bandwidth */
     fc_port port;
     GPtrArray *wires;       /* of fc_wire; the first is the network's own */
     const fc_wire **matrix; /* by the types of sender and receiver */

@@ -14,14 +14,14 @@ double fc_link_bandwidth(const fc_platform *platform, int link) {
     if (link >= first_switch_link(platform))
         return rails * platform->network.topology->bandwidth(platform, link - first_switch_link(platform));
     int node = link / FC_NODE_LINKS;
-    if (link % FC_NODE_LINKS != FC_LINK_MEMORY)
-        return rails * platform->nodes[node].link_bandwidth;
-    /* A message within a node is read once and written once. */
-    return (double)fc_type_of(platform, node)->sockets * fc_type_of(platform, node)->memory_bandwidth / 2;
+    if (link % FC_NODE_LINKS == FC_LINK_MEMORY)
+        return fc_type_of(platform, node)->inner_bandwidth;
+    return rails * platform->nodes[node].link_bandwidth *
+           (link % FC_NODE_LINKS == FC_LINK_BOTH ? platform->network.both_ways : 1);
 }
 
 char *fc_link_name(const fc_platform *platform, int link) {
-    static const char *const parts[] = {"out", "in", "memory"};
+    static const char *const parts[] = {"out", "in", "in and out", "memory"};
     if (link >= first_switch_link(platform))
         return platform->network.topology->link_name(platform, link - first_switch_link(platform));
     return g_strdup_printf("node %d %s", link / FC_NODE_LINKS, parts[link % FC_NODE_LINKS]);
@@ -42,6 +42,11 @@ int fc_route(const fc_platform *platform, int from, int to, int links[FC_MAX_HOP
     int between = platform->network.topology->route(platform, from, to, links + 1);
     for (int hop = 1; hop <= between; hop++)
         links[hop] += first_switch_link(platform);
-    links[between + 1] = to * FC_NODE_LINKS + FC_LINK_IN;
-    return between + 2;
+    int count = between + 1;
+    links[count++] = to * FC_NODE_LINKS + FC_LINK_IN;
+    if (platform->network.both_ways < 2) {
+        links[count++] = from * FC_NODE_LINKS + FC_LINK_BOTH;
+        links[count++] = to * FC_NODE_LINKS + FC_LINK_BOTH;
+    }
+    return count;
 }

@@ -3,7 +3,7 @@
 
 #include "platform/platform.h"
 
-enum { FC_MAX_HOPS = 4 };
+enum { FC_MAX_HOPS = 6 };
 
 /* The switches between the nodes' own links. Its links are numbered from 0, and each is a set of parallel
  * rails. */
@@ -20,8 +20,9 @@ struct fc_topology {
 
 extern const fc_topology fc_single_switch, fc_fat_tree;
 
-/* Each node has a link out, a link in and its memory; the topology's links follow those. */
-enum { FC_LINK_OUT, FC_LINK_IN, FC_LINK_MEMORY, FC_NODE_LINKS };
+/* Each node has a link out, a link in, what limits the two together, and its memory. The topology's links
+ * follow those. */
+enum { FC_LINK_OUT, FC_LINK_IN, FC_LINK_BOTH, FC_LINK_MEMORY, FC_NODE_LINKS };
 
 int fc_link_count(const fc_platform *platform);
 double fc_link_bandwidth(const fc_platform *platform, int link);

@@ -40,8 +40,12 @@ static inline int fc_ring_partner(int size, int position, int round) {
 /* Sets the loop's steps, head and tail, if it is to be sampled. */
 void fc_backend_sample(fc_loop *loop, int64_t stages);
 
-/* From now on the rank's time counts `weight` times. `done` is the part of the loop behind it. */
-void fc_backend_step(fc_rank *rank, double weight, double done);
+/* The loop has moved to its next ordinal. From now on the rank's time counts `weight` times. */
+void fc_backend_step(const fc_loop *loop, double weight);
+
+static inline double fc_loop_done(const fc_loop *loop) {
+    return (double)loop->ordinal / (double)MAX(loop->steps, 1);
+}
 
 /* The round of a roll before which every member is to call fc_backend_merge, or -1 for none. */
 int fc_backend_merge_point(const fc_ring *ring);

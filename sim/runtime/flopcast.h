@@ -241,9 +241,10 @@ typedef struct {
 
 typedef struct {
     int64_t ranks;
-    double flops;       /* that the rate is quoted for; 0 for no rate */
-    double repetitions; /* that the time is divided by */
-    double events;      /* roughly, in an exact run; small jobs are always simulated exactly */
+    double flops;        /* that the rate is quoted for; 0 for no rate */
+    double repetitions;  /* that the time is divided by */
+    double events;       /* roughly, in an exact run; small jobs are always simulated exactly */
+    const char *refusal; /* why the settings do not go together, or NULL */
 } fc_demand;
 
 typedef struct {

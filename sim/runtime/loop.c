@@ -24,7 +24,6 @@ int64_t fc_loop_index(const fc_loop *loop, int64_t ordinal) {
 
 bool fc_loop_next(fc_loop *loop) {
     loop->ordinal++;
-    fc_backend_step(loop->rank, is_sampled(loop, loop->ordinal) ? stride(loop) : 1,
-                    (double)loop->ordinal / (double)MAX(loop->steps, 1));
+    fc_backend_step(loop, is_sampled(loop, loop->ordinal) ? stride(loop) : 1);
     return loop->ordinal < loop->steps;
 }

@@ -3,8 +3,11 @@
 #include <glib.h>
 
 fc_breakdown fc_breakdown_new(const fc_place *places, int ranks, int kinds) {
-    fc_breakdown breakdown = {places, ranks, g_new0(double, (size_t)ranks), g_new0(fc_tally, (size_t)kinds),
-                              0};
+    fc_breakdown breakdown = {.places = places,
+                              .ranks = ranks,
+                              .last_end_s = g_new0(double, (size_t)ranks),
+                              .dgemm_s = g_new0(double, (size_t)ranks),
+                              .kinds = g_new0(fc_tally, (size_t)kinds)};
     for (int rank = 0; rank < ranks; rank++)
         breakdown.kinds[places[rank].kind].ranks++;
     return breakdown;
@@ -12,19 +15,26 @@ fc_breakdown fc_breakdown_new(const fc_place *places, int ranks, int kinds) {
 
 void fc_breakdown_clear(fc_breakdown *breakdown) {
     g_free(breakdown->last_end_s);
+    g_free(breakdown->dgemm_s);
     g_free(breakdown->kinds);
 }
 
 void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event) {
     fc_tally *tally = &breakdown->kinds[breakdown->places[event->rank].kind];
     tally->activity_s[event->activity] += event->weight * (event->end_s - breakdown->last_end_s[event->rank]);
-    if (event->kind != FC_EVENT_KERNEL && event->kind != FC_EVENT_OFFLOAD)
-        tally->messaging_s += event->weight * (event->end_s - event->start_s);
+    double spent_s = event->weight * (event->end_s - event->start_s);
+    if (event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD) {
+        breakdown->kernel_s[event->kernel] += spent_s;
+        breakdown->dgemm_s[event->rank] += fc_kernels[event->kernel] == &fc_dgemm ? spent_s : 0;
+    } else {
+        tally->messaging_s += spent_s;
+    }
     breakdown->messages += event->kind == FC_EVENT_SEND;
     breakdown->last_end_s[event->rank] = event->end_s;
 }
 
-void fc_breakdown_finish(fc_breakdown *breakdown, double end_s) {
+void fc_breakdown_finish(fc_breakdown *breakdown, double end_s, const fc_time_map *map) {
     for (int rank = 0; rank < breakdown->ranks; rank++)
-        breakdown->kinds[breakdown->places[rank].kind].idle_s += end_s - breakdown->last_end_s[rank];
+        breakdown->kinds[breakdown->places[rank].kind].idle_s +=
+            (end_s - breakdown->last_end_s[rank]) * fc_time_map_slope(map);
 }

@@ -1,7 +1,9 @@
 /* An observer that sums where each kind of rank spends its time. */
 #pragma once
 
+#include "kernels/kernels.h"
 #include "trace/event.h"
+#include "trace/time_map.h"
 
 enum { FC_MAX_ACTIVITIES = 8 };
 
@@ -17,6 +19,8 @@ typedef struct {
     const fc_place *places;
     int ranks;
     double *last_end_s;
+    double *dgemm_s; /* of each rank */
+    double kernel_s[FC_MAX_KERNELS];
     fc_tally *kinds;
     int64_t messages; /* that were sent, whatever their weight */
 } fc_breakdown;
@@ -26,4 +30,4 @@ void fc_breakdown_clear(fc_breakdown *breakdown);
 
 /* A gap between a rank's events, which only a real run has, is booked to the later one's activity. */
 void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event);
-void fc_breakdown_finish(fc_breakdown *breakdown, double end_s);
+void fc_breakdown_finish(fc_breakdown *breakdown, double end_s, const fc_time_map *map);

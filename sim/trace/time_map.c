@@ -15,9 +15,12 @@ void fc_time_map_clear(fc_time_map *map) {
     g_array_unref(map->knots);
 }
 
+double fc_time_map_slope(const fc_time_map *map) {
+    return g_array_index(map->knots, knot, map->knots->len - 1).slope;
+}
+
 void fc_time_map_bend(fc_time_map *map, double time_s, double slope_change) {
-    const knot *last = &g_array_index(map->knots, knot, map->knots->len - 1);
-    knot next = {time_s, fc_time_map_at(map, time_s), last->slope + slope_change};
+    knot next = {time_s, fc_time_map_at(map, time_s), fc_time_map_slope(map) + slope_change};
     g_array_append_val(map->knots, next);
 }
 

@@ -13,4 +13,7 @@ void fc_time_map_clear(fc_time_map *map);
 /* Adds to the slope from `time_s` on. Times must not go back. */
 void fc_time_map_bend(fc_time_map *map, double time_s, double slope_change);
 
+/* After the last bend. */
+double fc_time_map_slope(const fc_time_map *map);
+
 double fc_time_map_at(const fc_time_map *map, double time_s);

@@ -1,0 +1,22 @@
+/* Summaries of samples that a few wild ones do not move. */
+#pragma once
+
+#include <glib.h>
+
+static inline GArray *fc_samples_new(void) {
+    return g_array_new(FALSE, FALSE, sizeof(double));
+}
+
+static inline void fc_samples_add(GArray *samples, double value) {
+    g_array_append_val(samples, value);
+}
+
+/* The value that `share` of the samples lie below, interpolated; 0 if there are none. Sorts them. */
+double fc_quantile(GArray *samples, double share);
+
+static inline double fc_median(GArray *samples) {
+    return fc_quantile(samples, 0.5);
+}
+
+/* For sorting by a double that comes first in a structure. */
+int fc_by_leading_double(const void *a, const void *b);
