@@ -1,5 +1,5 @@
 add_library(fc_kernels STATIC kernels.c swap_plan.c)
 target_link_libraries(fc_kernels PUBLIC fc_base)
 
-add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c pivots.c)
+add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c pivots.c stencil.c)
 target_link_libraries(fc_kernel_bodies PUBLIC fc_kernels PRIVATE PkgConfig::OpenBLAS)

@@ -7,6 +7,10 @@ void fc_kernel_threads(int threads) {
     openblas_set_num_threads(threads);
 }
 
+const char *fc_kernel_library(void) {
+    return openblas_get_corename();
+}
+
 void fc_dgemm_body(const fc_call *call) {
     cblas_dgemm(CblasColMajor, CblasNoTrans, call->option[0] ? CblasTrans : CblasNoTrans, (int)call->m,
                 (int)call->n, (int)call->k, -1, fc_address(call->a), (int)call->a.ld, fc_address(call->b),

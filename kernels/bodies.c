@@ -15,6 +15,7 @@ static const struct {
     {&fc_dtrsv, fc_dtrsv_body},
     {&fc_dscal, fc_dscal_body},
     {&fc_combine, fc_combine_values},
+    {&fc_stencil, fc_stencil_body},
     {&fc_copy, fc_copy_body},
     {&fc_transpose, fc_transpose_body},
     {&fc_permute, fc_permute_body},

@@ -9,9 +9,13 @@ void fc_kernel_run(const fc_call *call);
 /* How many threads the threaded kernels use, in this whole process. */
 void fc_kernel_threads(int threads);
 
+/* The name of the processor that OpenBLAS chose its kernels for. */
+const char *fc_kernel_library(void);
+
 typedef void fc_body(const fc_call *call);
 
 fc_body fc_dgemm_body, fc_dtrsm_body, fc_dgemv_body, fc_dger_body, fc_dtrsv_body, fc_dscal_body;
+fc_body fc_stencil_body;
 fc_body fc_copy_body, fc_transpose_body, fc_permute_body;
 fc_body fc_pack_rows_body, fc_unpack_rows_body, fc_exchange_rows_body, fc_swap_rows_body;
 fc_body fc_pivot_search_body, fc_pivot_merge_body, fc_pivot_apply_body;

@@ -55,6 +55,10 @@ static double vector_bytes(double m, double n, double k) {
     return WORD * 3 * m;
 }
 
+static double stencil_flops(double m, double n, double k) {
+    return 4 * m * n;
+}
+
 /* A store reads its line first, so a copy moves each element three times. */
 static double copy_bytes(double m, double n, double k) {
     return WORD * 3 * m * n;
@@ -75,12 +79,11 @@ static double pivot_row_bytes(double m, double n, double k) {
 void fc_combine_values(const fc_call *call) {
     const double *from = fc_address(call->a);
     double *into = fc_address(call->c);
-    for (int64_t i = 0; into && from && i < call->m; i++) {
-        if (call->option[0] == FC_SUM)
-            into[i] += from[i];
-        else if (isnan(from[i]) || from[i] > into[i])
-            into[i] = from[i];
-    }
+    int64_t count = into && from ? call->m : 0;
+    for (int64_t i = 0; call->option[0] == FC_SUM && i < count; i++)
+        into[i] += from[i];
+    for (int64_t i = 0; call->option[0] == FC_MAX && i < count; i++)
+        into[i] = isnan(from[i]) || from[i] > into[i] ? from[i] : into[i];
 }
 
 static void combine_stand_in(const fc_call *call, uint64_t seed) {
@@ -94,6 +97,7 @@ const fc_kernel fc_dger = {"dger", true, matrix_flops, dger_bytes, NULL};
 const fc_kernel fc_dtrsv = {"dtrsv", false, dtrsv_flops, dtrsv_bytes, NULL};
 const fc_kernel fc_dscal = {"dscal", false, vector_flops, dscal_bytes, NULL};
 const fc_kernel fc_combine = {"combine", false, vector_flops, vector_bytes, combine_stand_in};
+const fc_kernel fc_stencil = {"stencil", false, stencil_flops, copy_bytes, NULL};
 const fc_kernel fc_copy = {"copy", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_transpose = {"transpose", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_permute = {"permute", false, NULL, copy_bytes, NULL};
@@ -106,10 +110,10 @@ const fc_kernel fc_pivot_merge = {"pivot_merge", false, NULL, pivot_row_bytes, N
 const fc_kernel fc_pivot_apply = {"pivot_apply", false, NULL, pivot_row_bytes, NULL};
 const fc_kernel fc_plan_swap = {"plan_swap", false, NULL, vector_bytes, fc_swap_plan_typical};
 
-const fc_kernel *const fc_kernels[] = {
-    &fc_dgemm,     &fc_pivot_search, &fc_pivot_apply, &fc_dscal,     &fc_dtrsm,
-    &fc_dger,      &fc_dgemv,        &fc_pivot_merge, &fc_plan_swap, &fc_exchange_rows,
-    &fc_permute,   &fc_copy,         &fc_transpose,   &fc_pack_rows, &fc_unpack_rows,
-    &fc_swap_rows, &fc_combine,      &fc_dtrsv,       NULL};
+const fc_kernel *const fc_kernels[] = {&fc_dgemm,     &fc_pivot_search,  &fc_pivot_apply, &fc_dscal,
+                                       &fc_dtrsm,     &fc_dger,          &fc_dgemv,       &fc_pivot_merge,
+                                       &fc_plan_swap, &fc_exchange_rows, &fc_permute,     &fc_copy,
+                                       &fc_transpose, &fc_pack_rows,     &fc_unpack_rows, &fc_swap_rows,
+                                       &fc_combine,   &fc_dtrsv,         &fc_stencil,     NULL};
 
 _Static_assert(sizeof fc_kernels / sizeof(const fc_kernel *) <= FC_MAX_KERNELS, "raise FC_MAX_KERNELS");

@@ -24,6 +24,9 @@ extern const fc_kernel fc_combine;
 enum { FC_SUM, FC_MAX };
 void fc_combine_values(const fc_call *call);
 
+/* c (m x n) = the mean of each point's four neighbours in a, which has a border all round. */
+extern const fc_kernel fc_stencil;
+
 /* ---- Copies ---- */
 
 /* c (m x n) = a. */

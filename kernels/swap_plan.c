@@ -127,7 +127,7 @@ void fc_swap_plan_make(const fc_call *call) {
 void fc_swap_plan_typical(const fc_call *call, uint64_t seed) {
     int64_t block = call->option[FC_PLAN_BLOCK];
     uint64_t step = fc_hash(seed, (uint64_t)call->k);
-    g_autofree double *pivots = g_new(double, (size_t)call->m);
+    g_autofree double *pivots = g_new0(double, (size_t)call->m);
     for (int64_t i = 0; i < call->m; i++) {
         int64_t row = i + (int64_t)(fc_uniform(fc_hash(step, (uint64_t)i)) * (double)(call->k - i));
         int64_t local = call->option[FC_PLAN_TOP] + row / block / call->n * block + row % block;

@@ -54,6 +54,18 @@ Test(native, a_host_thread_serves_as_the_accelerator) {
     assert_contains(timeline, "\"name\":\"dgemm\",\"cat\":\"accelerator\"");
 }
 
+Test(native, the_halo_stencil_decays_as_it_must_on_every_grid) {
+    for (const char *const *grid = WORDS("1x1", "1x4", "4x1", "2x2"); *grid; grid++) {
+        const json_t *run = json_array_get(
+            runs_of(native(4, format("run halo n=13 columns=22 steps=25 grid=%s --json", *grid))), 0);
+        cr_assert(json_is_true(json_object_get(run, "passed")), "%s", *grid);
+        double sum_s = 0;
+        for (const char *const *activity = WORDS("exchange", "sweep", "idle"); *activity; activity++)
+            sum_s += fc_number_in(json_object_get(run, "breakdown_s"), *activity);
+        assert_close(sum_s, fc_number_in(run, "time_s"), 1e-9);
+    }
+}
+
 Test(native, a_failed_residual_is_status_1) {
     outcome done = native(1, "run linpack n=100 threshold=1e-9");
     cr_assert_eq(done.status, 1);

@@ -1,6 +1,7 @@
 # Compiled once, and linked into both programs.
 add_library(fc_workloads STATIC workloads.c
   collective/collective.c
+  halo/halo.c
   linpack/broadcast.c linpack/deal.c linpack/hpl_dat.c linpack/linpack.c linpack/lu.c linpack/panel.c
   linpack/residual.c linpack/solve.c linpack/swap.c linpack/update.c
   pingpong/pingpong.c)

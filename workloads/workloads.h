@@ -3,10 +3,15 @@
 
 #include "runtime/flopcast.h"
 
-extern const fc_workload fc_linpack, fc_pingpong, fc_collective;
+extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo;
 
 /* Ends with NULL. */
 extern const fc_workload *const fc_workloads[];
 
 /* NULL if there is none of that name. */
 const fc_workload *fc_workload_named(const char *name);
+
+/* What Linpack's rate is quoted for. */
+static inline double fc_linpack_flops(double n) {
+    return (2 * n / 3 + 1.5) * n * n;
+}

@@ -150,7 +150,7 @@ static bool read_field(reader *from, const field *next, fc_config *dimension) {
 }
 
 fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error) {
-    g_autofree char *text = fc_text_read(path, error);
+    g_autofree char *text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
     if (!text)
         return NULL;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);

@@ -23,8 +23,8 @@ static const fc_setting table[] = {
     {"bcast", FC_COUNT, AT(bcast), "1", 0, 5,
      "0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
     {"depth", FC_COUNT, AT(depth), "1", 0, 16, "panels of look-ahead", NULL},
-    {"forward", FC_CHOICE, AT(forward), "poll", 0, 0,
-     "how a panel is passed on during an update", forwarders},
+    {"forward", FC_CHOICE, AT(forward), "poll", 0, 0, "how a panel is passed on during an update",
+     forwarders},
     {"swap", FC_COUNT, AT(swap), "2", 0, 2, "0 binary exchange, 1 spread and roll, 2 either by width", NULL},
     {"swap_threshold", FC_COUNT, AT(swap_threshold), "64", 0, 1e9,
      "the most columns that swap=2 exchanges by bits", NULL},
@@ -109,7 +109,7 @@ static fc_demand plan(void *given, fc_room room) {
     double swap_rounds = settings->swap == FC_SWAP_BINARY ? log2(p) : p;
     double pivots = n * p * (log2(p) + 1);
     return (fc_demand){.ranks = ranks,
-                       .flops = (2 * n / 3 + 1.5) * n * n,
+                       .flops = fc_linpack_flops(n),
                        .repetitions = 1,
                        .events = pivots + (double)fc_lu_blocks(settings) * (double)ranks * (swap_rounds + 2)};
 }
