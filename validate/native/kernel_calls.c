@@ -9,7 +9,7 @@ static fc_event event_of(const fc_call *call, fc_event_kind kind) {
 
 void fc_compute(fc_rank *rank, const fc_call *call) {
     fc_event event = event_of(call, FC_EVENT_KERNEL);
-    double start_s = fc_now(rank);
+    double start_s = fc_native_mark(rank);
     fc_kernel_run(call);
     fc_native_record(rank, &event, start_s);
 }
@@ -61,7 +61,7 @@ void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     enum { NAP_US = 100 };
     fc_request *request = hand_to_helper(rank, call);
     if (fc_poll(watch)) {
-        double start_s = fc_now(rank);
+        double start_s = fc_native_mark(rank);
         while (!fc_test(rank, request) && !fc_probe(watch->comm, watch->from, watch->tag))
             g_usleep(NAP_US);
         fc_native_record(rank, &request->event, start_s);

@@ -58,7 +58,7 @@ typedef int sender(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Requ
 
 static fc_request *post_send(sender *send, const fc_comm *comm, int to, int tag, fc_data data,
                              int64_t bytes) {
-    double start_s = fc_now(comm->rank);
+    double start_s = fc_native_mark(comm->rank);
     fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_SEND,
                                                        .peer = comm->group->world[to],
                                                        .tag = tag,
@@ -98,7 +98,7 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     int source = FC_ANY_SOURCE;
     if (!request)
         return source;
-    double start_s = fc_now(rank);
+    double start_s = fc_native_mark(rank);
     MPI_Status status = {0};
     if (request->group)
         MPI_Wait(&request->mpi, &status);

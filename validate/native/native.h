@@ -10,6 +10,9 @@ void fc_native_stop(void);
 int fc_native_process(void);
 int fc_native_processes(void);
 
+/* A barrier at which waiting processes sleep. */
+void fc_native_rest(void);
+
 /* Collective: whether no process has an error. If one has, all get the first such error. */
 bool fc_native_agree(GError **error);
 

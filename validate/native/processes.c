@@ -36,6 +36,10 @@ static int least_of_all(int own) {
     return least;
 }
 
+void fc_native_rest(void) {
+    least_of_all(0);
+}
+
 bool fc_native_agree(GError **error) {
     int first = least_of_all(*error ? fc_native_process() : G_MAXINT);
     if (first == G_MAXINT)

@@ -1,7 +1,38 @@
 /* A real rank's clock, memory and record of events. Every loop, series and roll is run as it is written. */
+#include "kernels/bodies.h"
 #include "validate/native/state.h"
 
 #include <string.h>
+
+fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed) {
+    fc_native_rank *rank = g_new0(fc_native_rank, 1);
+    fc_process_init(&rank->process, places, seed);
+    rank->common.process = &rank->process;
+    rank->common.world = fc_native_comm(&rank->common, mpi);
+    g_mutex_init(&rank->lock);
+    g_cond_init(&rank->offload_done);
+    fc_native_helper_start(rank);
+    fc_kernel_threads(places[rank->common.world.me].threads);
+    rank->start_s = MPI_Wtime();
+    return &rank->common;
+}
+
+static void free_group(void *group) {
+    MPI_Comm_free(&((fc_group *)group)->mpi);
+    g_free(group);
+}
+
+void fc_native_rank_free(fc_rank *rank) {
+    fc_native_rank *self = fc_native(rank);
+    g_thread_pool_free(self->helper, FALSE, TRUE);
+    g_mutex_clear(&self->lock);
+    g_cond_clear(&self->offload_done);
+    g_slist_free_full(self->groups, free_group);
+    g_free(self->answer);
+    fc_rank_clear(rank);
+    fc_process_clear(&self->process);
+    g_free(self);
+}
 
 double fc_now(fc_rank *rank) {
     return MPI_Wtime() - fc_native(rank)->start_s;
@@ -23,16 +54,16 @@ void fc_native_record(fc_rank *rank, fc_event *event, double start_s) {
     event->activity = rank->activity;
     event->start_s = start_s;
     event->end_s = fc_now(rank);
-    event->weight = 1;
+
     (void)fwrite_unlocked(event, sizeof *event, 1, fc_native(rank)->events);
 }
 
 void fc_backend_sample(fc_loop *loop, int64_t stages) {
 }
 
-void fc_backend_step(fc_rank *rank, double weight, double done) {
-    if (fc_native(rank)->options->progress)
-        fc_native(rank)->options->progress(done);
+void fc_backend_step(const fc_loop *loop, double weight) {
+    if (fc_native(loop->rank)->progress)
+        fc_native(loop->rank)->progress(fc_loop_done(loop));
 }
 
 int fc_backend_merge_point(const fc_ring *ring) {

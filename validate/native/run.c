@@ -1,6 +1,6 @@
 /* A real run from start to end. */
 #include "base/units.h"
-#include "kernels/bodies.h"
+
 #include "validate/native/native.h"
 #include "validate/native/state.h"
 
@@ -31,52 +31,46 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
                      job->workload->size_key);
 }
 
-typedef struct {
-    double end_s;
-    fc_verdict verdict;
-} outcome;
-
-static void free_group(void *group) {
-    MPI_Comm_free(&((fc_group *)group)->mpi);
-    g_free(group);
-}
-
-static outcome run_rank(const fc_job *job, const fc_run_options *options, MPI_Comm mpi, FILE *events) {
+fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
+                                    bool check) {
     const fc_workload *workload = job->workload;
-    fc_process process;
-    fc_process_init(&process, job->places, (uint64_t)job->seed);
-    fc_native_rank rank = {.common = {.process = &process}, .options = options};
-    rank.common.world = fc_native_comm(&rank.common, mpi);
-    g_mutex_init(&rank.lock);
-    g_cond_init(&rank.offload_done);
-    fc_kernel_threads(job->places[rank.common.world.me].threads);
-    fc_native_helper_start(&rank);
-
-    void *state = workload->prepare(&rank.common, job->settings);
+    fc_rank *rank = fc_native_rank_new(mpi, job->places, (uint64_t)job->seed);
+    fc_native_rank *self = fc_native(rank);
+    void *state = workload->prepare(rank, job->settings);
     if (workload->fill)
         workload->fill(state);
+    self->progress = progress;
     MPI_Barrier(mpi);
-    rank.events = events;
-    rank.start_s = MPI_Wtime();
+    self->events = events;
+    self->start_s = MPI_Wtime();
     workload->run(state);
-    outcome result = {.end_s = fc_now(&rank.common)};
-    rank.events = NULL;
+    fc_native_outcome result = {.end_s = fc_now(rank)};
+    self->events = NULL;
     MPI_Allreduce(MPI_IN_PLACE, &result.end_s, 1, MPI_DOUBLE, MPI_MAX, mpi);
-    if (workload->check)
+    if (check && workload->check)
         result.verdict = workload->check(state);
-
-    g_thread_pool_free(rank.helper, FALSE, TRUE);
-    g_mutex_clear(&rank.lock);
-    g_cond_clear(&rank.offload_done);
-    g_slist_free_full(rank.groups, free_group);
-    g_free(rank.answer);
-    fc_rank_clear(&rank.common);
-    fc_process_clear(&process);
+    fc_native_rank_free(rank);
     return result;
 }
 
+static fc_native_outcome execute_on_first_ranks(const fc_job *job, FILE *events, fc_progress *progress) {
+    int me = fc_native_process();
+    MPI_Comm mpi = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, me < job->ranks ? 0 : MPI_UNDEFINED, me, &mpi);
+    return me < job->ranks ? fc_native_execute(job, mpi, events, progress, events != NULL)
+                           : (fc_native_outcome){0};
+}
+
+/* Recording an event takes about 0.1 us. Where that could be 2 % of a run, the run is timed again without. */
+static bool recording_distorts(FILE *events, double end_s) {
+    const double shortest_undistorted_event_s = 5e-6;
+    int distorts = (double)ftell(events) / sizeof(fc_event) * shortest_undistorted_event_s > end_s;
+    MPI_Allreduce(MPI_IN_PLACE, &distorts, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+    return distorts;
+}
+
 /* Shows every rank's events to the first one's observers, rank after rank. A short batch is a rank's last. */
-static void collect_events(const fc_job *job, FILE *events, fc_observers *observers) {
+static void collect_events(const fc_job *job, FILE *events, double weight, fc_observers *observers) {
     enum { BATCH = 4096 };
     g_autofree fc_event *batch = g_new(fc_event, BATCH);
     int me = fc_native_process();
@@ -91,13 +85,15 @@ static void collect_events(const fc_job *job, FILE *events, fc_observers *observ
             }
             if (me > 0)
                 MPI_Ssend(batch, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
-            for (size_t i = 0; me == 0 && i < (size_t)bytes / sizeof *batch; i++)
+            for (size_t i = 0; me == 0 && i < (size_t)bytes / sizeof *batch; i++) {
+                batch[i].weight = weight;
                 fc_observe(observers, &batch[i]);
+            }
         }
     }
 }
 
-static json_t *summarise(fc_observers *observers, outcome result, int hosts, GError **error) {
+static json_t *summarise(fc_observers *observers, fc_native_outcome result, int hosts, GError **error) {
     json_t *run = fc_observers_finish(observers, result.end_s, error);
     const char *check = observers->job->workload->check_name;
     if (run)
@@ -116,20 +112,29 @@ json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **err
     int hosts = 0;
     g_autoptr(FILE) events = settle_on_hosts(job, &hosts, error) ? fc_spool_new(error) : NULL;
     fc_run_options own = me == 0 ? *options : (fc_run_options){0};
+    own.by_rank = true;
     g_auto(fc_observers) observers;
     fc_observers_init(&observers, job, &own, *error ? NULL : error);
     if (!fc_native_agree(error))
         return NULL;
 
-    MPI_Comm mpi = MPI_COMM_NULL;
-    MPI_Comm_split(MPI_COMM_WORLD, me < job->ranks ? 0 : MPI_UNDEFINED, me, &mpi);
-    outcome result = me < job->ranks ? run_rank(job, &own, mpi, events) : (outcome){0};
+    fc_native_outcome result = execute_on_first_ranks(job, events, own.progress);
+    fc_native_rest();
+    double weight = 1;
+    if (recording_distorts(events, result.end_s)) {
+        double unrecorded_s = execute_on_first_ranks(job, NULL, NULL).end_s;
+        weight = result.end_s > 0 ? unrecorded_s / result.end_s : 1;
+        fc_time_map_bend(&observers.map, 0, weight - 1);
+        json_array_append_new(
+            job->notes, json_string("Recording such short events slows a run, so the time is that of a "
+                                    "second run without it. The breakdown is the first one's, scaled."));
+    }
     if (fflush(events) != 0 || ferror(events) || fseek(events, 0, SEEK_SET) != 0)
         fc_fail(error, "rank %d cannot keep its events in a temporary file: %s", me, g_strerror(errno));
     if (!fc_native_agree(error))
         return NULL;
 
-    collect_events(job, events, &observers);
+    collect_events(job, events, weight, &observers);
     g_autoptr(json_t) run = me == 0 ? summarise(&observers, result, hosts, error) : json_null();
     return fc_native_agree(error) ? g_steal_pointer(&run) : NULL;
 }
