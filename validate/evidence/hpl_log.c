@@ -1,0 +1,102 @@
+/* HPL's result lines, and the settings printed above them. The Time column has two decimals, so the time is
+ * taken from the rate. */
+#include "validate/evidence/hpl_log.h"
+
+#include "workloads/workloads.h"
+
+#include <string.h>
+
+static const char *factorisation(const char *letter) {
+    return *letter == 'L' ? "0" : *letter == 'C' ? "1" : "2";
+}
+
+fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_variant *variant,
+                                double gflops) {
+    double n = fc_import_number(variant->n);
+    if (!(gflops > 1e-9 && gflops < 1e12 && n >= 1 && n <= 1e9)) {
+        fc_import_refuse(file, line, "expected a positive N and rate in HPL's result");
+        return NULL;
+    }
+    fc_recorded_run *run = fc_import_run(file, line, "linpack", fc_linpack_flops(n) / (gflops * 1e9));
+    g_autofree char *grid = g_strdup_printf("%sx%s", variant->p, variant->q);
+    bool vendors_own = fc_import_number(variant->bcast) > 5;
+    if (vendors_own)
+        fc_import_note(file, "broadcast %s is a vendor's own, and is modelled as bcast=1.", variant->bcast);
+    const char *const settings[][2] = {
+        {"n", variant->n},
+        {"nb", variant->nb},
+        {"grid", grid},
+        {"pmap", *variant->pmap == 'C' ? "column" : "row"},
+        {"bcast", vendors_own ? "1" : variant->bcast},
+        {"depth", variant->depth},
+        {"rfact", factorisation(variant->rfact)},
+        {"pfact", factorisation(variant->pfact)},
+        {"ndiv", variant->ndiv},
+        {"nbmin",
+         fc_import_number(variant->nbmin) > fc_import_number(variant->nb) ? variant->nb : variant->nbmin}};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        fc_config_set(run->settings, settings[i][0], settings[i][1], run->where);
+    return run;
+}
+
+/* What holds for the result lines that follow. */
+typedef struct {
+    fc_config *settings;
+    bool threaded;
+    fc_recorded_run *last;
+} header;
+
+static bool read_result(const fc_import *file, int line, GStrv cell, header *above) {
+    fc_hpl_variant variant = {cell[1], cell[2], cell[3], cell[4],  cell[5], cell[6],
+                              cell[7], cell[8], cell[9], cell[10], cell[11]};
+    above->last = fc_hpl_run_add(file, line, &variant, fc_import_number(cell[12]));
+    if (!above->last)
+        return false;
+    fc_config_merge(above->last->settings, above->settings);
+    above->last->threaded = above->threaded;
+    fc_import_found(file, "HPL results", false);
+    return true;
+}
+
+static void read_remark(const fc_import *file, int line, const char *remark, const char *threshold,
+                        header *above) {
+    g_autofree char *where = g_strdup_printf("%s:%d", file->source->path, line + 1);
+    if (g_str_has_prefix(remark, "SWAP"))
+        fc_config_set(above->settings, "swap",
+                      strstr(remark, "Binary")   ? "0"
+                      : strstr(remark, "Spread") ? "1"
+                                                 : "2",
+                      where);
+    if (*threshold)
+        fc_config_set(above->settings, "swap_threshold", threshold, where);
+    if (g_str_has_prefix(remark, "EQUIL"))
+        fc_config_set(above->settings, "equil", g_str_has_suffix(remark, "no") ? "0" : "1", where);
+    /* Intel's build, which is known by its progress lines, runs a rank on each node or socket. */
+    above->threaded = above->threaded || g_str_has_prefix(remark, "Column");
+    if (g_str_has_suffix(remark, "FAILED") && above->last) {
+        fc_import_note(file, "the run on line %d failed its residual test, and is left out.",
+                       above->last->line + 1);
+        g_ptr_array_remove(file->evidence->runs, g_steal_pointer(&above->last));
+        file->source->runs--;
+    }
+}
+
+bool fc_import_hpl_log(const fc_import *file) {
+    g_autoptr(fc_config) settings = fc_config_new(FC_GROUP, NULL, NULL);
+    header above = {settings};
+    for (int line = 0;; line++) {
+        g_auto(GStrv) cell =
+            fc_import_find(file,
+                           "^\\s*W([RC])([0-9]+)([0-9])([LCR])([0-9]+)([LCR])([0-9]+)\\s+(\\S+)\\s+(\\S+)\\s+"
+                           "(\\S+)\\s+(\\S+)\\s+\\S+\\s+(\\S+)|"
+                           "SWAP\\s*:\\s*\\S+(?:\\s+\\(threshold = "
+                           "([0-9]+))?|EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=.*Kernel=|\\.\\.\\. FAILED",
+                           &line, file->line_count);
+        if (!cell)
+            return true;
+        if (!*cell[1])
+            read_remark(file, line, cell[0], cell[13], &above);
+        else if (!read_result(file, line, cell, &above))
+            return false;
+    }
+}

@@ -1,0 +1,121 @@
+#include "validate/evidence/importer.h"
+
+#include <math.h>
+#include <string.h>
+
+void fc_import_found(const fc_import *file, const char *kind, bool calibrates) {
+    if (!g_ptr_array_find_with_equal_func(file->source->kinds, kind, g_str_equal, NULL))
+        g_ptr_array_add(file->source->kinds, (void *)kind);
+    file->source->calibrates = file->source->calibrates || calibrates;
+}
+
+bool fc_import_refuse(const fc_import *file, int line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return fc_refuse(file->error, NULL, "%s:%d: %s", file->source->path, line + 1, reason);
+}
+
+void fc_import_note(const fc_import *file, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_array_append_new(file->evidence->notes, json_sprintf("%s: %s", file->source->name, text));
+}
+
+fc_recorded_run *fc_import_run(const fc_import *file, int line, const char *workload, double measured_s) {
+    g_autofree char *where = g_strdup_printf("%s:%d", file->source->path, line + 1);
+    fc_recorded_run *run = fc_run_add(file->evidence, where, workload, measured_s);
+    run->source = file->source;
+    run->line = line;
+    if (file->source->runs++ == 0)
+        file->source->first_run_line = line;
+    return run;
+}
+
+void fc_import_pingpong(const fc_import *file, int line, double bytes, double time_s) {
+    fc_recorded_run *run = fc_import_run(file, line, "pingpong", time_s);
+    g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, (int64_t)bytes);
+    fc_config_set(run->settings, "bytes", size, run->where);
+}
+
+GStrv fc_import_find(const fc_import *file, const char *pattern, int *line, int end) {
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    for (; *line < end; ++*line) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(regex, file->lines[*line], 0, &match))
+            continue;
+        int count = g_regex_get_capture_count(regex) + 1;
+        GStrv groups = g_new0(char *, (size_t)count + 1);
+        for (int i = 0; i < count; i++)
+            groups[i] = i < g_match_info_get_match_count(match) ? g_match_info_fetch(match, i) : g_strdup("");
+        return groups;
+    }
+    return NULL;
+}
+
+double fc_import_number(const char *text) {
+    char *end = NULL;
+    double number = g_ascii_strtod(text, &end);
+    return end > text && !*end ? number : NAN;
+}
+
+bool fc_import_timing(const fc_import *file, int line, GArray *curve, double bytes, double time_s) {
+    const double fastest_bandwidth = 1e14;
+    if (!(bytes >= 0 && bytes <= 0x1p40 && time_s >= 1e-12 && time_s >= bytes / fastest_bandwidth &&
+          time_s <= 1e3))
+        return fc_import_refuse(
+            file, line,
+            "expected a size of up to 1 TiB, and a positive time or rate that a machine could have");
+    fc_timing_add(curve, bytes, time_s);
+    return true;
+}
+
+enum { MOST_ROWS = 100000 };
+
+typedef enum { PROSE, SUSPECT, SPOILT, WHOLE } row_kind;
+
+/* A suspect line begins like a row and goes on like a banner. */
+static row_kind read_row(const char *line, int columns, fc_row *row) {
+    g_autofree char *copy = g_strdup(line);
+    char *rest = NULL;
+    for (int column = 0; column < columns; column++) {
+        const char *word = strtok_r(column == 0 ? copy : NULL, " \t", &rest);
+        if (column == 0 && (!word || word[strspn(word, "0123456789")]))
+            return PROSE;
+        if (!word || isnan(row->cells[column] = fc_import_number(word)))
+            return word && g_ascii_isdigit(word[0]) ? SPOILT : SUSPECT;
+    }
+    return WHOLE;
+}
+
+GArray *fc_import_table(const fc_import *file, int first, int end, int columns) {
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(fc_row));
+    int suspect = -1;
+    for (int line = first; line < end; line++) {
+        fc_row row = {.line = line};
+        row_kind kind = read_row(file->lines[line], columns, &row);
+        if (kind == SPOILT || (kind == WHOLE && suspect >= 0)) {
+            int faulty = suspect >= 0 ? suspect : line;
+            fc_import_refuse(file, faulty, "expected %d numbers, with a point for decimals, not '%.60s'",
+                             columns, file->lines[faulty]);
+            return NULL;
+        }
+        if (rows->len + file->evidence->runs->len > MOST_ROWS) {
+            fc_import_refuse(file, line, "more than the limit of %d rows", MOST_ROWS);
+            return NULL;
+        }
+        if (kind == WHOLE)
+            g_array_append_val(rows, row);
+        else if (kind == SUSPECT && suspect < 0 && rows->len > 0)
+            suspect = line;
+    }
+    if (rows->len == 0) {
+        fc_import_refuse(file, first, "no rows of %d numbers follow this heading; did the benchmark fail?",
+                         columns);
+        return NULL;
+    }
+    return g_steal_pointer(&rows);
+}

@@ -1,0 +1,10 @@
+/* Fitting one factor on DGEMM's rate, so that the simulation of a measured Linpack run takes the measured
+ * time. */
+#pragma once
+
+#include "validate/compare/recorded.h"
+#include "validate/fit/draft.h"
+
+/* `overrides` are settings of the run's job, and may be NULL. Says what it did in `notes`. */
+bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *overrides, json_t *notes,
+               GError **error);

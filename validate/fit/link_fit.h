@@ -1,0 +1,22 @@
+/* From timings of messages to HLogGP's parameters. */
+#pragma once
+
+#include "platform/platform.h"
+#include "validate/evidence/evidence.h"
+
+typedef struct {
+    const fc_link_evidence *evidence;
+    GArray *medians[FC_CURVES]; /* without spikes */
+    GArray *outliers;           /* the sizes of the one-way times that were spikes */
+    double capacity;            /* the most that it was seen to carry one way */
+    fc_wire wire;
+} fc_link_fit;
+
+void fc_link_fit_init(fc_link_fit *link, const fc_link_evidence *evidence);
+void fc_link_fit_clear(void *record);
+
+/* The highest rate in a curve's medians; 0 if it has none. */
+double fc_best_bandwidth(const GArray *medians);
+
+/* Fits the wire of each of the `links`, and the port of each node type, which all its links share. */
+void fc_fit_links(GArray *links, fc_port *ports, int types);

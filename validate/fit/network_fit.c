@@ -1,0 +1,229 @@
+/* Putting fitted links into a platform, and saying how well they fit and what they leave open. */
+#include "base/statistics.h"
+#include "base/units.h"
+#include "model/hloggp.h"
+#include "validate/fit/draft.h"
+#include "validate/fit/link_fit.h"
+
+#include <math.h>
+
+static const char *const port_keys[] = {"os", "os_late", "or", "g", "node_gap", NULL};
+static const char *const wire_keys[] = {"L", "G", "G_loaded", "pairs", NULL};
+
+/* The links of one reach; within nodes, only those of `type`. */
+static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t usual_threshold) {
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(fc_link_fit));
+    g_array_set_clear_func(links, fc_link_fit_clear);
+    for (guint i = 0; i < draft->evidence->links->len; i++) {
+        const fc_link_evidence *evidence = draft->evidence->links->pdata[i];
+        fc_link_fit link;
+        if (evidence->reach != reach || (reach == FC_WITHIN && evidence->from != type))
+            continue;
+        fc_link_fit_init(&link, evidence);
+        link.wire.rendezvous_bytes =
+            evidence->rendezvous_bytes > 0 ? evidence->rendezvous_bytes : usual_threshold;
+        if (link.capacity > 0)
+            g_array_append_val(links, link);
+        else
+            fc_link_fit_clear(&link);
+    }
+    return links;
+}
+
+static fc_basis basis_of(const fc_link_fit *link) {
+    return (fc_basis){FC_MEASURED, link->evidence->source};
+}
+
+static void write_wire(fc_config *group, const fc_link_fit *link) {
+    if (link->wire.latency_s.count > 0)
+        fc_draft_pieces(group, "L", &link->wire.latency_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "G", &link->wire.byte_s, FC_BYTE_TIME, basis_of(link));
+    fc_draft_pieces(group, "G_loaded", &link->wire.loaded_byte_s, FC_BYTE_TIME, basis_of(link));
+    if (link->evidence->rendezvous_bytes > 0)
+        fc_draft_quantity(group, "rendezvous", (double)link->evidence->rendezvous_bytes, FC_BYTES,
+                          basis_of(link));
+}
+
+static void write_port(fc_config *group, const fc_port *port, const fc_link_fit *link) {
+    fc_draft_pieces(group, "os", &port->send_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "os_late", &port->late_send_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "or", &port->receive_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "g", &port->gap_s, FC_SECONDS, basis_of(link));
+    if (link->evidence->reach == FC_WITHIN)
+        return;
+    fc_draft_pieces(group, "node_gap", &port->node_gap_s, FC_SECONDS, basis_of(link));
+    if (port->gap_s.count > 0 && port->node_gap_s.count == 0)
+        fc_draft_text(group, "node_gap", "0 s", (fc_basis){FC_ASSUMED, "one pair of ranks cannot show it"});
+}
+
+static double modelled_s(const fc_link_fit *link, const fc_port *from, const fc_port *to, fc_curve curve,
+                         int64_t bytes) {
+    double transfer_s = (double)MAX(bytes - 1, 0) * fc_piecewise_at(&link->wire.byte_s, bytes);
+    double send_s = fc_piecewise_at(&from->send_s, bytes);
+    double receive_s = fc_piecewise_at(&to->receive_s, bytes);
+    if (curve == FC_ONE_WAY)
+        return (send_s + receive_s + fc_piecewise_at(&to->send_s, bytes) +
+                fc_piecewise_at(&from->receive_s, bytes)) /
+                   2 +
+               fc_piecewise_at(&link->wire.latency_s, bytes) + transfer_s;
+    double gap_s =
+        fc_piecewise_at(&from->gap_s, bytes) + (bytes < link->wire.rendezvous_bytes ? transfer_s : 0);
+    send_s += fc_piecewise_at(&from->late_send_s, bytes);
+    return MAX(MAX(send_s, receive_s), MAX(gap_s, (double)bytes / link->capacity));
+}
+
+static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *ports, const char *place) {
+    for (fc_curve curve = FC_ONE_WAY; curve <= FC_STREAM; curve++) {
+        g_autoptr(GArray) errors = fc_samples_new();
+        for (guint i = 0; i < link->medians[curve]->len; i++) {
+            const fc_timing *timing = &g_array_index(link->medians[curve], fc_timing, i);
+            double time_s = modelled_s(link, &ports[link->evidence->from], &ports[link->evidence->to], curve,
+                                       (int64_t)timing->bytes);
+            fc_samples_add(errors, fabs(time_s / timing->time_s - 1));
+        }
+        g_autofree char *what =
+            g_strdup_printf("%s %s", curve == FC_ONE_WAY ? "one-way time" : "bursts", place);
+        if (errors->len > 0)
+            fc_draft_fit(draft, what, link->evidence->source, errors,
+                         curve == FC_ONE_WAY ? link->outliers : NULL);
+    }
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    const struct {
+        bool missing;
+        const char *what;
+    } gaps[] = {{link->medians[FC_ONE_WAY]->len == 0, "the latency"},
+                {link->medians[FC_ONE_WAY]->len == 2, "the time of sizes between the two that were measured"},
+                {link->medians[FC_SEND]->len == 0, "the overheads os and or (they count as part of L)"},
+                {link->medians[FC_STREAM]->len == 0, "the gap g"},
+                {link->evidence->rendezvous_bytes == 0, "the rendezvous threshold"},
+                {link->medians[FC_LOADED]->len == 0, "the bandwidth while nodes compute"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++)
+        if (gaps[i].missing)
+            g_ptr_array_add(open, (void *)gaps[i].what);
+    g_ptr_array_add(open, NULL);
+    g_autofree char *list = g_strjoinv("; ", (char **)open->pdata);
+    if (*list)
+        fc_draft_undetermined(draft, "Of messages %s: %s.", place, list);
+}
+
+static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
+    fc_config *owner = draft->types->pdata[type];
+    g_autoptr(GArray) links =
+        links_of(draft, FC_WITHIN, draft->probed_types > 1 ? type : 0, before->inner_wire.rendezvous_bytes);
+    if (links->len == 0) {
+        if (before->cores > 1 && !fc_config_get(owner, "within"))
+            fc_draft_undetermined(draft, "Messages within %s: all of their figures.", owner->name);
+        return;
+    }
+    fc_link_fit *link = &g_array_index(links, fc_link_fit, 0);
+    g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);
+    fc_fit_links(links, ports, (int)draft->types->len);
+    fc_config *within = fc_draft_group(owner, "within");
+    fc_draft_remove(within, port_keys);
+    /* A few ranks show only that the node carries at least so much. */
+    if (link->evidence->fills_node || link->capacity > before->inner_bandwidth)
+        fc_draft_quantity(within, "bandwidth", link->capacity, FC_BANDWIDTH, basis_of(link));
+    write_wire(within, link);
+    write_port(within, &ports[link->evidence->from], link);
+    g_autofree char *place = g_strdup_printf("within %s", owner->name);
+    report(draft, link, ports, place);
+}
+
+/* A pair of ranks may have used one rail or all of them. */
+static void write_bandwidth(fc_config *group, double capacity, const fc_network *before, fc_basis basis) {
+    bool used_all_rails = capacity > 1.1 * before->bandwidth;
+    fc_draft_quantity(group, "bandwidth", capacity / (used_all_rails ? (double)before->rails : 1),
+                      FC_BANDWIDTH, basis);
+}
+
+static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
+    if (!fc_config_get(network, "pairs"))
+        g_ptr_array_add(network->children, fc_config_new(FC_LIST, "pairs", network->where));
+    fc_config *pair = fc_config_new(FC_GROUP, NULL, network->where);
+    g_ptr_array_add(fc_config_get(network, "pairs")->children, pair);
+    fc_config_set(pair, "from", ((const fc_config *)draft->types->pdata[link->evidence->from])->name,
+                  network->where);
+    fc_config_set(pair, "to", ((const fc_config *)draft->types->pdata[link->evidence->to])->name,
+                  network->where);
+    write_wire(pair, link);
+}
+
+/* The network's own wire is the first link's, which also stands for the pairs that were not measured. */
+static void write_types(fc_draft *draft, fc_config *network, GArray *links, const fc_port *ports,
+                        const fc_network *before) {
+    for (int type = 0; type < draft->probed_types; type++) {
+        const fc_link_fit *best = NULL;
+        for (guint i = 0; i < links->len; i++) {
+            const fc_link_fit *link = &g_array_index(links, fc_link_fit, i);
+            if ((link->evidence->from == type || link->evidence->to == type) &&
+                (!best || link->capacity > best->capacity))
+                best = link;
+        }
+        if (best) {
+            write_bandwidth(draft->types->pdata[type], best->capacity, before, basis_of(best));
+            write_port(draft->types->pdata[type], &ports[type], best);
+        }
+    }
+    for (guint i = 1; i < links->len; i++)
+        write_pair(draft, network, &g_array_index(links, fc_link_fit, i));
+}
+
+static void fit_between(fc_draft *draft, const fc_platform *before) {
+    g_autoptr(GArray) links =
+        links_of(draft, FC_BETWEEN, 0, ((const fc_wire *)before->network.wires->pdata[0])->rendezvous_bytes);
+    if (links->len == 0) {
+        if (before->node_count > 1 && !draft->has_base)
+            fc_draft_undetermined(draft, "Messages between nodes: all of their figures.");
+        return;
+    }
+    g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);
+    fc_fit_links(links, ports, (int)draft->types->len);
+    fc_config *network = fc_draft_group(draft->settings, "network");
+    const fc_config *nodes = fc_config_get(draft->settings, "nodes");
+    const fc_link_fit *first = &g_array_index(links, fc_link_fit, 0);
+    fc_draft_remove(network, port_keys);
+    fc_draft_remove(network, wire_keys + (first->wire.latency_s.count == 0));
+    for (int i = 0; i < fc_config_count(nodes); i++) {
+        fc_draft_remove(fc_config_at(nodes, i), port_keys);
+        fc_draft_remove(fc_config_at(nodes, i), (const char *const[]){"bandwidth", NULL});
+    }
+    write_bandwidth(network, first->capacity, &before->network, basis_of(first));
+    double both_ways = 2 * fc_best_bandwidth(first->medians[FC_EXCHANGE]) / first->capacity;
+    if (both_ways > 0)
+        fc_draft_quantity(network, "both_ways", CLAMP(both_ways, 1, 2), FC_NUMBER, basis_of(first));
+    write_wire(network, first);
+    if (draft->probed_types > 1)
+        write_types(draft, network, links, ports, &before->network);
+    else
+        write_port(network, ports, first);
+    for (guint i = 0; i < links->len; i++) {
+        const fc_link_fit *link = &g_array_index(links, fc_link_fit, i);
+        g_autofree char *place =
+            draft->probed_types > 1
+                ? g_strdup_printf("from %s to %s",
+                                  ((const fc_config *)draft->types->pdata[link->evidence->from])->name,
+                                  ((const fc_config *)draft->types->pdata[link->evidence->to])->name)
+                : g_strdup("between nodes");
+        report(draft, link, ports, place);
+    }
+    if (before->node_count > 2 && !draft->has_base)
+        fc_draft_undetermined(draft, "The topology: one switch that never blocks is assumed.");
+}
+
+bool fc_fit_network(fc_draft *draft, GError **error) {
+    g_autoptr(fc_platform) before = fc_draft_platform(draft, error);
+    if (!before)
+        return false;
+    for (int type = 0; type < (int)draft->types->len; type++)
+        for (int known = 0; known < before->type_count; known++)
+            if (g_str_equal(before->types[known].name, ((const fc_config *)draft->types->pdata[type])->name))
+                fit_within(draft, type, &before->types[known]);
+    fit_between(draft, before);
+    const fc_link_evidence *last = draft->evidence->links->len > 0
+                                       ? draft->evidence->links->pdata[draft->evidence->links->len - 1]
+                                       : NULL;
+    if (last && last->probes > 0)
+        fc_draft_quantity(fc_draft_group(draft->settings, "network"), "probes", (double)last->probes,
+                          FC_COUNT, (fc_basis){FC_MEASURED, last->source});
+    return true;
+}
