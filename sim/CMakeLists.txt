@@ -1,7 +1,7 @@
 # A target for each folder. docs/architecture.md draws their dependencies.
 
-add_library(fc_base STATIC base/child.c base/config.c base/config_file.c base/config_scan.c base/error.c
-  base/files.c base/settings.c base/units.c)
+add_library(fc_base STATIC base/child.c base/config.c base/config_file.c base/config_scan.c
+  base/config_write.c base/error.c base/files.c base/settings.c base/statistics.c base/units.c)
 target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVATE PkgConfig::LibConfig)
 
 add_library(fc_platform STATIC platform/fat_tree.c platform/hloggp_read.c platform/network.c
@@ -26,7 +26,8 @@ add_library(fc_engine OBJECT engine/agenda.c engine/deadlock.c engine/engine.c e
   engine/simgrid.cpp engine/summary.c)
 target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
 
-add_library(fc_report STATIC report/text_layout.c report/text_platform.c report/text_run.c)
+add_library(fc_report STATIC report/text_calibration.c report/text_layout.c report/text_platform.c
+  report/text_run.c report/text_validation.c)
 target_link_libraries(fc_report PUBLIC fc_base)
 
 add_library(fc_cli STATIC cli/batch.c cli/command.c cli/help.c cli/progress.c cli/runner.c)
@@ -34,8 +35,9 @@ target_link_libraries(fc_cli PUBLIC fc_job fc_report fc_workloads)
 target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
 
 # Two programs, because SimGrid's library exports MPI's functions too.
-add_executable(flopcast cli/main.c cli/check.c cli/list.c cli/run.c)
-target_link_libraries(flopcast PRIVATE fc_cli fc_engine)
+add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/list.c cli/measurements.c cli/run.c
+  cli/validate.c)
+target_link_libraries(flopcast PRIVATE fc_cli fc_engine fc_validation)
 
-add_executable(flopcast-native cli/native_main.c)
+add_executable(flopcast-native cli/native_main.c cli/probe.c)
 target_link_libraries(flopcast-native PRIVATE fc_cli fc_native)

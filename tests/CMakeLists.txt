@@ -1,7 +1,8 @@
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 
 # A suite is the file test_<suite>.c.
-set(suites cli collectives deal detail docs files hpl_dat kernels messages native sharing tsubame)
+set(suites cli collectives deal detail docs files fit hpl_dat import kernels load messages native sharing
+  tsubame validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
 add_executable(flopcast-tests support.c ${sources})
@@ -15,3 +16,5 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND flopcast-tests --filter "${suite}/*" --jobs 1)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
 endforeach()
+# Ranks that spin would starve each other.
+set_tests_properties(native validate PROPERTIES RESOURCE_LOCK cores)

@@ -135,7 +135,28 @@ double time_of(scenario what) {
     return fc_number_in(result, "time_s");
 }
 
-static outcome spawn(const char *const *command, const char *line, GStrv environment) {
+static GStrv environment_for(bool uses_mpi) {
+    static const char *const variables[][2] = {
+        {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+        {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+        {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+        {"OMPI_MCA_mpi_yield_when_idle", "1"},
+        {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+        {"OMPI_MCA_pml", "ob1"},
+        {"OMPI_MCA_btl", "self,vader"},
+        {"OMPI_MCA_btl_vader_single_copy_mechanism", "none"}, /* containers forbid the others */
+        {"OMPI_MCA_oob_tcp_if_include", "lo"},
+        {"OMPI_MCA_plm_rsh_agent", "false"},
+        {"ASAN_OPTIONS", "detect_leaks=0"}, /* Open MPI's own */
+    };
+    GStrv environment = g_get_environ();
+    for (size_t i = 0; uses_mpi && i < G_N_ELEMENTS(variables); i++)
+        environment = g_environ_setenv(environment, variables[i][0], variables[i][1], TRUE);
+    return environment;
+}
+
+static outcome spawn(const char *const *command, const char *line, bool uses_mpi) {
+    g_auto(GStrv) environment = environment_for(uses_mpi);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
     g_strv_builder_addv(builder, (const char **)command);
@@ -151,35 +172,29 @@ static outcome spawn(const char *const *command, const char *line, GStrv environ
 }
 
 outcome flopcast(const char *line) {
-    return spawn(WORDS(FC_BIN "/flopcast"), line, NULL);
+    return spawn(WORDS(FC_BIN "/flopcast"), line, strstr(line, "size=tiny") != NULL);
 }
 
 outcome native(int processes, const char *line) {
-    static const char *const variables[][2] = {
-        {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
-        {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
-        {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
-        {"OMPI_MCA_mpi_yield_when_idle", "1"},
-        {"OMPI_MCA_hwloc_base_binding_policy", "none"},
-        {"OMPI_MCA_pml", "ob1"},
-        {"OMPI_MCA_btl", "self,vader"},
-        {"OMPI_MCA_btl_vader_single_copy_mechanism", "none"}, /* containers forbid the others */
-        {"OMPI_MCA_oob_tcp_if_include", "lo"},
-        {"OMPI_MCA_plm_rsh_agent", "false"},
-        {"ASAN_OPTIONS", "detect_leaks=0"}, /* Open MPI's own */
-    };
-    g_auto(GStrv) environment = g_get_environ();
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
-        environment = g_environ_setenv(environment, variables[i][0], variables[i][1], TRUE);
     const char *program = FC_BIN "/flopcast-native";
-    return spawn(WORDS(FC_MPIEXEC, "-n", format("%d", processes), program), line, environment);
+    return spawn(WORDS(FC_MPIEXEC, "-n", format("%d", processes), program), line, true);
+}
+
+const json_t *json_of(outcome done) {
+    const json_t *document = keep(json_loads(done.out, 0, NULL));
+    cr_assert_eq(fc_count_in(document, "format"), 1, "not a result: %s%s", done.out, done.err);
+    return document;
+}
+
+const char *text_file(const char *name) {
+    char *text = NULL;
+    cr_assert(g_file_get_contents(scratch_path(name), &text, NULL, NULL));
+    return keep(text);
 }
 
 const json_t *runs_of(outcome done) {
     cr_assert_eq(done.status, 0, "status %d: %s", done.status, done.err);
-    const json_t *document = keep(json_loads(done.out, 0, NULL));
-    cr_assert_eq(fc_count_in(document, "format"), 1, "not a result: %s", done.out);
-    return json_object_get(document, "runs");
+    return json_object_get(json_of(done), "runs");
 }
 
 const json_t *simulated(const char *arguments) {

@@ -67,3 +67,7 @@ double simulated_time(const char *arguments);
 void assert_refused(const char *line, const char *part);
 
 const json_t *json_file(const char *path);
+
+/* What a command printed, whatever its status; and a file in the scratch folder. */
+const json_t *json_of(outcome done);
+const char *text_file(const char *name);

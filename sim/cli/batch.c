@@ -8,37 +8,24 @@
 
 #include <string.h>
 
-static const char platform_prefix[] = "platform.";
-
-/* Applies the words KEY=VALUE that are for the platform, or else those that are not. */
-static bool override(fc_config *settings, char *const *words, bool of_platform, GError **error) {
-    for (; *words; words++) {
-        g_autofree char *word = g_utf8_make_valid(*words, -1);
-        g_auto(GStrv) sides = g_strsplit(word, "=", 2);
-        if (g_strv_length(sides) < 2)
-            return fc_refuse(error, NULL, "expected KEY=VALUE, without spaces round the sign, not '%s'",
-                             word);
-        if (g_str_has_prefix(word, platform_prefix) == of_platform &&
-            !fc_config_override(settings, sides[0] + (of_platform ? strlen(platform_prefix) : 0),
-                                g_strstrip(sides[1]), word, error))
-            return false;
-    }
-    return true;
-}
-
-fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError **error) {
+fc_config *fc_platform_settings(const fc_config *name, char *const *words, GError **error) {
     if (!fc_config_expect(name, FC_SCALAR, error))
         return NULL;
     g_autofree char *path = fc_file_find(name->text, name->directory, "platform", name->where, error);
     g_autoptr(fc_config) settings = path ? fc_config_load(path, "platform", error) : NULL;
-    if (!settings || !override(settings, words, true, error))
+    if (!settings || !fc_apply_words(settings, words, true, error))
         return NULL;
     if (fc_config_get(settings, "workload")) {
         fc_refuse(error, fc_config_get(settings, "workload")->where,
                   "this file is a job; expected a platform");
         return NULL;
     }
-    return fc_platform_new(name->text, g_steal_pointer(&settings), error);
+    return g_steal_pointer(&settings);
+}
+
+fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError **error) {
+    fc_config *settings = fc_platform_settings(name, words, error);
+    return settings ? fc_platform_new(name->text, settings, error) : NULL;
 }
 
 static char *suggest_workload(const char *word, bool or_job) {
@@ -100,7 +87,7 @@ static bool choose_platform(fc_batch *batch, const fc_arguments *arguments, GErr
     }
     bool needed = batch->launched == 0;
     for (GStrv word = arguments->words + 1; *word; word++)
-        needed = needed || g_str_has_prefix(*word, platform_prefix);
+        needed = needed || g_str_has_prefix(*word, FC_PLATFORM_PREFIX);
     return !needed || fc_refuse(error, batch->settings->where,
                                 "no platform is given; add -p FILE, or -p and a name from 'flopcast list'");
 }
@@ -132,7 +119,7 @@ static bool read_dat(fc_batch *batch, const char *path, char *const *words, GErr
 fc_batch *fc_batch_new(const fc_arguments *arguments, int launched, GError **error) {
     g_autoptr(fc_batch) batch = g_new(fc_batch, 1);
     *batch = (fc_batch){.launched = launched, .count = 1, .settings = load_job(arguments->words[0], error)};
-    if (!batch->settings || !override(batch->settings, arguments->words + 1, false, error))
+    if (!batch->settings || !fc_apply_words(batch->settings, arguments->words + 1, false, error))
         return NULL;
     batch->workload = workload_of(batch->settings, error);
     if (!batch->workload ||

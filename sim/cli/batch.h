@@ -25,3 +25,6 @@ fc_job *fc_batch_job(const fc_batch *batch, int index, GError **error);
 
 /* Loads the platform that a scalar names, with the words that begin "platform." applied to it. */
 fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError **error);
+
+/* The same, unchecked and without its defaults. */
+fc_config *fc_platform_settings(const fc_config *name, char *const *words, GError **error);

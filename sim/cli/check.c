@@ -21,7 +21,7 @@ static void add_largest_n(json_t *overview, const fc_platform *platform) {
 
 static bool check_platform(const char *given, char *const *words, bool json, GError **error) {
     for (char *const *word = words; *word; word++)
-        if (!g_str_has_prefix(*word, "platform."))
+        if (!g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
             return fc_refuse(error, *word, "after a platform, expected only platform.PATH=VALUE");
     g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
     g_autoptr(fc_platform) platform =
@@ -61,8 +61,8 @@ static bool check_jobs(const fc_arguments *arguments, GError **error) {
     for (int index = 0; index < batch->count; index++) {
         g_autoptr(fc_job) job = fc_batch_job(batch, index, error);
         json_array_append_new(jobs, describe_job(job, out));
-        for (size_t note = 0; index + 1 == batch->count && note < json_array_size(job->notes); note++)
-            fc_text_wrap(out, "Note    ", json_string_value(json_array_get(job->notes, note)));
+        if (index + 1 == batch->count)
+            fc_text_items(out, "Note    ", job->notes);
     }
     if (arguments->json)
         fc_print_json("jobs", jobs);
@@ -80,7 +80,7 @@ static bool names_job(const char *name) {
 
 static bool check(const fc_arguments *arguments, GError **error) {
     const char *first = arguments->words[0];
-    if (arguments->platform && !arguments->dat && (!first || g_str_has_prefix(first, "platform.")))
+    if (arguments->platform && !arguments->dat && (!first || g_str_has_prefix(first, FC_PLATFORM_PREFIX)))
         return check_platform(arguments->platform, arguments->words, arguments->json, error);
     if (!first)
         return fc_refuse(error, NULL, "expected a platform or a job to check; see flopcast check --help");

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 void fc_print(const char *text) {
     (void)fputs(text, stdout);
@@ -11,15 +12,36 @@ void fc_print(const char *text) {
 }
 
 void fc_print_json(const char *key, const json_t *value) {
-    g_autoptr(json_t) document = json_pack("{s:i, s:O}", "format", FC_FORMAT, key, value);
+    g_autoptr(json_t) document = json_pack("{s:i}", "format", FC_FORMAT);
+    if (key)
+        json_object_set(document, key, (json_t *)value);
+    else
+        json_object_update(document, (json_t *)value);
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fc_print("\n");
+}
+
+bool fc_apply_words(fc_config *settings, char *const *words, bool of_platform, GError **error) {
+    for (; *words; words++) {
+        g_autofree char *word = g_utf8_make_valid(*words, -1);
+        g_auto(GStrv) sides = g_strsplit(word, "=", 2);
+        if (g_strv_length(sides) < 2)
+            return fc_refuse(error, NULL, "expected KEY=VALUE, without spaces round the sign, not '%s'",
+                             word);
+        if (g_str_has_prefix(word, FC_PLATFORM_PREFIX) == of_platform &&
+            !fc_config_override(settings, sides[0] + (of_platform ? strlen(FC_PLATFORM_PREFIX) : 0),
+                                g_strstrip(sides[1]), word, error))
+            return false;
+    }
+    return true;
 }
 
 static void arguments_clear(fc_arguments *arguments) {
     g_strfreev(arguments->words);
     g_free(arguments->platform);
     g_free(arguments->dat);
+    g_free(arguments->output);
+    g_free(arguments->launcher);
     g_free(arguments->timeline);
     g_free(arguments->timeline_ranks);
 }
@@ -37,6 +59,10 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
         {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,
          "the ranks in it; by default 0-15", "A-B|all"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->output, "the file to write", "FILE"},
+        {"anchor", 0, 0, G_OPTION_ARG_NONE, &into->anchor, "fit DGEMM's rate to a Linpack result", NULL},
+        {"launcher", 0, 0, G_OPTION_ARG_FILENAME, &into->launcher,
+         "what starts the ranks; by default mpirun, two on this host", "COMMAND"},
     };
     const GOptionEntry common[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &into->json, "print JSON instead of text", NULL},

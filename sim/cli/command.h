@@ -6,15 +6,16 @@
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
     GStrv words; /* the arguments that are not options */
-    gboolean json, exact;
-    char *platform, *dat, *timeline, *timeline_ranks;
+    gboolean json, exact, anchor;
+    char *platform, *dat, *timeline, *timeline_ranks, *output, *launcher;
 } fc_arguments;
 
 typedef struct {
     const char *name;
     const char *usage; /* its arguments */
     const char *summary;
-    const char *const *options; /* long names, besides json; ends with NULL */
+    const char *const *options;    /* long names, besides json; ends with NULL */
+    const fc_setting *const *keys; /* its own; ends with NULL, or is NULL */
     const char *examples;
     bool takes_job; /* so that its help lists the workloads' keys */
     bool (*run)(const fc_arguments *arguments, GError **error);
@@ -27,12 +28,19 @@ typedef struct {
     bool silent;                       /* as all processes of a native run are, but the first */
 } fc_program;
 
-extern const fc_command fc_run_command, fc_check_command, fc_list_command;
+extern const fc_command fc_run_command, fc_check_command, fc_list_command, fc_calibrate_command,
+    fc_validate_command, fc_probe_command, fc_trial_command;
 
 /* Runs the command that the arguments name, and returns the exit status. */
 int fc_program_run(const fc_program *program, int argc, char **argv);
 
-/* Both write to stdout at once; a failure there becomes the program's own. */
+#define FC_PLATFORM_PREFIX "platform."
+
+/* Applies the words KEY=VALUE that begin with that prefix, or else those that do not. */
+bool fc_apply_words(fc_config *settings, char *const *words, bool of_platform, GError **error);
+
+/* Both write to stdout at once; a failure there becomes the program's own. Without a key, the value's own
+ * members are printed. */
 void fc_print(const char *text);
 void fc_print_json(const char *key, const json_t *value);
 

@@ -45,6 +45,10 @@ char *fc_help(const fc_program *program, const fc_command *command, const GOptio
         g_string_append_printf(out, "Usage: %s %s %s\n\n%s.\n\nExamples:\n%s", program->name, command->name,
                                command->usage, command->summary, command->examples);
         append_options(out, options);
+        for (const fc_setting *const *table = command->keys; table && *table; table++) {
+            g_string_append(out, table == command->keys ? "\nKeys:\n" : "");
+            append_keys(out, "", *table);
+        }
         if (command->takes_job)
             append_jobs(out);
         return g_string_free(out, FALSE);
@@ -53,8 +57,10 @@ char *fc_help(const fc_program *program, const fc_command *command, const GOptio
                            program->summary);
     const fc_command *first = program->commands[0];
     g_assert(first);
-    for (const fc_command *const *each = program->commands; *each; each++)
-        g_string_append_printf(out, "  %-10s %s\n", (*each)->name, (*each)->summary);
+    for (const fc_command *const *each = program->commands; *each; each++) {
+        g_autofree char *lead = g_strdup_printf("  %-10s ", (*each)->name);
+        fc_text_wrap(out, lead, (*each)->summary);
+    }
     g_string_append_printf(out,
                            "\nExamples:\n%s\n'%s COMMAND --help' has more. Exit status: 0 done, 1 the run "
                            "failed, 2 bad input.\n",

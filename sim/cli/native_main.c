@@ -19,10 +19,11 @@ static const fc_command run_command = {
 
 int main(int argc, char **argv) {
     fc_native_start();
-    const fc_program program = {.name = "flopcast-native",
-                                .summary = "Runs flopcast's workloads on MPI and OpenBLAS",
-                                .commands = (const fc_command *const[]){&run_command, NULL},
-                                .silent = fc_native_process() > 0};
+    const fc_program program = {
+        .name = "flopcast-native",
+        .summary = "Runs flopcast's workloads on MPI and OpenBLAS",
+        .commands = (const fc_command *const[]){&run_command, &fc_probe_command, &fc_trial_command, NULL},
+        .silent = fc_native_process() > 0};
     int status = fc_program_run(&program, argc, argv);
     fc_native_stop();
     return status;

@@ -17,7 +17,7 @@ static void show(double done) {
     line.shown_us = now_us;
     if (line.count > 1)
         (void)fprintf(stderr, "\rrun %d of %d: ", line.index + 1, line.count);
-    (void)fprintf(stderr, "%s%3.0f %% of the steps, %.0f s\033[K", line.count > 1 ? "" : "\r", 100 * done,
+    (void)fprintf(stderr, "%s%3.0f %% done, %.0f s\033[K", line.count > 1 ? "" : "\r", 100 * done,
                   (double)(now_us - line.start_us) / G_USEC_PER_SEC);
 }
 

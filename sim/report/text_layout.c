@@ -26,6 +26,11 @@ void fc_text_wrap(GString *out, const char *lead, const char *text) {
     g_string_append_c(out, '\n');
 }
 
+void fc_text_items(GString *out, const char *lead, const json_t *items) {
+    for (size_t i = 0; i < json_array_size(items); i++)
+        fc_text_wrap(out, lead, json_string_value(json_array_get(items, i)));
+}
+
 void fc_text_settings(GString *out, const json_t *settings, const char *indent) {
     g_autoptr(GString) line = g_string_new(NULL);
     const char *key = NULL;

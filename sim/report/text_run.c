@@ -116,9 +116,5 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload) {
         g_string_append_c(out, '\n');
     if (simulated)
         append_detail(out, run);
-    size_t index = 0;
-    const json_t *note = NULL;
-    json_array_foreach(json_object_get(run, "notes"), index, note) {
-        fc_text_wrap(out, "Note    ", json_string_value(note));
-    }
+    fc_text_items(out, "Note    ", json_object_get(run, "notes"));
 }

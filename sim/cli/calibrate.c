@@ -1,0 +1,147 @@
+/* flopcast calibrate */
+#include "base/files.h"
+#include "cli/batch.h"
+#include "cli/measurements.h"
+#include "report/text.h"
+#include "validate/fit/calibration.h"
+#include "workloads/workloads.h"
+
+static const fc_setting anchor_settings[] = {
+    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a file whose two ranks ran on one node; or between=FILE",
+     NULL},
+    {"gflops", FC_NUMBER, 0, FC_OPTIONAL, 1e-9, 1e12,
+     "with --anchor and Linpack's keys: a result that is in no file", NULL},
+    {0},
+};
+
+/* Moves this command's own keys out of `keys`. What stays are settings of the anchor's job. */
+static bool read_keys(fc_config *keys, bool anchored, fc_config *own, fc_calibration_request *request,
+                      GError **error) {
+    if (!anchored &&
+        !fc_settings_known(keys, (const fc_setting *const[]){fc_calibration_settings, NULL}, error))
+        return false;
+    for (const fc_setting *setting = fc_calibration_settings; setting->key; setting++)
+        if (fc_config_get(keys, setting->key))
+            g_ptr_array_add(own->children, fc_config_take(keys, setting->key));
+    request->type = fc_config_get(own, "type");
+    return fc_settings_read(own, fc_calibration_settings, request, error) &&
+           (!request->type || fc_config_expect(request->type, FC_SCALAR, error));
+}
+
+static bool add_stated_run(fc_evidence *evidence, fc_config *keys, GError **error) {
+    double gflops = 0;
+    int64_t n = 0;
+    if (!fc_settings_read(keys, anchor_settings, &gflops, error))
+        return false;
+    if (gflops == 0)
+        return true;
+    if (!fc_config_get(keys, "n") || !fc_config_get(keys, "grid") || !fc_config_get(keys, "nb"))
+        return fc_refuse(error, fc_config_get(keys, "gflops")->where,
+                         "expected the run's n=, nb= and grid= too");
+    if (!fc_setting_parse(fc_config_get(keys, "n"),
+                          &(fc_setting){.key = "n", .type = FC_COUNT, .least = 1, .most = 1e9}, &n, error))
+        return false;
+    g_autoptr(fc_config) stated = fc_config_take(keys, "gflops");
+    g_ptr_array_set_size(evidence->runs, 0);
+    fc_config_merge(
+        fc_run_add(evidence, stated->where, "linpack", fc_linpack_flops((double)n) / (gflops * 1e9))
+            ->settings,
+        keys);
+    return true;
+}
+
+/* The Linpack run with the largest N, and the fastest of those. */
+static const fc_recorded_run *choose_anchor(const fc_evidence *evidence, GError **error) {
+    const fc_recorded_run *best = NULL;
+    double best_n = 0;
+    for (guint i = 0; i < evidence->runs->len; i++) {
+        const fc_recorded_run *run = evidence->runs->pdata[i];
+        const fc_config *size = fc_config_get(run->settings, "n");
+        double n = size ? g_ascii_strtod(size->text, NULL) : 0;
+        if (n > best_n || (best && n == best_n && run->measured_s < best->measured_s)) {
+            best = run;
+            best_n = n;
+        }
+    }
+    if (!best)
+        fc_refuse(
+            error, "--anchor",
+            "there is no Linpack result; add HPL's or hpcc's output, or gflops=RATE n=N nb=NB grid=PxQ");
+    return best;
+}
+
+static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **error) {
+    for (guint i = 0; i < evidence->sources->len; i++) {
+        const fc_source *source = evidence->sources->pdata[i];
+        bool is_linpack = g_str_has_prefix(source->kinds->pdata[0], "HPL");
+        if (!source->calibrates && !(is_linpack && anchored))
+            return fc_refuse(error, NULL,
+                             "%s:%d: %s. 'flopcast validate FILE -p PLATFORM' compares a platform with it",
+                             source->path, source->first_run_line + 1,
+                             is_linpack ? "a Linpack result is used for fitting only with --anchor"
+                                        : "a collective's table is not a point-to-point calibration");
+    }
+    return evidence->sources->len > 0 || anchored ||
+           fc_refuse(error, NULL, "expected measurement files; see flopcast calibrate --help");
+}
+
+/* A base is checked by itself first, so that its faults are named at their own lines. */
+static fc_config *load_base(const char *name, GError **error) {
+    g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
+    const fc_config *given = fc_config_set(holder, "platform", name, NULL);
+    g_autoptr(fc_platform) checked = fc_platform_named(given, (char *const[]){NULL}, error);
+    return checked ? fc_platform_settings(given, (char *const[]){NULL}, error) : NULL;
+}
+
+static bool publish(const fc_arguments *arguments, const fc_calibration *calibration, GError **error) {
+    g_autofree char *text = fc_calibration_text(calibration);
+    g_autofree char *name = g_filename_display_name(arguments->output);
+    if (!fc_text_write(arguments->output, text, error))
+        return false;
+    json_object_set_new(json_object_get(calibration->report, "platform"), "name", json_string(name));
+    g_autoptr(GString) out = g_string_new(NULL);
+    fc_text_calibration(out, calibration->report);
+    if (arguments->json)
+        fc_print_json("calibration", calibration->report);
+    else
+        fc_print(out->str);
+    return true;
+}
+
+static bool calibrate(const fc_arguments *arguments, GError **error) {
+    g_auto(fc_measurement_words) words;
+    g_autoptr(fc_config) own = fc_config_new(FC_GROUP, NULL, NULL);
+    fc_calibration_request request = {0};
+    if (!fc_measurement_words_init(&words, arguments->words, error) ||
+        !read_keys(words.keys, arguments->anchor, own, &request, error))
+        return false;
+    if (!arguments->output)
+        return fc_refuse(error, NULL, "expected -o FILE, for the platform; see flopcast calibrate --help");
+    g_autoptr(fc_config) base = arguments->platform ? load_base(arguments->platform, error) : NULL;
+    g_autoptr(fc_evidence) evidence = fc_evidence_new(request.nodes, request.cores);
+    if ((arguments->platform && !base) || !fc_output_check(arguments->output, error) ||
+        !fc_measurements_read(&words, arguments->output, evidence, error) ||
+        !check_all_used(evidence, arguments->anchor, error) || !fc_evidence_pool(evidence, error) ||
+        !add_stated_run(evidence, words.keys, error))
+        return false;
+    request.base = base;
+    request.overrides = words.platform_keys;
+    request.anchor_overrides = words.keys;
+    request.anchor = arguments->anchor ? choose_anchor(evidence, error) : NULL;
+    g_auto(fc_calibration) calibration = {0};
+    return (request.anchor || !arguments->anchor) && fc_calibrate(evidence, &request, &calibration, error) &&
+           publish(arguments, &calibration, error);
+}
+
+const fc_command fc_calibrate_command = {
+    .name = "calibrate",
+    .usage = "FILE... [-p BASE] [KEY=VALUE...] -o OUT.cfg",
+    .summary = "Write a platform from a probe, or from the output of OSU, IMB, NetPIPE, Netgauge, hpcc or "
+               "bandwidthTest",
+    .options = (const char *const[]){"platform", "output", "anchor", NULL},
+    .keys = (const fc_setting *const[]){fc_calibration_settings, anchor_settings, NULL},
+    .examples = "  mpirun -np 2 flopcast-native probe -o probe.json\n"
+                "  flopcast calibrate probe.json nodes=64 -o ours.cfg\n"
+                "  flopcast calibrate osu_latency.txt osu_bw.txt hpccoutf.txt nodes=64 cores=32 -o ours.cfg\n"
+                "  flopcast calibrate HPL.out --anchor -p ours.cfg -o anchored.cfg\n",
+    .run = calibrate};

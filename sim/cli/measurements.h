@@ -1,0 +1,21 @@
+/* The arguments of the commands that read measurement files. */
+#pragma once
+
+#include "cli/command.h"
+#include "validate/evidence/evidence.h"
+
+typedef struct {
+    GPtrArray *files[FC_WITHIN + 1]; /* by the fc_reach that the user gave them */
+    fc_config *keys;                 /* the other words KEY=VALUE, ... */
+    fc_config *platform_keys;        /* ... but for those that begin "platform." */
+    GPtrArray *platform_words;       /* the latter as they were typed; ends with NULL */
+} fc_measurement_words;
+
+/* Clear them even if this fails. */
+bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words, GError **error);
+void fc_measurement_words_clear(fc_measurement_words *sorted);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_measurement_words, fc_measurement_words_clear)
+
+/* `output` is a file that the command will write, or NULL. It may not be one of those read. */
+bool fc_measurements_read(const fc_measurement_words *sorted, const char *output, fc_evidence *evidence,
+                          GError **error);

@@ -1,0 +1,103 @@
+/* flopcast validate */
+#include "base/files.h"
+#include "cli/batch.h"
+#include "cli/measurements.h"
+#include "cli/progress.h"
+#include "report/text.h"
+#include "validate/compare/comparison.h"
+#include "validate/compare/suite.h"
+
+static json_t *compare_files(const fc_arguments *arguments, const fc_measurement_words *words, json_t *notes,
+                             GError **error) {
+    if (!arguments->platform || arguments->launcher || arguments->output) {
+        fc_refuse(error, NULL,
+                  "measurement files are compared with a platform: give -p PLATFORM, and neither --launcher "
+                  "nor -o");
+        return NULL;
+    }
+    g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
+    g_autoptr(fc_platform) platform =
+        fc_platform_named(fc_config_set(holder, "platform", arguments->platform, NULL),
+                          (char *const *)words->platform_words->pdata, error);
+    if (!platform)
+        return NULL;
+    g_autoptr(fc_evidence) evidence = fc_evidence_new(platform->node_count, fc_type_of(platform, 0)->cores);
+    if (!fc_measurements_read(words, NULL, evidence, error))
+        return NULL;
+    for (guint i = 0; i < evidence->sources->len; i++) {
+        const fc_source *source = evidence->sources->pdata[i];
+        if (source->runs == 0) {
+            fc_refuse(error, NULL,
+                      "%s:1: it holds no run to compare with; expected HPL's or hpcc's output, or a table of "
+                      "latencies",
+                      source->path);
+            return NULL;
+        }
+    }
+    json_array_extend(notes, evidence->notes);
+    return fc_compare_recorded(evidence, words->keys, platform, fc_progress_begin(0, 1), error);
+}
+
+static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_words *words, json_t *notes,
+                         GError **error) {
+    g_auto(GStrv) launcher = NULL;
+    g_autoptr(GError) cause = NULL;
+    fc_suite_request request = {.progress = fc_progress_begin(0, 1)};
+    if (arguments->platform || fc_config_count(words->platform_keys) > 0)
+        fc_refuse(error, NULL,
+                  "a platform is compared with files, such as HPL's output; without them, validate "
+                  "calibrates its own");
+    else if (arguments->launcher && !g_shell_parse_argv(arguments->launcher, NULL, &launcher, &cause))
+        fc_refuse(error, "--launcher", "%s", cause->message);
+    if (*error || !fc_settings_bind(words->keys, fc_suite_settings, &request, error) ||
+        (arguments->output && !fc_output_check(arguments->output, error)))
+        return NULL;
+    request.launcher = launcher;
+    g_auto(fc_calibration) calibration = {0};
+    g_autoptr(json_t) comparisons = fc_suite_run(&request, &calibration, error);
+    if (!comparisons)
+        return NULL;
+    if (request.tiny)
+        json_array_append_new(notes, json_string("These sizes are too small to say anything of accuracy."));
+    g_autofree char *text = fc_calibration_text(&calibration);
+    return !arguments->output || fc_text_write(arguments->output, text, error) ? g_steal_pointer(&comparisons)
+                                                                               : NULL;
+}
+
+static bool validate(const fc_arguments *arguments, GError **error) {
+    g_auto(fc_measurement_words) words;
+    if (!fc_measurement_words_init(&words, arguments->words, error))
+        return false;
+    g_autoptr(json_t) notes = json_array();
+    bool has_files =
+        words.files[FC_UNPLACED]->len + words.files[FC_BETWEEN]->len + words.files[FC_WITHIN]->len > 0;
+    json_t *runs = (has_files ? compare_files : run_suite)(arguments, &words, notes, error);
+    fc_progress_end();
+    if (!runs)
+        return false;
+    g_autoptr(json_t) result =
+        json_pack("{s:o, s:o, s:O}", "runs", runs, "summary", fc_comparison_summary(runs), "notes", notes);
+    g_autoptr(GString) out = g_string_new(NULL);
+    fc_text_validation(out, result);
+    if (arguments->json)
+        fc_print_json(NULL, result);
+    else
+        fc_print(out->str);
+    size_t failed = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        failed += g_str_equal(fc_text_in(json_array_get(runs, i), "verdict"), "fail");
+    return failed == 0 || fc_fail(error, "%zu of %zu cases failed", failed, json_array_size(runs));
+}
+
+const fc_command fc_validate_command = {
+    .name = "validate",
+    .usage = "[KEY=VALUE...] [OPTION...]\n   or: flopcast validate FILE... -p PLATFORM [KEY=VALUE...]",
+    .summary = "Calibrate this machine and compare real runs with their simulations, or compare a platform "
+               "with logs",
+    .options = (const char *const[]){"platform", "launcher", "output", NULL},
+    .keys = (const fc_setting *const[]){fc_suite_settings, NULL},
+    .examples = "  flopcast validate -o here.cfg\n"
+                "  flopcast validate --launcher \"srun -N 2 -n 2\" -o ours.cfg\n"
+                "  flopcast validate HPL.out -p ours.cfg layout.threads=16\n"
+                "  flopcast validate osu_allreduce.txt -p ours.cfg ranks=64\n",
+    .run = validate};

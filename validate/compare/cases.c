@@ -1,0 +1,34 @@
+/* No size here is one that the probe uses. A case without a grid takes all the launched ranks. */
+#include "validate/compare/cases.h"
+
+enum {
+    PLAIN = 1U << FC_SHARED_MEMORY | 1U << FC_USERS_LAUNCHER,
+    UNEQUAL = 1U << FC_UNEQUAL_RANKS,
+    ANY_NETWORK = PLAIN | 1U << FC_LOOPBACK_TCP
+};
+
+static const char linpack[] = "Linpack", messages[] = "Communication-bound";
+
+const fc_suite_case fc_suite_cases[] = {
+    {linpack, PLAIN, "linpack n=4000 nb=128 grid=1x1", "n=400"},
+    {linpack, PLAIN, "linpack n=5000 nb=256 grid=1x1", NULL},
+    {linpack, PLAIN | UNEQUAL, "linpack n=4000 nb=64 grid=1x2", NULL},
+    {linpack, ANY_NETWORK | UNEQUAL, "linpack n=5000 nb=192 grid=1x2", "n=400"},
+    {linpack, PLAIN, "linpack n=7000 nb=384 grid=1x2 depth=0", NULL},
+    {linpack, PLAIN | UNEQUAL, "linpack n=4000 nb=128 grid=2x1 swap=0", NULL},
+    {linpack, ANY_NETWORK | UNEQUAL, "linpack n=5000 nb=256 grid=2x1 swap=1", NULL},
+    {linpack, PLAIN, "linpack n=6000 nb=96", NULL},
+    {linpack, PLAIN, "linpack n=5000 nb=192 grid=1x2 layout.cpu_ranks=1 layout.accelerator_ranks=1", "n=400"},
+    {messages, ANY_NETWORK, "pingpong bytes=80 trips=20000", NULL},
+    {messages, ANY_NETWORK, "pingpong bytes=40000 trips=4000", NULL},
+    {messages, ANY_NETWORK, "pingpong pattern=burst bytes=600 burst=40 trips=1000", "trips=10"},
+    {messages, ANY_NETWORK, "pingpong pattern=burst bytes=320000 burst=10 trips=100", NULL},
+    {messages, ANY_NETWORK, "pingpong pattern=exchange bytes=2500 trips=10000", NULL},
+    {messages, ANY_NETWORK, "pingpong pattern=exchange bytes=1250000 trips=300", NULL},
+    {messages, ANY_NETWORK, "collective op=allreduce bytes=40 calls=10000", "calls=10"},
+    {messages, ANY_NETWORK, "collective op=allreduce bytes=640000 calls=400", NULL},
+    {messages, ANY_NETWORK, "collective op=allgather bytes=20000 calls=4000", NULL},
+    {messages, ANY_NETWORK, "halo n=40 columns=20 steps=10000", "steps=10"},
+    {messages, ANY_NETWORK, "halo n=10000 columns=4 grid=1x2 steps=2000", NULL},
+    {0},
+};

@@ -1,0 +1,51 @@
+/* The model that a user would work out on paper, to show what the simulator adds. */
+#include "model/hloggp.h"
+#include "validate/compare/comparison.h"
+
+static const double unlimited = 1e18;
+
+static double one_way_s(const fc_wire *wire, const fc_port *from, const fc_port *to, double link_bandwidth,
+                        int64_t bytes) {
+    double byte_s = wire->byte_s.count > 0 ? fc_piecewise_at(&wire->byte_s, bytes) : 1 / link_bandwidth;
+    return fc_piecewise_at(&from->send_s, bytes) + fc_piecewise_at(&wire->latency_s, bytes) +
+           (double)(bytes - 1) * byte_s + fc_piecewise_at(&to->receive_s, bytes);
+}
+
+static void simplify_wire(fc_wire *wire, const fc_port *from, const fc_port *to, double link_bandwidth) {
+    enum { LONG_BYTES = 4 << 20 };
+    if (wire->rendezvous_bytes == INT64_MAX)
+        return;
+    double latency_s = one_way_s(wire, from, to, link_bandwidth, 1);
+    double byte_s = (one_way_s(wire, from, to, link_bandwidth, LONG_BYTES) - latency_s) / LONG_BYTES;
+    *wire = (fc_wire){.latency_s = {1, {{0, latency_s}}},
+                      .byte_s = {1, {{0, MAX(byte_s, 0)}}},
+                      .rendezvous_bytes = INT64_MAX};
+}
+
+fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
+    fc_platform *naive = fc_platform_new(platform->name, fc_config_copy(platform->figures), error);
+    if (!naive)
+        return NULL;
+    fc_node_type *types = naive->types;
+    for (int from = 0; from < naive->type_count; from++)
+        for (int to = 0; to < naive->type_count; to++)
+            simplify_wire((fc_wire *)naive->network.matrix[from * naive->type_count + to], &types[from].port,
+                          &types[to].port, MIN(types[from].link_bandwidth, types[to].link_bandwidth));
+    g_hash_table_remove_all(naive->network.node_wires);
+    naive->network.rails = INT32_MAX;
+    naive->network.probes = 1;
+    for (fc_node_type *type = types; type < types + naive->type_count; type++) {
+        simplify_wire(&type->inner_wire, &type->inner_port, &type->inner_port, type->inner_bandwidth);
+        type->port = type->inner_port = (fc_port){0};
+        type->inner_bandwidth = type->accelerator.link_bandwidth = unlimited;
+        type->alone_rate = type->alone_bandwidth = 1;
+        type->accelerator.link_latency_s = 0;
+        type->accelerator.dgemm =
+            (fc_kernel_speed){.rate = type->accelerator.dgemm.rate, .bandwidth = unlimited};
+        fc_kernel_speed flat = {.rate = type->kernels[fc_kernel_slot(&fc_dgemm)].rate,
+                                .bandwidth = unlimited};
+        for (int slot = 0; slot < FC_MAX_KERNELS; slot++)
+            type->kernels[slot] = flat;
+    }
+    return naive;
+}

@@ -1,0 +1,188 @@
+/* A machine's speed drifts, so every run of a case has a short probe round it. All the probes of a set-up
+ * make the platform for the blind predictions. */
+#include "validate/compare/suite.h"
+
+#include "base/statistics.h"
+#include "base/units.h"
+#include "validate/compare/cases.h"
+#include "validate/compare/comparison.h"
+#include "workloads/workloads.h"
+
+#include <string.h>
+
+const fc_setting fc_suite_settings[] = {
+    {"rounds", FC_COUNT, offsetof(fc_suite_request, rounds), "3", 1, 100, "how often each case is run", NULL},
+    {"size", FC_CHOICE, offsetof(fc_suite_request, tiny), "full", 0, 0,
+     "tiny takes seconds, and says nothing of accuracy", (const char *const[]){"full", "tiny", NULL}},
+    {0},
+};
+
+static const char *const setup_names[FC_SETUPS] = {"", " (unequal ranks)", " (loopback TCP)", ""};
+
+/* All that was measured in one set-up. */
+typedef struct {
+    fc_evidence *evidence;
+    json_t *trials; /* for each case's line, what flopcast-native printed each time */
+    int64_t launches;
+    fc_platform *platform, *naive;
+} findings;
+
+static void findings_clear(findings *found) {
+    fc_evidence_free(found->evidence);
+    json_decref(found->trials);
+    fc_platform_free(found->platform);
+    fc_platform_free(found->naive);
+}
+
+static bool is_used(const fc_suite_request *request, fc_setup setup) {
+    return (setup == FC_USERS_LAUNCHER) == (request->launcher != NULL) && fc_setup_is_possible(setup);
+}
+
+/* NULL if the case is not run in this set-up. */
+static char *line_of(const fc_suite_request *request, const fc_suite_case *each, fc_setup setup) {
+    if (!is_used(request, setup) || !(each->setups >> setup & 1U) || (request->tiny && !each->tiny))
+        return NULL;
+    g_autofree char *line = g_strjoin(" ", each->job, request->tiny ? each->tiny : NULL, NULL);
+    g_autoptr(GRegex) overridden = g_regex_new(" (\\w+=)\\S+(?=.* \\1)", 0, 0, NULL);
+    return g_regex_replace_literal(overridden, line, -1, 0, "", 0, NULL);
+}
+
+static bool add_probe(fc_evidence *evidence, const json_t *trial, GError **error) {
+    g_autofree char *text = json_dumps(trial, JSON_COMPACT);
+    return fc_evidence_parse(evidence, "validate's probes", text, FC_UNPLACED, error) &&
+           fc_evidence_pool(evidence, error);
+}
+
+static bool run_trial(const fc_suite_request *request, fc_setup setup, const char *line, findings *found,
+                      GError **error) {
+    g_autofree char *arguments = g_strdup_printf("trial %s seed=%d --json", line, (int)found->launches++);
+    g_autoptr(json_t) trial = fc_launch(setup, request->launcher, arguments, error);
+    if (!trial || !add_probe(found->evidence, trial, error))
+        return false;
+    if (fc_count_in(json_object_get(trial, "probe"), "ranks") < 2)
+        return fc_refuse(error, "--launcher",
+                         "it starts one rank; the cases need two or more, as from \"mpirun -np 2\"");
+    if (!json_object_get(found->trials, line))
+        json_object_set_new(found->trials, line, json_array());
+    return json_array_append(json_object_get(found->trials, line), trial) == 0;
+}
+
+static void set_entry(fc_config *settings, int entry, const char *key, const char *text) {
+    g_autofree char *path = g_strdup_printf("layout.%d.%s", entry, key);
+    fc_config_override(settings, path, text, NULL, NULL);
+}
+
+/* Puts as many ranks on each node as the launcher did. Natively a layout only says which ranks have a helper;
+ * here that is the second one. */
+static void place_as_launched(fc_config *settings, const json_t *probe) {
+    g_autoptr(fc_config) native = fc_config_take(settings, "layout");
+    const json_t *types = json_object_get(json_object_get(probe, "probe"), "types");
+    int entry = 0;
+    int64_t placed = 0;
+    for (size_t type = 0; type < json_array_size(types); type++) {
+        const json_t *nodes = json_object_get(json_array_get(types, type), "ranks");
+        for (size_t node = 0; node < json_array_size(nodes); node++, entry++) {
+            int64_t ranks = json_integer_value(json_array_get(nodes, node));
+            bool accelerated = native && placed <= 1 && placed + ranks > 1;
+            set_entry(settings, entry, "type", fc_text_in(json_array_get(types, type), "name"));
+            set_entry(settings, entry, "nodes", "1");
+            set_entry(settings, entry, "cpu_ranks",
+                      fc_quantity((double)(accelerated ? 1 - placed : ranks), FC_COUNT).text);
+            set_entry(settings, entry, "accelerator_ranks", accelerated ? "1" : "0");
+            placed += ranks;
+        }
+    }
+}
+
+static fc_platform *platform_of(const fc_evidence *evidence, GError **error) {
+    g_auto(fc_calibration) calibration = {0};
+    return fc_calibrate(evidence, &(fc_calibration_request){.host_thread = 1}, &calibration, error)
+               ? fc_platform_new("this machine", g_steal_pointer(&calibration.settings), error)
+               : NULL;
+}
+
+/* The same nodes, with messages as they were just before and after one run. */
+static fc_platform *platform_during(const findings *found, const json_t *trial, GError **error) {
+    g_autoptr(fc_evidence) own = fc_evidence_new(0, 0);
+    fc_evidence mixed = *found->evidence;
+    mixed.links = own->links;
+    return add_probe(own, trial, error) ? platform_of(&mixed, error) : NULL;
+}
+
+static void free_platform(void *platform) {
+    fc_platform_free(platform);
+}
+
+static json_t *compare_case(const fc_suite_case *each, const char *line, fc_setup setup,
+                            const findings *found, GError **error) {
+    const json_t *trials = json_object_get(found->trials, line);
+    g_autoptr(GArray) measured_s = fc_samples_new();
+    g_autoptr(json_t) runs = json_array();
+    g_autoptr(GPtrArray) platforms = g_ptr_array_new_with_free_func(free_platform);
+    for (size_t i = 0; i < json_array_size(trials); i++) {
+        json_array_extend(runs, json_object_get(json_array_get(trials, i), "runs"));
+        fc_samples_add(measured_s, fc_number_in(json_array_get(runs, i), "time_s"));
+        g_ptr_array_add(platforms, platform_during(found, json_array_get(trials, i), error));
+        if (!platforms->pdata[i])
+            return NULL;
+    }
+    g_autoptr(fc_config) settings = fc_job_line(line);
+    place_as_launched(settings, json_array_get(trials, 0));
+    const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
+    g_autoptr(fc_job) job = fc_job_new(workload, settings, found->platform, 0, error);
+    g_autoptr(GString) name = g_string_new(line);
+    g_string_replace(name, " layout.cpu_ranks=1 layout.accelerator_ranks=1", "", 1);
+    g_string_append(name, name->len < strlen(line) ? " (host-thread accelerator)" : setup_names[setup]);
+    return job ? fc_compare(&(fc_case){each->group, name->str, measured_s, runs, platforms}, job,
+                            found->naive, error)
+               : NULL;
+}
+
+static bool calibrate(findings *found, fc_calibration *for_user, GError **error) {
+    found->platform = platform_of(found->evidence, error);
+    found->naive = found->platform ? fc_naive_platform(found->platform, error) : NULL;
+    return found->naive && (for_user->settings ||
+                            fc_calibrate(found->evidence, &(fc_calibration_request){0}, for_user, error));
+}
+
+static bool measure(const fc_suite_request *request, findings *found, GError **error) {
+    int64_t cases = 0;
+    while (fc_suite_cases[cases].job)
+        cases++;
+    for (int64_t turn = 0, turns = request->rounds * cases * FC_SETUPS; turn < turns; turn++) {
+        fc_setup setup = (fc_setup)(turn % FC_SETUPS);
+        g_autofree char *line = line_of(request, &fc_suite_cases[turn / FC_SETUPS % cases], setup);
+        if (request->progress)
+            request->progress((double)turn / (double)turns);
+        if (line && !run_trial(request, setup, line, &found[setup], error))
+            return false;
+    }
+    return true;
+}
+
+static json_t *compare(const fc_suite_request *request, findings *found, fc_calibration *calibration,
+                       GError **error) {
+    for (fc_setup setup = 0; setup < FC_SETUPS; setup++)
+        if (is_used(request, setup) && !calibrate(&found[setup], calibration, error))
+            return NULL;
+    g_autoptr(json_t) comparisons = json_array();
+    for (const fc_suite_case *each = fc_suite_cases; each->job; each++) {
+        for (fc_setup setup = 0; setup < FC_SETUPS; setup++) {
+            g_autofree char *line = line_of(request, each, setup);
+            if (line && json_array_append_new(comparisons,
+                                              compare_case(each, line, setup, &found[setup], error)) != 0)
+                return NULL;
+        }
+    }
+    return g_steal_pointer(&comparisons);
+}
+
+json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, GError **error) {
+    findings found[FC_SETUPS];
+    for (int setup = 0; setup < FC_SETUPS; setup++)
+        found[setup] = (findings){.evidence = fc_evidence_new(0, 0), .trials = json_object()};
+    json_t *comparisons = measure(request, found, error) ? compare(request, found, calibration, error) : NULL;
+    for (int setup = 0; setup < FC_SETUPS; setup++)
+        findings_clear(&found[setup]);
+    return comparisons;
+}

@@ -1,0 +1,17 @@
+/* Calibrating the machine at hand, and running the same cases for real and in simulation. */
+#pragma once
+
+#include "job/result.h"
+#include "validate/fit/calibration.h"
+
+typedef struct {
+    char *const *launcher; /* NULL for mpirun on this host, in each set-up that it allows */
+    int64_t rounds;
+    int64_t tiny; /* 1 for sizes that only show that everything works */
+    fc_progress *progress;
+} fc_suite_request;
+
+extern const fc_setting fc_suite_settings[];
+
+/* Returns the comparisons. `calibration` is set to that of the first set-up. */
+json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, GError **error);
