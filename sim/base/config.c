@@ -55,6 +55,8 @@ const fc_config *fc_config_figure(const fc_config *config) {
         config->shape == FC_LIST && fc_config_count(config) > 0 ? fc_config_at(config, 0) : NULL;
     if (piece && piece->shape == FC_LIST && fc_config_count(piece) > 1)
         config = fc_config_at(piece, 1);
+    else if (piece && config->name)
+        config = piece;
     return config->shape == FC_SCALAR ? config : NULL;
 }
 

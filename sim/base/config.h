@@ -35,7 +35,8 @@ static inline fc_config *fc_config_at(const fc_config *config, int position) {
 /* The member of that name, or NULL. `group` may be NULL. */
 fc_config *fc_config_get(const fc_config *group, const char *name);
 
-/* The scalar that carries a figure's origin: itself, or the first value of a list of pieces. Otherwise NULL.
+/* The scalar that carries a figure's origin: itself, or the first value of a list of values or pieces.
+ * Otherwise NULL.
  */
 const fc_config *fc_config_figure(const fc_config *config);
 

@@ -25,11 +25,13 @@ void fc_cores_init(fc_engine *engine) {
     g_autofree int *busy_cores = g_new0(int, (size_t)engine->platform->node_count);
     for (int id = 0; id < job->ranks; id++)
         busy_cores[job->places[id].node] += job->places[id].threads;
+    int position = 0;
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
+        position = rank->id > 0 && rank->place.node == rank[-1].place.node ? position + 1 : 0;
         int busy = busy_cores[rank->place.node];
         rank->crowding[0] = fc_crowding(rank->type, busy - rank->place.threads + 1);
         rank->crowding[1] = fc_crowding(rank->type, busy);
-        rank->speed = engine->platform->nodes[rank->place.node].speed * speed_seen(rank);
+        rank->speed = fc_speed_of(engine->platform, rank->place.node, position) * speed_seen(rank);
         fc_draws_restart(rank, -1);
     }
 }

@@ -11,8 +11,7 @@ static void list_figures(const fc_config *config, const char *path, json_t *figu
     static const char *const labels[] = {"description", "node", "from", "to", NULL};
     const fc_config *figure = fc_config_figure(config);
     if (figure && figure != config) {
-        g_autofree char *text =
-            g_strdup_printf("%s, ... in %d pieces", figure->text, fc_config_count(config));
+        g_autofree char *text = g_strdup_printf("%s, ... (%d in all)", figure->text, fc_config_count(config));
         add_figure(figures, path, text, figure);
         return;
     }

@@ -13,7 +13,7 @@ static const fc_setting top_settings[] = {
 
 static const fc_setting exception_settings[] = {
     {"node", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node's number, from 0", NULL},
-    {"speed", FC_NUMBER, offsetof(fc_node, speed), FC_OPTIONAL, 1e-3, 1e3, "its speed against its type's",
+    {"speed", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "its speed against its type's, or a list for its sockets",
      NULL},
     {"bandwidth", FC_BANDWIDTH, offsetof(fc_node, link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "a rail of its link", NULL},
@@ -82,7 +82,7 @@ static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) 
     fc_node *node = platform->nodes = g_new(fc_node, (size_t)platform->node_count);
     for (int i = 0; i < platform->type_count; i++)
         for (int64_t made = 0; made < platform->types[i].count; made++)
-            *node++ = (fc_node){i, 1, platform->types[i].link_bandwidth};
+            *node++ = (fc_node){i, NULL, platform->types[i].link_bandwidth};
     return true;
 }
 
@@ -94,6 +94,24 @@ bool fc_node_number_read(const fc_config *value, const fc_platform *platform, in
     return valid;
 }
 
+static bool read_speeds(const fc_config *given, int64_t sockets, fc_node *node, GError **error) {
+    const fc_setting speed = {.key = "speed", .type = FC_NUMBER, .least = 1e-3, .most = 1e3};
+    if (!given)
+        return true;
+    bool listed = given->shape == FC_LIST;
+    if (listed && fc_config_count(given) != sockets)
+        return fc_refuse(error, given->where, "speed: expected one figure, or one for each of the %d sockets",
+                         (int)sockets);
+    if (!node->speeds)
+        node->speeds = g_array_new(FALSE, TRUE, sizeof(double));
+    g_array_set_size(node->speeds, listed ? (guint)sockets : 1);
+    for (guint i = 0; i < node->speeds->len; i++)
+        if (!fc_setting_parse(listed ? fc_config_at(given, (int)i) : given, &speed,
+                              &g_array_index(node->speeds, double, i), error))
+            return false;
+    return true;
+}
+
 static bool read_exceptions(const fc_config *list, fc_platform *platform, GError **error) {
     if (list && !fc_config_expect(list, FC_LIST, error))
         return false;
@@ -102,7 +120,9 @@ static bool read_exceptions(const fc_config *list, fc_platform *platform, GError
         int node = 0;
         if (!fc_settings_bind(entry, exception_settings, &(fc_node){0}, error) ||
             !fc_node_number_read(fc_config_get(entry, "node"), platform, &node, error) ||
-            !fc_settings_read(entry, exception_settings, &platform->nodes[node], error))
+            !fc_settings_read(entry, exception_settings, &platform->nodes[node], error) ||
+            !read_speeds(fc_config_get(entry, "speed"), fc_type_of(platform, node)->sockets,
+                         &platform->nodes[node], error))
             return false;
     }
     return true;
@@ -130,6 +150,9 @@ void fc_platform_free(fc_platform *platform) {
         return;
     fc_network_clear(&platform->network);
     fc_config_free(platform->figures);
+    for (int node = 0; platform->nodes && node < platform->node_count; node++)
+        if (platform->nodes[node].speeds)
+            g_array_unref(platform->nodes[node].speeds);
     g_free(platform->types);
     g_free(platform->nodes);
     g_free(platform->name);

@@ -71,7 +71,7 @@ typedef struct {
 
 typedef struct {
     int type;
-    double speed; /* of its kernels, against its type's */
+    GArray *speeds; /* of its kernels against its type's: NULL, one for the node, or one for each socket */
     double link_bandwidth;
 } fc_node;
 
@@ -111,6 +111,12 @@ int fc_platform_type(const fc_platform *platform, const fc_config *name, GError 
 
 static inline const fc_node_type *fc_type_of(const fc_platform *platform, int node) {
     return &platform->types[platform->nodes[node].type];
+}
+
+/* Of the rank at that position on a node. Ranks take the sockets in turn, as Open MPI places them. */
+static inline double fc_speed_of(const fc_platform *platform, int node, int position) {
+    const GArray *speeds = platform->nodes[node].speeds;
+    return speeds ? g_array_index(speeds, double, (guint)position % speeds->len) : 1;
 }
 
 const fc_port *fc_port_of(const fc_platform *platform, int node, bool within_node);
