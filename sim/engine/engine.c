@@ -4,8 +4,6 @@
 #include "base/child.h"
 #include "engine/state.h"
 
-#include <math.h>
-
 /* Only the pages that a rank touches take memory: two or three for Linpack. */
 enum { STACK_BYTES = 128 << 10 };
 
@@ -49,6 +47,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                           .fibers = fc_fibers_new(job->ranks, STACK_BYTES, run_rank, engine),
                           .ready_end = &engine->ready,
                           .groups = g_ptr_array_new_with_free_func(fc_group_free),
+                          .sharing = {.unsettled = g_ptr_array_new()},
                           .links = fc_links_new(job->platform),
                           .node_departure_s = g_new0(double, (size_t)job->platform->node_count),
                           .answers = fc_answers_new()};
@@ -63,7 +62,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
 }
 
 static void engine_clear(fc_engine *engine) {
-    fc_flows_stop(engine);
+    fc_sharing_clear(&engine->sharing);
     for (int id = 0; id < engine->job->ranks; id++) {
         fc_messages_clear(&engine->ranks[id]);
         fc_rank_clear(&engine->ranks[id].common);
@@ -108,8 +107,7 @@ static void run_to_end(fc_engine *engine) {
     for (;;) {
         resume_ready_ranks(engine);
         const fc_agenda_entry *first = fc_agenda_first(&engine->agenda);
-        if (!fc_flows_reach(engine, first ? first->time_s : INFINITY))
-            continue;
+
         if (!first)
             return;
         fc_alarm *alarm = first->alarm;

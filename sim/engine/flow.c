@@ -54,29 +54,106 @@ void fc_flow_through(fc_flow *flow, fc_resource *resource) {
     flow->limit = resource->capacity;
 }
 
-static void enlist(fc_flow *flow) {
-    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
-        *hop = (fc_hop){hop->resource, flow, hop->resource->timed, &hop->resource->timed};
-        if (hop->next)
-            hop->next->link_to_me = &hop->next;
-        hop->resource->timed = hop;
+static bool is_overfull(const fc_resource *resource) {
+    return resource->demand > resource->capacity * full;
+}
+
+static double left_of(const fc_flow *flow) {
+    return fmin(flow->amount, (flow->end_s - flow->engine->now_s) * flow->rate);
+}
+
+static fc_handler finish, settle;
+
+static void set_rate(fc_flow *flow, double left, double rate) {
+    flow->rate = rate;
+    flow->end_s = flow->engine->now_s + left / rate;
+    fc_agenda_cancel(&flow->engine->agenda, &flow->alarm);
+    fc_agenda_set(&flow->engine->agenda, &flow->alarm, flow->end_s, finish);
+}
+
+static void list_unsettled(fc_sharing *sharing, fc_resource *resource) {
+    if (!resource->unsettled)
+        g_ptr_array_add(sharing->unsettled, resource);
+    resource->unsettled = true;
+}
+
+/* The sharing of an overfull resource has changed. A fast run lets that wait for a small part of a flow's
+ * time. */
+static void unsettle(fc_engine *engine, fc_resource *resource) {
+    const double patience = 0.02;
+    fc_sharing *sharing = &engine->sharing;
+    double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
+    double due_s = engine->now_s + (engine->exact ? 0 : patience * fmax(typical_s, 0));
+    if (sharing->unsettled->len == 0 || due_s < sharing->due_s) {
+        sharing->due_s = due_s;
+        fc_agenda_cancel(&engine->agenda, &sharing->alarm);
+        fc_agenda_set(&engine->agenda, &sharing->alarm, due_s, settle);
+    }
+    list_unsettled(sharing, resource);
+}
+
+static void share(fc_sharing *sharing, fc_flow *flow) {
+    fc_simgrid_link *links[FC_MAX_HOPS];
+    if (!sharing->simgrid_started)
+        fc_simgrid_start();
+    sharing->simgrid_started = true;
+    for (int hop = 0; hop < flow->hop_count; hop++) {
+        fc_resource *resource = flow->hops[hop].resource;
+        if (!resource->link)
+            resource->link = fc_simgrid_link_new(resource->capacity);
+        links[hop] = resource->link;
+    }
+    flow->shared = fc_simgrid_flow_start(links, flow->hop_count, flow->limit);
+    sharing->shared_flows++;
+}
+
+/* A new rate may change others', but only across overfull resources. */
+static void take_rates(fc_sharing *sharing, const fc_resource *resource) {
+    const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
+    for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
+        fc_flow *flow = hop->flow;
+        double rate =
+            flow->shared ? fmax(fc_simgrid_flow_rate(flow->shared), starved * flow->limit) : flow->limit;
+        if (fabs(rate - flow->rate) <= 1e-12 * rate)
+            continue;
+        set_rate(flow, left_of(flow), rate);
+        for (int other = 0; other < flow->hop_count; other++)
+            if (is_overfull(flow->hops[other].resource))
+                list_unsettled(sharing, flow->hops[other].resource);
     }
 }
 
-static void delist(fc_flow *flow) {
-    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count && hop->link_to_me; hop++) {
-        *hop->link_to_me = hop->next;
-        if (hop->next)
-            hop->next->link_to_me = hop->link_to_me;
-        hop->link_to_me = NULL;
+static void settle(fc_engine *engine, fc_alarm *alarm) {
+    fc_sharing *sharing = &engine->sharing;
+    GPtrArray *unsettled = sharing->unsettled;
+    for (guint i = 0; i < unsettled->len; i++) {
+        const fc_resource *resource = unsettled->pdata[i];
+        for (const fc_hop *hop = resource->hops; hop && is_overfull(resource); hop = hop->next)
+            if (!hop->flow->shared)
+                share(sharing, hop->flow);
     }
+    if (sharing->simgrid_started)
+        fc_simgrid_solve();
+    for (guint i = 0; i < unsettled->len; i++)
+        take_rates(sharing, unsettled->pdata[i]);
+    for (guint i = 0; i < unsettled->len; i++)
+        ((fc_resource *)unsettled->pdata[i])->unsettled = false;
+    g_ptr_array_set_size(unsettled, 0);
 }
 
 static void release(fc_flow *flow, double left) {
-    delist(flow);
-    for (int hop = 0; hop < flow->hop_count; hop++) {
-        fc_resource *resource = flow->hops[hop].resource;
-        resource->demand = --resource->flows > 0 ? resource->demand - flow->limit : 0;
+    if (flow->shared)
+        fc_simgrid_flow_stop(flow->shared);
+    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        fc_resource *resource = hop->resource;
+        if (is_overfull(resource))
+            unsettle(flow->engine, resource);
+        *hop->link_to_me = hop->next;
+        if (hop->next)
+            hop->next->link_to_me = hop->link_to_me;
+        bool last = --resource->flows == 0;
+        resource->demand = last ? 0 : resource->demand - flow->limit;
+        resource->alone_s = last ? 0 : resource->alone_s - flow->amount / flow->limit;
         resource->carried += (flow->amount - left) * flow->weight;
     }
 }
@@ -87,49 +164,7 @@ static void finish(fc_engine *engine, fc_alarm *alarm) {
     flow->done(engine, flow);
 }
 
-static void finished_in_simgrid(void *owner, double time_s) {
-    fc_flow *flow = owner;
-    flow->shared = NULL;
-    flow->end_s = MAX(time_s, flow->engine->now_s);
-    fc_agenda_set(&flow->engine->agenda, &flow->alarm, flow->end_s, finish);
-}
-
-/* SimGrid's clock lags while it has nothing to decide. */
-static void bring_simgrid_up_to_date(fc_engine *engine) {
-    if (!engine->simgrid_started)
-        fc_simgrid_start(finished_in_simgrid);
-    engine->simgrid_started = true;
-    while (fc_simgrid_clock() < engine->now_s)
-        fc_simgrid_advance(engine->now_s);
-}
-
-static void share(fc_flow *flow, double left) {
-    fc_simgrid_link *links[FC_MAX_HOPS];
-    for (int hop = 0; hop < flow->hop_count; hop++) {
-        fc_resource *resource = flow->hops[hop].resource;
-        if (!resource->link)
-            resource->link = fc_simgrid_link_new(resource->capacity);
-        links[hop] = resource->link;
-    }
-    flow->shared = fc_simgrid_flow_start(links, flow->hop_count, left, flow->limit, flow);
-    flow->engine->shared_flows++;
-}
-
-static double left_of_timer(const fc_flow *flow) {
-    return MIN(flow->amount, (flow->end_s - flow->engine->now_s) * flow->limit);
-}
-
-static void share_timers_of(fc_engine *engine, fc_resource *resource) {
-    while (resource->timed) {
-        fc_flow *flow = resource->timed->flow;
-        delist(flow);
-        if (flow->end_s > engine->now_s) {
-            fc_agenda_cancel(&engine->agenda, &flow->alarm);
-            share(flow, left_of_timer(flow));
-        }
-    }
-}
-
+/* Until SimGrid is asked, a new flow gets what is spare, or an even share if that is more. */
 void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weight,
                    void (*done)(fc_engine *, fc_flow *)) {
     flow->alarm.position = 0;
@@ -138,44 +173,35 @@ void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weigh
     flow->amount = amount;
     flow->weight = weight;
     flow->shared = NULL;
-    bool contended = false;
-    for (int hop = 0; hop < flow->hop_count; hop++) {
-        fc_resource *resource = flow->hops[hop].resource;
-        flow->hops[hop].link_to_me = NULL;
+    flow->hop_count = amount > 0 ? flow->hop_count : 0;
+    double rate = flow->limit;
+    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        fc_resource *resource = hop->resource;
+        double spare = resource->capacity - resource->demand;
+        *hop = (fc_hop){resource, flow, resource->hops, &resource->hops};
+        if (hop->next)
+            hop->next->link_to_me = &hop->next;
+        resource->hops = hop;
         resource->flows++;
         resource->demand += flow->limit;
-        contended = contended || resource->demand > resource->capacity * full;
+        resource->alone_s += amount / flow->limit;
+        if (is_overfull(resource)) {
+            rate = fmin(rate, fmax(spare, resource->capacity / resource->flows));
+            unsettle(engine, resource);
+        }
     }
-    if (!contended || amount <= 0) {
-        flow->end_s = engine->now_s + amount / flow->limit;
-        enlist(flow);
-        fc_agenda_set(&engine->agenda, &flow->alarm, flow->end_s, finish);
-        return;
-    }
-    bring_simgrid_up_to_date(engine);
-    for (int hop = 0; hop < flow->hop_count; hop++)
-        if (flow->hops[hop].resource->demand > flow->hops[hop].resource->capacity * full)
-            share_timers_of(engine, flow->hops[hop].resource);
-    share(flow, amount);
+    set_rate(flow, amount, rate);
 }
 
 double fc_flow_cancel(fc_engine *engine, fc_flow *flow) {
-    if (flow->shared)
-        bring_simgrid_up_to_date(engine); /* in which it may end */
-    double left = flow->shared ? fc_simgrid_flow_cancel(flow->shared) : left_of_timer(flow);
+    double left = left_of(flow);
     fc_agenda_cancel(&engine->agenda, &flow->alarm);
     release(flow, left);
     return left;
 }
 
-bool fc_flows_reach(fc_engine *engine, double time_s) {
-    if (!engine->simgrid_started || time_s <= fc_simgrid_horizon())
-        return true;
-    fc_simgrid_advance(time_s);
-    return false;
-}
-
-void fc_flows_stop(fc_engine *engine) {
-    if (engine->simgrid_started)
+void fc_sharing_clear(fc_sharing *sharing) {
+    if (sharing->simgrid_started)
         fc_simgrid_stop();
+    g_ptr_array_unref(sharing->unsettled);
 }

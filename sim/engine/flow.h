@@ -1,7 +1,9 @@
 /* Work that passes through shared resources: links, memory buses and accelerators.
  *
- * While the limits of the flows on a resource add up to no more than its capacity, each runs at its limit and
- * is only a timer. Once they exceed it, all of them are handed to SimGrid, which shares max-min fairly. */
+ * A flow is a timer with a rate. While the limits of the flows on a resource add up to no more than its
+ * capacity, each runs at its limit. Once they exceed it, all of them are handed to SimGrid, which shares
+ * max-min fairly. An exact run asks it again at every change. A fast one gathers the changes of a short
+ * while. */
 #pragma once
 
 #include "engine/agenda.h"
@@ -15,8 +17,10 @@ typedef struct {
     double capacity;
     double demand;  /* the sum of its flows' limits */
     double carried; /* in the whole run, weights included */
+    double alone_s; /* the sum of the times that its flows would take at their limits */
     int flows;
-    fc_hop *timed; /* those that SimGrid does not know of */
+    bool unsettled; /* its flows' rates are out of date */
+    fc_hop *hops;
     fc_simgrid_link *link;
 } fc_resource;
 
@@ -31,7 +35,7 @@ struct fc_flow {
     fc_engine *engine;
     void (*done)(fc_engine *engine, fc_flow *flow);
     double amount, limit, weight;
-    double end_s; /* as a timer */
+    double rate, end_s;
     fc_simgrid_flow *shared;
     int hop_count;
     fc_hop hops[FC_MAX_HOPS];
@@ -59,7 +63,13 @@ void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weigh
 /* Returns the amount that was left. */
 double fc_flow_cancel(fc_engine *engine, fc_flow *flow);
 
-/* Whether no flow ends before `time_s`. If that is not known, steps SimGrid, which may set alarms, and says
- * no. */
-bool fc_flows_reach(fc_engine *engine, double time_s);
-void fc_flows_stop(fc_engine *engine);
+/* The state of the sharing as a whole. */
+typedef struct {
+    fc_alarm alarm;
+    double due_s;
+    GPtrArray *unsettled; /* of fc_resource */
+    bool simgrid_started;
+    int64_t shared_flows;
+} fc_sharing;
+
+void fc_sharing_clear(fc_sharing *sharing);

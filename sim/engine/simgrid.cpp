@@ -7,11 +7,9 @@
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u.hpp>
 
-#include <algorithm>
 #include <array>
-#include <cmath>
+
 #include <csignal>
-#include <unordered_map>
 
 namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
@@ -46,19 +44,18 @@ private:
 };
 
 struct Adapter {
-    void (*finished)(void *, double) = nullptr;
+
     s4u::Engine *engine = nullptr;
     Zone *root = nullptr;
     Zone *links = nullptr; /* has no parent, so it is never sealed, and links can be made when first needed */
     std::array<s4u::Host *, 2> hosts{};
     Model *network = nullptr;
     fc_fibers *loop = nullptr;
-    Timer *timer = nullptr;
+
     std::vector<s4u::CommPtr> retiring;
-    std::unordered_map<Action *, void *> owners; /* of the flows in progress */
+
     long links_made = 0;
     bool ended = false;
-    bool solved = false; /* the rates and end times are those of the present set of flows */
 };
 
 /* SimGrid's own state is global, and its callbacks take no argument. */
@@ -68,41 +65,28 @@ Adapter *adapter = nullptr;
  * whenever one ends. So each Comm is ended at once, and here its action is taken back and set going again. */
 void on_comm_retired(const s4u::Activity &comm) {
     auto *action = comm.get_data<Action>();
-    if (adapter->owners.count(action) == 0)
-        return;
+
     action->ref();
     adapter->network->get_finished_action_set()->push_back(*action); /* whence set_state moves it */
     action->set_state(Action::State::STARTED);
 }
 
-/* Takes the finished actions before SimGrid would look for their Comms. */
+/* The clock counts the solutions. There is always a next one to run to, or the loop would end. */
 void on_time_advance(double /*elapsed*/) {
     adapter->retiring.clear();
-    adapter->solved = true;
-    while (Action *action = adapter->network->extract_done_action()) {
-        adapter->finished(adapter->owners.extract(action).mapped(), s4u::Engine::get_clock());
-        action->unref();
-        adapter->solved = false;
-    }
     fc_fiber_yield(adapter->loop);
 }
 
-/* The clock stops there at the latest. */
-void set_timer(double date) {
-    if (adapter->timer != nullptr && adapter->timer->get_date() == date)
-        return;
-    if (adapter->timer != nullptr)
-        adapter->timer->remove();
-    adapter->timer = Timer::set(date, [] { adapter->timer = nullptr; });
+void step() {
+    Timer::set(s4u::Engine::get_clock() + 1, [] {});
+    fc_fiber_resume(adapter->loop, 0);
 }
 
 void create_engine() {
     /* CM02 without latency or cross traffic is plain max-min sharing; the defaults model TCP. */
-    std::array<std::string, 6> words = {"flopcast",
-                                        "--log=root.thresh:critical",
-                                        "--cfg=network/model:CM02",
+    std::array<std::string, 5> words = {"flopcast", "--log=root.thresh:critical", "--cfg=network/model:CM02",
                                         "--cfg=network/crosstraffic:0",
-                                        "--cfg=surf/precision:1e-11",
+
                                         "--cfg=debug/clean-atexit:no"};
     std::vector<char *> argv;
     argv.reserve(words.size() + 1);
@@ -118,9 +102,9 @@ void create_engine() {
 
 } // namespace
 
-void fc_simgrid_start(void (*finished)(void *owner, double time_s)) {
+void fc_simgrid_start(void) {
     adapter = new Adapter;
-    adapter->finished = finished;
+
     create_engine();
     adapter->root = new Zone("root");
     adapter->links = new Zone("links");
@@ -138,35 +122,18 @@ void fc_simgrid_start(void (*finished)(void *owner, double time_s)) {
         1, stack_bytes, [](void * /*argument*/, int /*fiber*/) { adapter->engine->run(); }, nullptr);
     if (adapter->loop == nullptr)
         throw std::bad_alloc();
-    set_timer(0);
-    fc_fiber_resume(adapter->loop, 0);
+    step();
 }
 
 void fc_simgrid_stop(void) {
-    if (adapter->timer != nullptr)
-        adapter->timer->remove();
-    adapter->timer = nullptr;
+
     while (!adapter->ended)
         fc_fiber_resume(adapter->loop, 0);
     fc_fibers_free(adapter->loop);
 }
 
-double fc_simgrid_clock(void) {
-    return s4u::Engine::get_clock();
-}
-
-double fc_simgrid_horizon(void) {
-    if (adapter->owners.empty())
-        return INFINITY;
-    return adapter->solved ? adapter->network->get_action_heap().top_date() : s4u::Engine::get_clock();
-}
-
-void fc_simgrid_advance(double time_s) {
-    double now = s4u::Engine::get_clock();
-    /* SimGrid adds a difference to its clock. That is exact while the clock no more than doubles;
-     * beyond, it could step over a flow's end by more than its precision, and never finish the flow. */
-    set_timer(std::min(time_s, std::max(2 * now, 1.0)));
-    fc_fiber_resume(adapter->loop, 0);
+void fc_simgrid_solve(void) {
+    step();
 }
 
 fc_simgrid_link *fc_simgrid_link_new(double capacity) {
@@ -174,29 +141,25 @@ fc_simgrid_link *fc_simgrid_link_new(double capacity) {
     return reinterpret_cast<fc_simgrid_link *>(link->seal()->get_impl());
 }
 
-fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count, double amount, double limit,
-                                       void *owner) {
+fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count, double limit) {
     adapter->root->set_route(links, count);
     s4u::CommPtr comm = s4u::Comm::sendto_async(adapter->hosts[0], adapter->hosts[1], 1);
-    /* A Comm between hosts ignores its rate, and takes whole bytes; its action takes both as they are. */
+    /* A Comm between hosts ignores its rate, but its action does not. The engine keeps the amount, so here
+     * there is no end to it. */
     Action *action = &adapter->network->get_started_action_set()->back();
-    action->set_remains(amount);
+    action->set_remains(1e200);
     action->set_bound(limit);
     action->set_state(Action::State::FINISHED);
     comm->set_data(action);
     adapter->retiring.push_back(std::move(comm));
-    adapter->owners.emplace(action, owner);
-    adapter->solved = false;
+
     return reinterpret_cast<fc_simgrid_flow *>(action);
 }
 
-double fc_simgrid_flow_cancel(fc_simgrid_flow *flow) {
-    auto *action = reinterpret_cast<Action *>(flow);
-    adapter->owners.erase(action);
-    adapter->solved = false;
-    if (action->get_state() == Action::State::FINISHED) /* it still belongs to its Comm */
-        return action->get_remains_no_update();
-    double left = action->get_remains();
-    action->unref();
-    return left;
+double fc_simgrid_flow_rate(const fc_simgrid_flow *flow) {
+    return reinterpret_cast<const Action *>(flow)->get_rate();
+}
+
+void fc_simgrid_flow_stop(fc_simgrid_flow *flow) {
+    reinterpret_cast<Action *>(flow)->unref();
 }

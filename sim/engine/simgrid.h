@@ -8,28 +8,17 @@ extern "C" {
 typedef struct fc_simgrid_link fc_simgrid_link;
 typedef struct fc_simgrid_flow fc_simgrid_flow;
 
-/* `finished` is called with a flow's owner, during fc_simgrid_advance. It must not call back in here. */
-void fc_simgrid_start(void (*finished)(void *owner, double time_s));
-
-/* No flow may be left. */
+/* Once in a process. No flow may be left at the stop. */
+void fc_simgrid_start(void);
 void fc_simgrid_stop(void);
-
-double fc_simgrid_clock(void);
-
-/* No flow ends before this time, unless flows start or are cancelled. Infinite if there are none. */
-double fc_simgrid_horizon(void);
-
-/* Moves the clock towards a later `time_s`, and returns early if a flow ends. */
-void fc_simgrid_advance(double time_s);
 
 fc_simgrid_link *fc_simgrid_link_new(double capacity);
 
-/* Starts moving `amount` through the links, at no more than `limit` a second. */
-fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count, double amount, double limit,
-                                       void *owner);
-
-/* Returns the amount that was left. */
-double fc_simgrid_flow_cancel(fc_simgrid_flow *flow);
+/* A new flow has a rate, and may be stopped, only after the next solution. */
+fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count, double limit);
+void fc_simgrid_solve(void);
+double fc_simgrid_flow_rate(const fc_simgrid_flow *flow);
+void fc_simgrid_flow_stop(fc_simgrid_flow *flow);
 
 #ifdef __cplusplus
 }

@@ -102,8 +102,7 @@ struct fc_engine {
     fc_sim_rank *ready, **ready_end;
     GPtrArray *groups;
 
-    bool simgrid_started;
-    int64_t shared_flows;
+    fc_sharing sharing;
     fc_links links;
     double *node_departure_s;
     GPtrArray *devices;

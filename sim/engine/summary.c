@@ -107,5 +107,5 @@ void fc_summarise(const fc_engine *engine, json_t *run) {
                         json_pack("{s:I, s:I, s:b, s:b, s:I}", "steps", (json_int_t)detail->steps,
                                   "steps_simulated", (json_int_t)detail->sampled_steps, "folded_series",
                                   detail->folded_series, "merged_rolls", detail->merged_rolls,
-                                  "contended_flows", (json_int_t)engine->shared_flows));
+                                  "contended_flows", (json_int_t)engine->sharing.shared_flows));
 }
