@@ -115,7 +115,7 @@ const json_t *play(scenario what, GError **error) {
     const fc_workload workload = {.name = "test",
                                   .settings = none,
                                   .activities = WORDS("test"),
-                                  .spread = true,
+                                  .spread = !what.layout,
                                   .plan = plan,
                                   .memory = memory,
                                   .prepare = prepare,

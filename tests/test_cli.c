@@ -34,6 +34,7 @@ Test(cli, pingpong_is_one_way_between_the_first_two_nodes) {
     /* 0.2 us + 1000 bytes at 4 GB/s + 1.2 us + 0.2 us */
     assert_close(simulated_time("pingpong -p example bytes=1001"), 1.85e-6, 1e-9);
     assert_close(simulated_time("pingpong -p example bytes=1001 platform.network.L=2.2us"), 2.85e-6, 1e-9);
+    assert_close(simulated_time("pingpong -p example bytes=1001 layout.threads=2"), 1.85e-6, 1e-9);
 }
 
 Test(cli, settings_passed_back_give_the_same_output) {
@@ -128,6 +129,9 @@ Test(cli, a_refused_run_overwrites_nothing) {
     const char *path = scratch_file("t.json", "[1]");
     assert_refused("run linpack -p example nb=0 --timeline t.json", "nb=0");
     cr_assert_eq(json_array_size(json_file(path)), 1);
+    scratch_file("base.cfg", "format = 1; base = \"example\";");
+    scratch_file("own.cfg", "format = 1; base = \"base.cfg\";");
+    assert_refused("run pingpong -p own.cfg --timeline ./base.cfg", "one of the run's inputs");
     assert_refused("run " SMALL " --timeline missing/t.json", "cannot write there");
 }
 

@@ -79,6 +79,10 @@ Test(import, a_bad_file_is_named_by_line_and_overwrites_nothing) {
         {"{\"format\":1,\n\"probe\":{\"types\":[", "t.txt:3: this probe is cut short"},
         {"{\"format\":2,\"probe\":{}}", "t.txt:1: this probe's format is unknown"},
         {hpl_log, "t.txt:3: a Linpack result is used for fitting only with --anchor"},
+        {"WR11C2R4 8000 100 2 4 2.28 1.5000\n", "t.txt:1: HPL's N, time and rate do not agree"},
+        {"\nWR11C2R4 8000 100 2 4 2.28 150\n...... FAILED\n", "t.txt:2: this run failed its residual test"},
+        {"CommWorldProcs=2\nStarDGEMM_Gflops=9\nStarSTREAM_Triad=3,8\n",
+         "t.txt:3: expected a number for StarSTREAM_Triad"},
         {"", "t.txt:1: no measurements are recognised"}};
     scratch_file("out.cfg", "precious");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -95,10 +99,37 @@ Test(import, a_bad_file_is_named_by_line_and_overwrites_nothing) {
 Test(import, a_latency_too_short_for_a_network_is_taken_as_within_a_node) {
     scratch_file("near.txt", "# OSU MPI Latency Test v7.0\n1 0.30\n1000001 100.30\n");
     scratch_file("far.txt", LATENCY);
-    assert_contains(calibrate("near.txt far.txt"), "both ranks are taken to have run");
+    assert_contains(calibrate("near.txt far.txt"), "are taken to have run on");
     assert_close(simulated_time("pingpong -p out.cfg bytes=1"), 2e-6, 0.01);
     assert_close(simulated_time("pingpong -p out.cfg bytes=1 layout.nodes=1"), 0.3e-6, 0.01);
     assert_refused("calibrate between=near.txt far.txt -o out.cfg", "not of one network");
+}
+
+Test(import, networks_that_differ_only_in_long_messages_are_told_apart) {
+    scratch_file("a.txt", LATENCY "2000001 2002\n");
+    scratch_file("b.txt",
+                 "# OSU MPI Latency Test v7.0\n1 2.0\n2 2.0\n4 2.0\n8 2.0\n1048576 4000\n2000001 8000\n");
+    assert_refused("calibrate a.txt b.txt -o out.cfg", "not of one network");
+}
+
+Test(import, a_table_that_is_cut_short_does_not_set_the_link) {
+    scratch_file("t.txt", LATENCY "4000001 4");
+    assert_contains(calibrate("t.txt"), "without the outlier at 3.815 MiB");
+    assert_close(result()->network.bandwidth, 1e9, 0.01);
+    scratch_file("t.txt", "# OSU MPI Latency Test v7.0\n1 2.0\n64 2.1\n256 2.5\n");
+    assert_contains(calibrate("t.txt"), "the speed of long messages");
+    assert_close(simulated_time("pingpong -p out.cfg bytes=125MB trips=1"), 0.01, 0.01);
+}
+
+Test(import, each_table_is_compared_where_it_ran_and_with_its_own_keys) {
+    scratch_file("near.txt", "# OSU MPI Latency Test v7.0\n1 0.30\n1000001 100.30\n");
+    scratch_file("far.txt", LATENCY);
+    scratch_file("all.txt", "# OSU MPI Allreduce Latency Test v7.0\n8 2.0\n");
+    calibrate("near.txt far.txt");
+    cr_assert_eq(json_array_size(runs_of(flopcast(
+                     "validate near.txt far.txt all.txt -p out.cfg ranks=2 layout.cpu_ranks=1 --json"))),
+                 8);
+    assert_refused("validate far.txt -p out.cfg bytes=5", "another run cannot be compared");
 }
 
 Test(import, bursts_give_the_gap_and_the_link) {

@@ -19,6 +19,16 @@ static char *with_plain_line_ends(const char *text) {
     return g_string_free(plain, FALSE);
 }
 
+/* Kept so that no output takes the place of an input, however many files lie between. */
+static GSList *paths_read = NULL;
+
+bool fc_was_read(const char *path) {
+    for (const GSList *read = paths_read; read; read = read->next)
+        if (fc_same_file(read->data, path))
+            return true;
+    return false;
+}
+
 char *fc_text_read(const char *path, int most_mib, GError **error) {
     size_t most_bytes = (size_t)most_mib << 20U;
     g_autoptr(FILE) file = fopen(path, "rb");
@@ -28,6 +38,7 @@ char *fc_text_read(const char *path, int most_mib, GError **error) {
         fc_refuse(error, path, "cannot read it: %s", g_strerror(errno));
         return NULL;
     }
+    paths_read = g_slist_prepend(paths_read, g_strdup(path));
     if (length > most_bytes) {
         fc_refuse(error, path, "larger than the limit of %d MiB", most_mib);
         return NULL;

@@ -20,6 +20,9 @@ char *fc_beside_program(const char *relative);
 
 bool fc_same_file(const char *a, const char *b);
 
+/* Whether fc_text_read has read that file, under any name. */
+bool fc_was_read(const char *path);
+
 /* Sorted names of the shipped files of a kind. */
 GStrv fc_shipped_names(const char *kind);
 char *fc_shipped_path(const char *kind, const char *name);

@@ -33,6 +33,9 @@ static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, 
     g_autoptr(fc_job) job = fc_batch_job(batch, 0, error);
     if (timeline->first_rank >= job->ranks)
         return fc_refuse(error, "--timeline-ranks", "the job has only ranks 0 to %d", job->ranks - 1);
+    if (fc_was_read(arguments->timeline))
+        return fc_refuse(error, arguments->timeline,
+                         "this is one of the run's inputs; expected another name after --timeline");
     return fc_output_check(arguments->timeline, error);
 }
 

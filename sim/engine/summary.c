@@ -93,6 +93,11 @@ static void add_machine(const fc_engine *engine, json_t *run) {
     json_object_set_new(run, "accelerators", json_integer(engine->devices->len));
     if (engine->job->demand.flops > 0)
         json_object_set_new(run, "peak_gflops", json_real(peak / 1e9));
+    if (fc_number_in(run, "gflops") > peak / 1e9)
+        json_array_append_new(
+            json_object_get(run, "notes"),
+            json_string(
+                "The rate is above the peak: the platform's DGEMM rate and its peak contradict each other."));
 }
 
 void fc_summarise(const fc_engine *engine, json_t *run) {

@@ -126,9 +126,11 @@ fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, bool 
     *layout = (fc_layout){g_array_new(FALSE, FALSE, sizeof(segment)), g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GArray) stocks = stocks_of(platform);
     g_autoptr(fc_config) standard = fc_config_new(FC_GROUP, "layout", NULL);
-    if (spread && platform && platform->node_count > 1)
-        fc_config_set(standard, "cpu_ranks", "1", NULL);
     settings = settings ? settings : standard;
+    const fc_config *nodes = fc_config_get(settings, "nodes");
+    if (spread && platform && platform->node_count > 1 && settings->shape == FC_GROUP &&
+        !(nodes && g_strcmp0(nodes->text, "1") == 0))
+        fc_config_assume(settings, "cpu_ranks", "1", NULL);
     bool is_list = settings->shape == FC_LIST;
     for (int i = 0; i < (is_list ? fc_config_count(settings) : 1); i++)
         if (!add_entry(layout, is_list ? fc_config_at(settings, i) : settings, platform, stocks, error))

@@ -259,7 +259,7 @@ typedef struct {
     size_t settings_bytes;
     const char *ranks_key, *size_key; /* the settings that decide the number of ranks, and their memory */
     const char *const *activities;    /* ends with NULL */
-    bool spread;                      /* without a layout, each rank has a node of its own */
+    bool spread;                      /* unless the layout says otherwise, each rank has a node of its own */
 
     /* Fills in optional settings that are still zero, and says what the job needs. */
     fc_demand (*plan)(void *settings, fc_room room);

@@ -20,16 +20,42 @@ static void spread_out(fc_config *settings, const fc_platform *platform, const c
     fc_config_override(settings, "layout.threads", fc_quantity((double)threads, FC_COUNT).text, where, NULL);
 }
 
+static bool has_key(const fc_workload *workload, const char *key) {
+    for (const fc_setting *setting = workload->settings; setting->key; setting++)
+        if (g_str_equal(setting->key, key))
+            return true;
+    return false;
+}
+
+/* A key that only other workloads have is for the other files, and so is a layout where a table has its own
+ * place. */
+static bool concerns(const fc_workload *workload, const fc_recorded_run *run, const char *key) {
+    bool known = false;
+    for (const fc_workload *const *any = fc_workloads; *any; any++)
+        known = known || has_key(*any, key);
+    return g_str_equal(key, "layout") ? !run->link : !known || has_key(workload, key);
+}
+
 fc_job *fc_recorded_job(const fc_recorded_run *run, const fc_config *overrides, const fc_platform *platform,
                         GError **error) {
     g_autoptr(fc_config) settings = fc_config_copy(run->settings);
     const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
-    if (fc_config_get(overrides, "layout"))
-        fc_config_free(fc_config_take(settings, "layout"));
-    else if (run->threaded)
+    if (run->threaded)
         spread_out(settings, platform, run->where);
-    if (overrides)
-        fc_config_merge(settings, overrides);
+    if (run->link && run->link->reach == FC_WITHIN)
+        fc_config_override(settings, "layout.nodes", "1", run->where, NULL);
+    for (int i = 0; overrides && i < fc_config_count(overrides); i++) {
+        const fc_config *given = fc_config_at(overrides, i);
+        if (!concerns(workload, run, given->name))
+            continue;
+        g_autoptr(fc_config) recorded = fc_config_take(settings, given->name);
+        if (recorded && recorded->text && g_strcmp0(recorded->text, given->text) != 0) {
+            fc_refuse(error, given->where, "the run of %s had %s=%s; another run cannot be compared with it",
+                      run->where, given->name, recorded->text);
+            return NULL;
+        }
+        g_ptr_array_add(settings->children, fc_config_copy(given));
+    }
     if (workload == &fc_collective && !fc_config_get(settings, "ranks")) {
         fc_refuse(error, run->where, "this table does not say how many ranks took part; add ranks=N");
         return NULL;

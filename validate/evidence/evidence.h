@@ -65,7 +65,8 @@ typedef struct {
     int line;
     fc_config *settings; /* as a job's */
     double measured_s;
-    bool threaded; /* its ranks share out all the cores of their nodes */
+    const fc_link_evidence *link; /* the table of a ping-pong, until it is pooled */
+    bool threaded;                /* its ranks share out all the cores of their nodes */
 } fc_recorded_run;
 
 typedef struct {
@@ -86,8 +87,10 @@ bool fc_evidence_read(fc_evidence *evidence, const char *path, fc_reach reach, G
 bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text, fc_reach reach,
                        GError **error);
 
-/* Decides which tables were measured within a node, and pools those of one link. Refuses any that disagree.
- */
+/* Decides which tables were measured within a node. */
+bool fc_evidence_place(fc_evidence *evidence, GError **error);
+
+/* That, and pools the tables of one link. Refuses any that disagree. */
 bool fc_evidence_pool(fc_evidence *evidence, GError **error);
 
 /* The pooled link, or NULL. */

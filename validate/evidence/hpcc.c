@@ -5,6 +5,7 @@
 #include "validate/evidence/hpl_log.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The sizes of hpcc's latency and bandwidth tests. */
 enum { SHORT_BYTES = 8, LONG_BYTES = 2000000 };
@@ -147,6 +148,10 @@ static bool read_summary(summary *run, guint *next_run, guint logged) {
         range_of(run, "MinPingPongLatency_usec", "AvgPingPongLatency_usec", "MaxPingPongLatency_usec");
     double threads = MAX(1, floor(value_of(run, "omp_get_num_threads")));
     double per_node = ranks_per_node(run, latency, threads);
+    if (file->evidence->cores > 0 && per_node > 2 * (double)file->evidence->cores)
+        return fc_import_refuse(file, run->line,
+                                "this run's %.0f ranks do not fit the machine's nodes of %d cores",
+                                run->ranks, (int)file->evidence->cores);
     fc_import_note(file, "its %.0f ranks are taken to have run %.0f to a node.", run->ranks, per_node);
     add_links(run, latency, per_node);
     add_node(run, per_node, threads);
@@ -175,6 +180,14 @@ bool fc_import_hpcc(const fc_import *file) {
                 continue;
             if (g_str_equal(g_strstrip(sides[0]), opening[1]) && line > run.line)
                 break;
+            if (isnan(fc_import_number(g_strstrip(sides[1]))) &&
+                g_regex_match_simple(
+                    "^(CommWorldProcs|HPL_Tflops|S\\w+(DGEMM_Gflops|Triad)|\\w+(PingPong|Ring)\\w+)$",
+                    sides[0], 0, 0) &&
+                !strstr(sides[1], "nan"))
+                return fc_import_refuse(file, line,
+                                        "expected a number for %.60s, with a point for decimals, not '%.60s'",
+                                        sides[0], sides[1]);
             g_hash_table_insert(values, g_strdup(sides[0]), g_strdup(g_strstrip(sides[1])));
         }
         if (!read_summary(&run, &next_run, logged))

@@ -4,6 +4,7 @@
 
 #include "workloads/workloads.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *factorisation(const char *letter) {
@@ -44,14 +45,19 @@ typedef struct {
     fc_config *settings;
     bool threaded;
     fc_recorded_run *last;
+    int failed_line; /* of the latest run that failed its residual test, from 1 */
 } header;
 
 static bool read_result(const fc_import *file, int line, GStrv cell, header *above) {
     fc_hpl_variant variant = {cell[1], cell[2], cell[3], cell[4],  cell[5], cell[6],
                               cell[7], cell[8], cell[9], cell[10], cell[11]};
-    above->last = fc_hpl_run_add(file, line, &variant, fc_import_number(cell[12]));
+    above->last = fc_hpl_run_add(file, line, &variant, fc_import_number(cell[13]));
     if (!above->last)
         return false;
+    if (!(fabs(fc_import_number(cell[12]) - above->last->measured_s) <=
+          0.011 + 0.02 * above->last->measured_s))
+        return fc_import_refuse(file, line,
+                                "HPL's N, time and rate do not agree here; is the line cut short?");
     fc_config_merge(above->last->settings, above->settings);
     above->last->threaded = above->threaded;
     fc_import_found(file, "HPL results", false);
@@ -76,6 +82,7 @@ static void read_remark(const fc_import *file, int line, const char *remark, con
     if (g_str_has_suffix(remark, "FAILED") && above->last) {
         fc_import_note(file, "the run on line %d failed its residual test, and is left out.",
                        above->last->line + 1);
+        above->failed_line = above->last->line + 1;
         g_ptr_array_remove(file->evidence->runs, g_steal_pointer(&above->last));
         file->source->runs--;
     }
@@ -88,14 +95,16 @@ bool fc_import_hpl_log(const fc_import *file) {
         g_auto(GStrv) cell =
             fc_import_find(file,
                            "^\\s*W([RC])([0-9]+)([0-9])([LCR])([0-9]+)([LCR])([0-9]+)\\s+(\\S+)\\s+(\\S+)\\s+"
-                           "(\\S+)\\s+(\\S+)\\s+\\S+\\s+(\\S+)|"
+                           "(\\S+)\\s+(\\S+)\\s+(\\S+)\\s+(\\S+)|"
                            "SWAP\\s*:\\s*\\S+(?:\\s+\\(threshold = "
                            "([0-9]+))?|EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=.*Kernel=|\\.\\.\\. FAILED",
                            &line, file->line_count);
         if (!cell)
-            return true;
+            return above.failed_line == 0 || file->source->runs > 0 || strstr(file->text, "CommWorldProcs") ||
+                   fc_import_refuse(file, above.failed_line - 1,
+                                    "this run failed its residual test, and there is no other");
         if (!*cell[1])
-            read_remark(file, line, cell[0], cell[13], &above);
+            read_remark(file, line, cell[0], cell[14], &above);
         else if (!read_result(file, line, cell, &above))
             return false;
     }

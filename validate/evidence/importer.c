@@ -37,6 +37,7 @@ fc_recorded_run *fc_import_run(const fc_import *file, int line, const char *work
 
 void fc_import_pingpong(const fc_import *file, int line, double bytes, double time_s) {
     fc_recorded_run *run = fc_import_run(file, line, "pingpong", time_s);
+    run->link = file->evidence->links->pdata[file->evidence->links->len - 1];
     g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, (int64_t)bytes);
     fc_config_set(run->settings, "bytes", size, run->where);
 }

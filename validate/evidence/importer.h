@@ -45,5 +45,6 @@ typedef struct {
  * banners are passed over. NULL, with an error, if there is none or one is spoilt. */
 GArray *fc_import_table(const fc_import *file, int first, int end, int columns);
 
-/* Adds a one-way time as a run of `pingpong`, so that a platform can be checked against it. */
+/* Adds a one-way time of the latest link as a run of `pingpong`, so that a platform can be checked against
+ * it. */
 void fc_import_pingpong(const fc_import *file, int line, double bytes, double time_s);

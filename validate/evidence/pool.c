@@ -42,11 +42,12 @@ static void place_by_latency(fc_evidence *evidence, fc_link_evidence *link) {
     bool within =
         evidence->nodes == 1 || latency_s < (beside_slower ? most_inner_latency_s : least_network_latency_s);
     link->reach = within ? FC_WITHIN : FC_BETWEEN;
-    if (within && evidence->nodes != 1)
+    if (evidence->nodes != 1 && latency_s < most_inner_latency_s)
         json_array_append_new(evidence->notes,
-                              json_sprintf("%s: with a latency of %s, both ranks are taken to have run on "
-                                           "one node. If they did not, give it as between=FILE.",
-                                           link->source, fc_quantity(latency_s, FC_SECONDS).text));
+                              json_sprintf("%s: with a latency of %s, its ranks are taken to have run on %s. "
+                                           "If they did not, give it as %s=FILE.",
+                                           link->source, fc_quantity(latency_s, FC_SECONDS).text,
+                                           within ? "one node" : "two nodes", within ? "between" : "within"));
 }
 
 /* A table of bandwidths goes with the latencies whose long messages are most like its own. */
@@ -65,16 +66,26 @@ static void place_by_bandwidth(const fc_evidence *evidence, fc_link_evidence *li
     }
 }
 
+/* Like curves must agree, over all and in long messages. A burst of the longest is much as one of them. */
+static double disagreement(const fc_link_evidence *a, const fc_link_evidence *b) {
+    double most = 0;
+    for (fc_curve ours = FC_ONE_WAY; ours <= FC_STREAM; ours++) {
+        most = fmax(most, fabs(log_ratio(a->curves[ours], b->curves[ours], 0)));
+        for (fc_curve theirs = FC_ONE_WAY; theirs <= FC_STREAM; theirs++)
+            most = fmax(most, fabs(log_ratio(a->curves[ours], b->curves[theirs], 1 << 20)));
+    }
+    return exp(most);
+}
+
 static bool absorb(fc_link_evidence *pool, const fc_link_evidence *link, GError **error) {
     /* Within a node, times differ several-fold with the cores that were chosen. */
-    for (fc_curve curve = FC_ONE_WAY; curve <= FC_STREAM && link->reach == FC_BETWEEN; curve++) {
-        double factor = exp(fabs(log_ratio(link->curves[curve], pool->curves[curve], 0)));
-        if (factor > 2 && !(pool->probed && link->probed))
-            return fc_refuse(error, link->source,
-                             "its times differ %s-fold from those of %s, so they are not of one network. "
-                             "Leave one out, or give one that ran on a single node as within=FILE",
-                             fc_quantity(round(10 * factor) / 10, FC_NUMBER).text, pool->source);
-    }
+    double factor =
+        link->reach == FC_BETWEEN && !(pool->probed && link->probed) ? disagreement(pool, link) : 1;
+    if (factor > 2)
+        return fc_refuse(error, link->source,
+                         "its times differ %s-fold from those of %s, so they are not of one network. Leave "
+                         "one out, or give one that ran on a single node as within=FILE",
+                         fc_quantity(round(10 * factor) / 10, FC_NUMBER).text, pool->source);
     for (int curve = 0; curve < FC_CURVES; curve++)
         g_array_append_vals(pool->curves[curve], link->curves[curve]->data, link->curves[curve]->len);
     pool->rendezvous_bytes = pool->rendezvous_bytes > 0 ? pool->rendezvous_bytes : link->rendezvous_bytes;
@@ -97,7 +108,7 @@ const fc_link_evidence *fc_evidence_link(const fc_evidence *evidence, fc_reach r
     return NULL;
 }
 
-bool fc_evidence_pool(fc_evidence *evidence, GError **error) {
+bool fc_evidence_place(fc_evidence *evidence, GError **error) {
     enum { MOST_TABLES = 1000 };
     GPtrArray *links = evidence->links;
     if (links->len > MOST_TABLES)
@@ -112,6 +123,15 @@ bool fc_evidence_pool(fc_evidence *evidence, GError **error) {
                 place_by_latency(evidence, link);
         }
     }
+    return true;
+}
+
+bool fc_evidence_pool(fc_evidence *evidence, GError **error) {
+    GPtrArray *links = evidence->links;
+    if (!fc_evidence_place(evidence, error))
+        return false;
+    for (guint i = 0; i < evidence->runs->len; i++)
+        ((fc_recorded_run *)evidence->runs->pdata[i])->link = NULL;
     for (guint i = 0; i < links->len;) {
         const fc_link_evidence *link = links->pdata[i];
         const fc_link_evidence *pool = fc_evidence_link(evidence, link->reach, link->from, link->to);

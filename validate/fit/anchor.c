@@ -67,6 +67,13 @@ bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *ove
                          "layout.cpu_ranks and layout.threads set",
                          fc_quantity(run->measured_s, FC_SECONDS).text,
                          fc_quantity(best[1], FC_SECONDS).text);
+    const double fastest_core = 300e9;
+    double rate = before->types[0].kernels[fc_kernel_slot(&fc_dgemm)].rate / best[0];
+    if (!accelerators && rate > fastest_core && best[0] < 1)
+        return fc_refuse(error, run->where,
+                         "this run would need %s of a core. Say how it was placed, with layout.threads or "
+                         "layout.accelerator_ranks",
+                         fc_quantity(rate, FC_FLOP_RATE).text);
     scale(draft, before, 1 / best[0], accelerators, note);
     g_autofree char *placement = fc_placement_of(first);
     json_array_append_new(

@@ -170,7 +170,29 @@ static void fit_bus(fc_draft *draft, fc_config *type) {
                           evidence->device_bandwidth, FC_BANDWIDTH, measured);
 }
 
-static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GError **error) {
+static bool refuse_without_type(const fc_draft *draft, GError **error) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < draft->types->len; i++) {
+        const fc_config *type = draft->types->pdata[i];
+        g_string_append_printf(names, "%stype=%s%s", i > 0 ? " or " : "", type->name,
+                               fc_config_get(type, "accelerator") ? " (with an accelerator)" : "");
+    }
+    return fc_refuse(error, NULL, "there are several node types; say which one these figures are of, as %s",
+                     names->str);
+}
+
+static void note_likenesses(const fc_draft *draft, const fc_config *chosen, json_t *notes) {
+    const fc_config *nodes = fc_config_get(draft->settings, "nodes");
+    for (int i = 0; i < fc_config_count(nodes); i++) {
+        const fc_config *like = fc_config_get(fc_config_at(nodes, i), "like");
+        if (like && g_strcmp0(like->text, chosen->name) == 0)
+            json_array_append_new(notes,
+                                  json_sprintf("The type %s is like %s, so it takes the new figures too.",
+                                               fc_config_at(nodes, i)->name, chosen->name));
+    }
+}
+
+static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, json_t *notes, GError **error) {
     g_autoptr(GPtrArray) probed = probed_types(draft->evidence);
     const fc_node_evidence *run = largest_run(draft->evidence);
     fc_config *chosen = NULL;
@@ -182,9 +204,7 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GE
     bool has_bus = draft->evidence->bus->len > 0;
     if (!chosen && (probed->len == 1 || (run && probed->len == 0) || has_bus ||
                     shape[0] + shape[1] + shape[2] + shape[3] > 0))
-        return fc_refuse(error, NULL,
-                         "there are several node types; say which one these figures are of, as in type=%s",
-                         ((const fc_config *)draft->types->pdata[0])->name);
+        return refuse_without_type(draft, error);
     for (guint i = 0; i < probed->len; i++) {
         const fc_node_evidence *node = probed->pdata[i];
         bool keeps_count = probed->len == 1 && draft->has_base;
@@ -196,6 +216,7 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GE
     }
     if (!chosen)
         return true;
+    note_likenesses(draft, chosen, notes);
     write_shape(chosen, shape, stated);
     if (!fc_config_get(chosen, "like"))
         complete_type(draft, chosen, run, request->anchor || run);
@@ -247,7 +268,8 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
      */
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);
-    if (!fit_nodes(&draft, request, error) || !fc_fit_network(&draft, error))
+    if (!fit_nodes(&draft, request, json_object_get(result->report, "notes"), error) ||
+        !fc_fit_network(&draft, error))
         return false;
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);

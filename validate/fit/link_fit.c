@@ -54,6 +54,12 @@ void fc_link_fit_init(fc_link_fit *link, const fc_link_evidence *evidence) {
             g_array_unref(spikes);
     }
     link->capacity = capacity_of(link);
+    enum { LONG_BYTES = 64 << 10 };
+    link->only_short = true;
+    for (int curve = 0; curve < FC_CURVES; curve++)
+        if (link->medians[curve]->len > 0 &&
+            timing_at(link->medians[curve], link->medians[curve]->len - 1)->bytes >= LONG_BYTES)
+            link->only_short = false;
 }
 
 void fc_link_fit_clear(void *record) {
@@ -189,6 +195,11 @@ static void fit_wire(fc_link_fit *link, const fc_port *from, const fc_port *to) 
     }
     fc_piecewise *latency = &link->wire.latency_s;
     fit_on_both_sides(points, link->evidence->rendezvous_bytes > 0 ? threshold_of(link) : INFINITY, latency);
+    if (link->only_short && points->len > 0) {
+        int64_t end = (int64_t)g_array_index(points, fc_point, points->len - 1).bytes + 1;
+        latency->pieces[latency->count] = (fc_piece){end, fc_piecewise_at(latency, end), 0};
+        latency->count++;
+    }
     split_at(latency, threshold_of(link));
     link->wire.byte_s = *latency;
     for (int i = 0; i < latency->count; i++) {

@@ -8,6 +8,7 @@ typedef struct {
     const fc_link_evidence *evidence;
     GArray *medians[FC_CURVES]; /* without spikes */
     GArray *outliers;           /* the sizes of the one-way times that were spikes */
+    bool only_short;            /* no message was long enough to show the link's speed */
     double capacity;            /* the most that it was seen to carry one way */
     fc_wire wire;
 } fc_link_fit;

@@ -11,7 +11,8 @@ static const char *const port_keys[] = {"os", "os_late", "or", "g", "node_gap", 
 static const char *const wire_keys[] = {"L", "G", "G_loaded", "pairs", NULL};
 
 /* The links of one reach; within nodes, only those of `type`. */
-static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t usual_threshold) {
+static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t usual_threshold,
+                        double usual_capacity) {
     GArray *links = g_array_new(FALSE, FALSE, sizeof(fc_link_fit));
     g_array_set_clear_func(links, fc_link_fit_clear);
     for (guint i = 0; i < draft->evidence->links->len; i++) {
@@ -22,6 +23,8 @@ static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t
         fc_link_fit_init(&link, evidence);
         link.wire.rendezvous_bytes =
             evidence->rendezvous_bytes > 0 ? evidence->rendezvous_bytes : usual_threshold;
+        if (link.only_short && link.capacity > 0)
+            link.capacity = MAX(link.capacity, usual_capacity);
         if (link.capacity > 0)
             g_array_append_val(links, link);
         else
@@ -93,6 +96,7 @@ static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *port
         const char *what;
     } gaps[] = {{link->medians[FC_ONE_WAY]->len == 0, "the latency"},
                 {link->medians[FC_ONE_WAY]->len == 2, "the time of sizes between the two that were measured"},
+                {link->only_short, "the speed of long messages"},
                 {link->medians[FC_SEND]->len == 0, "the overheads os and or (they count as part of L)"},
                 {link->medians[FC_STREAM]->len == 0, "the gap g"},
                 {link->evidence->rendezvous_bytes == 0, "the rendezvous threshold"},
@@ -108,8 +112,8 @@ static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *port
 
 static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
     fc_config *owner = draft->types->pdata[type];
-    g_autoptr(GArray) links =
-        links_of(draft, FC_WITHIN, draft->probed_types > 1 ? type : 0, before->inner_wire.rendezvous_bytes);
+    g_autoptr(GArray) links = links_of(draft, FC_WITHIN, draft->probed_types > 1 ? type : 0,
+                                       before->inner_wire.rendezvous_bytes, before->core_bandwidth / 2);
     if (links->len == 0) {
         if (before->cores > 1 && !fc_config_get(owner, "within"))
             fc_draft_undetermined(draft, "Messages within %s: all of their figures.", owner->name);
@@ -170,7 +174,8 @@ static void write_types(fc_draft *draft, fc_config *network, GArray *links, cons
 
 static void fit_between(fc_draft *draft, const fc_platform *before) {
     g_autoptr(GArray) links =
-        links_of(draft, FC_BETWEEN, 0, ((const fc_wire *)before->network.wires->pdata[0])->rendezvous_bytes);
+        links_of(draft, FC_BETWEEN, 0, ((const fc_wire *)before->network.wires->pdata[0])->rendezvous_bytes,
+                 before->network.bandwidth);
     if (links->len == 0) {
         if (before->node_count > 1 && !draft->has_base)
             fc_draft_undetermined(draft, "Messages between nodes: all of their figures.");
@@ -187,7 +192,8 @@ static void fit_between(fc_draft *draft, const fc_platform *before) {
         fc_draft_remove(fc_config_at(nodes, i), port_keys);
         fc_draft_remove(fc_config_at(nodes, i), (const char *const[]){"bandwidth", NULL});
     }
-    write_bandwidth(network, first->capacity, &before->network, basis_of(first));
+    if (!first->only_short)
+        write_bandwidth(network, first->capacity, &before->network, basis_of(first));
     double both_ways = 2 * fc_best_bandwidth(first->medians[FC_EXCHANGE]) / first->capacity;
     if (both_ways > 0)
         fc_draft_quantity(network, "both_ways", CLAMP(both_ways, 1, 2), FC_NUMBER, basis_of(first));

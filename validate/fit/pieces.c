@@ -20,12 +20,17 @@ typedef struct {
 
 GArray *fc_drop_spikes(GArray *medians) {
     const double far = 1.25;
+    const double deep = 3;
     GArray *dropped = fc_samples_new();
     fc_timing *timings = (fc_timing *)(void *)medians->data;
     guint kept = 0;
     for (guint i = 0; i < medians->len; i++) {
-        if (medians->len > 3 && i + 1 < medians->len && timings[i].time_s > far * timings[i + 1].time_s &&
-            (kept == 0 || timings[i].time_s > far * timings[kept - 1].time_s))
+        double time_s = timings[i].time_s;
+        double before_s = kept > 0 ? timings[kept - 1].time_s : 0;
+        bool spike = i + 1 < medians->len && time_s > far * fmax(before_s, timings[i + 1].time_s) &&
+                     timings[i + 1].time_s >= before_s / deep;
+        bool dip = kept > 1 && time_s < fmin(before_s, timings[kept - 2].time_s) / deep;
+        if (medians->len > 3 && (spike || dip))
             fc_samples_add(dropped, timings[i].bytes);
         else
             timings[kept++] = timings[i];

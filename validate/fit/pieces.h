@@ -11,6 +11,6 @@ typedef struct {
 /* Appends pieces for the points in [from_bytes, end_bytes), if there are any. The points rise in size. */
 void fc_fit_pieces(const GArray *points, double from_bytes, double end_bytes, fc_piecewise *function);
 
-/* Removes from a curve's medians each one that is far above both neighbours, as a warm-up or a disturbance
- * is. Returns their sizes, as doubles. */
+/* Removes from a curve's medians each one that is far above both neighbours, as a warm-up is, or far below
+ * those before it. Returns their sizes, as doubles. */
 GArray *fc_drop_spikes(GArray *medians);
