@@ -4,8 +4,9 @@ add_library(fc_base STATIC base/child.c base/config.c base/config_file.c base/co
   base/config_write.c base/error.c base/files.c base/settings.c base/statistics.c base/units.c)
 target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVATE PkgConfig::LibConfig)
 
-add_library(fc_platform STATIC platform/fat_tree.c platform/hloggp_read.c platform/network.c
-  platform/node_type.c platform/overview.c platform/platform.c platform/single_switch.c platform/topology.c)
+add_library(fc_platform STATIC platform/dragonfly.c platform/fat_tree.c platform/hloggp_read.c platform/network.c
+  platform/node_type.c platform/overview.c platform/platform.c platform/single_switch.c platform/topology.c
+  platform/torus.c)
 target_link_libraries(fc_platform PUBLIC fc_kernels)
 
 add_library(fc_model STATIC model/hloggp.c model/kernel_cost.c)
@@ -26,6 +27,9 @@ add_library(fc_engine OBJECT engine/agenda.c engine/deadlock.c engine/engine.c e
   engine/simgrid.cpp engine/summary.c)
 target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
 
+add_library(fc_study STATIC study/samples.c)
+target_link_libraries(fc_study PUBLIC fc_job fc_model)
+
 add_library(fc_report STATIC report/text_calibration.c report/text_layout.c report/text_platform.c
   report/text_run.c report/text_validation.c)
 target_link_libraries(fc_report PUBLIC fc_base)
@@ -37,7 +41,7 @@ target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
 # Two programs, because SimGrid's library exports MPI's functions too.
 add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/list.c cli/measurements.c cli/run.c
   cli/validate.c)
-target_link_libraries(flopcast PRIVATE fc_cli fc_engine fc_validation)
+target_link_libraries(flopcast PRIVATE fc_cli fc_engine fc_study fc_validation)
 
 add_executable(flopcast-native cli/native_main.c cli/probe.c)
 target_link_libraries(flopcast-native PRIVATE fc_cli fc_native)

@@ -48,9 +48,9 @@ Test(cli, settings_passed_back_give_the_same_output) {
 Test(cli, every_key_of_linpack_moves_the_time) {
     const char *const *changes =
         WORDS("n=3001", "nb=65", "grid=8x6", "pmap=column", "bcast=0", "bcast=2", "bcast=3", "bcast=4",
-              "bcast=5", "depth=0", "depth=2", "forward=thread", "swap=0", "swap=1", "swap_threshold=200",
-              "equil=0", "pfact=0", "pfact=1", "rfact=0", "rfact=2", "nbmin=8", "ndiv=4", "seed=2",
-              "layout.threads=2", "layout.cpu_ranks=6");
+              "bcast=5", "depth=0", "depth=2", "forward=thread", "trsm=split", "swap=0", "swap=1",
+              "swap_threshold=200", "equil=0", "pfact=0", "pfact=1", "rfact=0", "rfact=2", "nbmin=8",
+              "ndiv=4", "seed=2", "layout.threads=2", "layout.cpu_ranks=6");
     double time_s = simulated_time(SMALL);
     for (; *changes; changes++)
         cr_assert_neq(simulated_time(format(SMALL " %s", *changes)), time_s, "%s", *changes);

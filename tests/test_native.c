@@ -43,7 +43,7 @@ Test(native, tall_and_wide_grids_solve) {
 }
 
 Test(native, a_second_thread_may_forward_the_panels) {
-    assert_all_solve(6, format("--dat %s forward=thread nb=7", every_variant(2)), 108);
+    assert_all_solve(6, format("--dat %s forward=thread trsm=split nb=7", every_variant(2)), 108);
 }
 
 Test(native, a_host_thread_serves_as_the_accelerator) {

@@ -5,7 +5,8 @@ target_link_libraries(fc_evidence PUBLIC fc_kernels)
 
 # For flopcast. The program that links it supplies the engine.
 add_library(fc_validation STATIC
-  compare/cases.c compare/comparison.c compare/launch.c compare/naive.c compare/recorded.c compare/suite.c
+  compare/cases.c compare/comparison.c compare/launch.c compare/naive.c compare/published.c
+  compare/published_runs.c compare/recorded.c compare/suite.c
   fit/anchor.c fit/calibration.c fit/draft.c fit/kernel_fit.c fit/least_squares.c fit/link_fit.c
   fit/network_fit.c fit/pieces.c)
 target_link_libraries(fc_validation PUBLIC fc_evidence fc_job fc_model fc_workloads)

@@ -1,6 +1,7 @@
 #include "base/child.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -11,9 +12,9 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-static bool answer(fc_child_task *task, const void *argument, int channel) {
+static bool answer(fc_child_task *task, const void *argument, int index, int channel) {
     g_autoptr(GError) error = NULL;
-    json_t *result = task(argument, &error);
+    json_t *result = task(argument, index, &error);
     g_autofree char *message = error ? g_utf8_make_valid(error->message, -1) : NULL;
     g_autoptr(json_t) reply = error ? json_pack("{s:i, s:s}", "code", error->code, "message", message)
                                     : json_pack("{s:o}", "result", result);
@@ -22,35 +23,45 @@ static bool answer(fc_child_task *task, const void *argument, int channel) {
     return stream && fclose(stream) == 0 && written;
 }
 
-static G_NORETURN void be_child(fc_child_task *task, const void *argument, int channel, pid_t parent) {
+static G_NORETURN void be_child(fc_child_task *task, const void *argument, int index, int channel,
+                                pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    bool answered = getppid() == parent && answer(task, argument, channel);
+    bool answered = getppid() == parent && answer(task, argument, index, channel);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_do_leak_check(); /* _exit would skip it */
 #endif
     _exit(answered ? 0 : 1);
 }
 
-json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **error) {
+typedef struct {
+    pid_t process; /* 0 for none */
+    int channel, index;
+} child;
+
+static bool start(child *new, fc_child_task *task, const void *argument, int index, GError **error) {
     int channel[2];
     pid_t parent = getpid();
-    pid_t child = pipe(channel) == 0 ? fork() : -1;
-    if (child < 0) {
-        fc_fail(error, "cannot start a process: %s", g_strerror(errno));
-        return NULL;
-    }
-    if (child == 0) {
+    pid_t process = pipe(channel) == 0 ? fork() : -1;
+    if (process < 0)
+        return fc_fail(error, "cannot start a process: %s", g_strerror(errno));
+    if (process == 0) {
         close(channel[0]);
-        be_child(task, argument, channel[1], parent);
+        be_child(task, argument, index, channel[1], parent);
     }
     close(channel[1]);
-    FILE *stream = fdopen(channel[0], "r");
+    *new = (child){process, channel[0], index};
+    return true;
+}
+
+static json_t *finish(child *running, GError **error) {
+    FILE *stream = fdopen(running->channel, "r");
     g_autoptr(json_t) reply = stream ? json_loadf(stream, 0, NULL) : NULL;
     if (stream)
         (void)fclose(stream);
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    while (waitpid(running->process, &status, 0) < 0 && errno == EINTR) {
     }
+    running->process = 0;
     if (!reply || status != 0) {
         fc_fail(error, "the run's process ended without a result: %s",
                 WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it exited with an error");
@@ -60,4 +71,44 @@ json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **erro
         g_set_error_literal(error, FC_ERROR, (int)json_integer_value(json_object_get(reply, "code")),
                             json_string_value(json_object_get(reply, "message")));
     return json_incref(json_object_get(reply, "result"));
+}
+
+json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **error) {
+    child only = {0};
+    return start(&only, task, argument, 0, error) ? finish(&only, error) : NULL;
+}
+
+/* One of the children that has begun to answer. */
+static child *first_to_answer(child *children, int count) {
+    g_autofree struct pollfd *channels = g_new(struct pollfd, (size_t)count);
+    for (int i = 0; i < count; i++)
+        channels[i] = (struct pollfd){children[i].process ? children[i].channel : -1, POLLIN, 0};
+    for (;;) {
+        poll(channels, (nfds_t)count, -1);
+        for (int i = 0; i < count; i++)
+            if (channels[i].revents)
+                return &children[i];
+    }
+}
+
+json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count,
+                           void (*progress)(double done), GError **error) {
+    int workers = MIN(count, (int)g_get_num_processors());
+    g_autofree child *children = g_new0(child, (size_t)workers);
+    g_autoptr(json_t) results = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(results, json_null());
+    bool well = true;
+    for (int started = 0, done = 0; well && done < count; done++) {
+        for (int i = 0; well && i < workers && started < count; i++)
+            well = children[i].process || start(&children[i], task, argument, started++, error);
+        child *ready = well ? first_to_answer(children, workers) : NULL;
+        well = ready && json_array_set_new(results, (size_t)ready->index, finish(ready, error)) == 0;
+        if (progress)
+            progress((double)(done + 1) / count);
+    }
+    for (int i = 0; i < workers; i++)
+        if (children[i].process && kill(children[i].process, SIGKILL) == 0)
+            json_decref(finish(&children[i], NULL));
+    return well ? g_steal_pointer(&results) : NULL;
 }

@@ -3,8 +3,12 @@
 
 #include "base/settings.h"
 
-typedef json_t *fc_child_task(const void *argument, GError **error);
+typedef json_t *fc_child_task(const void *argument, int index, GError **error);
 
 /* Returns what `task` returns in a forked copy of this process, or its error. The copy dies with its parent.
  */
 json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **error);
+
+/* An array of what it returns for each index, with a copy at work on every core. `progress` may be NULL. */
+json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count,
+                           void (*progress)(double done), GError **error);

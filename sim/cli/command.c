@@ -42,6 +42,7 @@ static void arguments_clear(fc_arguments *arguments) {
     g_free(arguments->dat);
     g_free(arguments->output);
     g_free(arguments->launcher);
+    g_free(arguments->samples);
     g_free(arguments->timeline);
     g_free(arguments->timeline_ranks);
 }
@@ -59,6 +60,10 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
         {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,
          "the ranks in it; by default 0-15", "A-B|all"},
+        {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,
+         "add an interval, from N more runs with the platform's variation", "N"},
+        {"published", 0, 0, G_OPTION_ARG_NONE, &into->published,
+         "compare with published runs: all, or those with the words given", NULL},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->output, "the file to write", "FILE"},
         {"anchor", 0, 0, G_OPTION_ARG_NONE, &into->anchor, "fit DGEMM's rate to a Linpack result", NULL},
         {"launcher", 0, 0, G_OPTION_ARG_FILENAME, &into->launcher,

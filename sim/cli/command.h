@@ -6,8 +6,8 @@
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
     GStrv words; /* the arguments that are not options */
-    gboolean json, exact, anchor;
-    char *platform, *dat, *timeline, *timeline_ranks, *output, *launcher;
+    gboolean json, exact, anchor, published;
+    char *platform, *dat, *timeline, *timeline_ranks, *output, *launcher, *samples;
 } fc_arguments;
 
 typedef struct {

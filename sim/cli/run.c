@@ -1,9 +1,13 @@
 /* flopcast run */
 #include "cli/runner.h"
 #include "engine/engine.h"
+#include "study/samples.h"
 
 static json_t *simulate(fc_job *job, const fc_run_options *options, GError **error) {
-    return fc_simulate(job, options, error);
+    g_autoptr(json_t) run = fc_simulate(job, options, error);
+    return run && (options->samples == 0 || fc_add_samples(run, job, options, options->samples, error))
+               ? g_steal_pointer(&run)
+               : NULL;
 }
 
 static bool run(const fc_arguments *arguments, GError **error) {
@@ -14,7 +18,8 @@ const fc_command fc_run_command = {
     .name = "run",
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Predict how a job runs, and where its time goes",
-    .options = (const char *const[]){"platform", "dat", "exact", "timeline", "timeline-ranks", NULL},
+    .options =
+        (const char *const[]){"platform", "dat", "exact", "samples", "timeline", "timeline-ranks", NULL},
     .examples =
         "  flopcast run tsubame-2007-11\n"
         "  flopcast run tsubame-2007-11 nb=576 platform.nodes.x4600.accelerator.link.bandwidth=2GB/s\n"

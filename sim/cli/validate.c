@@ -3,8 +3,10 @@
 #include "cli/batch.h"
 #include "cli/measurements.h"
 #include "cli/progress.h"
+#include "engine/engine.h"
 #include "report/text.h"
 #include "validate/compare/comparison.h"
+#include "validate/compare/published.h"
 #include "validate/compare/suite.h"
 
 static json_t *compare_files(const fc_arguments *arguments, const fc_measurement_words *words, json_t *notes,
@@ -64,7 +66,34 @@ static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_wor
                                                                                : NULL;
 }
 
+static json_t *simulate_line(const char *line, GError **error) {
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    g_autoptr(fc_batch) batch = fc_batch_new(&(fc_arguments){.words = words}, 0, error);
+    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
+    return job ? fc_simulate(job, &(fc_run_options){0}, error) : NULL;
+}
+
+static bool compare_published(const fc_arguments *arguments, GError **error) {
+    if (arguments->platform || arguments->launcher || arguments->output)
+        return fc_refuse(error, "--published",
+                         "it uses the shipped platforms, and takes no -p, -o or --launcher");
+    g_autoptr(json_t) result =
+        fc_compare_published(arguments->words, simulate_line, fc_progress_begin(0, 1), error);
+    fc_progress_end();
+    if (!result)
+        return false;
+    g_autoptr(GString) out = g_string_new(NULL);
+    fc_text_published(out, result);
+    if (arguments->json)
+        fc_print_json(NULL, result);
+    else
+        fc_print(out->str);
+    return true;
+}
+
 static bool validate(const fc_arguments *arguments, GError **error) {
+    if (arguments->published)
+        return compare_published(arguments, error);
     g_auto(fc_measurement_words) words;
     if (!fc_measurement_words_init(&words, arguments->words, error))
         return false;
@@ -91,13 +120,15 @@ static bool validate(const fc_arguments *arguments, GError **error) {
 
 const fc_command fc_validate_command = {
     .name = "validate",
-    .usage = "[KEY=VALUE...] [OPTION...]\n   or: flopcast validate FILE... -p PLATFORM [KEY=VALUE...]",
+    .usage = "[KEY=VALUE...] [OPTION...]\n   or: flopcast validate FILE... -p PLATFORM [KEY=VALUE...]\n"
+             "   or: flopcast validate --published [WORD...]",
     .summary = "Calibrate this machine and compare real runs with their simulations, or compare a platform "
                "with logs",
-    .options = (const char *const[]){"platform", "launcher", "output", NULL},
+    .options = (const char *const[]){"platform", "launcher", "output", "published", NULL},
     .keys = (const fc_setting *const[]){fc_suite_settings, NULL},
     .examples = "  flopcast validate -o here.cfg\n"
                 "  flopcast validate --launcher \"srun -N 2 -n 2\" -o ours.cfg\n"
                 "  flopcast validate HPL.out -p ours.cfg layout.threads=16\n"
-                "  flopcast validate osu_allreduce.txt -p ours.cfg ranks=64\n",
+                "  flopcast validate osu_allreduce.txt -p ours.cfg ranks=64\n"
+                "  flopcast validate --published dahu sizes\n",
     .run = validate};

@@ -123,7 +123,7 @@ typedef struct {
     const fc_run_options *options;
 } order;
 
-static json_t *simulate_here(const void *argument, GError **error) {
+static json_t *simulate_here(const void *argument, int index, GError **error) {
     const order *ordered = argument;
     g_auto(fc_engine) engine;
     if (!engine_init(&engine, ordered->job, ordered->options, error))

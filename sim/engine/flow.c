@@ -41,6 +41,9 @@ static fc_resource *link_resource(fc_engine *engine, int link) {
 void fc_flow_route(fc_engine *engine, fc_flow *flow, int from_node, int to_node, double limit) {
     int links[FC_MAX_HOPS];
     flow->hop_count = fc_route(engine->platform, from_node, to_node, links);
+    flow->hops = flow->hop_count > (int)G_N_ELEMENTS(flow->short_path)
+                     ? g_new(fc_hop, (size_t)flow->hop_count)
+                     : flow->short_path;
     flow->limit = limit;
     for (int hop = 0; hop < flow->hop_count; hop++) {
         flow->hops[hop].resource = link_resource(engine, links[hop]);
@@ -50,6 +53,7 @@ void fc_flow_route(fc_engine *engine, fc_flow *flow, int from_node, int to_node,
 
 void fc_flow_through(fc_flow *flow, fc_resource *resource) {
     flow->hop_count = 1;
+    flow->hops = flow->short_path;
     flow->hops[0].resource = resource;
     flow->limit = resource->capacity;
 }
@@ -156,6 +160,8 @@ static void release(fc_flow *flow, double left) {
         resource->alone_s = last ? 0 : resource->alone_s - flow->amount / flow->limit;
         resource->carried += (flow->amount - left) * flow->weight;
     }
+    if (flow->hops != flow->short_path)
+        g_free(flow->hops);
 }
 
 static void finish(fc_engine *engine, fc_alarm *alarm) {

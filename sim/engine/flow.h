@@ -38,7 +38,8 @@ struct fc_flow {
     double rate, end_s;
     fc_simgrid_flow *shared;
     int hop_count;
-    fc_hop hops[FC_MAX_HOPS];
+    fc_hop *hops; /* the next, or memory of its own for a long path */
+    fc_hop short_path[4];
 };
 
 /* The platform's links, made when first used. */
@@ -52,7 +53,8 @@ void fc_links_clear(fc_links *links);
 void fc_links_visit(const fc_links *links, void (*visit)(int link, const fc_resource *, void *),
                     void *context);
 
-/* Each sets the flow's path, and its limit to the least of `limit` and the capacities on the path. */
+/* Each sets the flow's path, and its limit to the least of `limit` and the capacities on the path. The flow
+ * must then be started. */
 void fc_flow_route(fc_engine *engine, fc_flow *flow, int from_node, int to_node, double limit);
 void fc_flow_through(fc_flow *flow, fc_resource *resource);
 

@@ -36,19 +36,48 @@ void fc_cores_init(fc_engine *engine) {
     }
 }
 
-static double time_on_cores(fc_sim_rank *rank, const fc_call *call, int slot) {
-    fc_kernel_speed speed = fc_speed_in_crowd(rank->type, slot, rank->crowding[call->kernel->threaded]);
-    return fc_kernel_time(&speed, call->kernel, rank->place.threads, (double)call->m, (double)call->n,
-                          (double)call->k) *
-           fc_variation_factor(speed.variation, fc_hash(rank->draws++, 0)) * rank->fold / rank->speed;
+/* On its cores, or on its even share of an accelerator that holds its data. */
+static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
+    fc_kernel_speed speed = rank->on_device
+                                ? fc_speed_on_accelerator(&rank->type->accelerator, call->kernel)
+                                : fc_speed_in_crowd(rank->type, slot, rank->crowding[call->kernel->threaded]);
+    double time_s = fc_kernel_time(&speed, call->kernel, rank->on_device ? 1 : rank->place.threads,
+                                   (double)call->m, (double)call->n, (double)call->k) *
+                    fc_variation_factor(speed.variation, fc_hash(rank->draws++, 0)) * rank->fold /
+                    rank->speed;
+    if (!rank->on_device)
+        return time_s;
+    rank->device->time.carried += time_s * rank->weight * rank->device->time.capacity;
+    return time_s * rank->device->users;
 }
 
 static void spend(fc_sim_rank *rank, const fc_call *call) {
-    fc_event event = {.kind = FC_EVENT_KERNEL};
+    fc_event event = {.kind = rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL};
     describe(&event, call);
     double start_s = rank->clock_s;
-    rank->clock_s += time_on_cores(rank, call, event.kernel);
+    rank->clock_s += time_of(rank, call, event.kernel);
     fc_record(rank, &event, start_s);
+}
+
+static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
+    if (!rank->device || !rank->engine->job->demand.resident)
+        return;
+    fc_event event = {.kind = FC_EVENT_OFFLOAD};
+    describe(&event, &(fc_call){&fc_copy, bytes / fc_doubles(1), 1});
+    double start_s = rank->clock_s;
+    rank->clock_s +=
+        rank->type->accelerator.link_latency_s + (double)bytes / rank->type->accelerator.link_bandwidth;
+    rank->device->bus_s += (rank->clock_s - start_s) * rank->weight;
+    fc_record(rank, &event, start_s);
+    rank->on_device = onto_device;
+}
+
+void fc_fetch_to_host(fc_rank *rank, int64_t bytes) {
+    cross_bus(fc_sim(rank), bytes, false);
+}
+
+void fc_return_to_accelerator(fc_rank *rank, int64_t bytes) {
+    cross_bus(fc_sim(rank), bytes, true);
 }
 
 void fc_compute(fc_rank *rank, const fc_call *call) {
@@ -139,6 +168,7 @@ void fc_devices_init(fc_engine *engine) {
         }
         rank->device = g_ptr_array_index(engine->devices, index);
         rank->device->users++;
+        rank->on_device = engine->job->demand.resident;
     }
 }
 
@@ -170,9 +200,9 @@ static void occupy(fc_engine *engine, fc_alarm *alarm) {
 
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     fc_sim_rank *self = fc_sim(rank);
-    if (self->device && call->kernel != &fc_dgemm)
+    if (self->device && !self->on_device && call->kernel != &fc_dgemm)
         fc_misuse(self, "hands %s to an accelerator, which has a model of dgemm alone", call->kernel->name);
-    if (!self->device || call->m == 0 || call->n == 0) {
+    if (!self->device || self->on_device || call->m == 0 || call->n == 0) {
         fc_compute(rank, call);
         return NULL;
     }
@@ -194,24 +224,26 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     return task->request;
 }
 
-static void end_on_cores(fc_engine *engine, fc_alarm *alarm) {
+static void end_private(fc_engine *engine, fc_alarm *alarm) {
     fc_offload_task *task = FC_OWNER(alarm, fc_offload_task, alarm);
     fc_request_complete(task->request, engine->now_s);
     fc_pool_return(&engine->offloads, task);
 }
 
-static fc_request *start_on_cores(fc_sim_rank *rank, const fc_call *call) {
+static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
     fc_offload_task *task = fc_pool_take(&rank->engine->offloads, sizeof *task);
-    *task = (fc_offload_task){.request = fc_request_new(rank, FC_EVENT_KERNEL)};
+    *task = (fc_offload_task){.request =
+                                  fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
     describe(&task->request->event, call);
     fc_agenda_set(&rank->engine->agenda, &task->alarm,
-                  rank->clock_s + time_on_cores(rank, call, task->request->event.kernel), end_on_cores);
+                  rank->clock_s + time_of(rank, call, task->request->event.kernel), end_private);
     return task->request;
 }
 
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
-    fc_request *request = self->device ? fc_offload(rank, call) : start_on_cores(self, call);
+    fc_request *request =
+        self->device && !self->on_device ? fc_offload(rank, call) : start_private(self, call);
     self->progress_s = self->clock_s; /* the thread polls all the time */
     while (fc_poll(watch) && request && !request->done) {
         double start_s = self->clock_s;

@@ -75,6 +75,7 @@ struct fc_sim_rank {
     int64_t messages_sent;
 
     fc_device *device;
+    bool on_device; /* its kernels run there now, on data that lies there */
     fc_offload_task *offloads, **offloads_end;
     fc_answer *answer;
 };

@@ -78,8 +78,12 @@ static json_t *busiest_links(const fc_engine *engine, double time_s) {
 static void add_machine(const fc_engine *engine, json_t *run) {
     int nodes = 0;
     double peak = 0;
+    double dgemm_rate = 0;
     for (int rank = 0; rank < engine->job->ranks; rank++) {
         const fc_sim_rank *self = &engine->ranks[rank];
+        dgemm_rate += self->device ? self->type->accelerator.dgemm.rate / self->device->users
+                                   : self->type->kernels[fc_kernel_slot(&fc_dgemm)].rate *
+                                         self->place.threads * self->speed;
         if (rank == 0 || self->place.node != self[-1].place.node) {
             nodes++;
             peak += (double)self->type->cores * self->type->peak;
@@ -92,7 +96,8 @@ static void add_machine(const fc_engine *engine, json_t *run) {
     json_object_set_new(run, "nodes", json_integer(nodes));
     json_object_set_new(run, "accelerators", json_integer(engine->devices->len));
     if (engine->job->demand.flops > 0)
-        json_object_set_new(run, "peak_gflops", json_real(peak / 1e9));
+        json_object_update_new(
+            run, json_pack("{s:f, s:f}", "peak_gflops", peak / 1e9, "dgemm_gflops", dgemm_rate / 1e9));
     if (fc_number_in(run, "gflops") > peak / 1e9)
         json_array_append_new(
             json_object_get(run, "notes"),

@@ -29,19 +29,29 @@ static const char *where_of(const fc_config *settings, const char *key) {
     return value ? value->where : settings->where;
 }
 
-/* The first node on which the job's ranks need more memory than there is, or -1. */
-static int overfull_node(const fc_job *job, const void *settings, double *needed) {
-    *needed = 0;
+/* A memory that is too small for the job's ranks. */
+typedef struct {
+    int node; /* -1 if there is none */
+    bool of_accelerator;
+    double needed, present;
+} shortfall;
+
+static shortfall first_shortfall(const fc_job *job, const void *settings) {
+    double needed[1 + FC_MAX_ACCELERATORS] = {0}; /* on the present node, and on each of its accelerators */
     for (int rank = 0; rank < job->ranks; rank++) {
-        int node = job->places[rank].node;
-        *needed += job->workload->memory(settings, rank);
-        if (rank + 1 < job->ranks && job->places[rank + 1].node == node)
+        fc_place place = job->places[rank];
+        const fc_node_type *type = fc_type_of(job->platform, place.node);
+        needed[job->demand.resident ? 1 + place.accelerator : 0] += job->workload->memory(settings, rank);
+        if (rank + 1 < job->ranks && job->places[rank + 1].node == place.node)
             continue;
-        if (*needed > (double)fc_type_of(job->platform, node)->memory_bytes)
-            return node;
-        *needed = 0;
+        for (int memory = 0; memory <= type->accelerator.count; memory++) {
+            double present = (double)(memory > 0 ? type->accelerator.memory_bytes : type->memory_bytes);
+            if (needed[memory] > present)
+                return (shortfall){place.node, memory > 0, needed[memory], present};
+            needed[memory] = 0;
+        }
     }
-    return -1;
+    return (shortfall){.node = -1};
 }
 
 int64_t fc_job_largest_size(const fc_job *job) {
@@ -51,8 +61,7 @@ int64_t fc_job_largest_size(const fc_job *job) {
     for (int64_t most = (int64_t)size->most; fits < most;) {
         int64_t middle = fits + (most - fits + 1) / 2;
         memcpy(trial + size->offset, &middle, sizeof middle);
-        double needed = 0;
-        if (overfull_node(job, trial, &needed) < 0)
+        if (first_shortfall(job, trial).node < 0)
             fits = middle;
         else
             most = middle - 1;
@@ -61,17 +70,14 @@ int64_t fc_job_largest_size(const fc_job *job) {
 }
 
 static bool check_memory(const fc_job *job, const fc_config *settings, GError **error) {
-    double needed = 0;
-    int node = overfull_node(job, job->settings, &needed);
-    if (node < 0)
-        return true;
+    shortfall lack = first_shortfall(job, job->settings);
     const char *key = job->workload->size_key;
-    return fc_refuse(error, where_of(settings, key),
-                     "the job needs %s of memory on node %d, which has %s; the largest %s that fits on these "
-                     "ranks is %" PRId64,
-                     fc_quantity(needed, FC_BYTES).text, node,
-                     fc_quantity((double)fc_type_of(job->platform, node)->memory_bytes, FC_BYTES).text, key,
-                     fc_job_largest_size(job));
+    return lack.node < 0 ||
+           fc_refuse(error, where_of(settings, key),
+                     "the job needs %s of memory on %snode %d, which has %s; the largest %s that fits on "
+                     "these ranks is %" PRId64,
+                     fc_quantity(lack.needed, FC_BYTES).text, lack.of_accelerator ? "an accelerator of " : "",
+                     lack.node, fc_quantity(lack.present, FC_BYTES).text, key, fc_job_largest_size(job));
 }
 
 static void place(fc_job *job, const fc_layout *layout) {
@@ -102,10 +108,13 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
                 GError **error) {
     fc_room all = fc_layout_room(layout);
     fc_room room = {MIN(all.ranks, launched > 0 ? launched : FC_MAX_RANKS),
-                    launched > 0 ? 0 : all.bytes_per_rank};
+                    launched > 0 ? 0 : all.bytes_per_rank, all.accelerator_bytes_per_rank};
     job->demand = job->workload->plan(job->settings, room);
     int64_t ranks = job->demand.ranks;
     const char *where = where_of(settings, job->workload->ranks_key);
+    if (job->demand.resident && job->platform && all.accelerator_bytes_per_rank == 0)
+        return fc_refuse(error, where_of(settings, "matrix"),
+                         "no rank has an accelerator to hold its data; set layout.accelerator_ranks");
     if (job->demand.refusal)
         return fc_refuse(error, where, "%s", job->demand.refusal);
     if (ranks > all.ranks && job->platform) {

@@ -27,7 +27,7 @@ typedef struct {
     entry shape;
     int first_node;
     int accelerators;
-    int64_t memory_bytes;
+    int64_t memory_bytes, accelerator_bytes;
     int cpu_kind, accelerator_kind;
 } segment;
 
@@ -72,6 +72,7 @@ static bool add_segment(fc_layout *layout, entry shape, stock *from, const char 
                     (int)from->next,
                     (int)type->accelerator.count,
                     type->memory_bytes,
+                    type->accelerator.memory_bytes,
                     kind_of(layout, type, shape.threads, false),
                     kind_of(layout, type, shape.accelerator_threads, type->accelerator.count > 0)};
     from->next += shape.nodes;
@@ -149,12 +150,18 @@ void fc_layout_free(fc_layout *layout) {
 }
 
 fc_room fc_layout_room(const fc_layout *layout) {
-    fc_room room = {0, INT64_MAX};
+    fc_room room = {0, INT64_MAX, 0};
     for (guint i = 0; i < layout->segments->len; i++) {
         const segment *nodes = &g_array_index(layout->segments, segment, i);
         int64_t ranks = nodes->shape.cpu_ranks + nodes->shape.accelerator_ranks;
         room.ranks += nodes->shape.nodes * ranks;
         room.bytes_per_rank = MIN(room.bytes_per_rank, nodes->memory_bytes / ranks);
+        if (nodes->accelerators > 0 && nodes->shape.accelerator_ranks > 0) {
+            int64_t bytes =
+                nodes->accelerator_bytes / ((nodes->shape.accelerator_ranks - 1) / nodes->accelerators + 1);
+            room.accelerator_bytes_per_rank =
+                room.accelerator_bytes_per_rank > 0 ? MIN(room.accelerator_bytes_per_rank, bytes) : bytes;
+        }
     }
     return room;
 }

@@ -10,6 +10,7 @@ typedef void fc_progress(double done);
 
 typedef struct {
     bool exact;
+    int samples;                  /* further simulations, for an interval */
     fc_timeline_request timeline; /* with no path for none */
     fc_progress *progress;        /* may be NULL */
     bool by_rank;                 /* adds each rank's time in DGEMM to the result */

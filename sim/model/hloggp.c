@@ -1,5 +1,7 @@
 #include "model/hloggp.h"
 
+#include "platform/topology.h"
+
 #include <math.h>
 
 double fc_piecewise_at(const fc_piecewise *function, int64_t bytes) {
@@ -9,6 +11,14 @@ double fc_piecewise_at(const fc_piecewise *function, int64_t bytes) {
     return piece < 0
                ? 0
                : function->pieces[piece].value + function->pieces[piece].per_byte * (double)MAX(bytes - 1, 0);
+}
+
+static double hops_latency_s(const fc_platform *platform, int from, int to) {
+    int links[FC_MAX_SWITCH_HOPS];
+    const fc_network *network = &platform->network;
+    return network->hop_latency_s > 0 && from != to
+               ? network->hop_latency_s * network->topology->route(platform, from, to, links)
+               : 0;
 }
 
 fc_message_cost fc_hloggp(const fc_platform *platform, int from_node, int to_node, int64_t bytes,
@@ -26,7 +36,7 @@ fc_message_cost fc_hloggp(const fc_platform *platform, int from_node, int to_nod
     return (fc_message_cost){
         .send_s = fc_piecewise_at(&sender->send_s, bytes),
         .late_send_s = fc_piecewise_at(&sender->late_send_s, bytes),
-        .latency_s = fc_piecewise_at(&wire->latency_s, bytes),
+        .latency_s = fc_piecewise_at(&wire->latency_s, bytes) + hops_latency_s(platform, from_node, to_node),
         .receive_s = fc_piecewise_at(&receiver->receive_s, bytes),
         .gap_s = gap_s,
         .node_gap_s = sender->node_gap_s.count > 0 ? fc_piecewise_at(&sender->node_gap_s, bytes) : gap_s,

@@ -31,6 +31,14 @@ fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double cro
     return speed;
 }
 
+fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const fc_kernel *kernel) {
+    if (kernel == &fc_dgemm)
+        return accelerator->dgemm;
+    return (fc_kernel_speed){.rate = FC_DTRSM_SHARE_OF_DGEMM * accelerator->dgemm.rate,
+                             .bandwidth = accelerator->memory_bandwidth,
+                             .overhead_s = accelerator->link_latency_s};
+}
+
 double fc_variation_factor(double variation, uint64_t key) {
     if (variation == 0)
         return 1;

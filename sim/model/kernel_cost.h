@@ -14,6 +14,10 @@ double fc_crowding(const fc_node_type *type, int64_t busy_cores);
 /* A kernel's speed on such a node. Its time grows evenly from a lone core's to a full node's. */
 fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding);
 
+/* A kernel's speed on an accelerator that holds its data. All but DGEMM follow from DGEMM's rate and the
+ * memory's. */
+fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const fc_kernel *kernel);
+
 /* A log-normal factor of mean 1 for a call's time, as a pure function of `key`. */
 double fc_variation_factor(double variation, uint64_t key);
 

@@ -2,7 +2,7 @@
 #include "platform/readers.h"
 #include "platform/topology.h"
 
-static const fc_topology *const topologies[] = {&fc_single_switch, &fc_fat_tree};
+static const fc_topology *const topologies[] = {&fc_single_switch, &fc_fat_tree, &fc_dragonfly, &fc_torus};
 
 static const fc_setting network_settings[] = {
     {"topology", FC_OTHER, 0, "switch", 0, 0, "how the nodes are joined", NULL},
@@ -11,6 +11,8 @@ static const fc_setting network_settings[] = {
     {"rails", FC_COUNT, offsetof(fc_network, rails), "1", 1, 64, "parallel copies of the network", NULL},
     {"both_ways", FC_NUMBER, offsetof(fc_network, both_ways), FC_OPTIONAL, 1, 2,
      "what a node's link carries in both directions together, over its bandwidth", NULL},
+    {"hop_latency", FC_SECONDS, offsetof(fc_network, hop_latency_s), FC_OPTIONAL, 0, FC_LONGEST_S,
+     "added to L for each link between switches", NULL},
     {"probes", FC_COUNT, offsetof(fc_network, probes), FC_OPTIONAL, 1, 2,
      "the calls of MPI_Iprobe that it takes to see a new message", NULL},
     {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP for particular pairs", NULL},
@@ -113,6 +115,10 @@ static bool read_pair(fc_config *pair, fc_platform *platform, GHashTable *stated
 
 bool fc_pairs_read(fc_config *network_group, fc_platform *platform, GError **error) {
     fc_network *network = &platform->network;
+    if (network->topology->room && network->topology->room(platform) < platform->node_count)
+        return fc_refuse(error, network_group->where, "this %s has room for %d nodes, and there are %d",
+                         network->topology->name, (int)network->topology->room(platform),
+                         platform->node_count);
     network->node_wires = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     network->matrix = g_new(const fc_wire *, (size_t)platform->type_count *(size_t)platform->type_count);
     for (int i = 0; i < platform->type_count * platform->type_count; i++)

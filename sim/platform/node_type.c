@@ -17,6 +17,7 @@ static const fc_setting node_settings[] = {
      "what one core gets of it", NULL},
     {"bandwidth", FC_BANDWIDTH, NODE(link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "a rail of the node's link", NULL},
+    {"drift", FC_NUMBER, NODE(drift), FC_OPTIONAL, 0, 1, "how its speed varies from run to run", NULL},
     {"alone_rate", FC_NUMBER, NODE(alone_rate), FC_OPTIONAL, 0.1, 1e3,
      "a lone core's rate over a full node's", NULL},
     {"alone_bandwidth", FC_NUMBER, NODE(alone_bandwidth), FC_OPTIONAL, 0.1, 1e3,
@@ -52,9 +53,11 @@ static const fc_setting movement_settings[] = {
 
 #define DEVICE(field) offsetof(fc_accelerator, field)
 static const fc_setting accelerator_settings[] = {
-    {"count", FC_COUNT, DEVICE(count), "1", 0, 64, "how many a node has", NULL},
+    {"count", FC_COUNT, DEVICE(count), "1", 0, FC_MAX_ACCELERATORS, "how many a node has", NULL},
     {"peak", FC_FLOP_RATE, DEVICE(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "the peak of one", NULL},
     {"memory", FC_BYTES, DEVICE(memory_bytes), FC_REQUIRED, 0x1p20, 0x1p50, "the memory of one", NULL},
+    {"memory_bandwidth", FC_BANDWIDTH, DEVICE(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "that of its memory", NULL},
     {"driver_cores", FC_COUNT, DEVICE(driver_cores), "0", 0, 65536, "host cores spent on driving one", NULL},
     {"link", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the link to the host, as link = { bandwidth = \"8 GB/s\"; }",
      NULL},
@@ -73,7 +76,7 @@ static const fc_setting link_settings[] = {
 
 /* Typical of tuned libraries. Each figure that rests on one of these is marked as assumed. */
 static const double dgemm_share_of_peak = 0.9;
-static const double dtrsm_share_of_dgemm = 0.7;
+
 static const double bytes_per_flop = 0.2;
 
 /* Sets a figure that is still zero, and records it as assumed. */
@@ -129,7 +132,7 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     derive(group, "core_bandwidth", FC_BANDWIDTH, &type->core_bandwidth,
            type->memory_bandwidth / socket_cores, "an even share of the socket's");
     derive(fc_config_group(fc_config_get(group, "kernels"), "dtrsm", error), "rate", FC_FLOP_RATE,
-           &type->kernels[fc_kernel_slot(&fc_dtrsm)].rate, dgemm_rate * dtrsm_share_of_dgemm,
+           &type->kernels[fc_kernel_slot(&fc_dtrsm)].rate, dgemm_rate * FC_DTRSM_SHARE_OF_DGEMM,
            "70 % of DGEMM");
     for (int slot = 0; fc_kernels[slot]; slot++) {
         fc_kernel_speed *speed = &type->kernels[slot];
@@ -140,11 +143,19 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
 }
 
 static bool read_accelerator(fc_config *group, fc_accelerator *accelerator, GError **error) {
-    accelerator->dgemm.bandwidth = INFINITY;
-    return !group || (fc_settings_bind(group, accelerator_settings, accelerator, error) &&
-                      fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error) &&
-                      read_kernels(group, (const fc_kernel *const[]){&fc_dgemm, NULL}, &accelerator->dgemm,
-                                   &accelerator->peak, error));
+    if (!group)
+        return true;
+    if (!fc_settings_bind(group, accelerator_settings, accelerator, error) ||
+        !fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error) ||
+        !read_kernels(group, (const fc_kernel *const[]){&fc_dgemm, NULL}, &accelerator->dgemm,
+                      &accelerator->peak, error))
+        return false;
+    if (accelerator->dgemm.bandwidth == 0)
+        accelerator->dgemm.bandwidth =
+            accelerator->memory_bandwidth > 0 ? accelerator->memory_bandwidth : INFINITY;
+    derive(group, "memory_bandwidth", FC_BANDWIDTH, &accelerator->memory_bandwidth,
+           accelerator->dgemm.rate * bytes_per_flop, "0.2 bytes for each flop of DGEMM");
+    return true;
 }
 
 static bool read_within(fc_config *group, fc_node_type *type, GError **error) {

@@ -4,7 +4,7 @@
 #include "base/settings.h"
 #include "kernels/kernels.h"
 
-enum { FC_MAX_NODES = 1000000, FC_MAX_NODE_TYPES = 256, FC_MAX_PIECES = 32 };
+enum { FC_MAX_NODES = 1000000, FC_MAX_NODE_TYPES = 256, FC_MAX_PIECES = 32, FC_MAX_ACCELERATORS = 64 };
 
 /* value + per_byte (k - 1), for messages of k bytes from `from_bytes` on. */
 typedef struct {
@@ -32,6 +32,9 @@ typedef struct {
     int64_t rendezvous_bytes;
 } fc_wire;
 
+/* Typical of tuned libraries. */
+#define FC_DTRSM_SHARE_OF_DGEMM 0.7
+
 /* One core's speed in a kernel, or a whole accelerator's. */
 typedef struct {
     double rate;      /* flop/s, on an unbounded call */
@@ -47,6 +50,7 @@ typedef struct {
     int64_t count; /* on each node */
     double peak;
     int64_t memory_bytes;
+    double memory_bandwidth;
     int64_t driver_cores; /* of the host, for each accelerator */
     double link_bandwidth, link_latency_s;
     int64_t link_duplex;
@@ -61,7 +65,8 @@ typedef struct {
     double core_bandwidth;
     double link_bandwidth;                   /* of a rail */
     fc_kernel_speed kernels[FC_MAX_KERNELS]; /* with all cores busy */
-    double alone_rate, alone_bandwidth;      /* how many times faster one core is alone */
+    double drift; /* of a node's speed from run to run: the standard deviation over the mean */
+    double alone_rate, alone_bandwidth; /* how many times faster one core is alone */
     fc_accelerator accelerator;
     fc_port port;
     fc_port inner_port; /* within a node */
@@ -82,6 +87,7 @@ typedef struct {
     void *shape;      /* the topology's own settings */
     double bandwidth; /* of a rail */
     int64_t rails;
+    double hop_latency_s;
     int64_t probes;   /* 2 where a probe sees only what an earlier call of MPI has taken in */
     double both_ways; /* what a node's link carries in both directions together, over its bandwidth */
     fc_port port;

@@ -3,7 +3,7 @@
 
 #include "platform/platform.h"
 
-enum { FC_MAX_HOPS = 6 };
+enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_SWITCH_HOPS + 4 };
 
 /* The switches between the nodes' own links. Its links are numbered from 0, and each is a set of parallel
  * rails. */
@@ -16,9 +16,10 @@ struct fc_topology {
     char *(*link_name)(const fc_platform *platform, int link);
     int (*route)(const fc_platform *platform, int from, int to, int *links); /* returns their number */
     char *(*describe)(const fc_platform *platform);
+    int64_t (*room)(const fc_platform *platform); /* for nodes; NULL for any number */
 };
 
-extern const fc_topology fc_single_switch, fc_fat_tree;
+extern const fc_topology fc_single_switch, fc_fat_tree, fc_dragonfly, fc_torus;
 
 /* Each node has a link out, a link in, what limits the two together, and its memory. The topology's links
  * follow those. */

@@ -9,6 +9,7 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload);
 void fc_text_platform(GString *out, const json_t *platform);
 void fc_text_probe(GString *out, const json_t *probe, const char *path);
 void fc_text_calibration(GString *out, const json_t *calibration);
+void fc_text_published(GString *out, const json_t *validation);
 void fc_text_validation(GString *out, const json_t *validation);
 
 /* KEY=VALUE for each member, as they would be typed, wrapped under `indent`. */

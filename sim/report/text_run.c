@@ -17,6 +17,21 @@ static void append_time(GString *out, double time_s) {
     g_string_append_c(out, '\n');
 }
 
+static void append_interval(GString *out, const json_t *run) {
+    const json_t *samples = json_object_get(run, "samples");
+    double flops = fc_number_in(run, "gflops") * 1e9 * fc_number_in(run, "time_s");
+    double low_s = fc_number_in(samples, "low_s");
+    double high_s = fc_number_in(samples, "high_s");
+    if (!samples)
+        return;
+    g_string_append_printf(out, "  Interval  %s to %s", fc_quantity(low_s, FC_SECONDS).text,
+                           fc_quantity(high_s, FC_SECONDS).text);
+    if (flops > 0)
+        g_string_append_printf(out, " (%s to %s)", fc_quantity(flops / high_s, FC_FLOP_RATE).text,
+                               fc_quantity(flops / low_s, FC_FLOP_RATE).text);
+    g_string_append_printf(out, ", for 90 %% of %d samples\n", (int)fc_count_in(samples, "count"));
+}
+
 static void append_headline(GString *out, const json_t *run, const fc_workload *workload) {
     double rate = fc_number_in(run, "gflops") * 1e9;
     double peak = fc_number_in(run, "peak_gflops") * 1e9;
@@ -27,6 +42,7 @@ static void append_headline(GString *out, const json_t *run, const fc_workload *
                                fc_quantity(peak, FC_FLOP_RATE).text);
     g_string_append(out, rate > 0 ? "\n" : "");
     append_time(out, fc_number_in(run, "time_s"));
+    append_interval(out, run);
     g_string_append(out, "  On        ");
     append_count(out, run, "ranks", "rank");
     g_string_append(out, ", ");

@@ -76,3 +76,51 @@ void fc_text_validation(GString *out, const json_t *validation) {
                      "DGEMM speed. That decides the verdict.");
     fc_text_items(out, "Note    ", json_object_get(validation, "notes"));
 }
+
+static void append_rate_errors(GString *rows, const json_t *object, const char *format) {
+    append_share(rows, object, "rate_error", format);
+    append_share(rows, object, "smpi_rate_error", format);
+    append_share(rows, object, "naive_rate_error", format);
+}
+
+static void append_published_group(GString *out, const json_t *group, const json_t *runs, size_t first) {
+    g_autoptr(GString) rows = g_string_new("\tmeasured\tnoise\tpredicted\terror\tSMPI\tnaive\n");
+    g_string_append_printf(out, "%s, from %s\n", fc_text_in(group, "group"), fc_text_in(group, "source"));
+    for (size_t i = first; i < first + (size_t)fc_count_in(group, "cases"); i++) {
+        const json_t *run = json_array_get(runs, i);
+        g_string_append_printf(rows, "  %s\t%s", fc_text_in(run, "case"),
+                               fc_quantity(1e9 * fc_number_in(run, "measured_gflops"), FC_FLOP_RATE).text);
+        append_share(rows, run, "deviation", "%.1f");
+        g_string_append_printf(rows, "\t%s",
+                               fc_quantity(1e9 * fc_number_in(run, "gflops"), FC_FLOP_RATE).text);
+        append_rate_errors(rows, run, "%+.1f");
+        g_string_append_printf(rows, "\t%s\n", fc_text_in(run, "status"));
+    }
+    if (fc_count_in(group, "tested") > 1) {
+        g_string_append_printf(rows, "  mean size, of %d not fitted\t", (int)fc_count_in(group, "tested"));
+        append_share(rows, group, "deviation", "%.1f");
+        g_string_append_c(rows, '\t');
+        append_rate_errors(rows, group, "%.1f");
+        g_string_append_c(rows, '\n');
+    }
+    fc_text_table(out, rows->str, "lrrrrrrl");
+    if (json_object_get(group, "rank_correlation"))
+        g_string_append_printf(out, "  Rank correlation %.2f\n", fc_number_in(group, "rank_correlation"));
+    g_string_append_c(out, '\n');
+}
+
+void fc_text_published(GString *out, const json_t *validation) {
+    size_t first = 0;
+    size_t index = 0;
+    const json_t *group = NULL;
+    json_array_foreach(json_object_get(validation, "summary"), index, group) {
+        append_published_group(out, group, json_object_get(validation, "runs"), first);
+        first += (size_t)fc_count_in(group, "cases");
+    }
+    fc_text_wrap(out, "Key     ",
+                 "An error is of the rate, so + means predicted too fast. Noise is the standard deviation of "
+                 "the repeated runs. Naive is the sum of the ranks' DGEMM rates. "
+                 "Blind: no figure was fitted to any Linpack run. Anchored: one was, to another run. A "
+                 "reconstruction rests on settings that are recalled or assumed. docs/validation.md says "
+                 "which choices were made with these runs in view.");
+}

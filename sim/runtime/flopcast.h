@@ -122,6 +122,12 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes);
  */
 fc_request *fc_offload(fc_rank *rank, const fc_call *call);
 
+/* In a `resident` job an accelerator rank's data lies on its accelerator, where all its kernels run. Between
+ * these two calls they run on its cores instead, on `bytes` that cross the bus at each. Elsewhere they do
+ * nothing. */
+void fc_fetch_to_host(fc_rank *rank, int64_t bytes);
+void fc_return_to_accelerator(fc_rank *rank, int64_t bytes);
+
 /* ---- Messages, with MPI's meaning. Tags run from 0 to FC_TAGS - 1. ---- */
 
 enum { FC_ANY_SOURCE = -1, FC_TAGS = 32000 };
@@ -236,7 +242,8 @@ void fc_series_end(fc_rank *rank);
 /* What there is to run on, for settings that default to all of it. */
 typedef struct {
     int64_t ranks;
-    int64_t bytes_per_rank; /* 0 if unknown */
+    int64_t bytes_per_rank;             /* 0 if unknown */
+    int64_t accelerator_bytes_per_rank; /* the same, of those that have one */
 } fc_room;
 
 typedef struct {
@@ -244,6 +251,7 @@ typedef struct {
     double flops;        /* that the rate is quoted for; 0 for no rate */
     double repetitions;  /* that the time is divided by */
     double events;       /* roughly, in an exact run; small jobs are always simulated exactly */
+    bool resident;       /* accelerator ranks keep their memory on the accelerator */
     const char *refusal; /* why the settings do not go together, or NULL */
 } fc_demand;
 

@@ -166,8 +166,8 @@ static void fit_bus(fc_draft *draft, fc_config *type) {
     if (!fc_config_get(fc_config_get(fc_config_get(accelerator, "kernels"), "dgemm"), "rate"))
         assume(draft, accelerator, "peak", 7e12, FC_FLOP_RATE, how_fast);
     if (evidence->device_bandwidth > 0)
-        fc_draft_quantity(fc_draft_group(fc_draft_group(accelerator, "kernels"), "dgemm"), "bandwidth",
-                          evidence->device_bandwidth, FC_BANDWIDTH, measured);
+        fc_draft_quantity(accelerator, "memory_bandwidth", evidence->device_bandwidth, FC_BANDWIDTH,
+                          measured);
 }
 
 static bool refuse_without_type(const fc_draft *draft, GError **error) {
@@ -290,6 +290,7 @@ void fc_calibration_clear(fc_calibration *calibration) {
 static const char *comment_on(const char *key) {
     static const char *const comments[][2] = {
         {"core_bandwidth", "a core's memory traffic, with all cores busy"},
+        {"drift", "how a node's speed varies from run to run, for --samples"},
         {"alone_rate", "how many times faster a lone core computes"},
         {"alone_bandwidth", "and moves data"},
         {"kernels", "of one core, with all cores busy"},

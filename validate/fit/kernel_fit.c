@@ -207,6 +207,15 @@ static double streaming_bandwidth(const fc_node_evidence *node) {
     return fc_median(rates);
 }
 
+/* What is left of the scatter of the longest DGEMMs, once their variation from call to call is taken out. */
+static double drift_of(const GArray *calls, const fc_kernel_speed *speed) {
+    g_autoptr(GArray) errors = fc_samples_new();
+    double variation = variation_of(calls, &fc_dgemm, speed, errors);
+    const double median_to_deviation = 1.48;
+    double scatter = median_to_deviation * fc_median(errors);
+    return fmin(sqrt(fmax(scatter * scatter - variation * variation, 0)), 1);
+}
+
 static void add_host_thread(fc_draft *draft, const fc_node_evidence *node, fc_config *type) {
     fc_config_free(fc_config_take(type, "accelerator"));
     fc_config *accelerator = fc_draft_group(type, "accelerator");
@@ -231,6 +240,11 @@ void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *ty
     if (missing->len > 0)
         fc_draft_undetermined(draft, "The speed of %s on %s, which the probe did not call.", missing->str,
                               node->name);
+    int dgemm = fc_kernel_slot(&fc_dgemm);
+    if (speeds[dgemm].rate > 0)
+        fc_draft_quantity(type, "drift",
+                          round(drift_of(node->calls[FC_BUSY][dgemm], &speeds[dgemm]) * 1e3) / 1e3, FC_NUMBER,
+                          measured);
     if (streaming_bandwidth(node) > 0)
         fc_draft_quantity(type, "core_bandwidth", streaming_bandwidth(node), FC_BANDWIDTH, measured);
     /* A core that seems slower alone has only met the machine's drift. */

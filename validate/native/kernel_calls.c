@@ -70,6 +70,13 @@ void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_wait(rank, request);
 }
 
+/* The helper works in the host's memory. */
+void fc_fetch_to_host(fc_rank *rank, int64_t bytes) {
+}
+
+void fc_return_to_accelerator(fc_rank *rank, int64_t bytes) {
+}
+
 bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait) {
     g_mutex_lock(&rank->lock);
     while (wait && !request->done)

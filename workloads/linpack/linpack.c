@@ -25,6 +25,11 @@ static const fc_setting table[] = {
     {"depth", FC_COUNT, AT(depth), "1", 0, 16, "panels of look-ahead", NULL},
     {"forward", FC_CHOICE, AT(forward), "poll", 0, 0, "how a panel is passed on during an update",
      forwarders},
+    {"matrix", FC_CHOICE, AT(resident), "host", 0, 0, "whose memory an accelerator rank keeps its part in",
+     (const char *const[]){"host", "accelerator", NULL}},
+    {"trsm", FC_CHOICE, AT(splits_trsm), "whole", 0, 0,
+     "whether DTRSM is cut into DGEMMs, which an accelerator takes",
+     (const char *const[]){"whole", "split", NULL}},
     {"swap", FC_COUNT, AT(swap), "2", 0, 2, "0 binary exchange, 1 spread and roll, 2 either by width", NULL},
     {"swap_threshold", FC_COUNT, AT(swap_threshold), "64", 0, 1e9,
      "the most columns that swap=2 exchanges by bits", NULL},
@@ -100,6 +105,8 @@ static fc_demand plan(void *given, fc_room room) {
     if (settings->grid.rows == 0)
         settings->grid = default_grid(room.ranks);
     int64_t ranks = settings->grid.rows * settings->grid.columns;
+    if (settings->resident && room.accelerator_bytes_per_rank > 0)
+        room.bytes_per_rank = fc_least(room.bytes_per_rank, room.accelerator_bytes_per_rank);
     if (settings->n == 0)
         settings->n = room.bytes_per_rank > 0 && ranks <= room.ranks
                           ? default_n(*settings, (double)room.bytes_per_rank)
@@ -111,6 +118,7 @@ static fc_demand plan(void *given, fc_room room) {
     return (fc_demand){.ranks = ranks,
                        .flops = fc_linpack_flops(n),
                        .repetitions = 1,
+                       .resident = settings->resident,
                        .events = pivots + (double)fc_lu_blocks(settings) * (double)ranks * (swap_rounds + 2)};
 }
 

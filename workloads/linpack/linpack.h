@@ -22,7 +22,7 @@ enum { FC_TAG_SWAP, FC_TAG_SOLVE, FC_TAG_PANELS };
 typedef struct {
     int64_t n, nb;
     fc_grid grid;
-    int64_t pmap, bcast, depth, forward, swap, swap_threshold, equil;
+    int64_t pmap, bcast, depth, forward, resident, splits_trsm, swap, swap_threshold, equil;
     int64_t pfact, rfact, nbmin, ndiv;
     double threshold;
 } fc_lu_settings;
@@ -76,6 +76,9 @@ void fc_lu_factor(fc_lu *lu);
 void fc_lu_solve(const fc_lu *lu);
 
 void fc_panel_factor(const fc_panel *panel);
+
+/* The ranks that a panel passes through, one after another. */
+int fc_broadcast_stages(const fc_lu *lu);
 
 /* Does what need not wait, and sets `arrival` to watch for the rest. */
 void fc_broadcast_begin(fc_panel *panel);

@@ -105,7 +105,10 @@ static void factor_columns(const fc_panel *panel, span columns) {
 void fc_panel_factor(const fc_panel *panel) {
     const fc_lu *lu = panel->lu;
     fc_activity(lu->rank, FC_IN_PANEL);
+    int64_t bytes = fc_doubles(active_rows(panel, 0) * panel->width);
+    fc_fetch_to_host(lu->rank, bytes);
     factor_columns(panel, (span){0, panel->width});
+    fc_return_to_accelerator(lu->rank, bytes);
     if (panel->has_top)
         fc_compute(lu->rank, &(fc_call){&fc_copy, panel->width, panel->width, .a = panel->l1,
                                         .c = active(panel, 0, 0)});

@@ -2,6 +2,23 @@
  * itself. */
 #include "workloads/linpack/linpack.h"
 
+/* Halving twice leaves a quarter of the work in DTRSM. */
+static void solve_for_u(const fc_lu *lu, fc_data l, int64_t width, fc_data u, int64_t columns) {
+    bool transposed = lu->column.size > 1;
+    int64_t half = (width + 1) / 2;
+    if (!lu->settings->splits_trsm || width <= (lu->settings->nb + 3) / 4) {
+        fc_compute(lu->rank, &(fc_call){&fc_dtrsm, width, columns, .a = l, .c = u, .option = {transposed}});
+        return;
+    }
+    fc_data lower = transposed ? fc_at(u, 0, half) : fc_at(u, half, 0);
+    fc_call product =
+        transposed ? (fc_call){&fc_dgemm, columns, width - half, half, u, fc_at(l, half, 0), lower, {true}}
+                   : (fc_call){&fc_dgemm, width - half, columns, half, fc_at(l, half, 0), u, lower};
+    solve_for_u(lu, l, half, u, columns);
+    fc_wait(lu->rank, fc_offload(lu->rank, &product));
+    solve_for_u(lu, fc_at(l, half, half), width - half, lower, columns);
+}
+
 /* With one process row, U is swapped and solved where it lies. Otherwise `u` holds it, transposed. */
 static void update_next(fc_panel *panel, int64_t columns, fc_data u, fc_watch *watch) {
     const fc_lu *lu = panel->lu;
@@ -15,8 +32,7 @@ static void update_next(fc_panel *panel, int64_t columns, fc_data u, fc_watch *w
         u = top;
     }
     fc_activity(lu->rank, FC_IN_UPDATE);
-    fc_compute(lu->rank,
-               &(fc_call){&fc_dtrsm, panel->width, columns, .a = panel->l1, .c = u, .option = {transposed}});
+    solve_for_u(lu, panel->l1, panel->width, u, columns);
     if (transposed && panel->has_top)
         fc_compute(lu->rank, &(fc_call){&fc_transpose, panel->width, columns, .a = u, .c = top});
     fc_call product = {&fc_dgemm,
@@ -43,7 +59,8 @@ void fc_panel_update(fc_panel *panel, int64_t columns, fc_watch *watch) {
     fc_data u = lu->u;
     if (lu->column.size > 1) {
         fc_poll(watch);
-        u = fc_panel_swap(panel, columns, watch);
+        /* A second thread has to wait while this one is in MPI. */
+        u = fc_panel_swap(panel, columns, lu->settings->forward == FC_FORWARD_BY_THREAD ? NULL : watch);
     }
     if (lu->settings->forward == FC_FORWARD_BY_THREAD) {
         update_next(panel, columns, u, fc_poll(watch) ? watch : NULL);

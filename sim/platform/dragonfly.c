@@ -1,0 +1,116 @@
+/* A dragonfly (Kim, Dally, Scott and Abts, 2008): the routers of a group are all joined to each other, and so
+ * are the groups. Nodes fill the routers in order. */
+#include "platform/readers.h"
+#include "platform/topology.h"
+
+enum { MINIMAL, ADAPTIVE };
+enum { MOST_GROUPS = 1024 };
+
+typedef struct {
+    int64_t nodes_per_router, routers_per_group, routing;
+    double local_bandwidth, global_bandwidth;
+} dragonfly;
+
+static const fc_setting settings[] = {
+    {"nodes_per_router", FC_COUNT, offsetof(dragonfly, nodes_per_router), FC_REQUIRED, 1, 1024,
+     "the nodes on each router", NULL},
+    {"routers_per_group", FC_COUNT, offsetof(dragonfly, routers_per_group), FC_REQUIRED, 1, 128,
+     "the routers of a group", NULL},
+    {"local_bandwidth", FC_BANDWIDTH, offsetof(dragonfly, local_bandwidth), FC_OPTIONAL, FC_SLOWEST,
+     FC_FASTEST, "between two routers of a group, if it is not the nodes'", NULL},
+    {"global_bandwidth", FC_BANDWIDTH, offsetof(dragonfly, global_bandwidth), FC_OPTIONAL, FC_SLOWEST,
+     FC_FASTEST, "between two groups, if it is not the nodes'", NULL},
+    {"routing", FC_CHOICE, offsetof(dragonfly, routing), "minimal", 0, 0, "how a message finds its way",
+     (const char *const[]){"minimal", "adaptive", NULL}},
+    {0},
+};
+
+static int group_count(const fc_platform *platform) {
+    const dragonfly *shape = platform->network.shape;
+    int64_t nodes = shape->nodes_per_router * shape->routers_per_group;
+    return (int)((platform->node_count + nodes - 1) / nodes);
+}
+
+static int64_t room(const fc_platform *platform) {
+    const dragonfly *shape = platform->network.shape;
+    return MOST_GROUPS * shape->nodes_per_router * shape->routers_per_group;
+}
+
+/* Minimal routing has a link from each router to each of its group, and then one from each group to each
+ * group. Adaptive routing spreads messages over all of them, so that each router's and each group's act as
+ * one link out and one in. A detour takes two links, so these carry half of the sum, and half of the direct
+ * link more. */
+static int ends_of(const dragonfly *shape, int peers) {
+    return shape->routing == ADAPTIVE ? 2 : peers;
+}
+
+static int local_link_count(const fc_platform *platform) {
+    const dragonfly *shape = platform->network.shape;
+    return group_count(platform) * (int)shape->routers_per_group *
+           ends_of(shape, (int)shape->routers_per_group);
+}
+
+static int link_count(const fc_platform *platform) {
+    return local_link_count(platform) +
+           group_count(platform) * ends_of(platform->network.shape, group_count(platform));
+}
+
+static double bandwidth(const fc_platform *platform, int link) {
+    const dragonfly *shape = platform->network.shape;
+    bool local = link < local_link_count(platform);
+    double one = local ? shape->local_bandwidth : shape->global_bandwidth;
+    double peers = local ? (double)shape->routers_per_group : group_count(platform);
+    return (one > 0 ? one : platform->network.bandwidth) * (shape->routing == ADAPTIVE ? peers / 2 : 1);
+}
+
+static char *link_name(const fc_platform *platform, int link) {
+    const dragonfly *shape = platform->network.shape;
+    bool local = link < local_link_count(platform);
+    int ends = ends_of(shape, local ? (int)shape->routers_per_group : group_count(platform));
+    link -= local ? 0 : local_link_count(platform);
+    if (shape->routing == ADAPTIVE)
+        return g_strdup_printf("%s %d %s", local ? "router" : "group", link / ends,
+                               link % ends ? "in" : "out");
+    return g_strdup_printf("%s %d to %d", local ? "router" : "group", link / ends,
+                           (local ? link / ends / ends * ends : 0) + link % ends);
+}
+
+static int route(const fc_platform *platform, int from, int to, int *links) {
+    const dragonfly *shape = platform->network.shape;
+    int routers = (int)shape->routers_per_group;
+    int source = from / (int)shape->nodes_per_router;
+    int target = to / (int)shape->nodes_per_router;
+    int global = local_link_count(platform);
+    int count = 0;
+    if (shape->routing == ADAPTIVE && source != target) {
+        if (routers > 1) {
+            links[count++] = 2 * source;
+            links[count++] = 2 * target + 1;
+        }
+        if (source / routers != target / routers) {
+            links[count++] = global + 2 * (source / routers);
+            links[count++] = global + 2 * (target / routers) + 1;
+        }
+        return count;
+    }
+    /* A group's link to group g is on its router g mod routers. */
+    if (source / routers != target / routers) {
+        if (source % routers != target / routers % routers)
+            links[count++] = source * routers + target / routers % routers;
+        links[count++] = global + source / routers * group_count(platform) + target / routers;
+        source = target / routers * routers + source / routers % routers;
+    }
+    if (source != target)
+        links[count++] = source * routers + target % routers;
+    return count;
+}
+
+static char *describe(const fc_platform *platform) {
+    const dragonfly *shape = platform->network.shape;
+    return g_strdup_printf("a dragonfly of %d groups of %d routers, with %s routing", group_count(platform),
+                           (int)shape->routers_per_group,
+                           shape->routing == ADAPTIVE ? "adaptive" : "minimal");
+}
+
+const fc_topology fc_dragonfly = {"dragonfly", settings, sizeof(dragonfly), link_count, bandwidth,
+                                  link_name,   route,    describe,          room};
