@@ -28,7 +28,9 @@ void fc_cores_init(fc_engine *engine) {
     int position = 0;
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
         position = rank->id > 0 && rank->place.node == rank[-1].place.node ? position + 1 : 0;
-        int busy = busy_cores[rank->place.node];
+        /* Ranks whose data lies on accelerators use their cores only now and then, and so one at a time. */
+        int busy = job->demand.resident && rank->place.accelerator >= 0 ? rank->place.threads
+                                                                        : busy_cores[rank->place.node];
         rank->crowding[0] = fc_crowding(rank->type, busy - rank->place.threads + 1);
         rank->crowding[1] = fc_crowding(rank->type, busy);
         rank->speed = fc_speed_of(engine->platform, rank->place.node, position) * speed_seen(rank);
