@@ -29,6 +29,12 @@ Test(detail, rolls_whose_members_share_nodes) {
     assert_near_exact("congested", "grid=16x12 pmap=column bcast=3 n=24000 nb=48");
 }
 
+Test(detail, panels_that_leave_a_node_together_stay_together) {
+    skip_if_sanitized();
+    assert_near_exact("unlike", "grid=8x24 n=52800 nb=48 bcast=0 depth=0 swap=1 pmap=column "
+                                "platform.network.bandwidth=0.5GB/s platform.network.uplinks=3");
+}
+
 Test(detail, panels_forwarded_by_a_thread) {
     assert_near_exact("unlike", "grid=8x14 n=16000 nb=32 forward=thread");
 }

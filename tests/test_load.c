@@ -99,6 +99,41 @@ Test(load, variation_keeps_the_mean_and_follows_the_seed) {
     cr_assert_neq(simulated_time(varied), simulated_time(format("%s seed=2", varied)));
 }
 
+Test(load, ranks_take_the_sockets_in_turn) {
+    const char *platform =
+        format("%s exceptions = ({ node = 0; speed = [1, 0.5]; });", machine("sockets = 2;", ""));
+    call = (fc_call){&fc_copy, 1000, 1000};
+    assert_close(time_of((scenario){platform, "{}", 1, compute}), 0.024, 1e-9);
+    assert_close(time_of((scenario){platform, "{}", 2, compute}), 0.048, 1e-9);
+    assert_contains(
+        platform_refusal(format("%s exceptions = ({ node = 0; speed = [1, 2]; });", machine("", ""))),
+        "one for each of the 1 sockets");
+}
+
+Test(load, samples_give_an_interval_that_follows_the_drift) {
+    /* One rank takes its node's time, whose middle 90 % is 1.645 standard deviations each way. */
+    const char *job = "halo -p example grid=1x1 steps=1 platform.nodes.plain.drift=0.05";
+    const json_t *run = simulated(format("%s --samples 200", job));
+    const json_t *samples = json_object_get(run, "samples");
+    assert_close(fc_number_in(run, "time_s"), simulated_time(job), 0);
+    assert_close((fc_number_in(samples, "high_s") - fc_number_in(samples, "low_s")) /
+                     fc_number_in(run, "time_s"),
+                 2 * 1.645 * 0.05, 0.2);
+    cr_assert(json_equal(simulated(format("%s --samples 5", job)), simulated(format("%s --samples 5", job))));
+    assert_contains(flopcast("run halo -p example --samples 2").out, "states no variation");
+    assert_refused("run halo -p example --samples 1", "--samples");
+}
+
+Test(load, a_resident_matrix_spares_the_bus_and_must_fit_the_accelerator) {
+    const char *job =
+        "linpack -p example nb=256 layout.type=gpu layout.cpu_ranks=0 layout.accelerator_ranks=1";
+    cr_assert_lt(simulated_time(format("%s n=40000 matrix=accelerator", job)),
+                 0.6 * simulated_time(format("%s n=40000", job)));
+    assert_refused(format("run %s n=200000 matrix=accelerator", job),
+                   "on an accelerator of node 8, which has 12 GiB");
+    assert_refused("run linpack -p example matrix=accelerator", "no rank has an accelerator");
+}
+
 static void poll_between_calls(const fc_comm *world) {
     if (world->me == 0)
         fc_send(world, 1, 0, fc_control(NULL), 0);

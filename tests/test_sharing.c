@@ -97,6 +97,55 @@ Test(sharing, uplinks_limit_only_what_crosses_them) {
     assert_close(time_on(8, tree, ""), 1, 1e-9);
 }
 
+static const char dragonfly[] = "topology = \"dragonfly\"; nodes_per_router = 2; routers_per_group = 2;";
+
+/* With no data, a message takes only its hops' latency, here of 1 s each. */
+static double hops(int nodes, const char *network, int from, int to) {
+    flow_count = 0;
+    add(from, to, 0);
+    return time_on(nodes, format("hop_latency = \"1 s\"; %s", network), "");
+}
+
+Test(sharing, a_torus_goes_the_shorter_way_round) {
+    const char *torus = "topology = \"torus\"; x = 5; y = 4; z = 3;";
+    assert_close(hops(60, torus, 0, 4), 1, 1e-9);
+    assert_close(hops(60, torus, 0, 2 + 2 * 5 + 2 * 20), 2 + 2 + 1, 1e-9);
+    assert_close(hops(60, torus, 59, 0), 3, 1e-9);
+    assert_contains(
+        platform_refusal(format("nodes = { n = { count = 61; cores = 1; memory = \"1 GiB\"; peak = \"1 "
+                                "Gflop/s\"; }; }; network = { bandwidth = \"1 GB/s\"; %s };",
+                                torus)),
+        "room for 60 nodes");
+}
+
+Test(sharing, a_torus_is_bisected_by_two_links_in_each_ring) {
+    /* Four flows cross each way in each ring of 8, over two links. */
+    for (int node = 0; node < 16; node++)
+        add(node, node / 8 * 8 + (node + 4) % 8, 1);
+    assert_close(time_on(16, "topology = \"torus\"; x = 8; y = 2;", ""), 2, 1e-9);
+}
+
+Test(sharing, a_dragonfly_takes_at_most_local_global_local) {
+    cr_assert_eq(hops(16, dragonfly, 0, 1), 0);
+    assert_close(hops(16, dragonfly, 0, 2), 1, 1e-9);
+    assert_close(hops(16, dragonfly, 2, 4), 1, 1e-9);
+    assert_close(hops(16, dragonfly, 0, 6), 3, 1e-9);
+}
+
+Test(sharing, adaptive_routing_spreads_what_one_global_link_would_carry) {
+    for (int node = 0; node < 4; node++)
+        add(node, node + 4, 1);
+    const char *wide_groups = format("%s local_bandwidth = \"10 GB/s\";", dragonfly);
+    assert_close(time_on(16, wide_groups, ""), 4, 1e-9);
+    /* The direct link, and two detours at half the speed. */
+    assert_close(time_on(16, format("%s routing = \"adaptive\";", wide_groups), ""), 2, 1e-9);
+    /* Across the bisection, the two pairs of groups each have a link. */
+    flow_count = 0;
+    for (int node = 0; node < 8; node++)
+        add(node, 8 + node % 2 * 4 + node / 2, 1);
+    assert_close(time_on(16, wide_groups, ""), 2, 1e-9);
+}
+
 Test(sharing, a_degraded_link_slows_its_node) {
     add(0, 1, 1);
     assert_close(time_on(2, "G = 0;", "exceptions = ({ node = 1; bandwidth = \"100 MB/s\"; });"), 10, 1e-9);
@@ -122,7 +171,10 @@ Test(sharing, no_traffic_beats_size_over_bandwidth) {
             busiest = MAX(busiest, MAX(loads[from], loads[nodes + to]));
             total += gigabytes;
         }
-        double time_s = time_on(nodes, format("G = 0; rails = %d; %s", rails, seed % 4 < 2 ? tree : ""), "");
+        const char *topologies[] = {
+            "", tree, "topology = \"torus\"; x = 5; y = 30; z = 21;", dragonfly,
+            format("%s routing = \"adaptive\"; global_bandwidth = \"2 GB/s\";", dragonfly)};
+        double time_s = time_on(nodes, format("G = 0; rails = %d; %s", rails, topologies[seed % 5]), "");
         cr_assert_geq(time_s, busiest / rails * (1 - 1e-9), "seed %d", (int)seed);
         cr_assert_leq(time_s, total / rails * (1 + 1e-9), "seed %d: slower than one flow at a time",
                       (int)seed);

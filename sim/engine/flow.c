@@ -75,16 +75,16 @@ static void set_rate(fc_flow *flow, double left, double rate) {
     fc_agenda_set(&flow->engine->agenda, &flow->alarm, flow->end_s, finish);
 }
 
-static void list_unsettled(fc_sharing *sharing, fc_resource *resource) {
-    if (!resource->unsettled)
+static void note_change(fc_sharing *sharing, fc_resource *resource, double time_s) {
+    if (resource->changes++ == 0)
         g_ptr_array_add(sharing->unsettled, resource);
-    resource->unsettled = true;
+    resource->changed_s += (time_s - resource->changed_s) / resource->changes;
 }
 
 /* The sharing of an overfull resource has changed. A fast run lets that wait for a small part of a flow's
  * time. */
 static void unsettle(fc_engine *engine, fc_resource *resource) {
-    const double patience = 0.02;
+    const double patience = 0.01;
     fc_sharing *sharing = &engine->sharing;
     double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
     double due_s = engine->now_s + (engine->exact ? 0 : patience * fmax(typical_s, 0));
@@ -93,7 +93,7 @@ static void unsettle(fc_engine *engine, fc_resource *resource) {
         fc_agenda_cancel(&engine->agenda, &sharing->alarm);
         fc_agenda_set(&engine->agenda, &sharing->alarm, due_s, settle);
     }
-    list_unsettled(sharing, resource);
+    note_change(sharing, resource, engine->now_s);
 }
 
 static void share(fc_sharing *sharing, fc_flow *flow) {
@@ -111,7 +111,8 @@ static void share(fc_sharing *sharing, fc_flow *flow) {
     sharing->shared_flows++;
 }
 
-/* A new rate may change others', but only across overfull resources. */
+/* A new rate counts from when it was due, or the first of a burst of flows would gain on the others at every
+ * hop. It may change others' rates, but only across overfull resources. */
 static void take_rates(fc_sharing *sharing, const fc_resource *resource) {
     const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
     for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
@@ -120,10 +121,12 @@ static void take_rates(fc_sharing *sharing, const fc_resource *resource) {
             flow->shared ? fmax(fc_simgrid_flow_rate(flow->shared), starved * flow->limit) : flow->limit;
         if (fabs(rate - flow->rate) <= 1e-12 * rate)
             continue;
-        set_rate(flow, left_of(flow), rate);
+        double overdue_s =
+            flow->engine->exact ? 0 : flow->engine->now_s - fmax(resource->changed_s, flow->start_s);
+        set_rate(flow, fmin(fmax(left_of(flow) + (flow->rate - rate) * overdue_s, 0), flow->amount), rate);
         for (int other = 0; other < flow->hop_count; other++)
-            if (is_overfull(flow->hops[other].resource))
-                list_unsettled(sharing, flow->hops[other].resource);
+            if (flow->hops[other].resource->changes == 0 && is_overfull(flow->hops[other].resource))
+                note_change(sharing, flow->hops[other].resource, resource->changed_s);
     }
 }
 
@@ -141,7 +144,7 @@ static void settle(fc_engine *engine, fc_alarm *alarm) {
     for (guint i = 0; i < unsettled->len; i++)
         take_rates(sharing, unsettled->pdata[i]);
     for (guint i = 0; i < unsettled->len; i++)
-        ((fc_resource *)unsettled->pdata[i])->unsettled = false;
+        ((fc_resource *)unsettled->pdata[i])->changes = 0;
     g_ptr_array_set_size(unsettled, 0);
 }
 
@@ -176,6 +179,7 @@ void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weigh
     flow->alarm.position = 0;
     flow->engine = engine;
     flow->done = done;
+    flow->start_s = engine->now_s;
     flow->amount = amount;
     flow->weight = weight;
     flow->shared = NULL;

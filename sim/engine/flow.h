@@ -19,7 +19,8 @@ typedef struct {
     double carried; /* in the whole run, weights included */
     double alone_s; /* the sum of the times that its flows would take at their limits */
     int flows;
-    bool unsettled; /* its flows' rates are out of date */
+    int changes;      /* since its flows' rates were settled, ... */
+    double changed_s; /* ... and the mean of their times */
     fc_hop *hops;
     fc_simgrid_link *link;
 } fc_resource;
@@ -35,7 +36,7 @@ struct fc_flow {
     fc_engine *engine;
     void (*done)(fc_engine *engine, fc_flow *flow);
     double amount, limit, weight;
-    double rate, end_s;
+    double rate, start_s, end_s;
     fc_simgrid_flow *shared;
     int hop_count;
     fc_hop *hops; /* the next, or memory of its own for a long path */

@@ -2,15 +2,20 @@
 #include "engine/state.h"
 
 enum { PLAIN_STEPS = 4, SERIES_GROUPS = 4 };
-enum { FEWEST_SAMPLES = 128, AMPLE_SAMPLES = 320, AFFORDABLE_RANK_STEPS = 1 << 17 };
+enum {
+    FEWEST_SAMPLES = 128,
+    AMPLE_SAMPLES = 320,
+    CHEAP_RANK_STEPS = 1 << 17,
+    AFFORDABLE_RANK_STEPS = 1 << 19
+};
 
-/* The sample must fill the pipeline once. Where it is cheap it does so three times, and is large enough to
- * average out the steps' own variation. */
+/* The sample must fill the pipeline once, and does so three times where that is affordable. Where it is
+ * cheap, it is also large enough to average out the steps' own variation. */
 static int64_t samples_for(int64_t stages, int ranks) {
     int64_t needed = MAX(FEWEST_SAMPLES, stages);
-    int64_t ample = MAX(AMPLE_SAMPLES, 3 * stages);
-    int64_t affordable = MIN(ample, AFFORDABLE_RANK_STEPS / ranks);
-    return MAX(needed, affordable);
+    int64_t deep = MIN(3 * stages, AFFORDABLE_RANK_STEPS / ranks);
+    int64_t ample = MIN(AMPLE_SAMPLES, CHEAP_RANK_STEPS / ranks);
+    return MAX(needed, MAX(deep, ample));
 }
 
 void fc_backend_sample(fc_loop *loop, int64_t stages) {

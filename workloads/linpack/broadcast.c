@@ -68,11 +68,6 @@ static void scatter_and_roll(const fc_panel *panel) {
     fc_ring_roll(&ring);
 }
 
-int fc_broadcast_stages(const fc_lu *lu) {
-    int64_t kind = lu->settings->bcast;
-    return kind == FC_TWO_RINGS || kind == FC_TWO_RINGS_MODIFIED ? lu->row.size / 2 : lu->row.size;
-}
-
 void fc_broadcast_begin(fc_panel *panel) {
     const fc_comm *row = &panel->lu->row;
     int me = distance_of(panel);

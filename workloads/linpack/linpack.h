@@ -77,9 +77,6 @@ void fc_lu_solve(const fc_lu *lu);
 
 void fc_panel_factor(const fc_panel *panel);
 
-/* The ranks that a panel passes through, one after another. */
-int fc_broadcast_stages(const fc_lu *lu);
-
 /* Does what need not wait, and sets `arrival` to watch for the rest. */
 void fc_broadcast_begin(fc_panel *panel);
 void fc_broadcast_finish(fc_panel *panel);

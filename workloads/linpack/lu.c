@@ -52,7 +52,7 @@ static fc_panel *produce(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
 }
 
 void fc_lu_factor(fc_lu *lu) {
-    fc_loop step = fc_loop_over(lu->rank, fc_lu_blocks(lu->settings), fc_broadcast_stages(lu));
+    fc_loop step = fc_loop_over(lu->rank, fc_lu_blocks(lu->settings), lu->row.size);
     for (int64_t ordinal = 0; ordinal < fc_least(lu->depth, step.steps); ordinal++)
         fc_broadcast_finish(produce(lu, &step, ordinal));
     while (fc_loop_next(&step)) {
