@@ -12,9 +12,13 @@ target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT
 set_target_properties(flopcast-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(flopcast-tests flopcast flopcast-native)
 
+if(FLOPCAST_SANITIZE)
+  list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes
+endif()
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND flopcast-tests --filter "${suite}/*" --jobs 1)
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 "
+    ENVIRONMENT "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
 endforeach()
 # Ranks that spin would starve each other.
 set_tests_properties(native validate PROPERTIES RESOURCE_LOCK cores)

@@ -5,8 +5,6 @@
 
 #define BOARD "platform.nodes.x4600.accelerator"
 
-TestSuite(published, .init = skip_if_sanitized);
-
 static double tflops(const char *job) {
     return fc_number_in(simulated(job), "gflops") / 1000;
 }

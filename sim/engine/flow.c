@@ -84,7 +84,7 @@ static void note_change(fc_sharing *sharing, fc_resource *resource, double time_
 /* The sharing of an overfull resource has changed. A fast run lets that wait for a small part of a flow's
  * time. */
 static void unsettle(fc_engine *engine, fc_resource *resource) {
-    const double patience = 0.01;
+    const double patience = 0.02;
     fc_sharing *sharing = &engine->sharing;
     double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
     double due_s = engine->now_s + (engine->exact ? 0 : patience * fmax(typical_s, 0));
