@@ -13,7 +13,7 @@ static const json_t *assert_near_exact(const char *job, const char *settings) {
 
 Test(detail, a_square_grid_uses_all_three_forms) {
     skip_if_sanitized();
-    const json_t *detail = assert_near_exact("unlike", "grid=12x16 n=40000 nb=64");
+    const json_t *detail = assert_near_exact("unlike", "grid=12x16 n=30000 nb=32");
     cr_assert_lt(fc_count_in(detail, "steps_simulated"), fc_count_in(detail, "steps"));
     cr_assert(json_is_true(json_object_get(detail, "folded_series")));
     cr_assert(json_is_true(json_object_get(detail, "merged_rolls")));

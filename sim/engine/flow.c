@@ -93,6 +93,7 @@ static void unsettle(fc_engine *engine, fc_resource *resource) {
         fc_agenda_cancel(&engine->agenda, &sharing->alarm);
         fc_agenda_set(&engine->agenda, &sharing->alarm, due_s, settle);
     }
+    sharing->contended = true;
     note_change(sharing, resource, engine->now_s);
 }
 

@@ -71,6 +71,7 @@ typedef struct {
     fc_alarm alarm;
     double due_s;
     GPtrArray *unsettled; /* of fc_resource */
+    bool contended;       /* some resource has been overfull */
     bool simgrid_started;
     int64_t shared_flows;
 } fc_sharing;

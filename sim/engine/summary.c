@@ -108,14 +108,16 @@ static void add_machine(const fc_engine *engine, json_t *run) {
 void fc_summarise(const fc_engine *engine, json_t *run) {
     const fc_detail *detail = &engine->detail;
     double time_s = json_real_value(json_object_get(run, "time_s")) * engine->job->demand.repetitions;
+    bool gathered = !engine->exact && engine->sharing.contended;
     add_machine(engine, run);
     json_object_set_new(run, "links", busiest_links(engine, time_s));
     json_object_set_new(run, "exact",
                         json_boolean(detail->sampled_steps == detail->steps && !detail->folded_series &&
-                                     !detail->merged_rolls));
+                                     !detail->merged_rolls && !gathered));
     json_object_set_new(run, "detail",
-                        json_pack("{s:I, s:I, s:b, s:b, s:I}", "steps", (json_int_t)detail->steps,
+                        json_pack("{s:I, s:I, s:b, s:b, s:b, s:I}", "steps", (json_int_t)detail->steps,
                                   "steps_simulated", (json_int_t)detail->sampled_steps, "folded_series",
                                   detail->folded_series, "merged_rolls", detail->merged_rolls,
-                                  "contended_flows", (json_int_t)engine->sharing.shared_flows));
+                                  "gathered_sharing", gathered, "contended_flows",
+                                  (json_int_t)engine->sharing.shared_flows));
 }

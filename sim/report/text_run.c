@@ -109,6 +109,8 @@ static void append_detail(GString *out, const json_t *run) {
         g_string_append(text, "small exchanges folded, ");
     if (json_is_true(json_object_get(detail, "merged_rolls")))
         g_string_append(text, "rolls merged, ");
+    if (json_is_true(json_object_get(detail, "gathered_sharing")))
+        g_string_append(text, "sharing gathered, ");
     append_count(text, run, "messages", "message");
     if (json_is_false(json_object_get(run, "exact")))
         g_string_append(text, "; --exact simulates them all");
