@@ -47,7 +47,7 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
                                    (double)call->m, (double)call->n, (double)call->k) *
                     fc_variation_factor(speed.variation, fc_hash(rank->draws++, 0)) * rank->fold /
                     rank->speed;
-    if (!rank->on_device)
+    if (!rank->device || !rank->on_device)
         return time_s;
     rank->device->time.carried += time_s * rank->weight * rank->device->time.capacity;
     return time_s * rank->device->users;
