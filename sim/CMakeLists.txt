@@ -9,7 +9,7 @@ add_library(fc_platform STATIC platform/dragonfly.c platform/fat_tree.c platform
   platform/torus.c)
 target_link_libraries(fc_platform PUBLIC fc_kernels)
 
-add_library(fc_model STATIC model/hloggp.c model/kernel_cost.c)
+add_library(fc_model STATIC model/hloggp.c model/kernel_cost.c model/pace.c)
 target_link_libraries(fc_model PUBLIC fc_platform)
 
 add_library(fc_runtime STATIC runtime/collectives.c runtime/loop.c runtime/rank.c runtime/ring.c)
@@ -18,14 +18,17 @@ target_link_libraries(fc_runtime PUBLIC fc_base)
 add_library(fc_trace STATIC trace/breakdown.c trace/time_map.c trace/timeline.c)
 target_link_libraries(fc_trace PUBLIC fc_kernels)
 
-add_library(fc_job STATIC job/job.c job/layout.c job/result.c)
-target_link_libraries(fc_job PUBLIC fc_platform fc_trace)
+add_library(fc_job STATIC job/balance.c job/job.c job/layout.c job/memory.c job/result.c job/stock.c)
+target_link_libraries(fc_job PUBLIC fc_model fc_trace)
 
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 add_library(fc_engine OBJECT engine/agenda.c engine/deadlock.c engine/engine.c engine/fiber.cpp engine/flow.c
   engine/groups.c engine/kernel_calls.c engine/merged_roll.c engine/messages.c engine/ranks.c engine/sampling.c
   engine/simgrid.cpp engine/summary.c)
 target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
+
+add_library(fc_batch STATIC batch/batch.c)
+target_link_libraries(fc_batch PUBLIC fc_job fc_workloads)
 
 add_library(fc_study STATIC study/samples.c)
 target_link_libraries(fc_study PUBLIC fc_job fc_model)
@@ -34,8 +37,8 @@ add_library(fc_report STATIC report/text_calibration.c report/text_layout.c repo
   report/text_run.c report/text_validation.c)
 target_link_libraries(fc_report PUBLIC fc_base)
 
-add_library(fc_cli STATIC cli/batch.c cli/command.c cli/help.c cli/progress.c cli/runner.c)
-target_link_libraries(fc_cli PUBLIC fc_job fc_report fc_workloads)
+add_library(fc_cli STATIC cli/command.c cli/help.c cli/progress.c cli/runner.c)
+target_link_libraries(fc_cli PUBLIC fc_batch fc_report)
 target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
 
 # Two programs, because SimGrid's library exports MPI's functions too.

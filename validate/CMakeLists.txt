@@ -13,6 +13,6 @@ target_link_libraries(fc_validation PUBLIC fc_evidence fc_job fc_model fc_worklo
 
 # For flopcast-native.
 add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/processes.c native/rank.c
-  native/run.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c)
+  native/run.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c)
 target_link_libraries(fc_native PUBLIC fc_evidence fc_job fc_workloads fc_kernel_bodies MPI::MPI_C
   PkgConfig::Hwloc)

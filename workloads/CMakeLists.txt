@@ -1,8 +1,8 @@
 # Compiled once, and linked into both programs.
-add_library(fc_workloads STATIC workloads.c
+add_library(fc_workloads STATIC seating.c workloads.c
   collective/collective.c
-  halo/halo.c
-  linpack/broadcast.c linpack/deal.c linpack/hpl_dat.c linpack/linpack.c linpack/lu.c linpack/panel.c
-  linpack/residual.c linpack/solve.c linpack/swap.c linpack/update.c
+  halo/halo.c halo/rebalance.c
+  linpack/broadcast.c linpack/deal.c linpack/hpl_dat.c linpack/linpack.c linpack/lu.c linpack/multiply.c
+  linpack/panel.c linpack/residual.c linpack/solve.c linpack/swap.c linpack/update.c
   pingpong/pingpong.c)
 target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime)

@@ -4,6 +4,12 @@
 
 #include <inttypes.h>
 
+const fc_setting *fc_setting_named(const fc_setting *table, const char *key) {
+    while (table->key && g_strcmp0(table->key, key) != 0)
+        table++;
+    return table->key ? table : NULL;
+}
+
 static bool check_range(const fc_config *value, const fc_setting *setting, double number, GError **error) {
     if (number >= setting->least && number <= setting->most)
         return true;

@@ -5,6 +5,9 @@
 #include "base/json.h"
 #include "base/setting.h"
 
+/* NULL if the table has no such key. */
+const fc_setting *fc_setting_named(const fc_setting *table, const char *key);
+
 /* Refuses a member that none of the tables knows, and names the nearest key. `tables` ends with NULL. */
 bool fc_settings_known(const fc_config *group, const fc_setting *const *tables, GError **error);
 

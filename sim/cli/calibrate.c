@@ -1,6 +1,6 @@
 /* flopcast calibrate */
 #include "base/files.h"
-#include "cli/batch.h"
+#include "cli/command.h"
 #include "cli/measurements.h"
 #include "report/text.h"
 #include "validate/fit/calibration.h"

@@ -2,7 +2,7 @@
 #include "base/config_file.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "cli/batch.h"
+#include "cli/command.h"
 #include "report/text.h"
 #include "workloads/workloads.h"
 
@@ -15,7 +15,7 @@ static void add_largest_n(json_t *overview, const fc_platform *platform) {
     if (!job)
         return;
     g_autoptr(json_t) values = fc_settings_json(fc_linpack.settings, job->settings);
-    json_object_set_new(overview, "largest_n", json_integer(fc_job_largest_size(job)));
+    json_object_set_new(overview, "largest_n", json_integer(fc_job_largest_size(job, 1)));
     json_object_set(overview, "largest_n_grid", json_object_get(values, "grid"));
 }
 
@@ -41,7 +41,7 @@ static bool check_platform(const char *given, char *const *words, bool json, GEr
 
 static json_t *describe_job(const fc_job *job, GString *out) {
     json_t *settings = fc_job_settings_json(job);
-    int64_t largest = fc_job_largest_size(job);
+    int64_t largest = fc_job_largest_size(job, 1);
     g_string_append_printf(
         out, "%s on %s fits: %s rank%s, whose memory would hold up to %s=%" G_GINT64_FORMAT "\n",
         job->workload->name, job->platform->name, fc_thousands(job->ranks).text, fc_plural(job->ranks),
@@ -53,7 +53,7 @@ static json_t *describe_job(const fc_job *job, GString *out) {
 }
 
 static bool check_jobs(const fc_arguments *arguments, GError **error) {
-    g_autoptr(fc_batch) batch = fc_batch_new(arguments, 0, error);
+    g_autoptr(fc_batch) batch = fc_batch_new(fc_order_of(arguments), 0, error);
     if (!batch)
         return false;
     g_autoptr(json_t) jobs = json_array();

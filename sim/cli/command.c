@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 void fc_print(const char *text) {
     (void)fputs(text, stdout);
@@ -19,21 +18,6 @@ void fc_print_json(const char *key, const json_t *value) {
         json_object_update(document, (json_t *)value);
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fc_print("\n");
-}
-
-bool fc_apply_words(fc_config *settings, char *const *words, bool of_platform, GError **error) {
-    for (; *words; words++) {
-        g_autofree char *word = g_utf8_make_valid(*words, -1);
-        g_auto(GStrv) sides = g_strsplit(word, "=", 2);
-        if (g_strv_length(sides) < 2)
-            return fc_refuse(error, NULL, "expected KEY=VALUE, without spaces round the sign, not '%s'",
-                             word);
-        if (g_str_has_prefix(word, FC_PLATFORM_PREFIX) == of_platform &&
-            !fc_config_override(settings, sides[0] + (of_platform ? strlen(FC_PLATFORM_PREFIX) : 0),
-                                g_strstrip(sides[1]), word, error))
-            return false;
-    }
-    return true;
 }
 
 static void arguments_clear(fc_arguments *arguments) {

@@ -1,7 +1,7 @@
 /* Subcommands: choosing one, reading its options, and printing what it returns. */
 #pragma once
 
-#include "base/settings.h"
+#include "batch/batch.h"
 
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
@@ -34,10 +34,9 @@ extern const fc_command fc_run_command, fc_check_command, fc_list_command, fc_ca
 /* Runs the command that the arguments name, and returns the exit status. */
 int fc_program_run(const fc_program *program, int argc, char **argv);
 
-#define FC_PLATFORM_PREFIX "platform."
-
-/* Applies the words KEY=VALUE that begin with that prefix, or else those that do not. */
-bool fc_apply_words(fc_config *settings, char *const *words, bool of_platform, GError **error);
+static inline fc_order fc_order_of(const fc_arguments *arguments) {
+    return (fc_order){arguments->words, arguments->platform, arguments->dat};
+}
 
 /* Both write to stdout at once; a failure there becomes the program's own. Without a key, the value's own
  * members are printed. */

@@ -4,7 +4,7 @@
 #include "base/config_file.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "cli/batch.h"
+#include "cli/command.h"
 #include "cli/progress.h"
 #include "report/text.h"
 #include "validate/native/native.h"
@@ -72,8 +72,9 @@ const fc_command fc_probe_command = {
  * picks. */
 static bool trial(const fc_arguments *arguments, GError **error) {
     const double least_large_flops = 1e10;
-    g_autoptr(fc_batch) batch =
-        check_output(arguments, error) ? fc_batch_new(arguments, fc_native_processes(), error) : NULL;
+    g_autoptr(fc_batch) batch = check_output(arguments, error)
+                                    ? fc_batch_new(fc_order_of(arguments), fc_native_processes(), error)
+                                    : NULL;
     g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
     if (!fc_native_agree(error) || !job)
         return false;

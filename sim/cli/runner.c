@@ -80,7 +80,7 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
         !g_ascii_string_to_signed(arguments->samples, 10, 2, MOST_SAMPLES, &samples, NULL))
         return fc_refuse(error, "--samples", "expected a whole number from 2 to %d", MOST_SAMPLES);
     options.samples = (int)samples;
-    g_autoptr(fc_batch) batch = fc_batch_new(arguments, runner->launched, error);
+    g_autoptr(fc_batch) batch = fc_batch_new(fc_order_of(arguments), runner->launched, error);
     bool valid = batch && (runner->silent || read_timeline(arguments, batch, &options.timeline, error));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;

@@ -1,7 +1,7 @@
 /* The `run` command of either program: a batch of jobs, run in order and printed. */
 #pragma once
 
-#include "cli/batch.h"
+#include "cli/command.h"
 #include "job/result.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* flopcast validate */
 #include "base/files.h"
-#include "cli/batch.h"
+#include "cli/command.h"
 #include "cli/measurements.h"
 #include "cli/progress.h"
 #include "engine/engine.h"
@@ -68,7 +68,7 @@ static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_wor
 
 static json_t *simulate_line(const char *line, GError **error) {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
-    g_autoptr(fc_batch) batch = fc_batch_new(&(fc_arguments){.words = words}, 0, error);
+    g_autoptr(fc_batch) batch = fc_batch_new((fc_order){words}, 0, error);
     g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
     return job ? fc_simulate(job, &(fc_run_options){0}, error) : NULL;
 }

@@ -44,6 +44,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                           .platform = job->platform,
                           .options = options,
                           .exact = options->exact || job->demand.events <= most_events_always_exact,
+                          .process = {job->places, (uint64_t)job->seed},
                           .fibers = fc_fibers_new(job->ranks, STACK_BYTES, run_rank, engine),
                           .ready_end = &engine->ready,
                           .groups = g_ptr_array_new_with_free_func(fc_group_free),
@@ -51,7 +52,6 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                           .links = fc_links_new(job->platform),
                           .node_departure_s = g_new0(double, (size_t)job->platform->node_count),
                           .answers = fc_answers_new()};
-    fc_process_init(&engine->process, job->places, (uint64_t)job->seed);
     create_ranks(engine);
     fc_cores_init(engine);
     fc_devices_init(engine);
@@ -71,7 +71,6 @@ static void engine_clear(fc_engine *engine) {
         fc_fibers_free(engine->fibers);
     fc_observers_clear(&engine->observers);
     fc_agenda_clear(&engine->agenda);
-    fc_process_clear(&engine->process);
     fc_links_clear(&engine->links);
     fc_pool_clear(&engine->requests);
     fc_pool_clear(&engine->messages);

@@ -242,11 +242,10 @@ static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
     return task->request;
 }
 
-void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
+void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
-    fc_request *request =
-        self->device && !self->on_device ? fc_offload(rank, call) : start_private(self, call);
-    self->progress_s = self->clock_s; /* the thread polls all the time */
+    if (watch)
+        self->progress_s = self->clock_s; /* it polls all the time */
     while (fc_poll(watch) && request && !request->done) {
         double start_s = self->clock_s;
         self->awaited = request;
@@ -254,7 +253,15 @@ void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
         fc_sleep(self);
         self->watch = NULL;
         self->progress_s = self->clock_s;
-        fc_record(self, &request->event, start_s);
+        fc_event part = request->event;
+        part.unfinished = true;
+        fc_record(self, &part, start_s);
     }
     fc_wait(rank, request);
+}
+
+void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
+    fc_sim_rank *self = fc_sim(rank);
+    fc_wait_watching(
+        rank, self->device && !self->on_device ? fc_offload(rank, call) : start_private(self, call), watch);
 }

@@ -28,6 +28,10 @@ double fc_now(fc_rank *rank) {
     return fc_time_map_at(&fc_sim(rank)->engine->observers.map, fc_sim(rank)->clock_s);
 }
 
+double fc_stopwatch(fc_rank *rank) {
+    return fc_sim(rank)->clock_s;
+}
+
 fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
     return fc_control(NULL);
 }
@@ -84,7 +88,7 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     if (self->clock_s > start_s && request->event.kind != FC_EVENT_OFFLOAD)
         self->progress_s = self->clock_s;
     self->clock_s += request->overhead_s;
-    if (request->event.kind == FC_EVENT_RECEIVE || self->clock_s > start_s)
+    if (request->event.kind != FC_EVENT_SENT || self->clock_s > start_s)
         fc_record(self, &request->event, start_s);
     int source = request->source;
     fc_pool_return(&self->engine->requests, request);

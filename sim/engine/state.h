@@ -5,9 +5,9 @@
  * ranks. */
 #pragma once
 
+#include "base/pool.h"
 #include "engine/fiber.h"
 #include "engine/flow.h"
-#include "engine/pool.h"
 #include "job/result.h"
 #include "model/hloggp.h"
 #include "runtime/backend.h"

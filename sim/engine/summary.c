@@ -94,6 +94,7 @@ static void add_machine(const fc_engine *engine, json_t *run) {
                     ->accelerator.peak;
     json_object_set_new(run, "platform", json_string(engine->platform->name));
     json_object_set_new(run, "nodes", json_integer(nodes));
+    json_object_set(run, "layout", engine->job->layout);
     json_object_set_new(run, "accelerators", json_integer(engine->devices->len));
     if (engine->job->demand.flops > 0)
         json_object_update_new(

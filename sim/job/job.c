@@ -1,9 +1,10 @@
 #include "job/job.h"
 
 #include "base/units.h"
-#include "job/layout.h"
+#include "job/balance.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 const fc_setting fc_job_settings[] = {
@@ -12,103 +13,82 @@ const fc_setting fc_job_settings[] = {
      NULL},
     {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a line about the job, shown with its result", NULL},
     {"layout", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the ranks on each node; by default one on each core", NULL},
+    {"balance", FC_CHOICE, offsetof(fc_job, balance), "none", 0, 0,
+     "a policy that places the ranks, and on the command line replaces the job's layout and grid",
+     (const char *const[]){"none", "equal", "virtual", "weighted", NULL}},
+    {"accelerated", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "how many nodes keep their accelerators, or a share such as 50%; by default all", NULL},
+    {"leave_out", FC_COUNT, offsetof(fc_job, leave_out), "0", 0, FC_MAX_NODES,
+     "how many of the slowest nodes go unused", NULL},
     {"seed", FC_COUNT, offsetof(fc_job, seed), "1", 0, 0x1p53 - 1,
      "of the random data and the typical pivots", NULL},
     {0},
 };
-
-static const fc_setting *setting_of(const fc_workload *workload, const char *key) {
-    const fc_setting *setting = workload->settings;
-    while (setting->key && g_strcmp0(setting->key, key) != 0)
-        setting++;
-    return setting->key ? setting : NULL;
-}
 
 static const char *where_of(const fc_config *settings, const char *key) {
     const fc_config *value = key ? fc_config_get(settings, key) : NULL;
     return value ? value->where : settings->where;
 }
 
-/* A memory that is too small for the job's ranks. */
-typedef struct {
-    int node; /* -1 if there is none */
-    bool of_accelerator;
-    double needed, present;
-} shortfall;
-
-static shortfall first_shortfall(const fc_job *job, const void *settings) {
-    double needed[1 + FC_MAX_ACCELERATORS] = {0}; /* on the present node, and on each of its accelerators */
-    for (int rank = 0; rank < job->ranks; rank++) {
-        fc_place place = job->places[rank];
-        const fc_node_type *type = fc_type_of(job->platform, place.node);
-        needed[job->demand.resident ? 1 + place.accelerator : 0] += job->workload->memory(settings, rank);
-        if (rank + 1 < job->ranks && job->places[rank + 1].node == place.node)
-            continue;
-        for (int memory = 0; memory <= type->accelerator.count; memory++) {
-            double present = (double)(memory > 0 ? type->accelerator.memory_bytes : type->memory_bytes);
-            if (needed[memory] > present)
-                return (shortfall){place.node, memory > 0, needed[memory], present};
-            needed[memory] = 0;
-        }
-    }
-    return (shortfall){.node = -1};
-}
-
-int64_t fc_job_largest_size(const fc_job *job) {
-    const fc_setting *size = setting_of(job->workload, job->workload->size_key);
-    g_autofree char *trial = g_memdup2(job->settings, job->workload->settings_bytes);
-    int64_t fits = 0;
-    for (int64_t most = (int64_t)size->most; fits < most;) {
-        int64_t middle = fits + (most - fits + 1) / 2;
-        memcpy(trial + size->offset, &middle, sizeof middle);
-        if (first_shortfall(job, trial).node < 0)
-            fits = middle;
-        else
-            most = middle - 1;
-    }
-    return fits;
-}
-
 static bool check_memory(const fc_job *job, const fc_config *settings, GError **error) {
-    shortfall lack = first_shortfall(job, job->settings);
+    fc_memory_use use = fc_job_fullest_memory(job);
     const char *key = job->workload->size_key;
-    return lack.node < 0 ||
+    return use.needed <= use.present ||
            fc_refuse(error, where_of(settings, key),
                      "the job needs %s of memory on %snode %d, which has %s; the largest %s that fits on "
                      "these ranks is %" PRId64,
-                     fc_quantity(lack.needed, FC_BYTES).text, lack.of_accelerator ? "an accelerator of " : "",
-                     lack.node, fc_quantity(lack.present, FC_BYTES).text, key, fc_job_largest_size(job));
+                     fc_quantity(use.needed, FC_BYTES).text, use.of_accelerator ? "an accelerator of " : "",
+                     use.node, fc_quantity(use.present, FC_BYTES).text, key, fc_job_largest_size(job, 1));
+}
+
+fc_room fc_job_room(const fc_job *job, fc_room layout_room) {
+    return (fc_room){MIN(layout_room.ranks, job->launched > 0 ? job->launched : FC_MAX_RANKS),
+                     job->launched > 0 ? 0 : layout_room.bytes_per_rank,
+                     layout_room.accelerator_bytes_per_rank};
+}
+
+void fc_job_weigh(fc_job *job) {
+    g_free(job->weights);
+    job->weights = job->workload->weigh(job->settings, job->places);
 }
 
 static void place(fc_job *job, const fc_layout *layout) {
     job->ranks = (int)job->demand.ranks;
+    g_free(job->places);
     job->places = fc_layout_places(layout, job->ranks);
+    if (job->balance == FC_BALANCE_WEIGHTED || job->demand.splits)
+        fc_rate_places(job);
+}
+
+/* Makes the workload choose a setting again. */
+static void unset(fc_job *job, const char *key) {
+    const fc_setting *setting = fc_setting_named(job->workload->settings, key);
+    memset((char *)job->settings + setting->offset, 0,
+           setting->type == FC_GRID ? sizeof(fc_grid) : sizeof(int64_t));
 }
 
 /* Says what would fit if the workload chose its own ranks. Spoils the job. */
 static char *advise(fc_job *job, const fc_layout *layout, fc_room room) {
     const fc_workload *workload = job->workload;
-    const fc_setting *ranks = setting_of(workload, workload->ranks_key);
-    if (!ranks || !job->platform)
+    if (!workload->ranks_key || !job->platform)
         return g_strdup("");
-    memset((char *)job->settings + ranks->offset, 0,
-           ranks->type == FC_GRID ? sizeof(fc_grid) : sizeof(int64_t));
+    unset(job, workload->ranks_key);
     job->demand = workload->plan(job->settings, room);
     if (job->demand.ranks > room.ranks)
         return g_strdup("");
     place(job, layout);
     g_autoptr(json_t) values = fc_settings_json(workload->settings, job->settings);
-    g_autofree char *value = json_dumps(json_object_get(values, ranks->key), JSON_ENCODE_ANY);
-    return g_strdup_printf("; with %s=%s the largest %s that fits is %" PRId64, ranks->key,
+    g_autofree char *value = json_dumps(json_object_get(values, workload->ranks_key), JSON_ENCODE_ANY);
+    return g_strdup_printf("; with %s=%s the largest %s that fits is %" PRId64, workload->ranks_key,
                            g_strstrip(g_strdelimit(value, "\"", ' ')), workload->size_key,
-                           fc_job_largest_size(job));
+                           fc_job_largest_size(job, 1));
 }
 
-static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings, int launched,
-                GError **error) {
+static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings, GError **error) {
     fc_room all = fc_layout_room(layout);
-    fc_room room = {MIN(all.ranks, launched > 0 ? launched : FC_MAX_RANKS),
-                    launched > 0 ? 0 : all.bytes_per_rank, all.accelerator_bytes_per_rank};
+    if (all.ranks == 0)
+        return fc_refuse(error, where_of(settings, "balance"), "no node has what this job's ranks need");
+    fc_room room = fc_job_room(job, all);
     job->demand = job->workload->plan(job->settings, room);
     int64_t ranks = job->demand.ranks;
     const char *where = where_of(settings, job->workload->ranks_key);
@@ -132,9 +112,85 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
     if (ranks > room.ranks)
         return fc_refuse(error, where,
                          "the job needs %" PRId64 " ranks, but %d %s started; use mpirun -np %" PRId64, ranks,
-                         launched, launched == 1 ? "was" : "were", ranks);
+                         job->launched, job->launched == 1 ? "was" : "were", ranks);
     place(job, layout);
-    return launched > 0 || check_memory(job, settings, error);
+    return true;
+}
+
+/* Plans the size again, so that the fullest memory is as full with weights as it was without. */
+static void size_for_weights(fc_job *job, const fc_layout *layout) {
+    fc_job weighed = *job;
+    g_autofree void *settings = weighed.settings = g_memdup2(job->settings, job->workload->settings_bytes);
+    g_autofree void *weights = job->workload->weigh(settings, job->places);
+    fc_memory_use even = fc_job_fullest_memory(job);
+    fc_memory_use uneven = fc_job_fullest_memory(&weighed);
+    double scale = even.needed / even.present / (uneven.needed / uneven.present);
+    fc_room room = fc_job_room(job, fc_layout_room(layout));
+    room.bytes_per_rank = (int64_t)ceil((double)room.bytes_per_rank * scale);
+    room.accelerator_bytes_per_rank = (int64_t)ceil((double)room.accelerator_bytes_per_rank * scale);
+    unset(job, job->workload->size_key);
+    job->demand = job->workload->plan(job->settings, room);
+}
+
+static fc_layout *lay_out(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
+    fc_config *given = fc_config_get(settings, "layout");
+    g_autoptr(fc_layout) layout =
+        job->balance != FC_BALANCE_NONE && job->platform && !given
+            ? fc_balanced_layout(job, stock)
+            : fc_layout_new(given, job->platform, stock, job->workload->spread, error);
+    return layout && fit(job, layout, settings, error) ? g_steal_pointer(&layout) : NULL;
+}
+
+/* A policy runs again once the grid and size are settled, so that the job's settings alone reproduce it. */
+static fc_layout *arrange(fc_job *job, fc_config *settings, GError **error) {
+    g_autoptr(GArray) stock = fc_stock_new(job->platform, job->accelerated, job->leave_out);
+    g_autoptr(fc_layout) first = lay_out(job, settings, stock, error);
+    if (!first || job->balance == FC_BALANCE_NONE)
+        return g_steal_pointer(&first);
+    bool weighted = job->balance == FC_BALANCE_WEIGHTED;
+    if (weighted && job->launched == 0 && !fc_config_get(settings, job->workload->size_key))
+        size_for_weights(job, first);
+    fc_layout *layout = lay_out(job, settings, stock, error);
+    if (layout && weighted)
+        fc_job_weigh(job);
+    return layout;
+}
+
+static bool read_accelerated(fc_job *job, const fc_config *given, GError **error) {
+    job->accelerated = INT64_MAX;
+    if (!given || !fc_config_expect(given, FC_SCALAR, error))
+        return !given;
+    double most = job->platform ? (double)fc_accelerated_nodes(job->platform) : FC_MAX_NODES;
+    if (!g_str_has_suffix(given->text, "%"))
+        return fc_setting_parse(given, &(fc_setting){"accelerated", FC_COUNT, .most = FC_MAX_NODES},
+                                &job->accelerated, error);
+    g_autoptr(fc_config) number = fc_config_copy(given);
+    number->text[strlen(number->text) - 1] = 0;
+    double percent = 0;
+    bool valid =
+        fc_setting_parse(number, &(fc_setting){"accelerated", FC_NUMBER, .most = 100}, &percent, error);
+    job->accelerated = llround(most * percent / 100);
+    return valid;
+}
+
+static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
+    const fc_workload *workload = job->workload;
+    const fc_config *description = fc_config_get(settings, "description");
+    if (!fc_settings_known(settings, (const fc_setting *const[]){workload->settings, fc_job_settings, NULL},
+                           error) ||
+        !fc_settings_read(settings, fc_job_settings, job, error) ||
+        !fc_settings_read(settings, workload->settings, job->settings, error) ||
+        !read_accelerated(job, fc_config_get(settings, "accelerated"), error) ||
+        (description && !fc_config_expect(description, FC_SCALAR, error)))
+        return false;
+    if (description)
+        json_array_append_new(job->notes, json_sprintf("The job: %s", description->text));
+    if (job->balance != FC_BALANCE_NONE && !workload->weigh)
+        return fc_refuse(error, where_of(settings, "balance"), "%s has no work to balance", workload->name);
+    if (job->platform && job->leave_out >= job->platform->node_count)
+        return fc_refuse(error, where_of(settings, "leave_out"), "leave_out: %s has only %d nodes",
+                         job->platform->name, job->platform->node_count);
+    return true;
 }
 
 fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const fc_platform *platform,
@@ -142,26 +198,25 @@ fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const
     g_autoptr(fc_job) job = g_new(fc_job, 1);
     *job = (fc_job){.workload = workload,
                     .platform = platform,
+                    .launched = launched,
                     .settings = g_malloc0(workload->settings_bytes),
                     .notes = json_array()};
     g_autoptr(fc_config) complete = fc_config_copy(settings);
-    const fc_config *description = fc_config_get(complete, "description");
-    if (!fc_settings_known(complete, (const fc_setting *const[]){workload->settings, fc_job_settings, NULL},
-                           error) ||
-        !fc_settings_read(complete, fc_job_settings, job, error) ||
-        !fc_settings_read(complete, workload->settings, job->settings, error) ||
-        (description && !fc_config_expect(description, FC_SCALAR, error)))
-        return NULL;
-    g_autoptr(fc_layout) layout =
-        fc_layout_new(fc_config_get(complete, "layout"), platform, workload->spread, error);
-    if (!layout || !fit(job, layout, complete, launched, error))
+    g_autoptr(fc_layout) layout = read_settings(job, complete, error) ? arrange(job, complete, error) : NULL;
+    if (!layout || (platform && launched == 0 && !check_memory(job, complete, error)))
         return NULL;
     job->kinds = fc_layout_kinds(layout);
-    if (description)
-        json_array_append_new(job->notes, json_sprintf("The job: %s", description->text));
+    job->layout = fc_layout_json(layout, job->ranks);
     if (fc_layout_lacks_accelerators(layout))
         json_array_append_new(job->notes, json_string("Accelerator ranks on nodes that have no accelerator "
                                                       "computed on their own cores."));
+    if (!platform && job->balance == FC_BALANCE_VIRTUAL)
+        json_array_append_new(job->notes,
+                              json_string("With no platform the ranks are as the launcher placed them; "
+                                          "'flopcast tune --emit' writes a rank file for it."));
+    if (platform && job->accelerated != INT64_MAX && job->accelerated > fc_accelerated_nodes(platform))
+        json_array_append_new(job->notes, json_sprintf("Only %" PRId64 " nodes of %s have an accelerator.",
+                                                       fc_accelerated_nodes(platform), platform->name));
     return g_steal_pointer(&job);
 }
 
@@ -177,6 +232,12 @@ fc_config *fc_job_line(const char *line) {
 json_t *fc_job_settings_json(const fc_job *job) {
     json_t *settings = fc_settings_json(job->workload->settings, job->settings);
     json_object_update_new(settings, fc_settings_json(fc_job_settings, job));
+    if (job->accelerated != INT64_MAX)
+        json_object_set_new(settings, "accelerated", json_integer(job->accelerated));
+    if (job->leave_out == 0)
+        json_object_del(settings, "leave_out");
+    if (!job->workload->weigh)
+        json_object_del(settings, "balance");
     return settings;
 }
 
@@ -184,7 +245,9 @@ void fc_job_free(fc_job *job) {
     if (!job)
         return;
     g_free(job->settings);
+    g_free(job->weights);
     g_free(job->places);
+    json_decref(job->layout);
     g_strfreev(job->kinds);
     json_decref(job->notes);
     g_free(job);

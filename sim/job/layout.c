@@ -1,9 +1,11 @@
 #include "job/layout.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct {
-    int64_t nodes, cpu_ranks, threads, accelerator_ranks, accelerator_threads;
+    int64_t nodes;
+    fc_filling filling;
 } entry;
 
 enum { UNSET = -1 };
@@ -12,22 +14,19 @@ const fc_setting fc_layout_settings[] = {
     {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "take only nodes of this type", NULL},
     {"nodes", FC_COUNT, offsetof(entry, nodes), FC_OPTIONAL, 0, FC_MAX_NODES,
      "how many nodes to take; by default all that are left", NULL},
-    {"cpu_ranks", FC_COUNT, offsetof(entry, cpu_ranks), FC_OPTIONAL, 0, 65536,
+    {"cpu_ranks", FC_COUNT, offsetof(entry, filling.cpu_ranks), FC_OPTIONAL, 0, 65536,
      "ranks on a node that use its cores alone; by default as many as fit", NULL},
-    {"threads", FC_COUNT, offsetof(entry, threads), "1", 1, 65536, "cores of each of those", NULL},
-    {"accelerator_ranks", FC_COUNT, offsetof(entry, accelerator_ranks), "0", 0, 65536,
+    {"threads", FC_COUNT, offsetof(entry, filling.threads), "1", 1, 65536, "cores of each of those", NULL},
+    {"accelerator_ranks", FC_COUNT, offsetof(entry, filling.accelerator_ranks), "0", 0, 65536,
      "ranks on a node that hand their updates to its accelerators", NULL},
-    {"accelerator_threads", FC_COUNT, offsetof(entry, accelerator_threads), "1", 1, 65536,
+    {"accelerator_threads", FC_COUNT, offsetof(entry, filling.accelerator_threads), "1", 1, 65536,
      "cores of each of those", NULL},
     {0},
 };
 
-/* Consecutive nodes of one type that are filled alike: CPU ranks first, then accelerator ranks. */
 typedef struct {
-    entry shape;
-    int first_node;
-    int accelerators;
-    int64_t memory_bytes, accelerator_bytes;
+    fc_nodes nodes;
+    fc_filling filling;
     int cpu_kind, accelerator_kind;
 } segment;
 
@@ -35,12 +34,6 @@ struct fc_layout {
     GArray *segments;
     GPtrArray *kinds;
 };
-
-/* The nodes of a type that no entry has taken yet. */
-typedef struct {
-    const fc_node_type *type;
-    int64_t next, end;
-} stock;
 
 static int kind_of(fc_layout *layout, const fc_node_type *type, int64_t threads, bool accelerated) {
     char *name = g_strdup_printf("%s, %" PRId64 " core%s%s", type->name, threads, threads == 1 ? "" : "s",
@@ -53,37 +46,51 @@ static int kind_of(fc_layout *layout, const fc_node_type *type, int64_t threads,
     return (int)kind;
 }
 
-static bool add_segment(fc_layout *layout, entry shape, stock *from, const char *where, GError **error) {
-    const fc_node_type *type = from->type;
-    int64_t drivers = MIN(type->accelerator.count, shape.accelerator_ranks) * type->accelerator.driver_cores;
-    int64_t for_accelerators = drivers + shape.accelerator_ranks * shape.accelerator_threads;
-    if (shape.cpu_ranks == UNSET && type->cores == 0)
-        shape.cpu_ranks = shape.accelerator_ranks == 0;
-    else if (shape.cpu_ranks == UNSET)
-        shape.cpu_ranks = MAX((type->cores - for_accelerators) / shape.threads, shape.accelerator_ranks == 0);
-    int64_t cores = shape.cpu_ranks * shape.threads + for_accelerators;
+static int64_t ranks_of(const fc_filling *filling) {
+    return filling->cpu_ranks + filling->accelerator_ranks;
+}
+
+fc_layout *fc_layout_empty(void) {
+    fc_layout *layout = g_new(fc_layout, 1);
+    *layout = (fc_layout){g_array_new(FALSE, FALSE, sizeof(segment)), g_ptr_array_new_with_free_func(g_free)};
+    return layout;
+}
+
+void fc_layout_add(fc_layout *layout, fc_nodes nodes, fc_filling filling) {
+    if (ranks_of(&filling) == 0)
+        return;
+    segment made = {nodes, filling};
+    if (filling.cpu_ranks > 0)
+        made.cpu_kind = kind_of(layout, nodes.type, filling.threads, false);
+    if (filling.accelerator_ranks > 0)
+        made.accelerator_kind =
+            kind_of(layout, nodes.type, filling.accelerator_threads, nodes.accelerators > 0);
+    g_array_append_val(layout->segments, made);
+}
+
+static bool add_checked(fc_layout *layout, fc_nodes nodes, fc_filling filling, const char *where,
+                        GError **error) {
+    const fc_node_type *type = nodes.type;
+    int64_t drivers = MIN(nodes.accelerators, filling.accelerator_ranks) * type->accelerator.driver_cores;
+    int64_t for_accelerators = drivers + filling.accelerator_ranks * filling.accelerator_threads;
+    if (filling.cpu_ranks == UNSET)
+        filling.cpu_ranks =
+            MAX((type->cores - for_accelerators) / filling.threads, filling.accelerator_ranks == 0);
+    int64_t cores = filling.cpu_ranks * filling.threads + for_accelerators;
     if (type->cores > 0 && cores > type->cores)
         return fc_refuse(error, where,
                          "this layout needs %" PRId64 " cores on a node (%" PRId64 " for CPU ranks, %" PRId64
                          " for accelerator ranks, %" PRId64 " to drive accelerators), but '%s' has %" PRId64,
                          cores, cores - for_accelerators, for_accelerators - drivers, drivers, type->name,
                          type->cores);
-    segment made = {shape,
-                    (int)from->next,
-                    (int)type->accelerator.count,
-                    type->memory_bytes,
-                    type->accelerator.memory_bytes,
-                    kind_of(layout, type, shape.threads, false),
-                    kind_of(layout, type, shape.accelerator_threads, type->accelerator.count > 0)};
-    from->next += shape.nodes;
-    if (cores > 0)
-        g_array_append_val(layout->segments, made);
+    fc_layout_add(layout, nodes, filling);
     return true;
 }
 
-static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *platform, GArray *stocks,
+/* Takes its nodes out of `spare`. */
+static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *platform, GArray *spare,
                       GError **error) {
-    entry wanted = {.nodes = UNSET, .cpu_ranks = UNSET};
+    entry wanted = {.nodes = UNSET, .filling = {.cpu_ranks = UNSET}};
     if (!fc_settings_bind(group, fc_layout_settings, &wanted, error))
         return false;
     const fc_config *type_name = platform ? fc_config_get(group, "type") : NULL;
@@ -91,16 +98,17 @@ static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *pl
     if (type_name && only_type < 0)
         return false;
     int64_t taken = 0;
-    for (int type = 0; type < (int)stocks->len; type++) {
-        stock *from = &g_array_index(stocks, stock, type);
-        entry shape = wanted;
-        shape.nodes =
-            MIN(from->end - from->next, wanted.nodes == UNSET ? FC_MAX_NODES : wanted.nodes - taken);
-        if (shape.nodes == 0 || (type_name && type != only_type))
+    for (guint i = 0; i < spare->len; i++) {
+        fc_nodes *from = &g_array_index(spare, fc_nodes, i);
+        fc_nodes nodes = *from;
+        nodes.count = (int)MIN(from->count, wanted.nodes == UNSET ? FC_MAX_NODES : wanted.nodes - taken);
+        if (nodes.count == 0 || (type_name && nodes.type != &platform->types[only_type]))
             continue;
-        if (!add_segment(layout, shape, from, group->where, error))
+        if (!add_checked(layout, nodes, wanted.filling, group->where, error))
             return false;
-        taken += shape.nodes;
+        from->first += nodes.count;
+        from->count -= nodes.count;
+        taken += nodes.count;
     }
     if (taken < wanted.nodes)
         return fc_refuse(error, fc_config_get(group, "nodes")->where,
@@ -109,23 +117,10 @@ static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *pl
     return true;
 }
 
-static GArray *stocks_of(const fc_platform *platform) {
-    static const fc_node_type any_host = {.name = "host", .count = FC_MAX_NODES, .accelerator = {.count = 1}};
-    GArray *stocks = g_array_new(FALSE, FALSE, sizeof(stock));
-    int64_t first = 0;
-    for (int i = 0; i < (platform ? platform->type_count : 1); i++) {
-        const fc_node_type *type = platform ? &platform->types[i] : &any_host;
-        stock all = {type, first, first + type->count};
-        g_array_append_val(stocks, all);
-        first = all.end;
-    }
-    return stocks;
-}
-
-fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, bool spread, GError **error) {
-    g_autoptr(fc_layout) layout = g_new(fc_layout, 1);
-    *layout = (fc_layout){g_array_new(FALSE, FALSE, sizeof(segment)), g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(GArray) stocks = stocks_of(platform);
+fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock, bool spread,
+                         GError **error) {
+    g_autoptr(fc_layout) layout = fc_layout_empty();
+    g_autoptr(GArray) spare = g_array_copy((GArray *)stock);
     g_autoptr(fc_config) standard = fc_config_new(FC_GROUP, "layout", NULL);
     settings = settings ? settings : standard;
     const fc_config *nodes = fc_config_get(settings, "nodes");
@@ -134,7 +129,7 @@ fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, bool 
         fc_config_assume(settings, "cpu_ranks", "1", NULL);
     bool is_list = settings->shape == FC_LIST;
     for (int i = 0; i < (is_list ? fc_config_count(settings) : 1); i++)
-        if (!add_entry(layout, is_list ? fc_config_at(settings, i) : settings, platform, stocks, error))
+        if (!add_entry(layout, is_list ? fc_config_at(settings, i) : settings, platform, spare, error))
             return NULL;
     if (layout->segments->len == 0) {
         fc_refuse(error, settings->where, "this layout places no rank");
@@ -152,13 +147,13 @@ void fc_layout_free(fc_layout *layout) {
 fc_room fc_layout_room(const fc_layout *layout) {
     fc_room room = {0, INT64_MAX, 0};
     for (guint i = 0; i < layout->segments->len; i++) {
-        const segment *nodes = &g_array_index(layout->segments, segment, i);
-        int64_t ranks = nodes->shape.cpu_ranks + nodes->shape.accelerator_ranks;
-        room.ranks += nodes->shape.nodes * ranks;
-        room.bytes_per_rank = MIN(room.bytes_per_rank, nodes->memory_bytes / ranks);
-        if (nodes->accelerators > 0 && nodes->shape.accelerator_ranks > 0) {
-            int64_t bytes =
-                nodes->accelerator_bytes / ((nodes->shape.accelerator_ranks - 1) / nodes->accelerators + 1);
+        const segment *part = &g_array_index(layout->segments, segment, i);
+        const fc_node_type *type = part->nodes.type;
+        room.ranks += part->nodes.count * ranks_of(&part->filling);
+        room.bytes_per_rank = MIN(room.bytes_per_rank, type->memory_bytes / ranks_of(&part->filling));
+        if (part->nodes.accelerators > 0 && part->filling.accelerator_ranks > 0) {
+            int64_t bytes = type->accelerator.memory_bytes /
+                            ((part->filling.accelerator_ranks - 1) / part->nodes.accelerators + 1);
             room.accelerator_bytes_per_rank =
                 room.accelerator_bytes_per_rank > 0 ? MIN(room.accelerator_bytes_per_rank, bytes) : bytes;
         }
@@ -166,28 +161,49 @@ fc_room fc_layout_room(const fc_layout *layout) {
     return room;
 }
 
-static fc_place place_in(const segment *nodes, int64_t position) {
-    const entry *shape = &nodes->shape;
-    int64_t ranks = shape->cpu_ranks + shape->accelerator_ranks;
-    int node = nodes->first_node + (int)(position / ranks);
-    int among_accelerated = (int)(position % ranks - shape->cpu_ranks);
+static fc_place place_in(const segment *part, int64_t position) {
+    const fc_filling *filling = &part->filling;
+    int node = part->nodes.first + (int)(position / ranks_of(filling));
+    int among_accelerated = (int)(position % ranks_of(filling) - filling->cpu_ranks);
     if (among_accelerated < 0)
-        return (fc_place){node, (int)shape->threads, -1, nodes->cpu_kind};
-    return (fc_place){node, (int)shape->accelerator_threads,
-                      nodes->accelerators > 0 ? among_accelerated % nodes->accelerators : -1,
-                      nodes->accelerator_kind};
+        return (fc_place){node, (int)filling->threads, -1, part->cpu_kind};
+    return (fc_place){node, (int)filling->accelerator_threads,
+                      part->nodes.accelerators > 0 ? among_accelerated % part->nodes.accelerators : -1,
+                      part->accelerator_kind};
 }
 
 fc_place *fc_layout_places(const fc_layout *layout, int ranks) {
     fc_place *places = g_new(fc_place, (size_t)ranks);
     int rank = 0;
     for (guint i = 0; i < layout->segments->len; i++) {
-        const segment *nodes = &g_array_index(layout->segments, segment, i);
-        int64_t room = nodes->shape.nodes * (nodes->shape.cpu_ranks + nodes->shape.accelerator_ranks);
+        const segment *part = &g_array_index(layout->segments, segment, i);
+        int64_t room = part->nodes.count * ranks_of(&part->filling);
         for (int64_t position = 0; position < room && rank < ranks; position++)
-            places[rank++] = place_in(nodes, position);
+            places[rank++] = place_in(part, position);
     }
     return places;
+}
+
+json_t *fc_layout_json(const fc_layout *layout, int ranks) {
+    json_t *entries = json_array();
+    const segment *last = NULL;
+    entry merged = {0};
+    for (guint i = 0; i < layout->segments->len && ranks > 0; i++) {
+        const segment *part = &g_array_index(layout->segments, segment, i);
+        int64_t nodes = MIN(part->nodes.count, (ranks - 1) / ranks_of(&part->filling) + 1);
+        ranks -= (int)(nodes * ranks_of(&part->filling));
+        if (last && last->nodes.type == part->nodes.type &&
+            memcmp(&last->filling, &part->filling, sizeof(fc_filling)) == 0)
+            json_array_remove(entries, json_array_size(entries) - 1);
+        else
+            merged = (entry){0, part->filling};
+        merged.nodes += nodes;
+        json_t *shown = json_pack("{s:s}", "type", part->nodes.type->name);
+        json_object_update_new(shown, fc_settings_json(fc_layout_settings, &merged));
+        json_array_append_new(entries, shown);
+        last = part;
+    }
+    return entries;
 }
 
 GStrv fc_layout_kinds(const fc_layout *layout) {
@@ -199,8 +215,8 @@ GStrv fc_layout_kinds(const fc_layout *layout) {
 
 bool fc_layout_lacks_accelerators(const fc_layout *layout) {
     for (guint i = 0; i < layout->segments->len; i++) {
-        const segment *nodes = &g_array_index(layout->segments, segment, i);
-        if (nodes->shape.accelerator_ranks > 0 && nodes->accelerators == 0)
+        const segment *part = &g_array_index(layout->segments, segment, i);
+        if (part->filling.accelerator_ranks > 0 && part->nodes.accelerators == 0)
             return true;
     }
     return false;

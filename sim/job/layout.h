@@ -1,15 +1,23 @@
 /* Placing ranks on nodes. A layout is a list of entries, each of which takes the next free nodes. */
 #pragma once
 
-#include "platform/platform.h"
+#include "job/stock.h"
 
 typedef struct fc_layout fc_layout;
 
 extern const fc_setting fc_layout_settings[];
 
-/* `settings` is a group, a list of groups, or NULL for a rank on each core (on each node, if `spread`).
- * Without a platform, as in a native run, nodes are as many and as large as the layout needs. */
-fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, bool spread, GError **error);
+/* The ranks on one node: CPU ranks first, then accelerator ranks. */
+typedef struct {
+    int64_t cpu_ranks, threads, accelerator_ranks, accelerator_threads;
+} fc_filling;
+
+/* `settings` is a group, a list of groups, or NULL for a rank on each core (on each node, if `spread`). */
+fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock, bool spread,
+                         GError **error);
+
+fc_layout *fc_layout_empty(void);
+void fc_layout_add(fc_layout *layout, fc_nodes nodes, fc_filling filling);
 void fc_layout_free(fc_layout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_layout, fc_layout_free)
 
@@ -17,6 +25,9 @@ fc_room fc_layout_room(const fc_layout *layout);
 
 /* The places of the first `ranks` ranks, for which there must be room. */
 fc_place *fc_layout_places(const fc_layout *layout, int ranks);
+
+/* How those ranks fill their nodes: the `layout` of docs/output.md. */
+json_t *fc_layout_json(const fc_layout *layout, int ranks);
 
 /* What each fc_place.kind is called. */
 GStrv fc_layout_kinds(const fc_layout *layout);

@@ -145,6 +145,14 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **err
     return g_steal_pointer(&platform);
 }
 
+double fc_slowest_socket(const fc_platform *platform, int node) {
+    double speed = fc_speed_of(platform, node, 0);
+    for (guint socket = 1; platform->nodes[node].speeds && socket < platform->nodes[node].speeds->len;
+         socket++)
+        speed = MIN(speed, fc_speed_of(platform, node, (int)socket));
+    return speed;
+}
+
 void fc_platform_free(fc_platform *platform) {
     if (!platform)
         return;

@@ -125,6 +125,8 @@ static inline double fc_speed_of(const fc_platform *platform, int node, int posi
     return speeds ? g_array_index(speeds, double, (guint)position % speeds->len) : 1;
 }
 
+double fc_slowest_socket(const fc_platform *platform, int node);
+
 const fc_port *fc_port_of(const fc_platform *platform, int node, bool within_node);
 const fc_wire *fc_wire_between(const fc_platform *platform, int from, int to);
 

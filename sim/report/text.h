@@ -12,6 +12,10 @@ void fc_text_calibration(GString *out, const json_t *calibration);
 void fc_text_published(GString *out, const json_t *validation);
 void fc_text_validation(GString *out, const json_t *validation);
 
+/* How a run's ranks fill its nodes, and one entry of that in words. */
+void fc_text_layout(GString *out, const json_t *run);
+char *fc_describe_filling(const json_t *entry);
+
 /* KEY=VALUE for each member, as they would be typed, wrapped under `indent`. */
 void fc_text_settings(GString *out, const json_t *settings, const char *indent);
 

@@ -32,6 +32,37 @@ static void append_interval(GString *out, const json_t *run) {
     g_string_append_printf(out, ", for 90 %% of %d samples\n", (int)fc_count_in(samples, "count"));
 }
 
+char *fc_describe_filling(const json_t *entry) {
+    GString *out = g_string_new(NULL);
+    int64_t cpu_ranks = fc_count_in(entry, "cpu_ranks");
+    append_count(out, entry, "nodes", "node");
+    g_string_append_printf(out, " of %s, each with ", fc_text_in(entry, "type"));
+    if (cpu_ranks > 0) {
+        append_count(out, entry, "cpu_ranks", "CPU rank");
+        g_string_append(out, " of ");
+        append_count(out, entry, "threads", "core");
+    }
+    if (fc_count_in(entry, "accelerator_ranks") > 0) {
+        g_string_append(out, cpu_ranks > 0 ? " and " : "");
+        append_count(out, entry, "accelerator_ranks", "accelerator rank");
+        g_string_append(out, " of ");
+        append_count(out, entry, "accelerator_threads", "core");
+    }
+    return g_string_free(out, FALSE);
+}
+
+void fc_text_layout(GString *out, const json_t *run) {
+    enum { MOST_SHOWN = 6 };
+    const json_t *layout = json_object_get(run, "layout");
+    for (size_t i = 0; i < MIN(json_array_size(layout), MOST_SHOWN); i++) {
+        g_autofree char *text = fc_describe_filling(json_array_get(layout, i));
+        fc_text_wrap(out, i == 0 ? "  Layout    " : "            ", text);
+    }
+    if (json_array_size(layout) > MOST_SHOWN)
+        g_string_append_printf(out, "            and %zu more; --json lists them\n",
+                               json_array_size(layout) - MOST_SHOWN);
+}
+
 static void append_headline(GString *out, const json_t *run, const fc_workload *workload) {
     double rate = fc_number_in(run, "gflops") * 1e9;
     double peak = fc_number_in(run, "peak_gflops") * 1e9;
@@ -52,6 +83,7 @@ static void append_headline(GString *out, const json_t *run, const fc_workload *
         append_count(out, run, "accelerators", "accelerator");
     }
     g_string_append_c(out, '\n');
+    fc_text_layout(out, run);
     if (json_object_get(run, "passed")) {
         const json_t *value = json_object_get(run, workload->check_name);
         g_string_append_printf(out, "  Check     %s %s: %s\n", workload->check_name,

@@ -12,7 +12,6 @@ enum { FC_TAG_COLLECTIVE = FC_TAGS };
 typedef struct {
     const fc_place *places;
     uint64_t seed;
-    GSList *tables;
 } fc_process;
 
 /* The first member of each runtime's own record of a rank. */
@@ -23,8 +22,6 @@ struct fc_rank {
     GSList *memory;
 };
 
-void fc_process_init(fc_process *process, const fc_place *places, uint64_t seed);
-void fc_process_clear(fc_process *process);
 void fc_rank_clear(fc_rank *rank);
 
 int fc_ring_member(const fc_ring *ring, int position);

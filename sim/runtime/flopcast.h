@@ -28,6 +28,9 @@ typedef struct {
     int threads;
     int accelerator; /* which of its node's it hands work to, or -1 */
     int kind;        /* equal for ranks with the same type of node, threads and use of an accelerator */
+    double speed;    /* in a weighted job, at the workload's typical step; only ratios count */
+    double
+        cpu_share; /* in a job that splits calls, the part at which its cores and accelerator end together */
 } fc_place;
 
 const fc_comm *fc_world(const fc_rank *rank);
@@ -38,6 +41,9 @@ fc_comm fc_comm_split(const fc_comm *parent, int colour, int key);
 
 /* Time since the timed part began. */
 double fc_now(fc_rank *rank);
+
+/* A clock for timing the rank's own work. Unlike fc_now, a sampled loop does not stretch it. */
+double fc_stopwatch(fc_rank *rank);
 
 /* Books what follows to an entry of the workload's `activities`. Returns the one before. */
 int fc_activity(fc_rank *rank, int activity);
@@ -59,10 +65,6 @@ fc_data fc_bulk(fc_rank *rank, int64_t bytes);
 
 /* Zeroed memory that is real in both runtimes, for state and small control messages. */
 void *fc_alloc(fc_rank *rank, size_t bytes);
-
-/* A read-only table that all ranks would build alike. It is built once in each process for each `build`. */
-typedef void fc_table_builder(void *table, const void *argument);
-const void *fc_table(fc_rank *rank, size_t bytes, fc_table_builder *build, const void *argument);
 
 static inline fc_data fc_control(void *memory) {
     return (fc_data){memory, 0, 0};
@@ -185,7 +187,10 @@ typedef struct {
 /* Calls `receive` if the message has come, and ends the watch. Returns whether it is still watching. */
 bool fc_poll(fc_watch *watch);
 
-/* As fc_offload and fc_wait, while a second thread deals with the watched message as soon as it comes. */
+/* As fc_wait for an offload, but deals with the watched message as soon as it comes. */
+void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch);
+
+/* As fc_offload and fc_wait_watching. A rank with no accelerator computes on a second thread. */
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch);
 
 /* Ranks in a circle, and a buffer with a piece for each. Position 0 is the root. */
@@ -246,6 +251,8 @@ typedef struct {
     int64_t accelerator_bytes_per_rank; /* the same, of those that have one */
 } fc_room;
 
+enum { FC_TYPICAL_CALLS = 4 };
+
 typedef struct {
     int64_t ranks;
     double flops;        /* that the rate is quoted for; 0 for no rate */
@@ -253,6 +260,12 @@ typedef struct {
     double events;       /* roughly, in an exact run; small jobs are always simulated exactly */
     bool resident;       /* accelerator ranks keep their memory on the accelerator */
     const char *refusal; /* why the settings do not go together, or NULL */
+
+    /* For balancing: the shapes of one rank's calls in a typical step, the main one first. With none, a
+     * workload cannot be balanced. */
+    fc_call typical[FC_TYPICAL_CALLS];
+    bool offloads; /* an accelerator rank hands over the main call, ... */
+    bool splits;   /* ... all but a share that its cores keep */
 } fc_demand;
 
 typedef struct {
@@ -272,6 +285,14 @@ typedef struct {
     /* Fills in optional settings that are still zero, and says what the job needs. */
     fc_demand (*plan)(void *settings, fc_room room);
     double (*memory)(const void *settings, int world_rank);
+
+    /* In a weighted job: deals the work in proportion to the places' speeds, whatever its size, and notes
+     * that in the settings. Returns memory for the runtime to free. */
+    void *(*weigh)(void *settings, const fc_place *places);
+
+    /* What `tune` tries, each as "KEY=A,B,C"; ends with NULL, or is NULL. If the size is a free choice, its
+     * key has shares of the memory. */
+    const char *const *tuning;
 
     /* Allocates and splits communicators, untimed, and returns the rank's state. */
     void *(*prepare)(fc_rank *rank, const void *settings);

@@ -1,19 +1,6 @@
 /* A rank's identity and memory, and the blocking forms of messages. */
 #include "runtime/backend.h"
 
-typedef struct {
-    fc_table_builder *build;
-    max_align_t content[];
-} table;
-
-void fc_process_init(fc_process *process, const fc_place *places, uint64_t seed) {
-    *process = (fc_process){places, seed, NULL};
-}
-
-void fc_process_clear(fc_process *process) {
-    g_slist_free_full(process->tables, g_free);
-}
-
 void fc_rank_clear(fc_rank *rank) {
     g_slist_free_full(rank->memory, g_free);
 }
@@ -39,17 +26,6 @@ uint64_t fc_seed(const fc_rank *rank) {
 void *fc_alloc(fc_rank *rank, size_t bytes) {
     rank->memory = g_slist_prepend(rank->memory, g_malloc0(MAX(bytes, 1)));
     return rank->memory->data;
-}
-
-const void *fc_table(fc_rank *rank, size_t bytes, fc_table_builder *build, const void *argument) {
-    for (const GSList *entry = rank->process->tables; entry; entry = entry->next)
-        if (((const table *)entry->data)->build == build)
-            return ((const table *)entry->data)->content;
-    table *made = g_malloc0(sizeof *made + bytes);
-    made->build = build;
-    build(made->content, argument);
-    rank->process->tables = g_slist_prepend(rank->process->tables, made);
-    return made->content;
 }
 
 void fc_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes) {

@@ -17,8 +17,9 @@ typedef struct {
     fc_event_kind kind;
     int rank;
     int activity;
-    int peer, tag; /* the peer is a world rank */
-    int kernel;    /* a slot of fc_kernels */
+    int peer, tag;   /* the peer is a world rank */
+    int kernel;      /* a slot of fc_kernels */
+    bool unfinished; /* a later event of the same call follows */
     double start_s, end_s;
     double weight; /* how many such events of the whole run this one stands for */
     int64_t m, n, k, bytes;

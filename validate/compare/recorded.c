@@ -20,20 +20,13 @@ static void spread_out(fc_config *settings, const fc_platform *platform, const c
     fc_config_override(settings, "layout.threads", fc_quantity((double)threads, FC_COUNT).text, where, NULL);
 }
 
-static bool has_key(const fc_workload *workload, const char *key) {
-    for (const fc_setting *setting = workload->settings; setting->key; setting++)
-        if (g_str_equal(setting->key, key))
-            return true;
-    return false;
-}
-
 /* A key that only other workloads have is for the other files, and so is a layout where a table has its own
  * place. */
 static bool concerns(const fc_workload *workload, const fc_recorded_run *run, const char *key) {
     bool known = false;
     for (const fc_workload *const *any = fc_workloads; *any; any++)
-        known = known || has_key(*any, key);
-    return g_str_equal(key, "layout") ? !run->link : !known || has_key(workload, key);
+        known = known || fc_setting_named((*any)->settings, key);
+    return g_str_equal(key, "layout") ? !run->link : !known || fc_setting_named(workload->settings, key);
 }
 
 fc_job *fc_recorded_job(const fc_recorded_run *run, const fc_config *overrides, const fc_platform *platform,

@@ -57,17 +57,22 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
 }
 
 /* The helper computes, so that MPI stays with the main thread, which naps to leave it the core. */
-void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
+void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
     enum { NAP_US = 100 };
-    fc_request *request = hand_to_helper(rank, call);
-    if (fc_poll(watch)) {
+    if (fc_poll(watch) && request) {
+        fc_event part = request->event;
+        part.unfinished = true;
         double start_s = fc_native_mark(rank);
         while (!fc_test(rank, request) && !fc_probe(watch->comm, watch->from, watch->tag))
             g_usleep(NAP_US);
-        fc_native_record(rank, &request->event, start_s);
+        fc_native_record(rank, &part, start_s);
         fc_poll(watch);
     }
     fc_wait(rank, request);
+}
+
+void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
+    fc_wait_watching(rank, hand_to_helper(rank, call), watch);
 }
 
 /* The helper works in the host's memory. */

@@ -6,7 +6,7 @@
 
 fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed) {
     fc_native_rank *rank = g_new0(fc_native_rank, 1);
-    fc_process_init(&rank->process, places, seed);
+    rank->process = (fc_process){places, seed};
     rank->common.process = &rank->process;
     rank->common.world = fc_native_comm(&rank->common, mpi);
     g_mutex_init(&rank->lock);
@@ -30,12 +30,15 @@ void fc_native_rank_free(fc_rank *rank) {
     g_slist_free_full(self->groups, free_group);
     g_free(self->answer);
     fc_rank_clear(rank);
-    fc_process_clear(&self->process);
     g_free(self);
 }
 
 double fc_now(fc_rank *rank) {
     return MPI_Wtime() - fc_native(rank)->start_s;
+}
+
+double fc_stopwatch(fc_rank *rank) {
+    return fc_now(rank);
 }
 
 fc_data fc_bulk(fc_rank *rank, int64_t bytes) {

@@ -110,11 +110,14 @@ static json_t *summarise(fc_observers *observers, fc_native_outcome result, int 
 json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **error) {
     int me = fc_native_process();
     int hosts = 0;
-    g_autoptr(FILE) events = settle_on_hosts(job, &hosts, error) ? fc_spool_new(error) : NULL;
+    if (job->balance == FC_BALANCE_WEIGHTED && !job->platform)
+        fc_native_weigh(job);
     fc_run_options own = me == 0 ? *options : (fc_run_options){0};
     own.by_rank = true;
     g_auto(fc_observers) observers;
-    fc_observers_init(&observers, job, &own, *error ? NULL : error);
+    bool observed = fc_observers_init(&observers, job, &own, error);
+    g_autoptr(FILE) events =
+        settle_on_hosts(job, &hosts, observed ? error : NULL) && observed ? fc_spool_new(error) : NULL;
     if (!fc_native_agree(error))
         return NULL;
 

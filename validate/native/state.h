@@ -1,8 +1,8 @@
 /* The native runtime's own records, shared by its source files. */
 #pragma once
 
-#include "job/result.h"
 #include "runtime/backend.h"
+#include "validate/native/native.h"
 
 #include <mpi.h>
 
@@ -61,6 +61,9 @@ typedef struct {
 /* Collective over `mpi`, which it frees: runs a job once. `events` and `progress` may be NULL. */
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check);
+
+/* Collective over all processes: weighs a job by its ranks' measured speeds. */
+void fc_native_weigh(fc_job *job);
 
 void fc_native_helper_start(fc_native_rank *rank);
 bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait);

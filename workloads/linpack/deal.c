@@ -15,17 +15,31 @@ static const int32_t *first_turns(const fc_deal_table *table) {
     return table->entries + 2 * (ptrdiff_t)table->period;
 }
 
-static void build_even(void *memory, const void *argument) {
-    fc_deal_table *table = memory;
-    int owners = table->period = *(const int *)argument;
-    for (int turn = 0; turn < owners; turn++)
-        table->entries[turn] = table->entries[owners + turn] = table->entries[2 * owners + turn] = turn;
-    table->entries[3 * (ptrdiff_t)owners] = owners;
+size_t fc_deal_table_bytes(int owners) {
+    return sizeof(fc_deal_table) + sizeof(int32_t) * ((2 * FC_FULL_SPEED + 1) * (size_t)owners + 1);
 }
 
-const fc_deal_table *fc_deal_table_even(fc_rank *rank, int owners) {
-    return fc_table(rank, sizeof(fc_deal_table) + sizeof(int32_t) * (3 * (size_t)owners + 1), build_even,
-                    &owners);
+/* A period has FC_FULL_SPEED rounds, in which the owners come in order, as a ring broadcast reaches them. A
+ * slower one sits out some rounds. Steps of the golden ratio keep neighbours from sitting out the same. */
+void fc_deal_table_fill(fc_deal_table *table, const fc_seating *seating, int owners) {
+    const double golden = 0.6180339887498949;
+    int period = table->period = (int)fc_speed_before(seating, owners);
+    int32_t *sorted = table->entries + period;
+    int32_t *first = sorted + period;
+    for (int owner = 0; owner <= owners; owner++)
+        first[owner] = (int32_t)fc_speed_before(seating, owner);
+    int turn = 0;
+    for (int round = 0; round < FC_FULL_SPEED; round++) {
+        for (int owner = 0; owner < owners; owner++) {
+            int speed = first[owner + 1] - first[owner];
+            int phase = (int)(golden * owner * FC_FULL_SPEED) % FC_FULL_SPEED;
+            int had = (round * speed + phase) / FC_FULL_SPEED;
+            if (((round + 1) * speed + phase) / FC_FULL_SPEED == had)
+                continue;
+            sorted[first[owner] + had] = turn;
+            table->entries[turn++] = owner;
+        }
+    }
 }
 
 static int64_t period_of(const fc_deal *deal) {

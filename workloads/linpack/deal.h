@@ -1,7 +1,7 @@
 /* How the blocks of a matrix dimension are dealt to process rows or columns: by a table, which repeats. */
 #pragma once
 
-#include "runtime/flopcast.h"
+#include "workloads/seating.h"
 
 typedef struct fc_deal_table fc_deal_table;
 
@@ -12,8 +12,9 @@ typedef struct {
     int64_t shift;         /* block b is dealt as if it were block b + shift */
 } fc_deal;
 
-/* A table that gives each of the owners one block in turn. */
-const fc_deal_table *fc_deal_table_even(fc_rank *rank, int owners);
+/* A table that gives the columns of a seating blocks in proportion to their speeds. */
+size_t fc_deal_table_bytes(int owners);
+void fc_deal_table_fill(fc_deal_table *table, const fc_seating *seating, int owners);
 
 int fc_deal_owner(const fc_deal *deal, int64_t block);
 

@@ -119,9 +119,7 @@ static int read_count(reader *from, const field *of) {
 
 /* Checked now, so that the first faulty line is the one that is named. */
 static bool set_checked(reader *from, fc_config *group, const char *key, const char *text) {
-    const fc_setting *setting = fc_linpack.settings;
-    while (!g_str_equal(setting->key, key))
-        setting++;
+    const fc_setting *setting = fc_setting_named(fc_linpack.settings, key);
     fc_grid room_for_any = {0, 0};
     return fc_setting_parse(fc_config_set(group, key, text, from->where), setting, &room_for_any,
                             from->error);

@@ -30,6 +30,10 @@ static const fc_setting table[] = {
     {"trsm", FC_CHOICE, AT(splits_trsm), "whole", 0, 0,
      "whether DTRSM is cut into DGEMMs, which an accelerator takes",
      (const char *const[]){"whole", "split", NULL}},
+    {"split", FC_CHOICE, AT(split), "none", 0, 0, "whether an accelerator rank's cores take a part of DGEMM",
+     (const char *const[]){"none", "fixed", "adaptive", NULL}},
+    {"cpu_share", FC_NUMBER, AT(cpu_share), "0", 0, 1,
+     "that part, or where an adaptive one starts; 0 to take it from the platform's rates", NULL},
     {"swap", FC_COUNT, AT(swap), "2", 0, 2, "0 binary exchange, 1 spread and roll, 2 either by width", NULL},
     {"swap_threshold", FC_COUNT, AT(swap_threshold), "64", 0, 1e9,
      "the most columns that swap=2 exchanges by bits", NULL},
@@ -69,14 +73,21 @@ typedef struct {
     int64_t panel, u;
 } share;
 
+static fc_deal columns_of(const fc_lu_settings *settings) {
+    return (fc_deal){fc_seating_extra(settings->seating), (int)settings->grid.columns, settings->n + 1,
+                     settings->nb, 0};
+}
+
 static share share_of(const fc_lu_settings *settings, int world_rank) {
     int p = (int)settings->grid.rows;
     int q = (int)settings->grid.columns;
     int64_t width = fc_least(settings->nb, settings->n);
-    share own = settings->pmap == FC_ROW_MAJOR ? (share){.row = world_rank / q, .column = world_rank % q}
-                                               : (share){.row = world_rank % p, .column = world_rank / p};
+    fc_seat seat =
+        fc_seat_of(settings->seating, settings->grid, settings->pmap == FC_COLUMN_MAJOR, world_rank);
+    fc_deal columns = columns_of(settings);
+    share own = {.row = seat.row, .column = seat.column};
     own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb, 0}, own.row);
-    own.columns = fc_deal_held(&(fc_deal){NULL, q, settings->n + 1, settings->nb, 0}, own.column);
+    own.columns = fc_deal_held(&columns, own.column);
     own.ld =
         ((own.rows + 7) / 8 | 1) * 8; /* an odd number of cache lines spreads a row over the cache's sets */
     own.panel = width * ((q > 1 ? own.rows : 0) + width + 1);
@@ -100,6 +111,18 @@ static int64_t default_n(fc_lu_settings trial, double bytes_per_rank) {
     return trial.n > 0 ? trial.n : (int64_t)(n / 2) + 1;
 }
 
+/* Weighted by its work, the mean step has three quarters of the matrix left. A rank factors every Qth panel.
+ */
+static void add_typical_step(const fc_lu_settings *settings, fc_demand *demand) {
+    int64_t nb = fc_least(settings->nb, settings->n);
+    int64_t rows = 3 * settings->n / 4 / settings->grid.rows + 1;
+    int64_t columns = 3 * settings->n / 4 / settings->grid.columns + 1;
+    demand->typical[0] = (fc_call){&fc_dgemm, rows, columns, nb};
+    demand->typical[1] = (fc_call){&fc_dtrsm, nb, settings->splits_trsm ? columns / 4 + 1 : columns};
+    demand->typical[2] = (fc_call){&fc_dgemm, rows / settings->grid.columns + 1, nb / 2 + 1, nb};
+    demand->typical[3] = (fc_call){&fc_transpose, nb, 2 * columns};
+}
+
 static fc_demand plan(void *given, fc_room room) {
     fc_lu_settings *settings = given;
     if (settings->grid.rows == 0)
@@ -115,11 +138,30 @@ static fc_demand plan(void *given, fc_room room) {
     double p = (double)settings->grid.rows;
     double swap_rounds = settings->swap == FC_SWAP_BINARY ? log2(p) : p;
     double pivots = n * p * (log2(p) + 1);
-    return (fc_demand){.ranks = ranks,
-                       .flops = fc_linpack_flops(n),
-                       .repetitions = 1,
-                       .resident = settings->resident,
-                       .events = pivots + (double)fc_lu_blocks(settings) * (double)ranks * (swap_rounds + 2)};
+    fc_demand demand = {.ranks = ranks,
+                        .flops = fc_linpack_flops(n),
+                        .repetitions = 1,
+                        .resident = settings->resident,
+                        .events = pivots + (double)fc_lu_blocks(settings) * (double)ranks * (swap_rounds + 2),
+                        .offloads = true,
+                        .splits = settings->split != FC_SPLIT_NONE};
+    if (demand.splits && demand.resident)
+        demand.refusal =
+            "the cores cannot share a DGEMM whose matrix lies on the accelerator; set split=none";
+    if (settings->cpu_share > 0 && !demand.splits)
+        demand.refusal = "cpu_share needs split=fixed or split=adaptive";
+    add_typical_step(settings, &demand);
+    return demand;
+}
+
+static void *weigh(void *given, const fc_place *places) {
+    fc_lu_settings *settings = given;
+    int q = (int)settings->grid.columns;
+    fc_seating *seating =
+        fc_seating_new(settings->grid, settings->pmap == FC_COLUMN_MAJOR, places, fc_deal_table_bytes(q));
+    fc_deal_table_fill(fc_seating_extra(seating), seating, q);
+    settings->seating = seating;
+    return seating;
 }
 
 static fc_data doubles(fc_rank *rank, int64_t count) {
@@ -128,13 +170,13 @@ static fc_data doubles(fc_rank *rank, int64_t count) {
 
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_lu_settings *settings = given;
-    int q = (int)settings->grid.columns;
+    fc_place place = fc_place_of(rank, fc_world(rank)->me);
     share own = share_of(settings, fc_world(rank)->me);
     fc_lu *lu = fc_alloc(rank, sizeof *lu);
     *lu = (fc_lu){.settings = settings,
                   .rank = rank,
                   .rows = {NULL, (int)settings->grid.rows, settings->n, settings->nb, 0},
-                  .columns = {fc_deal_table_even(rank, q), q, settings->n + 1, settings->nb, 0},
+                  .columns = columns_of(settings),
                   .local_rows = own.rows,
                   .local_columns = own.columns,
                   .depth = depth_of(settings),
@@ -148,6 +190,8 @@ static void *prepare(fc_rank *rank, const void *given) {
                   .x = doubles(rank, own.columns),
                   .sums = doubles(rank, own.rows),
                   .part = doubles(rank, own.rows)};
+    if (settings->split != FC_SPLIT_NONE && place.accelerator >= 0)
+        lu->cpu_share = settings->cpu_share > 0 ? settings->cpu_share : place.cpu_share;
     lu->row = fc_comm_split(fc_world(rank), own.row, own.column);
     lu->column = fc_comm_split(fc_world(rank), own.column, own.row);
     for (int i = 0; i <= lu->depth; i++)
@@ -167,7 +211,7 @@ static void table_row(const void *given, double time_s, char *row, size_t size) 
                    s.depth, s.bcast, "LCR"[s.rfact], s.ndiv, "LCR"[s.pfact], s.nbmin);
     (void)snprintf(row, size, "%-8s %11" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64 " %18.2f %22.4e",
                    variant, s.n, s.nb, s.grid.rows, s.grid.columns, time_s,
-                   plan(&s, (fc_room){0}).flops / time_s / 1e9);
+                   fc_linpack_flops((double)s.n) / time_s / 1e9);
 }
 
 const fc_workload fc_linpack = {
@@ -180,6 +224,10 @@ const fc_workload fc_linpack = {
     .activities = (const char *const[]){"panel", "broadcast", "swap", "update", "solve", NULL},
     .plan = plan,
     .memory = memory,
+    .weigh = weigh,
+    .tuning = (const char *const[]){"n=0.8,0.9", "nb=32,48,64,96,128,192,256,384,576,768,960,1152,1536,2048",
+                                    "bcast=0,1,2,3,4,5", "depth=0,1,2", "swap=0,1,2", "forward=poll,thread",
+                                    "split=none,fixed", NULL},
     .prepare = prepare,
     .run = run,
     .fill = fc_lu_fill,

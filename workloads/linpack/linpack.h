@@ -14,6 +14,8 @@ enum { FC_ROW_MAJOR, FC_COLUMN_MAJOR };
 
 enum { FC_FORWARD_BY_POLLING, FC_FORWARD_BY_THREAD };
 
+enum { FC_SPLIT_NONE, FC_SPLIT_FIXED, FC_SPLIT_ADAPTIVE };
+
 enum { FC_IN_PANEL, FC_IN_BROADCAST, FC_IN_SWAP, FC_IN_UPDATE, FC_IN_SOLVE };
 
 /* Each panel's broadcast has a tag of its own, from the last of these on. */
@@ -24,7 +26,9 @@ typedef struct {
     fc_grid grid;
     int64_t pmap, bcast, depth, forward, resident, splits_trsm, swap, swap_threshold, equil;
     int64_t pfact, rfact, nbmin, ndiv;
-    double threshold;
+    int64_t split;
+    double cpu_share, threshold;
+    const fc_seating *seating; /* of a weighted job, with the deal of the columns as its extra */
 } fc_lu_settings;
 
 typedef struct fc_lu fc_lu;
@@ -55,6 +59,7 @@ struct fc_lu {
     fc_deal rows, columns;
     int64_t local_rows, local_columns;
     int depth;
+    double cpu_share; /* of the update's DGEMM, on an accelerator rank */
 
     fc_data a;
     fc_panel *panels;      /* depth + 1, used in turn */
@@ -86,6 +91,9 @@ fc_data fc_panel_swap(const fc_panel *panel, int64_t columns, fc_watch *watch);
 
 /* Applies the panel to its next `columns`, looking out for another meanwhile. */
 void fc_panel_update(fc_panel *panel, int64_t columns, fc_watch *watch);
+
+/* Runs one of the update's DGEMMs to its end. `watch` may be NULL. */
+void fc_lu_multiply(fc_lu *lu, const fc_call *product, fc_watch *watch);
 
 void fc_lu_fill(void *state);
 fc_verdict fc_lu_check(void *state);

@@ -43,10 +43,7 @@ static void update_next(fc_panel *panel, int64_t columns, fc_data u, fc_watch *w
                        u,
                        fc_at(lu->a, panel->lower_row, panel->next_column),
                        {transposed}};
-    if (product.m > 0 && watch)
-        fc_offload_watching(lu->rank, &product, watch);
-    else if (product.m > 0)
-        fc_wait(lu->rank, fc_offload(lu->rank, &product));
+    fc_lu_multiply(panel->lu, &product, watch);
     panel->next_column += columns;
     panel->columns_left -= columns;
 }

@@ -1,4 +1,4 @@
-#include "cli/batch.h"
+#include "batch/batch.h"
 
 #include "base/config_file.h"
 #include "base/files.h"
@@ -7,6 +7,34 @@
 #include "workloads/workloads.h"
 
 #include <string.h>
+
+bool fc_apply_words(fc_config *settings, char *const *words, bool of_platform, GError **error) {
+    for (; *words; words++) {
+        g_autofree char *word = g_utf8_make_valid(*words, -1);
+        g_auto(GStrv) sides = g_strsplit(word, "=", 2);
+        if (g_strv_length(sides) < 2)
+            return fc_refuse(error, NULL, "expected KEY=VALUE, without spaces round the sign, not '%s'",
+                             word);
+        if (g_str_has_prefix(word, FC_PLATFORM_PREFIX) == of_platform &&
+            !fc_config_override(settings, sides[0] + (of_platform ? strlen(FC_PLATFORM_PREFIX) : 0),
+                                g_strstrip(sides[1]), word, error))
+            return false;
+    }
+    return true;
+}
+
+bool fc_override_job(fc_config *settings, char *const *words, GError **error) {
+    const char *policy = NULL;
+    for (char *const *word = words; *word; word++)
+        policy = g_str_has_prefix(*word, "balance=") ? *word + strlen("balance=") : policy;
+    const fc_config *own = fc_config_get(settings, "balance");
+    if (policy && g_ascii_strcasecmp(policy, "none") != 0 &&
+        !(own && own->text && g_ascii_strcasecmp(policy, own->text) == 0)) {
+        fc_config_free(fc_config_take(settings, "layout"));
+        fc_config_free(fc_config_take(settings, "grid"));
+    }
+    return fc_apply_words(settings, words, false, error);
+}
 
 fc_config *fc_platform_settings(const fc_config *name, char *const *words, GError **error) {
     if (!fc_config_expect(name, FC_SCALAR, error))
@@ -77,16 +105,16 @@ static const fc_workload *workload_of(const fc_config *settings, GError **error)
     return fc_workload_named(name->text);
 }
 
-static bool choose_platform(fc_batch *batch, const fc_arguments *arguments, GError **error) {
-    if (arguments->platform)
-        fc_config_set(batch->settings, "platform", arguments->platform, NULL);
+static bool choose_platform(fc_batch *batch, fc_order order, GError **error) {
+    if (order.platform)
+        fc_config_set(batch->settings, "platform", order.platform, NULL);
     const fc_config *name = fc_config_get(batch->settings, "platform");
     if (name) {
-        batch->platform = fc_platform_named(name, arguments->words + 1, error);
+        batch->platform = fc_platform_named(name, order.words + 1, error);
         return batch->platform != NULL;
     }
     bool needed = batch->launched == 0;
-    for (GStrv word = arguments->words + 1; *word; word++)
+    for (char *const *word = order.words + 1; *word; word++)
         needed = needed || g_str_has_prefix(*word, FC_PLATFORM_PREFIX);
     return !needed || fc_refuse(error, batch->settings->where,
                                 "no platform is given; add -p FILE, or -p and a name from 'flopcast list'");
@@ -116,17 +144,21 @@ static bool read_dat(fc_batch *batch, const char *path, char *const *words, GErr
     return batch->dimensions != NULL;
 }
 
-fc_batch *fc_batch_new(const fc_arguments *arguments, int launched, GError **error) {
+fc_batch *fc_batch_open(fc_order order, int launched, GError **error) {
     g_autoptr(fc_batch) batch = g_new(fc_batch, 1);
-    *batch = (fc_batch){.launched = launched, .count = 1, .settings = load_job(arguments->words[0], error)};
-    if (!batch->settings || !fc_apply_words(batch->settings, arguments->words + 1, false, error))
+    *batch = (fc_batch){.launched = launched, .count = 1, .settings = load_job(order.words[0], error)};
+    if (!batch->settings || !fc_override_job(batch->settings, order.words + 1, error))
         return NULL;
     batch->workload = workload_of(batch->settings, error);
-    if (!batch->workload ||
-        (arguments->dat && !read_dat(batch, arguments->dat, arguments->words + 1, error)) ||
-        !choose_platform(batch, arguments, error))
+    if (!batch->workload || (order.dat && !read_dat(batch, order.dat, order.words + 1, error)) ||
+        !choose_platform(batch, order, error))
         return NULL;
-    for (int index = 0; index < batch->count; index++) {
+    return g_steal_pointer(&batch);
+}
+
+fc_batch *fc_batch_new(fc_order order, int launched, GError **error) {
+    g_autoptr(fc_batch) batch = fc_batch_open(order, launched, error);
+    for (int index = 0; batch && index < batch->count; index++) {
         g_autoptr(fc_job) job = fc_batch_job(batch, index, error);
         if (!job)
             return NULL;
@@ -142,15 +174,24 @@ void fc_batch_free(fc_batch *batch) {
     g_free(batch);
 }
 
-fc_job *fc_batch_job(const fc_batch *batch, int index, GError **error) {
-    g_autoptr(fc_config) settings = fc_config_copy(batch->settings);
+fc_config *fc_batch_settings(const fc_batch *batch, int index) {
+    fc_config *settings = fc_config_copy(batch->settings);
     for (int i = batch->dimensions ? fc_config_count(batch->dimensions) - 1 : -1; i >= 0; i--) {
         const fc_config *dimension = fc_config_at(batch->dimensions, i);
         fc_config_merge(settings, fc_config_at(dimension, index % fc_config_count(dimension)));
         index /= fc_config_count(dimension);
     }
+    return settings;
+}
+
+fc_job *fc_batch_job_of(const fc_batch *batch, const fc_config *settings, GError **error) {
     fc_job *job = fc_job_new(batch->workload, settings, batch->platform, batch->launched, error);
     if (job && batch->note)
         json_array_append_new(job->notes, json_string(batch->note));
     return job;
+}
+
+fc_job *fc_batch_job(const fc_batch *batch, int index, GError **error) {
+    g_autoptr(fc_config) settings = fc_batch_settings(batch, index);
+    return fc_batch_job_of(batch, settings, error);
 }
