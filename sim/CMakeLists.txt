@@ -1,12 +1,12 @@
 # A target for each folder. docs/architecture.md draws their dependencies.
 
 add_library(fc_base STATIC base/child.c base/config.c base/config_file.c base/config_scan.c
-  base/config_write.c base/error.c base/files.c base/settings.c base/statistics.c base/units.c)
+  base/config_write.c base/error.c base/files.c base/json.c base/settings.c base/statistics.c base/units.c)
 target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVATE PkgConfig::LibConfig)
 
 add_library(fc_platform STATIC platform/dragonfly.c platform/fat_tree.c platform/hloggp_read.c platform/network.c
-  platform/node_type.c platform/overview.c platform/platform.c platform/single_switch.c platform/topology.c
-  platform/torus.c)
+  platform/node_type.c platform/overview.c platform/platform.c platform/power.c platform/single_switch.c
+  platform/topology.c platform/torus.c)
 target_link_libraries(fc_platform PUBLIC fc_kernels)
 
 add_library(fc_model STATIC model/hloggp.c model/kernel_cost.c model/pace.c)
@@ -15,16 +15,18 @@ target_link_libraries(fc_model PUBLIC fc_platform)
 add_library(fc_runtime STATIC runtime/collectives.c runtime/loop.c runtime/rank.c runtime/ring.c)
 target_link_libraries(fc_runtime PUBLIC fc_base)
 
-add_library(fc_trace STATIC trace/breakdown.c trace/time_map.c trace/timeline.c)
+add_library(fc_trace STATIC trace/breakdown.c trace/critical_path.c trace/profile.c trace/time_map.c
+  trace/timeline.c)
 target_link_libraries(fc_trace PUBLIC fc_kernels)
 
-add_library(fc_job STATIC job/balance.c job/job.c job/layout.c job/memory.c job/result.c job/stock.c)
+add_library(fc_job STATIC job/balance.c job/energy.c job/job.c job/layout.c job/memory.c job/result.c
+  job/stock.c)
 target_link_libraries(fc_job PUBLIC fc_model fc_trace)
 
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 add_library(fc_engine OBJECT engine/agenda.c engine/deadlock.c engine/engine.c engine/fiber.cpp engine/flow.c
-  engine/groups.c engine/kernel_calls.c engine/merged_roll.c engine/messages.c engine/ranks.c engine/sampling.c
-  engine/simgrid.cpp engine/summary.c)
+  engine/groups.c engine/kernel_calls.c engine/link_use.c engine/merged_roll.c engine/messages.c engine/ranks.c
+  engine/sampling.c engine/simgrid.cpp engine/summary.c)
 target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
 
 add_library(fc_batch STATIC batch/batch.c)

@@ -1,8 +1,9 @@
-/* Members of a JSON object, which are zero or NULL where they are missing. */
+/* Helpers for JSON. Members of an object are zero or NULL where they are missing. */
 #pragma once
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
@@ -18,3 +19,9 @@ static inline const char *fc_text_in(const json_t *object, const char *key) {
 static inline int64_t fc_count_in(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
 }
+
+/* Sorts an array of objects by a member. Equal ones keep their order. */
+void fc_sort_by_number(json_t *array, const char *key, bool greatest_first);
+
+/* A string or a number, as it would be typed after KEY=. */
+char *fc_value_text(const json_t *value);

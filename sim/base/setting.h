@@ -9,11 +9,12 @@ typedef enum {
     FC_BYTES,     /* int64_t */
     FC_CHOICE,    /* int64_t: the position in `choices` */
     FC_GRID,      /* fc_grid, written "PxQ" */
-    FC_NUMBER,    /* double, as are the next four */
+    FC_NUMBER,    /* double, as are the next five */
     FC_SECONDS,   /* s */
     FC_FLOP_RATE, /* flop/s */
     FC_BANDWIDTH, /* B/s */
     FC_BYTE_TIME, /* s/B, which may also be written as a bandwidth */
+    FC_WATTS,     /* W */
     FC_OTHER      /* a known key that the table's owner reads itself */
 } fc_type;
 

@@ -21,6 +21,7 @@ static const unit flop_rates[] = {{"flop/s", 1}, {"flops", 1}, {"Flop/s", 1}, {"
                                   {"FLOP/s", 1}, {"FLOPS", 1}, {NULL, 0}};
 static const unit bandwidths[] = {{"B/s", 1},       {"Bps", 1},     {"b/s", 0.125},
                                   {"bit/s", 0.125}, {"bps", 0.125}, {NULL, 0}};
+static const unit watts[] = {{"W", 1}, {NULL, 0}};
 static const unit byte_times[] = {{"s/B", 1}, {NULL, 0}};
 
 /* What `text` multiplies its number by, or 0 if it is no such unit. */
@@ -44,6 +45,8 @@ static double in_si(double number, const char *name, fc_type type) {
         factor = factor_of(name, fractions, times);
     else if (type == FC_FLOP_RATE)
         factor = factor_of(name, multiples, flop_rates);
+    else if (type == FC_WATTS)
+        factor = factor_of(name, multiples, watts);
     else if (type == FC_BANDWIDTH)
         factor = factor_of(name, multiples, bandwidths);
     else if (type == FC_BYTE_TIME && factor_of(name, multiples, bandwidths) > 0)
@@ -65,6 +68,8 @@ static const char *expectation(fc_type type) {
         return "a rate with its unit, such as \"4.2 Gflop/s\"";
     case FC_BANDWIDTH:
         return "a bandwidth with its unit, such as \"12.5 GB/s\" or \"100 Gb/s\"";
+    case FC_WATTS:
+        return "a power with its unit, such as \"350 W\"";
     case FC_BYTE_TIME:
         return "a time per byte such as \"0.1 ns/B\", or a bandwidth such as \"10 GB/s\"";
     default:
@@ -119,11 +124,17 @@ fc_label fc_quantity(double value, fc_type type) {
                       NAMES("flop/s", "kflop/s", "Mflop/s", "Gflop/s", "Tflop/s", "Pflop/s", "Eflop/s"));
     case FC_BANDWIDTH:
         return scaled(value, 1, 1e3, NAMES("B/s", "kB/s", "MB/s", "GB/s", "TB/s", "PB/s"));
+    case FC_WATTS:
+        return scaled(value, 1, 1e3, NAMES("W", "kW", "MW"));
     case FC_BYTE_TIME:
         return scaled(value, 1e-9, 1e3, NAMES("ns/B", "us/B", "ms/B", "s/B"));
     default:
         return scaled(value, 1, 1, NAMES(""));
     }
+}
+
+fc_label fc_joules(double energy_j) {
+    return scaled(energy_j, 1e-6, 1e3, NAMES("uJ", "mJ", "J", "kJ", "MJ", "GJ", "TJ"));
 }
 
 fc_label fc_thousands(int64_t count) {

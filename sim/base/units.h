@@ -15,6 +15,8 @@ typedef struct {
 /* Four significant digits in the most fitting unit, in a form that fc_quantity_parse reads. */
 fc_label fc_quantity(double value, fc_type type);
 
+fc_label fc_joules(double energy_j);
+
 /* A whole number with its thousands marked: "1,123,200". */
 fc_label fc_thousands(int64_t count);
 

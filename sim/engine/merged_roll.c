@@ -13,6 +13,7 @@ typedef struct {
     const fc_ring *ring;
     fc_meeting *meeting;
     fc_flow flow;
+    fc_mark *cause; /* the last member's coming */
     int leg;
     int rounds; /* to be merged, and then those that were */
 } member;
@@ -29,8 +30,13 @@ static member *member_at(const fc_meeting *meeting, int seat) {
 }
 
 static void conclude(fc_meeting *meeting, int rounds) {
-    for (int seat = 0; seat < meeting->size; seat++)
+    const fc_sim_rank *last = meeting->seats[0].rank;
+    for (int seat = 1; seat < meeting->size; seat++)
+        last = meeting->seats[seat].rank->clock_s > last->clock_s ? meeting->seats[seat].rank : last;
+    for (int seat = 0; seat < meeting->size; seat++) {
         member_at(meeting, seat)->rounds = rounds;
+        member_at(meeting, seat)->cause = fc_mark_now(last);
+    }
     g_free(meeting->business);
     fc_adjourn(meeting);
 }
@@ -140,6 +146,7 @@ int fc_backend_merge(const fc_ring *ring, int round) {
         .kind = FC_EVENT_RING,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],
         .tag = ring->tag,
+        .cause = self.cause,
         .bytes = ring->units * ring->unit_bytes / ring->size * self.rounds};
     fc_record(rank, &event, start_s);
     return self.rounds;

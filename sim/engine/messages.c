@@ -18,6 +18,7 @@ struct fc_message {
     double weight;
     fc_request *send; /* of a rendezvous */
     fc_request *receive;
+    fc_mark *cause; /* its send, or the receive that a rendezvous had to wait for */
     bool in_sight, delivered;
     double in_sight_s;
     fc_flow flow;
@@ -41,6 +42,8 @@ static void hand_over(fc_engine *engine, fc_message *message) {
     receive->event.peer = message->sender->id;
     receive->event.bytes = message->bytes;
     receive->event.message = message->number;
+    fc_mark_release(&engine->observers.path, receive->cause);
+    receive->cause = message->cause;
     fc_request_complete(receive, engine->now_s);
     g_free(message->payload);
     fc_pool_return(&engine->messages, message);
@@ -49,8 +52,14 @@ static void hand_over(fc_engine *engine, fc_message *message) {
 static void deliver(fc_engine *engine, fc_flow *flow) {
     fc_message *message = FC_OWNER(flow, fc_message, flow);
     message->delivered = true;
-    if (message->send)
+    if (message->send) {
+        if (message->receive->posted_s > message->in_sight_s) {
+            fc_mark_release(&engine->observers.path, message->cause);
+            message->cause = fc_mark_hold(message->receive->cause);
+        }
+        message->send->cause = fc_mark_hold(message->cause);
         fc_request_complete(message->send, engine->now_s);
+    }
     if (message->receive)
         hand_over(engine, message);
 }
@@ -155,6 +164,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     sender->clock_s += message->cost.send_s + message->cost.late_send_s;
     request->event.peer = receiver->id;
     fc_record(sender, &request->event, start_s);
+    message->cause = fc_mark_now(sender);
     request->event.kind = FC_EVENT_SENT;
     request->done = !message->send;
 

@@ -56,7 +56,8 @@ void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
 
 fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind) {
     fc_request *request = fc_pool_take(&rank->engine->requests, sizeof *request);
-    *request = (fc_request){.rank = rank, .event = {.kind = kind}};
+    *request = (fc_request){
+        .rank = rank, .event = {.kind = kind}, .cause = kind == FC_EVENT_SEND ? NULL : fc_mark_now(rank)};
     return request;
 }
 
@@ -85,6 +86,10 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         fc_sleep(self);
     }
     self->clock_s = MAX(self->clock_s, request->done_s);
+    if (self->clock_s > start_s)
+        request->event.cause = request->cause;
+    else if (request->cause)
+        fc_mark_release(&self->engine->observers.path, request->cause);
     if (self->clock_s > start_s && request->event.kind != FC_EVENT_OFFLOAD)
         self->progress_s = self->clock_s;
     self->clock_s += request->overhead_s;

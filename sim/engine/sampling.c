@@ -3,6 +3,7 @@
 
 enum { PLAIN_STEPS = 4, SERIES_GROUPS = 4 };
 enum {
+    FEWEST_COARSE_SAMPLES = 24,
     FEWEST_SAMPLES = 128,
     AMPLE_SAMPLES = 320,
     CHEAP_RANK_STEPS = 1 << 17,
@@ -20,7 +21,10 @@ static int64_t samples_for(int64_t stages, int ranks) {
 
 void fc_backend_sample(fc_loop *loop, int64_t stages) {
     fc_engine *engine = fc_sim(loop->rank)->engine;
-    int64_t steps = PLAIN_STEPS + samples_for(stages, engine->job->ranks) + PLAIN_STEPS;
+    int64_t samples = samples_for(stages, engine->job->ranks);
+    int64_t steps = PLAIN_STEPS +
+                    (engine->options->coarse ? MAX(FEWEST_COARSE_SAMPLES, samples / 4) : samples) +
+                    PLAIN_STEPS;
     /* A sample that would save a small job less than three fifths of its steps is not worth its error. */
     bool worthwhile = 5 * steps < 2 * loop->count || loop->count * engine->job->ranks > AFFORDABLE_RANK_STEPS;
     if (!engine->exact && steps < loop->count && worthwhile) {

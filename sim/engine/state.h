@@ -30,6 +30,7 @@ struct fc_request {
     bool done;
     double done_s;
     double overhead_s; /* that the waiter pays */
+    fc_mark *cause;    /* what its completion follows from: at first its own start */
 
     /* Of a receive. */
     fc_group *group;
@@ -115,6 +116,10 @@ static inline fc_sim_rank *fc_sim(fc_rank *rank) {
     return (fc_sim_rank *)rank;
 }
 
+static inline fc_mark *fc_mark_now(const fc_sim_rank *rank) {
+    return fc_mark_of(&rank->engine->observers.path, rank->id);
+}
+
 /* ---- ranks.c ---- */
 
 void fc_sleep(fc_sim_rank *rank);
@@ -174,9 +179,11 @@ GHashTable *fc_answers_new(void);
 /* A message has just come within sight of a rank that is in a meeting. */
 void fc_roll_notice(fc_sim_rank *rank);
 
-/* ---- deadlock.c and summary.c ---- */
+/* ---- deadlock.c, link_use.c and summary.c ---- */
 
 bool fc_check_finished(const fc_engine *engine, GError **error);
+
+void fc_add_link_use(const fc_engine *engine, double time_s, json_t *run);
 
 /* Adds what only a simulation knows to its result. */
 void fc_summarise(const fc_engine *engine, json_t *run);

@@ -6,12 +6,21 @@ bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_
         (fc_observers){.job = job,
                        .by_rank = options->by_rank,
                        .breakdown = fc_breakdown_new(job->places, job->ranks, (int)g_strv_length(job->kinds)),
+                       .cast = {job->ranks, job->places, job->kinds, job->workload->activities},
+                       .energy = fc_energy_new(job),
                        .map = fc_time_map_new()};
+    if (options->profile)
+        observers->profile = fc_profile_new(&observers->cast);
+    if (options->critical_path)
+        observers->path = fc_critical_path_new(&observers->cast);
     return fc_timeline_open(&observers->timeline, options->timeline, error);
 }
 
 void fc_observers_clear(fc_observers *observers) {
     fc_breakdown_clear(&observers->breakdown);
+    fc_energy_clear(&observers->energy);
+    fc_profile_clear(&observers->profile);
+    fc_critical_path_clear(&observers->path);
     fc_timeline_clear(&observers->timeline);
     fc_time_map_clear(&observers->map);
 }
@@ -19,6 +28,12 @@ void fc_observers_clear(fc_observers *observers) {
 void fc_observe(fc_observers *observers, const fc_event *event) {
     fc_breakdown_observe(&observers->breakdown, event);
     fc_timeline_observe(&observers->timeline, event);
+    if (observers->energy.nodes)
+        fc_energy_observe(&observers->energy, event);
+    if (observers->profile.bins)
+        fc_profile_observe(&observers->profile, event);
+    if (observers->path.heads)
+        fc_critical_path_observe(&observers->path, event);
 }
 
 static void add_means(json_t *target, const fc_job *job, const fc_tally *tally) {
@@ -85,8 +100,7 @@ static json_t *notes_of(const fc_observers *observers) {
 json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **error) {
     const fc_job *job = observers->job;
     const fc_workload *workload = job->workload;
-    fc_timeline_names names = {job->ranks, job->places, job->kinds, workload->activities};
-    if (!fc_timeline_write(&observers->timeline, &names, &observers->map, error))
+    if (!fc_timeline_write(&observers->timeline, &observers->cast, &observers->map, error))
         return NULL;
     fc_breakdown_finish(&observers->breakdown, end_s, &observers->map);
     double time_s = fc_time_map_at(&observers->map, end_s) / job->demand.repetitions;
@@ -104,5 +118,11 @@ json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **erro
     add_kernels(run, observers);
     json_object_set_new(run, "messages", json_integer(observers->breakdown.messages));
     json_object_set_new(run, "notes", notes_of(observers));
+    if (observers->energy.nodes)
+        fc_energy_report(&observers->energy, run);
+    if (observers->profile.bins)
+        json_object_set_new(run, "profile", fc_profile_json(&observers->profile, &observers->map, end_s));
+    if (observers->path.heads)
+        fc_critical_path_report(&observers->path, job->demand.repetitions, run);
     return run;
 }

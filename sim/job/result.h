@@ -1,8 +1,10 @@
 /* Watching a run of either runtime, and what is known of it afterwards: a RUN of docs/output.md. */
 #pragma once
 
-#include "job/job.h"
+#include "job/energy.h"
 #include "trace/breakdown.h"
+#include "trace/critical_path.h"
+#include "trace/profile.h"
 #include "trace/timeline.h"
 
 /* Called now and then with the part of the run that is done, from 0 to 1. */
@@ -10,6 +12,9 @@ typedef void fc_progress(double done);
 
 typedef struct {
     bool exact;
+    bool coarse;                  /* fewer steps than accuracy needs, for screening */
+    bool profile;                 /* adds what a report draws to the result */
+    bool critical_path;           /* and that, in a simulation */
     int samples;                  /* further simulations, for an interval */
     fc_timeline_request timeline; /* with no path for none */
     fc_progress *progress;        /* may be NULL */
@@ -20,7 +25,11 @@ typedef struct {
 typedef struct {
     const fc_job *job;
     bool by_rank;
+    fc_cast cast;
     fc_breakdown breakdown;
+    fc_energy energy;
+    fc_profile profile;
+    fc_critical_path path;
     fc_timeline timeline;
     fc_time_map map;
 } fc_observers;

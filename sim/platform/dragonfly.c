@@ -112,5 +112,9 @@ static char *describe(const fc_platform *platform) {
                            shape->routing == ADAPTIVE ? "adaptive" : "minimal");
 }
 
-const fc_topology fc_dragonfly = {"dragonfly", settings, sizeof(dragonfly), link_count, bandwidth,
-                                  link_name,   route,    describe,          room};
+static int64_t switch_count(const fc_platform *platform) {
+    return group_count(platform) * ((const dragonfly *)platform->network.shape)->routers_per_group;
+}
+
+const fc_topology fc_dragonfly = {"dragonfly", settings, sizeof(dragonfly), link_count,   bandwidth,
+                                  link_name,   route,    describe,          switch_count, room};

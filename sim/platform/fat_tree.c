@@ -21,14 +21,14 @@ static const fc_setting settings[] = {
 
 enum { UP, DOWN, DIRECTIONS };
 
-static int switch_count(const fc_platform *platform) {
+static int edge_count(const fc_platform *platform) {
     const tree *shape = platform->network.shape;
     return (int)((platform->node_count + shape->nodes_per_switch - 1) / shape->nodes_per_switch);
 }
 
 static int link_count(const fc_platform *platform) {
     const tree *shape = platform->network.shape;
-    return switch_count(platform) * (int)shape->uplinks * DIRECTIONS;
+    return edge_count(platform) * (int)shape->uplinks * DIRECTIONS;
 }
 
 static double bandwidth(const fc_platform *platform, int link) {
@@ -57,9 +57,17 @@ static char *describe(const fc_platform *platform) {
     const tree *shape = platform->network.shape;
     double ratio = (double)shape->nodes_per_switch * platform->network.bandwidth /
                    ((double)shape->uplinks * bandwidth(platform, 0));
-    return g_strdup_printf("a fat tree of %d edge switches, oversubscribed %s:1", switch_count(platform),
+    return g_strdup_printf("a fat tree of %d edge switches, oversubscribed %s:1", edge_count(platform),
                            fc_quantity(ratio, FC_NUMBER).text);
 }
 
-const fc_topology fc_fat_tree = {"fat-tree", settings,  sizeof(tree), link_count,
-                                 bandwidth,  link_name, route,        describe};
+/* The core is built of switches with as many ports as those at the edge. */
+static int64_t switch_count(const fc_platform *platform) {
+    const tree *shape = platform->network.shape;
+    int64_t edges = edge_count(platform);
+    return edges +
+           (edges > 1 ? (edges * shape->uplinks - 1) / (shape->nodes_per_switch + shape->uplinks) + 1 : 0);
+}
+
+const fc_topology fc_fat_tree = {"fat-tree", settings, sizeof(tree), link_count,  bandwidth,
+                                 link_name,  route,    describe,     switch_count};

@@ -1,4 +1,5 @@
 /* Reading the network, and HLogGP's matrices with their exceptions. */
+#include "base/units.h"
 #include "platform/readers.h"
 #include "platform/topology.h"
 
@@ -15,6 +16,9 @@ static const fc_setting network_settings[] = {
      "added to L for each link between switches", NULL},
     {"probes", FC_COUNT, offsetof(fc_network, probes), FC_OPTIONAL, 1, 2,
      "the calls of MPI_Iprobe that it takes to see a new message", NULL},
+    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what a switch draws", NULL},
+    {"switches", FC_COUNT, offsetof(fc_network, switches), FC_OPTIONAL, 1, 1e9,
+     "how many draw it, on all rails", NULL},
     {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP for particular pairs", NULL},
     {0},
 };
@@ -57,7 +61,8 @@ bool fc_network_read(fc_config *group, fc_network *network, GError **error) {
     return fc_settings_known(group, tables, error) &&
            fc_settings_read(group, network_settings, network, error) &&
            fc_settings_read(group, network->topology->settings, network->shape, error) &&
-           fc_port_read(group, &network->port, error) && fc_wire_read(group, add_wire(network, NULL), error);
+           fc_power_read(group, &network->power, error) && fc_port_read(group, &network->port, error) &&
+           fc_wire_read(group, add_wire(network, NULL), error);
 }
 
 static int64_t pair_key(int from, int to) {
@@ -119,6 +124,11 @@ bool fc_pairs_read(fc_config *network_group, fc_platform *platform, GError **err
         return fc_refuse(error, network_group->where, "this %s has room for %d nodes, and there are %d",
                          network->topology->name, (int)network->topology->room(platform),
                          platform->node_count);
+    if (network->power.busy_w > 0 && network->switches == 0) {
+        network->switches = network->rails * network->topology->switch_count(platform);
+        fc_config_assume(network_group, "switches", fc_quantity((double)network->switches, FC_COUNT).text,
+                         "those of the topology");
+    }
     network->node_wires = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     network->matrix = g_new(const fc_wire *, (size_t)platform->type_count *(size_t)platform->type_count);
     for (int i = 0; i < platform->type_count * platform->type_count; i++)

@@ -23,6 +23,7 @@ static const fc_setting node_settings[] = {
     {"alone_bandwidth", FC_NUMBER, NODE(alone_bandwidth), FC_OPTIONAL, 0.1, 1e3,
      "the same for its memory traffic", NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
+    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what a node draws, without its accelerators", NULL},
     {"accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's accelerators", NULL},
     {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP within a node", NULL},
     {"like", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "an earlier type to start from", NULL},
@@ -59,6 +60,7 @@ static const fc_setting accelerator_settings[] = {
     {"memory_bandwidth", FC_BANDWIDTH, DEVICE(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "that of its memory", NULL},
     {"driver_cores", FC_COUNT, DEVICE(driver_cores), "0", 0, 65536, "host cores spent on driving one", NULL},
+    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what one draws", NULL},
     {"link", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the link to the host, as link = { bandwidth = \"8 GB/s\"; }",
      NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
@@ -146,6 +148,7 @@ static bool read_accelerator(fc_config *group, fc_accelerator *accelerator, GErr
     if (!group)
         return true;
     if (!fc_settings_bind(group, accelerator_settings, accelerator, error) ||
+        !fc_power_read(group, &accelerator->power, error) ||
         !fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error) ||
         !read_kernels(group, (const fc_kernel *const[]){&fc_dgemm, NULL}, &accelerator->dgemm,
                       &accelerator->peak, error))
@@ -185,7 +188,7 @@ bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type
     return fc_settings_known(group, (const fc_setting *const[]){node_settings, fc_port_settings, NULL},
                              error) &&
            fc_settings_read(group, node_settings, type, error) && fc_port_read(group, &type->port, error) &&
-           read_processor(group, type, error) &&
+           read_processor(group, type, error) && fc_power_read(group, &type->power, error) &&
            read_accelerator(fc_config_get(group, "accelerator"), &type->accelerator, error) &&
            read_within(fc_config_group(group, "within", error), type, error);
 }

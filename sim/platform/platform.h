@@ -32,6 +32,11 @@ typedef struct {
     int64_t rendezvous_bytes;
 } fc_wire;
 
+/* Both are zero if the platform does not state them. */
+typedef struct {
+    double idle_w, busy_w;
+} fc_power;
+
 /* Typical of tuned libraries. */
 #define FC_DTRSM_SHARE_OF_DGEMM 0.7
 
@@ -55,6 +60,7 @@ typedef struct {
     double link_bandwidth, link_latency_s;
     int64_t link_duplex;
     fc_kernel_speed dgemm;
+    fc_power power;
 } fc_accelerator;
 
 typedef struct {
@@ -67,6 +73,7 @@ typedef struct {
     fc_kernel_speed kernels[FC_MAX_KERNELS]; /* with all cores busy */
     double drift; /* of a node's speed from run to run: the standard deviation over the mean */
     double alone_rate, alone_bandwidth; /* how many times faster one core is alone */
+    fc_power power;                     /* without its accelerators */
     fc_accelerator accelerator;
     fc_port port;
     fc_port inner_port; /* within a node */
@@ -91,6 +98,8 @@ typedef struct {
     int64_t probes;   /* 2 where a probe sees only what an earlier call of MPI has taken in */
     double both_ways; /* what a node's link carries in both directions together, over its bandwidth */
     fc_port port;
+    fc_power power; /* of a switch */
+    int64_t switches;
     GPtrArray *wires;       /* of fc_wire; the first is the network's own */
     const fc_wire **matrix; /* by the types of sender and receiver */
     GHashTable *node_wires; /* exceptions, by pair of nodes */

@@ -14,6 +14,8 @@ extern const fc_setting fc_port_settings[], fc_wire_settings[];
 bool fc_port_read(const fc_config *group, fc_port *port, GError **error);
 bool fc_wire_read(fc_config *group, fc_wire *wire, GError **error);
 
+bool fc_power_read(const fc_config *owner, fc_power *power, GError **error);
+
 bool fc_network_read(fc_config *group, fc_network *network, GError **error);
 bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type *type, GError **error);
 

@@ -15,5 +15,13 @@ static char *describe(const fc_platform *platform) {
     return g_strdup("one switch");
 }
 
-const fc_topology fc_single_switch = {
-    .name = "switch", .settings = settings, .link_count = link_count, .route = route, .describe = describe};
+static int64_t switch_count(const fc_platform *platform) {
+    return 1;
+}
+
+const fc_topology fc_single_switch = {.name = "switch",
+                                      .settings = settings,
+                                      .link_count = link_count,
+                                      .route = route,
+                                      .describe = describe,
+                                      .switch_count = switch_count};

@@ -16,7 +16,8 @@ struct fc_topology {
     char *(*link_name)(const fc_platform *platform, int link);
     int (*route)(const fc_platform *platform, int from, int to, int *links); /* returns their number */
     char *(*describe)(const fc_platform *platform);
-    int64_t (*room)(const fc_platform *platform); /* for nodes; NULL for any number */
+    int64_t (*switch_count)(const fc_platform *platform); /* of a rail */
+    int64_t (*room)(const fc_platform *platform);         /* for nodes; NULL for any number */
 };
 
 extern const fc_topology fc_single_switch, fc_fat_tree, fc_dragonfly, fc_torus;

@@ -67,4 +67,4 @@ static char *describe(const fc_platform *platform) {
 }
 
 const fc_topology fc_torus = {"torus",   settings, sizeof(torus), link_count, bandwidth,
-                              link_name, route,    describe,      room};
+                              link_name, route,    describe,      room,       room};

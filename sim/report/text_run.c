@@ -74,6 +74,14 @@ static void append_headline(GString *out, const json_t *run, const fc_workload *
     g_string_append(out, rate > 0 ? "\n" : "");
     append_time(out, fc_number_in(run, "time_s"));
     append_interval(out, run);
+    if (json_object_get(run, "energy_j")) {
+        g_string_append_printf(out, "  Energy    %s, at a mean of %s",
+                               fc_joules(fc_number_in(run, "energy_j")).text,
+                               fc_quantity(fc_number_in(run, "power_w"), FC_WATTS).text);
+        if (json_object_get(run, "gflops_per_watt"))
+            g_string_append_printf(out, ": %.3g Gflop/s a watt", fc_number_in(run, "gflops_per_watt"));
+        g_string_append_c(out, '\n');
+    }
     g_string_append(out, "  On        ");
     append_count(out, run, "ranks", "rank");
     g_string_append(out, ", ");

@@ -23,7 +23,7 @@ void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event) {
     fc_tally *tally = &breakdown->kinds[breakdown->places[event->rank].kind];
     tally->activity_s[event->activity] += event->weight * (event->end_s - breakdown->last_end_s[event->rank]);
     double spent_s = event->weight * (event->end_s - event->start_s);
-    if (event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD) {
+    if (fc_event_computes(event)) {
         breakdown->kernel_s[event->kernel] += spent_s;
         breakdown->dgemm_s[event->rank] += fc_kernels[event->kernel] == &fc_dgemm ? spent_s : 0;
     } else {

@@ -5,8 +5,6 @@
 #include "trace/event.h"
 #include "trace/time_map.h"
 
-enum { FC_MAX_ACTIVITIES = 8 };
-
 /* Sums over the ranks of one kind. */
 typedef struct {
     int ranks;

@@ -12,6 +12,9 @@ typedef enum {
     FC_EVENT_RING     /* rounds of a roll that were merged */
 } fc_event_kind;
 
+/* A point in a rank's history; see critical_path.h. */
+typedef struct fc_mark fc_mark;
+
 /* A rank's events come in order and do not overlap. Times are the runtime's own; see time_map.h. */
 typedef struct {
     fc_event_kind kind;
@@ -24,4 +27,19 @@ typedef struct {
     double weight; /* how many such events of the whole run this one stands for */
     int64_t m, n, k, bytes;
     int64_t message; /* its number among those of its sender, which ties a wait to the send that ended it */
+    fc_mark *cause;  /* what the rank had to wait for, if it had to and the critical path is followed */
 } fc_event;
+
+static inline bool fc_event_computes(const fc_event *event) {
+    return event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD;
+}
+
+enum { FC_MAX_ACTIVITIES = 8 };
+
+/* The ranks of a run, and what their kinds and activities are called. Both lists end with NULL. */
+typedef struct {
+    int ranks;
+    const fc_place *places;
+    char *const *kinds;
+    const char *const *activities;
+} fc_cast;

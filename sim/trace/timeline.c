@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     FILE *out;
-    const fc_timeline_names *names;
+    const fc_cast *names;
     const fc_time_map *map;
     span *spans;
     const char *separator;
@@ -83,7 +83,7 @@ static void put_event(writer *to, const fc_event *event) {
     }
     run->end_us = end_us;
 
-    bool computes = event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD;
+    bool computes = fc_event_computes(event);
     json_t *details = computes ? json_pack("{s:I, s:I, s:I}", "m", (json_int_t)event->m, "n",
                                            (json_int_t)event->n, "k", (json_int_t)event->k)
                                : json_pack("{s:i, s:i, s:I}", "peer", event->peer, "tag", event->tag, "bytes",
@@ -97,8 +97,7 @@ static void put_event(writer *to, const fc_event *event) {
               categories[event->kind], start_us, end_us, details);
 }
 
-bool fc_timeline_write(fc_timeline *timeline, const fc_timeline_names *names, const fc_time_map *map,
-                       GError **error) {
+bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_time_map *map, GError **error) {
     if (!timeline->events)
         return true;
     if (fflush(timeline->events) != 0 || ferror(timeline->events) ||

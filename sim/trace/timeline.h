@@ -19,13 +19,4 @@ bool fc_timeline_open(fc_timeline *timeline, fc_timeline_request request, GError
 void fc_timeline_clear(fc_timeline *timeline);
 void fc_timeline_observe(fc_timeline *timeline, const fc_event *event);
 
-/* What the tracks and slices are called. */
-typedef struct {
-    int ranks;
-    const fc_place *places;
-    char *const *kinds;
-    const char *const *activities;
-} fc_timeline_names;
-
-bool fc_timeline_write(fc_timeline *timeline, const fc_timeline_names *names, const fc_time_map *map,
-                       GError **error);
+bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_time_map *map, GError **error);

@@ -1,0 +1,28 @@
+#include "base/json.h"
+
+#include "base/statistics.h"
+
+void fc_sort_by_number(json_t *array, const char *key, bool greatest_first) {
+    typedef struct {
+        double number;
+        json_t *object;
+    } entry;
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(entry));
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        json_t *object = json_incref(json_array_get(array, i));
+        g_array_append_vals(order, &(entry){(greatest_first ? -1 : 1) * fc_number_in(object, key), object},
+                            1);
+    }
+    g_array_sort(order, fc_by_leading_double);
+    for (guint i = 0; i < order->len; i++)
+        json_array_set_new(array, i, g_array_index(order, entry, i).object);
+}
+
+char *fc_value_text(const json_t *value) {
+    if (json_is_string(value))
+        return g_strdup(json_string_value(value));
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup(json_is_integer(value)
+                        ? g_ascii_formatd(digits, sizeof digits, "%.0f", json_number_value(value))
+                        : g_ascii_formatd(digits, sizeof digits, "%.15g", json_number_value(value)));
+}

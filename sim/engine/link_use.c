@@ -1,0 +1,85 @@
+/* How busy the links and accelerators were: the busiest of each class, and for a report a map of them all. */
+#include "engine/state.h"
+
+#include <string.h>
+
+enum { CLASSES = 5, MOST_CELLS = 1440 };
+
+typedef struct {
+    double busy_s; /* at full capacity */
+    int link;
+    const fc_device *device; /* NULL for a link */
+} use;
+
+/* The resources of each class that carried anything. */
+typedef struct {
+    const fc_platform *platform;
+    const char *classes[CLASSES];
+    GArray *uses[CLASSES];
+} survey;
+
+static void count_use(survey *all, const char *class, use next) {
+    int index = 0;
+    while (all->classes[index] && strcmp(all->classes[index], class) != 0)
+        index++;
+    if (!all->classes[index])
+        all->uses[index] = g_array_new(FALSE, FALSE, sizeof(use));
+    all->classes[index] = class;
+    g_array_append_val(all->uses[index], next);
+}
+
+static void count_link(int link, const fc_resource *resource, void *context) {
+    survey *all = context;
+    count_use(all, fc_link_class(all->platform, link), (use){resource->carried / resource->capacity, link});
+}
+
+/* The busiest of a class's resources from `first` up to `end`. */
+static json_t *busiest(const survey *all, int class, guint first, guint end, double time_s) {
+    const use *most = &g_array_index(all->uses[class], use, first);
+    for (const use *next = most; next < &g_array_index(all->uses[class], use, end); next++)
+        most = next->busy_s > most->busy_s ? next : most;
+    g_autofree char *name = most->device ? g_strdup_printf("node %d %s %d", most->device->node,
+                                                           all->classes[class], most->device->number)
+                                         : fc_link_name(all->platform, most->link);
+    return json_pack("{s:s, s:f}", "name", name, "utilisation", most->busy_s / time_s);
+}
+
+static json_t *class_summary(const survey *all, int class, double time_s, bool mapped) {
+    guint count = all->uses[class]->len;
+    double total_s = 0;
+    for (guint i = 0; i < count; i++)
+        total_s += g_array_index(all->uses[class], use, i).busy_s;
+    if (total_s == 0)
+        return NULL;
+    json_t *summary = json_pack("{s:s}", "class", all->classes[class]);
+    json_object_update_new(summary, busiest(all, class, 0, count, time_s));
+    json_object_update_new(summary, json_pack("{s:f, s:i}", "class_utilisation", total_s / count / time_s,
+                                              "class_count", (int)count));
+    if (mapped) {
+        json_t *cells = json_array();
+        guint each = (count - 1) / MOST_CELLS + 1;
+        for (guint first = 0; first < count; first += each)
+            json_array_append_new(cells, busiest(all, class, first, MIN(first + each, count), time_s));
+        json_object_set_new(summary, "map", cells);
+    }
+    return summary;
+}
+
+void fc_add_link_use(const fc_engine *engine, double time_s, json_t *run) {
+    survey all = {.platform = engine->platform};
+    fc_links_visit(&engine->links, count_link, &all);
+    for (guint i = 0; i < engine->devices->len; i++) {
+        const fc_device *device = g_ptr_array_index(engine->devices, i);
+        count_use(&all, "accelerator", (use){device->time.carried / device->time.capacity, 0, device});
+        count_use(&all, "accelerator bus", (use){device->bus_s, 0, device});
+    }
+    json_t *links = json_array();
+    for (int class = 0; class < CLASSES && all.classes[class]; class ++) {
+        json_t *summary = class_summary(&all, class, time_s, engine->options->profile);
+        if (summary)
+            json_array_append_new(links, summary);
+        g_array_unref(all.uses[class]);
+    }
+    fc_sort_by_number(links, "utilisation", true);
+    json_object_set_new(run, "links", links);
+}
