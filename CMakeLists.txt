@@ -35,6 +35,7 @@ pkg_check_modules(LibConfig REQUIRED IMPORTED_TARGET libconfig)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(Hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(MPI REQUIRED COMPONENTS C)
 

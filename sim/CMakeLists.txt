@@ -32,20 +32,22 @@ target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::Sim
 add_library(fc_batch STATIC batch/batch.c)
 target_link_libraries(fc_batch PUBLIC fc_job fc_workloads)
 
-add_library(fc_study STATIC study/samples.c)
-target_link_libraries(fc_study PUBLIC fc_job fc_model)
+add_library(fc_study STATIC study/axes.c study/explain.c study/hpl_files.c study/knobs.c study/samples.c
+  study/store.c study/sweep.c study/trials.c study/tune.c study/what_if.c)
+target_link_libraries(fc_study PUBLIC fc_batch)
 
-add_library(fc_report STATIC report/text_calibration.c report/text_layout.c report/text_platform.c
-  report/text_run.c report/text_validation.c)
-target_link_libraries(fc_report PUBLIC fc_base)
+add_library(fc_report STATIC report/chart.c report/csv.c report/html.c report/html_advice.c report/html_run.c
+  report/html_sweep.c report/html_validation.c report/study_tables.c report/text_calibration.c
+  report/text_layout.c report/text_platform.c report/text_run.c report/text_study.c report/text_validation.c)
+target_link_libraries(fc_report PUBLIC fc_job PRIVATE ${CSV_LIBRARY})
 
 add_library(fc_cli STATIC cli/command.c cli/help.c cli/progress.c cli/runner.c)
 target_link_libraries(fc_cli PUBLIC fc_batch fc_report)
 target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
 
 # Two programs, because SimGrid's library exports MPI's functions too.
-add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/list.c cli/measurements.c cli/run.c
-  cli/validate.c)
+add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/explain.c cli/list.c cli/measurements.c
+  cli/run.c cli/sweep.c cli/tune.c cli/validate.c)
 target_link_libraries(flopcast PRIVATE fc_cli fc_engine fc_study fc_validation)
 
 add_executable(flopcast-native cli/native_main.c cli/probe.c)

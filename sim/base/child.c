@@ -91,9 +91,9 @@ static child *first_to_answer(child *children, int count) {
     }
 }
 
-json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count,
+json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
                            void (*progress)(double done), GError **error) {
-    int workers = MIN(count, (int)g_get_num_processors());
+    workers = MIN(count, workers > 0 ? workers : (int)g_get_num_processors());
     g_autofree child *children = g_new0(child, (size_t)workers);
     g_autoptr(json_t) results = json_array();
     for (int i = 0; i < count; i++)

@@ -9,6 +9,7 @@ typedef json_t *fc_child_task(const void *argument, int index, GError **error);
  */
 json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **error);
 
-/* An array of what it returns for each index, with a copy at work on every core. `progress` may be NULL. */
-json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count,
+/* An array of what it returns for each index, with so many copies at work; 0 means one on every core.
+ * `progress` may be NULL. */
+json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
                            void (*progress)(double done), GError **error);

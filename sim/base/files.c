@@ -22,7 +22,7 @@ static char *with_plain_line_ends(const char *text) {
 /* Kept so that no output takes the place of an input, however many files lie between. */
 static GSList *paths_read = NULL;
 
-bool fc_was_read(const char *path) {
+static bool was_read(const char *path) {
     for (const GSList *read = paths_read; read; read = read->next)
         if (fc_same_file(read->data, path))
             return true;
@@ -127,6 +127,11 @@ bool fc_output_check(const char *path, GError **error) {
     if (access(directory, W_OK | X_OK) != 0)
         return fc_refuse(error, path, "cannot write there: %s", g_strerror(errno));
     return true;
+}
+
+bool fc_result_check(const char *path, GError **error) {
+    return was_read(path) ? fc_refuse(error, path, "this is one of the run's inputs; expected another name")
+                          : fc_output_check(path, error);
 }
 
 bool fc_text_write(const char *path, const char *text, GError **error) {

@@ -20,15 +20,15 @@ char *fc_beside_program(const char *relative);
 
 bool fc_same_file(const char *a, const char *b);
 
-/* Whether fc_text_read has read that file, under any name. */
-bool fc_was_read(const char *path);
-
 /* Sorted names of the shipped files of a kind. */
 GStrv fc_shipped_names(const char *kind);
 char *fc_shipped_path(const char *kind, const char *name);
 
 /* Refuses a path that cannot be written, before any time is spent on its content. */
 bool fc_output_check(const char *path, GError **error);
+
+/* The same, for a file that must not take the place of one that was read either. */
+bool fc_result_check(const char *path, GError **error);
 
 /* Replaces `path`, atomically. */
 bool fc_text_write(const char *path, const char *text, GError **error);

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/config_file.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,15 +21,49 @@ void fc_print_json(const char *key, const json_t *value) {
     fc_print("\n");
 }
 
+bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
+                fc_page_writer *page, GError **error) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (arguments->report) {
+        page(out, document);
+        if (!fc_result_check(arguments->report, error))
+            return false;
+    }
+    bool written = !arguments->report || fc_text_write(arguments->report, out->str, error);
+    g_string_truncate(out, 0);
+    if (arguments->json)
+        fc_print_json(NULL, document);
+    else if (text)
+        text(out, document);
+    fc_print(out->str);
+    return written;
+}
+
+bool fc_read_count(const char *option, const char *text, int least, int most, int *count, GError **error) {
+    gint64 number = *count;
+    if (text && !g_ascii_string_to_signed(text, 10, least, most, &number, NULL))
+        return fc_refuse(error, option, "expected a whole number from %d to %d", least, most);
+    *count = (int)number;
+    return true;
+}
+
 static void arguments_clear(fc_arguments *arguments) {
     g_strfreev(arguments->words);
-    g_free(arguments->platform);
-    g_free(arguments->dat);
-    g_free(arguments->output);
-    g_free(arguments->launcher);
-    g_free(arguments->samples);
-    g_free(arguments->timeline);
-    g_free(arguments->timeline_ranks);
+    char *texts[] = {arguments->platform,
+                     arguments->dat,
+                     arguments->output,
+                     arguments->launcher,
+                     arguments->samples,
+                     arguments->timeline,
+                     arguments->timeline_ranks,
+                     arguments->report,
+                     arguments->workers,
+                     arguments->directory,
+                     arguments->aim,
+                     arguments->budget,
+                     arguments->emit};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_arguments, arguments_clear)
@@ -46,6 +81,18 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "the ranks in it; by default 0-15", "A-B|all"},
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,
          "add an interval, from N more runs with the platform's variation", "N"},
+        {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "speed, the default, or efficiency", "AIM"},
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the most set-ups to screen; by default 48",
+         "N"},
+        {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit, "write HPL.dat, a rank file and the launch line",
+         "DIR"},
+        {"workers", 0, 0, G_OPTION_ARG_FILENAME, &into->workers,
+         "points at a time; by default one on each core", "N"},
+        {"dir", 0, 0, G_OPTION_ARG_FILENAME, &into->directory,
+         "where finished points are kept; by default ~/.cache/flopcast", "DIR"},
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &into->csv, "print CSV instead of a table", NULL},
+        {"report", 0, 0, G_OPTION_ARG_FILENAME, &into->report, "write a self-contained page with charts",
+         "FILE.html"},
         {"published", 0, 0, G_OPTION_ARG_NONE, &into->published,
          "compare with published runs: all, or those with the words given", NULL},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->output, "the file to write", "FILE"},
@@ -87,7 +134,7 @@ static bool run_command(const fc_program *program, const fc_command *command, in
         return show_help(program, command, options);
     if (!arguments.words)
         arguments.words = g_new0(char *, 1);
-    return command->run(&arguments, error);
+    return (!arguments.report || fc_output_check(arguments.report, error)) && command->run(&arguments, error);
 }
 
 static bool dispatch(const fc_program *program, int argc, char **argv, GError **error) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "batch/batch.h"
+#include "report/html.h"
 
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
     GStrv words; /* the arguments that are not options */
-    gboolean json, exact, anchor, published;
+    gboolean json, exact, anchor, published, csv;
     char *platform, *dat, *timeline, *timeline_ranks, *output, *launcher, *samples;
+    char *report, *workers, *directory, *aim, *budget, *emit;
 } fc_arguments;
 
 typedef struct {
@@ -28,8 +30,9 @@ typedef struct {
     bool silent;                       /* as all processes of a native run are, but the first */
 } fc_program;
 
-extern const fc_command fc_run_command, fc_check_command, fc_list_command, fc_calibrate_command,
-    fc_validate_command, fc_probe_command, fc_trial_command;
+extern const fc_command fc_run_command, fc_sweep_command, fc_tune_command, fc_explain_command,
+    fc_check_command, fc_list_command, fc_calibrate_command, fc_validate_command, fc_probe_command,
+    fc_trial_command;
 
 /* Runs the command that the arguments name, and returns the exit status. */
 int fc_program_run(const fc_program *program, int argc, char **argv);
@@ -42,6 +45,14 @@ static inline fc_order fc_order_of(const fc_arguments *arguments) {
  * members are printed. */
 void fc_print(const char *text);
 void fc_print_json(const char *key, const json_t *value);
+
+/* Prints a document as text or JSON, and writes its page if --report asks for one. With no `text`, the caller
+ * has printed that. */
+bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
+                fc_page_writer *page, GError **error);
+
+/* Reads an option's whole number. If the option is not given, `count` is left alone. */
+bool fc_read_count(const char *option, const char *text, int least, int most, int *count, GError **error);
 
 /* What --help shows. With no command, the program's. */
 char *fc_help(const fc_program *program, const fc_command *command, const GOptionEntry *options);

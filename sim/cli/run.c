@@ -18,8 +18,8 @@ const fc_command fc_run_command = {
     .name = "run",
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Predict how a job runs, and where its time goes",
-    .options =
-        (const char *const[]){"platform", "dat", "exact", "samples", "timeline", "timeline-ranks", NULL},
+    .options = (const char *const[]){"platform", "dat", "exact", "samples", "timeline", "timeline-ranks",
+                                     "report", NULL},
     .examples =
         "  flopcast run tsubame-2007-11\n"
         "  flopcast run tsubame-2007-11 nb=576 platform.nodes.x4600.accelerator.link.bandwidth=2GB/s\n"

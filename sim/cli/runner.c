@@ -33,10 +33,9 @@ static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, 
     g_autoptr(fc_job) job = fc_batch_job(batch, 0, error);
     if (timeline->first_rank >= job->ranks)
         return fc_refuse(error, "--timeline-ranks", "the job has only ranks 0 to %d", job->ranks - 1);
-    if (fc_was_read(arguments->timeline))
-        return fc_refuse(error, arguments->timeline,
-                         "this is one of the run's inputs; expected another name after --timeline");
-    return fc_output_check(arguments->timeline, error);
+    if (arguments->report && g_str_equal(arguments->report, arguments->timeline))
+        return fc_refuse(error, arguments->report, "--report and --timeline need a file each");
+    return fc_result_check(arguments->timeline, error);
 }
 
 /* Rows appear as their runs end, under one heading. */
@@ -52,15 +51,10 @@ static void print_row(const fc_workload *workload, const json_t *run, int index,
 }
 
 static void print_fastest(const fc_workload *workload, const json_t *runs) {
-    size_t best = 0;
-    for (size_t i = 1; i < json_array_size(runs); i++)
-        if (fc_number_in(json_array_get(runs, i), "gflops") >
-            fc_number_in(json_array_get(runs, best), "gflops"))
-            best = i;
     g_autoptr(GString) out = g_string_new(NULL);
     if (json_array_size(runs) > 1)
         g_string_append_printf(out, "The highest rate of these %zu runs:\n", json_array_size(runs));
-    fc_text_run(out, json_array_get(runs, best), workload);
+    fc_text_run(out, fc_best_run(runs), workload);
     fc_print(out->str);
 }
 
@@ -72,19 +66,26 @@ static bool all_passed(const json_t *runs, GError **error) {
            fc_fail(error, "the result is wrong in %zu of %zu runs", failed, json_array_size(runs));
 }
 
+/* A report draws only the best run, and thousands of profiles would fill the memory. */
+static void keep_best_profile(json_t *run, json_t **best) {
+    bool leads = !*best || fc_run_merit(run) > fc_run_merit(*best);
+    fc_drop_profile(leads ? *best : run);
+    *best = leads ? run : *best;
+}
+
 bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError **error) {
-    fc_run_options options = {.exact = arguments->exact};
     enum { MOST_SAMPLES = 1000 };
-    gint64 samples = 0;
-    if (arguments->samples &&
-        !g_ascii_string_to_signed(arguments->samples, 10, 2, MOST_SAMPLES, &samples, NULL))
-        return fc_refuse(error, "--samples", "expected a whole number from 2 to %d", MOST_SAMPLES);
-    options.samples = (int)samples;
+    fc_run_options options = {.exact = arguments->exact, .profile = arguments->report};
+    if (!fc_read_count("--samples", arguments->samples, 2, MOST_SAMPLES, &options.samples, error))
+        return false;
     g_autoptr(fc_batch) batch = fc_batch_new(fc_order_of(arguments), runner->launched, error);
-    bool valid = batch && (runner->silent || read_timeline(arguments, batch, &options.timeline, error));
+    bool valid =
+        batch && (runner->silent || (read_timeline(arguments, batch, &options.timeline, error) &&
+                                     (!arguments->report || fc_result_check(arguments->report, error))));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;
     g_autoptr(json_t) runs = json_array();
+    json_t *best = NULL;
     for (int index = 0; index < batch->count; index++) {
         g_autoptr(fc_job) job = fc_batch_job(batch, index, error);
         options.progress = fc_progress_begin(index, batch->count);
@@ -93,14 +94,14 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
         if (!run)
             return false;
         json_array_append_new(runs, run);
+        keep_best_profile(run, &best);
         if (!runner->silent && !arguments->json && batch->workload->table_row)
             print_row(batch->workload, run, index, batch->count);
     }
     if (runner->silent)
         return true;
-    if (arguments->json)
-        fc_print_json("runs", runs);
-    else
+    if (!arguments->json)
         print_fastest(batch->workload, runs);
-    return all_passed(runs, error);
+    g_autoptr(json_t) document = json_pack("{s:O}", "runs", runs);
+    return fc_present(arguments, document, NULL, fc_html_runs, error) && all_passed(runs, error);
 }

@@ -80,15 +80,7 @@ static bool compare_published(const fc_arguments *arguments, GError **error) {
     g_autoptr(json_t) result =
         fc_compare_published(arguments->words, simulate_line, fc_progress_begin(0, 1), error);
     fc_progress_end();
-    if (!result)
-        return false;
-    g_autoptr(GString) out = g_string_new(NULL);
-    fc_text_published(out, result);
-    if (arguments->json)
-        fc_print_json(NULL, result);
-    else
-        fc_print(out->str);
-    return true;
+    return result && fc_present(arguments, result, fc_text_published, fc_html_validation, error);
 }
 
 static bool validate(const fc_arguments *arguments, GError **error) {
@@ -106,12 +98,8 @@ static bool validate(const fc_arguments *arguments, GError **error) {
         return false;
     g_autoptr(json_t) result =
         json_pack("{s:o, s:o, s:O}", "runs", runs, "summary", fc_comparison_summary(runs), "notes", notes);
-    g_autoptr(GString) out = g_string_new(NULL);
-    fc_text_validation(out, result);
-    if (arguments->json)
-        fc_print_json(NULL, result);
-    else
-        fc_print(out->str);
+    if (!fc_present(arguments, result, fc_text_validation, fc_html_validation, error))
+        return false;
     size_t failed = 0;
     for (size_t i = 0; i < json_array_size(runs); i++)
         failed += g_str_equal(fc_text_in(json_array_get(runs, i), "verdict"), "fail");
@@ -124,7 +112,7 @@ const fc_command fc_validate_command = {
              "   or: flopcast validate --published [WORD...]",
     .summary = "Calibrate this machine and compare real runs with their simulations, or compare a platform "
                "with logs",
-    .options = (const char *const[]){"platform", "launcher", "output", "published", NULL},
+    .options = (const char *const[]){"platform", "launcher", "output", "published", "report", NULL},
     .keys = (const fc_setting *const[]){fc_suite_settings, NULL},
     .examples = "  flopcast validate -o here.cfg\n"
                 "  flopcast validate --launcher \"srun -N 2 -n 2\" -o ours.cfg\n"

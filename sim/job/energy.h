@@ -17,6 +17,7 @@ typedef struct {
 
 fc_energy fc_energy_new(const fc_job *job);
 void fc_energy_clear(fc_energy *energy);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_energy, fc_energy_clear)
 void fc_energy_observe(fc_energy *energy, const fc_event *event);
 
 /* Adds the keys for energy to a RUN that has its time, rate and notes. */

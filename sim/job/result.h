@@ -44,3 +44,12 @@ void fc_observe(fc_observers *observers, const fc_event *event);
 
 /* Writes the timeline, and returns the result of a run whose last rank finished at `end_s`. */
 json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **error);
+
+/* How good a run is: its rate, or without one the inverse of its time. */
+double fc_run_merit(const json_t *run);
+
+/* The first of an array's runs with the most merit; NULL if there is none. */
+json_t *fc_best_run(const json_t *runs);
+
+/* Takes out of a run, which may be NULL, what only a report draws. */
+void fc_drop_profile(json_t *run);

@@ -1,10 +1,10 @@
 /* Paragraphs and columns. */
-#include "base/units.h"
+#include "report/study_tables.h"
 #include "report/text.h"
 
 #include <string.h>
 
-enum { LINE_WIDTH = 100, MOST_COLUMNS = 16 };
+enum { LINE_WIDTH = 100, MOST_COLUMNS = 64 };
 
 static int width_of(const char *text) {
     return (int)g_utf8_strlen(text, -1);
@@ -32,19 +32,8 @@ void fc_text_items(GString *out, const char *lead, const json_t *items) {
 }
 
 void fc_text_settings(GString *out, const json_t *settings, const char *indent) {
-    g_autoptr(GString) line = g_string_new(NULL);
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach((json_t *)settings, key, value) {
-        g_string_append_printf(line, "%s%s=", line->len > 0 ? " " : "", key);
-        if (json_is_integer(value))
-            g_string_append_printf(line, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-        else
-            g_string_append(line, json_is_string(value)
-                                      ? json_string_value(value)
-                                      : fc_quantity(json_number_value(value), FC_NUMBER).text);
-    }
-    fc_text_wrap(out, indent, line->str);
+    g_autofree char *line = fc_words_text(settings);
+    fc_text_wrap(out, indent, line);
 }
 
 static void append_row(GString *out, GStrv cells, const int *widths, const char *alignments) {

@@ -124,7 +124,8 @@ static void append_breakdown(GString *out, const json_t *run) {
     fc_text_table(out, rows->str, "lr");
 }
 
-static void append_links(GString *out, const json_t *links) {
+void fc_text_links(GString *out, const json_t *run) {
+    const json_t *links = json_object_get(run, "links");
     g_autoptr(GString) rows = g_string_new("Busiest of each kind\tbusy\tmean of its kind\n");
     size_t index = 0;
     const json_t *link = NULL;
@@ -133,8 +134,8 @@ static void append_links(GString *out, const json_t *links) {
                                100 * fc_number_in(link, "utilisation"),
                                100 * fc_number_in(link, "class_utilisation"));
     }
-    g_string_append_c(out, '\n');
-    fc_text_table(out, rows->str, "lr");
+    if (json_array_size(links) > 0)
+        fc_text_table(out, rows->str, "lr");
 }
 
 static void append_detail(GString *out, const json_t *run) {
@@ -169,7 +170,8 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload) {
     if (fc_number_in(run, "time_s") > 0)
         append_breakdown(out, run);
     if (json_array_size(json_object_get(run, "links")) > 0)
-        append_links(out, json_object_get(run, "links"));
+        g_string_append_c(out, '\n');
+    fc_text_links(out, run);
     if (simulated || json_array_size(json_object_get(run, "notes")) > 0)
         g_string_append_c(out, '\n');
     if (simulated)

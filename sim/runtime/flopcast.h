@@ -290,8 +290,8 @@ typedef struct {
      * that in the settings. Returns memory for the runtime to free. */
     void *(*weigh)(void *settings, const fc_place *places);
 
-    /* What `tune` tries, each as "KEY=A,B,C"; ends with NULL, or is NULL. If the size is a free choice, its
-     * key has shares of the memory. */
+    /* What `tune` tries, in order, each as "KEY=A,B,C"; ends with NULL, or is NULL. A size such as 80% is a
+     * share of the memory, and "grid=any" leaves the grids to it. */
     const char *const *tuning;
 
     /* Allocates and splits communicators, untimed, and returns the rank's state. */

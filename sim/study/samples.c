@@ -34,8 +34,8 @@ static bool states_variation(const fc_platform *platform) {
 
 bool fc_add_samples(json_t *run, const fc_job *job, const fc_run_options *options, int count,
                     GError **error) {
-    g_autoptr(json_t) results =
-        fc_run_in_children(simulate_sample, &(order){job, options->exact}, count, options->progress, error);
+    g_autoptr(json_t) results = fc_run_in_children(simulate_sample, &(order){job, options->exact}, count, 0,
+                                                   options->progress, error);
     if (!results)
         return false;
     g_autoptr(GArray) times = fc_samples_new();

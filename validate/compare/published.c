@@ -101,7 +101,7 @@ json_t *fc_compare_published(char *const *words, fc_line_simulator *simulate, fc
         return NULL;
     }
     json_t *runs =
-        fc_run_in_children(compare_one, &(order){chosen, simulate}, (int)chosen->len, progress, error);
+        fc_run_in_children(compare_one, &(order){chosen, simulate}, (int)chosen->len, 0, progress, error);
     if (!runs)
         return NULL;
     json_t *summary = json_array();

@@ -173,3 +173,30 @@ fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error) 
                         name);
     return g_steal_pointer(&dimensions);
 }
+
+static void write_line(GString *out, const char *value, const char *lead, const char *label) {
+    g_string_append_printf(out, "%-12s %s%s\n", value, lead, label);
+}
+
+char *fc_hpl_dat_text(const json_t *settings) {
+    const char *const *unmodelled =
+        (const char *const[]){"6", "0", "0", "8"}; /* stdout, both transposed, aligned */
+    GString *out = g_string_new("HPL input file\nWritten by flopcast tune\nHPL.out      output file name\n");
+    for (const field *next = fields; next < fields + G_N_ELEMENTS(fields); next++) {
+        g_autofree char *value =
+            next->key ? fc_value_text(json_object_get(settings, next->key)) : g_strdup(*unmodelled++);
+        g_auto(GStrv) sides = g_strsplit(value, "x", 2);
+        if (next->dimension != SINGLE)
+            write_line(out, "1", "# of ", next->dimension == GRID ? "grids" : next->label);
+        if (g_strcmp0(next->key, "pmap") == 0)
+            write_line(out, g_str_equal(value, "column") ? "1" : "0", "", next->label);
+        else
+            write_line(out, sides[0], "", next->label);
+        if (next->dimension == GRID)
+            write_line(out, sides[1], "", "Q");
+    }
+    g_string_append(out, "##### HPL stops here; the rest is for hpcc #####\n"
+                         "0            # of further N for PTRANS\n0            those N\n"
+                         "0            # of further NB for PTRANS\n0            those NB\n");
+    return g_string_free(out, FALSE);
+}

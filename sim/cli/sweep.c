@@ -1,0 +1,51 @@
+/* flopcast sweep */
+#include "study/sweep.h"
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "report/csv.h"
+#include "report/text.h"
+
+#include <unistd.h>
+
+static bool sweep(const fc_arguments *arguments, GError **error) {
+    enum { MOST_WORKERS = 512 };
+    fc_sweep_request request = {
+        fc_order_of(arguments),
+        arguments->directory,
+        0,
+        {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
+    if (arguments->csv && arguments->json)
+        return fc_refuse(
+            error, NULL,
+            "--csv and --json both take stdout; run the sweep again for the other, which is quick");
+    if (!fc_read_count("--workers", arguments->workers, 1, MOST_WORKERS, &request.workers, error))
+        return false;
+    int reused = 0;
+    g_autoptr(json_t) document = fc_sweep(&request, &reused, error);
+    fc_progress_end();
+    if (!document || json_is_null(document))
+        return document != NULL;
+    if (reused > 0 && isatty(STDERR_FILENO))
+        (void)fprintf(stderr, "%d of the points were already finished.\n", reused);
+    size_t failed = json_array_size(json_object_get(document, "failures"));
+    return fc_present(arguments, document, arguments->csv ? fc_csv_sweep : fc_text_sweep, fc_html_sweep,
+                      error) &&
+           (failed == 0 || fc_fail(error, "%zu of %zu points failed", failed,
+                                   failed + json_array_size(json_object_get(document, "runs"))));
+}
+
+const fc_command fc_sweep_command = {
+    .name = "sweep",
+    .usage = "JOB|WORKLOAD [-p PLATFORM] KEY=VALUES... [OPTION...]\n\n"
+             "VALUES is a list such as 1,2,4, or a range such as 1:8, 64:512:64 or 1KiB:1MiB:x2",
+    .summary = "Run every combination of lists and ranges, on all cores, and resume where a sweep stopped",
+    .options = (const char *const[]){"platform", "dat", "exact", "csv", "report", "workers", "dir", NULL},
+    .examples =
+        "  flopcast sweep tsubame-2007-11 balance=equal,virtual,weighted nb=576,864 --report study.html\n"
+        "  flopcast sweep linpack -p example balance=virtual nb=512 accelerated=0:100:25%\n"
+        "  flopcast sweep linpack -p example platform.exceptions.0.node=3 "
+        "platform.exceptions.0.speed=0.5:1:0.1\n"
+        "  srun -n 64 flopcast sweep linpack -p ours.cfg nb=64:512:32 bcast=0:5 --dir points --csv\n",
+    .takes_job = true,
+    .run = sweep};

@@ -1,0 +1,39 @@
+/* flopcast tune */
+#include "study/tune.h"
+
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "report/text.h"
+
+static bool tune(const fc_arguments *arguments, GError **error) {
+    enum { BUDGET = 48 };
+    fc_tune_request request = {
+        fc_order_of(arguments),
+        FC_AIM_SPEED,
+        BUDGET,
+        arguments->emit,
+        {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
+    if (g_strcmp0(arguments->aim, "efficiency") == 0)
+        request.aim = FC_AIM_EFFICIENCY;
+    else if (arguments->aim && !g_str_equal(arguments->aim, "speed"))
+        return fc_refuse(error, "--aim", "expected speed or efficiency");
+    if (!fc_read_count("--budget", arguments->budget, 2, FC_MAX_RUNS, &request.budget, error))
+        return false;
+    g_autoptr(json_t) document = fc_tune(&request, error);
+    fc_progress_end();
+    return document && fc_present(arguments, document, fc_text_tuning, fc_html_tuning, error);
+}
+
+const fc_command fc_tune_command = {
+    .name = "tune",
+    .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUES...] [OPTION...]\n\n"
+             "A key with one value is kept to. One with a list or a range is searched among those",
+    .summary =
+        "Search for the best size, block, grid, algorithms and balance, and write HPL's files for them",
+    .options = (const char *const[]){"platform", "dat", "exact", "aim", "budget", "emit", "report", NULL},
+    .examples =
+        "  flopcast tune linpack -p example --emit best/\n"
+        "  flopcast tune tsubame-2006-11 --aim efficiency --report tuning.html\n"
+        "  flopcast tune linpack -p ours.cfg n=100000 nb=192,256,384 balance=equal,virtual forward=poll\n",
+    .takes_job = true,
+    .run = tune};

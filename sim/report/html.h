@@ -1,0 +1,27 @@
+/* Results as one self-contained page, with inline SVG and no script. All of it comes from the JSON that
+ * --json would print. */
+#pragma once
+
+#include "base/json.h"
+
+/* Each appends a whole page for a command's document. */
+typedef void fc_page_writer(GString *out, const json_t *document);
+fc_page_writer fc_html_runs, fc_html_sweep, fc_html_tuning, fc_html_explanation, fc_html_validation;
+
+/* ---- The parts of a page ---- */
+
+/* The format is markup, and every argument is escaped, so that users' text stays text. */
+void fc_html(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* "a sweep of linpack on example". The run may be NULL. */
+char *fc_html_title(const char *what, const json_t *run);
+
+void fc_html_begin(GString *out, const char *title, const char *answer);
+void fc_html_end(GString *out);
+
+/* Takes over an array of rows of strings, the first of which holds the headings. */
+void fc_html_table(GString *out, json_t *table);
+
+/* A run's figures and settings; and its breakdown, timeline, rate, links and notes. */
+void fc_html_run_facts(GString *out, const json_t *run);
+void fc_html_run_details(GString *out, const json_t *run);

@@ -1,0 +1,217 @@
+/* One run on a page. */
+#include "job/result.h"
+#include "report/chart.h"
+#include "report/study_tables.h"
+#include "report/text.h"
+
+#include <math.h>
+
+enum { MOST_KINDS_DRAWN = 12, PLOT_LEFT = 62 };
+
+static void fact(GString *out, const char *name, const char *value) {
+    fc_html(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", name, value);
+}
+
+void fc_html_run_facts(GString *out, const json_t *run) {
+    g_string_append(out, "<dl>\n");
+    if (json_object_get(run, "gflops"))
+        fact(out, "Rate", fc_quantity(1e9 * fc_number_in(run, "gflops"), FC_FLOP_RATE).text);
+    fact(out, "Time", fc_quantity(fc_number_in(run, "time_s"), FC_SECONDS).text);
+    if (json_object_get(run, "energy_j")) {
+        fact(out, "Energy", fc_joules(fc_number_in(run, "energy_j")).text);
+        fact(out, "Mean power", fc_quantity(fc_number_in(run, "power_w"), FC_WATTS).text);
+    }
+    if (json_object_get(run, "gflops_per_watt"))
+        fact(out, "Gflop/s a watt", fc_quantity(fc_number_in(run, "gflops_per_watt"), FC_NUMBER).text);
+    fact(out, "Ranks", fc_thousands(fc_count_in(run, "ranks")).text);
+    fact(out, "Nodes", fc_thousands(fc_count_in(run, "nodes")).text);
+    if (fc_count_in(run, "accelerators") > 0)
+        fact(out, "Accelerators", fc_thousands(fc_count_in(run, "accelerators")).text);
+    g_autofree char *settings = fc_words_text(json_object_get(run, "settings"));
+    fc_html(out, "</dl>\n<p class=\"aside\">%s</p>\n", settings);
+    const json_t *layout = json_object_get(run, "layout");
+    for (size_t i = 0; i < MIN(json_array_size(layout), MOST_KINDS_DRAWN); i++) {
+        g_autofree char *text = fc_describe_filling(json_array_get(layout, i));
+        fc_html(out, "<p class=\"aside\">%s</p>\n", text);
+    }
+}
+
+static void draw_breakdown(GString *out, const json_t *run) {
+    const json_t *kinds = json_object_get(run, "rank_kinds");
+    g_autoptr(json_t) rows = json_array();
+    for (size_t i = 0; i < json_array_size(kinds); i++) {
+        const json_t *kind = json_array_get(kinds, i);
+        json_array_append_new(rows, json_pack("{s:o, s:O}", "name",
+                                              json_sprintf("%s (%s)", fc_text_in(kind, "name"),
+                                                           fc_thousands(fc_count_in(kind, "ranks")).text),
+                                              "parts", json_object_get(kind, "breakdown_s")));
+    }
+    fc_axis time = fc_axis_to("time of the mean rank", fc_number_in(run, "time_s"), FC_SECONDS);
+    time.most = fc_number_in(run, "time_s");
+    fc_html(out, "<h2>Where the time goes</h2>\n<p class=\"aside\">For each kind of rank. Waiting counts "
+                 "towards the activity that waits.</p>\n");
+    fc_stacked_bars(out, rows, time, "Time by activity for each kind of rank");
+}
+
+static fc_axis time_axis(const json_t *profile) {
+    double end_s =
+        fc_number_in(profile, "bin_s") * (double)json_array_size(json_object_get(profile, "gflops"));
+    fc_axis time = fc_axis_to("time", end_s, FC_SECONDS);
+    time.most = end_s;
+    return time;
+}
+
+/* The area under steps of one bin each. */
+static void draw_steps(const fc_chart *chart, const double *heights, size_t bins, const char *colour) {
+    fc_html(chart->out, "<path fill=\"%s\" d=\"M%.1f %.1f", colour, fc_chart_x(chart, 0),
+            fc_chart_y(chart, 0));
+    for (size_t bin = 0; bin < bins; bin++)
+        g_string_append_printf(chart->out, "V%.1fH%.1f", fc_chart_y(chart, fmin(heights[bin], chart->y.most)),
+                               fc_chart_x(chart, chart->x.most * (double)(bin + 1) / (double)bins));
+    g_string_append_printf(chart->out, "V%.1fZ\"/>\n", fc_chart_y(chart, 0));
+}
+
+/* Each activity's area reaches down to the axis, so the last is drawn first. */
+static void draw_kind(GString *out, const json_t *profile, const json_t *kind, const json_t *names) {
+    size_t bins = json_array_size(json_object_get(profile, "gflops"));
+    g_autofree double *heights = g_new(double, bins);
+    fc_chart chart = {out, time_axis(profile), fc_percent_axis("ranks", 0, 1), PLOT_LEFT, 100};
+    fc_html(out, "<h3>%s</h3>\n", fc_text_in(kind, "name"));
+    fc_chart_begin(&chart, "Share of the ranks in each activity over time");
+    for (size_t top = json_array_size(names); top > 0; top--) {
+        for (size_t bin = 0; bin < bins; bin++) {
+            heights[bin] = 0;
+            for (size_t i = 0; i < top; i++)
+                heights[bin] += json_number_value(
+                    json_array_get(json_object_get(json_object_get(kind, "shares"),
+                                                   json_string_value(json_array_get(names, i))),
+                                   bin));
+        }
+        draw_steps(&chart, heights, bins, fc_colour(top - 1));
+    }
+    fc_chart_end(&chart);
+}
+
+static void draw_timeline(GString *out, const json_t *profile) {
+    const json_t *kinds = json_object_get(profile, "rank_kinds");
+    g_autoptr(json_t) names = json_array();
+    const char *name = NULL;
+    const json_t *shares = NULL;
+    json_object_foreach(json_object_get(json_array_get(kinds, 0), "shares"), name, shares) {
+        json_array_append_new(names, json_string(name));
+    }
+    fc_html(out, "<h2>Timeline by kind of rank</h2>\n");
+    fc_legend(out, names);
+    for (size_t i = 0; i < MIN(json_array_size(kinds), MOST_KINDS_DRAWN); i++)
+        draw_kind(out, profile, json_array_get(kinds, i), names);
+}
+
+static void draw_rate(GString *out, const json_t *profile, const json_t *run) {
+    const json_t *gflops = json_object_get(profile, "gflops");
+    size_t bins = json_array_size(gflops);
+    g_autofree double *rates = g_new(double, bins);
+    double mean = 1e9 * fc_number_in(run, "gflops");
+    double most = mean;
+    for (size_t bin = 0; bin < bins; bin++)
+        most = fmax(most, rates[bin] = 1e9 * json_number_value(json_array_get(gflops, bin)));
+    fc_chart chart = {out, time_axis(profile), fc_axis_to("rate", most, FC_FLOP_RATE), PLOT_LEFT, 170};
+    fc_html(out, "<h2>Rate over time</h2>\n<p class=\"aside\">The flops of all kernels. The dashed line is "
+                 "the run's rate.</p>\n");
+    fc_chart_begin(&chart, "Rate over time");
+    draw_steps(&chart, rates, bins, "#56b4e9");
+    fc_html(out, "<path d=\"M%.1f %.1fH%.1f\" stroke=\"#1d2733\" stroke-dasharray=\"5 4\"/>\n",
+            fc_chart_x(&chart, 0), fc_chart_y(&chart, mean), fc_chart_x(&chart, chart.x.most));
+    fc_chart_end(&chart);
+}
+
+/* From pale yellow to dark red. */
+static fc_label heat(double share) {
+    fc_label colour;
+    g_snprintf(colour.text, sizeof colour.text, "hsl(%.0f,85%%,%.0f%%)", 52 - 52 * share, 92 - 58 * share);
+    return colour;
+}
+
+static void draw_map(GString *out, const json_t *class, double full) {
+    const json_t *cells = json_object_get(class, "map");
+    size_t count = json_array_size(cells);
+    size_t across = count > 512 ? 144 : count > 128 ? 64 : 32;
+    double side = (double)FC_CHART_WIDTH / (double)across;
+    fc_html(out, "<h3>%s: %s in use, the busiest being %s at %.1f %%</h3>\n", fc_text_in(class, "class"),
+            fc_thousands(fc_count_in(class, "class_count")).text, fc_text_in(class, "name"),
+            100 * fc_number_in(class, "utilisation"));
+    fc_html(out, "<svg viewBox=\"0 0 %d %.1f\" role=\"img\" aria-label=\"Heat map\">\n", FC_CHART_WIDTH,
+            side * ceil((double)count / (double)across));
+    for (size_t i = 0; i < count; i++) {
+        double busy = fc_number_in(json_array_get(cells, i), "utilisation");
+        size_t line = i / across;
+        fc_html(out,
+                "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"><title>%s: %.1f "
+                "%%</title></rect>\n",
+                side * (double)(i % across), side * (double)line, side * 0.9, side * 0.9,
+                heat(fmin(busy / full, 1)).text, fc_text_in(json_array_get(cells, i), "name"), 100 * busy);
+    }
+    g_string_append(out, "</svg>\n<p class=\"key\">");
+    for (int step = 0; step <= 4; step++)
+        fc_html(out, "<span><i style=\"background:%s\"></i>%.3g %%</span>", heat(step / 4.0).text,
+                25 * full * step);
+    g_string_append(out, "</p>\n");
+}
+
+static void draw_links(GString *out, const json_t *links) {
+    fc_html(
+        out,
+        "<h2>Link heat map</h2>\n<p class=\"aside\">The share of the run for which each would be busy at "
+        "full speed, "
+        "in the order of their numbers. Each kind has its own scale. Point at a cell for its name.</p>\n");
+    for (size_t i = 0; i < json_array_size(links); i++)
+        draw_map(out, json_array_get(links, i),
+                 fc_axis_to("", fc_number_in(json_array_get(links, i), "utilisation"), FC_NUMBER).most);
+}
+
+void fc_html_run_details(GString *out, const json_t *run) {
+    const json_t *profile = json_object_get(run, "profile");
+    const json_t *notes = json_object_get(run, "notes");
+    if (profile && fc_number_in(run, "time_s") > 0) {
+        draw_breakdown(out, run);
+        draw_timeline(out, profile);
+        if (json_object_get(run, "gflops"))
+            draw_rate(out, profile, run);
+        if (json_array_size(json_object_get(run, "links")) > 0)
+            draw_links(out, json_object_get(run, "links"));
+    }
+    fc_html(out, "<h2>Notes</h2>\n<p class=\"aside\">%s</p>\n",
+            json_object_get(run, "native") ? "This was a real run."
+            : json_is_true(json_object_get(run, "exact"))
+                ? "Every step and message was simulated."
+                : "The simulation took short cuts; --exact takes none.");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        fc_html(out, "<p class=\"aside\">%s</p>\n", json_string_value(json_array_get(notes, i)));
+}
+
+char *fc_html_title(const char *what, const json_t *run) {
+    if (!run)
+        return g_strdup(what);
+    return g_strdup_printf("%s of %s on %s", what, fc_text_in(run, "workload"),
+                           fc_text_in(run, "platform") ? fc_text_in(run, "platform") : "real processes");
+}
+
+void fc_html_runs(GString *out, const json_t *document) {
+    const json_t *runs = json_object_get(document, "runs");
+    const json_t *best = fc_best_run(runs);
+    g_autofree char *title = fc_html_title("a run", best);
+    g_autofree char *figure = fc_run_figure(best);
+    g_autoptr(GString) answer = g_string_new(json_array_size(runs) > 1 ? "The best run " : "The run ");
+    g_string_append_printf(answer, "%s %s", json_object_get(best, "gflops") ? "reaches" : "takes", figure);
+    if (fc_number_in(best, "peak_gflops") > 0)
+        g_string_append_printf(answer, ", %.1f %% of the peak of %s",
+                               100 * fc_number_in(best, "gflops") / fc_number_in(best, "peak_gflops"),
+                               fc_quantity(1e9 * fc_number_in(best, "peak_gflops"), FC_FLOP_RATE).text);
+    g_string_append(answer,
+                    json_is_false(json_object_get(best, "passed")) ? ", but its result is WRONG." : ".");
+    fc_html_begin(out, title, answer->str);
+    fc_html_run_facts(out, best);
+    if (json_array_size(runs) > 1)
+        fc_html_table(out, fc_sweep_table(document));
+    fc_html_run_details(out, best);
+    fc_html_end(out);
+}

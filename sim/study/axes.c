@@ -1,0 +1,184 @@
+#include "study/axes.h"
+
+#include "base/units.h"
+#include "workloads/linpack/hpl_dat.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    double first, step, count;
+    bool geometric;
+    char unit[24];
+} range;
+
+/* The unit after a leading number, or NULL if there is no number. */
+static const char *unit_of(const char *text, double *number) {
+    char *end = NULL;
+    *number = g_ascii_strtod(text, &end);
+    return end != text && isfinite(*number) ? end + strspn(end, " ") : NULL;
+}
+
+/* `text` as a number of `unit`s. NaN if it is of another kind. */
+static double in_unit(const char *text, const char *unit) {
+    double number = 0;
+    const char *own = unit_of(text, &number);
+    if (!own || !*own || g_str_equal(own, unit))
+        return own ? number : NAN;
+    g_autofree char *one = g_strconcat("1", unit, NULL);
+    const fc_type types[] = {FC_BYTES, FC_SECONDS, FC_FLOP_RATE, FC_BANDWIDTH, FC_BYTE_TIME, FC_WATTS};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        double factor = 0;
+        if (fc_quantity_parse(one, types[i], &factor, NULL) &&
+            fc_quantity_parse(text, types[i], &number, NULL))
+            return number / factor;
+    }
+    return NAN;
+}
+
+/* Its unit is the first that any part has. Text that is no range leaves the count at 0. */
+static bool read_range(const char *item, const char *word, range *read, GError **error) {
+    g_auto(GStrv) parts = g_strsplit(item, ":", 3);
+    double number = 0;
+    *read = (range){.step = 1};
+    if (g_strv_length(parts) < 2 || !unit_of(parts[0], &number))
+        return true;
+    read->geometric = parts[2] && (parts[2][0] == 'x' || parts[2][0] == '*');
+    for (int i = 0; parts[i] && !*read->unit; i++)
+        g_strlcpy(read->unit, unit_of(parts[i], &number) ? unit_of(parts[i], &number) : "",
+                  sizeof read->unit);
+    read->first = in_unit(parts[0], read->unit);
+    double last = in_unit(parts[1], read->unit);
+    if (parts[2])
+        read->step = read->geometric ? in_unit(parts[2] + 1, "") : in_unit(parts[2], read->unit);
+    double steps =
+        read->geometric ? log(last / read->first) / log(read->step) : (last - read->first) / read->step;
+    if (!isfinite(steps) || steps < 0 || (read->geometric && read->step <= 0))
+        return fc_refuse(
+            error, word,
+            "'%.60s' is not a range that leads from its first value to its last; expected one such "
+            "as 1:8, 64:512:64 or 1KiB:1MiB:x2",
+            item);
+    read->count = floor(steps + 1e-9) + 1;
+    return true;
+}
+
+/* Appends the values of "KEY=VALUES" unless `values` is NULL. Returns their number, or 0 with an error. */
+static double expand(const char *word, json_t *values, GError **error) {
+    g_auto(GStrv) items = g_strsplit(strchr(word, '=') + 1, ",", -1);
+    double count = 0;
+    for (GStrv item = items; *item; item++) {
+        range read;
+        if (!*g_strstrip(*item))
+            continue;
+        if (!read_range(*item, word, &read, error))
+            return 0;
+        count += MAX(read.count, 1);
+        if (values && read.count == 0)
+            json_array_append_new(values, json_string(*item));
+        for (int i = 0; values && i < read.count; i++)
+            json_array_append_new(values, json_sprintf("%.13g%s",
+                                                       read.geometric ? read.first * pow(read.step, i)
+                                                                      : read.first + i * read.step,
+                                                       read.unit));
+    }
+    if (count == 0)
+        fc_refuse(error, word, "expected a value, a list such as 1,2,4, or a range such as 1:8");
+    return count;
+}
+
+/* The words by key. Of two with one key the later holds, as in a single run. */
+static json_t *words_of(fc_order order, GError **error) {
+    g_autoptr(json_t) words = json_object();
+    for (char *const *word = order.words + 1; order.words[0] && *word; word++) {
+        g_autofree char *valid = g_utf8_make_valid(*word, -1);
+        g_autofree char *key = g_strndup(valid, strcspn(valid, "="));
+        if (!strchr(valid, '=')) {
+            fc_refuse(error, NULL,
+                      "expected KEY=VALUE, without spaces round the sign or after commas, not '%s'", valid);
+            return NULL;
+        }
+        json_object_del(words, key);
+        json_object_set_new(words, key, json_string(valid));
+    }
+    return g_steal_pointer(&words);
+}
+
+static bool add_dat_lists(fc_order order, json_t *words, GError **error) {
+    g_autofree char *unmodelled = NULL;
+    g_autoptr(fc_config) dimensions = fc_hpl_dat_read(order.dat, &unmodelled, error);
+    for (int i = 0; dimensions && i < fc_config_count(dimensions); i++) {
+        const fc_config *dimension = fc_config_at(dimensions, i);
+        const char *key = fc_config_at(fc_config_at(dimension, 0), 0)->name;
+        if (fc_config_count(dimension) == 1 || json_object_get(words, key))
+            continue;
+        g_autoptr(GString) word = g_string_new(key);
+        for (int entry = 0; entry < fc_config_count(dimension); entry++)
+            g_string_append_printf(word, "%c%s", entry == 0 ? '=' : ',',
+                                   fc_config_get(fc_config_at(dimension, entry), key)->text);
+        json_object_set_new(words, key, json_string(word->str));
+    }
+    return dimensions != NULL;
+}
+
+json_t *fc_axes_read(fc_order order, bool as_product, GError **error) {
+    g_autoptr(json_t) words = words_of(order, error);
+    if (!words || (order.dat && !add_dat_lists(order, words, error)))
+        return NULL;
+    double points = 1;
+    const char *key = NULL;
+    const json_t *word = NULL;
+    json_object_foreach(words, key, word) {
+        double count = expand(json_string_value(word), NULL, error);
+        if (count == 0)
+            return NULL;
+        points = as_product ? points * count : MAX(points, count);
+    }
+    if (points > FC_MAX_RUNS) {
+        fc_refuse(error, NULL, "these lists and ranges make %s points, more than the limit of %s",
+                  points < 1e18 ? fc_thousands((int64_t)points).text : fc_quantity(points, FC_NUMBER).text,
+                  fc_thousands(FC_MAX_RUNS).text);
+        return NULL;
+    }
+    json_t *axes = json_array();
+    json_object_foreach(words, key, word) {
+        json_t *values = json_array();
+        expand(json_string_value(word), values, NULL);
+        json_array_append_new(axes, json_pack("{s:s, s:o}", "key", key, "values", values));
+    }
+    return axes;
+}
+
+size_t fc_axes_points(const json_t *axes) {
+    size_t points = 1;
+    for (size_t i = 0; i < json_array_size(axes); i++)
+        points *= json_array_size(json_object_get(json_array_get(axes, i), "values"));
+    return points;
+}
+
+json_t *fc_axes_point(const json_t *axes, size_t index) {
+    json_t *point = json_object();
+    size_t stride = index > 0 ? fc_axes_points(axes) : 0;
+    for (size_t i = 0; i < json_array_size(axes); i++) {
+        const json_t *values = json_object_get(json_array_get(axes, i), "values");
+        stride /= json_array_size(values);
+        json_object_set(point, fc_text_in(json_array_get(axes, i), "key"),
+                        json_array_get(values, stride > 0 ? index / stride % json_array_size(values) : 0));
+    }
+    return point;
+}
+
+fc_batch *fc_batch_at(fc_order order, const json_t *values, GError **error) {
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(words, g_strdup(order.words[0]));
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)values, key, value) {
+        g_autofree char *text = fc_value_text(value);
+        g_ptr_array_add(words, g_strconcat(key, "=", text, NULL));
+    }
+    g_ptr_array_add(words, NULL);
+    order.words = (char *const *)words->pdata;
+    order.platform = json_object_get(values, "platform") ? NULL : order.platform;
+    return fc_batch_open(order, 0, error);
+}

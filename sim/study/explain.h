@@ -1,0 +1,7 @@
+/* Why a job takes as long as it does, and what would help most. */
+#pragma once
+
+#include "job/result.h"
+
+/* The document of docs/output.md: one run with its critical path, and the ranked gains. */
+json_t *fc_explain(const fc_job *job, const fc_run_options *options, GError **error);

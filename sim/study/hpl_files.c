@@ -1,0 +1,95 @@
+#include "study/hpl_files.h"
+
+#include "base/files.h"
+#include "workloads/linpack/hpl_dat.h"
+#include "workloads/workloads.h"
+
+#include <errno.h>
+
+static const char *const names[] = {"HPL.dat", "rankfile", "launch.sh"};
+
+json_t *fc_hpl_patches(const fc_job *job) {
+    static const char *const stock[][2] = {
+        {"forward", "poll"}, {"split", "none"}, {"trsm", "whole"}, {"matrix", "host"}};
+    g_autoptr(json_t) values = fc_job_settings_json(job);
+    json_t *patches = json_array();
+    if (job->workload != &fc_linpack)
+        return patches;
+    if (job->balance == FC_BALANCE_WEIGHTED)
+        json_array_append_new(
+            patches, json_pack("{s:s, s:s, s:s}", "key", "balance", "value", "weighted", "stock", "virtual"));
+    for (size_t i = 0; i < G_N_ELEMENTS(stock); i++)
+        if (!g_str_equal(fc_text_in(values, stock[i][0]), stock[i][1]))
+            json_array_append_new(patches, json_pack("{s:s, s:s, s:s}", "key", stock[i][0], "value",
+                                                     fc_text_in(values, stock[i][0]), "stock", stock[i][1]));
+    return patches;
+}
+
+static bool check_names(const char *directory, GError **error) {
+    if (!g_file_test(directory, G_FILE_TEST_EXISTS))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(directory, names[i], NULL);
+        if (!fc_result_check(path, error))
+            return false;
+    }
+    return true;
+}
+
+bool fc_hpl_files_check(const char *directory, GError **error) {
+    g_autofree char *stock = g_build_filename(directory, "stock", NULL);
+    if (g_mkdir_with_parents(directory, 0777) != 0)
+        return fc_refuse(error, directory, "cannot make this directory: %s", g_strerror(errno));
+    return check_names(directory, error) && check_names(stock, error);
+}
+
+/* Hosts are numbered within the allocation, as the platform's nodes are. Cores that drive accelerators come
+ * last. */
+static char *rank_file(const fc_job *job) {
+    GString *out = g_string_new(NULL);
+    for (int rank = 0, core = 0; rank < job->ranks; rank++) {
+        fc_place place = job->places[rank];
+        core = rank > 0 && place.node == job->places[rank - 1].node ? core : 0;
+        if (place.accelerator >= 0)
+            g_string_append_printf(out, "# rank %d hands DGEMM to accelerator %d\n", rank, place.accelerator);
+        g_string_append_printf(out, "rank %d=+n%d slot=%d", rank, place.node, core);
+        if (place.threads > 1)
+            g_string_append_printf(out, "-%d", core + place.threads - 1);
+        g_string_append_c(out, '\n');
+        core += place.threads;
+    }
+    return g_string_free(out, FALSE);
+}
+
+static char *launch_script(const fc_job *job) {
+    GString *out = g_string_new("#!/bin/sh\n"
+                                "# sh launch.sh [PROGRAM], in this directory and in an allocation of the "
+                                "platform's nodes, in their order.\n"
+                                "# For hpcc, first copy HPL.dat to hpccinf.txt. Each rank's BLAS uses the "
+                                "cores that it is bound to.\n");
+    g_autoptr(json_t) patches = fc_hpl_patches(job);
+    for (size_t i = 0; i < json_array_size(patches); i++)
+        g_string_append_printf(out, "# The predicted rate needs an HPL that is patched for %s=%s.\n",
+                               fc_text_in(json_array_get(patches, i), "key"),
+                               fc_text_in(json_array_get(patches, i), "value"));
+    g_string_append_printf(out, "exec mpirun -np %d --rankfile rankfile \"${1:-./xhpl}\"\n", job->ranks);
+    return g_string_free(out, FALSE);
+}
+
+bool fc_hpl_files_write(const fc_job *job, const char *directory, json_t *written, GError **error) {
+    g_autoptr(json_t) settings = fc_job_settings_json(job);
+    g_autofree char *dat = fc_hpl_dat_text(settings);
+    g_autofree char *ranks = rank_file(job);
+    g_autofree char *script = launch_script(job);
+    const char *texts[] = {dat, ranks, script};
+    if (g_mkdir_with_parents(directory, 0777) != 0)
+        return fc_fail(error, "%s: cannot make this directory: %s", directory, g_strerror(errno));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(directory, names[i], NULL);
+        g_autofree char *shown = g_filename_display_name(path);
+        if (!fc_text_write(path, texts[i], error))
+            return false;
+        json_array_append_new(written, json_string(shown));
+    }
+    return true;
+}

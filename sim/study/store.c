@@ -1,0 +1,81 @@
+#include "study/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+bool fc_store_open(fc_store *store, const char *directory, GError **error) {
+    *store = (fc_store){directory ? g_strdup(directory)
+                                  : g_build_filename(g_get_user_cache_dir(), "flopcast", "points", NULL)};
+    if (g_mkdir_with_parents(store->directory, 0777) != 0 || access(store->directory, W_OK | X_OK) != 0)
+        return fc_refuse(error, store->directory,
+                         "cannot keep finished points there: %s; --dir names another place",
+                         g_strerror(errno));
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) program = g_mapped_file_new("/proc/self/exe", FALSE, &cause);
+    if (!program)
+        return fc_fail(error, "%s", cause->message);
+    store->program =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)g_mapped_file_get_contents(program),
+                                    g_mapped_file_get_length(program));
+    return true;
+}
+
+void fc_store_clear(fc_store *store) {
+    g_free(store->directory);
+    g_free(store->program);
+}
+
+static void digest_text(GChecksum *sum, const char *text) {
+    g_checksum_update(sum, (const guchar *)(text ? text : ""), text ? (gssize)strlen(text) + 1 : 1);
+}
+
+static void digest_tree(GChecksum *sum, const fc_config *config) {
+    int shape[] = {(int)config->shape, fc_config_count(config)};
+    g_checksum_update(sum, (const guchar *)shape, sizeof shape);
+    digest_text(sum, config->name);
+    digest_text(sum, config->text);
+    for (int i = 0; i < fc_config_count(config); i++)
+        digest_tree(sum, fc_config_at(config, i));
+}
+
+char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *settings, bool exact) {
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *notes = json_dumps(job->notes, 0);
+    digest_text(sum, store->program);
+    digest_text(sum, exact ? "exact" : "default");
+    digest_text(sum, notes);
+    digest_tree(sum, settings);
+    digest_tree(sum, job->platform->figures);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
+/* A claim is a lock on one byte of one file, so it ends with its process however that ends. Where the file
+ * system has no locks, two processes may both make a run, and save the same result. */
+bool fc_store_claim(const fc_store *store, const char *key, bool wait) {
+    enum { DIGITS_OF_OFFSET = 7 };
+    g_autofree char *path = g_build_filename(store->directory, "claims", NULL);
+    g_autofree char *digits = g_strndup(key, DIGITS_OF_OFFSET);
+    struct flock byte = {
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = g_ascii_strtoll(digits, NULL, 16), .l_len = 1};
+    int file = open(path, O_RDWR | O_CREAT, 0666);
+    return file < 0 || fcntl(file, wait ? F_SETLKW : F_SETLK, &byte) == 0 ||
+           (errno != EACCES && errno != EAGAIN);
+}
+
+static char *path_of(const fc_store *store, const char *key) {
+    return g_strdup_printf("%s/%s.json", store->directory, key);
+}
+
+json_t *fc_store_load(const fc_store *store, const char *key) {
+    g_autofree char *path = path_of(store, key);
+    g_autoptr(json_t) run = json_load_file(path, 0, NULL);
+    return json_object_get(run, "time_s") ? g_steal_pointer(&run) : NULL;
+}
+
+bool fc_store_save(const fc_store *store, const char *key, const json_t *run, GError **error) {
+    g_autofree char *path = path_of(store, key);
+    g_autofree char *text = json_dumps(run, JSON_COMPACT);
+    return fc_text_write(path, text, error);
+}

@@ -1,0 +1,25 @@
+/* A directory of finished runs, each under a digest of all that decides it, so that changed inputs can never
+ * find an old result. Any number of processes, on any hosts that see it, may use it at once. */
+#pragma once
+
+#include "job/result.h"
+
+typedef struct {
+    char *directory;
+    char *program; /* a digest of the running executable */
+} fc_store;
+
+/* With no directory, one in the user's cache. Clear it even if this fails. */
+bool fc_store_open(fc_store *store, const char *directory, GError **error);
+void fc_store_clear(fc_store *store);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_store, fc_store_clear)
+
+/* `settings` are those that the job was made from. */
+char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *settings, bool exact);
+
+/* Makes the key this process's own until it ends. Without `wait`, false if another has it. */
+bool fc_store_claim(const fc_store *store, const char *key, bool wait);
+
+/* NULL if there is none. */
+json_t *fc_store_load(const fc_store *store, const char *key);
+bool fc_store_save(const fc_store *store, const char *key, const json_t *run, GError **error);

@@ -1,0 +1,122 @@
+#include "study/trials.h"
+
+#include "base/child.h"
+#include "engine/engine.h"
+#include "study/axes.h"
+
+#include <inttypes.h>
+
+static void trial_free(void *memory) {
+    fc_trial *trial = memory;
+    json_decref(trial->choice);
+    json_decref(trial->run);
+    fc_job_free(trial->job);
+    if (trial->batch)
+        fc_batch_free(trial->batch);
+    g_free(trial);
+}
+
+fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, fc_progress *progress) {
+    return (fc_trials){order,
+                       aim,
+                       budget,
+                       {.coarse = true, .progress = progress},
+                       g_ptr_array_new_with_free_func(trial_free),
+                       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+}
+
+void fc_trials_clear(fc_trials *trials) {
+    g_ptr_array_unref(trials->all);
+    g_hash_table_unref(trials->known);
+}
+
+/* Whole blocks, on the grid that the job has at its default size. */
+static bool size_by_memory(const fc_batch *batch, fc_config *settings, GError **error) {
+    const fc_workload *workload = batch->workload;
+    const fc_config *given = fc_config_get(settings, workload->size_key);
+    if (!given || !given->text || !g_str_has_suffix(given->text, "%"))
+        return true;
+    g_autoptr(fc_config) share = fc_config_take(settings, workload->size_key);
+    g_autoptr(fc_job) job = fc_batch_job_of(batch, settings, error);
+    if (!job)
+        return false;
+    g_autoptr(json_t) values = fc_job_settings_json(job);
+    int64_t size = fc_job_largest_size(job, g_ascii_strtod(share->text, NULL) / 100);
+    int64_t block = MAX(fc_count_in(values, "nb"), 1);
+    g_autofree char *text = g_strdup_printf("%" PRId64, size > block ? size - size % block : size);
+    fc_config_set(settings, workload->size_key, text, share->where);
+    if (fc_text_in(values, "grid"))
+        fc_config_set(settings, "grid", fc_text_in(values, "grid"), share->where);
+    return true;
+}
+
+/* Policies that arrive at the same layout run the same. */
+static char *identity_of(const fc_job *job) {
+    g_autoptr(json_t) values = fc_job_settings_json(job);
+    if (job->balance != FC_BALANCE_WEIGHTED)
+        json_object_del(values, "balance");
+    json_object_set(values, "layout", job->layout);
+    g_autofree char *text = json_dumps(values, JSON_COMPACT);
+    return g_strdup(text);
+}
+
+fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error) {
+    fc_trial *trial = g_new(fc_trial, 1);
+    *trial = (fc_trial){json_deep_copy(choice), fc_batch_at(trials->order, choice, error)};
+    g_autoptr(fc_config) settings = trial->batch ? fc_batch_settings(trial->batch, 0) : NULL;
+    if (settings && size_by_memory(trial->batch, settings, error))
+        trial->job = fc_batch_job_of(trial->batch, settings, error);
+    g_autofree char *identity = trial->job ? identity_of(trial->job) : NULL;
+    fc_trial *known = identity ? g_hash_table_lookup(trials->known, identity) : NULL;
+    if (!identity || known) {
+        trial_free(trial);
+        return known;
+    }
+    g_hash_table_insert(trials->known, g_steal_pointer(&identity), trial);
+    g_ptr_array_add(trials->all, trial);
+    return trial;
+}
+
+typedef struct {
+    const GPtrArray *trials;
+    fc_run_options options;
+} order;
+
+static json_t *simulate_trial(const void *argument, int index, GError **error) {
+    const order *ordered = argument;
+    return fc_simulate(((const fc_trial *)ordered->trials->pdata[index])->job, &ordered->options, error);
+}
+
+static double score_of(const json_t *run, fc_aim aim) {
+    if (aim == FC_AIM_SPEED)
+        return fc_run_merit(run);
+    return json_object_get(run, "energy_j") ? fc_run_merit(run) / fc_number_in(run, "power_w") : 0;
+}
+
+bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_options options,
+                        GError **error) {
+    options.progress = NULL;
+    g_autoptr(json_t) runs =
+        fc_run_in_children(simulate_trial, &(order){some, options}, (int)some->len, 0, NULL, error);
+    for (guint i = 0; runs && i < some->len; i++) {
+        fc_trial *trial = some->pdata[i];
+        json_decref(trial->run);
+        trial->run = json_incref(json_array_get(runs, i));
+        trial->score = score_of(trial->run, trials->aim);
+    }
+    return runs != NULL;
+}
+
+bool fc_trials_screen(fc_trials *trials, const json_t *choices, GError **error) {
+    for (size_t i = 0; i < json_array_size(choices) && (int)trials->all->len < trials->budget; i++)
+        fc_trials_add(trials, json_array_get(choices, i), NULL);
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    for (guint i = 0; i < trials->all->len; i++)
+        if (!((fc_trial *)trials->all->pdata[i])->run)
+            g_ptr_array_add(fresh, trials->all->pdata[i]);
+    bool well = fc_trials_simulate(trials, fresh, trials->options, error);
+    const double share_of_screening = 0.7;
+    if (trials->options.progress)
+        trials->options.progress(share_of_screening * trials->all->len / trials->budget);
+    return well;
+}

@@ -1,0 +1,39 @@
+/* The set-ups that a tuning has tried. A choice is an object of values by key, on top of the order's job. */
+#pragma once
+
+#include "batch/batch.h"
+#include "job/result.h"
+
+typedef enum { FC_AIM_SPEED, FC_AIM_EFFICIENCY } fc_aim;
+
+typedef struct {
+    json_t *choice;
+    fc_batch *batch;
+    fc_job *job;
+    json_t *run;  /* NULL until it is simulated */
+    double score; /* more is better */
+} fc_trial;
+
+typedef struct {
+    fc_order order;
+    fc_aim aim;
+    int budget;
+    fc_run_options options;
+    GPtrArray *all;    /* of fc_trial, in the order tried */
+    GHashTable *known; /* the same, by what they run */
+} fc_trials;
+
+fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, fc_progress *progress);
+void fc_trials_clear(fc_trials *trials);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_trials, fc_trials_clear)
+
+/* Adds a choice, unless it runs the same as one before; it is not yet simulated. A size such as "80%" stands
+ * for the largest that takes that share of the memory. NULL, with an error, if it is not a valid job. */
+fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error);
+
+/* Adds the valid ones of an array of choices, as far as the budget goes, and screens all that are new. */
+bool fc_trials_screen(fc_trials *trials, const json_t *choices, GError **error);
+
+/* Simulates some of them, on all cores, and replaces their runs and scores. */
+bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_options options,
+                        GError **error);

@@ -1,0 +1,172 @@
+/* A coordinate search: one knob at a time is turned from the best set-up so far, until none helps. */
+#include "study/tune.h"
+
+#include "study/axes.h"
+#include "study/hpl_files.h"
+#include "study/knobs.h"
+#include "study/samples.h"
+#include "workloads/workloads.h"
+
+#include <math.h>
+
+enum { BEST_FINALISTS = 3, NOISE_SAMPLES = 4 };
+
+/* A smaller gain is not worth leaving a set-up for. */
+static const double least_gain = 1.001;
+
+/* The usual error of the default level of detail; see docs/detail.md. */
+static const double detail_error = 0.005;
+
+static bool needs_patch(const fc_trial *trial) {
+    g_autoptr(json_t) patches = fc_hpl_patches(trial->job);
+    return json_array_size(patches) > 0;
+}
+
+/* Of those that score about the same, the one tried first. NULL if there is none. */
+static fc_trial *leader_of(const GPtrArray *trials, bool stock) {
+    fc_trial *best = NULL;
+    for (guint i = 0; i < trials->len; i++) {
+        fc_trial *trial = trials->pdata[i];
+        if ((!best || trial->score > least_gain * best->score) && !(stock && needs_patch(trial)))
+            best = trial;
+    }
+    return best;
+}
+
+/* Goes on along the knob for as long as that helps. */
+static bool turn(fc_trials *trials, const json_t *knobs, const char *key, GError **error) {
+    for (const fc_trial *from = NULL; from != leader_of(trials->all, false);) {
+        from = leader_of(trials->all, false);
+        g_autoptr(json_t) choices = fc_turns_of(knobs, key, from);
+        if (!fc_trials_screen(trials, choices, error))
+            return false;
+    }
+    return true;
+}
+
+static bool search(fc_trials *trials, const json_t *knobs, GError **error) {
+    g_autoptr(json_t) openings = fc_openings(knobs, trials->all->pdata[0]);
+    bool well = fc_trials_screen(trials, openings, error);
+    for (guint tried = 0; well && tried < trials->all->len;) {
+        tried = trials->all->len;
+        const char *key = NULL;
+        const json_t *values = NULL;
+        json_object_foreach((json_t *)knobs, key, values) {
+            well = well && turn(trials, knobs, key, error);
+        }
+    }
+    return well;
+}
+
+/* The best set-up without what stock HPL cannot do, as far as the user allows. It has the budget's last
+ * place. */
+static bool try_stock(fc_trials *trials, const json_t *axes, GError **error) {
+    const fc_trial *leader = leader_of(trials->all, false);
+    g_autoptr(json_t) choice = json_deep_copy(leader->choice);
+    g_autoptr(json_t) patches = fc_hpl_patches(leader->job);
+    g_autoptr(json_t) pinned = fc_axes_point(axes, 0);
+    for (size_t i = 0; i < json_array_size(patches); i++) {
+        const char *key = fc_text_in(json_array_get(patches, i), "key");
+        if (json_object_get(pinned, key))
+            continue;
+        json_object_set(choice, key, json_object_get(json_array_get(patches, i), "stock"));
+        if (g_str_equal(key, "balance") && !json_object_get(pinned, "grid"))
+            json_object_del(choice, "grid");
+    }
+    g_autoptr(json_t) choices = json_pack("[O]", choice);
+    return fc_trials_screen(trials, choices, error);
+}
+
+static int best_first(const void *a, const void *b) {
+    double difference = (*(const fc_trial *const *)b)->score - (*(const fc_trial *const *)a)->score;
+    return (difference > 0) - (difference < 0);
+}
+
+/* The start, the best that stock HPL can run, and the best few. Where they tie, they stay in that order. */
+static GPtrArray *finalists_of(const fc_trials *trials) {
+    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+    g_ptr_array_extend(ranked, trials->all, NULL, NULL);
+    g_ptr_array_sort(ranked, best_first);
+    g_ptr_array_set_size(ranked, (int)MIN(ranked->len, BEST_FINALISTS));
+    g_ptr_array_insert(ranked, 0, leader_of(trials->all, true));
+    g_ptr_array_insert(ranked, 0, trials->all->pdata[0]);
+    GPtrArray *finalists = g_ptr_array_new();
+    for (guint i = 0; i < ranked->len; i++)
+        if (ranked->pdata[i] && !g_ptr_array_find(finalists, ranked->pdata[i], NULL))
+            g_ptr_array_add(finalists, ranked->pdata[i]);
+    return finalists;
+}
+
+/* The range of the best one's times over seeds and the platform's drift, against its time; negative on an
+ * error. */
+static double noise_of(const fc_trial *best, const fc_run_options *options, GError **error) {
+    g_autoptr(json_t) sampled = json_pack("{s:[]}", "notes");
+    if (!fc_add_samples(sampled, best->job, &(fc_run_options){.exact = options->exact}, NOISE_SAMPLES, error))
+        return -1;
+    const json_t *samples = json_object_get(sampled, "samples");
+    double range_s = fc_number_in(samples, "high_s") - fc_number_in(samples, "low_s");
+    return fmax(range_s > 0 ? range_s / fc_number_in(samples, "median_s") : 0,
+                json_is_true(json_object_get(best->run, "exact")) ? 0 : detail_error);
+}
+
+static json_t *runs_of(const fc_trials *trials, const GPtrArray *finalists, double noise) {
+    const fc_trial *best = finalists->pdata[0];
+    json_t *runs = json_array();
+    for (guint i = 0; i < finalists->len; i++) {
+        const fc_trial *trial = finalists->pdata[i];
+        double behind = best->score > 0 ? 1 - trial->score / best->score : 0;
+        json_object_update_new(trial->run,
+                               json_pack("{s:b, s:f, s:b, s:o}", "start", trial == trials->all->pdata[0],
+                                         "behind", behind, "within_noise", i > 0 && behind <= noise,
+                                         "patches", fc_hpl_patches(trial->job)));
+        fc_drop_profile(i > 0 ? trial->run : NULL);
+        json_array_append(runs, trial->run);
+    }
+    return runs;
+}
+
+static bool emit(const char *directory, const GPtrArray *finalists, json_t *written, GError **error) {
+    const fc_trial *best = finalists->pdata[0];
+    const fc_trial *stock = leader_of(finalists, true);
+    g_autofree char *below = g_build_filename(directory, "stock", NULL);
+    if (!fc_hpl_files_write(best->job, directory, written, error))
+        return false;
+    return !stock || stock == best || fc_hpl_files_write(stock->job, below, written, error);
+}
+
+static bool check_request(const fc_tune_request *request, const fc_job *start, GError **error) {
+    g_auto(fc_energy) energy = fc_energy_new(start);
+    if (request->aim == FC_AIM_EFFICIENCY && !energy.nodes)
+        return fc_refuse(
+            error, "--aim",
+            "%s does not state its nodes' power; add power = { idle = ...; busy = ...; } to each type",
+            start->platform->name);
+    if (request->emit && start->workload != &fc_linpack)
+        return fc_refuse(error, "--emit", "it writes HPL's files, and so is for linpack alone");
+    return !request->emit || fc_hpl_files_check(request->emit, error);
+}
+
+json_t *fc_tune(const fc_tune_request *request, GError **error) {
+    g_auto(fc_trials) trials =
+        fc_trials_new(request->order, request->aim, request->budget - 1, request->options.progress);
+    g_autoptr(json_t) axes = fc_axes_read(request->order, false, error);
+    g_autoptr(json_t) given = axes ? fc_axes_point(axes, 0) : NULL;
+    const fc_trial *start = given ? fc_trials_add(&trials, given, error) : NULL;
+    if (!start || !check_request(request, start->job, error))
+        return NULL;
+    g_autoptr(json_t) knobs = fc_knobs_for(start->job, axes);
+    if (!search(&trials, knobs, error))
+        return NULL;
+    trials.budget++;
+    g_autoptr(GPtrArray) finalists = try_stock(&trials, axes, error) ? finalists_of(&trials) : NULL;
+    if (!finalists || !fc_trials_simulate(&trials, finalists, request->options, error))
+        return NULL;
+    g_ptr_array_sort(finalists, best_first);
+    double noise = noise_of(finalists->pdata[0], &request->options, error);
+    g_autoptr(json_t) written = json_array();
+    if (noise < 0 || (request->emit && !emit(request->emit, finalists, written, error)))
+        return NULL;
+    return json_pack("{s:o, s:s, s:i, s:f, s:O}", "runs", runs_of(&trials, finalists, noise), "aim",
+                     request->aim == FC_AIM_SPEED ? "speed" : "efficiency", "screened", (int)trials.all->len,
+                     "noise", noise, "written", written);
+}
