@@ -75,7 +75,8 @@ void fc_html_explanation(GString *out, const json_t *document) {
     fc_html_run_facts(out, run);
     draw_gains(out, gains);
     fc_html(out,
-            "<p class=\"aside\">Another seed changes the time by %.2f %%.</p>\n<h2>The critical "
+            "<p class=\"aside\">Another seed, or a small shift in timing, moves the time by %.2f "
+            "%%.</p>\n<h2>The critical "
             "path</h2>\n<p>%s</p>\n",
             100 * fc_number_in(document, "noise"), path);
     fc_html_table(out, fc_critical_path_table(run));

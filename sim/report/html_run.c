@@ -124,14 +124,15 @@ static void draw_rate(GString *out, const json_t *profile, const json_t *run) {
     fc_chart_end(&chart);
 }
 
-/* From pale yellow to dark red. */
-static fc_label heat(double share) {
+/* From pale yellow to dark red, by the square root, so that light loads can be told apart too. */
+static fc_label heat(double busy) {
+    double share = sqrt(fmin(busy, 1));
     fc_label colour;
     g_snprintf(colour.text, sizeof colour.text, "hsl(%.0f,85%%,%.0f%%)", 52 - 52 * share, 92 - 58 * share);
     return colour;
 }
 
-static void draw_map(GString *out, const json_t *class, double full) {
+static void draw_map(GString *out, const json_t *class) {
     const json_t *cells = json_object_get(class, "map");
     size_t count = json_array_size(cells);
     size_t across = count > 512 ? 144 : count > 128 ? 64 : 32;
@@ -147,25 +148,23 @@ static void draw_map(GString *out, const json_t *class, double full) {
         fc_html(out,
                 "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"><title>%s: %.1f "
                 "%%</title></rect>\n",
-                side * (double)(i % across), side * (double)line, side * 0.9, side * 0.9,
-                heat(fmin(busy / full, 1)).text, fc_text_in(json_array_get(cells, i), "name"), 100 * busy);
+                side * (double)(i % across), side * (double)line, side * 0.9, side * 0.9, heat(busy).text,
+                fc_text_in(json_array_get(cells, i), "name"), 100 * busy);
     }
-    g_string_append(out, "</svg>\n<p class=\"key\">");
-    for (int step = 0; step <= 4; step++)
-        fc_html(out, "<span><i style=\"background:%s\"></i>%.3g %%</span>", heat(step / 4.0).text,
-                25 * full * step);
-    g_string_append(out, "</p>\n");
+    g_string_append(out, "</svg>\n");
 }
 
 static void draw_links(GString *out, const json_t *links) {
-    fc_html(
-        out,
-        "<h2>Link heat map</h2>\n<p class=\"aside\">The share of the run for which each would be busy at "
-        "full speed, "
-        "in the order of their numbers. Each kind has its own scale. Point at a cell for its name.</p>\n");
+    static const double marks[] = {0, 0.01, 0.05, 0.2, 0.5, 1};
+    fc_html(out, "<h2>Link heat map</h2>\n<p class=\"aside\">The share of the run for which each would be "
+                 "busy at full speed, "
+                 "in the order of their numbers. Point at a cell for its name.</p>\n<p class=\"key\">");
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        fc_html(out, "<span><i style=\"background:%s\"></i>%.0f %%</span>", heat(marks[i]).text,
+                100 * marks[i]);
+    g_string_append(out, "</p>\n");
     for (size_t i = 0; i < json_array_size(links); i++)
-        draw_map(out, json_array_get(links, i),
-                 fc_axis_to("", fc_number_in(json_array_get(links, i), "utilisation"), FC_NUMBER).most);
+        draw_map(out, json_array_get(links, i));
 }
 
 void fc_html_run_details(GString *out, const json_t *run) {

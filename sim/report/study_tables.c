@@ -48,19 +48,16 @@ json_t *fc_sweep_points(const json_t *sweep) {
 
 /* Adds to `keys` the settings in which the runs differ. */
 static void add_varying(json_t *keys, const json_t *runs) {
-    const json_t *first = json_object_get(json_array_get(runs, 0), "settings");
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_t *own = json_object_get(json_array_get(runs, i), "settings");
-        const char *key = NULL;
-        const json_t *value = NULL;
-        json_object_foreach(own, key, value) {
-            if (!json_equal(value, json_object_get(first, key)))
+    g_autoptr(json_t) all = json_object();
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        json_object_update(all, json_object_get(json_array_get(runs, i), "settings"));
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(all, key, value) {
+        for (size_t i = 0; i < json_array_size(runs); i++)
+            if (!json_equal(value,
+                            json_object_get(json_object_get(json_array_get(runs, i), "settings"), key)))
                 json_object_set_new(keys, key, json_null());
-        }
-        json_object_foreach((json_t *)first, key, value) {
-            if (!json_object_get(own, key))
-                json_object_set_new(keys, key, json_null());
-        }
     }
 }
 

@@ -74,7 +74,8 @@ void fc_text_explanation(GString *out, const json_t *explanation) {
     append_table(out, fc_critical_path_table(run), true);
     append_table(out, fc_waits_table(run), true);
     fc_text_links(out, run);
-    g_string_append_printf(out, "\nNoise   another seed changes the time by %.2f %%\n",
+    g_string_append_printf(out,
+                           "\nNoise   another seed, or a small shift in timing, moves the time by %.2f %%\n",
                            100 * fc_number_in(explanation, "noise"));
     fc_text_items(out, "Note    ", json_object_get(run, "notes"));
 }

@@ -59,6 +59,10 @@ json_t *fc_explain(const fc_job *job, const fc_run_options *options, GError **er
     if (!results)
         return NULL;
     double noise = fabs(gain_of(results, ANOTHER_SEED));
+    /* That more of something seems to slow a run shows how far small shifts in timing can move it. */
+    for (guint i = 0; i < changes->len; i++)
+        if (g_array_index(changes, fc_what_if, i).cannot_harm)
+            noise = fmax(noise, -gain_of(results, FIRST_CHANGE + i));
     json_t *gains = json_array();
     for (guint i = 0; i < changes->len; i++)
         json_array_append_new(gains, describe_gain(job, &g_array_index(changes, fc_what_if, i),

@@ -100,9 +100,12 @@ bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_o
         fc_run_in_children(simulate_trial, &(order){some, options}, (int)some->len, 0, NULL, error);
     for (guint i = 0; runs && i < some->len; i++) {
         fc_trial *trial = some->pdata[i];
+        double screened = trial->score;
         json_decref(trial->run);
         trial->run = json_incref(json_array_get(runs, i));
         trial->score = score_of(trial->run, trials->aim);
+        if (screened > 0 && trial->score > 0)
+            json_object_set_new(trial->run, "screening_error", json_real(screened / trial->score - 1));
     }
     return runs != NULL;
 }

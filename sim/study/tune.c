@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { BEST_FINALISTS = 3, NOISE_SAMPLES = 4 };
+enum { BEST_FINALISTS = 2, NOISE_SAMPLES = 2 };
 
 /* A smaller gain is not worth leaving a set-up for. */
 static const double least_gain = 1.001;
@@ -87,6 +87,10 @@ static GPtrArray *finalists_of(const fc_trials *trials) {
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
     g_ptr_array_extend(ranked, trials->all, NULL, NULL);
     g_ptr_array_sort(ranked, best_first);
+    /* The very same score comes of a setting that has no effect on this job. */
+    for (guint i = ranked->len - 1; i > 0; i--)
+        if (best_first(&ranked->pdata[i - 1], &ranked->pdata[i]) == 0)
+            g_ptr_array_remove_index(ranked, i);
     g_ptr_array_set_size(ranked, (int)MIN(ranked->len, BEST_FINALISTS));
     g_ptr_array_insert(ranked, 0, leader_of(trials->all, true));
     g_ptr_array_insert(ranked, 0, trials->all->pdata[0]);
@@ -103,9 +107,14 @@ static double noise_of(const fc_trial *best, const fc_run_options *options, GErr
     g_autoptr(json_t) sampled = json_pack("{s:[]}", "notes");
     if (!fc_add_samples(sampled, best->job, &(fc_run_options){.exact = options->exact}, NOISE_SAMPLES, error))
         return -1;
-    const json_t *samples = json_object_get(sampled, "samples");
-    double range_s = fc_number_in(samples, "high_s") - fc_number_in(samples, "low_s");
-    return fmax(range_s > 0 ? range_s / fc_number_in(samples, "median_s") : 0,
+    const json_t *times = json_object_get(json_object_get(sampled, "samples"), "times_s");
+    double least_s = fc_number_in(best->run, "time_s");
+    double most_s = least_s;
+    for (size_t i = 0; i < json_array_size(times); i++) {
+        least_s = fmin(least_s, json_number_value(json_array_get(times, i)));
+        most_s = fmax(most_s, json_number_value(json_array_get(times, i)));
+    }
+    return fmax(least_s > 0 ? most_s / least_s - 1 : 0,
                 json_is_true(json_object_get(best->run, "exact")) ? 0 : detail_error);
 }
 

@@ -133,8 +133,13 @@ static void add_repairs(GArray *changes, const fc_job *job, bool of_links) {
     int slow = 0;
     for (guint i = 0; i < figures->len; i++)
         slow += g_array_index(figures, double, i) < stands_out * usual;
-    fc_what_if repair = {
-        of_links ? "slow link" : "slow node", NULL, of_links ? mend_links : mend_nodes, ALL, worst, usual};
+    fc_what_if repair = {of_links ? "slow link" : "slow node",
+                         NULL,
+                         of_links ? mend_links : mend_nodes,
+                         ALL,
+                         worst,
+                         true,
+                         usual};
     if (slow > 0) {
         repair.what = g_strdup_printf(
             "Repairing %snode %d, which has %.0f %% of the usual %s,", of_links ? "the link of " : "", worst,
@@ -180,13 +185,13 @@ static void add_by_type(GArray *changes, const fc_job *job, fc_what_if change, b
     const char *what = change.what;
     for (int type = 0; type < job->platform->type_count && types > 1 && types <= MOST_TYPES_APART; type++) {
         change.type = type;
-        change.what = used[type]
-                          ? g_strdup_printf("%s in the '%s' nodes", what, job->platform->types[type].name)
-                          : NULL;
+        change.what = used[type] ? g_strdup_printf("%s, in the '%s' nodes alone,", what,
+                                                   job->platform->types[type].name)
+                                 : NULL;
         g_array_append_vals(changes, &change, used[type]);
     }
     change.type = ALL;
-    change.what = types > 0 ? g_strconcat(what, types > 1 ? " in all nodes" : "", NULL) : NULL;
+    change.what = types > 0 ? g_strconcat(what, types > 1 ? ", in all nodes," : "", NULL) : NULL;
     g_array_append_vals(changes, &change, types > 0);
 }
 
@@ -200,15 +205,20 @@ GArray *fc_what_ifs_for(const fc_job *job) {
     add_repairs(changes, job, false);
     add_repairs(changes, job, true);
     add_pair_repair(changes, job->platform);
-    add_by_type(changes, job, (fc_what_if){"cpu", "10 % more CPU speed", faster_cores, ALL, ALL}, false);
-    add_by_type(changes, job,
-                (fc_what_if){"accelerator", "10 % more accelerator speed", faster_accelerators, ALL, ALL},
-                true);
-    add_by_type(changes, job,
-                (fc_what_if){"bus", "A 10 % faster bus to the accelerators", faster_buses, ALL, ALL}, true);
+    add_by_type(changes, job, (fc_what_if){"cpu", "CPUs that are 10 % faster", faster_cores, ALL, ALL, true},
+                false);
+    add_by_type(
+        changes, job,
+        (fc_what_if){"accelerator", "Accelerators that are 10 % faster", faster_accelerators, ALL, ALL, true},
+        true);
+    add_by_type(
+        changes, job,
+        (fc_what_if){"bus", "A bus to the accelerators that is 10 % faster", faster_buses, ALL, ALL, true},
+        true);
     const fc_what_if general[] = {
-        {"memory", g_strdup("10 % more memory bandwidth"), faster_memory, ALL, ALL},
-        {"link", g_strdup("10 % more bandwidth on every link"), faster_links, ALL, ALL},
-        {"latency", g_strdup("10 % better latency and message overheads"), less_latency, ALL, ALL}};
+        {"memory", g_strdup("Memory with 10 % more bandwidth"), faster_memory, ALL, ALL, true},
+        {"link", g_strdup("Links with 10 % more bandwidth"), faster_links, ALL, ALL, true},
+        {"latency", g_strdup("A latency that is 10 % better, overheads included,"), less_latency, ALL, ALL,
+         true}};
     return g_array_append_vals(changes, general, G_N_ELEMENTS(general));
 }

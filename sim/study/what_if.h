@@ -10,7 +10,8 @@ struct fc_what_if {
     char *what; /* in words, as the subject of a sentence */
     void (*apply)(const fc_what_if *change, fc_platform *platform);
     int type, node; /* that it is confined to, or -1 */
-    double usual;   /* of a repair: the figure that most nodes have */
+    bool cannot_harm;
+    double usual; /* of a repair: the figure that most nodes have */
 };
 
 /* An array of them: 10 % more of each resource that the job uses, and the repair of what stands out as slow.
