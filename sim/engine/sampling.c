@@ -21,9 +21,9 @@ static int64_t samples_for(int64_t stages, int ranks) {
 
 void fc_backend_sample(fc_loop *loop, int64_t stages) {
     fc_engine *engine = fc_sim(loop->rank)->engine;
-    int64_t samples = samples_for(stages, engine->job->ranks);
     int64_t steps = PLAIN_STEPS +
-                    (engine->options->coarse ? MAX(FEWEST_COARSE_SAMPLES, samples / 6) : samples) +
+                    (engine->options->coarse ? MAX(FEWEST_COARSE_SAMPLES, stages / 3)
+                                             : samples_for(stages, engine->job->ranks)) +
                     PLAIN_STEPS;
     /* A sample that would save a small job less than three fifths of its steps is not worth its error. */
     bool worthwhile = 5 * steps < 2 * loop->count || loop->count * engine->job->ranks > AFFORDABLE_RANK_STEPS;

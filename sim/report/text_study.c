@@ -52,6 +52,15 @@ void fc_text_tuning(GString *out, const json_t *tuning) {
         out, "\nThe finalists, at the default level of detail, and the settings in which they differ:\n");
     append_table(out, fc_tuning_table(tuning), false);
     fc_text_items(out, "Wrote   ", json_object_get(tuning, "written"));
+    const json_t *passed_over = json_object_get(tuning, "passed_over");
+    if (json_array_size(passed_over) > 0) {
+        g_autofree char *words = fc_words_text(json_array_get(passed_over, 0));
+        g_autofree char *text =
+            g_strdup_printf("Passed over as slow to simulate: %zu set-ups, such as %s. Give such "
+                            "values on the command line to start from them.",
+                            json_array_size(passed_over), words);
+        fc_text_wrap(out, "Note    ", text);
+    }
     if (fc_count_in(best, "accelerators") > 0)
         fc_text_wrap(out, "Note    ", "Accelerator ranks need a BLAS that hands DGEMM to the accelerator.");
     fc_text_items(out, "Note    ", json_object_get(best, "notes"));

@@ -255,11 +255,12 @@ enum { FC_TYPICAL_CALLS = 4 };
 
 typedef struct {
     int64_t ranks;
-    double flops;        /* that the rate is quoted for; 0 for no rate */
-    double repetitions;  /* that the time is divided by */
-    double events;       /* roughly, in an exact run; small jobs are always simulated exactly */
-    bool resident;       /* accelerator ranks keep their memory on the accelerator */
-    const char *refusal; /* why the settings do not go together, or NULL */
+    double flops;         /* that the rate is quoted for; 0 for no rate */
+    double repetitions;   /* that the time is divided by */
+    double events;        /* roughly, in an exact run; small jobs are always simulated exactly */
+    double events_a_step; /* of its main loop, which decide what a sampled run costs */
+    bool resident;        /* accelerator ranks keep their memory on the accelerator */
+    const char *refusal;  /* why the settings do not go together, or NULL */
 
     /* For balancing: the shapes of one rank's calls in a typical step, the main one first. With none, a
      * workload cannot be balanced. */

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MOST_CUTS = 2, LONGEST_LIST_TRIED_WHOLE = 6, NEIGHBOURS = 2 };
+enum { MOST_CUTS = 2, LONGEST_LIST_TRIED_WHOLE = 6, NEIGHBOURS = 2, WIDEST_ASPECT = 6 };
 
 /* How many slow nodes it may pay to leave out: where the rates step up, and equal shares would gain most. */
 static json_t *cuts_of(const fc_job *job) {
@@ -91,8 +91,11 @@ static json_t *grids_near(const fc_job *job) {
     }
     g_autoptr(json_t) values = fc_job_settings_json(job);
     double rows = g_ascii_strtod(fc_text_in(values, "grid"), NULL);
-    json_t *grids = json_pack("[o,o,o]", grid_near(rows / 2, ranks), grid_near(rows / M_SQRT2, ranks),
-                              grid_near(rows * M_SQRT2, ranks));
+    json_t *grids = json_pack("[o]", grid_near(rows * M_SQRT2, ranks));
+    /* Predictions for very wide grids are too good; see docs/validation.md. */
+    const double flattest = sqrt((double)ranks / WIDEST_ASPECT);
+    for (int step = 1; step <= 2 && rows > flattest; step++)
+        json_array_append_new(grids, grid_near(fmax(rows / pow(M_SQRT2, step), flattest), ranks));
     if (job->balance != FC_BALANCE_NONE) {
         json_array_append_new(grids, grid_near(rows / M_SQRT2, MAX(ranks / 2, 1)));
         json_array_append_new(grids, grid_near(rows * M_SQRT2, 2 * ranks));

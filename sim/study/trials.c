@@ -22,11 +22,13 @@ fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, fc_progress *pro
                        budget,
                        {.coarse = true, .progress = progress},
                        g_ptr_array_new_with_free_func(trial_free),
+                       json_array(),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 void fc_trials_clear(fc_trials *trials) {
     g_ptr_array_unref(trials->all);
+    json_decref(trials->passed_over);
     g_hash_table_unref(trials->known);
 }
 
@@ -60,6 +62,19 @@ static char *identity_of(const fc_job *job) {
     return g_strdup(text);
 }
 
+/* One such set-up would cost a large job as much as the rest of the search. */
+static bool is_too_slow(const fc_trials *trials, const fc_job *job) {
+    const double large_events = 3e8;
+    const double most_times_others = 3;
+    double most = 0;
+    for (guint i = 0; i < trials->all->len; i++) {
+        const fc_demand *demand = &((const fc_trial *)trials->all->pdata[i])->job->demand;
+        most = MAX(most, demand->events_a_step);
+    }
+    return most > 0 && job->demand.events > large_events &&
+           job->demand.events_a_step > most_times_others * most;
+}
+
 fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error) {
     fc_trial *trial = g_new(fc_trial, 1);
     *trial = (fc_trial){json_deep_copy(choice), fc_batch_at(trials->order, choice, error)};
@@ -68,7 +83,10 @@ fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error)
         trial->job = fc_batch_job_of(trial->batch, settings, error);
     g_autofree char *identity = trial->job ? identity_of(trial->job) : NULL;
     fc_trial *known = identity ? g_hash_table_lookup(trials->known, identity) : NULL;
-    if (!identity || known) {
+    bool slow = identity && !known && is_too_slow(trials, trial->job);
+    if (slow)
+        json_array_append(trials->passed_over, trial->choice);
+    if (!identity || known || slow) {
         trial_free(trial);
         return known;
     }

@@ -19,8 +19,9 @@ typedef struct {
     fc_aim aim;
     int budget;
     fc_run_options options;
-    GPtrArray *all;    /* of fc_trial, in the order tried */
-    GHashTable *known; /* the same, by what they run */
+    GPtrArray *all;      /* of fc_trial, in the order tried */
+    json_t *passed_over; /* the choices that would have taken too long to screen */
+    GHashTable *known;   /* the same, by what they run */
 } fc_trials;
 
 fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, fc_progress *progress);

@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { BEST_FINALISTS = 2, NOISE_SAMPLES = 2 };
+enum { NOISE_SAMPLES = 2 };
 
 /* A smaller gain is not worth leaving a set-up for. */
 static const double least_gain = 1.001;
@@ -82,22 +82,28 @@ static int best_first(const void *a, const void *b) {
     return (difference > 0) - (difference < 0);
 }
 
-/* The start, the best that stock HPL can run, and the best few. Where they tie, they stay in that order. */
+static bool same_grid(const fc_trial *one, const fc_trial *other) {
+    return g_strcmp0(fc_text_in(json_object_get(one->run, "settings"), "grid"),
+                     fc_text_in(json_object_get(other->run, "settings"), "grid")) == 0;
+}
+
+/* The start, the best for stock HPL, the best, and the best on another grid, since screening errs differently
+ * on each. Where they tie, they stay in that order. */
 static GPtrArray *finalists_of(const fc_trials *trials) {
-    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
-    g_ptr_array_extend(ranked, trials->all, NULL, NULL);
-    g_ptr_array_sort(ranked, best_first);
-    /* The very same score comes of a setting that has no effect on this job. */
-    for (guint i = ranked->len - 1; i > 0; i--)
-        if (best_first(&ranked->pdata[i - 1], &ranked->pdata[i]) == 0)
-            g_ptr_array_remove_index(ranked, i);
-    g_ptr_array_set_size(ranked, (int)MIN(ranked->len, BEST_FINALISTS));
-    g_ptr_array_insert(ranked, 0, leader_of(trials->all, true));
-    g_ptr_array_insert(ranked, 0, trials->all->pdata[0]);
+    fc_trial *leader = leader_of(trials->all, false);
+    g_autoptr(GPtrArray) rivals = g_ptr_array_new();
+    for (guint i = 0; i < trials->all->len; i++)
+        if (!same_grid(trials->all->pdata[i], leader))
+            g_ptr_array_add(rivals, trials->all->pdata[i]);
+    for (guint i = 0, other_grids = rivals->len; other_grids == 0 && i < trials->all->len; i++)
+        if (((fc_trial *)trials->all->pdata[i])->score != leader->score)
+            g_ptr_array_add(rivals, trials->all->pdata[i]);
+    fc_trial *const chosen[] = {trials->all->pdata[0], leader_of(trials->all, true), leader,
+                                leader_of(rivals, false)};
     GPtrArray *finalists = g_ptr_array_new();
-    for (guint i = 0; i < ranked->len; i++)
-        if (ranked->pdata[i] && !g_ptr_array_find(finalists, ranked->pdata[i], NULL))
-            g_ptr_array_add(finalists, ranked->pdata[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
+        if (chosen[i] && !g_ptr_array_find(finalists, chosen[i], NULL))
+            g_ptr_array_add(finalists, chosen[i]);
     return finalists;
 }
 
@@ -175,7 +181,7 @@ json_t *fc_tune(const fc_tune_request *request, GError **error) {
     g_autoptr(json_t) written = json_array();
     if (noise < 0 || (request->emit && !emit(request->emit, finalists, written, error)))
         return NULL;
-    return json_pack("{s:o, s:s, s:i, s:f, s:O}", "runs", runs_of(&trials, finalists, noise), "aim",
+    return json_pack("{s:o, s:s, s:i, s:f, s:O, s:O}", "runs", runs_of(&trials, finalists, noise), "aim",
                      request->aim == FC_AIM_SPEED ? "speed" : "efficiency", "screened", (int)trials.all->len,
-                     "noise", noise, "written", written);
+                     "noise", noise, "passed_over", trials.passed_over, "written", written);
 }

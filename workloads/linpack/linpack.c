@@ -137,12 +137,15 @@ static fc_demand plan(void *given, fc_room room) {
     double n = (double)settings->n;
     double p = (double)settings->grid.rows;
     double swap_rounds = settings->swap == FC_SWAP_BINARY ? log2(p) : p;
+    double broadcast_rounds = settings->bcast >= FC_LONG ? (double)settings->grid.columns : 1;
+    double a_step = (double)ranks * (swap_rounds + broadcast_rounds + 1);
     double pivots = n * p * (log2(p) + 1);
     fc_demand demand = {.ranks = ranks,
                         .flops = fc_linpack_flops(n),
                         .repetitions = 1,
                         .resident = settings->resident,
-                        .events = pivots + (double)fc_lu_blocks(settings) * (double)ranks * (swap_rounds + 2),
+                        .events = pivots + (double)fc_lu_blocks(settings) * a_step,
+                        .events_a_step = a_step,
                         .offloads = true,
                         .splits = settings->split != FC_SPLIT_NONE};
     if (demand.splits && demand.resident)
