@@ -1,8 +1,8 @@
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 
 # A suite is the file test_<suite>.c.
-set(suites cli collectives deal detail docs files fit hpl_dat import kernels load messages native published
-  sharing validate)
+set(suites balance cli collectives deal detail docs energy explain files fit hpl_dat import kernels load messages native
+  published report sharing sweep tune validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
 add_executable(flopcast-tests support.c ${sources})

@@ -149,7 +149,7 @@ static GStrv environment_for(bool uses_mpi) {
         {"OMPI_MCA_plm_rsh_agent", "false"},
         {"ASAN_OPTIONS", "detect_leaks=0"}, /* Open MPI's own */
     };
-    GStrv environment = g_get_environ();
+    GStrv environment = g_environ_setenv(g_get_environ(), "XDG_CACHE_HOME", scratch_path("cache"), TRUE);
     for (size_t i = 0; uses_mpi && i < G_N_ELEMENTS(variables); i++)
         environment = g_environ_setenv(environment, variables[i][0], variables[i][1], TRUE);
     return environment;
@@ -180,6 +180,11 @@ outcome native(int processes, const char *line) {
     return spawn(WORDS(FC_MPIEXEC, "-n", format("%d", processes), program), line, true);
 }
 
+outcome launched(int processes, const char *line) {
+    const char *program = FC_BIN "/flopcast";
+    return spawn(WORDS(FC_MPIEXEC, "-n", format("%d", processes), program), line, true);
+}
+
 const json_t *json_of(outcome done) {
     const json_t *document = keep(json_loads(done.out, 0, NULL));
     cr_assert_eq(fc_count_in(document, "format"), 1, "not a result: %s%s", done.out, done.err);
@@ -199,6 +204,39 @@ const json_t *runs_of(outcome done) {
 
 const json_t *simulated(const char *arguments) {
     return json_array_get(runs_of(flopcast(format("run %s --json", arguments))), 0);
+}
+
+const json_t *really_run(int processes, const char *arguments) {
+    return json_array_get(runs_of(native(processes, format("run %s --json", arguments))), 0);
+}
+
+const json_t *part_of(const json_t *whole, const char *path) {
+    g_auto(GStrv) steps = g_strsplit(path, ".", -1);
+    for (GStrv step = steps; *step; step++)
+        whole = json_is_array(whole) ? json_array_get(whole, g_ascii_strtoull(*step, NULL, 10))
+                                     : json_object_get(whole, *step);
+    cr_assert(whole != NULL, "there is no %s", path);
+    return whole;
+}
+
+double number_at(const json_t *whole, const char *path) {
+    cr_assert(json_is_number(part_of(whole, path)), "%s is no number", path);
+    return json_number_value(part_of(whole, path));
+}
+
+const char *text_at(const json_t *whole, const char *path) {
+    cr_assert(json_is_string(part_of(whole, path)), "%s is no text", path);
+    return json_string_value(part_of(whole, path));
+}
+
+const char *settings_of(const json_t *run) {
+    const char *line = fc_text_in(run, "workload");
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(json_object_get(run, "settings"), key, value) {
+        line = format("%s %s=%s", line, key, (const char *)keep(fc_value_text(value)));
+    }
+    return line;
 }
 
 double simulated_time(const char *arguments) {

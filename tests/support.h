@@ -54,14 +54,24 @@ typedef struct {
     const char *out, *err;
 } outcome;
 
-/* `line` is split at spaces. Both run in the scratch folder. */
+/* `line` is split at spaces. All run in the scratch folder. */
 outcome flopcast(const char *line);
 outcome native(int processes, const char *line);
+outcome launched(int processes, const char *line); /* copies of flopcast, under mpirun */
 
 /* The runs of a command that must succeed, to which --json is added. */
 const json_t *runs_of(outcome done);
 const json_t *simulated(const char *arguments);
 double simulated_time(const char *arguments);
+const json_t *really_run(int processes, const char *arguments);
+
+/* What a path such as "runs.0.time_s" leads to, which must be there. */
+const json_t *part_of(const json_t *whole, const char *path);
+double number_at(const json_t *whole, const char *path);
+const char *text_at(const json_t *whole, const char *path);
+
+/* A run's workload and settings, as arguments. */
+const char *settings_of(const json_t *run);
 
 /* Expects status 2, nothing on stdout, and `part` in the message. */
 void assert_refused(const char *line, const char *part);

@@ -3,6 +3,8 @@
 #include "tests/support.h"
 #include "workloads/workloads.h"
 
+#include <string.h>
+
 static const char *page(const char *name) {
     g_autofree char *text = NULL;
     cr_assert(g_file_get_contents(format(FC_SOURCE "/docs/%s", name), &text, NULL, NULL));
@@ -34,6 +36,27 @@ Test(docs, every_key_of_a_result) {
     json_object_foreach((json_t *)run, key, value) {
         assert_contains(page("output.md"), format("`%s`", key));
     }
+}
+
+/* The study's own job file and commands, on 12 nodes with less memory. */
+Test(docs, the_worked_study_runs_at_a_smaller_size) {
+    g_auto(GStrv) blocks = g_strsplit(page("tsubame-study.md"), "```", -1);
+    scratch_file("half.cfg", blocks[1]);
+    g_auto(GStrv) lines = g_strsplit(page("tsubame-study.md"), "\n", -1);
+    int commands = 0;
+    for (GStrv line = lines; *line; line++) {
+        const char *prompt = "    flopcast ";
+        if (!g_str_has_prefix(*line, prompt))
+            continue;
+        g_autoptr(GString) command = g_string_new(*line + strlen(prompt));
+        g_string_replace(command, "324", "6", 0);
+        outcome done = flopcast(format("%s platform.nodes.x4600.count=12 platform.nodes.x4600.memory=1GiB", command->str));
+        cr_assert_eq(done.status, 0, "%s: %s", *line, done.err);
+        assert_contains(done.out, "flop/s");
+        commands++;
+    }
+    cr_assert_eq(commands, 4);
+    assert_contains(text_file("best/HPL.dat"), "NBs");
 }
 
 /* Every example file begins with its format line. */

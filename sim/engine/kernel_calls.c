@@ -49,7 +49,7 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
                     rank->speed;
     if (!rank->device || !rank->on_device)
         return time_s;
-    rank->device->time.carried += time_s * rank->weight * rank->device->time.capacity;
+    rank->device->work_s += time_s * rank->weight;
     return time_s * rank->device->users;
 }
 
@@ -164,8 +164,8 @@ void fc_devices_init(fc_engine *engine) {
         /* A node's ranks take its accelerators in order. */
         guint index = first_of_node + (guint)rank->place.accelerator;
         if (index == engine->devices->len) {
-            fc_device device = {
-                {.capacity = ticks_per_second}, 0, rank->place.node, rank->place.accelerator, 0};
+            fc_device device = {{.capacity = ticks_per_second}, 0, 0, rank->place.node,
+                                rank->place.accelerator,        0};
             g_ptr_array_add(engine->devices, g_memdup2(&device, sizeof device));
         }
         rank->device = g_ptr_array_index(engine->devices, index);
@@ -184,6 +184,7 @@ static void lead_in(fc_engine *engine, fc_offload_task *task) {
 static void vacate(fc_engine *engine, fc_flow *flow) {
     fc_offload_task *task = FC_OWNER(flow, fc_offload_task, flow);
     fc_sim_rank *rank = task->request->rank;
+    rank->device->work_s += task->cost.work_s * task->weight;
     rank->device->bus_s += task->cost.bus_s * task->weight;
     rank->offloads = task->next;
     if (rank->offloads)

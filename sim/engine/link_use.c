@@ -70,7 +70,7 @@ void fc_add_link_use(const fc_engine *engine, double time_s, json_t *run) {
     fc_links_visit(&engine->links, count_link, &all);
     for (guint i = 0; i < engine->devices->len; i++) {
         const fc_device *device = g_ptr_array_index(engine->devices, i);
-        count_use(&all, "accelerator", (use){device->time.carried / device->time.capacity, 0, device});
+        count_use(&all, "accelerator", (use){device->work_s, 0, device});
         count_use(&all, "accelerator bus", (use){device->bus_s, 0, device});
     }
     json_t *links = json_array();

@@ -41,7 +41,7 @@ struct fc_request {
 
 typedef struct {
     fc_resource time; /* nanoseconds of its work */
-    double bus_s;
+    double work_s, bus_s;
     int node, number, users;
 } fc_device;
 

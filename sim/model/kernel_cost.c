@@ -65,7 +65,7 @@ static fc_offload_cost tiled(const fc_accelerator *accelerator, double side, dou
     /* Either the device waits only for the first tile in and the last out, or the bus only for one tile's
      * work. */
     double total_s = MAX(ends_s + tiles * tile_s, bus_s + tile_s);
-    return (fc_offload_cost){total_s - hold_s, hold_s, bus_s};
+    return (fc_offload_cost){total_s - hold_s, hold_s, tiles * tile_s, bus_s};
 }
 
 fc_offload_cost fc_offload_time(const fc_accelerator *accelerator, double memory_bytes, double m, double n,

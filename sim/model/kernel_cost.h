@@ -24,6 +24,7 @@ double fc_variation_factor(double variation, uint64_t key);
 typedef struct {
     double lead_s; /* filling and draining the pipeline, which leaves the device free for others */
     double hold_s; /* for which the device or its bus, whichever is slower, is busy */
+    double work_s; /* for which the device is */
     double bus_s;  /* for which the bus is, in its busier direction */
 } fc_offload_cost;
 

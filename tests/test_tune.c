@@ -1,0 +1,71 @@
+/* What a tuning finds can be run again, here and by HPL. */
+#include "tests/support.h"
+
+#include <string.h>
+
+static const json_t *tuned(const char *arguments) {
+    outcome done = flopcast(format("tune %s --json", arguments));
+    cr_assert_eq(done.status, 0, "%s", done.err);
+    return json_of(done);
+}
+
+static void write_platform(void) {
+    scratch_file("p.cfg", "format = 1; nodes = {\n"
+                          "  slow = { count = 2; cores = 2; memory = \"256 MiB\"; peak = \"1 Gflop/s\";\n"
+                          "    power = { idle = \"100 W\"; busy = \"200 W\"; }; };\n"
+                          "  fast = { like = \"slow\"; peak = \"4 Gflop/s\"; };\n"
+                          "}; network = { bandwidth = \"5 GB/s\"; };");
+}
+
+TestSuite(tune, .init = write_platform);
+
+Test(tune, the_best_beats_the_start_and_runs_again_from_its_settings) {
+    const json_t *answer = tuned("linpack -p p.cfg --budget 20");
+    cr_assert_leq(number_at(answer, "screened"), 20);
+    cr_assert_gt(number_at(answer, "runs.0.gflops"),
+                 1.8 * number_at(simulated("linpack -p p.cfg"), "gflops"));
+    for (size_t i = 0; i < json_array_size(part_of(answer, "runs")); i++) {
+        const json_t *run = json_array_get(part_of(answer, "runs"), i);
+        cr_assert_eq(simulated_time(format("%s -p p.cfg", settings_of(run))), number_at(run, "time_s"));
+        cr_assert_eq(json_array_size(part_of(run, "patches")) > 0,
+                     strstr(settings_of(run), "weighted") || strstr(settings_of(run), "forward=thread"));
+    }
+}
+
+Test(tune, with_equal_shares_slow_nodes_are_left_out) {
+    const json_t *best = part_of(tuned("linpack -p p.cfg balance=equal nb=64,128 --budget 10"), "runs.0");
+    cr_assert_eq(number_at(best, "settings.leave_out"), 2);
+    cr_assert_str_eq(text_at(best, "settings.balance"), "equal");
+    cr_assert(number_at(best, "settings.nb") == 64 || number_at(best, "settings.nb") == 128);
+}
+
+/* The slow nodes add a quarter to the rate, and double the power. */
+Test(tune, speed_and_efficiency_are_different_aims) {
+    const json_t *fastest = part_of(tuned("linpack -p p.cfg --budget 14"), "runs.0");
+    const json_t *leanest = part_of(tuned("linpack -p p.cfg --budget 14 --aim efficiency"), "runs.0");
+    cr_assert_eq(number_at(fastest, "nodes"), 4);
+    cr_assert_eq(number_at(leanest, "nodes"), 2);
+    cr_assert_gt(number_at(leanest, "gflops_per_watt"), 1.3 * number_at(fastest, "gflops_per_watt"));
+    assert_refused("tune linpack -p dahu --aim efficiency", "power");
+}
+
+Test(tune, candidates_that_hardly_differ_are_said_to) {
+    const char *line =
+        "linpack -p dahu n=3000 nb=128 grid=1x2 balance=none bcast=0 depth=1 swap=0 forward=poll "
+        "pmap=row leave_out=0";
+    cr_assert(json_is_true(part_of(tuned(format("%s seed=1,2", line)), "runs.1.within_noise")));
+    cr_assert(json_is_false(part_of(tuned(format("%s nbmin=4,128", line)), "runs.1.within_noise")));
+    assert_contains(flopcast(format("tune %s seed=1,2", line)).out, "noise");
+}
+
+Test(tune, the_emitted_files_hold_the_best_set_up) {
+    const json_t *best =
+        part_of(tuned("linpack -p p.cfg balance=equal forward=poll --budget 12 --emit best"), "runs.0");
+    const json_t *again = simulated("linpack -p p.cfg --dat best/HPL.dat balance=equal leave_out=2");
+    cr_assert_str_eq(text_at(again, "table_row"), text_at(best, "table_row"));
+    int ranks = (int)number_at(best, "ranks");
+    assert_contains(text_file("best/launch.sh"), format("mpirun -np %d --rankfile rankfile", ranks));
+    assert_contains(text_file("best/rankfile"), "rank 0=+n2 slot=0");
+    assert_contains(text_file("best/rankfile"), format("rank %d=+n3 slot=", ranks - 1));
+    assert_refused("tune halo -p p.cfg --emit best", "for linpack alone");
+}
