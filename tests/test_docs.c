@@ -50,7 +50,8 @@ Test(docs, the_worked_study_runs_at_a_smaller_size) {
             continue;
         g_autoptr(GString) command = g_string_new(*line + strlen(prompt));
         g_string_replace(command, "324", "6", 0);
-        outcome done = flopcast(format("%s platform.nodes.x4600.count=12 platform.nodes.x4600.memory=1GiB", command->str));
+        outcome done = flopcast(
+            format("%s platform.nodes.x4600.count=12 platform.nodes.x4600.memory=1GiB", command->str));
         cr_assert_eq(done.status, 0, "%s: %s", *line, done.err);
         assert_contains(done.out, "flop/s");
         commands++;

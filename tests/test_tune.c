@@ -69,3 +69,10 @@ Test(tune, the_emitted_files_hold_the_best_set_up) {
     assert_contains(text_file("best/rankfile"), format("rank %d=+n3 slot=", ranks - 1));
     assert_refused("tune halo -p p.cfg --emit best", "for linpack alone");
 }
+
+Test(tune, a_lone_host_is_named_since_it_has_no_allocation) {
+    outcome done = flopcast("tune linpack -p example n=2000 platform.nodes.plain.count=1 "
+                            "platform.nodes.gpu.count=0 --budget 4 --emit best");
+    cr_assert_eq(done.status, 0, "%s", done.err);
+    assert_contains(text_file("best/rankfile"), "rank 0=localhost slot=0");
+}

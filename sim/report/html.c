@@ -12,7 +12,7 @@ static const char style[] =
     "dt{color:#566372;font-size:12px}dd{margin:0;font-size:17px;font-weight:600}"
     ".wide{overflow-x:auto}table{border-collapse:collapse;font-size:13px;margin:8px "
     "0;font-variant-numeric:tabular-nums}"
-    "th,td{padding:3px 9px;text-align:right;border-bottom:1px solid #e1e6eb;white-space:nowrap}"
+    "th,td{padding:3px 6px;text-align:right;border-bottom:1px solid #e1e6eb;white-space:nowrap}"
     "th:first-child,td:first-child{text-align:left}td:last-child{white-space:normal;overflow-wrap:normal}"
     "svg{display:block;width:100%;height:auto}svg text{font-size:12px;fill:#394656}"
     ".key{font-size:13px}.key span{margin-right:14px;display:inline-block}"

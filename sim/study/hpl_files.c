@@ -43,8 +43,8 @@ bool fc_hpl_files_check(const char *directory, GError **error) {
     return check_names(directory, error) && check_names(stock, error);
 }
 
-/* Hosts are numbered within the allocation, as the platform's nodes are. Cores that drive accelerators come
- * last. */
+/* Hosts are numbered within the allocation, as the platform's nodes are. A lone host has no allocation,
+ * without which Open MPI refuses a number. Cores that drive accelerators come last. */
 static char *rank_file(const fc_job *job) {
     GString *out = g_string_new(NULL);
     for (int rank = 0, core = 0; rank < job->ranks; rank++) {
@@ -52,7 +52,10 @@ static char *rank_file(const fc_job *job) {
         core = rank > 0 && place.node == job->places[rank - 1].node ? core : 0;
         if (place.accelerator >= 0)
             g_string_append_printf(out, "# rank %d hands DGEMM to accelerator %d\n", rank, place.accelerator);
-        g_string_append_printf(out, "rank %d=+n%d slot=%d", rank, place.node, core);
+        if (job->platform->node_count == 1)
+            g_string_append_printf(out, "rank %d=localhost slot=%d", rank, core);
+        else
+            g_string_append_printf(out, "rank %d=+n%d slot=%d", rank, place.node, core);
         if (place.threads > 1)
             g_string_append_printf(out, "-%d", core + place.threads - 1);
         g_string_append_c(out, '\n');
@@ -65,6 +68,7 @@ static char *launch_script(const fc_job *job) {
     GString *out = g_string_new("#!/bin/sh\n"
                                 "# sh launch.sh [PROGRAM], in this directory and in an allocation of the "
                                 "platform's nodes, in their order.\n"
+                                "# With no scheduler, list them: sh launch.sh --hostfile FILE PROGRAM\n"
                                 "# For hpcc, first copy HPL.dat to hpccinf.txt. Each rank's BLAS uses the "
                                 "cores that it is bound to.\n");
     g_autoptr(json_t) patches = fc_hpl_patches(job);
@@ -72,7 +76,7 @@ static char *launch_script(const fc_job *job) {
         g_string_append_printf(out, "# The predicted rate needs an HPL that is patched for %s=%s.\n",
                                fc_text_in(json_array_get(patches, i), "key"),
                                fc_text_in(json_array_get(patches, i), "value"));
-    g_string_append_printf(out, "exec mpirun -np %d --rankfile rankfile \"${1:-./xhpl}\"\n", job->ranks);
+    g_string_append_printf(out, "exec mpirun -np %d --rankfile rankfile \"${@:-./xhpl}\"\n", job->ranks);
     return g_string_free(out, FALSE);
 }
 
