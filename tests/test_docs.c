@@ -57,7 +57,7 @@ Test(docs, the_worked_study_runs_at_a_smaller_size) {
         commands++;
     }
     cr_assert_eq(commands, 4);
-    assert_contains(text_file("best/HPL.dat"), "NBs");
+    assert_contains(text_file("best/HPL.dat"), "Written by flopcast tune");
 }
 
 /* Every example file begins with its format line. */

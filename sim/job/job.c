@@ -121,9 +121,10 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
 static void size_for_weights(fc_job *job, const fc_layout *layout) {
     fc_job weighed = *job;
     g_autofree void *settings = weighed.settings = g_memdup2(job->settings, job->workload->settings_bytes);
-    g_autofree void *weights = job->workload->weigh(settings, job->places);
+    void *weights = job->workload->weigh(settings, job->places);
     fc_memory_use even = fc_job_fullest_memory(job);
     fc_memory_use uneven = fc_job_fullest_memory(&weighed);
+    g_free(weights);
     double scale = even.needed / even.present / (uneven.needed / uneven.present);
     fc_room room = fc_job_room(job, fc_layout_room(layout));
     room.bytes_per_rank = (int64_t)ceil((double)room.bytes_per_rank * scale);

@@ -75,7 +75,9 @@ static void add_turn(json_t *choices, const json_t *knobs, const json_t *choice,
 /* The grid with about so many rows that leaves the fewest ranks unused. */
 static json_t *grid_near(double rows, int64_t ranks) {
     const double leeway = 1.15;
-    int64_t best = CLAMP(llround(rows), 1, ranks);
+    int64_t best = MIN(llround(rows), ranks);
+    if (best < 1)
+        best = 1;
     for (int64_t p = (int64_t)ceil(rows / leeway); p <= ranks && (double)p <= rows * leeway; p++)
         best = ranks % p < ranks % best ? p : best;
     return json_sprintf("%" PRId64 "x%" PRId64, best, ranks / best);

@@ -123,12 +123,13 @@ static json_t *waits_of(const fc_critical_path *path, double repetitions) {
     for (int rank = 0; rank < cast->ranks; rank++)
         ranks[cast->places[rank].kind]++;
     json_t *waits = json_array();
-    for (int pair = 0; pair < path->kinds * path->kinds; pair++)
+    for (int pair = 0; pair < path->kinds * path->kinds; pair++) {
+        int waiting = ranks[pair / path->kinds];
         if (path->late_s[pair] > 0)
-            json_array_append_new(waits,
-                                  json_pack("{s:s, s:s, s:f}", "kind", cast->kinds[pair / path->kinds], "for",
-                                            cast->kinds[pair % path->kinds], "time_s",
-                                            path->late_s[pair] / ranks[pair / path->kinds] / repetitions));
+            json_array_append_new(waits, json_pack("{s:s, s:s, s:f}", "kind", cast->kinds[pair / path->kinds],
+                                                   "for", cast->kinds[pair % path->kinds], "time_s",
+                                                   path->late_s[pair] / waiting / repetitions));
+    }
     fc_sort_by_number(waits, "time_s", true);
     return waits;
 }
