@@ -3,6 +3,7 @@ project(flopcast VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FLOPCAST_STRICT "Treat warnings as errors" OFF)
 option(FLOPCAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FLOPCAST_CUDA "Build the CUDA back end, where nvcc is found" ON)
 option(FLOPCAST_TESTS "Build the tests, which need Criterion" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,16 +17,17 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Without fused multiply-adds, a simulation gives the same digits on every processor.
-add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef
-  -Wno-unused-parameter -Wno-missing-field-initializers
-  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wold-style-definition;-Wvla>"
-  $<$<BOOL:${FLOPCAST_STRICT}>:-Werror>)
-add_compile_definitions(_GNU_SOURCE)
+set(host_options -ffp-contract=off -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef
+  -Wno-unused-parameter -Wno-missing-field-initializers $<$<BOOL:${FLOPCAST_STRICT}>:-Werror>)
 if(FLOPCAST_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+  list(APPEND host_options -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wold-style-definition;-Wvla>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${FLOPCAST_STRICT}>>:--Werror=all-warnings>")
+add_compile_definitions(_GNU_SOURCE)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/sim)
 
 find_package(PkgConfig REQUIRED)
@@ -35,9 +37,25 @@ pkg_check_modules(LibConfig REQUIRED IMPORTED_TARGET libconfig)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(Hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
+pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(KissFFT REQUIRED IMPORTED_TARGET kissfft-float)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(MPI REQUIRED COMPONENTS C)
+
+if(FLOPCAST_CUDA)
+  find_package(CUDAToolkit 11.3 QUIET)
+  set(FLOPCAST_CUDA ${CUDAToolkit_FOUND})
+endif()
+if(FLOPCAST_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
+  # nvcc's default is its oldest target with PTX, which the driver compiles for any later GPU.
+  set(CMAKE_CUDA_ARCHITECTURES OFF CACHE STRING "")
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+  enable_language(CUDA)
+else()
+  set(FLOPCAST_CUDA OFF)
+endif()
 
 # Copies files to where the programs look for shipped ones: beside bin/, in share/flopcast/<folder>.
 function(flopcast_ship folder pattern)

@@ -1,5 +1,10 @@
 add_library(fc_kernels STATIC kernels.c swap_plan.c)
 target_link_libraries(fc_kernels PUBLIC fc_base)
 
-add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c pivots.c stencil.c)
-target_link_libraries(fc_kernel_bodies PUBLIC fc_kernels PRIVATE PkgConfig::OpenBLAS)
+add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c pivots.c radar.c stencil.c)
+target_link_libraries(fc_kernel_bodies PUBLIC fc_kernels PRIVATE PkgConfig::OpenBLAS PkgConfig::KissFFT)
+
+if(FLOPCAST_CUDA)
+  add_library(fc_cuda_bodies STATIC cuda_bodies.cu)
+  target_link_libraries(fc_cuda_bodies PUBLIC CUDA::cudart_static)
+endif()

@@ -16,6 +16,7 @@ typedef void fc_body(const fc_call *call);
 
 fc_body fc_dgemm_body, fc_dtrsm_body, fc_dgemv_body, fc_dger_body, fc_dtrsv_body, fc_dscal_body;
 fc_body fc_stencil_body;
+fc_body fc_fft_body, fc_matched_filter_body, fc_regrid_body;
 fc_body fc_copy_body, fc_transpose_body, fc_permute_body;
 fc_body fc_pack_rows_body, fc_unpack_rows_body, fc_exchange_rows_body, fc_swap_rows_body;
 fc_body fc_pivot_search_body, fc_pivot_merge_body, fc_pivot_apply_body;

@@ -76,6 +76,27 @@ static double pivot_row_bytes(double m, double n, double k) {
     return WORD * 2 * n;
 }
 
+static double no_bytes(double m, double n, double k) {
+    return 0;
+}
+
+static double fft_flops(double m, double n, double k) {
+    return 5 * m * m * log2(m);
+}
+
+static double filter_flops(double m, double n, double k) {
+    return 6 * m * m;
+}
+
+/* With a root and an arc tangent at 20 each. */
+static double regrid_flops(double m, double n, double k) {
+    return 70 * m * m;
+}
+
+static double image_bytes(double m, double n, double k) {
+    return WORD * 2 * m * m;
+}
+
 void fc_combine_values(const fc_call *call) {
     const double *from = fc_address(call->a);
     double *into = fc_address(call->c);
@@ -98,6 +119,10 @@ const fc_kernel fc_dtrsv = {"dtrsv", false, dtrsv_flops, dtrsv_bytes, NULL};
 const fc_kernel fc_dscal = {"dscal", false, vector_flops, dscal_bytes, NULL};
 const fc_kernel fc_combine = {"combine", false, vector_flops, vector_bytes, combine_stand_in};
 const fc_kernel fc_stencil = {"stencil", false, stencil_flops, copy_bytes, NULL};
+const fc_kernel fc_timed = {"timed", false, NULL, no_bytes, NULL};
+const fc_kernel fc_fft = {"fft", false, fft_flops, image_bytes, NULL, true};
+const fc_kernel fc_matched_filter = {"matched_filter", false, filter_flops, image_bytes, NULL, true};
+const fc_kernel fc_regrid = {"regrid", false, regrid_flops, image_bytes, NULL, true};
 const fc_kernel fc_copy = {"copy", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_transpose = {"transpose", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_permute = {"permute", false, NULL, copy_bytes, NULL};
@@ -110,10 +135,10 @@ const fc_kernel fc_pivot_merge = {"pivot_merge", false, NULL, pivot_row_bytes, N
 const fc_kernel fc_pivot_apply = {"pivot_apply", false, NULL, pivot_row_bytes, NULL};
 const fc_kernel fc_plan_swap = {"plan_swap", false, NULL, vector_bytes, fc_swap_plan_typical};
 
-const fc_kernel *const fc_kernels[] = {&fc_dgemm,     &fc_pivot_search,  &fc_pivot_apply, &fc_dscal,
-                                       &fc_dtrsm,     &fc_dger,          &fc_dgemv,       &fc_pivot_merge,
-                                       &fc_plan_swap, &fc_exchange_rows, &fc_permute,     &fc_copy,
-                                       &fc_transpose, &fc_pack_rows,     &fc_unpack_rows, &fc_swap_rows,
-                                       &fc_combine,   &fc_dtrsv,         &fc_stencil,     NULL};
+const fc_kernel *const fc_kernels[] = {
+    &fc_dgemm,     &fc_pivot_search, &fc_pivot_apply, &fc_dscal,          &fc_dtrsm,   &fc_dger,
+    &fc_dgemv,     &fc_pivot_merge,  &fc_plan_swap,   &fc_exchange_rows,  &fc_permute, &fc_copy,
+    &fc_transpose, &fc_pack_rows,    &fc_unpack_rows, &fc_swap_rows,      &fc_combine, &fc_dtrsv,
+    &fc_stencil,   &fc_timed,        &fc_fft,         &fc_matched_filter, &fc_regrid,  NULL};
 
 _Static_assert(sizeof fc_kernels / sizeof(const fc_kernel *) <= FC_MAX_KERNELS, "raise FC_MAX_KERNELS");

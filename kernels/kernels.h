@@ -27,6 +27,20 @@ void fc_combine_values(const fc_call *call);
 /* c (m x n) = the mean of each point's four neighbours in a, which has a border all round. */
 extern const fc_kernel fc_stencil;
 
+/* Work of which only the time is known: fc_spend, and launches with no kernel. */
+extern const fc_kernel fc_timed;
+
+/* ---- Radar images, on m x m pairs of floats ---- */
+
+/* Row j of c = the Fourier transform of column j of a. option[0] says which, and whether c gets each value's
+ * power instead, as a double. */
+extern const fc_kernel fc_fft;
+enum { FC_FFT_FORWARD, FC_FFT_INVERSE, FC_FFT_INVERSE_POWER };
+/* Column j of c *= the conjugate of b[j]. */
+extern const fc_kernel fc_matched_filter;
+/* c = a, interpolated from the polar grid of radar.h to a square one. */
+extern const fc_kernel fc_regrid;
+
 /* ---- Copies ---- */
 
 /* c (m x n) = a. */
@@ -60,7 +74,7 @@ extern const fc_kernel fc_plan_swap;
 
 /* All of them, the most often called first. Ends with NULL. */
 extern const fc_kernel *const fc_kernels[];
-enum { FC_MAX_KERNELS = 32 };
+enum { FC_MAX_KERNELS = 48, FC_DGEMM_SLOT = 0 };
 
 static inline int fc_kernel_slot(const fc_kernel *kernel) {
     int slot = 0;

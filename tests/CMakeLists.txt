@@ -10,7 +10,10 @@ target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads Pk
 target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   FC_SOURCE="${PROJECT_SOURCE_DIR}" FC_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 set_target_properties(flopcast-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(flopcast-tests flopcast flopcast-native)
+add_executable(gpu-rehearsal gpu_rehearsal.c)
+target_link_libraries(gpu-rehearsal PRIVATE fc_gpu fc_native_rank fc_host_backend)
+set_target_properties(gpu-rehearsal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(flopcast-tests flopcast flopcast-native gpu-rehearsal)
 
 if(FLOPCAST_SANITIZE)
   list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes

@@ -1,4 +1,5 @@
-add_library(fc_evidence STATIC evidence/bandwidth_test.c evidence/evidence.c evidence/hpcc.c evidence/hpl_log.c
+add_library(fc_evidence STATIC evidence/bandwidth_test.c evidence/evidence.c evidence/gpu_runs.c
+  evidence/hpcc.c evidence/hpl_log.c
   evidence/imb.c evidence/importer.c evidence/netgauge.c evidence/netpipe.c evidence/osu.c evidence/pool.c
   evidence/probe_file.c)
 target_link_libraries(fc_evidence PUBLIC fc_kernels)
@@ -11,8 +12,34 @@ add_library(fc_validation STATIC
   fit/network_fit.c fit/pieces.c)
 target_link_libraries(fc_validation PUBLIC fc_evidence fc_job fc_model fc_workloads)
 
+# A real rank without its messages.
+add_library(fc_native_rank OBJECT native/rank.c native/streams.c)
+target_link_libraries(fc_native_rank PUBLIC fc_job)
+add_library(fc_host_backend STATIC native/host_backend.c)
+target_link_libraries(fc_host_backend PUBLIC fc_kernel_bodies)
+
 # For flopcast-native.
-add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/processes.c native/rank.c
-  native/run.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c)
-target_link_libraries(fc_native PUBLIC fc_evidence fc_job fc_workloads fc_kernel_bodies MPI::MPI_C
-  PkgConfig::Hwloc)
+add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/processes.c native/run.c
+  native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c)
+target_link_libraries(fc_native PUBLIC fc_evidence fc_host_backend fc_job fc_workloads MPI::MPI_C PkgConfig::Hwloc)
+
+add_library(fc_gpu OBJECT gpu/main.c gpu/probe.c gpu/solo.c)
+target_link_libraries(fc_gpu PUBLIC fc_job fc_workloads)
+
+if(FLOPCAST_CUDA)
+  add_library(fc_cuda_backend STATIC native/cuda_backend.c native/cuda_blas.c)
+  target_link_libraries(fc_cuda_backend PUBLIC fc_cuda_bodies fc_kernels)
+  target_link_libraries(fc_native PUBLIC fc_cuda_backend)
+  target_compile_definitions(fc_native PRIVATE FC_WITH_CUDA)
+
+  # One file that needs only the C library: archives named here come before the shared libraries, which are then dropped.
+  add_executable(flopcast-gpu gpu/cuda_device.c)
+  set(own fc_cuda_backend fc_cuda_bodies fc_workloads fc_runtime fc_job fc_trace fc_model fc_platform fc_kernels fc_base)
+  list(TRANSFORM own REPLACE "(.+)" "$<TARGET_FILE:\\1>")
+  set(archives ${GLib_STATIC_LIBRARIES} jansson config z)
+  list(REMOVE_ITEM archives m pthread)
+  list(TRANSFORM archives REPLACE "(.+)" "-l:lib\\1.a")
+  target_link_libraries(flopcast-gpu PRIVATE ${own} ${archives}
+    fc_gpu fc_native_rank fc_cuda_backend)
+  target_link_options(flopcast-gpu PRIVATE -Wl,--as-needed -static-libstdc++ -static-libgcc)
+endif()

@@ -4,5 +4,9 @@ add_library(fc_workloads STATIC seating.c workloads.c
   halo/halo.c halo/rebalance.c
   linpack/broadcast.c linpack/deal.c linpack/hpl_dat.c linpack/linpack.c linpack/lu.c linpack/multiply.c
   linpack/panel.c linpack/residual.c linpack/solve.c linpack/swap.c linpack/update.c
-  pingpong/pingpong.c)
-target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime)
+  pingpong/pingpong.c
+  replay/gpu_replay.c replay/gpu_script.c replay/json_walk.c replay/kineto.c replay/kineto_script.c replay/nvprof.c
+  replay/trace.c
+  sar/sar.c sar/scene.c
+  streams/launch_list.c streams/streams.c)
+target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime PRIVATE ${CSV_LIBRARY})

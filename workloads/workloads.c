@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-const fc_workload *const fc_workloads[] = {&fc_linpack, &fc_pingpong, &fc_collective, &fc_halo, NULL};
+const fc_workload *const fc_workloads[] = {&fc_linpack, &fc_pingpong, &fc_collective, &fc_halo,
+                                           &fc_streams, &fc_sar,      &fc_gpu_replay, NULL};
 
 const fc_workload *fc_workload_named(const char *name) {
     const fc_workload *const *workload = fc_workloads;

@@ -148,3 +148,11 @@ bool fc_config_override(fc_config *root, const char *path, const char *text, con
     }
     return true;
 }
+
+void fc_config_underlay(fc_config *over, const fc_config *base) {
+    g_autoptr(fc_config) merged = fc_config_copy(base);
+    fc_config_merge(merged, over);
+    GPtrArray *own = over->children;
+    over->children = merged->children;
+    merged->children = own;
+}

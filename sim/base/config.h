@@ -58,6 +58,9 @@ bool fc_config_expect(const fc_config *config, fc_shape shape, GError **error);
 /* Lays `over` on `base`. Groups merge member by member; scalars and lists are replaced. */
 void fc_config_merge(fc_config *base, const fc_config *over);
 
+/* The same, with the result in the group that is on top. */
+void fc_config_underlay(fc_config *over, const fc_config *base);
+
 /* Sets "a.b.c", making groups on the way. A number selects an element of a list, and may add the next one. */
 bool fc_config_override(fc_config *root, const char *path, const char *text, const char *where,
                         GError **error);

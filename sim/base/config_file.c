@@ -34,7 +34,8 @@ static bool parse_origin(const char *text, fc_config *config, GError **error) {
 static bool set_text(fc_config *scalar, const char *text, GError **error) {
     scalar->text = g_strstrip(g_utf8_make_valid(text, -1));
     char *open = strchr(scalar->text, '[');
-    static const char *const free_text[] = {"description", "base", "platform", "origin", NULL};
+    static const char *const free_text[] = {"description", "base",  "platform",    "origin", "name",
+                                            "after",       "trace", "recorded_on", "device", NULL};
     if (!open || !g_str_has_suffix(open, "]") || (scalar->name && g_strv_contains(free_text, scalar->name)))
         return true;
     g_autofree char *origin = g_strndup(open + 1, strlen(open) - 2);

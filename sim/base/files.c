@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static char *with_plain_line_ends(const char *text) {
     GString *plain = g_string_new(NULL);
@@ -29,16 +30,37 @@ static bool was_read(const char *path) {
     return false;
 }
 
+void fc_note_input(const char *path) {
+    paths_read = g_slist_prepend(paths_read, g_strdup(path));
+}
+
+GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error) {
+    enum { CHUNK = 1 << 16 };
+    gzFile file = gzopen(path, "rb");
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    for (int got = 1; file && got > 0 && bytes->len < most_bytes;) {
+        size_t before = bytes->len;
+        got = gzread(file, g_string_set_size(bytes, before + CHUNK)->str + before, CHUNK);
+        g_string_truncate(bytes, before + (size_t)MAX(got, 0));
+    }
+    int status = Z_ERRNO;
+    if (file)
+        gzerror(file, &status);
+    if (status != Z_OK)
+        fc_refuse(error, path, "cannot read it: %s",
+                  status == Z_ERRNO ? g_strerror(errno) : "its compression is damaged, or it is cut short");
+    gzclose(file);
+    return status == Z_OK ? g_steal_pointer(&bytes) : NULL;
+}
+
 char *fc_text_read(const char *path, int most_mib, GError **error) {
     size_t most_bytes = (size_t)most_mib << 20U;
-    g_autoptr(FILE) file = fopen(path, "rb");
-    g_autofree char *bytes = g_malloc(most_bytes + 1);
-    size_t length = file ? fread(bytes, 1, most_bytes + 1, file) : 0;
-    if (!file || ferror(file)) {
-        fc_refuse(error, path, "cannot read it: %s", g_strerror(errno));
+    g_autoptr(GString) content = fc_bytes_read(path, most_bytes + 1, error);
+    if (!content)
         return NULL;
-    }
-    paths_read = g_slist_prepend(paths_read, g_strdup(path));
+    const char *bytes = content->str;
+    size_t length = content->len;
+    fc_note_input(path);
     if (length > most_bytes) {
         fc_refuse(error, path, "larger than the limit of %d MiB", most_mib);
         return NULL;

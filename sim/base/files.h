@@ -5,7 +5,13 @@
 
 #include <stdio.h>
 
-enum { FC_MAX_SETTINGS_MIB = 4, FC_MAX_MEASUREMENTS_MIB = 32 };
+enum { FC_MAX_SETTINGS_MIB = 4, FC_MAX_MEASUREMENTS_MIB = 32, FC_MAX_GPU_TRACE_MIB = 1024 };
+
+/* The start of a file, unpacked if it is gzipped: all of it, or at least `most_bytes`. */
+GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error);
+
+/* Keeps outputs from taking this file's place. Reading it as text does so too. */
+void fc_note_input(const char *path);
 
 /* A file as valid UTF-8 whose every line ends in "\n", however it was saved. */
 char *fc_text_read(const char *path, int most_mib, GError **error);

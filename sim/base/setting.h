@@ -15,6 +15,8 @@ typedef enum {
     FC_BANDWIDTH, /* B/s */
     FC_BYTE_TIME, /* s/B, which may also be written as a bandwidth */
     FC_WATTS,     /* W */
+    FC_TEXT,      /* const char *, which lasts until the program ends */
+    FC_RECORDS,   /* fc_records, from a list of groups */
     FC_OTHER      /* a known key that the table's owner reads itself */
 } fc_type;
 
@@ -22,16 +24,24 @@ typedef struct {
     int64_t rows, columns;
 } fc_grid;
 
+/* Each item begins with a const char *, which is set to where it was written. */
+typedef struct {
+    void *items;
+    int64_t count;
+} fc_records;
+
 /* Values of `fallback` that are not a default. An optional setting that is absent leaves its field alone. */
 #define FC_REQUIRED NULL
 #define FC_OPTIONAL ""
 
-typedef struct {
+typedef struct fc_setting {
     const char *key; /* NULL ends the table */
     fc_type type;
     size_t offset;
     const char *fallback;
     double least, most;
     const char *help;
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices;      /* ends with NULL */
+    const struct fc_setting *fields; /* of each record, ... */
+    size_t record_bytes;             /* ... and its size */
 } fc_setting;

@@ -40,9 +40,32 @@ static bool parse_grid(const fc_config *value, const fc_setting *setting, fc_gri
     return true;
 }
 
+static bool parse_records(const fc_config *list, const fc_setting *setting, fc_records *field,
+                          GError **error) {
+    if (!fc_config_expect(list, FC_LIST, error))
+        return false;
+    if (fc_config_count(list) < setting->least)
+        return fc_refuse(error, list->where, "%s: the list is empty", setting->key);
+    *field = (fc_records){g_malloc0_n((size_t)fc_config_count(list), setting->record_bytes),
+                          fc_config_count(list)};
+    for (int i = 0; i < field->count; i++) {
+        void *item = (char *)field->items + (size_t)i * setting->record_bytes;
+        *(const char **)item = g_intern_string(fc_config_at(list, i)->where);
+        if (!fc_settings_bind(fc_config_at(list, i), setting->fields, item, error))
+            return false;
+    }
+    return true;
+}
+
 bool fc_setting_parse(const fc_config *value, const fc_setting *setting, void *field, GError **error) {
+    if (setting->type == FC_RECORDS)
+        return parse_records(value, setting, field, error);
     if (!fc_config_expect(value, FC_SCALAR, error))
         return false;
+    if (setting->type == FC_TEXT) {
+        *(const char **)field = g_intern_string(value->text);
+        return true;
+    }
     if (setting->type == FC_CHOICE)
         return parse_choice(value, setting, field, error);
     if (setting->type == FC_GRID)
@@ -99,6 +122,17 @@ bool fc_settings_bind(fc_config *group, const fc_setting *table, void *target, G
            fc_settings_read(group, table, target, error);
 }
 
+void fc_settings_clear(const fc_setting *table, void *target) {
+    for (const fc_setting *setting = table; setting->key; setting++) {
+        fc_records *records = setting->type == FC_RECORDS ? (void *)((char *)target + setting->offset) : NULL;
+        for (int64_t i = 0; records && i < records->count; i++)
+            fc_settings_clear(setting->fields, (char *)records->items + (size_t)i * setting->record_bytes);
+        if (records)
+            g_clear_pointer(&records->items, g_free);
+    }
+}
+
+/* NULL for what has no single value. */
 static json_t *value_json(const fc_setting *setting, const void *field) {
     const fc_grid *grid = field;
     switch (setting->type) {
@@ -109,6 +143,11 @@ static json_t *value_json(const fc_setting *setting, const void *field) {
         return json_string(setting->choices[*(const int64_t *)field]);
     case FC_GRID:
         return json_sprintf("%" PRId64 "x%" PRId64, grid->rows, grid->columns);
+    case FC_TEXT:
+        return json_string(*(const char *const *)field);
+    case FC_RECORDS:
+    case FC_OTHER:
+        return NULL;
     case FC_NUMBER:
         return json_real(*(const double *)field);
     default:
@@ -119,8 +158,7 @@ static json_t *value_json(const fc_setting *setting, const void *field) {
 json_t *fc_settings_json(const fc_setting *table, const void *source) {
     json_t *values = json_object();
     for (const fc_setting *setting = table; setting->key; setting++)
-        if (setting->type != FC_OTHER)
-            json_object_set_new(values, setting->key,
-                                value_json(setting, (const char *)source + setting->offset));
+        json_object_set_new(values, setting->key,
+                            value_json(setting, (const char *)source + setting->offset));
     return values;
 }

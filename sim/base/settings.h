@@ -17,6 +17,9 @@ bool fc_settings_read(fc_config *group, const fc_setting *table, void *target, G
 /* Both of the above, for a group that one table describes. */
 bool fc_settings_bind(fc_config *group, const fc_setting *table, void *target, GError **error);
 
+/* Frees the records that reading has made, even if it failed. */
+void fc_settings_clear(const fc_setting *table, void *target);
+
 /* Reads one scalar into `field`, checking its unit and range. */
 bool fc_setting_parse(const fc_config *value, const fc_setting *setting, void *field, GError **error);
 

@@ -67,15 +67,15 @@ static char *suggest_workload(const char *word, bool or_job) {
     return fc_suggest(word, (const char *const *)names);
 }
 
-static fc_config *load_job(const char *name, GError **error) {
+static fc_config *load_job(const char *name, bool is_trace, GError **error) {
     if (!name || (strchr(name, '=') && !g_file_test(name, G_FILE_TEST_EXISTS))) {
         g_autofree char *hint = suggest_workload("", true);
         fc_refuse(error, NULL, "no job file or workload is named first; %s", hint);
         return NULL;
     }
-    if (fc_workload_named(name)) {
+    if (fc_workload_named(name) || is_trace || fc_is_trace(name)) {
         fc_config *settings = fc_config_new(FC_GROUP, NULL, NULL);
-        fc_config_set(settings, "workload", name, NULL);
+        fc_config_set(settings, fc_workload_named(name) && !is_trace ? "workload" : "trace", name, NULL);
         return settings;
     }
     bool is_path = strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS);
@@ -106,8 +106,6 @@ static const fc_workload *workload_of(const fc_config *settings, GError **error)
 }
 
 static bool choose_platform(fc_batch *batch, fc_order order, GError **error) {
-    if (order.platform)
-        fc_config_set(batch->settings, "platform", order.platform, NULL);
     const fc_config *name = fc_config_get(batch->settings, "platform");
     if (name) {
         batch->platform = fc_platform_named(name, order.words + 1, error);
@@ -146,10 +144,20 @@ static bool read_dat(fc_batch *batch, const char *path, char *const *words, GErr
 
 fc_batch *fc_batch_open(fc_order order, int launched, GError **error) {
     g_autoptr(fc_batch) batch = g_new(fc_batch, 1);
-    *batch = (fc_batch){.launched = launched, .count = 1, .settings = load_job(order.words[0], error)};
+    *batch = (fc_batch){
+        .launched = launched, .count = 1, .settings = load_job(order.words[0], order.replays, error)};
     if (!batch->settings || !fc_override_job(batch->settings, order.words + 1, error))
         return NULL;
-    batch->workload = workload_of(batch->settings, error);
+    if (order.platform)
+        fc_config_set(batch->settings, "platform", order.platform, NULL);
+    const fc_config *trace = fc_config_get(batch->settings, "trace");
+    if (trace && launched > 0)
+        fc_refuse(error, trace->where, "a trace can only be simulated; use flopcast replay");
+    else if (trace)
+        batch->replay = fc_replay_open(batch->settings, error);
+    batch->workload = batch->replay ? batch->replay->trace->workload
+                      : trace       ? NULL
+                                    : workload_of(batch->settings, error);
     if (!batch->workload || (order.dat && !read_dat(batch, order.dat, order.words + 1, error)) ||
         !choose_platform(batch, order, error))
         return NULL;
@@ -170,6 +178,7 @@ void fc_batch_free(fc_batch *batch) {
     fc_platform_free(batch->platform);
     fc_config_free(batch->settings);
     fc_config_free(batch->dimensions);
+    fc_replay_free(batch->replay);
     g_free(batch->note);
     g_free(batch);
 }
@@ -185,7 +194,12 @@ fc_config *fc_batch_settings(const fc_batch *batch, int index) {
 }
 
 fc_job *fc_batch_job_of(const fc_batch *batch, const fc_config *settings, GError **error) {
-    fc_job *job = fc_job_new(batch->workload, settings, batch->platform, batch->launched, error);
+    fc_job *job = fc_job_replaying(batch->replay ? &batch->replay->recording : NULL, batch->workload,
+                                   settings, batch->platform, batch->launched, error);
+    if (job && batch->replay) {
+        json_array_append(job->notes, batch->replay->note);
+        json_array_extend(job->notes, batch->replay->trace->notes);
+    }
     if (job && batch->note)
         json_array_append_new(job->notes, json_string(batch->note));
     return job;

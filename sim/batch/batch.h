@@ -1,7 +1,7 @@
 /* The jobs that a command line asks for. A job file is overridden by an HPL.dat, and both by KEY=VALUE. */
 #pragma once
 
-#include "job/job.h"
+#include "batch/replay.h"
 
 enum { FC_MAX_RUNS = 10000 };
 
@@ -11,6 +11,7 @@ enum { FC_MAX_RUNS = 10000 };
 typedef struct {
     char *const *words;
     const char *platform, *dat; /* may be NULL */
+    bool replays;               /* the first word must be a trace, as it otherwise may */
 } fc_order;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     fc_config *settings;   /* common to all */
     fc_config *dimensions; /* each a list of groups, of which a job takes one */
     char *note;
+    fc_replay *replay; /* NULL unless it replays a trace */
 } fc_batch;
 
 /* Reads the order's files. `launched` is as for fc_job_new. */

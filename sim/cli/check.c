@@ -41,15 +41,38 @@ static bool check_platform(const char *given, char *const *words, bool json, GEr
 
 static json_t *describe_job(const fc_job *job, GString *out) {
     json_t *settings = fc_job_settings_json(job);
-    int64_t largest = fc_job_largest_size(job, 1);
-    g_string_append_printf(
-        out, "%s on %s fits: %s rank%s, whose memory would hold up to %s=%" G_GINT64_FORMAT "\n",
-        job->workload->name, job->platform->name, fc_thousands(job->ranks).text, fc_plural(job->ranks),
-        job->workload->size_key, largest);
+    const char *key = job->workload->size_key;
+    int64_t largest = key ? fc_job_largest_size(job, 1) : 0;
+    g_string_append_printf(out, "%s on %s fits: %s rank%s", job->workload->name, job->platform->name,
+                           fc_thousands(job->ranks).text, fc_plural(job->ranks));
+    if (key)
+        g_string_append_printf(out, ", whose memory would hold up to %s=%" G_GINT64_FORMAT, key, largest);
+    g_string_append_c(out, '\n');
     fc_text_settings(out, settings, "  ");
-    return json_pack("{s:s, s:s, s:o, s:i, s:I, s:O}", "workload", job->workload->name, "platform",
+    return json_pack("{s:s, s:s, s:o, s:i, s:o*, s:O}", "workload", job->workload->name, "platform",
                      job->platform->name, "settings", settings, "ranks", job->ranks, "largest_size",
-                     (json_int_t)largest, "notes", job->notes);
+                     key ? json_integer(largest) : NULL, "notes", job->notes);
+}
+
+static bool check_trace(const fc_arguments *arguments, GError **error) {
+    g_autoptr(fc_config) settings = fc_config_new(FC_GROUP, NULL, NULL);
+    g_autoptr(fc_trace) trace = fc_apply_words(settings, arguments->words + 1, false, error)
+                                    ? fc_trace_read(arguments->words[0], settings, error)
+                                    : NULL;
+    if (!trace)
+        return false;
+    g_autoptr(json_t) summary =
+        json_pack("{s:s, s:O, s:O, s:o*}", "kind", trace->format->name, "contents", trace->contents, "notes",
+                  trace->notes, "measured_s", trace->measured_s > 0 ? json_real(trace->measured_s) : NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_string_append_printf(out, "%s can be replayed. It is %s.\n", trace->path, trace->format->name);
+    fc_text_items(out, "Holds   ", trace->contents);
+    fc_text_items(out, "Note    ", trace->notes);
+    if (arguments->json)
+        fc_print_json("trace", summary);
+    else
+        fc_print(out->str);
+    return true;
 }
 
 static bool check_jobs(const fc_arguments *arguments, GError **error) {
@@ -75,7 +98,7 @@ static bool names_job(const char *name) {
     g_autofree char *path = fc_file_find(name, NULL, "job", NULL, NULL);
     g_autoptr(fc_config) settings = path ? fc_config_load(path, "job", NULL) : NULL;
     return fc_workload_named(name) || fc_config_get(settings, "workload") ||
-           fc_config_get(settings, "platform");
+           fc_config_get(settings, "trace") || fc_config_get(settings, "platform");
 }
 
 static bool check(const fc_arguments *arguments, GError **error) {
@@ -84,6 +107,8 @@ static bool check(const fc_arguments *arguments, GError **error) {
         return check_platform(arguments->platform, arguments->words, arguments->json, error);
     if (!first)
         return fc_refuse(error, NULL, "expected a platform or a job to check; see flopcast check --help");
+    if (!arguments->platform && !fc_workload_named(first) && fc_is_trace(first))
+        return check_trace(arguments, error);
     if (arguments->platform || arguments->dat || names_job(first))
         return check_jobs(arguments, error);
     return check_platform(first, arguments->words + 1, arguments->json, error);
@@ -91,8 +116,9 @@ static bool check(const fc_arguments *arguments, GError **error) {
 
 const fc_command fc_check_command = {
     .name = "check",
-    .usage = "PLATFORM|JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
-    .summary = "Show a platform's totals and the origin of its figures, or whether a job fits",
+    .usage = "PLATFORM|JOB|WORKLOAD|TRACE [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
+    .summary =
+        "Show a platform's totals and the origin of its figures, whether a job fits, or what a trace holds",
     .options = (const char *const[]){"platform", "dat", NULL},
     .examples = "  flopcast check tsubame-1\n"
                 "  flopcast check tsubame-2007-11\n"

@@ -1,4 +1,4 @@
-/* flopcast run */
+/* flopcast run, and replay, which runs a trace. */
 #include "cli/runner.h"
 #include "engine/engine.h"
 #include "study/samples.h"
@@ -27,3 +27,20 @@ const fc_command fc_run_command = {
         "  flopcast run pingpong -p example bytes=1MiB --json\n",
     .takes_job = true,
     .run = run};
+
+static bool replay(const fc_arguments *arguments, GError **error) {
+    if (!arguments->words[0])
+        return fc_refuse(error, NULL, "expected a trace; see flopcast replay --help");
+    return fc_run_batch(&(fc_runner){.run = simulate, .replays = true}, arguments, error);
+}
+
+const fc_command fc_replay_command = {
+    .name = "replay",
+    .usage = "TRACE [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
+    .summary = "Predict a measured trace on a platform. sweep and explain take a trace in place of a job too",
+    .options = (const char *const[]){"platform", "timeline", "timeline-ranks", "report", NULL},
+    .examples = "  flopcast replay nvprof.csv -p gtx950 --report replay.html\n"
+                "  flopcast replay pytorch.json.gz -p h100 recorded_on=a100\n"
+                "  flopcast replay nvprof.csv -p c2050 host_threads=2 contexts=switched\n",
+    .takes_job = true,
+    .run = replay};

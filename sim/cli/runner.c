@@ -78,7 +78,9 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
     fc_run_options options = {.exact = arguments->exact, .profile = arguments->report};
     if (!fc_read_count("--samples", arguments->samples, 2, MOST_SAMPLES, &options.samples, error))
         return false;
-    g_autoptr(fc_batch) batch = fc_batch_new(fc_order_of(arguments), runner->launched, error);
+    fc_order order = fc_order_of(arguments);
+    order.replays = runner->replays;
+    g_autoptr(fc_batch) batch = fc_batch_new(order, runner->launched, error);
     bool valid =
         batch && (runner->silent || (read_timeline(arguments, batch, &options.timeline, error) &&
                                      (!arguments->report || fc_result_check(arguments->report, error))));

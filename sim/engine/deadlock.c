@@ -6,7 +6,7 @@ enum { MOST_LINES = 12 };
 /* The rank that this one waits for, or -1 if it is not a particular one. */
 static int awaited_rank(const fc_sim_rank *rank) {
     if (rank->awaited)
-        return rank->awaited->event.peer;
+        return fc_event_is_messaging(&rank->awaited->event) ? rank->awaited->event.peer : -1;
     const fc_group *group = rank->meeting ? rank->meeting->group : NULL;
     for (int member = 0; group && member < group->size; member++)
         if (rank->engine->ranks[group->world[member]].meeting != rank->meeting)
@@ -18,6 +18,11 @@ static void describe_wait(GString *text, const fc_sim_rank *rank) {
     int peer = awaited_rank(rank);
     g_string_append_printf(text, "\n  rank %d (node %d, in %s) waits for ", rank->id, rank->place.node,
                            rank->engine->job->workload->activities[rank->common.activity]);
+    if (rank->awaited && rank->awaited->event.kind == FC_EVENT_STREAM) {
+        g_string_append_printf(text, rank->awaited->event.tag < 0 ? "its host threads" : "its stream %d",
+                               rank->awaited->event.tag);
+        return;
+    }
     if (peer < 0)
         g_string_append(text, "any rank");
     else

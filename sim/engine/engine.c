@@ -2,7 +2,7 @@
 #include "engine/engine.h"
 
 #include "base/child.h"
-#include "engine/state.h"
+#include "engine/device.h"
 
 /* Only the pages that a rank touches take memory: two or three for Linpack. */
 enum { STACK_BYTES = 128 << 10 };
@@ -13,14 +13,19 @@ static const double most_events_always_exact = 1e6;
 static void run_rank(void *argument, int id) {
     fc_engine *engine = argument;
     const fc_job *job = engine->job;
+    if (id >= job->ranks) {
+        fc_thread_serve(&engine->ranks[id]);
+        return;
+    }
     job->workload->run(job->workload->prepare(&engine->ranks[id].common, job->settings));
+    fc_driver_drain(&engine->ranks[id]);
     engine->ranks[id].finished = true;
 }
 
 static void create_ranks(fc_engine *engine) {
     const fc_job *job = engine->job;
     fc_group *world = fc_group_new(engine, job->ranks);
-    engine->ranks = g_new(fc_sim_rank, (size_t)job->ranks);
+    engine->ranks = g_new(fc_sim_rank, (size_t)job->ranks * (size_t)fc_host_threads(job));
     for (int id = 0; id < job->ranks; id++) {
         fc_sim_rank *rank = &engine->ranks[id];
         world->world[id] = id;
@@ -33,28 +38,29 @@ static void create_ranks(fc_engine *engine) {
             .weight = 1,
             .fold = 1,
             .posted_end = &rank->posted,
-            .unexpected_end = &rank->unexpected,
-            .offloads_end = &rank->offloads};
+            .unexpected_end = &rank->unexpected};
         fc_wake(rank);
     }
 }
 
 static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, GError **error) {
-    *engine = (fc_engine){.job = job,
-                          .platform = job->platform,
-                          .options = options,
-                          .exact = options->exact || job->demand.events <= most_events_always_exact,
-                          .process = {job->places, (uint64_t)job->seed},
-                          .fibers = fc_fibers_new(job->ranks, STACK_BYTES, run_rank, engine),
-                          .ready_end = &engine->ready,
-                          .groups = g_ptr_array_new_with_free_func(fc_group_free),
-                          .sharing = {.unsettled = g_ptr_array_new()},
-                          .links = fc_links_new(job->platform),
-                          .node_departure_s = g_new0(double, (size_t)job->platform->node_count),
-                          .answers = fc_answers_new()};
+    *engine =
+        (fc_engine){.job = job,
+                    .platform = job->platform,
+                    .options = options,
+                    .exact = options->exact || job->demand.events <= most_events_always_exact,
+                    .process = {job->places, (uint64_t)job->seed},
+                    .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
+                    .ready_end = &engine->ready,
+                    .groups = g_ptr_array_new_with_free_func(fc_group_free),
+                    .sharing = {.unsettled = g_ptr_array_new()},
+                    .links = fc_links_new(job->platform),
+                    .node_departure_s = g_new0(double, (size_t)job->platform->node_count),
+                    .answers = fc_answers_new()};
     create_ranks(engine);
     fc_cores_init(engine);
     fc_devices_init(engine);
+    fc_threads_init(engine);
     if (!fc_observers_init(&engine->observers, job, options, error))
         return false;
     return engine->fibers ||
@@ -63,10 +69,10 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
 
 static void engine_clear(fc_engine *engine) {
     fc_sharing_clear(&engine->sharing);
-    for (int id = 0; id < engine->job->ranks; id++) {
+    for (int id = 0; id < engine->job->ranks; id++)
         fc_messages_clear(&engine->ranks[id]);
+    for (int id = 0; id < engine->job->ranks * fc_host_threads(engine->job); id++)
         fc_rank_clear(&engine->ranks[id].common);
-    }
     if (engine->fibers)
         fc_fibers_free(engine->fibers);
     fc_observers_clear(&engine->observers);
@@ -74,9 +80,10 @@ static void engine_clear(fc_engine *engine) {
     fc_links_clear(&engine->links);
     fc_pool_clear(&engine->requests);
     fc_pool_clear(&engine->messages);
-    fc_pool_clear(&engine->offloads);
+    fc_pool_clear(&engine->tasks);
+    fc_pool_clear(&engine->timers);
     g_ptr_array_unref(engine->groups);
-    g_ptr_array_unref(engine->devices);
+    fc_devices_clear(engine);
     g_hash_table_unref(engine->answers);
     g_free(engine->node_departure_s);
     g_free(engine->ranks);
@@ -90,7 +97,7 @@ static void resume_ready_ranks(fc_engine *engine) {
         engine->ready = rank->next_ready;
         if (!engine->ready)
             engine->ready_end = &engine->ready;
-        fc_fiber_resume(engine->fibers, rank->id);
+        fc_fiber_resume(engine->fibers, (int)(rank - engine->ranks));
     }
 }
 

@@ -1,5 +1,5 @@
 /* How busy the links and accelerators were: the busiest of each class, and for a report a map of them all. */
-#include "engine/state.h"
+#include "engine/device.h"
 
 #include <string.h>
 
@@ -71,7 +71,8 @@ void fc_add_link_use(const fc_engine *engine, double time_s, json_t *run) {
     for (guint i = 0; i < engine->devices->len; i++) {
         const fc_device *device = g_ptr_array_index(engine->devices, i);
         count_use(&all, "accelerator", (use){device->work_s, 0, device});
-        count_use(&all, "accelerator bus", (use){device->bus_s, 0, device});
+        count_use(&all, "accelerator bus",
+                  (use){device->bus_s + MAX(device->copy_s[0], device->copy_s[1]), 0, device});
     }
     json_t *links = json_array();
     for (int class = 0; class < CLASSES && all.classes[class]; class ++) {

@@ -42,7 +42,8 @@ void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
     event->start_s = start_s;
     event->end_s = rank->clock_s;
     event->weight = rank->weight;
-    fc_observe(&rank->engine->observers, event);
+    if (rank->thread == 0)
+        fc_observe(&rank->engine->observers, event);
 }
 
 void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
@@ -90,7 +91,8 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         request->event.cause = request->cause;
     else if (request->cause)
         fc_mark_release(&self->engine->observers.path, request->cause);
-    if (self->clock_s > start_s && request->event.kind != FC_EVENT_OFFLOAD)
+    if (self->clock_s > start_s && request->event.kind != FC_EVENT_OFFLOAD &&
+        request->event.kind != FC_EVENT_STREAM)
         self->progress_s = self->clock_s;
     self->clock_s += request->overhead_s;
     if (request->event.kind != FC_EVENT_SENT || self->clock_s > start_s)

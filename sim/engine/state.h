@@ -15,7 +15,8 @@
 typedef struct fc_sim_rank fc_sim_rank;
 typedef struct fc_message fc_message;
 typedef struct fc_meeting fc_meeting;
-typedef struct fc_offload_task fc_offload_task;
+typedef struct fc_device fc_device;
+typedef struct fc_driver fc_driver;
 
 struct fc_group {
     int size;
@@ -39,19 +40,13 @@ struct fc_request {
     double posted_s;
 };
 
-typedef struct {
-    fc_resource time; /* nanoseconds of its work */
-    double work_s, bus_s;
-    int node, number, users;
-} fc_device;
-
 /* The answer to an fc_ask, kept for as long as some rank holds it. */
 typedef struct fc_answer fc_answer;
 
 struct fc_sim_rank {
     fc_rank common;
     fc_engine *engine;
-    int id;
+    int id, thread; /* a rank's further host threads have records of their own, after those of all ranks */
     fc_place place;
     const fc_node_type *type;
     double speed;       /* of its kernels, against its type's */
@@ -76,8 +71,11 @@ struct fc_sim_rank {
     int64_t messages_sent;
 
     fc_device *device;
-    bool on_device; /* its kernels run there now, on data that lies there */
-    fc_offload_task *offloads, **offloads_end;
+    bool on_device;       /* its kernels run there now, on data that lies there */
+    fc_driver *driver;    /* of the whole rank, once it has a stream */
+    fc_thread_body *body; /* that its threads are to run, ... */
+    void *context;
+    int working; /* ... and how many have yet to */
     fc_answer *answer;
 };
 
@@ -107,9 +105,10 @@ struct fc_engine {
     fc_sharing sharing;
     fc_links links;
     double *node_departure_s;
-    GPtrArray *devices;
+    GPtrArray *devices, *drivers;
+    GPtrArray *ended; /* room for the kernels that end at one time */
     GHashTable *answers;
-    fc_pool requests, messages, offloads;
+    fc_pool requests, messages, tasks, timers;
 };
 
 static inline fc_sim_rank *fc_sim(fc_rank *rank) {
@@ -117,7 +116,7 @@ static inline fc_sim_rank *fc_sim(fc_rank *rank) {
 }
 
 static inline fc_mark *fc_mark_now(const fc_sim_rank *rank) {
-    return fc_mark_of(&rank->engine->observers.path, rank->id);
+    return rank->thread == 0 ? fc_mark_of(&rank->engine->observers.path, rank->id) : NULL;
 }
 
 /* ---- ranks.c ---- */
@@ -171,8 +170,19 @@ void fc_messages_clear(fc_sim_rank *rank);
 /* Sets each rank's speed and crowding. */
 void fc_cores_init(fc_engine *engine);
 void fc_draws_restart(fc_sim_rank *rank, int64_t step);
-void fc_devices_init(fc_engine *engine);
+
+/* How much faster its kernels ran in the real run that this one is compared with; otherwise 1. */
+double fc_speed_seen(const fc_sim_rank *rank);
+
+/* Draws the factor on the time of its next call. */
+double fc_next_variation(fc_sim_rank *rank, double variation);
 GHashTable *fc_answers_new(void);
+
+/* ---- threads.c ---- */
+
+/* Makes the records of the ranks' further threads. */
+void fc_threads_init(fc_engine *engine);
+void fc_thread_serve(fc_sim_rank *thread);
 
 /* ---- merged_roll.c ---- */
 

@@ -1,5 +1,5 @@
 /* The part of a result that only a simulation has: the machine used, and the level of detail. */
-#include "engine/state.h"
+#include "engine/device.h"
 
 /* Peak counts every core of the nodes used, and the accelerators used. */
 static void add_machine(const fc_engine *engine, json_t *run) {
@@ -8,9 +8,9 @@ static void add_machine(const fc_engine *engine, json_t *run) {
     double dgemm_rate = 0;
     for (int rank = 0; rank < engine->job->ranks; rank++) {
         const fc_sim_rank *self = &engine->ranks[rank];
-        dgemm_rate += self->device ? self->type->accelerator.dgemm.rate / self->device->users
-                                   : self->type->kernels[fc_kernel_slot(&fc_dgemm)].rate *
-                                         self->place.threads * self->speed;
+        dgemm_rate += self->device
+                          ? self->type->accelerator.kernels[FC_DGEMM_SLOT].rate / self->device->users
+                          : self->type->kernels[FC_DGEMM_SLOT].rate * self->place.threads * self->speed;
         if (rank == 0 || self->place.node != self[-1].place.node) {
             nodes++;
             peak += (double)self->type->cores * self->type->peak;
@@ -23,6 +23,9 @@ static void add_machine(const fc_engine *engine, json_t *run) {
     json_object_set_new(run, "nodes", json_integer(nodes));
     json_object_set(run, "layout", engine->job->layout);
     json_object_set_new(run, "accelerators", json_integer(engine->devices->len));
+    /* The peak is that of double precision. */
+    if (engine->job->workload->streaming)
+        return;
     if (engine->job->demand.flops > 0)
         json_object_update_new(
             run, json_pack("{s:f, s:f}", "peak_gflops", peak / 1e9, "dgemm_gflops", dgemm_rate / 1e9));

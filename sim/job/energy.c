@@ -57,6 +57,9 @@ void fc_energy_observe(fc_energy *energy, const fc_event *event) {
             event->weight *
             fc_kernel_time(&speed, kernel, 1, (double)event->m, (double)event->n, (double)event->k) *
             load_w(type->accelerator.power);
+    } else if (event->kind == FC_EVENT_OCCUPANCY) {
+        energy->load_j[FC_IN_ACCELERATORS] +=
+            event->weight * (event->end_s - event->start_s) * load_w(type->accelerator.power);
     } else if ((event->kind == FC_EVENT_SEND || event->kind == FC_EVENT_RING) &&
                energy->nodes[event->peer] != node) {
         energy->load_j[FC_IN_SWITCHES] += event->weight * (double)event->bytes /

@@ -20,6 +20,12 @@ const fc_setting fc_job_settings[] = {
      "how many nodes keep their accelerators, or a share such as 50%; by default all", NULL},
     {"leave_out", FC_COUNT, offsetof(fc_job, leave_out), "0", 0, FC_MAX_NODES,
      "how many of the slowest nodes go unused", NULL},
+    {"contexts", FC_CHOICE, offsetof(fc_job, contexts), "shared", 0, 0,
+     "how host threads and ranks share an accelerator",
+     (const char *const[]){"switched", "funneled", "shared", "mps", NULL}},
+    {"backend", FC_CHOICE, offsetof(fc_job, backend), "any", 0, 0,
+     "a real run's accelerator; any is a GPU where there is one, and otherwise a host thread",
+     (const char *const[]){"any", "host", "cuda", NULL}},
     {"seed", FC_COUNT, offsetof(fc_job, seed), "1", 0, 0x1p53 - 1,
      "of the random data and the typical pivots", NULL},
     {0},
@@ -44,7 +50,7 @@ static bool check_memory(const fc_job *job, const fc_config *settings, GError **
 fc_room fc_job_room(const fc_job *job, fc_room layout_room) {
     return (fc_room){MIN(layout_room.ranks, job->launched > 0 ? job->launched : FC_MAX_RANKS),
                      job->launched > 0 ? 0 : layout_room.bytes_per_rank,
-                     layout_room.accelerator_bytes_per_rank};
+                     layout_room.accelerator_bytes_per_rank, job->recording ? job->recording->trace : NULL};
 }
 
 void fc_job_weigh(fc_job *job) {
@@ -96,16 +102,19 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
         return fc_refuse(error, where_of(settings, "matrix"),
                          "no rank has an accelerator to hold its data; set layout.accelerator_ranks");
     if (job->demand.refusal)
-        return fc_refuse(error, where, "%s", job->demand.refusal);
+        return fc_refuse(error, job->demand.refused_at ? job->demand.refused_at : where, "%s",
+                         job->demand.refusal);
     if (ranks > all.ranks && job->platform) {
         g_autofree char *advice = advise(job, layout, room);
         return fc_refuse(error, where, "the job needs %s ranks, but %s has room for %s%s%s",
                          fc_thousands(ranks).text, job->platform->name, fc_thousands(all.ranks).text,
                          fc_config_get(settings, "layout") ? " under this layout" : "", advice);
     }
-    if (ranks > FC_MAX_RANKS)
-        return fc_refuse(error, where, "the job needs %s ranks, more than the limit of %s",
-                         fc_thousands(ranks).text, fc_thousands(FC_MAX_RANKS).text);
+    if (ranks * fc_host_threads(job) > FC_MAX_RANKS)
+        return fc_refuse(error, where, "the job needs %s %s, more than the limit of %s",
+                         fc_thousands(ranks * fc_host_threads(job)).text,
+                         fc_host_threads(job) > 1 ? "host threads" : "ranks",
+                         fc_thousands(FC_MAX_RANKS).text);
     if (ranks > all.ranks)
         return fc_refuse(error, where, "the job needs %" PRId64 " ranks, but its layout places %" PRId64,
                          ranks, all.ranks);
@@ -135,10 +144,9 @@ static void size_for_weights(fc_job *job, const fc_layout *layout) {
 
 static fc_layout *lay_out(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
     fc_config *given = fc_config_get(settings, "layout");
-    g_autoptr(fc_layout) layout =
-        job->balance != FC_BALANCE_NONE && job->platform && !given
-            ? fc_balanced_layout(job, stock)
-            : fc_layout_new(given, job->platform, stock, job->workload->spread, error);
+    g_autoptr(fc_layout) layout = job->balance != FC_BALANCE_NONE && job->platform && !given
+                                      ? fc_balanced_layout(job, stock)
+                                      : fc_layout_new(given, job->platform, stock, job->workload, error);
     return layout && fit(job, layout, settings, error) ? g_steal_pointer(&layout) : NULL;
 }
 
@@ -196,15 +204,23 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
 
 fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const fc_platform *platform,
                    int launched, GError **error) {
+    return fc_job_replaying(NULL, workload, settings, platform, launched, error);
+}
+
+fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workload,
+                         const fc_config *settings, const fc_platform *platform, int launched,
+                         GError **error) {
     g_autoptr(fc_job) job = g_new(fc_job, 1);
     *job = (fc_job){.workload = workload,
+                    .recording = recording,
                     .platform = platform,
                     .launched = launched,
                     .settings = g_malloc0(workload->settings_bytes),
                     .notes = json_array()};
     g_autoptr(fc_config) complete = fc_config_copy(settings);
     g_autoptr(fc_layout) layout = read_settings(job, complete, error) ? arrange(job, complete, error) : NULL;
-    if (!layout || (platform && launched == 0 && !check_memory(job, complete, error)))
+    if (!layout || !fc_job_check_launches(job, where_of(complete, "layout"), error) ||
+        (platform && launched == 0 && !check_memory(job, complete, error)))
         return NULL;
     job->kinds = fc_layout_kinds(layout);
     job->layout = fc_layout_json(layout, job->ranks);
@@ -237,6 +253,10 @@ json_t *fc_job_settings_json(const fc_job *job) {
         json_object_set_new(settings, "accelerated", json_integer(job->accelerated));
     if (job->leave_out == 0)
         json_object_del(settings, "leave_out");
+    if (job->contexts == FC_SHARED && job->demand.host_threads == 0)
+        json_object_del(settings, "contexts");
+    if (job->backend == FC_ANY_BACKEND)
+        json_object_del(settings, "backend");
     if (!job->workload->weigh)
         json_object_del(settings, "balance");
     return settings;
@@ -245,6 +265,7 @@ json_t *fc_job_settings_json(const fc_job *job) {
 void fc_job_free(fc_job *job) {
     if (!job)
         return;
+    fc_settings_clear(job->workload->settings, job->settings);
     g_free(job->settings);
     g_free(job->weights);
     g_free(job->places);

@@ -7,13 +7,25 @@ enum { FC_MAX_RANKS = 262144 };
 
 enum { FC_BALANCE_NONE, FC_BALANCE_EQUAL, FC_BALANCE_VIRTUAL, FC_BALANCE_WEIGHTED };
 
+enum { FC_SWITCHED, FC_FUNNELED, FC_SHARED, FC_MPS };
+enum { FC_ANY_BACKEND, FC_HOST_BACKEND, FC_CUDA_BACKEND };
+
+/* A trace that has been read, for a replay. */
+typedef struct fc_recording {
+    const void *trace;
+    const char *digest;               /* of its files */
+    const fc_platform *host, *device; /* whose first node, and whose first accelerator, it was made on */
+    void (*compare)(const struct fc_recording *recording, json_t *run); /* adds what was measured */
+} fc_recording;
+
 typedef struct {
     const fc_workload *workload;
-    const fc_platform *platform; /* may be NULL in a native run */
-    int launched;                /* the processes of a native run; 0 for a simulation */
+    const fc_recording *recording; /* NULL unless it is a replay */
+    const fc_platform *platform;   /* may be NULL in a native run */
+    int launched;                  /* the processes of a native run; 0 for a simulation */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */
-    int64_t seed, balance, leave_out;
+    int64_t seed, balance, leave_out, contexts, backend;
     int64_t accelerated; /* INT64_MAX for all */
     fc_demand demand;
     int ranks;
@@ -27,6 +39,9 @@ extern const fc_setting fc_job_settings[];
 
 fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const fc_platform *platform,
                    int launched, GError **error);
+fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workload,
+                         const fc_config *settings, const fc_platform *platform, int launched,
+                         GError **error);
 void fc_job_free(fc_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job, fc_job_free)
 
@@ -38,6 +53,13 @@ json_t *fc_job_settings_json(const fc_job *job);
 
 /* As much of a layout's room as the job can use. */
 fc_room fc_job_room(const fc_job *job, fc_room layout_room);
+
+static inline int fc_host_threads(const fc_job *job) {
+    return (int)MAX(job->demand.host_threads, 1);
+}
+
+/* Refuses a streaming job with a rank that has no accelerator, or with a block that can never fit. */
+bool fc_job_check_launches(const fc_job *job, const char *where, GError **error);
 
 /* Deals a weighted job's work by the speeds that its places have now. */
 void fc_job_weigh(fc_job *job);

@@ -88,9 +88,10 @@ static bool add_checked(fc_layout *layout, fc_nodes nodes, fc_filling filling, c
 }
 
 /* Takes its nodes out of `spare`. */
-static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *platform, GArray *spare,
-                      GError **error) {
-    entry wanted = {.nodes = UNSET, .filling = {.cpu_ranks = UNSET}};
+static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *platform, bool streaming,
+                      GArray *spare, GError **error) {
+    entry wanted = {.nodes = UNSET, .filling = {.cpu_ranks = streaming ? 0 : UNSET}};
+    bool one_on_each = streaming && !fc_config_get(group, "accelerator_ranks");
     if (!fc_settings_bind(group, fc_layout_settings, &wanted, error))
         return false;
     const fc_config *type_name = platform ? fc_config_get(group, "type") : NULL;
@@ -102,8 +103,11 @@ static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *pl
         fc_nodes *from = &g_array_index(spare, fc_nodes, i);
         fc_nodes nodes = *from;
         nodes.count = (int)MIN(from->count, wanted.nodes == UNSET ? FC_MAX_NODES : wanted.nodes - taken);
-        if (nodes.count == 0 || (type_name && nodes.type != &platform->types[only_type]))
+        if (nodes.count == 0 || (type_name && nodes.type != &platform->types[only_type]) ||
+            (streaming && nodes.accelerators == 0))
             continue;
+        if (one_on_each)
+            wanted.filling.accelerator_ranks = nodes.accelerators;
         if (!add_checked(layout, nodes, wanted.filling, group->where, error))
             return false;
         from->first += nodes.count;
@@ -117,22 +121,27 @@ static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *pl
     return true;
 }
 
-fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock, bool spread,
-                         GError **error) {
+fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock,
+                         const fc_workload *workload, GError **error) {
     g_autoptr(fc_layout) layout = fc_layout_empty();
     g_autoptr(GArray) spare = g_array_copy((GArray *)stock);
     g_autoptr(fc_config) standard = fc_config_new(FC_GROUP, "layout", NULL);
     settings = settings ? settings : standard;
     const fc_config *nodes = fc_config_get(settings, "nodes");
-    if (spread && platform && platform->node_count > 1 && settings->shape == FC_GROUP &&
+    if (workload->spread && platform && platform->node_count > 1 && settings->shape == FC_GROUP &&
         !(nodes && g_strcmp0(nodes->text, "1") == 0))
         fc_config_assume(settings, "cpu_ranks", "1", NULL);
     bool is_list = settings->shape == FC_LIST;
     for (int i = 0; i < (is_list ? fc_config_count(settings) : 1); i++)
-        if (!add_entry(layout, is_list ? fc_config_at(settings, i) : settings, platform, spare, error))
+        if (!add_entry(layout, is_list ? fc_config_at(settings, i) : settings, platform, workload->streaming,
+                       spare, error))
             return NULL;
     if (layout->segments->len == 0) {
-        fc_refuse(error, settings->where, "this layout places no rank");
+        fc_refuse(error, settings->where,
+                  workload->streaming
+                      ? "no rank has an accelerator, which %s needs; try -p c2050, or add one to the platform"
+                      : "this layout places no rank of %s",
+                  workload->name);
         return NULL;
     }
     return g_steal_pointer(&layout);

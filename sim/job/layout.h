@@ -12,9 +12,9 @@ typedef struct {
     int64_t cpu_ranks, threads, accelerator_ranks, accelerator_threads;
 } fc_filling;
 
-/* `settings` is a group, a list of groups, or NULL for a rank on each core (on each node, if `spread`). */
-fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock, bool spread,
-                         GError **error);
+/* `settings` is a group, a list of groups, or NULL for what suits the workload. */
+fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock,
+                         const fc_workload *workload, GError **error);
 
 fc_layout *fc_layout_empty(void);
 void fc_layout_add(fc_layout *layout, fc_nodes nodes, fc_filling filling);

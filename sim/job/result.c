@@ -1,5 +1,8 @@
 #include "job/result.h"
 
+/* A result with more would take gigabytes, and a page with more could not be read. */
+enum { MOST_LISTED = 250000, MOST_DRAWN = 2000 };
+
 bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_options *options,
                        GError **error) {
     *observers =
@@ -9,6 +12,10 @@ bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_
                        .cast = {job->ranks, job->places, job->kinds, job->workload->activities},
                        .energy = fc_energy_new(job),
                        .map = fc_time_map_new()};
+    observers->launches =
+        fc_launch_log_new(&observers->cast, job->demand.lists_launches && !options->summary ? MOST_LISTED
+                                            : options->profile                              ? MOST_DRAWN
+                                                                                            : 0);
     if (options->profile)
         observers->profile = fc_profile_new(&observers->cast);
     if (options->critical_path)
@@ -21,18 +28,23 @@ void fc_observers_clear(fc_observers *observers) {
     fc_energy_clear(&observers->energy);
     fc_profile_clear(&observers->profile);
     fc_critical_path_clear(&observers->path);
+    fc_launch_log_clear(&observers->launches);
     fc_timeline_clear(&observers->timeline);
     fc_time_map_clear(&observers->map);
 }
 
 void fc_observe(fc_observers *observers, const fc_event *event) {
-    fc_breakdown_observe(&observers->breakdown, event);
+    bool on_device = fc_event_is_on_device(event);
+    if (on_device)
+        fc_launch_log_observe(&observers->launches, event);
+    else
+        fc_breakdown_observe(&observers->breakdown, event);
     fc_timeline_observe(&observers->timeline, event);
     if (observers->energy.nodes)
         fc_energy_observe(&observers->energy, event);
     if (observers->profile.bins)
         fc_profile_observe(&observers->profile, event);
-    if (observers->path.heads)
+    if (observers->path.heads && !on_device)
         fc_critical_path_observe(&observers->path, event);
 }
 
@@ -118,10 +130,17 @@ json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **erro
     add_kernels(run, observers);
     json_object_set_new(run, "messages", json_integer(observers->breakdown.messages));
     json_object_set_new(run, "notes", notes_of(observers));
+    bool streamed = observers->launches.occupied_s > 0;
+    if (streamed || workload->streaming)
+        fc_launch_log_report(&observers->launches, &observers->map, run);
+    if (job->recording)
+        job->recording->compare(job->recording, run);
     if (observers->energy.nodes)
         fc_energy_report(&observers->energy, run);
     if (observers->profile.bins)
-        json_object_set_new(run, "profile", fc_profile_json(&observers->profile, &observers->map, end_s));
+        json_object_set_new(run, "profile",
+                            fc_profile_json(&observers->profile, &observers->map, end_s,
+                                            streamed ? observers->launches.devices : 0));
     if (observers->path.heads)
         fc_critical_path_report(&observers->path, job->demand.repetitions, run);
     return run;

@@ -4,6 +4,7 @@
 #include "job/energy.h"
 #include "trace/breakdown.h"
 #include "trace/critical_path.h"
+#include "trace/launch_log.h"
 #include "trace/profile.h"
 #include "trace/timeline.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     bool exact;
     bool coarse;                  /* fewer steps than accuracy needs, for screening */
     bool profile;                 /* adds what a report draws to the result */
+    bool summary;                 /* lists no launches, as one run among many */
     bool critical_path;           /* and that, in a simulation */
     int samples;                  /* further simulations, for an interval */
     fc_timeline_request timeline; /* with no path for none */
@@ -30,6 +32,7 @@ typedef struct {
     fc_energy energy;
     fc_profile profile;
     fc_critical_path path;
+    fc_launch_log launches;
     fc_timeline timeline;
     fc_time_map map;
 } fc_observers;

@@ -11,8 +11,8 @@ int64_t fc_accelerated_nodes(const fc_platform *platform) {
 
 double fc_nodes_rate(const fc_nodes *nodes) {
     const fc_node_type *type = nodes->type;
-    return (double)type->cores * type->kernels[fc_kernel_slot(&fc_dgemm)].rate * nodes->speed +
-           nodes->accelerators * type->accelerator.dgemm.rate;
+    return (double)type->cores * type->kernels[FC_DGEMM_SLOT].rate * nodes->speed +
+           nodes->accelerators * type->accelerator.kernels[FC_DGEMM_SLOT].rate;
 }
 
 static int slowest_and_last_first(const void *a, const void *b) {

@@ -32,11 +32,9 @@ fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double cro
 }
 
 fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const fc_kernel *kernel) {
-    if (kernel == &fc_dgemm)
-        return accelerator->dgemm;
-    return (fc_kernel_speed){.rate = FC_DTRSM_SHARE_OF_DGEMM * accelerator->dgemm.rate,
-                             .bandwidth = accelerator->memory_bandwidth,
-                             .overhead_s = accelerator->link_latency_s};
+    fc_kernel_speed speed = accelerator->kernels[fc_kernel_slot(kernel)];
+    speed.overhead_s += kernel == &fc_dgemm ? 0 : accelerator->link_latency_s;
+    return speed;
 }
 
 double fc_variation_factor(double variation, uint64_t key) {
@@ -53,19 +51,19 @@ static fc_offload_cost tiled(const fc_accelerator *accelerator, double side, dou
     double tiles = ceil(m / side) * strips;
     double rows = m / ceil(m / side);
     double columns = n / strips;
-    double word_s = WORD / accelerator->link_bandwidth;
+    double word_s = WORD * (double)accelerator->link_sharers / accelerator->link_bandwidth;
     double latency_s = accelerator->link_latency_s;
 
     double in_s = tiles * latency_s + (m * n + m * k * strips + k * n) * word_s;
     double out_s = tiles * latency_s + m * n * word_s;
     double bus_s = accelerator->link_duplex ? in_s : in_s + out_s;
-    double tile_s = fc_kernel_time(&accelerator->dgemm, &fc_dgemm, 1, rows, columns, k);
+    double tile_s = fc_kernel_time(&accelerator->kernels[FC_DGEMM_SLOT], &fc_dgemm, 1, rows, columns, k);
     double ends_s = 2 * latency_s + (2 * rows * columns + rows * k + k * columns) * word_s;
     double hold_s = MAX(tiles * tile_s, bus_s);
     /* Either the device waits only for the first tile in and the last out, or the bus only for one tile's
      * work. */
     double total_s = MAX(ends_s + tiles * tile_s, bus_s + tile_s);
-    return (fc_offload_cost){total_s - hold_s, hold_s, tiles * tile_s, bus_s};
+    return (fc_offload_cost){total_s - hold_s, hold_s, tiles * tile_s, bus_s, tiles};
 }
 
 fc_offload_cost fc_offload_time(const fc_accelerator *accelerator, double memory_bytes, double m, double n,

@@ -14,8 +14,7 @@ double fc_crowding(const fc_node_type *type, int64_t busy_cores);
 /* A kernel's speed on such a node. Its time grows evenly from a lone core's to a full node's. */
 fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding);
 
-/* A kernel's speed on an accelerator that holds its data. All but DGEMM follow from DGEMM's rate and the
- * memory's. */
+/* A kernel's speed on an accelerator that holds its data, with the wait for the call. */
 fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const fc_kernel *kernel);
 
 /* A log-normal factor of mean 1 for a call's time, as a pure function of `key`. */
@@ -26,6 +25,7 @@ typedef struct {
     double hold_s; /* for which the device or its bus, whichever is slower, is busy */
     double work_s; /* for which the device is */
     double bus_s;  /* for which the bus is, in its busier direction */
+    double tiles;
 } fc_offload_cost;
 
 /* DGEMM on operands in host memory, cut into tiles of c. Each tile goes in with its rows of a and comes back,

@@ -47,17 +47,15 @@ static bool expand_likenesses(fc_config *nodes, GError **error) {
         if (type->shape != FC_GROUP)
             return fc_refuse(error, type->where,
                              "expected a node type here, as nodes = { name = { %s = ...; }; }", type->name);
+        if (!fc_device_expand(type, error))
+            return false;
         g_autoptr(fc_config) like = fc_config_take(type, "like");
         if (!like)
             continue;
         int model = find_type(nodes, i, like, error);
         if (model < 0)
             return false;
-        g_autoptr(fc_config) merged = fc_config_copy(fc_config_at(nodes, model));
-        fc_config_merge(merged, type);
-        GPtrArray *own = type->children;
-        type->children = merged->children;
-        merged->children = own;
+        fc_config_underlay(type, fc_config_at(nodes, model));
     }
     return true;
 }
@@ -143,6 +141,13 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **err
         return NULL;
     platform->description = description ? description->text : "";
     return g_steal_pointer(&platform);
+}
+
+const fc_node_type *fc_first_accelerated(const fc_platform *platform) {
+    for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
+        if (type->accelerator.count > 0)
+            return type;
+    return NULL;
 }
 
 double fc_slowest_socket(const fc_platform *platform, int node) {

@@ -5,6 +5,7 @@
 #include "kernels/kernels.h"
 
 enum { FC_MAX_NODES = 1000000, FC_MAX_NODE_TYPES = 256, FC_MAX_PIECES = 32, FC_MAX_ACCELERATORS = 64 };
+enum { FC_MAX_SMS = 1024, FC_MAX_SM_BLOCKS = 64, FC_WARP = 32 };
 
 /* value + per_byte (k - 1), for messages of k bytes from `from_bytes` on. */
 typedef struct {
@@ -51,15 +52,39 @@ typedef struct {
     double cache_gain;             /* ... is so many times faster */
 } fc_kernel_speed;
 
+/* What one streaming multiprocessor holds, and the rules by which it hands that out. */
+typedef struct {
+    int64_t warps, blocks, registers, shared_bytes;
+    int64_t block_threads, thread_registers, block_registers, block_shared_bytes; /* the most */
+    int64_t register_unit, shared_unit; /* a warp's registers and a block's bytes are rounded up to these */
+    int64_t reserved_bytes;             /* of shared memory, that the driver adds to each block */
+    int64_t partitions;                 /* of the registers; a warp's lie in one */
+} fc_sm;
+
+/* How a device takes work. One that is not described has a single SM with room for a single block. */
+typedef struct {
+    int64_t sms, kernels_at_once;
+    int64_t queues;       /* in hardware, for each engine: 1, or 32 with Hyper-Q */
+    int64_t copy_engines; /* with none, a copy runs as a kernel */
+    bool late_signals;    /* kernels issued back to back signal their ends together, as on Fermi */
+    bool preempts;        /* a context can be switched out in the middle of a kernel */
+    fc_sm sm;
+    double launch_s;   /* of the host's time, in a call */
+    double lock_s;     /* more, when the driver's lock was last another thread's */
+    double dispatch_s; /* from being ready to starting */
+    double switch_s, slice_s;
+} fc_scheduler;
+
 typedef struct {
     int64_t count; /* on each node */
-    double peak;
+    double peak, single_peak;
     int64_t memory_bytes;
     double memory_bandwidth;
     int64_t driver_cores; /* of the host, for each accelerator */
     double link_bandwidth, link_latency_s;
-    int64_t link_duplex;
-    fc_kernel_speed dgemm;
+    int64_t link_duplex, link_sharers;
+    fc_kernel_speed kernels[FC_MAX_KERNELS];
+    fc_scheduler scheduler;
     fc_power power;
 } fc_accelerator;
 
@@ -133,6 +158,9 @@ static inline double fc_speed_of(const fc_platform *platform, int node, int posi
     const GArray *speeds = platform->nodes[node].speeds;
     return speeds ? g_array_index(speeds, double, (guint)position % speeds->len) : 1;
 }
+
+/* NULL if no type has an accelerator. */
+const fc_node_type *fc_first_accelerated(const fc_platform *platform);
 
 double fc_slowest_socket(const fc_platform *platform, int node);
 

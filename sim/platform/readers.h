@@ -16,6 +16,25 @@ bool fc_wire_read(fc_config *group, fc_wire *wire, GError **error);
 
 bool fc_power_read(const fc_config *owner, fc_power *power, GError **error);
 
+/* Typical of a balanced machine. */
+#define FC_BYTES_PER_FLOP 0.2
+
+/* Sets a figure that is still zero, and records it as assumed. */
+void fc_derive(fc_config *group, const char *key, fc_type type, double *field, double value,
+               const char *note);
+
+/* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other. */
+bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GError **error);
+
+/* Puts the figures of the device that a node type's accelerator names under its own. */
+bool fc_device_expand(fc_config *type, GError **error);
+
+/* `group` may be NULL. */
+bool fc_accelerator_read(fc_config *group, fc_accelerator *accelerator, GError **error);
+
+extern const fc_setting fc_scheduler_settings[];
+bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error);
+
 bool fc_network_read(fc_config *group, fc_network *network, GError **error);
 bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type *type, GError **error);
 

@@ -24,4 +24,5 @@ void fc_html_table(GString *out, json_t *table);
 
 /* A run's figures and settings; and its breakdown, timeline, rate, links and notes. */
 void fc_html_run_facts(GString *out, const json_t *run);
+void fc_html_streams(GString *out, const json_t *run);
 void fc_html_run_details(GString *out, const json_t *run);

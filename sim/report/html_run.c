@@ -17,6 +17,8 @@ void fc_html_run_facts(GString *out, const json_t *run) {
     if (json_object_get(run, "gflops"))
         fact(out, "Rate", fc_quantity(1e9 * fc_number_in(run, "gflops"), FC_FLOP_RATE).text);
     fact(out, "Time", fc_quantity(fc_number_in(run, "time_s"), FC_SECONDS).text);
+    if (json_object_get(run, "measured_s"))
+        fact(out, "Measured", fc_quantity(fc_number_in(run, "measured_s"), FC_SECONDS).text);
     if (json_object_get(run, "energy_j")) {
         fact(out, "Energy", fc_joules(fc_number_in(run, "energy_j")).text);
         fact(out, "Mean power", fc_quantity(fc_number_in(run, "power_w"), FC_WATTS).text);
@@ -29,6 +31,12 @@ void fc_html_run_facts(GString *out, const json_t *run) {
         fact(out, "Accelerators", fc_thousands(fc_count_in(run, "accelerators")).text);
     g_autofree char *settings = fc_words_text(json_object_get(run, "settings"));
     fc_html(out, "</dl>\n<p class=\"aside\">%s</p>\n", settings);
+    char *sentences[] = {fc_describe_streams(run), fc_describe_naive_replay(run)};
+    for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++) {
+        if (sentences[i])
+            fc_html(out, "<p class=\"aside\">%s</p>\n", sentences[i]);
+        g_free(sentences[i]);
+    }
     const json_t *layout = json_object_get(run, "layout");
     for (size_t i = 0; i < MIN(json_array_size(layout), MOST_KINDS_DRAWN); i++) {
         g_autofree char *text = fc_describe_filling(json_array_get(layout, i));
@@ -124,6 +132,21 @@ static void draw_rate(GString *out, const json_t *profile, const json_t *run) {
     fc_chart_end(&chart);
 }
 
+static void draw_occupancy(GString *out, const json_t *profile) {
+    const json_t *shares = json_object_get(profile, "sm_occupancy");
+    g_autofree double *heights = g_new(double, json_array_size(shares));
+    double most = 0.01;
+    for (size_t bin = 0; bin < json_array_size(shares); bin++)
+        most = fmax(most, heights[bin] = json_number_value(json_array_get(shares, bin)));
+    fc_chart chart = {out, time_axis(profile), fc_percent_axis("warps", 0, fmin(1.05 * most, 1)), PLOT_LEFT,
+                      120};
+    fc_html(out, "<h2>SM occupancy</h2>\n<p class=\"aside\">The share of the places for warps that is taken, "
+                 "over all accelerators.</p>\n");
+    fc_chart_begin(&chart, "SM occupancy over time");
+    draw_steps(&chart, heights, json_array_size(shares), "#56b4e9");
+    fc_chart_end(&chart);
+}
+
 /* From pale yellow to dark red, by the square root, so that light loads can be told apart too. */
 static fc_label heat(double busy) {
     double share = sqrt(fmin(busy, 1));
@@ -171,6 +194,9 @@ void fc_html_run_details(GString *out, const json_t *run) {
     const json_t *profile = json_object_get(run, "profile");
     const json_t *notes = json_object_get(run, "notes");
     if (profile && fc_number_in(run, "time_s") > 0) {
+        fc_html_streams(out, run);
+        if (json_object_get(profile, "sm_occupancy"))
+            draw_occupancy(out, profile);
         draw_breakdown(out, run);
         draw_timeline(out, profile);
         if (json_object_get(run, "gflops"))

@@ -16,6 +16,11 @@ void fc_text_calibration(GString *out, const json_t *calibration);
 void fc_text_published(GString *out, const json_t *validation);
 void fc_text_validation(GString *out, const json_t *validation);
 
+/* A run's first launches. The sentences are NULL where they do not apply. */
+void fc_text_launches(GString *out, const json_t *run);
+char *fc_describe_streams(const json_t *run);
+char *fc_describe_naive_replay(const json_t *run);
+
 /* How a run's ranks fill its nodes, and one entry of that in words. */
 void fc_text_layout(GString *out, const json_t *run);
 char *fc_describe_filling(const json_t *entry);

@@ -32,6 +32,16 @@ static void append_interval(GString *out, const json_t *run) {
     g_string_append_printf(out, ", for 90 %% of %d samples\n", (int)fc_count_in(samples, "count"));
 }
 
+static void append_measured(GString *out, const json_t *run) {
+    if (json_object_get(run, "measured_s"))
+        g_string_append_printf(out, "  Measured  %s, from which this differs by %+.1f %%\n",
+                               fc_quantity(fc_number_in(run, "measured_s"), FC_SECONDS).text,
+                               100 * fc_number_in(run, "error"));
+    g_autofree char *naive = fc_describe_naive_replay(run);
+    if (naive)
+        fc_text_wrap(out, "            ", naive);
+}
+
 char *fc_describe_filling(const json_t *entry) {
     GString *out = g_string_new(NULL);
     int64_t cpu_ranks = fc_count_in(entry, "cpu_ranks");
@@ -74,6 +84,7 @@ static void append_headline(GString *out, const json_t *run, const fc_workload *
     g_string_append(out, rate > 0 ? "\n" : "");
     append_time(out, fc_number_in(run, "time_s"));
     append_interval(out, run);
+    append_measured(out, run);
     if (json_object_get(run, "energy_j")) {
         g_string_append_printf(out, "  Energy    %s, at a mean of %s",
                                fc_joules(fc_number_in(run, "energy_j")).text,
@@ -92,6 +103,9 @@ static void append_headline(GString *out, const json_t *run, const fc_workload *
     }
     g_string_append_c(out, '\n');
     fc_text_layout(out, run);
+    g_autofree char *streams = fc_describe_streams(run);
+    if (streams)
+        fc_text_wrap(out, "  Streams   ", streams);
     if (json_object_get(run, "passed")) {
         const json_t *value = json_object_get(run, workload->check_name);
         g_string_append_printf(out, "  Check     %s %s: %s\n", workload->check_name,
@@ -163,12 +177,17 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload) {
     if (simulated)
         g_string_append_printf(out, "%s, simulated on %s\n", workload->name, fc_text_in(run, "platform"));
     else
-        g_string_append_printf(out, "%s, run natively\n", workload->name);
+        g_string_append_printf(out, "%s, run natively%s\n", workload->name,
+                               !json_object_get(run, "backend") ? ""
+                               : g_str_equal(fc_text_in(run, "backend"), "cuda")
+                                   ? ", on a GPU"
+                                   : ", with a host thread as the accelerator");
     fc_text_settings(out, json_object_get(run, "settings"), "  ");
     g_string_append_c(out, '\n');
     append_headline(out, run, workload);
     if (fc_number_in(run, "time_s") > 0)
         append_breakdown(out, run);
+    fc_text_launches(out, run);
     if (json_array_size(json_object_get(run, "links")) > 0)
         g_string_append_c(out, '\n');
     fc_text_links(out, run);

@@ -109,6 +109,7 @@ struct fc_kernel {
     double (*bytes)(double m, double n, double k); /* to and from memory */
     /* What a simulated call does to control data, in place of the body; NULL for nothing. */
     void (*stand_in)(const fc_call *call, uint64_t seed);
+    bool single; /* its flops are in single precision */
 };
 
 typedef struct fc_request fc_request;
@@ -129,6 +130,69 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call);
  * nothing. */
 void fc_fetch_to_host(fc_rank *rank, int64_t bytes);
 void fc_return_to_accelerator(fc_rank *rank, int64_t bytes);
+
+/* Work of which only the time is known. In a replay that is the recording machine's time. */
+void fc_spend(fc_rank *rank, double time_s);
+
+/* ---- Host threads, and streams of work for the accelerator, with CUDA's meaning ---- */
+
+/* Runs `body` on each of the job's `host_threads`, and returns when all have. Thread 0 is the rank itself,
+ * and only it may send messages. */
+typedef void fc_thread_body(fc_rank *thread, int number, void *context);
+void fc_parallel(fc_rank *rank, fc_thread_body *body, void *context);
+
+typedef struct fc_stream fc_stream;
+
+/* Work in a default stream runs after all earlier work of its context, and before all later, except that of
+ * streams that do not block. */
+typedef enum { FC_BLOCKING, FC_NON_BLOCKING, FC_DEFAULT_STREAM } fc_stream_kind;
+
+typedef struct {
+    int number;   /* by which results name it */
+    int thread;   /* the one that fills it */
+    int priority; /* the lower goes first */
+    fc_stream_kind kind;
+} fc_stream_role;
+
+/* It belongs in `prepare`. A rank ends only when its streams are empty. */
+fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role);
+
+/* As fc_bulk, on the accelerator or in pinned host memory. */
+fc_data fc_stream_bulk(fc_stream *stream, int64_t bytes, bool on_accelerator);
+
+typedef struct {
+    int64_t blocks, threads; /* of the grid, and of a block */
+    int64_t registers;       /* of a thread */
+    int64_t shared_bytes;    /* of a block */
+} fc_geometry;
+
+typedef enum { FC_LAUNCH, FC_COPY_IN, FC_COPY_OUT } fc_operation_kind;
+
+typedef struct {
+    fc_operation_kind kind;
+    const char *name;  /* which must last for the run; NULL for the kernel's */
+    const char *where; /* its user wrote it, or NULL */
+    int64_t label;     /* its place in the result's list */
+    fc_call call;      /* a copy moves m bytes from a to c */
+    fc_geometry geometry;
+
+    /* A launch with no kernel has blocks that take this time, and meanwhile want these shares of an SM's
+     * arithmetic and of the device's bandwidth. */
+    double block_s, sm_share, memory_share;
+
+    /* In a replay: how long it ran on the recording's device, and its call on the host. 0 if unknown. */
+    double recorded_s, recorded_call_s;
+} fc_operation;
+
+/* A point in a stream is the number of its entries up to there. Each of the next two calls makes an entry. */
+#define FC_STREAM_END INT64_MAX
+
+void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operation);
+
+/* Holds `stream` back until `other` has passed a point, as a CUDA event does. */
+void fc_stream_follow(fc_rank *thread, fc_stream *stream, fc_stream *other, int64_t point);
+
+void fc_stream_wait(fc_rank *thread, fc_stream *stream, int64_t point);
 
 /* ---- Messages, with MPI's meaning. Tags run from 0 to FC_TAGS - 1. ---- */
 
@@ -249,18 +313,22 @@ typedef struct {
     int64_t ranks;
     int64_t bytes_per_rank;             /* 0 if unknown */
     int64_t accelerator_bytes_per_rank; /* the same, of those that have one */
+    const void *trace;                  /* that a replay has read */
 } fc_room;
 
 enum { FC_TYPICAL_CALLS = 4 };
 
 typedef struct {
     int64_t ranks;
-    double flops;         /* that the rate is quoted for; 0 for no rate */
-    double repetitions;   /* that the time is divided by */
-    double events;        /* roughly, in an exact run; small jobs are always simulated exactly */
-    double events_a_step; /* of its main loop, which decide what a sampled run costs */
-    bool resident;        /* accelerator ranks keep their memory on the accelerator */
-    const char *refusal;  /* why the settings do not go together, or NULL */
+    double flops;           /* that the rate is quoted for; 0 for no rate */
+    double repetitions;     /* that the time is divided by */
+    double events;          /* roughly, in an exact run; small jobs are always simulated exactly */
+    double events_a_step;   /* of its main loop, which decide what a sampled run costs */
+    bool resident;          /* accelerator ranks keep their memory on the accelerator */
+    int64_t host_threads;   /* of a rank, in fc_parallel; 0 for one */
+    bool lists_launches;    /* the result names each of them */
+    const char *refusal;    /* why the settings do not go together, or NULL, ... */
+    const char *refused_at; /* ... and the record at fault, if one is */
 
     /* For balancing: the shapes of one rank's calls in a typical step, the main one first. With none, a
      * workload cannot be balanced. */
@@ -282,10 +350,15 @@ typedef struct {
     const char *ranks_key, *size_key; /* the settings that decide the number of ranks, and their memory */
     const char *const *activities;    /* ends with NULL */
     bool spread;                      /* unless the layout says otherwise, each rank has a node of its own */
+    bool streaming; /* its ranks fill streams, and unless the layout says otherwise each has an accelerator */
 
     /* Fills in optional settings that are still zero, and says what the job needs. */
     fc_demand (*plan)(void *settings, fc_room room);
     double (*memory)(const void *settings, int world_rank);
+
+    /* Of a streaming workload: its unlike launches from 0 on, until it returns false, so that one that can
+     * never fit is refused before the run. */
+    bool (*launch)(const void *settings, int64_t index, fc_operation *launch);
 
     /* In a weighted job: deals the work in proportion to the places' speeds, whatever its size, and notes
      * that in the settings. Returns memory for the runtime to free. */

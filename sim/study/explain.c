@@ -22,6 +22,7 @@ static json_t *simulate_case(const void *argument, int index, GError **error) {
     const inquiry *asked = argument;
     fc_job job = *asked->job;
     fc_run_options options = {.exact = asked->options->exact,
+                              .summary = true,
                               .profile = index == AS_IT_IS && asked->options->profile,
                               .critical_path = index == AS_IT_IS};
     job.seed += index == ANOTHER_SEED;

@@ -21,13 +21,15 @@ static json_t *simulate_sample(const void *argument, int index, GError **error) 
         speeds[rank] = 1 / fc_variation_factor(fc_type_of(job.platform, node)->drift,
                                                fc_hash((uint64_t)job.seed, (uint64_t)node));
     }
-    return fc_simulate(&job, &(fc_run_options){.exact = ordered->exact, .rank_speeds = speeds}, error);
+    return fc_simulate(
+        &job, &(fc_run_options){.exact = ordered->exact, .summary = true, .rank_speeds = speeds}, error);
 }
 
 static bool states_variation(const fc_platform *platform) {
     for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
         for (int slot = 0; fc_kernels[slot]; slot++)
-            if (type->drift > 0 || type->kernels[slot].variation > 0 || type->accelerator.dgemm.variation > 0)
+            if (type->drift > 0 || type->kernels[slot].variation > 0 ||
+                type->accelerator.kernels[FC_DGEMM_SLOT].variation > 0)
                 return true;
     return false;
 }

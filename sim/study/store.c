@@ -48,6 +48,11 @@ char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *se
     digest_text(sum, notes);
     digest_tree(sum, settings);
     digest_tree(sum, job->platform->figures);
+    if (job->recording) {
+        digest_text(sum, job->recording->digest);
+        digest_tree(sum, job->recording->host->figures);
+        digest_tree(sum, job->recording->device->figures);
+    }
     return g_strdup(g_checksum_get_string(sum));
 }
 

@@ -35,7 +35,7 @@ static json_t *finish_point(const sweep *state, size_t index, GError **error) {
     g_autoptr(json_t) run = fc_store_load(&state->store, key);
     bool reused = run != NULL;
     if (!reused)
-        run = fc_simulate(job, &(fc_run_options){.exact = exact}, error);
+        run = fc_simulate(job, &(fc_run_options){.exact = exact, .summary = true}, error);
     if (!run || (!reused && !fc_store_save(&state->store, key, run, error)))
         return NULL;
     return json_pack("{s:O, s:b}", "run", run, "reused", reused);

@@ -35,7 +35,7 @@ void fc_trials_clear(fc_trials *trials) {
 /* Whole blocks, on the grid that the job has at its default size. */
 static bool size_by_memory(const fc_batch *batch, fc_config *settings, GError **error) {
     const fc_workload *workload = batch->workload;
-    const fc_config *given = fc_config_get(settings, workload->size_key);
+    const fc_config *given = workload->size_key ? fc_config_get(settings, workload->size_key) : NULL;
     if (!given || !given->text || !g_str_has_suffix(given->text, "%"))
         return true;
     g_autoptr(fc_config) share = fc_config_take(settings, workload->size_key);

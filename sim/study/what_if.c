@@ -46,9 +46,12 @@ static void faster_accelerators(const fc_what_if *change, fc_platform *platform)
     for (int type = 0; type < platform->type_count; type++) {
         fc_accelerator *accelerator = &platform->types[type].accelerator;
         double factor = concerns(change, type) ? more : 1;
-        accelerator->dgemm.rate *= factor;
-        accelerator->dgemm.bandwidth *= factor;
-        accelerator->dgemm.overhead_s /= factor;
+        for (int slot = 0; fc_kernels[slot]; slot++) {
+            accelerator->kernels[slot].rate *= factor;
+            accelerator->kernels[slot].bandwidth *= factor;
+            accelerator->kernels[slot].overhead_s /= factor;
+        }
+        accelerator->single_peak *= factor;
         accelerator->memory_bandwidth *= factor;
     }
 }

@@ -26,7 +26,7 @@ void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event) {
     if (fc_event_computes(event)) {
         breakdown->kernel_s[event->kernel] += spent_s;
         breakdown->dgemm_s[event->rank] += fc_kernels[event->kernel] == &fc_dgemm ? spent_s : 0;
-    } else {
+    } else if (fc_event_is_messaging(event)) {
         tally->messaging_s += spent_s;
     }
     breakdown->messages += event->kind == FC_EVENT_SEND;

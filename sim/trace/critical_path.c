@@ -83,9 +83,9 @@ void fc_critical_path_observe(fc_critical_path *path, const fc_event *event) {
     }
     if (head->holders > 1 || head->rank != event->rank)
         head = mark_new(path, head, event->rank);
-    int place = event->kind == FC_EVENT_KERNEL    ? ON_CORES
-                : event->kind == FC_EVENT_OFFLOAD ? ON_ACCELERATOR
-                                                  : IN_MESSAGES;
+    int place = fc_event_is_messaging(event)                                        ? IN_MESSAGES
+                : event->kind == FC_EVENT_OFFLOAD || event->kind == FC_EVENT_STREAM ? ON_ACCELERATOR
+                                                                                    : ON_CORES;
     head->spent_s[event->activity][place] += event->weight * MAX(event->end_s - head->end_s, 0);
     head->end_s = event->end_s;
     /* A mark is often still held when the next one is made, and free only later. */

@@ -9,13 +9,22 @@ typedef enum {
     FC_EVENT_SEND,    /* starting a send */
     FC_EVENT_SENT,    /* a wait for a send to complete */
     FC_EVENT_RECEIVE, /* a wait for a message, and taking it in */
-    FC_EVENT_RING     /* rounds of a roll that were merged */
+    FC_EVENT_RING,    /* rounds of a roll that were merged */
+    FC_EVENT_ISSUE,   /* a call that puts work in a stream */
+    FC_EVENT_STREAM,  /* a wait for a stream */
+
+    /* What its accelerator does meanwhile, in any order. The first three are as in fc_operation_kind. */
+    FC_EVENT_LAUNCH,
+    FC_EVENT_COPY_IN,
+    FC_EVENT_COPY_OUT,
+    FC_EVENT_OCCUPANCY /* a stretch with the same blocks on the SMs */
 } fc_event_kind;
 
 /* A point in a rank's history; see critical_path.h. */
 typedef struct fc_mark fc_mark;
 
-/* A rank's events come in order and do not overlap. Times are the runtime's own; see time_map.h. */
+/* A rank's own events are those of its first thread. They come in order and do not overlap. Times are the
+ * runtime's own; see time_map.h. */
 typedef struct {
     fc_event_kind kind;
     int rank;
@@ -28,7 +37,29 @@ typedef struct {
     int64_t m, n, k, bytes;
     int64_t message; /* its number among those of its sender, which ties a wait to the send that ended it */
     fc_mark *cause;  /* what the rank had to wait for, if it had to and the critical path is followed */
+
+    /* Of an accelerator. The stream is `tag`, the host thread `peer`, and the operation's label `message`. */
+    const char *name; /* or NULL */
+    union {
+        double issued_s;
+        double occupancy; /* the share of the warps' places that is taken */
+    };
 } fc_event;
+
+static inline bool fc_event_is_on_device(const fc_event *event) {
+    return event->kind >= FC_EVENT_LAUNCH;
+}
+
+static inline bool fc_event_is_messaging(const fc_event *event) {
+    return event->kind >= FC_EVENT_SEND && event->kind <= FC_EVENT_RING;
+}
+
+/* All but their ranks and times. */
+fc_event fc_call_event(const fc_call *call, fc_event_kind kind);
+fc_event fc_operation_event(const fc_operation *operation, fc_stream_role role);
+
+/* Of a kernel call, a launch or a copy. */
+const char *fc_event_name(const fc_event *event);
 
 static inline bool fc_event_computes(const fc_event *event) {
     return event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD;

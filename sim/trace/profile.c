@@ -6,9 +6,10 @@
 #include <string.h>
 
 enum { BINS = 2048, SHOWN_BINS = 100 };
+enum { FLOPS, OCCUPANCY, FIRST_ACTIVITY };
 
 static int series_of(int kind, int activity) {
-    return 1 + kind * FC_MAX_ACTIVITIES + activity;
+    return FIRST_ACTIVITY + kind * FC_MAX_ACTIVITIES + activity;
 }
 
 fc_profile fc_profile_new(const fc_cast *cast) {
@@ -49,10 +50,23 @@ static void widen(fc_profile *profile) {
     profile->bin_s *= 2;
 }
 
+static double flops_of(const fc_event *event) {
+    return event->weight *
+           fc_kernels[event->kernel]->flops((double)event->m, (double)event->n, (double)event->k);
+}
+
 void fc_profile_observe(fc_profile *profile, const fc_event *event) {
     while (event->end_s >= profile->bin_s * BINS)
         widen(profile);
     double end = event->end_s / profile->bin_s;
+    if (event->kind == FC_EVENT_OCCUPANCY)
+        spread(bins_of(profile, OCCUPANCY), BINS, event->start_s / profile->bin_s, end,
+               event->weight * event->occupancy * (event->end_s - event->start_s));
+    /* A rank's wait for a tiled DGEMM counts its flops. */
+    if (event->kind == FC_EVENT_LAUNCH && fc_kernels[event->kernel]->flops && event->kernel != FC_DGEMM_SLOT)
+        spread(bins_of(profile, FLOPS), BINS, event->start_s / profile->bin_s, end, flops_of(event));
+    if (fc_event_is_on_device(event))
+        return;
     spread(bins_of(profile, series_of(profile->cast->places[event->rank].kind, event->activity)), BINS,
            event->start_s / profile->bin_s, end, event->weight * (event->end_s - event->start_s));
     if (!fc_event_computes(event) || !fc_kernels[event->kernel]->flops)
@@ -61,9 +75,7 @@ void fc_profile_observe(fc_profile *profile, const fc_event *event) {
     double start_s = *call_start_s >= 0 ? *call_start_s : event->start_s;
     *call_start_s = event->unfinished ? start_s : -1;
     if (!event->unfinished)
-        spread(bins_of(profile, 0), BINS, start_s / profile->bin_s, end,
-               event->weight *
-                   fc_kernels[event->kernel]->flops((double)event->m, (double)event->n, (double)event->k));
+        spread(bins_of(profile, FLOPS), BINS, start_s / profile->bin_s, end, flops_of(event));
 }
 
 /* A series in bins of reported time, as an amount a second divided by `unit`. */
@@ -77,7 +89,7 @@ static json_t *resample(const fc_profile *profile, int series, const double *edg
     return values;
 }
 
-json_t *fc_profile_json(const fc_profile *profile, const fc_time_map *map, double end_s) {
+json_t *fc_profile_json(const fc_profile *profile, const fc_time_map *map, double end_s, int devices) {
     const fc_cast *cast = profile->cast;
     double shown_s = fmax(fc_time_map_at(map, end_s), 1e-12) / SHOWN_BINS;
     g_autofree double *edges = g_new(double, BINS + 1);
@@ -96,6 +108,7 @@ json_t *fc_profile_json(const fc_profile *profile, const fc_time_map *map, doubl
                                 resample(profile, series_of(kind, activity), edges, ranks * shown_s));
         json_array_append_new(kinds, json_pack("{s:s, s:o}", "name", cast->kinds[kind], "shares", shares));
     }
-    return json_pack("{s:f, s:o, s:o}", "bin_s", shown_s, "gflops",
-                     resample(profile, 0, edges, 1e9 * shown_s), "rank_kinds", kinds);
+    return json_pack("{s:f, s:o, s:o, s:o*}", "bin_s", shown_s, "gflops",
+                     resample(profile, FLOPS, edges, 1e9 * shown_s), "rank_kinds", kinds, "sm_occupancy",
+                     devices > 0 ? resample(profile, OCCUPANCY, edges, devices * shown_s) : NULL);
 }

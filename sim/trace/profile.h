@@ -18,4 +18,4 @@ void fc_profile_clear(fc_profile *profile);
 void fc_profile_observe(fc_profile *profile, const fc_event *event);
 
 /* The `profile` of docs/output.md, in reported time. */
-json_t *fc_profile_json(const fc_profile *profile, const fc_time_map *map, double end_s);
+json_t *fc_profile_json(const fc_profile *profile, const fc_time_map *map, double end_s, int devices);

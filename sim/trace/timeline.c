@@ -36,19 +36,21 @@ typedef struct {
     const fc_time_map *map;
     span *spans;
     const char *separator;
+    GHashTable *tracks; /* the number of each stream's, by its name */
 } writer;
 
-static void put(writer *to, json_t *record, int rank) {
+/* A rank's own track has its number. Those of streams follow. */
+static void put(writer *to, json_t *record, int rank, int track) {
     json_object_set_new(record, "pid", json_integer(to->names->places[rank].node));
-    json_object_set_new(record, "tid", json_integer(rank));
+    json_object_set_new(record, "tid", json_integer(track));
     (void)fputs(to->separator, to->out);
     json_dumpf(record, to->out, JSON_COMPACT | JSON_REAL_PRECISION(15));
     json_decref(record);
     to->separator = ",\n";
 }
 
-static void put_name(writer *to, const char *what, json_t *name, int rank) {
-    put(to, json_pack("{s:s, s:s, s:{s:o}}", "ph", "M", "name", what, "args", "name", name), rank);
+static void put_name(writer *to, const char *what, json_t *name, int rank, int track) {
+    put(to, json_pack("{s:s, s:s, s:{s:o}}", "ph", "M", "name", what, "args", "name", name), rank, track);
 }
 
 /* Whole nanoseconds, as the viewers keep, so that rounding cannot make neighbours overlap. */
@@ -56,24 +58,54 @@ static double microseconds(const writer *to, double time_s) {
     return round(fc_time_map_at(to->map, time_s) * 1e9) / 1e3;
 }
 
-static void put_slice(writer *to, int rank, const char *name, const char *category, double start_us,
-                      double end_us, json_t *details) {
+static void put_slice(writer *to, int rank, int track, const char *name, const char *category,
+                      double start_us, double end_us, json_t *details) {
     put(to,
         json_pack("{s:s, s:s, s:s, s:f, s:f, s:o*}", "ph", "X", "name", name, "cat", category, "ts", start_us,
                   "dur", round((end_us - start_us) * 1e3) / 1e3, "args", details),
-        rank);
+        rank, track);
 }
 
 static void close_span(writer *to, int rank) {
     const span *run = &to->spans[rank];
     if (run->open)
-        put_slice(to, rank, to->names->activities[run->activity], "activity", run->start_us, run->end_us,
-                  NULL);
+        put_slice(to, rank, rank, to->names->activities[run->activity], "activity", run->start_us,
+                  run->end_us, NULL);
+}
+
+static void put_operation(writer *to, const fc_event *event) {
+    char *name = g_strdup_printf("rank %d stream %d", event->rank, event->tag);
+    int *track = g_hash_table_lookup(to->tracks, name);
+    if (track) {
+        g_free(name);
+    } else {
+        track = g_new(int, 1);
+        *track = to->names->ranks + (int)g_hash_table_size(to->tracks);
+        put_name(to, "thread_name", json_string(name), event->rank, *track);
+        g_hash_table_insert(to->tracks, name, track);
+    }
+    json_t *details = json_pack("{s:i, s:f, s:o*}", "host thread", event->peer, "issued us",
+                                microseconds(to, event->issued_s), "bytes",
+                                event->kind == FC_EVENT_LAUNCH ? NULL : json_integer(event->bytes));
+    put_slice(to, event->rank, *track, fc_event_name(event),
+              event->kind == FC_EVENT_LAUNCH ? "launch" : "copy", microseconds(to, event->start_s),
+              microseconds(to, event->end_s), details);
+}
+
+/* A counter keeps its last value, and of two at one time the later. */
+static void put_occupancy(writer *to, const fc_event *event) {
+    for (int end = 0; end < 2; end++)
+        put(to,
+            json_pack("{s:s, s:o, s:f, s:{s:f}}", "ph", "C", "name",
+                      json_sprintf("accelerator %d SM occupancy", to->names->places[event->rank].accelerator),
+                      "ts", microseconds(to, end ? event->end_s : event->start_s), "args", "%",
+                      end ? 0 : 100 * event->occupancy),
+            event->rank, event->rank);
 }
 
 static void put_event(writer *to, const fc_event *event) {
-    static const char *const categories[] = {"kernel",  "accelerator", "send", "wait for receiver",
-                                             "receive", "merged roll"};
+    static const char *const categories[] = {"kernel",  "accelerator", "send",  "wait for receiver",
+                                             "receive", "merged roll", "issue", "wait for stream"};
     double start_us = microseconds(to, event->start_s);
     double end_us = microseconds(to, event->end_s);
     span *run = &to->spans[event->rank];
@@ -86,14 +118,16 @@ static void put_event(writer *to, const fc_event *event) {
     bool computes = fc_event_computes(event);
     json_t *details = computes ? json_pack("{s:I, s:I, s:I}", "m", (json_int_t)event->m, "n",
                                            (json_int_t)event->n, "k", (json_int_t)event->k)
-                               : json_pack("{s:i, s:i, s:I}", "peer", event->peer, "tag", event->tag, "bytes",
-                                           (json_int_t)event->bytes);
+                      : !fc_event_is_messaging(event)
+                          ? json_pack("{s:i}", "stream", event->tag)
+                          : json_pack("{s:i, s:i, s:I}", "peer", event->peer, "tag", event->tag, "bytes",
+                                      (json_int_t)event->bytes);
     json_object_set_new(details, "activity", json_string(to->names->activities[event->activity]));
     if (event->message > 0)
         json_object_set_new(details, "message", json_integer(event->message));
     if (event->weight != 1)
         json_object_set_new(details, "weight", json_real(event->weight));
-    put_slice(to, event->rank, computes ? fc_kernels[event->kernel]->name : categories[event->kind],
+    put_slice(to, event->rank, event->rank, computes ? fc_event_name(event) : categories[event->kind],
               categories[event->kind], start_us, end_us, details);
 }
 
@@ -107,17 +141,20 @@ bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_tim
     if (!out)
         return false;
     g_autofree span *spans = g_new0(span, (size_t)names->ranks);
-    writer to = {out, names, map, spans, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"};
+    g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    writer to = {out, names, map, spans, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", tracks};
     int first = timeline->request.first_rank;
     int last = MIN(timeline->request.last_rank, names->ranks - 1);
     for (int rank = first; rank <= last; rank++) {
         if (rank == first || names->places[rank].node != names->places[rank - 1].node)
-            put_name(&to, "process_name", json_sprintf("node %d", names->places[rank].node), rank);
+            put_name(&to, "process_name", json_sprintf("node %d", names->places[rank].node), rank, rank);
         put_name(&to, "thread_name",
-                 json_sprintf("rank %d: %s", rank, names->kinds[names->places[rank].kind]), rank);
+                 json_sprintf("rank %d: %s", rank, names->kinds[names->places[rank].kind]), rank, rank);
     }
     for (fc_event event; fread(&event, sizeof event, 1, timeline->events) == 1;)
-        put_event(&to, &event);
+        (event.kind == FC_EVENT_OCCUPANCY ? put_occupancy
+         : fc_event_is_on_device(&event)  ? put_operation
+                                          : put_event)(&to, &event);
     for (int rank = first; rank <= last; rank++)
         close_span(&to, rank);
     (void)fputs("\n]}\n", out);

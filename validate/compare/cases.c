@@ -7,7 +7,7 @@ enum {
     ANY_NETWORK = PLAIN | 1U << FC_LOOPBACK_TCP
 };
 
-static const char linpack[] = "Linpack", messages[] = "Communication-bound";
+static const char linpack[] = "Linpack", messages[] = "Communication-bound", streams[] = "Streams";
 
 const fc_suite_case fc_suite_cases[] = {
     {linpack, PLAIN, "linpack n=4000 nb=128 grid=1x1", "n=400"},
@@ -18,7 +18,8 @@ const fc_suite_case fc_suite_cases[] = {
     {linpack, PLAIN | UNEQUAL, "linpack n=4000 nb=128 grid=2x1 swap=0", NULL},
     {linpack, ANY_NETWORK | UNEQUAL, "linpack n=5000 nb=256 grid=2x1 swap=1", NULL},
     {linpack, PLAIN, "linpack n=6000 nb=96", NULL},
-    {linpack, PLAIN, "linpack n=5000 nb=192 grid=1x2 layout.cpu_ranks=1 layout.accelerator_ranks=1", "n=400"},
+    {linpack, PLAIN,
+     "linpack n=5000 nb=192 grid=1x2 layout.cpu_ranks=1 layout.accelerator_ranks=1 backend=host", "n=400"},
     {messages, ANY_NETWORK, "pingpong bytes=80 trips=20000", NULL},
     {messages, ANY_NETWORK, "pingpong bytes=40000 trips=4000", NULL},
     {messages, ANY_NETWORK, "pingpong pattern=burst bytes=600 burst=40 trips=1000", "trips=10"},
@@ -30,5 +31,10 @@ const fc_suite_case fc_suite_cases[] = {
     {messages, ANY_NETWORK, "collective op=allgather bytes=20000 calls=4000", NULL},
     {messages, ANY_NETWORK, "halo n=40 columns=20 steps=10000", "steps=10"},
     {messages, ANY_NETWORK, "halo n=10000 columns=4 grid=1x2 steps=2000", NULL},
+    {streams, PLAIN, "streams streams=8 kernels=100 kernel_time=300us backend=host", "kernels=2"},
+    {streams, PLAIN, "streams streams=12 kernels=8 copy=3MB order=breadth-first host_threads=3 backend=host",
+     NULL},
+    {streams, PLAIN, "sar size=128 frames=400 ranks=1 contexts=funneled backend=host", "frames=8"},
+    {streams, PLAIN, "sar size=128 frames=400 ranks=1 host_threads=1 streams=2 backend=host", NULL},
     {0},
 };

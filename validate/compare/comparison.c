@@ -105,7 +105,8 @@ json_t *fc_comparison_summary(const json_t *comparisons) {
 /* Its workload, and the settings that usually differ between the runs of one file. */
 static char *name_of(const fc_recorded_run *run, const fc_platform *platform) {
     const fc_config *settings = run->settings;
-    static const char *const keys[] = {"op", "ranks", "bytes", "n", "nb", "grid", "bcast", "depth"};
+    static const char *const keys[] = {"op",    "ranks", "bytes",       "n",      "nb",   "grid",    "bcast",
+                                       "depth", "size",  "kernel_time", "blocks", "copy", "contexts"};
     GString *name = g_string_new(fc_config_get(settings, "workload")->text);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (fc_config_get(settings, keys[i]))

@@ -40,12 +40,15 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
         type->inner_bandwidth = type->accelerator.link_bandwidth = unlimited;
         type->alone_rate = type->alone_bandwidth = 1;
         type->accelerator.link_latency_s = 0;
-        type->accelerator.dgemm =
-            (fc_kernel_speed){.rate = type->accelerator.dgemm.rate, .bandwidth = unlimited};
-        fc_kernel_speed flat = {.rate = type->kernels[fc_kernel_slot(&fc_dgemm)].rate,
-                                .bandwidth = unlimited};
-        for (int slot = 0; slot < FC_MAX_KERNELS; slot++)
+        fc_scheduler *scheduler = &type->accelerator.scheduler;
+        scheduler->launch_s = scheduler->lock_s = scheduler->dispatch_s = scheduler->switch_s = 0;
+        fc_kernel_speed on_board = {.rate = type->accelerator.kernels[FC_DGEMM_SLOT].rate,
+                                    .bandwidth = unlimited};
+        fc_kernel_speed flat = {.rate = type->kernels[FC_DGEMM_SLOT].rate, .bandwidth = unlimited};
+        for (int slot = 0; slot < FC_MAX_KERNELS; slot++) {
             type->kernels[slot] = flat;
+            type->accelerator.kernels[slot] = on_board;
+        }
     }
     return naive;
 }

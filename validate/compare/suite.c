@@ -127,11 +127,13 @@ static json_t *compare_case(const fc_suite_case *each, const char *line, fc_setu
             return NULL;
     }
     g_autoptr(fc_config) settings = fc_job_line(line);
-    place_as_launched(settings, json_array_get(trials, 0));
     const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
+    if (!workload->streaming)
+        place_as_launched(settings, json_array_get(trials, 0));
     g_autoptr(fc_job) job = fc_job_new(workload, settings, found->platform, 0, error);
     g_autoptr(GString) name = g_string_new(line);
     g_string_replace(name, " layout.cpu_ranks=1 layout.accelerator_ranks=1", "", 1);
+    g_string_replace(name, " backend=host", "", 1);
     g_string_append(name, name->len < strlen(line) ? " (host-thread accelerator)" : setup_names[setup]);
     return job ? fc_compare(&(fc_case){each->group, name->str, measured_s, runs, platforms}, job,
                             found->naive, error)

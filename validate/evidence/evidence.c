@@ -7,7 +7,8 @@
 
 static fc_importer *const importers[] = {
     fc_import_osu,     fc_import_imb,  fc_import_netpipe,        fc_import_netgauge,
-    fc_import_hpl_log, fc_import_hpcc, fc_import_bandwidth_test, fc_import_probe};
+    fc_import_hpl_log, fc_import_hpcc, fc_import_bandwidth_test, fc_import_gpu_runs,
+    fc_import_probe};
 
 const char *const fc_curve_names[FC_CURVES] = {"one_way",  "stream", "send",       "receive",
                                                "exchange", "loaded", "node_stream"};

@@ -18,7 +18,7 @@ static void scale(fc_draft *draft, const fc_platform *before, double factor, boo
             fc_config *owner =
                 device ? fc_draft_group(fc_config_at(nodes, i), "accelerator") : fc_config_at(nodes, i);
             double rate =
-                device ? type->accelerator.dgemm.rate : type->kernels[fc_kernel_slot(&fc_dgemm)].rate;
+                device ? type->accelerator.kernels[FC_DGEMM_SLOT].rate : type->kernels[FC_DGEMM_SLOT].rate;
             fc_draft_quantity(fc_draft_group(fc_draft_group(owner, "kernels"), "dgemm"), "rate",
                               factor * rate, FC_FLOP_RATE, (fc_basis){FC_FITTED, note});
         }
@@ -68,7 +68,7 @@ bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *ove
                          fc_quantity(run->measured_s, FC_SECONDS).text,
                          fc_quantity(best[1], FC_SECONDS).text);
     const double fastest_core = 300e9;
-    double rate = before->types[0].kernels[fc_kernel_slot(&fc_dgemm)].rate / best[0];
+    double rate = before->types[0].kernels[FC_DGEMM_SLOT].rate / best[0];
     if (!accelerators && rate > fastest_core && best[0] < 1)
         return fc_refuse(error, run->where,
                          "this run would need %s of a core. Say how it was placed, with layout.threads or "

@@ -223,7 +223,10 @@ static void add_host_thread(fc_draft *draft, const fc_node_evidence *node, fc_co
     fc_draft_quantity(accelerator, "memory", (double)node->memory_bytes, FC_BYTES, shares_memory);
     fc_draft_text(fc_draft_group(accelerator, "link"), "bandwidth", "1 PB/s", shares_memory);
     fc_draft_text(fc_draft_group(accelerator, "link"), "latency", "0 s", shares_memory);
-    fit_kernel(draft, node, FC_ON_HELPER, fc_kernel_slot(&fc_dgemm), accelerator);
+    fc_draft_text(accelerator, "copy_engines", "0", shares_memory);
+    for (int slot = 0; fc_kernels[slot]; slot++)
+        if (node->calls[FC_ON_HELPER][slot]->len > 0)
+            fit_kernel(draft, node, FC_ON_HELPER, slot, accelerator);
 }
 
 void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *type, bool host_thread) {
@@ -234,13 +237,13 @@ void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *ty
     for (int slot = 0; fc_kernels[slot]; slot++) {
         if (node->calls[FC_BUSY][slot]->len > 0)
             speeds[slot] = fit_kernel(draft, node, FC_BUSY, slot, type);
-        else
+        else if (fc_kernels[slot] != &fc_timed && !fc_kernels[slot]->single) /* which run on accelerators */
             g_string_append_printf(missing, "%s%s", missing->len > 0 ? ", " : "", fc_kernels[slot]->name);
     }
     if (missing->len > 0)
         fc_draft_undetermined(draft, "The speed of %s on %s, which the probe did not call.", missing->str,
                               node->name);
-    int dgemm = fc_kernel_slot(&fc_dgemm);
+    int dgemm = FC_DGEMM_SLOT;
     if (speeds[dgemm].rate > 0)
         fc_draft_quantity(type, "drift",
                           round(drift_of(node->calls[FC_BUSY][dgemm], &speeds[dgemm]) * 1e3) / 1e3, FC_NUMBER,
@@ -255,6 +258,6 @@ void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *ty
                               FC_NUMBER, measured);
     }
 
-    if (host_thread && node->calls[FC_ON_HELPER][fc_kernel_slot(&fc_dgemm)]->len > 0)
+    if (host_thread && node->calls[FC_ON_HELPER][FC_DGEMM_SLOT]->len > 0)
         add_host_thread(draft, node, type);
 }

@@ -1,18 +1,13 @@
-/* Kernel calls, on the rank's own thread or on its helper, which also stands in for its accelerator. */
+/* Kernel calls that a rank hands to its helper thread, which makes them itself or on the accelerator. */
 #include "kernels/bodies.h"
 #include "validate/native/state.h"
 
-static fc_event event_of(const fc_call *call, fc_event_kind kind) {
-    return (fc_event){
-        .kind = kind, .kernel = fc_kernel_slot(call->kernel), .m = call->m, .n = call->n, .k = call->k};
-}
-
-void fc_compute(fc_rank *rank, const fc_call *call) {
-    fc_event event = event_of(call, FC_EVENT_KERNEL);
-    double start_s = fc_native_mark(rank);
-    fc_kernel_run(call);
-    fc_native_record(rank, &event, start_s);
-}
+struct fc_helper {
+    const fc_accelerator_backend *backend;
+    GThreadPool *thread;
+    GMutex lock; /* over the `done` of its requests */
+    GCond done;
+};
 
 const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
     fc_native_rank *self = fc_native(rank);
@@ -25,16 +20,30 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
 
 static void work(void *task, void *owner) {
     fc_request *request = task;
-    fc_native_rank *rank = owner;
-    fc_kernel_run(&request->call);
-    g_mutex_lock(&rank->lock);
+    fc_helper *helper = owner;
+    if (request->context)
+        helper->backend->multiply(request->context, &request->call);
+    else
+        fc_kernel_run(&request->call);
+    g_mutex_lock(&helper->lock);
     request->done = true;
-    g_cond_signal(&rank->offload_done);
-    g_mutex_unlock(&rank->lock);
+    g_cond_signal(&helper->done);
+    g_mutex_unlock(&helper->lock);
 }
 
-void fc_native_helper_start(fc_native_rank *rank) {
-    rank->helper = g_thread_pool_new(work, rank, 1, TRUE, NULL);
+fc_helper *fc_helper_new(const fc_accelerator_backend *backend) {
+    fc_helper *helper = g_new(fc_helper, 1);
+    *helper = (fc_helper){backend, g_thread_pool_new(work, helper, 1, TRUE, NULL)};
+    g_mutex_init(&helper->lock);
+    g_cond_init(&helper->done);
+    return helper;
+}
+
+void fc_helper_free(fc_helper *helper) {
+    g_thread_pool_free(helper->thread, FALSE, TRUE);
+    g_mutex_clear(&helper->lock);
+    g_cond_clear(&helper->done);
+    g_free(helper);
 }
 
 static bool has_accelerator(const fc_rank *rank) {
@@ -44,8 +53,10 @@ static bool has_accelerator(const fc_rank *rank) {
 static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
     fc_request *request = g_new(fc_request, 1);
     *request = (fc_request){
-        .event = event_of(call, has_accelerator(rank) ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL), .call = *call};
-    g_thread_pool_push(fc_native(rank)->helper, request, NULL);
+        .event = fc_call_event(call, has_accelerator(rank) ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL),
+        .call = *call,
+        .context = has_accelerator(rank) && call->kernel == &fc_dgemm ? fc_feeder_context(rank) : NULL};
+    g_thread_pool_push(fc_native(rank)->helper->thread, request, NULL);
     return request;
 }
 
@@ -75,7 +86,7 @@ void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_wait_watching(rank, hand_to_helper(rank, call), watch);
 }
 
-/* The helper works in the host's memory. */
+/* A real rank's data stays in the host's memory. */
 void fc_fetch_to_host(fc_rank *rank, int64_t bytes) {
 }
 
@@ -83,10 +94,10 @@ void fc_return_to_accelerator(fc_rank *rank, int64_t bytes) {
 }
 
 bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait) {
-    g_mutex_lock(&rank->lock);
+    g_mutex_lock(&rank->helper->lock);
     while (wait && !request->done)
-        g_cond_wait(&rank->offload_done, &rank->lock);
+        g_cond_wait(&rank->helper->done, &rank->helper->lock);
     bool done = request->done;
-    g_mutex_unlock(&rank->lock);
+    g_mutex_unlock(&rank->helper->lock);
     return done;
 }

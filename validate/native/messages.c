@@ -1,4 +1,5 @@
 /* Messages and communicators, on MPI. Its errors are fatal, as they are by default. */
+#include "kernels/bodies.h"
 #include "validate/native/state.h"
 
 #include <limits.h>
@@ -14,6 +15,28 @@ fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi) {
     MPI_Allgather(&me, 1, MPI_INT, comm.group->world, 1, MPI_INT, mpi);
     fc_native(rank)->groups = g_slist_prepend(fc_native(rank)->groups, comm.group);
     return comm;
+}
+
+fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed, fc_native_access access) {
+    fc_native_rank *rank = fc_native_rank_alloc(places, seed, access);
+    rank->common.world = fc_native_comm(&rank->common, mpi);
+    rank->helper = fc_helper_new(access.backend);
+    fc_place place = places[rank->common.world.me];
+    fc_kernel_threads(place.threads);
+    if (place.accelerator >= 0)
+        fc_feeder_context(&rank->common); /* which takes a GPU some tenths of a second */
+    return &rank->common;
+}
+
+static void free_group(void *group) {
+    MPI_Comm_free(&((fc_group *)group)->mpi);
+    g_free(group);
+}
+
+char *fc_native_rank_free(fc_rank *rank) {
+    fc_helper_free(fc_native(rank)->helper);
+    g_slist_free_full(fc_native(rank)->groups, free_group);
+    return fc_native_rank_release(fc_native(rank));
 }
 
 fc_comm fc_comm_split(const fc_comm *parent, int colour, int key) {

@@ -1,40 +1,86 @@
-/* A real rank's clock, memory and record of events. Every loop, series and roll is run as it is written. */
+/* A real rank's threads, clock, memory and record of events. Every loop, series and roll is run as it is
+ * written. */
+#include "validate/native/rank.h"
+
 #include "kernels/bodies.h"
-#include "validate/native/state.h"
 
 #include <string.h>
 
-fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed) {
-    fc_native_rank *rank = g_new0(fc_native_rank, 1);
-    rank->process = (fc_process){places, seed};
-    rank->common.process = &rank->process;
-    rank->common.world = fc_native_comm(&rank->common, mpi);
-    g_mutex_init(&rank->lock);
-    g_cond_init(&rank->offload_done);
-    fc_native_helper_start(rank);
-    fc_kernel_threads(places[rank->common.world.me].threads);
-    rank->start_s = MPI_Wtime();
-    return &rank->common;
+fc_native_rank *fc_native_rank_alloc(const fc_place *places, uint64_t seed, fc_native_access access) {
+    fc_native_rank *rank = g_new(fc_native_rank, 1);
+    *rank =
+        (fc_native_rank){{&rank->process}, {places, seed}, .start_s = fc_native_clock(), .access = access};
+    return rank;
 }
 
-static void free_group(void *group) {
-    MPI_Comm_free(&((fc_group *)group)->mpi);
-    g_free(group);
+char *fc_native_rank_release(fc_native_rank *rank) {
+    char *failure = fc_feeder_free(rank);
+    g_free(rank->answer);
+    fc_rank_clear(&rank->common);
+    g_free(rank);
+    return failure;
 }
 
-void fc_native_rank_free(fc_rank *rank) {
+double fc_native_time(fc_rank *rank, const fc_workload *workload, void *state, FILE *events) {
     fc_native_rank *self = fc_native(rank);
-    g_thread_pool_free(self->helper, FALSE, TRUE);
-    g_mutex_clear(&self->lock);
-    g_cond_clear(&self->offload_done);
-    g_slist_free_full(self->groups, free_group);
-    g_free(self->answer);
-    fc_rank_clear(rank);
-    g_free(self);
+    self->events = events;
+    fc_feeder_begin(self);
+    self->start_s = fc_native_clock();
+    workload->run(state);
+    fc_feeder_drain(self);
+    double time_s = fc_now(rank);
+    fc_feeder_record(self);
+    self->events = NULL;
+    return time_s;
+}
+
+typedef struct {
+    fc_native_rank self;
+    fc_thread_body *body;
+    void *context;
+    GThread *running;
+} host_thread;
+
+static void *run_thread(void *given) {
+    host_thread *thread = given;
+    thread->body(&thread->self.common, thread->self.thread, thread->context);
+    return NULL;
+}
+
+void fc_parallel(fc_rank *rank, fc_thread_body *body, void *context) {
+    int count = fc_native(rank)->access.host_threads;
+    g_autofree host_thread *threads = g_new(host_thread, (size_t)count);
+    for (int number = 1; number < count; number++) {
+        threads[number] = (host_thread){*fc_native(rank), body, context};
+        threads[number].self.thread = number;
+        threads[number].self.events = NULL;
+        threads[number].running = g_thread_new("host", run_thread, &threads[number]);
+    }
+    body(rank, 0, context);
+    double start_s = fc_native_mark(rank);
+    for (int number = 1; number < count; number++)
+        g_thread_join(threads[number].running);
+    if (count > 1)
+        fc_native_record(rank, &(fc_event){.kind = FC_EVENT_STREAM, .tag = -1}, start_s);
+}
+
+void fc_compute(fc_rank *rank, const fc_call *call) {
+    fc_event event = fc_call_event(call, FC_EVENT_KERNEL);
+    double start_s = fc_native_mark(rank);
+    fc_kernel_run(call);
+    fc_native_record(rank, &event, start_s);
+}
+
+void fc_spend(fc_rank *rank, double time_s) {
+    double start_s = fc_now(rank);
+    while (fc_now(rank) < start_s + time_s)
+        g_thread_yield();
+    fc_event event = fc_call_event(&(fc_call){&fc_timed}, FC_EVENT_KERNEL);
+    fc_native_record(rank, &event, start_s);
 }
 
 double fc_now(fc_rank *rank) {
-    return MPI_Wtime() - fc_native(rank)->start_s;
+    return fc_native_clock() - fc_native(rank)->start_s;
 }
 
 double fc_stopwatch(fc_rank *rank) {

@@ -8,6 +8,37 @@
 #include <math.h>
 #include <unistd.h>
 
+/* The job's back end on this host, and how many devices it has here. With none, `why` gets the reason. */
+static const fc_accelerator_backend *backend_of(const fc_job *job, int *devices, const char **why) {
+    bool wanted = false;
+    for (int rank = 0; rank < job->ranks; rank++)
+        wanted = wanted || job->places[rank].accelerator >= 0;
+    *why = "this program was built without nvcc";
+    *devices = 0;
+#ifdef FC_WITH_CUDA
+    *devices = wanted && job->backend != FC_HOST_BACKEND ? fc_cuda_backend.count(why) : 0;
+    if (*devices > 0)
+        return &fc_cuda_backend;
+#endif
+    if (!wanted || job->backend != FC_CUDA_BACKEND)
+        *devices = fc_host_backend.count(why);
+    return &fc_host_backend;
+}
+
+/* A host's ranks take its devices in turn. */
+static bool take_devices(fc_job *job, int hosts, const fc_accelerator_backend **backend, GError **error) {
+    int own = 0;
+    const char *why = NULL;
+    *backend = backend_of(job, &own, &why);
+    g_autofree int *devices = g_new(int, (size_t)fc_native_processes());
+    g_autofree int *taken = g_new0(int, (size_t)hosts);
+    MPI_Allgather(&own, 1, MPI_INT, devices, 1, MPI_INT, MPI_COMM_WORLD);
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (job->places[rank].accelerator >= 0 && devices[rank] > 0)
+            job->places[rank].accelerator = taken[job->places[rank].node]++ % devices[rank];
+    return own > 0 || fc_refuse(error, "backend=cuda", "there is no GPU to use: %s", why);
+}
+
 /* Replaces the layout's nodes by the real hosts, and refuses a job that would not fit in their memory. */
 static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
     int me = fc_native_process();
@@ -34,22 +65,21 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check) {
     const fc_workload *workload = job->workload;
-    fc_rank *rank = fc_native_rank_new(mpi, job->places, (uint64_t)job->seed);
+    fc_rank *rank = fc_native_rank_new(mpi, job->places, (uint64_t)job->seed,
+                                       (fc_native_access){backend_of(job, &(int){0}, &(const char *){NULL}),
+                                                          job->contexts, fc_host_threads(job)});
     fc_native_rank *self = fc_native(rank);
     void *state = workload->prepare(rank, job->settings);
     if (workload->fill)
         workload->fill(state);
     self->progress = progress;
     MPI_Barrier(mpi);
-    self->events = events;
-    self->start_s = MPI_Wtime();
-    workload->run(state);
-    fc_native_outcome result = {.end_s = fc_now(rank)};
-    self->events = NULL;
+    fc_native_outcome result = {.end_s = fc_native_time(rank, workload, state, events)};
     MPI_Allreduce(MPI_IN_PLACE, &result.end_s, 1, MPI_DOUBLE, MPI_MAX, mpi);
     if (check && workload->check)
         result.verdict = workload->check(state);
-    fc_native_rank_free(rank);
+    g_autofree char *failure = fc_native_rank_free(rank);
+    g_strlcpy(result.failure, failure ? failure : "", sizeof result.failure);
     return result;
 }
 
@@ -61,10 +91,11 @@ static fc_native_outcome execute_on_first_ranks(const fc_job *job, FILE *events,
                            : (fc_native_outcome){0};
 }
 
-/* Recording an event takes about 0.1 us. Where that could be 2 % of a run, the run is timed again without. */
-static bool recording_distorts(FILE *events, double end_s) {
+/* Recording an event takes about 0.1 us. Where that could be 2 % of a run, the run is timed again without.
+ * On a GPU, timing each launch takes microseconds. */
+static bool recording_distorts(FILE *events, double end_s, bool on_gpu) {
     const double shortest_undistorted_event_s = 5e-6;
-    int distorts = (double)ftell(events) / sizeof(fc_event) * shortest_undistorted_event_s > end_s;
+    int distorts = on_gpu || (double)ftell(events) / sizeof(fc_event) * shortest_undistorted_event_s > end_s;
     MPI_Allreduce(MPI_IN_PLACE, &distorts, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
     return distorts;
 }
@@ -87,6 +118,7 @@ static void collect_events(const fc_job *job, FILE *events, double weight, fc_ob
                 MPI_Ssend(batch, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
             for (size_t i = 0; me == 0 && i < (size_t)bytes / sizeof *batch; i++) {
                 batch[i].weight = weight;
+                batch[i].name = rank == me ? batch[i].name : NULL; /* another process's address */
                 fc_observe(observers, &batch[i]);
             }
         }
@@ -115,16 +147,18 @@ json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **err
     fc_run_options own = me == 0 ? *options : (fc_run_options){0};
     own.by_rank = true;
     g_auto(fc_observers) observers;
-    bool observed = fc_observers_init(&observers, job, &own, error);
-    g_autoptr(FILE) events =
-        settle_on_hosts(job, &hosts, observed ? error : NULL) && observed ? fc_spool_new(error) : NULL;
+    const fc_accelerator_backend *backend = NULL;
+    bool fits = settle_on_hosts(job, &hosts, error);
+    fits = take_devices(job, hosts, &backend, fits ? error : NULL) && fits;
+    bool observed = fc_observers_init(&observers, job, &own, fits ? error : NULL);
+    g_autoptr(FILE) events = fits && observed ? fc_spool_new(error) : NULL;
     if (!fc_native_agree(error))
         return NULL;
 
     fc_native_outcome result = execute_on_first_ranks(job, events, own.progress);
     fc_native_rest();
     double weight = 1;
-    if (recording_distorts(events, result.end_s)) {
+    if (recording_distorts(events, result.end_s, !backend->serial && job->workload->streaming)) {
         double unrecorded_s = execute_on_first_ranks(job, NULL, NULL).end_s;
         weight = result.end_s > 0 ? unrecorded_s / result.end_s : 1;
         fc_time_map_bend(&observers.map, 0, weight - 1);
@@ -132,12 +166,16 @@ json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **err
             job->notes, json_string("Recording such short events slows a run, so the time is that of a "
                                     "second run without it. The breakdown is the first one's, scaled."));
     }
-    if (fflush(events) != 0 || ferror(events) || fseek(events, 0, SEEK_SET) != 0)
+    if (*result.failure)
+        fc_fail(error, "the accelerator of rank %d failed: %s", me, result.failure);
+    else if (fflush(events) != 0 || ferror(events) || fseek(events, 0, SEEK_SET) != 0)
         fc_fail(error, "rank %d cannot keep its events in a temporary file: %s", me, g_strerror(errno));
     if (!fc_native_agree(error))
         return NULL;
 
     collect_events(job, events, weight, &observers);
     g_autoptr(json_t) run = me == 0 ? summarise(&observers, result, hosts, error) : json_null();
+    if (observers.launches.devices > 0)
+        json_object_set_new(run, "backend", json_string(backend->name));
     return fc_native_agree(error) ? g_steal_pointer(&run) : NULL;
 }

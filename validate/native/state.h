@@ -1,8 +1,8 @@
 /* The native runtime's own records, shared by its source files. */
 #pragma once
 
-#include "runtime/backend.h"
 #include "validate/native/native.h"
+#include "validate/native/rank.h"
 
 #include <mpi.h>
 
@@ -11,44 +11,20 @@ struct fc_group {
     int world[]; /* the world rank of each member */
 };
 
-typedef struct {
-    fc_rank common;
-    fc_process process;
-    fc_progress *progress;
-    double start_s;
-    FILE *events; /* NULL outside the timed part */
-    int64_t messages_sent;
-    GSList *groups;
-    void *answer;
-
-    GThreadPool *helper;
-    GMutex lock; /* over the `done` of its offloads */
-    GCond offload_done;
-} fc_native_rank;
-
 struct fc_request {
     fc_event event;
     fc_group *group; /* NULL for an offload */
     MPI_Request mpi;
     fc_call call;
+    void *context; /* on the accelerator; NULL for a call on a second thread of the host */
     bool done;
 };
 
-static inline fc_native_rank *fc_native(fc_rank *rank) {
-    return (fc_native_rank *)rank;
-}
-
 /* Collective over `mpi`, which the rank takes over as its world. */
-fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed);
-void fc_native_rank_free(fc_rank *rank);
+fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed, fc_native_access access);
 
-/* The start of an event. The clock is read only while events are recorded. */
-static inline double fc_native_mark(fc_rank *rank) {
-    return fc_native(rank)->events ? fc_now(rank) : 0;
-}
-
-/* Records what the rank has done since `start_s`. */
-void fc_native_record(fc_rank *rank, fc_event *event, double start_s);
+/* Returns what went wrong on its accelerator, or NULL. */
+char *fc_native_rank_free(fc_rank *rank);
 
 /* Takes over an MPI communicator whose members are all in `world`. */
 fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi);
@@ -56,6 +32,7 @@ fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi);
 typedef struct {
     double end_s;
     fc_verdict verdict;
+    char failure[200]; /* of this rank's accelerator; empty for none */
 } fc_native_outcome;
 
 /* Collective over `mpi`, which it frees: runs a job once. `events` and `progress` may be NULL. */
@@ -65,5 +42,7 @@ fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *event
 /* Collective over all processes: weighs a job by its ranks' measured speeds. */
 void fc_native_weigh(fc_job *job);
 
-void fc_native_helper_start(fc_native_rank *rank);
+/* The thread on which a rank's offloads block. */
+fc_helper *fc_helper_new(const fc_accelerator_backend *backend);
+void fc_helper_free(fc_helper *helper);
 bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait);

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* $n stands for Linpack's order, $nb for its block size and $side for a field's; the last two change by
- * round. */
+/* $n stands for Linpack's order, $nb for its block size, $side for a field's and $frame for a radar image's.
+ * All but the first change by round. */
 static const struct {
     fc_condition condition;
     int ranks;
@@ -17,7 +17,8 @@ static const struct {
     {FC_BUSY, 1, "linpack n=$n nb=$nb"},
     {FC_ALONE, 1, "linpack n=$n nb=$nb"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=2x1 swap=0"},
-    {FC_ON_HELPER, 1, "linpack n=$n nb=$nb layout.accelerator_ranks=1"},
+    {FC_ON_HELPER, 1, "linpack n=$n nb=$nb layout.accelerator_ranks=1 backend=host"},
+    {FC_ON_HELPER, 1, "sar size=$frame frames=6 host_threads=1 backend=host"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=1x2"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=2x1 swap=1 pfact=1"},
     {FC_BUSY, 1, "halo n=$side steps=20"},
@@ -26,6 +27,7 @@ static const struct {
 };
 
 static const int block_sizes[] = {176, 56, 280, 104};
+static const int frames[] = {64, 256, 32};
 static const int sides[] = {2801, 301, 1401, 75, 701};
 
 /* A run lasts some tenths of a second on the slowest node. */
@@ -46,6 +48,7 @@ static fc_job *job_of(const fc_probe_state *probe, size_t run, int round, GError
         int value;
     } variables[] = {{"$nb", block_sizes[((size_t)round + run / 2) % G_N_ELEMENTS(block_sizes)]},
                      {"$n", order_of(probe)},
+                     {"$frame", frames[(size_t)round % G_N_ELEMENTS(frames)]},
                      {"$side", sides[(size_t)round % G_N_ELEMENTS(sides)]}};
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         g_autofree char *value = g_strdup_printf("%d", variables[i].value);
@@ -66,7 +69,9 @@ static void keep_samples(fc_probe_state *probe, FILE *events, fc_condition condi
     uint64_t key = probe->samples->len;
     rewind(events);
     for (fc_event event; fread(&event, sizeof event, 1, events) == 1;) {
-        if (event.kind != (condition == FC_ON_HELPER ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL) ||
+        bool on_helper = event.kind == FC_EVENT_OFFLOAD ||
+                         (fc_event_is_on_device(&event) && event.kind != FC_EVENT_OCCUPANCY);
+        if (!(condition == FC_ON_HELPER ? on_helper : event.kind == FC_EVENT_KERNEL) ||
             event.end_s <= event.start_s)
             continue;
         double bytes = fc_kernels[event.kernel]->bytes((double)event.m, (double)event.n, (double)event.k);

@@ -1,0 +1,86 @@
+#include "batch/replay.h"
+
+#include "base/files.h"
+#include "batch/batch.h"
+
+#include <string.h>
+
+/* The shipped platform whose name, with spaces or hyphens anywhere, is a word of the GPU's; or NULL. */
+static char *shipped_gpu(const char *device_name) {
+    g_auto(GStrv) names = fc_shipped_names("platform");
+    for (GStrv name = names; *name && device_name; name++) {
+        g_autoptr(GString) pattern = g_string_new("\\b");
+        for (const char *letter = *name; *letter; letter++)
+            if (g_ascii_isalnum(*letter))
+                g_string_append_printf(pattern, "%s%c", letter > *name ? "[ -]?" : "", *letter);
+        g_string_append(pattern, "(?!\\d)");
+        if (strpbrk(*name, "0123456789") &&
+            g_regex_match_simple(pattern->str, device_name, G_REGEX_CASELESS, 0))
+            return g_strdup(*name);
+    }
+    return NULL;
+}
+
+static fc_platform *as_written(const fc_config *name, GError **error) {
+    return fc_platform_named(name, (char *const[]){NULL}, error);
+}
+
+static void compare(const fc_recording *recording, json_t *run) {
+    fc_trace_compare(recording->trace, run);
+}
+
+/* Overrides are left out, so that each is a what-if. */
+static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **error) {
+    const fc_trace *trace = replay->trace;
+    const fc_config *stated = fc_config_get(settings, "recorded_on");
+    g_autofree char *gpu = stated ? NULL : shipped_gpu(trace->device_name);
+    g_autofree char *path = gpu ? fc_shipped_path("platform", gpu) : NULL;
+    if (gpu && !fc_config_get(settings, "platform"))
+        fc_config_set(settings, "platform", gpu, NULL);
+    const fc_config *name = stated ? stated : fc_config_get(settings, "platform");
+    if (!name)
+        return true;
+    replay->host = as_written(name, error);
+    if (replay->host && gpu) {
+        g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
+        replay->device = as_written(fc_config_set(holder, "platform", path, NULL), error);
+    }
+    const fc_platform *device = gpu ? replay->device : replay->host;
+    if (!device)
+        return false;
+    if (trace->workload->streaming && !fc_first_accelerated(device))
+        return fc_refuse(error, name->where, "%s has no accelerator, and this is a trace of one",
+                         device->name);
+    replay->recording =
+        (fc_recording){trace, g_checksum_get_string(trace->digest), replay->host, device, compare};
+    replay->note = stated ? json_sprintf("The trace's times are scaled from those of %s.", name->text)
+                   : gpu  ? json_sprintf("The trace was made on a %s, which is taken to be the shipped %s; "
+                                          "recorded_on=PLATFORM says otherwise.",
+                                         trace->device_name, gpu)
+                          : json_sprintf("The recording's machine is taken to be as fast as %s, without "
+                                          "overrides; recorded_on=PLATFORM says otherwise.",
+                                         name->text);
+    return true;
+}
+
+fc_replay *fc_replay_open(fc_config *settings, GError **error) {
+    const fc_config *given = fc_config_get(settings, "trace");
+    if (!fc_config_expect(given, FC_SCALAR, error))
+        return NULL;
+    bool as_given = !given->directory || g_path_is_absolute(given->text);
+    g_autofree char *path =
+        as_given ? g_strdup(given->text) : g_build_filename(given->directory, given->text, NULL);
+    g_autoptr(fc_replay) replay = g_new0(fc_replay, 1);
+    replay->trace = fc_trace_read(path, settings, error);
+    return replay->trace && choose_recorder(replay, settings, error) ? g_steal_pointer(&replay) : NULL;
+}
+
+void fc_replay_free(fc_replay *replay) {
+    if (!replay)
+        return;
+    fc_trace_free(replay->trace);
+    fc_platform_free(replay->host);
+    fc_platform_free(replay->device);
+    json_decref(replay->note);
+    g_free(replay);
+}

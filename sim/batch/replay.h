@@ -1,0 +1,18 @@
+/* A trace that a batch replays, and the machine that it is taken to have been made on. */
+#pragma once
+
+#include "job/job.h"
+#include "workloads/replay/trace.h"
+
+typedef struct {
+    fc_trace *trace;
+    fc_platform *host, *device; /* the second is NULL where it is the first */
+    fc_recording recording;
+    json_t *note;
+} fc_replay;
+
+/* Reads the trace that a job's settings name. Without a platform, they get the shipped GPU that it was made
+ * on. */
+fc_replay *fc_replay_open(fc_config *settings, GError **error);
+void fc_replay_free(fc_replay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_replay, fc_replay_free)

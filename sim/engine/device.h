@@ -1,0 +1,141 @@
+/* Accelerators in the engine. Work goes from a host thread through its rank's driver (driver.c), waits in its
+ * stream and in a hardware queue (streams.c), and then runs on a copy engine (copies.c) or on the SMs
+ * (device.c), which contexts take in turn. */
+#pragma once
+
+#include "engine/state.h"
+#include "model/blocks.h"
+#include "model/kernel_cost.h"
+
+typedef struct fc_task fc_task;
+
+/* A count that tasks and threads wait for. */
+typedef struct {
+    int64_t value;
+    GQueue waiters; /* of fc_waiter, by what they need */
+} fc_counter;
+
+typedef struct {
+    GList link;
+    fc_counter *counter; /* NULL for no wait */
+    int64_t needed;
+    fc_task *task; /* or */
+    fc_request *request;
+} fc_waiter;
+
+typedef struct {
+    fc_device *device;
+    fc_sms sms;
+    int dispatching; /* kernels that are ready, and about to reach the SMs */
+    GList turn;      /* among those that wait for the device; its data is NULL otherwise */
+    GQueue *queues;  /* in hardware: for kernels, and for each copy engine */
+    int streams;
+
+    /* Of the streams that block, and of the default ones among them. */
+    int64_t blocking_issued, default_issued;
+    fc_counter blocking_done, default_done;
+
+    /* Where signals are late, a batch is a run of kernels with no copy issued between. */
+    int64_t batch;
+    GQueue unfinished;
+    fc_counter batches_done;
+} fc_context;
+
+struct fc_stream {
+    fc_stream_role role;
+    fc_sim_rank *rank;
+    fc_context *context;
+    int queue;
+    int64_t entries;
+    fc_counter arrived, done;
+    int64_t batch; /* of its last entry, if that was a kernel; otherwise -1 */
+    GQueue tasks;
+};
+
+/* A DGEMM on operands in the host's memory is FC_TILED: its tiles fill the device, and are not told apart. */
+typedef enum { FC_ON_SMS, FC_ON_COPY_ENGINE, FC_FOLLOWING, FC_TILED } fc_task_kind;
+
+struct fc_task {
+    GList in_stream, in_queue, in_batch;
+    fc_task_kind kind;
+    fc_stream *stream;
+    fc_event event;
+    fc_alarm alarm;
+    GQueue *queue; /* the hardware queue that it is in, or NULL */
+    int64_t order; /* of its arrival at the device */
+    int64_t batch;
+    double call_s; /* of the host's time */
+    bool released;
+    fc_waiter
+        waits[2]; /* besides that for its stream: for the default stream's rule, and for a point or a batch */
+    union {
+        fc_grid_run run;
+        struct {
+            fc_flow flow;
+            fc_offload_cost cost; /* of a copy, `hold_s` alone */
+            fc_request *request;  /* of a tiled DGEMM */
+        };
+    };
+};
+
+typedef struct {
+    GQueue ready; /* of fc_task, oldest first */
+    bool busy;
+} fc_copy_engine;
+
+struct fc_device {
+    fc_engine *engine;
+    const fc_accelerator *model;
+    int node, number, first_rank, users;
+    double work_s, bus_s, copy_s[2]; /* at full speed; the last are of its streams' copies, in and out */
+    int64_t arrivals;
+
+    GPtrArray *contexts;
+    fc_context *current;
+    GQueue waiting;            /* contexts, in the order of their turns */
+    bool switching, turn_used; /* a turn lasts at least until a block has been placed in it */
+    double turn_end_s;
+    fc_alarm alarm;
+    double updated_s,
+        next_s; /* when the SMs were last brought up to date, and how long from then a block ends */
+
+    fc_resource time; /* nanoseconds of its work, for tiled DGEMMs */
+    GQueue tiled;     /* those that wait for the SMs to empty */
+
+    fc_copy_engine copy_engines[2];
+    fc_resource own_link[2], *link; /* in and out */
+};
+
+/* Nanoseconds suit SimGrid's tolerances, which are for amounts far above 1. */
+#define FC_TICKS_PER_SECOND 1e9
+
+/* ---- driver.c ---- */
+
+fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call);
+
+/* Waits until all the rank's streams are empty. */
+void fc_driver_drain(fc_sim_rank *rank);
+void fc_driver_free(void *driver);
+
+/* ---- streams.c ---- */
+
+/* Returns false if the count has been reached, and otherwise enrols the waiter. */
+bool fc_counter_await(fc_waiter *waiter);
+
+void fc_task_arrive(fc_task *task);
+void fc_task_end(fc_task *task);
+
+/* ---- device.c and copies.c, which take tasks that wait for nothing else ---- */
+
+void fc_devices_init(fc_engine *engine);
+void fc_devices_clear(fc_engine *engine);
+fc_context *fc_context_new(fc_device *device);
+
+void fc_device_launch(fc_task *task);
+void fc_device_tile(fc_task *task);
+void fc_device_copy(fc_task *task);
+
+static inline int fc_copy_engine_of(const fc_task *task) {
+    return task->event.kind == FC_EVENT_COPY_OUT &&
+           task->stream->context->device->model->scheduler.copy_engines > 1;
+}

@@ -1,0 +1,102 @@
+/* Reading a node type's accelerator, which may start from a device that another platform describes. */
+#include "base/config_file.h"
+#include "base/files.h"
+#include "platform/readers.h"
+
+#include <math.h>
+
+#define DEVICE(field) offsetof(fc_accelerator, field)
+static const fc_setting accelerator_settings[] = {
+    {"device", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a platform whose accelerator this one starts from", NULL},
+    {"count", FC_COUNT, DEVICE(count), "1", 0, FC_MAX_ACCELERATORS, "how many a node has", NULL},
+    {"peak", FC_FLOP_RATE, DEVICE(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "the peak of one", NULL},
+    {"single_peak", FC_FLOP_RATE, DEVICE(single_peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "the same in single precision", NULL},
+    {"memory", FC_BYTES, DEVICE(memory_bytes), FC_REQUIRED, 0x1p20, 0x1p50, "the memory of one", NULL},
+    {"memory_bandwidth", FC_BANDWIDTH, DEVICE(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "that of its memory", NULL},
+    {"driver_cores", FC_COUNT, DEVICE(driver_cores), "0", 0, 65536, "host cores spent on driving one", NULL},
+    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what one draws", NULL},
+    {"link", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the link to the host, as link = { bandwidth = \"8 GB/s\"; }",
+     NULL},
+    {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
+    {0},
+};
+static const char *const duplex_names[] = {"half", "full", NULL};
+static const fc_setting link_settings[] = {
+    {"bandwidth", FC_BANDWIDTH, DEVICE(link_bandwidth), FC_REQUIRED, FC_SLOWEST, FC_FASTEST,
+     "the link's bandwidth in one direction", NULL},
+    {"latency", FC_SECONDS, DEVICE(link_latency_s), "10 us", 0, FC_LONGEST_S, "the cost of a transfer", NULL},
+    {"duplex", FC_CHOICE, DEVICE(link_duplex), "full", 0, 0, "whether both directions run at once",
+     duplex_names},
+    {"shared_by", FC_COUNT, DEVICE(link_sharers), FC_OPTIONAL, 1, FC_MAX_ACCELERATORS,
+     "how many accelerators are behind one link", NULL},
+    {0},
+};
+
+static fc_config *device_named(const fc_config *name, GError **error) {
+    g_autofree char *path = fc_config_expect(name, FC_SCALAR, error)
+                                ? fc_file_find(name->text, name->directory, "platform", name->where, error)
+                                : NULL;
+    g_autoptr(fc_config) platform = path ? fc_config_load(path, "platform", error) : NULL;
+    const fc_config *nodes = fc_config_get(platform, "nodes");
+    for (int i = 0; nodes && i < fc_config_count(nodes); i++) {
+        const fc_config *found = fc_config_get(fc_config_at(nodes, i), "accelerator");
+        if (found && found->shape == FC_GROUP)
+            return fc_config_copy(found);
+    }
+    if (platform)
+        fc_refuse(error, name->where, "device: '%.60s' describes no accelerator", name->text);
+    return NULL;
+}
+
+bool fc_device_expand(fc_config *type, GError **error) {
+    enum { LONGEST_CHAIN = 16 };
+    fc_config *own = fc_config_get(type, "accelerator");
+    for (int depth = 0; fc_config_get(own, "device"); depth++) {
+        g_autoptr(fc_config) name = fc_config_take(own, "device");
+        if (depth == LONGEST_CHAIN)
+            return fc_refuse(error, name->where,
+                             "'device' goes round in a circle, or through more than %d files", depth);
+        g_autoptr(fc_config) device = device_named(name, error);
+        if (!device)
+            return false;
+        fc_config_free(fc_config_take(device, "count"));
+        fc_config_underlay(own, device);
+    }
+    return true;
+}
+
+static void derive_speeds(fc_config *group, fc_accelerator *accelerator) {
+    fc_kernel_speed *dgemm = &accelerator->kernels[FC_DGEMM_SLOT];
+    if (dgemm->bandwidth == 0)
+        dgemm->bandwidth = accelerator->memory_bandwidth > 0 ? accelerator->memory_bandwidth : INFINITY;
+    fc_derive(group, "memory_bandwidth", FC_BANDWIDTH, &accelerator->memory_bandwidth,
+              dgemm->rate * FC_BYTES_PER_FLOP, "0.2 bytes for each flop of DGEMM");
+    fc_derive(group, "single_peak", FC_FLOP_RATE, &accelerator->single_peak,
+              MIN(2 * accelerator->peak, FC_FASTEST), "twice the peak");
+    for (int slot = 0; fc_kernels[slot]; slot++) {
+        fc_kernel_speed *speed = &accelerator->kernels[slot];
+        if (speed->rate == 0)
+            speed->rate =
+                FC_DTRSM_SHARE_OF_DGEMM * (fc_kernels[slot]->single ? accelerator->single_peak : dgemm->rate);
+        if (speed->bandwidth == 0)
+            speed->bandwidth = accelerator->memory_bandwidth;
+    }
+}
+
+bool fc_accelerator_read(fc_config *group, fc_accelerator *accelerator, GError **error) {
+    if (!group)
+        return true;
+    accelerator->link_sharers = 1;
+    if (!fc_settings_known(
+            group, (const fc_setting *const[]){accelerator_settings, fc_scheduler_settings, NULL}, error) ||
+        !fc_settings_read(group, accelerator_settings, accelerator, error) ||
+        !fc_scheduler_read(group, &accelerator->scheduler, error) ||
+        !fc_power_read(group, &accelerator->power, error) ||
+        !fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error) ||
+        !fc_kernels_read(group, accelerator->kernels, &accelerator->peak, error))
+        return false;
+    derive_speeds(group, accelerator);
+    return true;
+}

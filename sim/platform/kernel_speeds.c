@@ -1,0 +1,66 @@
+/* Reading the kernels' speeds, of a core or of an accelerator. */
+#include "base/units.h"
+#include "platform/readers.h"
+
+#define SPEED(field) offsetof(fc_kernel_speed, field)
+static const fc_setting arithmetic_settings[] = {
+    {"rate", FC_FLOP_RATE, SPEED(rate), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "the rate on a large call",
+     NULL},
+    {"half_m", FC_NUMBER, SPEED(half_m), FC_OPTIONAL, 0, 1e6, "the m that halves it", NULL},
+    {"half_n", FC_NUMBER, SPEED(half_n), FC_OPTIONAL, 0, 1e6, "the n that halves it", NULL},
+    {"half_k", FC_NUMBER, SPEED(half_k), FC_OPTIONAL, 0, 1e6, "the k that halves it", NULL},
+    {0},
+};
+static const fc_setting movement_settings[] = {
+    {"bandwidth", FC_BANDWIDTH, SPEED(bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "its memory traffic",
+     NULL},
+    {"overhead", FC_SECONDS, SPEED(overhead_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the cost of a call", NULL},
+    {"variation", FC_NUMBER, SPEED(variation), FC_OPTIONAL, 0, 1, "its standard deviation over its mean",
+     NULL},
+    {"cache", FC_BYTES, SPEED(cache_bytes), FC_OPTIONAL, 0, 0x1p50, "the most that a cached call moves",
+     NULL},
+    {"cache_gain", FC_NUMBER, SPEED(cache_gain), FC_OPTIONAL, 1, 1e3, "how many times faster such a call is",
+     NULL},
+    {0},
+};
+
+/* Typical of tuned libraries. A figure that rests on it is marked as assumed. */
+static const double dgemm_share_of_peak = 0.9;
+
+void fc_derive(fc_config *group, const char *key, fc_type type, double *field, double value,
+               const char *note) {
+    if (*field > 0)
+        return;
+    *field = value;
+    fc_config_assume(group, key, fc_quantity(value, type).text, note);
+}
+
+static bool read_speed(fc_config *group, const fc_kernel *kernel, fc_kernel_speed *speed, GError **error) {
+    const fc_setting *tables[] = {movement_settings, kernel->flops ? arithmetic_settings : NULL, NULL};
+    return fc_settings_known(group, tables, error) &&
+           fc_settings_read(group, movement_settings, speed, error) &&
+           fc_settings_read(group, arithmetic_settings, speed, error);
+}
+
+bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GError **error) {
+    fc_setting names[FC_MAX_KERNELS] = {{0}};
+    for (int slot = 0; fc_kernels[slot]; slot++)
+        names[slot].key = fc_kernels[slot]->name;
+    fc_config *group = fc_config_group(owner, "kernels", error);
+    if (!group || !fc_settings_known(group, (const fc_setting *const[]){names, NULL}, error))
+        return false;
+    for (int slot = 0; fc_kernels[slot]; slot++) {
+        fc_config *entry = fc_config_get(group, fc_kernels[slot]->name);
+        if (entry && !read_speed(entry, fc_kernels[slot], &speeds[slot], error))
+            return false;
+    }
+    fc_config *dgemm = fc_config_group(group, "dgemm", error);
+    if (*peak == 0 && speeds[FC_DGEMM_SLOT].rate == 0)
+        return fc_refuse(error, owner->where, "%s: no speed is given; expected 'peak' or kernels.dgemm.rate",
+                         owner->name);
+    fc_derive(dgemm, "rate", FC_FLOP_RATE, &speeds[FC_DGEMM_SLOT].rate, *peak * dgemm_share_of_peak,
+              "90 % of peak");
+    fc_derive(owner, "peak", FC_FLOP_RATE, peak, speeds[FC_DGEMM_SLOT].rate / dgemm_share_of_peak,
+              "DGEMM is 90 % of it");
+    return true;
+}

@@ -1,0 +1,247 @@
+/* A GPU as the accelerator. Contexts come from CUDA's driver, through its runtime, and cuBLAS is loaded at
+ * the first DGEMM, so that a program with this back end also starts on a host that has neither. */
+#include "kernels/cuda_bodies.h"
+#include "validate/native/accelerator.h"
+#include "validate/native/cuda_blas.h"
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+#include <string.h>
+
+typedef struct {
+    int number;
+    char *failure; /* the first */
+    GPtrArray *contexts;
+    PFN_cuCtxCreate_v3020 create;
+    PFN_cuCtxDestroy_v4000 destroy;
+    PFN_cuCtxGetCurrent_v4000 current;
+    PFN_cuCtxSetCurrent_v4000 enter;
+} device;
+
+typedef struct {
+    device *owner;
+    CUcontext handle;
+    bool own; /* and not the process's primary one */
+    GPtrArray *streams;
+    GPtrArray *spare; /* host memory that could not be pinned */
+    GSList *on_device, *on_host;
+    cudaEvent_t origin; /* which ended at ... */
+    double origin_s;
+    fc_cuda_blas *blas;
+} context;
+
+typedef struct {
+    fc_event *event;
+    cudaEvent_t start, end;
+} timing;
+
+typedef struct {
+    context *in;
+    cudaStream_t handle;
+    cudaEvent_t mark;
+    GArray *timings;
+} stream;
+
+/* Takes over the text. */
+static bool fail(device *self, char *text) {
+    if (!g_atomic_pointer_compare_and_exchange(&self->failure, (char *)NULL, text))
+        g_free(text);
+    return false;
+}
+
+static bool ok(device *self, cudaError_t status, const char *what) {
+    return status == cudaSuccess || fail(self, g_strdup_printf("%s: %s", what, cudaGetErrorString(status)));
+}
+
+/* The runtime's calls go to the calling thread's current context. The driver's errors have the runtime's
+ * numbers. */
+static bool enter(const context *in) {
+    device *self = in->owner;
+    return !g_atomic_pointer_get(&self->failure) &&
+           ok(self, (cudaError_t)self->enter(in->handle), "entering a context");
+}
+
+static int count(const char **why) {
+    int devices = 0;
+    cudaError_t status = cudaGetDeviceCount(&devices);
+    *why = cudaGetErrorString(status);
+    return status == cudaSuccess ? devices : 0;
+}
+
+/* As it was in CUDA 11.3; cuCtxCreate has had more arguments since. */
+static bool look_up(device *self, const char *name, void *function) {
+    void *address = NULL;
+#if CUDART_VERSION >= 12050
+    cudaError_t status = cudaGetDriverEntryPointByVersion(name, &address, 11030, cudaEnableDefault, NULL);
+#elif CUDART_VERSION >= 12000
+    cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL);
+#else
+    cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
+#endif
+    memcpy(function, &address, sizeof address);
+    return ok(self, status == cudaSuccess && !address ? cudaErrorSymbolNotFound : status, name);
+}
+
+static void *open_device(int number) {
+    device *self = g_new(device, 1);
+    *self = (device){number, NULL, g_ptr_array_new_with_free_func(g_free)};
+    (void)(look_up(self, "cuCtxCreate", &self->create) && look_up(self, "cuCtxDestroy", &self->destroy) &&
+           look_up(self, "cuCtxGetCurrent", &self->current) &&
+           look_up(self, "cuCtxSetCurrent", &self->enter));
+    return self;
+}
+
+static void *context_new(void *opened, bool own) {
+    device *self = opened;
+    context *in = g_new(context, 1);
+    *in = (context){self, NULL, own, g_ptr_array_new_with_free_func(g_free),
+                    g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(self->contexts, in);
+    if (self->failure)
+        return in;
+    bool made = own ? ok(self, (cudaError_t)self->create(&in->handle, 0, self->number), "making a context")
+                    : ok(self, cudaSetDevice(self->number), "choosing the GPU") &&
+                          ok(self, cudaFree(NULL), "starting CUDA") &&
+                          ok(self, (cudaError_t)self->current(&in->handle), "finding the context");
+    if (made && ok(self, fc_cuda_load(), "loading the kernels") &&
+        ok(self, cudaEventCreate(&in->origin), "making an event") &&
+        ok(self, cudaEventRecord(in->origin, NULL), "recording an event") &&
+        ok(self, cudaDeviceSynchronize(), "waiting"))
+        in->origin_s = fc_native_clock();
+    return in;
+}
+
+/* Host memory is there even after a failure, since a workload fills it. */
+static void *memory(void *within, int64_t bytes, bool on_device) {
+    context *in = within;
+    size_t size = (size_t)MAX(bytes, 1);
+    void *made = NULL;
+    if (on_device && enter(in) && ok(in->owner, cudaMalloc(&made, size), "allocating the GPU's memory")) {
+        in->on_device = g_slist_prepend(in->on_device, made);
+        (void)(ok(in->owner, cudaMemset(made, 0, size), "clearing memory") &&
+               ok(in->owner, cudaDeviceSynchronize(), "waiting"));
+    } else if (!on_device && enter(in) &&
+               ok(in->owner, cudaHostAlloc(&made, size, cudaHostAllocPortable), "pinning memory")) {
+        in->on_host = g_slist_prepend(in->on_host, memset(made, 0, size));
+    } else if (!on_device) {
+        g_ptr_array_add(in->spare, made = g_malloc0(size));
+    }
+    return made;
+}
+
+static void multiply(void *within, const fc_call *dgemm) {
+    context *in = within;
+    char *failure = enter(in) ? fc_cuda_multiply(&in->blas, dgemm) : NULL;
+    if (failure)
+        fail(in->owner, failure);
+}
+
+static void *stream_new(void *within, fc_stream_role role) {
+    context *in = within;
+    stream *self = g_new(stream, 1);
+    *self = (stream){in, cudaStreamLegacy, NULL, g_array_new(FALSE, FALSE, sizeof(timing))};
+    g_ptr_array_add(in->streams, self);
+    unsigned flags = role.kind == FC_NON_BLOCKING ? cudaStreamNonBlocking : cudaStreamDefault;
+    if (enter(in) &&
+        ok(in->owner, cudaEventCreateWithFlags(&self->mark, cudaEventDisableTiming), "making an event") &&
+        role.kind != FC_DEFAULT_STREAM)
+        ok(in->owner, cudaStreamCreateWithPriority(&self->handle, flags, role.priority), "making a stream");
+    return self;
+}
+
+static bool stamp(const stream *self, cudaEvent_t *event) {
+    return ok(self->in->owner, cudaEventCreate(event), "making an event") &&
+           ok(self->in->owner, cudaEventRecord(*event, self->handle), "recording an event");
+}
+
+static void submit(void *into, const fc_operation *operation, fc_event *timed) {
+    stream *self = into;
+    const fc_call *call = &operation->call;
+    timing times = {timed};
+    if (!enter(self->in) || (timed && !stamp(self, &times.start)))
+        return;
+    cudaError_t status =
+        operation->kind == FC_LAUNCH
+            ? fc_cuda_launch(operation, self->handle)
+            : cudaMemcpyAsync(fc_address(call->c), fc_address(call->a), (size_t)call->m,
+                              operation->kind == FC_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
+                              self->handle);
+    if (ok(self->in->owner, status, operation->name ? operation->name : "a launch or copy") && timed &&
+        stamp(self, &times.end))
+        g_array_append_val(self->timings, times);
+}
+
+static void follow(void *into, void *awaited) {
+    stream *self = into;
+    stream *other = awaited;
+    if (enter(other->in) &&
+        ok(self->in->owner, cudaEventRecord(other->mark, other->handle), "recording an event") &&
+        enter(self->in))
+        ok(self->in->owner, cudaStreamWaitEvent(self->handle, other->mark, 0), "waiting for an event");
+}
+
+static void wait_for(void *awaited) {
+    const stream *self = awaited;
+    if (enter(self->in))
+        ok(self->in->owner, cudaStreamSynchronize(self->handle), "waiting for a stream");
+}
+
+static double time_of(const context *in, cudaEvent_t event) {
+    float ms = 0;
+    ok(in->owner, cudaEventElapsedTime(&ms, in->origin, event), "reading an event");
+    cudaEventDestroy(event);
+    return in->origin_s + 1e-3 * (double)ms;
+}
+
+static void collect(void *opened) {
+    const device *self = opened;
+    for (guint i = 0; i < self->contexts->len && enter(self->contexts->pdata[i]); i++) {
+        const context *in = self->contexts->pdata[i];
+        for (guint number = 0; number < in->streams->len; number++) {
+            GArray *timings = ((stream *)in->streams->pdata[number])->timings;
+            for (guint each = 0; each < timings->len; each++) {
+                timing times = g_array_index(timings, timing, each);
+                times.event->start_s = time_of(in, times.start);
+                times.event->end_s = time_of(in, times.end);
+            }
+            g_array_set_size(timings, 0);
+        }
+    }
+}
+
+static void close_context(context *in) {
+    bool alive = in->handle && in->owner->enter(in->handle) == CUDA_SUCCESS;
+    for (guint i = 0; i < in->streams->len; i++) {
+        stream *self = in->streams->pdata[i];
+        if (alive && self->mark)
+            cudaEventDestroy(self->mark);
+        if (alive && self->handle != cudaStreamLegacy)
+            cudaStreamDestroy(self->handle);
+        g_array_unref(self->timings);
+    }
+    for (const GSList *each = in->on_device; each; each = each->next)
+        cudaFree(each->data);
+    for (const GSList *each = in->on_host; each; each = each->next)
+        cudaFreeHost(each->data);
+    fc_cuda_blas_free(in->blas);
+    if (in->origin)
+        cudaEventDestroy(in->origin);
+    if (alive && in->own)
+        in->owner->destroy(in->handle);
+    g_slist_free(in->on_device);
+    g_slist_free(in->on_host);
+    g_ptr_array_unref(in->streams);
+    g_ptr_array_unref(in->spare);
+}
+
+static char *close_device(void *opened) {
+    g_autofree device *self = opened;
+    for (guint i = self->contexts->len; i-- > 0;)
+        close_context(self->contexts->pdata[i]);
+    g_ptr_array_unref(self->contexts);
+    return self->failure;
+}
+
+const fc_accelerator_backend fc_cuda_backend = {"cuda",      false,    count,    open_device, close_device,
+                                                context_new, memory,   multiply, stream_new,  submit,
+                                                follow,      wait_for, collect};

@@ -1,0 +1,65 @@
+/* A real rank, apart from its messages: what a program without MPI needs too. */
+#pragma once
+
+#include "job/result.h"
+#include "runtime/backend.h"
+#include "validate/native/accelerator.h"
+
+typedef struct fc_feeder fc_feeder;
+typedef struct fc_helper fc_helper;
+
+/* How a rank reaches its accelerator. */
+typedef struct {
+    const fc_accelerator_backend *backend;
+    int64_t contexts;
+    int host_threads;
+} fc_native_access;
+
+/* A further host thread has a copy of its rank's, which records nothing. */
+typedef struct {
+    fc_rank common;
+    fc_process process;
+    fc_progress *progress;
+    double start_s;
+    FILE *events; /* NULL outside the timed part */
+    int64_t messages_sent;
+    GSList *groups;
+    void *answer;
+    int thread;
+    fc_native_access access;
+    fc_feeder *feeder;
+    fc_helper *helper;
+} fc_native_rank;
+
+static inline fc_native_rank *fc_native(fc_rank *rank) {
+    return (fc_native_rank *)rank;
+}
+
+/* Its world is still to be set. */
+fc_native_rank *fc_native_rank_alloc(const fc_place *places, uint64_t seed, fc_native_access access);
+
+/* Returns what went wrong on its accelerator, or NULL. */
+char *fc_native_rank_release(fc_native_rank *rank);
+
+/* The start of an event. The clock is read only while events are recorded. */
+static inline double fc_native_mark(fc_rank *rank) {
+    return fc_native(rank)->events ? fc_now(rank) : 0;
+}
+
+/* Records what the rank has done since `start_s`. */
+void fc_native_record(fc_rank *rank, fc_event *event, double start_s);
+
+/* The timed part of a prepared workload, until its streams are empty. Returns its time. `events` may be NULL.
+ */
+double fc_native_time(fc_rank *rank, const fc_workload *workload, void *state, FILE *events);
+
+/* ---- streams.c ---- */
+
+/* The rank's own context on its accelerator. */
+void *fc_feeder_context(fc_rank *rank);
+void fc_feeder_begin(fc_native_rank *rank);
+void fc_feeder_drain(fc_native_rank *rank);
+
+/* Writes the events of all that ran in its streams. */
+void fc_feeder_record(fc_native_rank *rank);
+char *fc_feeder_free(fc_native_rank *rank);
