@@ -1,14 +1,18 @@
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 
 # A suite is the file test_<suite>.c.
-set(suites balance cli collectives deal detail docs energy explain files fit hpl_dat import kernels load messages native
-  published report sharing sweep tune validate)
+set(suites balance blocks cli collectives deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
+  load messages native published report sar sharing streams sweep tune validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
 add_executable(flopcast-tests support.c ${sources})
-target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads PkgConfig::Criterion)
+target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads PkgConfig::Criterion PkgConfig::Zlib)
 target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   FC_SOURCE="${PROJECT_SOURCE_DIR}" FC_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+if(FLOPCAST_CUDA)
+  target_include_directories(flopcast-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(flopcast-tests PRIVATE FC_WITH_CUDA)
+endif()
 set_target_properties(flopcast-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(gpu-rehearsal gpu_rehearsal.c)
 target_link_libraries(gpu-rehearsal PRIVATE fc_gpu fc_native_rank fc_host_backend)

@@ -175,6 +175,10 @@ outcome flopcast(const char *line) {
     return spawn(WORDS(FC_BIN "/flopcast"), line, strstr(line, "size=tiny") != NULL);
 }
 
+outcome program(const char *path, const char *line) {
+    return spawn(WORDS(path), line, false);
+}
+
 outcome native(int processes, const char *line) {
     const char *program = FC_BIN "/flopcast-native";
     return spawn(WORDS(FC_MPIEXEC, "-n", format("%d", processes), program), line, true);

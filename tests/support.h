@@ -56,6 +56,7 @@ typedef struct {
 
 /* `line` is split at spaces. All run in the scratch folder. */
 outcome flopcast(const char *line);
+outcome program(const char *path, const char *line);
 outcome native(int processes, const char *line);
 outcome launched(int processes, const char *line); /* copies of flopcast, under mpirun */
 

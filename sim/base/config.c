@@ -15,14 +15,28 @@ fc_config *fc_config_new(fc_shape shape, const char *name, const char *where) {
     return config;
 }
 
+/* Copies share a list this long, until one of them overrides something in it. */
+static bool is_shared(const fc_config *config) {
+    return config->shape == FC_LIST && fc_config_count(config) > 1024;
+}
+
+static void *copy_child(const void *child, void *unused) {
+    return fc_config_copy(child);
+}
+
+static void set_children(fc_config *config, GPtrArray *children) {
+    g_ptr_array_unref(config->children);
+    config->children = children;
+}
+
 fc_config *fc_config_copy(const fc_config *config) {
     fc_config *copy = fc_config_new(config->shape, config->name, config->where);
     copy->text = g_strdup(config->text);
     copy->directory = g_strdup(config->directory);
     copy->origin = config->origin;
     copy->note = g_strdup(config->note);
-    for (int i = 0; i < fc_config_count(config); i++)
-        g_ptr_array_add(copy->children, fc_config_copy(fc_config_at(config, i)));
+    set_children(copy, is_shared(config) ? g_ptr_array_ref(config->children)
+                                         : g_ptr_array_copy(config->children, copy_child, NULL));
     return copy;
 }
 
@@ -128,6 +142,8 @@ bool fc_config_override(fc_config *root, const char *path, const char *text, con
         if (parent->shape == FC_SCALAR)
             return fc_refuse(error, where, "what comes before '%s' is a single value and has no parts",
                              *step);
+        if (is_shared(parent))
+            set_children(parent, g_ptr_array_copy(parent->children, copy_child, NULL));
         int position = position_of(parent, *step);
         const char *name = *step;
         if (parent->shape == FC_LIST) {

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { FC_MAX_SETTINGS_MIB = 4, FC_MAX_MEASUREMENTS_MIB = 32, FC_MAX_GPU_TRACE_MIB = 1024 };
+enum { FC_MAX_SETTINGS_MIB = 32, FC_MAX_MEASUREMENTS_MIB = 32, FC_MAX_GPU_TRACE_MIB = 1024 };
 
 /* The start of a file, unpacked if it is gzipped: all of it, or at least `most_bytes`. */
 GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error);

@@ -41,7 +41,7 @@ typedef struct fc_setting {
     const char *fallback;
     double least, most;
     const char *help;
-    const char *const *choices;      /* ends with NULL */
+    const char *const *choices;      /* ends with NULL; of records, the keys that they replace */
     const struct fc_setting *fields; /* of each record, ... */
     size_t record_bytes;             /* ... and its size */
 } fc_setting;

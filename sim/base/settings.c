@@ -3,6 +3,8 @@
 #include "base/units.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 const fc_setting *fc_setting_named(const fc_setting *table, const char *key) {
     while (table->key && g_strcmp0(table->key, key) != 0)
@@ -40,6 +42,19 @@ static bool parse_grid(const fc_config *value, const fc_setting *setting, fc_gri
     return true;
 }
 
+static bool read_given(const fc_config *group, const fc_setting *table, void *target, GError **error) {
+    for (const fc_setting *setting = table; setting->key; setting++) {
+        const fc_config *value = fc_config_get(group, setting->key);
+        if (!value && !setting->fallback)
+            return fc_refuse(error, group->where, "%s%s'%s' is missing: %s", group->name ? group->name : "",
+                             group->name ? ": " : "", setting->key, setting->help);
+        if (value && setting->type != FC_OTHER &&
+            !fc_setting_parse(value, setting, (char *)target + setting->offset, error))
+            return false;
+    }
+    return true;
+}
+
 static bool parse_records(const fc_config *list, const fc_setting *setting, fc_records *field,
                           GError **error) {
     if (!fc_config_expect(list, FC_LIST, error))
@@ -48,10 +63,18 @@ static bool parse_records(const fc_config *list, const fc_setting *setting, fc_r
         return fc_refuse(error, list->where, "%s: the list is empty", setting->key);
     *field = (fc_records){g_malloc0_n((size_t)fc_config_count(list), setting->record_bytes),
                           fc_config_count(list)};
+    g_autofree void *defaults = g_malloc0(setting->record_bytes);
+    for (const fc_setting *each = setting->fields; each->key; each++)
+        if (each->fallback && *each->fallback)
+            fc_setting_parse(&(fc_config){FC_SCALAR, .text = (char *)each->fallback}, each,
+                             (char *)defaults + each->offset, NULL);
     for (int i = 0; i < field->count; i++) {
-        void *item = (char *)field->items + (size_t)i * setting->record_bytes;
-        *(const char **)item = g_intern_string(fc_config_at(list, i)->where);
-        if (!fc_settings_bind(fc_config_at(list, i), setting->fields, item, error))
+        const fc_config *group = fc_config_at(list, i);
+        void *item =
+            memcpy((char *)field->items + (size_t)i * setting->record_bytes, defaults, setting->record_bytes);
+        *(const char **)item = g_intern_string(group->where);
+        if (!fc_settings_known(group, (const fc_setting *const[]){setting->fields, NULL}, error) ||
+            !read_given(group, setting->fields, item, error))
             return false;
     }
     return true;
@@ -102,19 +125,23 @@ bool fc_settings_known(const fc_config *group, const fc_setting *const *tables, 
     return true;
 }
 
+/* The keys that a list takes the place of. */
+static const char *const *replaced_by(const fc_setting *setting) {
+    static const char *const none[] = {NULL};
+    return setting->type == FC_RECORDS && setting->choices ? setting->choices : none;
+}
+
 bool fc_settings_read(fc_config *group, const fc_setting *table, void *target, GError **error) {
-    for (const fc_setting *setting = table; setting->key; setting++) {
+    for (const fc_setting *setting = table; setting->key; setting++)
+        for (const char *const *key = replaced_by(setting); *key && fc_config_get(group, setting->key); key++)
+            if (fc_config_get(group, *key))
+                return fc_refuse(error, fc_config_get(group, *key)->where,
+                                 "'%s' does not go with '%s', whose entries are changed as %s.0.KEY=VALUE",
+                                 *key, setting->key, setting->key);
+    for (const fc_setting *setting = table; setting->key; setting++)
         if (setting->fallback && *setting->fallback)
             fc_config_assume(group, setting->key, setting->fallback, "default");
-        const fc_config *value = fc_config_get(group, setting->key);
-        if (!value && !setting->fallback)
-            return fc_refuse(error, group->where, "%s%s'%s' is missing: %s", group->name ? group->name : "",
-                             group->name ? ": " : "", setting->key, setting->help);
-        if (value && setting->type != FC_OTHER &&
-            !fc_setting_parse(value, setting, (char *)target + setting->offset, error))
-            return false;
-    }
-    return true;
+    return read_given(group, table, target, error);
 }
 
 bool fc_settings_bind(fc_config *group, const fc_setting *table, void *target, GError **error) {
@@ -130,6 +157,16 @@ void fc_settings_clear(const fc_setting *table, void *target) {
         if (records)
             g_clear_pointer(&records->items, g_free);
     }
+}
+
+/* As one word, and with all its digits where four are too few. */
+static json_t *quantity_json(double value, fc_type type) {
+    g_autoptr(GString) text = g_string_new(fc_quantity(value, type).text);
+    double read = 0;
+    if (!fc_quantity_parse(text->str, type, &read, NULL) || fabs(read - value) > 1e-14 * value)
+        g_string_printf(text, "%.15g%s", value, fc_quantity(1, type).text + 1);
+    g_string_replace(text, " ", "", 0);
+    return json_string(text->str);
 }
 
 /* NULL for what has no single value. */
@@ -151,7 +188,7 @@ static json_t *value_json(const fc_setting *setting, const void *field) {
     case FC_NUMBER:
         return json_real(*(const double *)field);
     default:
-        return json_string(fc_quantity(*(const double *)field, setting->type).text);
+        return quantity_json(*(const double *)field, setting->type);
     }
 }
 
@@ -160,5 +197,9 @@ json_t *fc_settings_json(const fc_setting *table, const void *source) {
     for (const fc_setting *setting = table; setting->key; setting++)
         json_object_set_new(values, setting->key,
                             value_json(setting, (const char *)source + setting->offset));
+    for (const fc_setting *setting = table; setting->key; setting++)
+        for (const char *const *key = replaced_by(setting); *key; key++)
+            if (((const fc_records *)(const void *)((const char *)source + setting->offset))->count > 0)
+                json_object_del(values, *key);
     return values;
 }

@@ -227,6 +227,10 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
     if (fc_layout_lacks_accelerators(layout))
         json_array_append_new(job->notes, json_string("Accelerator ranks on nodes that have no accelerator "
                                                       "computed on their own cores."));
+    if (job->contexts == FC_MPS && platform && fc_first_accelerated(platform) &&
+        fc_first_accelerated(platform)->accelerator.scheduler.queues == 1)
+        json_array_append_new(job->notes,
+                              json_string("The real MPS needs a GPU with Hyper-Q, which this one lacks."));
     if (!platform && job->balance == FC_BALANCE_VIRTUAL)
         json_array_append_new(job->notes,
                               json_string("With no platform the ranks are as the launcher placed them; "

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { FEWEST_FOLDED_WAVES = 4 }; /* that repay the unfolding */
+
 typedef struct {
     GList link;
     double end_s;    /* on its kernel's clock */
@@ -134,7 +136,7 @@ static void place_blocks(fc_sms *sms, fc_grid_run *run, double now_s) {
 /* Until something else happens, each cohort of a stuck kernel is followed by another in its place. */
 static void fold(fc_sms *sms, fc_grid_run *run) {
     int64_t waves = run->resident > 0 ? (run->cost.blocks - run->placed - 1) / run->resident : 0;
-    if (waves == 0)
+    if (waves < FEWEST_FOLDED_WAVES)
         return;
     for (GList *link = run->cohorts.head; link; link = link->next) {
         cohort *group = link->data;
@@ -159,7 +161,7 @@ static double tolerance_s(const fc_grid_run *run) {
 static void unfold(fc_grid_run *run) {
     for (GList *link = run->cohorts.head; link; link = link->next) {
         cohort *group = link->data;
-        double ahead = floor((group->end_s - run->progress_s - tolerance_s(run)) / run->cost.block_s);
+        double ahead = floor((group->end_s - run->progress_s + tolerance_s(run)) / run->cost.block_s);
         int64_t waves = (int64_t)CLAMP(ahead, 0, (double)group->repeats);
         group->end_s -= (double)waves * run->cost.block_s;
         group->repeats = 0;

@@ -24,14 +24,13 @@ static int64_t shared_bytes(const fc_sm *sm, fc_geometry geometry) {
 }
 
 char *fc_block_misfit(const fc_sm *sm, fc_geometry geometry) {
-    /* The hardware checks registers as if every partition took equally many of the block's warps. */
     const struct {
         int64_t needed, most;
         const char *what;
     } limits[] = {
         {geometry.threads, MIN(sm->block_threads, sm->warps * FC_WARP), "threads"},
         {geometry.registers, sm->thread_registers, "registers a thread"},
-        {warp_registers(sm, geometry) * rounded_up(warps_of(geometry), sm->partitions),
+        {warp_registers(sm, geometry) * rounded_up(warps_of(geometry), sm->checked_partitions),
          MIN(sm->block_registers, sm->registers), "registers"},
         {shared_bytes(sm, geometry), MIN(sm->block_shared_bytes, sm->shared_bytes), "bytes of shared memory"},
     };

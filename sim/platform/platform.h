@@ -59,6 +59,7 @@ typedef struct {
     int64_t register_unit, shared_unit; /* a warp's registers and a block's bytes are rounded up to these */
     int64_t reserved_bytes;             /* of shared memory, that the driver adds to each block */
     int64_t partitions;                 /* of the registers; a warp's lie in one */
+    int64_t checked_partitions; /* as if each had equally many of a block's warps; 6.0 checks as 6.1 does */
 } fc_sm;
 
 /* How a device takes work. One that is not described has a single SM with room for a single block. */

@@ -82,7 +82,8 @@ static void set_rules(fc_scheduler *scheduler, const capability *known) {
                                            : version == 20 || version >= 80 ? 128
                                                                             : 256,
                             .reserved_bytes = version >= 80 ? 1024 : 0,
-                            .partitions = version < 30 || version == 60 ? 2 : 4};
+                            .partitions = version < 30 || version == 60 ? 2 : 4,
+                            .checked_partitions = version < 30 ? 2 : 4};
 }
 
 static void assume_costs(fc_config *group, const capability *known) {
@@ -109,7 +110,7 @@ bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error
         .queues = 1,
         .copy_engines = 2,
         .slice_s = 2e-3,
-        .sm = {FC_WARP, 1, INT32_MAX, INT32_MAX, 1024, INT32_MAX, INT32_MAX, INT32_MAX, 1, 1, 0, 1}};
+        .sm = {FC_WARP, 1, INT32_MAX, INT32_MAX, 1024, INT32_MAX, INT32_MAX, INT32_MAX, 1, 1, 0, 1, 1}};
     if (given && !sms)
         return fc_refuse(error, given->where,
                          "'capability' needs 'sms', the number of streaming multiprocessors");

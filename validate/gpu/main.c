@@ -41,13 +41,17 @@ static json_t *time_jobs(int rounds, int count, bool under_mps, GError **error) 
     return g_steal_pointer(&runs);
 }
 
+static const char *no_comment(const char *key) {
+    return NULL;
+}
+
 static bool write_files(const char *directory, const fc_config *platform, const json_t *document,
                         GError **error) {
     g_autofree char *platform_path = g_build_filename(directory, "device.cfg", NULL);
     g_autofree char *runs_path = g_build_filename(directory, "runs.json", NULL);
     g_autofree char *runs = json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
     g_autoptr(GString) text = g_string_new(NULL);
-    fc_config_write(text, platform, NULL);
+    fc_config_write(text, platform, no_comment);
     return fc_text_write(platform_path, text->str, error) && fc_text_write(runs_path, runs, error);
 }
 

@@ -19,20 +19,14 @@ static const fc_setting table[] = {
      (const char *const[]){"depth-first", "breadth-first", NULL}},
     {"host_threads", FC_COUNT, AT(host_threads), "1", 1, 1024, "that issue a rank's work", NULL},
     {"ranks", FC_COUNT, AT(ranks), "1", 1, INT32_MAX, "each of which does all this", NULL},
-    {"launches", FC_RECORDS, AT(launches), FC_OPTIONAL, 1, 0,
-     "in a job file, a list in place of the first seven keys", NULL, fc_listed_launch_settings,
-     sizeof(fc_listed_launch)},
+    {"launches", FC_RECORDS, AT(launches), FC_OPTIONAL, 1, 0, "in a job file, a list in place of",
+     (const char *const[]){"streams", "kernels", "kernel_time", "blocks", "threads", "copy", "order", NULL},
+     fc_listed_launch_settings, sizeof(fc_listed_launch)},
     {0},
 };
 
 static int64_t entries_of(const fc_streams_settings *settings) {
     return settings->kernels + (settings->copy_bytes > 0 ? 2 : 0);
-}
-
-static bool has_pattern(const fc_streams_settings *settings) {
-    return settings->streams != 4 || settings->kernels != 2 || settings->kernel_s != 1e-3 ||
-           settings->geometry.blocks != 1 || settings->geometry.threads != 32 || settings->copy_bytes > 0 ||
-           settings->order != DEPTH_FIRST;
 }
 
 static fc_demand plan(void *given, fc_room room) {
@@ -42,10 +36,7 @@ static fc_demand plan(void *given, fc_room room) {
                         .host_threads = settings->host_threads,
                         .lists_launches = true};
     settings->slots = settings->streams > settings->host_threads ? settings->streams : settings->host_threads;
-    if (settings->launches.count > 0 && has_pattern(settings))
-        demand.refusal = "a job with 'launches' takes none of streams, kernels, kernel_time, blocks, "
-                         "threads, copy and order; launches.0.blocks=N changes its first launch";
-    else if (settings->launches.count > 0)
+    if (settings->launches.count > 0)
         fc_launch_list_plan(settings, &demand);
     else if ((double)(settings->slots * entries_of(settings)) * (double)settings->ranks >
              FC_MAX_STREAM_ENTRIES)
