@@ -12,8 +12,11 @@ static const char *page(const char *name) {
 }
 
 static void assert_table_documented(const char *text, const fc_setting *table) {
-    for (; table->key; table++)
+    for (; table->key; table++) {
         assert_contains(text, format("`%s`", table->key));
+        if (table->fields)
+            assert_table_documented(text, table->fields);
+    }
 }
 
 Test(docs, every_key_of_a_job) {

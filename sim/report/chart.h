@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "report/html.h"
 
-enum { FC_CHART_WIDTH = 860, FC_COLOURS = 8 };
+enum { FC_CHART_WIDTH = 860, FC_COLOURS = 8, FC_STREAMS_LEFT = 130 };
 
 typedef struct {
     const char *quantity;

@@ -138,8 +138,8 @@ static void draw_occupancy(GString *out, const json_t *profile) {
     double most = 0.01;
     for (size_t bin = 0; bin < json_array_size(shares); bin++)
         most = fmax(most, heights[bin] = json_number_value(json_array_get(shares, bin)));
-    fc_chart chart = {out, time_axis(profile), fc_percent_axis("warps", 0, fmin(1.05 * most, 1)), PLOT_LEFT,
-                      120};
+    fc_chart chart = {out, time_axis(profile), fc_percent_axis("warps", 0, fmin(1.05 * most, 1)),
+                      FC_STREAMS_LEFT, 120};
     fc_html(out, "<h2>SM occupancy</h2>\n<p class=\"aside\">The share of the places for warps that is taken, "
                  "over all accelerators.</p>\n");
     fc_chart_begin(&chart, "SM occupancy over time");

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ROWS = 48, MOST_BARS = 3000, ROW = 16, LEFT = 130 };
+enum { MOST_ROWS = 48, MOST_BARS = 3000, ROW = 16, LEFT = FC_STREAMS_LEFT };
 static const char *const lists[] = {"launches", "copies"};
 
 /* The streams in the order of their first appearance, up to the most that are drawn; -1 beyond that. */

@@ -128,12 +128,12 @@ static char *without_suffix(const char *text, char opening) {
 
 static fc_operation operation_of(const reader *from, const char *name) {
     fc_operation operation = {.name = name, .where = from->where, .recorded_s = number(from, DURATION)};
-    bool inward = strstr(name, "memcpy Hto") && !strstr(name, "HtoH");
+    bool inward = strstr(name, "HtoD") || strstr(name, "HtoA");
     if (name[0] != '[') {
         operation.geometry =
             (fc_geometry){product(from, GRID), product(from, BLOCK), fc_as_count(number(from, REGISTERS)),
                           fc_as_count(round(number(from, STATIC_BYTES) + number(from, DYNAMIC_BYTES)))};
-    } else if (inward || strstr(name, "toH]")) {
+    } else if (inward || strstr(name, "DtoH") || strstr(name, "AtoH")) {
         operation.kind = inward ? FC_COPY_IN : FC_COPY_OUT;
         operation.call.m = fc_as_count(round(number(from, SIZE)));
     } else {
