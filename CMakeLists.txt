@@ -41,6 +41,7 @@ pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(KissFFT REQUIRED IMPORTED_TARGET kissfft-float)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Boost REQUIRED COMPONENTS context)
+find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(MPI REQUIRED COMPONENTS C)
 
 if(FLOPCAST_CUDA)

@@ -3,7 +3,14 @@
 
 #include <cblas.h>
 
+static int thread_count = 1;
+
+int fc_kernel_thread_count(void) {
+    return thread_count;
+}
+
 void fc_kernel_threads(int threads) {
+    thread_count = threads;
     openblas_set_num_threads(threads);
 }
 

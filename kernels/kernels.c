@@ -1,5 +1,6 @@
 #include "kernels/kernels.h"
 
+#include "kernels/plasma.h"
 #include "kernels/swap_plan.h"
 
 #include <math.h>
@@ -97,6 +98,49 @@ static double image_bytes(double m, double n, double k) {
     return WORD * 2 * m * m;
 }
 
+static double work_flops(double m, double n, double k) {
+    return FC_WORK_UNIT * m;
+}
+
+static double stamp_bytes(double m, double n, double k) {
+    return LINE * ceil(m / 512);
+}
+
+static double load_flops(double m, double n, double k) {
+    return 120 * m;
+}
+
+static double deposit_flops(double m, double n, double k) {
+    return 20 * m;
+}
+
+static double deposit_bytes(double m, double n, double k) {
+    return sizeof(fc_particle) * m + WORD * 2 * n * k;
+}
+
+static double push_flops(double m, double n, double k) {
+    return 30 * m;
+}
+
+static double push_bytes(double m, double n, double k) {
+    return 2 * sizeof(fc_particle) * m + WORD * n * k;
+}
+
+/* The thermal flux through each face of the slab. */
+static void push_stand_in(const fc_call *call, uint64_t seed) {
+    int64_t leaving = llround((double)(call->n * call->option[FC_IN_A_CELL]) * FC_PIC_THERMAL_SPEED *
+                              FC_PIC_STEP / sqrt(2 * M_PI));
+    *(fc_pushed *)fc_address(call->c) = (fc_pushed){{leaving, leaving}, call->m - 2 * leaving};
+}
+
+static double field_flops(double m, double n, double k) {
+    return 9 * m * n;
+}
+
+static double cg_update_bytes(double m, double n, double k) {
+    return WORD * 9 * m * n;
+}
+
 void fc_combine_values(const fc_call *call) {
     const double *from = fc_address(call->a);
     double *into = fc_address(call->c);
@@ -120,9 +164,17 @@ const fc_kernel fc_dscal = {"dscal", false, vector_flops, dscal_bytes, NULL};
 const fc_kernel fc_combine = {"combine", false, vector_flops, vector_bytes, combine_stand_in};
 const fc_kernel fc_stencil = {"stencil", false, stencil_flops, copy_bytes, NULL};
 const fc_kernel fc_timed = {"timed", false, NULL, no_bytes, NULL};
-const fc_kernel fc_fft = {"fft", false, fft_flops, image_bytes, NULL, true};
-const fc_kernel fc_matched_filter = {"matched_filter", false, filter_flops, image_bytes, NULL, true};
-const fc_kernel fc_regrid = {"regrid", false, regrid_flops, image_bytes, NULL, true};
+const fc_kernel fc_fft = {"fft", false, fft_flops, image_bytes, .single = true};
+const fc_kernel fc_matched_filter = {"matched_filter", false, filter_flops, image_bytes, .single = true};
+const fc_kernel fc_regrid = {"regrid", false, regrid_flops, image_bytes, .single = true};
+const fc_kernel fc_parallel_work = {"parallel_work", true, work_flops, no_bytes};
+const fc_kernel fc_serial_work = {"serial_work", false, work_flops, no_bytes};
+const fc_kernel fc_stamp = {"stamp", false, NULL, stamp_bytes};
+const fc_kernel fc_load_particles = {"load_particles", true, load_flops, push_bytes, NULL, 0.08};
+const fc_kernel fc_deposit = {"deposit", true, deposit_flops, deposit_bytes, NULL, 0.08};
+const fc_kernel fc_push = {"push", true, push_flops, push_bytes, push_stand_in, 0.08};
+const fc_kernel fc_helmholtz = {"helmholtz", true, field_flops, copy_bytes, NULL, 0.2};
+const fc_kernel fc_cg_update = {"cg_update", true, field_flops, cg_update_bytes, NULL, 0.2};
 const fc_kernel fc_copy = {"copy", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_transpose = {"transpose", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_permute = {"permute", false, NULL, copy_bytes, NULL};
@@ -136,9 +188,13 @@ const fc_kernel fc_pivot_apply = {"pivot_apply", false, NULL, pivot_row_bytes, N
 const fc_kernel fc_plan_swap = {"plan_swap", false, NULL, vector_bytes, fc_swap_plan_typical};
 
 const fc_kernel *const fc_kernels[] = {
-    &fc_dgemm,     &fc_pivot_search, &fc_pivot_apply, &fc_dscal,          &fc_dtrsm,   &fc_dger,
-    &fc_dgemv,     &fc_pivot_merge,  &fc_plan_swap,   &fc_exchange_rows,  &fc_permute, &fc_copy,
-    &fc_transpose, &fc_pack_rows,    &fc_unpack_rows, &fc_swap_rows,      &fc_combine, &fc_dtrsv,
-    &fc_stencil,   &fc_timed,        &fc_fft,         &fc_matched_filter, &fc_regrid,  NULL};
+    &fc_dgemm,         &fc_pivot_search,   &fc_pivot_apply, &fc_dscal,
+    &fc_dtrsm,         &fc_dger,           &fc_dgemv,       &fc_pivot_merge,
+    &fc_plan_swap,     &fc_exchange_rows,  &fc_permute,     &fc_copy,
+    &fc_transpose,     &fc_pack_rows,      &fc_unpack_rows, &fc_swap_rows,
+    &fc_combine,       &fc_dtrsv,          &fc_stencil,     &fc_timed,
+    &fc_fft,           &fc_matched_filter, &fc_regrid,      &fc_helmholtz,
+    &fc_cg_update,     &fc_deposit,        &fc_push,        &fc_load_particles,
+    &fc_parallel_work, &fc_serial_work,    &fc_stamp,       NULL};
 
 _Static_assert(sizeof fc_kernels / sizeof(const fc_kernel *) <= FC_MAX_KERNELS, "raise FC_MAX_KERNELS");

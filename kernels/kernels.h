@@ -30,6 +30,19 @@ extern const fc_kernel fc_stencil;
 /* Work of which only the time is known: fc_spend, and launches with no kernel. */
 extern const fc_kernel fc_timed;
 
+/* ---- Tasks ---- */
+
+/* m units of flops in small DGEMMs, on all the rank's threads and on one. */
+enum { FC_WORK_UNIT = 1000 };
+extern const fc_kernel fc_parallel_work, fc_serial_work;
+/* Looks at one double in each page of a (m), which lies option[0] doubles into its array. Adds to c[0] how
+ * many are not option[1], unless that is negative, and sets them to option[2]. */
+extern const fc_kernel fc_stamp;
+
+/* ---- Particles in cells: see plasma.h ---- */
+
+extern const fc_kernel fc_load_particles, fc_deposit, fc_push, fc_helmholtz, fc_cg_update;
+
 /* ---- Radar images, on m x m pairs of floats ---- */
 
 /* Row j of c = the Fourier transform of column j of a. option[0] says which, and whether c gets each value's

@@ -6,7 +6,7 @@ target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVAT
   PkgConfig::Zlib)
 
 add_library(fc_platform STATIC platform/accelerator.c platform/dragonfly.c platform/fat_tree.c platform/hloggp_read.c platform/kernel_speeds.c
-  platform/network.c platform/scheduler.c
+  platform/modules.c platform/network.c platform/pairs.c platform/scheduler.c
   platform/node_type.c platform/overview.c platform/platform.c platform/power.c platform/single_switch.c
   platform/topology.c platform/torus.c)
 target_link_libraries(fc_platform PUBLIC fc_kernels)
@@ -14,7 +14,8 @@ target_link_libraries(fc_platform PUBLIC fc_kernels)
 add_library(fc_model STATIC model/blocks.c model/hloggp.c model/kernel_cost.c model/occupancy.c model/pace.c)
 target_link_libraries(fc_model PUBLIC fc_platform)
 
-add_library(fc_runtime STATIC runtime/collectives.c runtime/loop.c runtime/messages.c runtime/rank.c runtime/ring.c)
+add_library(fc_runtime STATIC runtime/collectives.c runtime/graph_plan.c runtime/graph_run.c runtime/loop.c
+  runtime/messages.c runtime/rank.c runtime/ring.c runtime/shares.c)
 target_link_libraries(fc_runtime PUBLIC fc_base)
 
 add_library(fc_trace STATIC trace/breakdown.c trace/critical_path.c trace/event.c trace/launch_log.c
@@ -22,12 +23,12 @@ add_library(fc_trace STATIC trace/breakdown.c trace/critical_path.c trace/event.
 target_link_libraries(fc_trace PUBLIC fc_kernels)
 
 add_library(fc_job STATIC job/balance.c job/energy.c job/job.c job/launches.c job/layout.c job/memory.c
-  job/result.c job/stock.c)
+  job/parts.c job/result.c job/stock.c)
 target_link_libraries(fc_job PUBLIC fc_model fc_trace)
 
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 add_library(fc_engine OBJECT engine/agenda.c engine/copies.c engine/deadlock.c engine/device.c engine/driver.c
-  engine/engine.c engine/streams.c engine/threads.c engine/fiber.cpp engine/flow.c
+  engine/engine.c engine/pool.c engine/spawn.c engine/streams.c engine/threads.c engine/fiber.cpp engine/flow.c
   engine/groups.c engine/kernel_calls.c engine/link_use.c engine/merged_roll.c engine/messages.c engine/ranks.c
   engine/sampling.c engine/simgrid.cpp engine/summary.c)
 target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
@@ -41,7 +42,7 @@ target_link_libraries(fc_study PUBLIC fc_batch)
 
 add_library(fc_report STATIC report/chart.c report/csv.c report/html.c report/html_advice.c report/html_run.c
   report/html_streams.c report/html_sweep.c report/html_validation.c report/study_tables.c report/text_calibration.c
-  report/text_layout.c report/text_platform.c report/text_run.c
+  report/text_layout.c report/parts_tables.c report/text_platform.c report/text_run.c
   report/text_streams.c report/text_study.c report/text_validation.c)
 target_link_libraries(fc_report PUBLIC fc_job PRIVATE ${CSV_LIBRARY})
 

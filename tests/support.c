@@ -143,7 +143,8 @@ static GStrv environment_for(bool uses_mpi) {
         {"OMPI_MCA_mpi_yield_when_idle", "1"},
         {"OMPI_MCA_hwloc_base_binding_policy", "none"},
         {"OMPI_MCA_pml", "ob1"},
-        {"OMPI_MCA_btl", "self,vader"},
+        {"OMPI_MCA_btl", "self,vader,tcp"},
+        {"OMPI_MCA_btl_tcp_if_include", "lo"},
         {"OMPI_MCA_btl_vader_single_copy_mechanism", "none"}, /* containers forbid the others */
         {"OMPI_MCA_oob_tcp_if_include", "lo"},
         {"OMPI_MCA_plm_rsh_agent", "false"},

@@ -103,8 +103,10 @@ static const char *gilmans_placement(int threads) {
     double next_s = fc_sms_place(&sms, 1, true);
     const uint8_t *on = runs[2].on_sm;
     const char *placed = format("%d%d%d%d%d", on[0], on[1], on[2], on[3], on[4]);
-    for (; isfinite(next_s); next_s = fc_sms_place(&sms, 0, true))
+    while (isfinite(next_s)) {
         fc_sms_advance(&sms, next_s, ended);
+        next_s = fc_sms_place(&sms, 0, true);
+    }
     fc_sms_clear(&sms);
     return placed;
 }

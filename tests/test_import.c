@@ -115,7 +115,7 @@ Test(import, networks_that_differ_only_in_long_messages_are_told_apart) {
 Test(import, a_table_that_is_cut_short_does_not_set_the_link) {
     scratch_file("t.txt", LATENCY "4000001 4");
     assert_contains(calibrate("t.txt"), "without the outlier at 3.815 MiB");
-    assert_close(result()->network.bandwidth, 1e9, 0.01);
+    assert_close(result()->modules[0].bandwidth, 1e9, 0.01);
     scratch_file("t.txt", "# OSU MPI Latency Test v7.0\n1 2.0\n64 2.1\n256 2.5\n");
     assert_contains(calibrate("t.txt"), "the speed of long messages");
     assert_close(simulated_time("pingpong -p out.cfg bytes=125MB trips=1"), 0.01, 0.01);
@@ -141,8 +141,8 @@ Test(import, bursts_give_the_gap_and_the_link) {
     assert_close(simulated_time("pingpong -p out.cfg bytes=1001"), 3e-6, 0.01);
     assert_close(simulated_time("pingpong -p out.cfg bytes=1001 pattern=burst burst=1000 trips=1"), 1e-6,
                  0.02);
-    assert_close(result()->network.bandwidth, 1998e6, 1e-3);
-    assert_close(result()->network.both_ways, 1.5, 1e-3);
+    assert_close(result()->modules[0].bandwidth, 1998e6, 1e-3);
+    assert_close(result()->modules[0].both_ways, 1.5, 1e-3);
 }
 
 Test(import, an_hpcc_summary_alone_gives_nodes_and_both_links) {

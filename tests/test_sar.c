@@ -37,7 +37,8 @@ Test(sar, the_gpus_butterflies_are_a_fourier_transform) {
         for (int f = 0; f < M; f++) {
             double complex sum = 0;
             for (int i = 0; i < M; i++)
-                sum += CMPLX(i % 7, i % 5) * cexp((inverse ? 2 : -2) * M_PI * I * f * i / M);
+                sum +=
+                    ((double)(i % 7) + I * (double)(i % 5)) * cexp((inverse ? 2 : -2) * M_PI * I * f * i / M);
             cr_assert_lt(cabs(sum - line[f].re - I * line[f].im), 1e-3);
         }
     }

@@ -20,12 +20,13 @@ static const json_t *run_of(const char *platform, const char *const *launches, c
     return simulated(format("%s%s%s", job_of(platform, list), *words ? " " : "", words));
 }
 
-static void assert_ends(const json_t *run, const double *ends_s, double tolerance) {
-    for (size_t i = 0; i < json_array_size(part_of(run, "launches")); i++)
+static void assert_ends(const json_t *run, const double *ends_s, size_t count, double tolerance) {
+    cr_assert_eq(json_array_size(part_of(run, "launches")), count);
+    for (size_t i = 0; i < count; i++)
         assert_close(number_at(run, format("launches.%zu.end_s", i)), ends_s[i], tolerance);
 }
 
-#define ENDS(...) ((const double[]){__VA_ARGS__})
+#define ENDS(...) (const double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double)
 
 /* The measured ends are from the block logs that docs/validation.md credits. */
 Test(streams, kernels_end_as_on_a_tx2_and_a_k5000) {

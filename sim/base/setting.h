@@ -17,6 +17,7 @@ typedef enum {
     FC_WATTS,     /* W */
     FC_TEXT,      /* const char *, which lasts until the program ends */
     FC_RECORDS,   /* fc_records, from a list of groups */
+    FC_NAMES,     /* fc_records of const char *, from a list of texts or a single one */
     FC_OTHER      /* a known key that the table's owner reads itself */
 } fc_type;
 
@@ -24,7 +25,7 @@ typedef struct {
     int64_t rows, columns;
 } fc_grid;
 
-/* Each item begins with a const char *, which is set to where it was written. */
+/* A group's item begins with a const char *, which is set to where it was written. */
 typedef struct {
     void *items;
     int64_t count;

@@ -80,7 +80,22 @@ static bool parse_records(const fc_config *list, const fc_setting *setting, fc_r
     return true;
 }
 
+static bool parse_names(const fc_config *value, fc_records *field, GError **error) {
+    int count = value->shape == FC_LIST ? fc_config_count(value) : 1;
+    const char **names = g_new(const char *, (size_t)count);
+    *field = (fc_records){names, count};
+    for (int i = 0; i < count; i++) {
+        const fc_config *name = value->shape == FC_LIST ? fc_config_at(value, i) : value;
+        if (!fc_config_expect(name, FC_SCALAR, error))
+            return false;
+        names[i] = g_intern_string(name->text);
+    }
+    return true;
+}
+
 bool fc_setting_parse(const fc_config *value, const fc_setting *setting, void *field, GError **error) {
+    if (setting->type == FC_NAMES)
+        return parse_names(value, field, error);
     if (setting->type == FC_RECORDS)
         return parse_records(value, setting, field, error);
     if (!fc_config_expect(value, FC_SCALAR, error))
@@ -151,8 +166,10 @@ bool fc_settings_bind(fc_config *group, const fc_setting *table, void *target, G
 
 void fc_settings_clear(const fc_setting *table, void *target) {
     for (const fc_setting *setting = table; setting->key; setting++) {
-        fc_records *records = setting->type == FC_RECORDS ? (void *)((char *)target + setting->offset) : NULL;
-        for (int64_t i = 0; records && i < records->count; i++)
+        fc_records *records = setting->type == FC_RECORDS || setting->type == FC_NAMES
+                                  ? (void *)((char *)target + setting->offset)
+                                  : NULL;
+        for (int64_t i = 0; records && setting->fields && i < records->count; i++)
             fc_settings_clear(setting->fields, (char *)records->items + (size_t)i * setting->record_bytes);
         if (records)
             g_clear_pointer(&records->items, g_free);
@@ -183,6 +200,7 @@ static json_t *value_json(const fc_setting *setting, const void *field) {
     case FC_TEXT:
         return json_string(*(const char *const *)field);
     case FC_RECORDS:
+    case FC_NAMES:
     case FC_OTHER:
         return NULL;
     case FC_NUMBER:

@@ -25,7 +25,7 @@ int main(int argc, char **argv) {
         .summary = "Runs flopcast's workloads on MPI and OpenBLAS",
         .commands = (const fc_command *const[]){&run_command, &fc_probe_command, &fc_trial_command, NULL},
         .silent = fc_native_process() > 0};
-    int status = fc_program_run(&program, argc, argv);
+    int status = fc_native_is_spawned() ? fc_native_serve_parents() : fc_program_run(&program, argc, argv);
     fc_native_stop();
     return status;
 }

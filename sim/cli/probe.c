@@ -9,8 +9,15 @@
 #include "report/text.h"
 #include "validate/native/native.h"
 
+typedef struct {
+    double seconds;
+    int64_t spawns;
+} request;
+
 static const fc_setting settings[] = {
-    {"seconds", FC_NUMBER, 0, "40", 0.01, 600, "about how long to measure", NULL},
+    {"seconds", FC_NUMBER, offsetof(request, seconds), "40", 0.01, 600, "about how long to measure", NULL},
+    {"spawns", FC_COUNT, offsetof(request, spawns), "0", 0, 100,
+     "how often to time MPI_Comm_spawn, which not every launcher has", NULL},
     {0},
 };
 
@@ -20,10 +27,10 @@ static bool check_output(const fc_arguments *arguments, GError **error) {
     return fc_native_process() > 0 || fc_output_check(arguments->output, error);
 }
 
-static bool read_arguments(const fc_arguments *arguments, double *seconds, GError **error) {
+static bool read_arguments(const fc_arguments *arguments, request *asked, GError **error) {
     g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
     if (!fc_apply_words(keys, arguments->words, false, error) ||
-        !fc_settings_bind(keys, settings, seconds, error))
+        !fc_settings_bind(keys, settings, asked, error))
         return false;
     return check_output(arguments, error);
 }
@@ -43,11 +50,13 @@ static void publish(const fc_arguments *arguments, json_t *probe, json_t *run, G
 }
 
 static bool probe(const fc_arguments *arguments, GError **error) {
-    double seconds = 0;
-    read_arguments(arguments, &seconds, error);
+    request asked = {0};
+    read_arguments(arguments, &asked, error);
     if (!fc_native_agree(error))
         return false;
-    g_autoptr(fc_probe_state) state = fc_probe_begin(seconds, error);
+    g_autoptr(fc_probe_state) state = fc_probe_begin(asked.seconds, error);
+    for (int64_t i = 0; state && i < asked.spawns; i++)
+        fc_probe_spawn(state);
     g_autoptr(json_t) measured =
         state && fc_probe_rounds(state, fc_native_process() == 0 ? fc_progress_begin(0, 1) : NULL, error)
             ? fc_probe_end(state)
@@ -79,8 +88,11 @@ static bool trial(const fc_arguments *arguments, GError **error) {
     if (!fc_native_agree(error) || !job)
         return false;
     g_autoptr(fc_probe_state) state = fc_probe_begin(job->demand.flops > least_large_flops ? 12 : 0.1, error);
-    if (!state || (job->demand.flops > 0 && !fc_probe_kernels(state, (int)(job->seed % INT16_MAX), error)))
+    if (!state || ((job->demand.flops > 0 || job->workload->modular) &&
+                   !fc_probe_kernels(state, (int)(job->seed % INT16_MAX), error)))
         return false;
+    if (job->starting < job->ranks)
+        fc_probe_spawn(state);
     fc_probe_links(state);
     g_autoptr(json_t) run = fc_run_natively(job, &(fc_run_options){0}, error);
     if (!run)

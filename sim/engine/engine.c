@@ -17,6 +17,10 @@ static void run_rank(void *argument, int id) {
         fc_thread_serve(&engine->ranks[id]);
         return;
     }
+    if (id >= job->starting) {
+        fc_spawned_serve(&engine->ranks[id]);
+        return;
+    }
     job->workload->run(job->workload->prepare(&engine->ranks[id].common, job->settings));
     fc_driver_drain(&engine->ranks[id]);
     engine->ranks[id].finished = true;
@@ -24,23 +28,24 @@ static void run_rank(void *argument, int id) {
 
 static void create_ranks(fc_engine *engine) {
     const fc_job *job = engine->job;
-    fc_group *world = fc_group_new(engine, job->ranks);
+    fc_group *world = fc_group_new(engine, job->starting);
     engine->ranks = g_new(fc_sim_rank, (size_t)job->ranks * (size_t)fc_host_threads(job));
     for (int id = 0; id < job->ranks; id++) {
         fc_sim_rank *rank = &engine->ranks[id];
-        world->world[id] = id;
-        *rank = (fc_sim_rank){
-            .common = {.process = &engine->process, .world = {&rank->common, world, id, job->ranks}},
-            .engine = engine,
-            .id = id,
-            .place = job->places[id],
-            .type = fc_type_of(job->platform, job->places[id].node),
-            .weight = 1,
-            .fold = 1,
-            .posted_end = &rank->posted,
-            .unexpected_end = &rank->unexpected};
-        fc_wake(rank);
+        *rank = (fc_sim_rank){.common = {.process = &engine->process,
+                                         .world = {&rank->common, world, id, job->starting},
+                                         .id = id},
+                              .engine = engine,
+                              .id = id,
+                              .place = job->places[id],
+                              .type = fc_type_of(job->platform, job->places[id].node),
+                              .weight = 1,
+                              .fold = 1,
+                              .posted_end = &rank->posted,
+                              .unexpected_end = &rank->unexpected};
     }
+    for (int id = 0; id < job->starting; id++)
+        fc_wake(&engine->ranks[world->world[id] = id]);
 }
 
 static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, GError **error) {
@@ -59,6 +64,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                     .answers = fc_answers_new()};
     create_ranks(engine);
     fc_cores_init(engine);
+    fc_parts_init(engine);
     fc_devices_init(engine);
     fc_threads_init(engine);
     if (!fc_observers_init(&engine->observers, job, options, error))
@@ -84,6 +90,7 @@ static void engine_clear(fc_engine *engine) {
     fc_pool_clear(&engine->timers);
     g_ptr_array_unref(engine->groups);
     fc_devices_clear(engine);
+    fc_parts_free(engine->parts);
     g_hash_table_unref(engine->answers);
     g_free(engine->node_departure_s);
     g_free(engine->ranks);

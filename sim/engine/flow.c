@@ -10,7 +10,7 @@ enum { PAGE = 1024 };
 static const double full = 1 + 1e-10;
 
 fc_links fc_links_new(const fc_platform *platform) {
-    int pages = fc_link_count(platform) / PAGE + 1;
+    int pages = platform->link_count / PAGE + 1;
     return (fc_links){g_new0(fc_resource *, (size_t)pages), pages};
 }
 
@@ -38,9 +38,13 @@ static fc_resource *link_resource(fc_engine *engine, int link) {
     return resource;
 }
 
+static double load_of(void *engine, int link) {
+    return link_resource(engine, link)->flows;
+}
+
 void fc_flow_route(fc_engine *engine, fc_flow *flow, int from_node, int to_node, double limit) {
     int links[FC_MAX_HOPS];
-    flow->hop_count = fc_route(engine->platform, from_node, to_node, links);
+    flow->hop_count = fc_route(engine->platform, from_node, to_node, &(fc_traffic){load_of, engine}, links);
     flow->hops = flow->hop_count > (int)G_N_ELEMENTS(flow->short_path)
                      ? g_new(fc_hop, (size_t)flow->hop_count)
                      : flow->short_path;

@@ -8,6 +8,7 @@ enum { SPLIT_TAG = -1 };
 fc_group *fc_group_new(fc_engine *engine, int size) {
     fc_group *group = g_malloc0(sizeof *group + sizeof(int) * (size_t)size);
     group->size = size;
+    group->twin = group;
     g_ptr_array_add(engine->groups, group);
     return group;
 }

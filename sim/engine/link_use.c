@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { CLASSES = 5, MOST_CELLS = 1440 };
+enum { CLASSES = 6, MOST_CELLS = 1440 };
 
 typedef struct {
     double busy_s; /* at full capacity */

@@ -150,7 +150,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     memset(message, 0, offsetof(fc_message, flow));
     message->sender = sender;
     message->receiver = receiver;
-    message->group = comm->group;
+    message->group = comm->group->twin;
     message->source = comm->me;
     message->tag = request->event.tag = tag;
     message->bytes = request->event.bytes = bytes;
@@ -238,7 +238,8 @@ bool fc_watch_is_due(const fc_watch *watch) {
 /* Open MPI looks at what it has already taken in, and only then at the network. */
 bool fc_probe(const fc_comm *comm, int from, int tag) {
     fc_sim_rank *rank = fc_sim(comm->rank);
-    double by_s = rank->engine->platform->network.probes > 1 ? rank->progress_s : rank->clock_s;
+    double by_s =
+        rank->engine->platform->modules[rank->type->module].probes > 1 ? rank->progress_s : rank->clock_s;
     if (had_arrived(comm, from, tag, by_s))
         return true;
     fc_catch_up(rank);

@@ -32,6 +32,13 @@ double fc_stopwatch(fc_rank *rank) {
     return fc_sim(rank)->clock_s;
 }
 
+void fc_pause(fc_rank *rank, double time_s) {
+    double start_s = fc_sim(rank)->clock_s;
+    fc_sim(rank)->clock_s += time_s;
+    if (time_s > 0)
+        fc_record(fc_sim(rank), &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
+}
+
 fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
     return fc_control(NULL);
 }
@@ -42,6 +49,8 @@ void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
     event->start_s = start_s;
     event->end_s = rank->clock_s;
     event->weight = rank->weight;
+    if (rank->engine->parts)
+        fc_parts_observe(rank, event);
     if (rank->thread == 0)
         fc_observe(&rank->engine->observers, event);
 }
@@ -65,7 +74,7 @@ fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind) {
 void fc_request_complete(fc_request *request, double time_s) {
     request->done = true;
     request->done_s = time_s;
-    if (request->rank->awaited == request) {
+    if (request->rank->awaited == request || (request->rank->awaited && request->rank->awaits_any)) {
         request->rank->awaited = NULL;
         fc_wake(request->rank);
     }
@@ -75,6 +84,24 @@ bool fc_test(fc_rank *rank, fc_request *request) {
     if (request && !request->done)
         fc_catch_up(fc_sim(rank));
     return !request || request->done;
+}
+
+/* The wait is recorded by the fc_wait that follows, so the rank's clock stays. */
+int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
+    fc_sim_rank *self = fc_sim(rank);
+    double start_s = self->clock_s;
+    for (fc_catch_up(self);; fc_sleep(self)) {
+        self->awaits_any = true;
+        for (int i = 0; i < count; i++) {
+            self->awaited = requests[i] ? requests[i] : self->awaited;
+            if (requests[i] && requests[i]->done) {
+                self->awaited = NULL;
+                self->awaits_any = false;
+                self->clock_s = start_s;
+                return i;
+            }
+        }
+    }
 }
 
 int fc_wait(fc_rank *rank, fc_request *request) {

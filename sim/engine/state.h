@@ -17,9 +17,12 @@ typedef struct fc_message fc_message;
 typedef struct fc_meeting fc_meeting;
 typedef struct fc_device fc_device;
 typedef struct fc_driver fc_driver;
+typedef struct fc_parts fc_parts;
 
 struct fc_group {
     int size;
+    fc_group *twin;   /* the other side's, in an inter-communicator; otherwise itself */
+    int part;         /* that is on the other side, for parents */
     GSList *meetings; /* that some of its members have come to */
     int world[];      /* the world rank of each member */
 };
@@ -61,6 +64,7 @@ struct fc_sim_rank {
     bool finished;
 
     fc_request *awaited;
+    bool awaits_any;       /* of its requests, besides that one */
     const fc_watch *watch; /* whose message also ends that wait */
     fc_meeting *meeting;
     int seat;
@@ -101,6 +105,7 @@ struct fc_engine {
     fc_fibers *fibers;
     fc_sim_rank *ready, **ready_end;
     GPtrArray *groups;
+    fc_parts *parts; /* NULL unless the job is modular */
 
     fc_sharing sharing;
     fc_links links;
@@ -183,6 +188,19 @@ GHashTable *fc_answers_new(void);
 /* Makes the records of the ranks' further threads. */
 void fc_threads_init(fc_engine *engine);
 void fc_thread_serve(fc_sim_rank *thread);
+
+/* ---- spawn.c and pool.c ---- */
+
+void fc_parts_init(fc_engine *engine);
+void fc_parts_free(fc_parts *parts);
+
+/* The life of a rank that is spawned, again and again. */
+void fc_spawned_serve(fc_sim_rank *rank);
+
+void fc_parts_observe(const fc_sim_rank *rank, const fc_event *event);
+
+/* Adds `parts`, `modules` and `waiting_s` to a RUN. */
+void fc_parts_report(const fc_engine *engine, json_t *run);
 
 /* ---- merged_roll.c ---- */
 

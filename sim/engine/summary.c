@@ -3,6 +3,7 @@
 
 /* Peak counts every core of the nodes used, and the accelerators used. */
 static void add_machine(const fc_engine *engine, json_t *run) {
+    g_autofree bool *used = g_new0(bool, (size_t)engine->platform->node_count);
     int nodes = 0;
     double peak = 0;
     double dgemm_rate = 0;
@@ -11,7 +12,9 @@ static void add_machine(const fc_engine *engine, json_t *run) {
         dgemm_rate += self->device
                           ? self->type->accelerator.kernels[FC_DGEMM_SLOT].rate / self->device->users
                           : self->type->kernels[FC_DGEMM_SLOT].rate * self->place.threads * self->speed;
-        if (rank == 0 || self->place.node != self[-1].place.node) {
+        int node = engine->job->places[rank].node;
+        if (!used[node]) {
+            used[node] = true;
             nodes++;
             peak += (double)self->type->cores * self->type->peak;
         }
@@ -21,7 +24,8 @@ static void add_machine(const fc_engine *engine, json_t *run) {
                     ->accelerator.peak;
     json_object_set_new(run, "platform", json_string(engine->platform->name));
     json_object_set_new(run, "nodes", json_integer(nodes));
-    json_object_set(run, "layout", engine->job->layout);
+    if (!engine->job->demand.pooled)
+        json_object_set(run, "layout", engine->job->layout);
     json_object_set_new(run, "accelerators", json_integer(engine->devices->len));
     /* The peak is that of double precision. */
     if (engine->job->workload->streaming)
@@ -41,6 +45,8 @@ void fc_summarise(const fc_engine *engine, json_t *run) {
     double time_s = json_real_value(json_object_get(run, "time_s")) * engine->job->demand.repetitions;
     bool gathered = !engine->exact && engine->sharing.contended;
     add_machine(engine, run);
+    if (engine->parts)
+        fc_parts_report(engine, run);
     fc_add_link_use(engine, time_s, run);
     json_object_set_new(run, "exact",
                         json_boolean(detail->sampled_steps == detail->steps && !detail->folded_series &&

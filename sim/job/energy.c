@@ -3,8 +3,8 @@
 #include "job/stock.h"
 #include "model/kernel_cost.h"
 
-static double switches_per_node(const fc_platform *platform) {
-    return (double)platform->network.switches / platform->node_count;
+static double switches_per_node(const fc_network *network) {
+    return (double)network->switches / network->node_count;
 }
 
 fc_energy fc_energy_new(const fc_job *job) {
@@ -25,7 +25,8 @@ fc_energy fc_energy_new(const fc_job *job) {
                 continue;
             energy.idle_w[FC_IN_NODES] += nodes->type->power.idle_w;
             energy.idle_w[FC_IN_ACCELERATORS] += nodes->accelerators * nodes->type->accelerator.power.idle_w;
-            energy.idle_w[FC_IN_SWITCHES] += switches_per_node(platform) * platform->network.power.idle_w;
+            energy.idle_w[FC_IN_SWITCHES] += switches_per_node(fc_network_of(platform, node)) *
+                                             fc_network_of(platform, node)->power.idle_w;
             energy.accelerators_unstated |=
                 nodes->accelerators > 0 && nodes->type->accelerator.power.busy_w == 0;
         }
@@ -45,6 +46,7 @@ void fc_energy_observe(fc_energy *energy, const fc_event *event) {
     const fc_platform *platform = energy->job->platform;
     int node = energy->nodes[event->rank];
     const fc_node_type *type = fc_type_of(platform, node);
+    const fc_network *network = &platform->modules[type->module];
     if (event->kind == FC_EVENT_KERNEL) {
         int cores = fc_kernels[event->kernel]->threaded ? energy->job->places[event->rank].threads : 1;
         energy->load_j[FC_IN_NODES] += event->weight * (event->end_s - event->start_s) * cores /
@@ -63,8 +65,8 @@ void fc_energy_observe(fc_energy *energy, const fc_event *event) {
     } else if ((event->kind == FC_EVENT_SEND || event->kind == FC_EVENT_RING) &&
                energy->nodes[event->peer] != node) {
         energy->load_j[FC_IN_SWITCHES] += event->weight * (double)event->bytes /
-                                          ((double)platform->network.rails * type->link_bandwidth) *
-                                          switches_per_node(platform) * load_w(platform->network.power);
+                                          ((double)network->rails * type->link_bandwidth) *
+                                          switches_per_node(network) * load_w(network->power);
     }
 }
 

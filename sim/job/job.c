@@ -1,7 +1,10 @@
 #include "job/job.h"
 
+#include "base/config_file.h"
+#include "base/files.h"
 #include "base/units.h"
 #include "job/balance.h"
+#include "job/parts.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -39,6 +42,10 @@ static const char *where_of(const fc_config *settings, const char *key) {
 static bool check_memory(const fc_job *job, const fc_config *settings, GError **error) {
     fc_memory_use use = fc_job_fullest_memory(job);
     const char *key = job->workload->size_key;
+    if (!key && use.needed > use.present)
+        return fc_refuse(error, settings->where, "the job needs %s of memory on node %d, which has %s",
+                         fc_quantity(use.needed, FC_BYTES).text, use.node,
+                         fc_quantity(use.present, FC_BYTES).text);
     return use.needed <= use.present ||
            fc_refuse(error, where_of(settings, key),
                      "the job needs %s of memory on %snode %d, which has %s; the largest %s that fits on "
@@ -59,7 +66,9 @@ void fc_job_weigh(fc_job *job) {
 }
 
 static void place(fc_job *job, const fc_layout *layout) {
-    job->ranks = (int)job->demand.ranks;
+    job->starting = job->ranks = (int)job->demand.ranks;
+    for (int part = 0; part < job->demand.part_count; part++)
+        job->starting -= job->demand.parts[part].spawned ? (int)job->demand.parts[part].ranks : 0;
     g_free(job->places);
     job->places = fc_layout_places(layout, job->ranks);
     if (job->balance == FC_BALANCE_WEIGHTED || job->demand.splits)
@@ -88,6 +97,12 @@ static char *advise(fc_job *job, const fc_layout *layout, fc_room room) {
     return g_strdup_printf("; with %s=%s the largest %s that fits is %" PRId64, workload->ranks_key,
                            g_strstrip(g_strdelimit(value, "\"", ' ')), workload->size_key,
                            fc_job_largest_size(job, 1));
+}
+
+static bool refuse_launch(const fc_job *job, int64_t ranks, const char *where, GError **error) {
+    return fc_refuse(error, where,
+                     "the job needs %" PRId64 " ranks, but %d %s started; use mpirun -np %" PRId64, ranks,
+                     job->launched, job->launched == 1 ? "was" : "were", ranks);
 }
 
 static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings, GError **error) {
@@ -119,9 +134,7 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
         return fc_refuse(error, where, "the job needs %" PRId64 " ranks, but its layout places %" PRId64,
                          ranks, all.ranks);
     if (ranks > room.ranks)
-        return fc_refuse(error, where,
-                         "the job needs %" PRId64 " ranks, but %d %s started; use mpirun -np %" PRId64, ranks,
-                         job->launched, job->launched == 1 ? "was" : "were", ranks);
+        return refuse_launch(job, ranks, where, error);
     place(job, layout);
     return true;
 }
@@ -142,7 +155,45 @@ static void size_for_weights(fc_job *job, const fc_layout *layout) {
     job->demand = job->workload->plan(job->settings, room);
 }
 
+/* A modular job is planned first, and its parts decide the layout unless one is given. */
+static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
+    fc_config *given = fc_config_get(settings, "layout");
+    job->room = (fc_room){job->launched > 0 ? job->launched : FC_MAX_RANKS};
+    fc_room_add_modules(&job->room, job, stock);
+    fc_demand *demand = &job->demand;
+    *demand = job->workload->plan(job->settings, job->room);
+    demand->ranks = fc_first_rank_of(demand, demand->part_count);
+    if (demand->refusal || (given && demand->pooled) || demand->ranks > FC_MAX_RANKS) {
+        fc_refuse(error,
+                  demand->refused_at
+                      ? demand->refused_at
+                      : where_of(settings, demand->refusal ? job->workload->size_key : "layout"),
+                  "%s",
+                  demand->refusal                ? demand->refusal
+                  : demand->ranks > FC_MAX_RANKS ? "the job has more than the limit of 262,144 ranks"
+                                                 : "a pool places this job's ranks, so it takes no layout");
+        return NULL;
+    }
+    g_autoptr(fc_layout) layout = given ? fc_layout_new(given, job->platform, stock, job->workload, error)
+                                        : fc_parts_layout(job, settings, stock, error);
+    if (!layout)
+        return NULL;
+    if (fc_layout_room(layout).ranks < demand->ranks) {
+        fc_refuse(error, where_of(settings, "layout"),
+                  "the job needs %" PRId64 " ranks, but its layout places %" PRId64, demand->ranks,
+                  fc_layout_room(layout).ranks);
+        return NULL;
+    }
+    place(job, layout);
+    return job->launched == 0 || job->starting <= job->launched ||
+                   refuse_launch(job, job->starting, settings->where, error)
+               ? g_steal_pointer(&layout)
+               : NULL;
+}
+
 static fc_layout *lay_out(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
+    if (job->workload->modular)
+        return lay_out_parts(job, settings, stock, error);
     fc_config *given = fc_config_get(settings, "layout");
     g_autoptr(fc_layout) layout = job->balance != FC_BALANCE_NONE && job->platform && !given
                                       ? fc_balanced_layout(job, stock)
@@ -217,6 +268,7 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
                     .launched = launched,
                     .settings = g_malloc0(workload->settings_bytes),
                     .notes = json_array()};
+    job->given = fc_config_copy(settings);
     g_autoptr(fc_config) complete = fc_config_copy(settings);
     g_autoptr(fc_layout) layout = read_settings(job, complete, error) ? arrange(job, complete, error) : NULL;
     if (!layout || !fc_job_check_launches(job, where_of(complete, "layout"), error) ||
@@ -243,8 +295,13 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
 
 fc_config *fc_job_line(const char *line) {
     g_auto(GStrv) words = g_strsplit_set(line, " =", -1);
-    fc_config *settings = fc_config_new(FC_GROUP, NULL, line);
-    fc_config_set(settings, "workload", words[0], line);
+    g_autofree char *shipped = fc_shipped_path("job", words[0]);
+    fc_config *settings =
+        g_file_test(shipped, G_FILE_TEST_EXISTS) ? fc_config_load(shipped, "job", NULL) : NULL;
+    if (!settings) {
+        settings = fc_config_new(FC_GROUP, NULL, line);
+        fc_config_set(settings, "workload", words[0], line);
+    }
     for (GStrv key = words + 1; key[0] && key[1]; key += 2)
         fc_config_override(settings, key[0], key[1], line, NULL);
     return settings;
@@ -269,6 +326,9 @@ json_t *fc_job_settings_json(const fc_job *job) {
 void fc_job_free(fc_job *job) {
     if (!job)
         return;
+    if (job->workload->forget)
+        job->workload->forget(job->settings);
+    fc_config_free(job->given);
     fc_settings_clear(job->workload->settings, job->settings);
     g_free(job->settings);
     g_free(job->weights);

@@ -28,7 +28,9 @@ typedef struct {
     int64_t seed, balance, leave_out, contexts, backend;
     int64_t accelerated; /* INT64_MAX for all */
     fc_demand demand;
-    int ranks;
+    fc_config *given;    /* its settings as text, and ... */
+    fc_room room;        /* ... what it was planned for, from which a spawned process plans it again */
+    int ranks, starting; /* all, and those that are not spawned */
     fc_place *places;
     GStrv kinds; /* the name of each fc_place.kind */
     json_t *layout, *notes;
@@ -45,7 +47,7 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
 void fc_job_free(fc_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job, fc_job_free)
 
-/* The settings of one of our own lines "WORKLOAD KEY=VALUE ...". */
+/* The settings of one of our own lines "JOB|WORKLOAD KEY=VALUE ...". */
 fc_config *fc_job_line(const char *line);
 
 /* Every setting that has a single value, in a form that can be passed back as KEY=VALUE. */
@@ -57,6 +59,9 @@ fc_room fc_job_room(const fc_job *job, fc_room layout_room);
 static inline int fc_host_threads(const fc_job *job) {
     return (int)MAX(job->demand.host_threads, 1);
 }
+
+/* The first rank of a part; for the number of parts, the number of ranks. */
+int fc_first_rank_of(const fc_demand *demand, int part);
 
 /* Refuses a streaming job with a rank that has no accelerator, or with a block that can never fit. */
 bool fc_job_check_launches(const fc_job *job, const char *where, GError **error);

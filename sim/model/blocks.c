@@ -207,7 +207,7 @@ static double share_out(fc_sms *sms) {
             for (int i = 0; i < group->sms; i++)
                 taken[group->parts[i].sm] += group->parts[i].blocks * run->cost.sm_share * run->rate;
         }
-        if (run->rate > 0)
+        if (run->rate > 0 && run->cohorts.head)
             next_s = fmin(next_s,
                           (((const cohort *)run->cohorts.head->data)->end_s - run->progress_s) / run->rate);
     }

@@ -25,14 +25,14 @@ static const fc_setting settings[] = {
     {0},
 };
 
-static int group_count(const fc_platform *platform) {
-    const dragonfly *shape = platform->network.shape;
+static int group_count(const fc_network *network) {
+    const dragonfly *shape = network->shape;
     int64_t nodes = shape->nodes_per_router * shape->routers_per_group;
-    return (int)((platform->node_count + nodes - 1) / nodes);
+    return (int)((network->node_count + nodes - 1) / nodes);
 }
 
-static int64_t room(const fc_platform *platform) {
-    const dragonfly *shape = platform->network.shape;
+static int64_t room(const fc_network *network) {
+    const dragonfly *shape = network->shape;
     return MOST_GROUPS * shape->nodes_per_router * shape->routers_per_group;
 }
 
@@ -44,30 +44,29 @@ static int ends_of(const dragonfly *shape, int peers) {
     return shape->routing == ADAPTIVE ? 2 : peers;
 }
 
-static int local_link_count(const fc_platform *platform) {
-    const dragonfly *shape = platform->network.shape;
-    return group_count(platform) * (int)shape->routers_per_group *
+static int local_link_count(const fc_network *network) {
+    const dragonfly *shape = network->shape;
+    return group_count(network) * (int)shape->routers_per_group *
            ends_of(shape, (int)shape->routers_per_group);
 }
 
-static int link_count(const fc_platform *platform) {
-    return local_link_count(platform) +
-           group_count(platform) * ends_of(platform->network.shape, group_count(platform));
+static int link_count(const fc_network *network) {
+    return local_link_count(network) + group_count(network) * ends_of(network->shape, group_count(network));
 }
 
-static double bandwidth(const fc_platform *platform, int link) {
-    const dragonfly *shape = platform->network.shape;
-    bool local = link < local_link_count(platform);
+static double bandwidth(const fc_network *network, int link) {
+    const dragonfly *shape = network->shape;
+    bool local = link < local_link_count(network);
     double one = local ? shape->local_bandwidth : shape->global_bandwidth;
-    double peers = local ? (double)shape->routers_per_group : group_count(platform);
-    return (one > 0 ? one : platform->network.bandwidth) * (shape->routing == ADAPTIVE ? peers / 2 : 1);
+    double peers = local ? (double)shape->routers_per_group : group_count(network);
+    return (one > 0 ? one : network->bandwidth) * (shape->routing == ADAPTIVE ? peers / 2 : 1);
 }
 
-static char *link_name(const fc_platform *platform, int link) {
-    const dragonfly *shape = platform->network.shape;
-    bool local = link < local_link_count(platform);
-    int ends = ends_of(shape, local ? (int)shape->routers_per_group : group_count(platform));
-    link -= local ? 0 : local_link_count(platform);
+static char *link_name(const fc_network *network, int link) {
+    const dragonfly *shape = network->shape;
+    bool local = link < local_link_count(network);
+    int ends = ends_of(shape, local ? (int)shape->routers_per_group : group_count(network));
+    link -= local ? 0 : local_link_count(network);
     if (shape->routing == ADAPTIVE)
         return g_strdup_printf("%s %d %s", local ? "router" : "group", link / ends,
                                link % ends ? "in" : "out");
@@ -75,12 +74,12 @@ static char *link_name(const fc_platform *platform, int link) {
                            (local ? link / ends / ends * ends : 0) + link % ends);
 }
 
-static int route(const fc_platform *platform, int from, int to, int *links) {
-    const dragonfly *shape = platform->network.shape;
+static int route(const fc_network *network, int from, int to, int *links) {
+    const dragonfly *shape = network->shape;
     int routers = (int)shape->routers_per_group;
     int source = from / (int)shape->nodes_per_router;
     int target = to / (int)shape->nodes_per_router;
-    int global = local_link_count(platform);
+    int global = local_link_count(network);
     int count = 0;
     if (shape->routing == ADAPTIVE && source != target) {
         if (routers > 1) {
@@ -97,7 +96,7 @@ static int route(const fc_platform *platform, int from, int to, int *links) {
     if (source / routers != target / routers) {
         if (source % routers != target / routers % routers)
             links[count++] = source * routers + target / routers % routers;
-        links[count++] = global + source / routers * group_count(platform) + target / routers;
+        links[count++] = global + source / routers * group_count(network) + target / routers;
         source = target / routers * routers + source / routers % routers;
     }
     if (source != target)
@@ -105,15 +104,15 @@ static int route(const fc_platform *platform, int from, int to, int *links) {
     return count;
 }
 
-static char *describe(const fc_platform *platform) {
-    const dragonfly *shape = platform->network.shape;
-    return g_strdup_printf("a dragonfly of %d groups of %d routers, with %s routing", group_count(platform),
+static char *describe(const fc_network *network) {
+    const dragonfly *shape = network->shape;
+    return g_strdup_printf("a dragonfly of %d groups of %d routers, with %s routing", group_count(network),
                            (int)shape->routers_per_group,
                            shape->routing == ADAPTIVE ? "adaptive" : "minimal");
 }
 
-static int64_t switch_count(const fc_platform *platform) {
-    return group_count(platform) * ((const dragonfly *)platform->network.shape)->routers_per_group;
+static int64_t switch_count(const fc_network *network) {
+    return group_count(network) * ((const dragonfly *)network->shape)->routers_per_group;
 }
 
 const fc_topology fc_dragonfly = {"dragonfly", settings, sizeof(dragonfly), link_count,   bandwidth,

@@ -21,29 +21,29 @@ static const fc_setting settings[] = {
 
 enum { UP, DOWN, DIRECTIONS };
 
-static int edge_count(const fc_platform *platform) {
-    const tree *shape = platform->network.shape;
-    return (int)((platform->node_count + shape->nodes_per_switch - 1) / shape->nodes_per_switch);
+static int edge_count(const fc_network *network) {
+    const tree *shape = network->shape;
+    return (int)((network->node_count + shape->nodes_per_switch - 1) / shape->nodes_per_switch);
 }
 
-static int link_count(const fc_platform *platform) {
-    const tree *shape = platform->network.shape;
-    return edge_count(platform) * (int)shape->uplinks * DIRECTIONS;
+static int link_count(const fc_network *network) {
+    const tree *shape = network->shape;
+    return edge_count(network) * (int)shape->uplinks * DIRECTIONS;
 }
 
-static double bandwidth(const fc_platform *platform, int link) {
-    const tree *shape = platform->network.shape;
-    return shape->uplink_bandwidth > 0 ? shape->uplink_bandwidth : platform->network.bandwidth;
+static double bandwidth(const fc_network *network, int link) {
+    const tree *shape = network->shape;
+    return shape->uplink_bandwidth > 0 ? shape->uplink_bandwidth : network->bandwidth;
 }
 
-static char *link_name(const fc_platform *platform, int link) {
-    int uplinks = (int)((const tree *)platform->network.shape)->uplinks;
+static char *link_name(const fc_network *network, int link) {
+    int uplinks = (int)((const tree *)network->shape)->uplinks;
     return g_strdup_printf("switch %d %slink %d", link / DIRECTIONS / uplinks,
                            link % DIRECTIONS == UP ? "up" : "down", link / DIRECTIONS % uplinks);
 }
 
-static int route(const fc_platform *platform, int from, int to, int *links) {
-    const tree *shape = platform->network.shape;
+static int route(const fc_network *network, int from, int to, int *links) {
+    const tree *shape = network->shape;
     int width = (int)shape->nodes_per_switch;
     int uplinks = (int)shape->uplinks;
     if (from / width == to / width)
@@ -53,18 +53,18 @@ static int route(const fc_platform *platform, int from, int to, int *links) {
     return 2;
 }
 
-static char *describe(const fc_platform *platform) {
-    const tree *shape = platform->network.shape;
-    double ratio = (double)shape->nodes_per_switch * platform->network.bandwidth /
-                   ((double)shape->uplinks * bandwidth(platform, 0));
-    return g_strdup_printf("a fat tree of %d edge switches, oversubscribed %s:1", edge_count(platform),
+static char *describe(const fc_network *network) {
+    const tree *shape = network->shape;
+    double ratio = (double)shape->nodes_per_switch * network->bandwidth /
+                   ((double)shape->uplinks * bandwidth(network, 0));
+    return g_strdup_printf("a fat tree of %d edge switches, oversubscribed %s:1", edge_count(network),
                            fc_quantity(ratio, FC_NUMBER).text);
 }
 
 /* The core is built of switches with as many ports as those at the edge. */
-static int64_t switch_count(const fc_platform *platform) {
-    const tree *shape = platform->network.shape;
-    int64_t edges = edge_count(platform);
+static int64_t switch_count(const fc_network *network) {
+    const tree *shape = network->shape;
+    int64_t edges = edge_count(network);
     return edges +
            (edges > 1 ? (edges * shape->uplinks - 1) / (shape->nodes_per_switch + shape->uplinks) + 1 : 0);
 }

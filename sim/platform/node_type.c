@@ -24,6 +24,7 @@ static const fc_setting node_settings[] = {
     {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what a node draws, without its accelerators", NULL},
     {"accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's accelerators", NULL},
     {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP within a node", NULL},
+    {"module", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "its module, unless that has its name", NULL},
     {"like", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "an earlier type to start from", NULL},
     {0},
 };
@@ -47,7 +48,9 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
               "70 % of DGEMM");
     for (int slot = 0; fc_kernels[slot]; slot++) {
         fc_kernel_speed *speed = &type->kernels[slot];
-        speed->rate = speed->rate > 0 ? speed->rate : dgemm_rate;
+        if (speed->rate == 0)
+            speed->rate =
+                dgemm_rate * (fc_kernels[slot]->share_of_dgemm > 0 ? fc_kernels[slot]->share_of_dgemm : 1);
         speed->bandwidth = speed->bandwidth > 0 ? speed->bandwidth : type->core_bandwidth;
     }
     return true;

@@ -8,7 +8,7 @@ static void add_figure(json_t *figures, const char *path, const char *text, cons
 }
 
 static void list_figures(const fc_config *config, const char *path, json_t *figures) {
-    static const char *const labels[] = {"description", "node", "from", "to", NULL};
+    static const char *const labels[] = {"description", "node", "from", "to", "module", NULL};
     const fc_config *figure = fc_config_figure(config);
     if (figure && figure != config) {
         g_autofree char *text = g_strdup_printf("%s, ... (%d in all)", figure->text, fc_config_count(config));
@@ -26,10 +26,23 @@ static void list_figures(const fc_config *config, const char *path, json_t *figu
 }
 
 static char *describe_network(const fc_platform *platform) {
-    const fc_network *network = &platform->network;
-    g_autofree char *shape = network->topology->describe(platform);
-    return g_strdup_printf("%d rail%s of %s; %s", (int)network->rails, network->rails == 1 ? "" : "s",
-                           fc_quantity(network->bandwidth, FC_BANDWIDTH).text, shape);
+    GString *out = g_string_new(NULL);
+    for (const fc_network *network = platform->modules; network < platform->modules + platform->module_count;
+         network++) {
+        g_autofree char *shape = network->topology->describe(network);
+        if (network->name)
+            g_string_append_printf(out, "%s%s: ", out->len > 0 ? ". " : "", network->name);
+        g_string_append_printf(out, "%d rail%s of %s; %s", (int)network->rails, fc_plural(network->rails),
+                               fc_quantity(network->bandwidth, FC_BANDWIDTH).text, shape);
+    }
+    for (int i = 0; i < platform->gateways_count; i++) {
+        const fc_gateways *gateways = &platform->gateways[i];
+        g_string_append_printf(
+            out, ". %d gateway%s of %s between %s and %s", (int)gateways->count, fc_plural(gateways->count),
+            fc_quantity(gateways->bandwidth, FC_BANDWIDTH).text, platform->modules[gateways->ends[0]].name,
+            platform->modules[gateways->ends[1]].name);
+    }
+    return g_string_free(out, FALSE);
 }
 
 json_t *fc_platform_overview(const fc_platform *platform) {

@@ -6,8 +6,9 @@ static const fc_setting top_settings[] = {
     {"nodes", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node types, as nodes = { name = { count = ...; }; }",
      NULL},
     {"exceptions", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "single nodes that differ from their type", NULL},
-    {"network", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the network, as network = { bandwidth = \"100 Gb/s\"; }",
-     NULL},
+    {"network", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the network", NULL},
+    {"modules", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "in its place, a network for each module", NULL},
+    {"gateways", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what joins the modules", NULL},
     {0},
 };
 
@@ -70,8 +71,11 @@ static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) 
     platform->type_count = fc_config_count(nodes);
     platform->types = g_new0(fc_node_type, (size_t)platform->type_count);
     for (int i = 0; i < platform->type_count; i++) {
-        if (!fc_node_type_read(fc_config_at(nodes, i), &platform->network, &platform->types[i], error))
+        int module = fc_module_of_type(platform, fc_config_at(nodes, i), error);
+        if (module < 0 || !fc_node_type_read(fc_config_at(nodes, i), &platform->modules[module],
+                                             &platform->types[i], error))
             return false;
+        platform->types[i].module = module;
         platform->node_count += (int)platform->types[i].count;
     }
     if (platform->node_count < 1 || platform->node_count > FC_MAX_NODES)
@@ -80,12 +84,13 @@ static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) 
     fc_node *node = platform->nodes = g_new(fc_node, (size_t)platform->node_count);
     for (int i = 0; i < platform->type_count; i++)
         for (int64_t made = 0; made < platform->types[i].count; made++)
-            *node++ = (fc_node){i, NULL, platform->types[i].link_bandwidth};
+            *node++ = (fc_node){i, 0, NULL, platform->types[i].link_bandwidth};
     return true;
 }
 
 bool fc_node_number_read(const fc_config *value, const fc_platform *platform, int *node, GError **error) {
-    const fc_setting number = {.key = value->name, .type = FC_COUNT, .most = platform->node_count - 1};
+    const fc_setting number = {
+        .key = value->name ? value->name : "node", .type = FC_COUNT, .most = platform->node_count - 1};
     int64_t read = 0;
     bool valid = fc_setting_parse(value, &number, &read, error);
     *node = (int)read;
@@ -131,13 +136,13 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **err
     platform->name = g_utf8_make_valid(name, -1);
     platform->figures = settings;
     const fc_config *description = fc_config_get(settings, "description");
-    fc_config *network = fc_config_get(settings, "network");
+    platform->wires = g_ptr_array_new_with_free_func(g_free);
+    platform->node_wires = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     if (!fc_settings_bind(settings, top_settings, NULL, error) ||
         (description && !fc_config_expect(description, FC_SCALAR, error)) ||
-        !fc_network_read(network, &platform->network, error) ||
-        !read_nodes(fc_config_get(settings, "nodes"), platform, error) ||
+        !fc_modules_read(platform, error) || !read_nodes(fc_config_get(settings, "nodes"), platform, error) ||
         !read_exceptions(fc_config_get(settings, "exceptions"), platform, error) ||
-        !fc_pairs_read(network, platform, error))
+        !fc_modules_join(platform, error) || !fc_pairs_read(platform, error))
         return NULL;
     platform->description = description ? description->text : "";
     return g_steal_pointer(&platform);
@@ -161,7 +166,10 @@ double fc_slowest_socket(const fc_platform *platform, int node) {
 void fc_platform_free(fc_platform *platform) {
     if (!platform)
         return;
-    fc_network_clear(&platform->network);
+    fc_modules_clear(platform);
+    g_ptr_array_unref(platform->wires);
+    g_hash_table_unref(platform->node_wires);
+    g_free((void *)platform->matrix);
     fc_config_free(platform->figures);
     for (int node = 0; platform->nodes && node < platform->node_count; node++)
         if (platform->nodes[node].speeds)

@@ -4,7 +4,13 @@
 #include "base/settings.h"
 #include "kernels/kernels.h"
 
-enum { FC_MAX_NODES = 1000000, FC_MAX_NODE_TYPES = 256, FC_MAX_PIECES = 32, FC_MAX_ACCELERATORS = 64 };
+enum {
+    FC_MAX_NODES = 1000000,
+    FC_MAX_NODE_TYPES = 256,
+    FC_MAX_PIECES = 32,
+    FC_MAX_ACCELERATORS = 64,
+    FC_MAX_GATEWAYS = 4096
+};
 enum { FC_MAX_SMS = 1024, FC_MAX_SM_BLOCKS = 64, FC_WARP = 32 };
 
 /* value + per_byte (k - 1), for messages of k bytes from `from_bytes` on. */
@@ -91,6 +97,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    int module;
     int64_t count, cores, sockets, memory_bytes;
     double peak;             /* of a core */
     double memory_bandwidth; /* of a socket */
@@ -109,13 +116,17 @@ typedef struct {
 
 typedef struct {
     int type;
+    int position;   /* among the nodes of its module */
     GArray *speeds; /* of its kernels against its type's: NULL, one for the node, or one for each socket */
     double link_bandwidth;
 } fc_node;
 
 typedef struct fc_topology fc_topology;
 
+/* The network of a module. A platform that names no modules is one. */
 typedef struct {
+    const char *name; /* NULL for that one */
+    int node_count, first_link;
     const fc_topology *topology;
     void *shape;      /* the topology's own settings */
     double bandwidth; /* of a rail */
@@ -126,10 +137,21 @@ typedef struct {
     fc_port port;
     fc_power power; /* of a switch */
     int64_t switches;
-    GPtrArray *wires;       /* of fc_wire; the first is the network's own */
-    const fc_wire **matrix; /* by the types of sender and receiver */
-    GHashTable *node_wires; /* exceptions, by pair of nodes */
+    fc_wire *wire;
+    double spawn_s, spawn_rank_s; /* starting a group here: once, and for each of its ranks */
 } fc_network;
+
+enum { FC_BY_BLOCK, FC_CYCLIC, FC_BY_PAIR, FC_LEAST_BUSY };
+
+/* Like gateways between two modules. Each hangs on the switch or router of a node at either end. */
+typedef struct {
+    const char *name;
+    int ends[2]; /* the modules `from` and `to` */
+    int64_t count, routing;
+    double bandwidth, latency_s;
+    int *positions[2]; /* of those nodes; the second's rise */
+    int first_link;
+} fc_gateways;
 
 typedef struct {
     char *name;
@@ -139,7 +161,14 @@ typedef struct {
     fc_node_type *types;
     int node_count;
     fc_node *nodes; /* type by type, in the file's order */
-    fc_network network;
+    int module_count, gateways_count, link_count;
+    fc_network modules[FC_MAX_MODULES];
+    fc_gateways *gateways;
+    const fc_gateways
+        *towards[FC_MAX_MODULES][FC_MAX_MODULES]; /* the first to cross, from a module to another */
+    GPtrArray *wires;                             /* of fc_wire: the modules' own, and those of pairs */
+    const fc_wire **matrix; /* by the types of sender and receiver; NULL where it follows from their way */
+    GHashTable *node_wires; /* exceptions, by pair of nodes */
 } fc_platform;
 
 /* Checks a platform's settings, and takes them over. */
@@ -147,11 +176,18 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **err
 void fc_platform_free(fc_platform *platform);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_platform, fc_platform_free)
 
+/* The group of a platform's settings that holds a module's network. */
+fc_config *fc_module_group(const fc_config *figures, int module);
+
 /* The number of the node type that `name` holds, or -1 with an error. */
 int fc_platform_type(const fc_platform *platform, const fc_config *name, GError **error);
 
 static inline const fc_node_type *fc_type_of(const fc_platform *platform, int node) {
     return &platform->types[platform->nodes[node].type];
+}
+
+static inline const fc_network *fc_network_of(const fc_platform *platform, int node) {
+    return &platform->modules[fc_type_of(platform, node)->module];
 }
 
 /* Of the rank at that position on a node. Ranks take the sockets in turn, as Open MPI places them. */
@@ -166,6 +202,7 @@ const fc_node_type *fc_first_accelerated(const fc_platform *platform);
 double fc_slowest_socket(const fc_platform *platform, int node);
 
 const fc_port *fc_port_of(const fc_platform *platform, int node, bool within_node);
+/* NULL between modules, unless the pair has figures of its own. */
 const fc_wire *fc_wire_between(const fc_platform *platform, int from, int to);
 
 /* Its totals, its node types and every figure with its origin: a PLATFORM of docs/output.md. */

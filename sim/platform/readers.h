@@ -38,9 +38,13 @@ bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error
 bool fc_network_read(fc_config *group, fc_network *network, GError **error);
 bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type *type, GError **error);
 
-/* Builds the matrices, once the nodes are known. */
-bool fc_pairs_read(fc_config *network_group, fc_platform *platform, GError **error);
-void fc_network_clear(fc_network *network);
+/* The modules are read before the nodes, and the rest once those are known. */
+bool fc_modules_read(fc_platform *platform, GError **error);
+int fc_module_of_type(const fc_platform *platform, const fc_config *type, GError **error);
+bool fc_network_complete(fc_config *group, fc_network *network, GError **error);
+bool fc_modules_join(fc_platform *platform, GError **error);
+bool fc_pairs_read(fc_platform *platform, GError **error);
+void fc_modules_clear(fc_platform *platform);
 
 /* Reads the number of one of the platform's nodes. */
 bool fc_node_number_read(const fc_config *value, const fc_platform *platform, int *node, GError **error);

@@ -3,19 +3,19 @@
 
 static const fc_setting settings[] = {{0}};
 
-static int link_count(const fc_platform *platform) {
+static int link_count(const fc_network *network) {
     return 0;
 }
 
-static int route(const fc_platform *platform, int from, int to, int *links) {
+static int route(const fc_network *network, int from, int to, int *links) {
     return 0;
 }
 
-static char *describe(const fc_platform *platform) {
+static char *describe(const fc_network *network) {
     return g_strdup("one switch");
 }
 
-static int64_t switch_count(const fc_platform *platform) {
+static int64_t switch_count(const fc_network *network) {
     return 1;
 }
 

@@ -1,52 +1,131 @@
 #include "platform/topology.h"
 
-static int first_switch_link(const fc_platform *platform) {
-    return platform->node_count * FC_NODE_LINKS;
+static bool is_of_node(const fc_platform *platform, int link) {
+    return link < platform->modules[0].first_link;
 }
 
-int fc_link_count(const fc_platform *platform) {
-    return first_switch_link(platform) + platform->network.topology->link_count(platform);
+/* NULL unless the link is a gateway's. */
+static const fc_gateways *gateways_with(const fc_platform *platform, int link) {
+    int index = platform->gateways_count - 1;
+    while (index >= 0 && platform->gateways[index].first_link > link)
+        index--;
+    return index >= 0 ? &platform->gateways[index] : NULL;
+}
+
+static const fc_network *network_with(const fc_platform *platform, int link) {
+    const fc_network *network = &platform->modules[platform->module_count - 1];
+    while (network->first_link > link)
+        network--;
+    return network;
 }
 
 /* MPI libraries deal a node's traffic over its rails, so the rails of a link count as one wider link. */
 double fc_link_bandwidth(const fc_platform *platform, int link) {
-    double rails = (double)platform->network.rails;
-    if (link >= first_switch_link(platform))
-        return rails * platform->network.topology->bandwidth(platform, link - first_switch_link(platform));
+    if (gateways_with(platform, link))
+        return gateways_with(platform, link)->bandwidth;
     int node = link / FC_NODE_LINKS;
+    const fc_network *network =
+        is_of_node(platform, link) ? fc_network_of(platform, node) : network_with(platform, link);
+    if (!is_of_node(platform, link))
+        return (double)network->rails * network->topology->bandwidth(network, link - network->first_link);
     if (link % FC_NODE_LINKS == FC_LINK_MEMORY)
         return fc_type_of(platform, node)->inner_bandwidth;
-    return rails * platform->nodes[node].link_bandwidth *
-           (link % FC_NODE_LINKS == FC_LINK_BOTH ? platform->network.both_ways : 1);
+    return (double)network->rails * platform->nodes[node].link_bandwidth *
+           (link % FC_NODE_LINKS == FC_LINK_BOTH ? network->both_ways : 1);
 }
 
 char *fc_link_name(const fc_platform *platform, int link) {
     static const char *const parts[] = {"out", "in", "in and out", "memory"};
-    if (link >= first_switch_link(platform))
-        return platform->network.topology->link_name(platform, link - first_switch_link(platform));
-    return g_strdup_printf("node %d %s", link / FC_NODE_LINKS, parts[link % FC_NODE_LINKS]);
+    const fc_gateways *gateways = gateways_with(platform, link);
+    if (gateways)
+        return g_strdup_printf("%s %d to %s", gateways->name, (link - gateways->first_link) / 2,
+                               platform->modules[gateways->ends[(link - gateways->first_link) % 2]].name);
+    if (is_of_node(platform, link))
+        return g_strdup_printf("node %d %s", link / FC_NODE_LINKS, parts[link % FC_NODE_LINKS]);
+    const fc_network *network = network_with(platform, link);
+    g_autofree char *name = network->topology->link_name(network, link - network->first_link);
+    return network->name ? g_strconcat(network->name, " ", name, NULL) : g_steal_pointer(&name);
 }
 
 const char *fc_link_class(const fc_platform *platform, int link) {
-    if (link >= first_switch_link(platform))
-        return "switch link";
+    if (!is_of_node(platform, link))
+        return gateways_with(platform, link) ? "gateway" : "switch link";
     return link % FC_NODE_LINKS == FC_LINK_MEMORY ? "memory" : "node link";
 }
 
-int fc_route(const fc_platform *platform, int from, int to, int links[FC_MAX_HOPS]) {
+/* The last gateway that hangs at or before a position in the module `to`. */
+static int block_of(const fc_gateways *gateways, int position) {
+    int low = 0;
+    for (int high = (int)gateways->count - 1; low < high;) {
+        int middle = (low + high + 1) / 2;
+        if (gateways->positions[1][middle] <= position)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* A message that only passes through the module `to` has no node there to go by. */
+static int choose(const fc_platform *platform, const fc_gateways *gateways, int from, int to, int side,
+                  const fc_traffic *traffic) {
+    int count = (int)gateways->count;
+    int node = fc_type_of(platform, from)->module == gateways->ends[1] ? from
+               : fc_type_of(platform, to)->module == gateways->ends[1] ? to
+                                                                       : -1;
+    if (node < 0 || gateways->routing == FC_BY_PAIR)
+        return (platform->nodes[from].position + platform->nodes[to].position) % count;
+    if (gateways->routing == FC_CYCLIC)
+        return platform->nodes[node].position % count;
+    int own = block_of(gateways, platform->nodes[node].position);
+    int best = own;
+    for (int i = 1; gateways->routing == FC_LEAST_BUSY && traffic && i < count; i++)
+        if (traffic->load(traffic->context, gateways->first_link + 2 * ((own + i) % count) + side) <
+            traffic->load(traffic->context, gateways->first_link + 2 * best + side))
+            best = (own + i) % count;
+    return best;
+}
+
+int fc_legs(const fc_platform *platform, int from, int to, const fc_traffic *traffic,
+            fc_leg legs[FC_MAX_MODULES]) {
+    int target = fc_type_of(platform, to)->module;
+    int module = fc_type_of(platform, from)->module;
+    int position = platform->nodes[from].position;
+    int count = 0;
+    while (module != target) {
+        const fc_gateways *gateways = platform->towards[module][target];
+        int side = gateways->ends[0] == module; /* that it goes to */
+        int number = choose(platform, gateways, from, to, side, traffic);
+        legs[count++] = (fc_leg){&platform->modules[module], position, gateways->positions[!side][number],
+                                 gateways, gateways->first_link + 2 * number + side};
+        module = gateways->ends[side];
+        position = gateways->positions[side][number];
+    }
+    legs[count++] = (fc_leg){&platform->modules[module], position, platform->nodes[to].position};
+    return count;
+}
+
+int fc_route(const fc_platform *platform, int from, int to, const fc_traffic *traffic,
+             int links[FC_MAX_HOPS]) {
     if (from == to) {
         links[0] = from * FC_NODE_LINKS + FC_LINK_MEMORY;
         return 1;
     }
-    links[0] = from * FC_NODE_LINKS + FC_LINK_OUT;
-    int between = platform->network.topology->route(platform, from, to, links + 1);
-    for (int hop = 1; hop <= between; hop++)
-        links[hop] += first_switch_link(platform);
-    int count = between + 1;
-    links[count++] = to * FC_NODE_LINKS + FC_LINK_IN;
-    if (platform->network.both_ways < 2) {
-        links[count++] = from * FC_NODE_LINKS + FC_LINK_BOTH;
-        links[count++] = to * FC_NODE_LINKS + FC_LINK_BOTH;
+    fc_leg legs[FC_MAX_MODULES];
+    int count = 0;
+    links[count++] = from * FC_NODE_LINKS + FC_LINK_OUT;
+    int leg_count = fc_legs(platform, from, to, traffic, legs);
+    for (const fc_leg *leg = legs; leg < legs + leg_count; leg++) {
+        for (int hops = leg->network->topology->route(leg->network, leg->from, leg->to, links + count);
+             hops > 0; hops--)
+            links[count++] += leg->network->first_link;
+        if (leg->gateways)
+            links[count++] = leg->gateway_link;
     }
+    links[count++] = to * FC_NODE_LINKS + FC_LINK_IN;
+    if (legs[0].network->both_ways < 2)
+        links[count++] = from * FC_NODE_LINKS + FC_LINK_BOTH;
+    if (legs[leg_count - 1].network->both_ways < 2)
+        links[count++] = to * FC_NODE_LINKS + FC_LINK_BOTH;
     return count;
 }

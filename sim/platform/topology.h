@@ -3,7 +3,7 @@
 
 #include "platform/platform.h"
 
-enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_SWITCH_HOPS + 4 };
+enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_MODULES * (FC_MAX_SWITCH_HOPS + 1) + 4 };
 
 /* The switches between the nodes' own links. Its links are numbered from 0, and each is a set of parallel
  * rails. */
@@ -11,26 +11,44 @@ struct fc_topology {
     const char *name;
     const fc_setting *settings;
     size_t shape_bytes;
-    int (*link_count)(const fc_platform *platform);
-    double (*bandwidth)(const fc_platform *platform, int link); /* of a rail */
-    char *(*link_name)(const fc_platform *platform, int link);
-    int (*route)(const fc_platform *platform, int from, int to, int *links); /* returns their number */
-    char *(*describe)(const fc_platform *platform);
-    int64_t (*switch_count)(const fc_platform *platform); /* of a rail */
-    int64_t (*room)(const fc_platform *platform);         /* for nodes; NULL for any number */
+    int (*link_count)(const fc_network *network);
+    double (*bandwidth)(const fc_network *network, int link); /* of a rail */
+    char *(*link_name)(const fc_network *network, int link);
+    int (*route)(const fc_network *network, int from, int to, int *links); /* returns their number */
+    char *(*describe)(const fc_network *network);
+    int64_t (*switch_count)(const fc_network *network); /* of a rail */
+    int64_t (*room)(const fc_network *network);         /* for nodes; NULL for any number */
 };
 
 extern const fc_topology fc_single_switch, fc_fat_tree, fc_dragonfly, fc_torus;
 
-/* Each node has a link out, a link in, what limits the two together, and its memory. The topology's links
- * follow those. */
+/* Each node has a link out, a link in, what limits the two together, and its memory. The modules' links
+ * follow those, and then the gateways', one for each direction. */
 enum { FC_LINK_OUT, FC_LINK_IN, FC_LINK_BOTH, FC_LINK_MEMORY, FC_NODE_LINKS };
 
-int fc_link_count(const fc_platform *platform);
 double fc_link_bandwidth(const fc_platform *platform, int link);
 char *fc_link_name(const fc_platform *platform, int link);
 
-/* What a link is, for comparing like with like: "node link", "memory" or "switch link". */
+/* What a link is, for comparing like with like: "node link", "memory", "switch link" or "gateway". */
 const char *fc_link_class(const fc_platform *platform, int link);
 
-int fc_route(const fc_platform *platform, int from, int to, int links[FC_MAX_HOPS]);
+/* What an adaptive gateway is chosen by. */
+typedef struct {
+    double (*load)(void *context, int link);
+    void *context;
+} fc_traffic;
+
+/* `traffic` may be NULL. */
+int fc_route(const fc_platform *platform, int from, int to, const fc_traffic *traffic,
+             int links[FC_MAX_HOPS]);
+
+/* The part of a way that lies in one module, and the gateway by which it leaves, if it does. */
+typedef struct {
+    const fc_network *network;
+    int from, to; /* positions */
+    const fc_gateways *gateways;
+    int gateway_link;
+} fc_leg;
+
+int fc_legs(const fc_platform *platform, int from, int to, const fc_traffic *traffic,
+            fc_leg legs[FC_MAX_MODULES]);

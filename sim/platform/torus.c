@@ -22,28 +22,28 @@ static const fc_setting settings[] = {
     {0},
 };
 
-static int64_t room(const fc_platform *platform) {
-    const torus *shape = platform->network.shape;
+static int64_t room(const fc_network *network) {
+    const torus *shape = network->shape;
     return shape->sides[0] * shape->sides[1] * shape->sides[2];
 }
 
-static int link_count(const fc_platform *platform) {
-    return (int)room(platform) * DIMENSIONS * DIRECTIONS;
+static int link_count(const fc_network *network) {
+    return (int)room(network) * DIMENSIONS * DIRECTIONS;
 }
 
-static double bandwidth(const fc_platform *platform, int link) {
-    const torus *shape = platform->network.shape;
-    return shape->link_bandwidth > 0 ? shape->link_bandwidth : platform->network.bandwidth;
+static double bandwidth(const fc_network *network, int link) {
+    const torus *shape = network->shape;
+    return shape->link_bandwidth > 0 ? shape->link_bandwidth : network->bandwidth;
 }
 
-static char *link_name(const fc_platform *platform, int link) {
+static char *link_name(const fc_network *network, int link) {
     return g_strdup_printf("router %d link %c%c", link / DIRECTIONS / DIMENSIONS,
                            "xyz"[link / DIRECTIONS % DIMENSIONS], "+-"[link % DIRECTIONS]);
 }
 
 /* Halfway round, even and odd positions go opposite ways. */
-static int route(const fc_platform *platform, int from, int to, int *links) {
-    const torus *shape = platform->network.shape;
+static int route(const fc_network *network, int from, int to, int *links) {
+    const torus *shape = network->shape;
     int count = 0;
     for (int dimension = 0, stride = 1; dimension < DIMENSIONS; stride *= (int)shape->sides[dimension++]) {
         int side = (int)shape->sides[dimension];
@@ -60,8 +60,8 @@ static int route(const fc_platform *platform, int from, int to, int *links) {
     return count;
 }
 
-static char *describe(const fc_platform *platform) {
-    const torus *shape = platform->network.shape;
+static char *describe(const fc_network *network) {
+    const torus *shape = network->shape;
     return g_strdup_printf("a torus of %d x %d x %d", (int)shape->sides[0], (int)shape->sides[1],
                            (int)shape->sides[2]);
 }

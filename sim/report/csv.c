@@ -21,8 +21,8 @@ static void append_text(GString *out, const char *text) {
 
 /* The values as they were swept, the other settings, and the figures. */
 static json_t *cells_of(const json_t *run) {
-    static const char *const figures[] = {"ranks",    "nodes",   "time_s",         "gflops",
-                                          "energy_j", "power_w", "gflops_per_watt"};
+    static const char *const figures[] = {"ranks",       "nodes",    "time_s",  "gflops",         "waiting_s",
+                                          "utilisation", "energy_j", "power_w", "gflops_per_watt"};
     json_t *cells = json_copy(json_object_get(run, "point"));
     const char *key = NULL;
     json_t *value = NULL;

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_KINDS_DRAWN = 12, PLOT_LEFT = 62 };
+enum { MOST_KINDS_DRAWN = 12, MOST_PARTS_DRAWN = 60, PLOT_LEFT = 62 };
 
 static void fact(GString *out, const char *name, const char *value) {
     fc_html(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", name, value);
@@ -134,7 +134,7 @@ static void draw_rate(GString *out, const json_t *profile, const json_t *run) {
 
 static void draw_occupancy(GString *out, const json_t *profile) {
     const json_t *shares = json_object_get(profile, "sm_occupancy");
-    g_autofree double *heights = g_new(double, json_array_size(shares));
+    g_autofree double *heights = g_new0(double, json_array_size(shares));
     double most = 0.01;
     for (size_t bin = 0; bin < json_array_size(shares); bin++)
         most = fmax(most, heights[bin] = json_number_value(json_array_get(shares, bin)));
@@ -190,11 +190,37 @@ static void draw_links(GString *out, const json_t *links) {
         draw_map(out, json_array_get(links, i));
 }
 
+/* A bar for each job of a pool, which is its first part. */
+static void draw_jobs(GString *out, const json_t *run) {
+    const json_t *parts = json_object_get(run, "parts");
+    g_autoptr(json_t) rows = json_array();
+    for (size_t i = 0; i < MIN(json_array_size(parts), MOST_PARTS_DRAWN); i++) {
+        const json_t *part = json_array_get(parts, i);
+        if (json_equal(json_object_get(part, "module"), json_object_get(json_array_get(parts, 0), "module")))
+            json_array_append_new(rows, json_pack("{s:s, s:{s:f, s:f}}", "name", fc_text_in(part, "name"),
+                                                  "parts", "not yet started", fc_number_in(part, "start_s"),
+                                                  "running", fc_number_in(part, "held_s")));
+    }
+    fc_axis time = fc_axis_to("time", fc_number_in(run, "time_s"), FC_SECONDS);
+    fc_stacked_bars(out, rows, time, "When each job ran");
+}
+
+static void draw_parts(GString *out, const json_t *run) {
+    fc_html(out, "<h2>Modules</h2>\n<p class=\"aside\">The shares of the run for which their nodes were "
+                 "held, and computed.</p>\n");
+    fc_html_table(out, fc_modules_table(run));
+    if (json_object_get(run, "waiting_s"))
+        draw_jobs(out, run);
+    fc_html_table(out, fc_parts_table(run, MOST_PARTS_DRAWN));
+}
+
 void fc_html_run_details(GString *out, const json_t *run) {
     const json_t *profile = json_object_get(run, "profile");
     const json_t *notes = json_object_get(run, "notes");
     if (profile && fc_number_in(run, "time_s") > 0) {
         fc_html_streams(out, run);
+        if (json_object_get(run, "parts"))
+            draw_parts(out, run);
         if (json_object_get(profile, "sm_occupancy"))
             draw_occupancy(out, profile);
         draw_breakdown(out, run);

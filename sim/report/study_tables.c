@@ -74,10 +74,10 @@ static json_t *table_of(const json_t *points, const json_t *keys) {
         const char *key, *heading;
         fc_type type;
         double unit;
-    } figures[] = {{"time_s", "time", FC_SECONDS, 1},
-                   {"gflops", "rate", FC_FLOP_RATE, 1e9},
-                   {"power_w", "power", FC_WATTS, 1},
-                   {"gflops_per_watt", "Gflop/s/W", FC_NUMBER, 1}};
+    } figures[] = {
+        {"time_s", "time", FC_SECONDS, 1},       {"gflops", "rate", FC_FLOP_RATE, 1e9},
+        {"waiting_s", "waiting", FC_SECONDS, 1}, {"utilisation", "Booster busy, %", FC_NUMBER, 100},
+        {"power_w", "power", FC_WATTS, 1},       {"gflops_per_watt", "Gflop/s/W", FC_NUMBER, 1}};
     bool shown[G_N_ELEMENTS(figures)];
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         shown[i] = any_has(points, figures[i].key);

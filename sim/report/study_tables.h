@@ -11,6 +11,8 @@ json_t *fc_sweep_table(const json_t *sweep);
 json_t *fc_tuning_table(const json_t *tuning);
 json_t *fc_critical_path_table(const json_t *run);
 json_t *fc_waits_table(const json_t *run);
+json_t *fc_parts_table(const json_t *run, size_t most);
+json_t *fc_modules_table(const json_t *run);
 
 /* "55.3 Tflop/s", or the time of a run that has no rate. */
 char *fc_run_figure(const json_t *run);

@@ -9,6 +9,7 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload);
 void fc_text_sweep(GString *out, const json_t *sweep);
 void fc_text_tuning(GString *out, const json_t *tuning);
 void fc_text_explanation(GString *out, const json_t *explanation);
+void fc_text_parts(GString *out, const json_t *run);
 void fc_text_links(GString *out, const json_t *run);
 void fc_text_platform(GString *out, const json_t *platform);
 void fc_text_probe(GString *out, const json_t *probe, const char *path);

@@ -85,6 +85,9 @@ static void append_headline(GString *out, const json_t *run, const fc_workload *
     append_time(out, fc_number_in(run, "time_s"));
     append_interval(out, run);
     append_measured(out, run);
+    if (json_object_get(run, "waiting_s"))
+        g_string_append_printf(out, "  Waiting   %s for nodes, over all jobs\n",
+                               fc_quantity(fc_number_in(run, "waiting_s"), FC_SECONDS).text);
     if (json_object_get(run, "energy_j")) {
         g_string_append_printf(out, "  Energy    %s, at a mean of %s",
                                fc_joules(fc_number_in(run, "energy_j")).text,
@@ -188,6 +191,7 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload) {
     if (fc_number_in(run, "time_s") > 0)
         append_breakdown(out, run);
     fc_text_launches(out, run);
+    fc_text_parts(out, run);
     if (json_array_size(json_object_get(run, "links")) > 0)
         g_string_append_c(out, '\n');
     fc_text_links(out, run);

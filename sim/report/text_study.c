@@ -25,6 +25,16 @@ static void append_table(GString *out, json_t *table, bool labelled) {
     json_decref(table);
 }
 
+void fc_text_parts(GString *out, const json_t *run) {
+    enum { MOST_SHOWN = 12 };
+    if (!json_object_get(run, "parts"))
+        return;
+    g_string_append_c(out, '\n');
+    append_table(out, fc_parts_table(run, MOST_SHOWN), true);
+    append_table(out, fc_modules_table(run), true);
+    g_string_truncate(out, out->len - 1);
+}
+
 void fc_text_sweep(GString *out, const json_t *sweep) {
     enum { MOST_FAILURES_SHOWN = 10 };
     append_table(out, fc_sweep_table(sweep), false);

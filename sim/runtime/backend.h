@@ -18,6 +18,8 @@ typedef struct {
 struct fc_rank {
     fc_process *process;
     fc_comm world;
+    int id, part;    /* among all of the job's */
+    fc_comm parents; /* with no rank if it was not spawned */
     int activity;
     GSList *memory;
 };

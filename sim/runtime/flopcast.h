@@ -33,6 +33,7 @@ typedef struct {
         cpu_share; /* in a job that splits calls, the part at which its cores and accelerator end together */
 } fc_place;
 
+/* The ranks that started with this one: the job's first ones, or a spawned part. */
 const fc_comm *fc_world(const fc_rank *rank);
 fc_place fc_place_of(const fc_rank *rank, int world_rank);
 
@@ -109,7 +110,9 @@ struct fc_kernel {
     double (*bytes)(double m, double n, double k); /* to and from memory */
     /* What a simulated call does to control data, in place of the body; NULL for nothing. */
     void (*stand_in)(const fc_call *call, uint64_t seed);
-    bool single; /* its flops are in single precision */
+    double
+        share_of_dgemm; /* its usual rate on a core, for platforms that do not state one; 0 for all of it */
+    bool single;        /* its flops are in single precision */
 };
 
 typedef struct fc_request fc_request;
@@ -133,6 +136,9 @@ void fc_return_to_accelerator(fc_rank *rank, int64_t bytes);
 
 /* Work of which only the time is known. In a replay that is the recording machine's time. */
 void fc_spend(fc_rank *rank, double time_s);
+
+/* Lets time pass, with its cores idle. */
+void fc_pause(fc_rank *rank, double time_s);
 
 /* ---- Host threads, and streams of work for the accelerator, with CUDA's meaning ---- */
 
@@ -214,6 +220,10 @@ bool fc_test(fc_rank *rank, fc_request *request);
 /* Completes and frees a request, which may be NULL. For a receive, returns the sender. */
 int fc_wait(fc_rank *rank, fc_request *request);
 
+/* Waits until one of the requests is complete, and returns the first such, for which fc_wait must be called
+ * next. Some, but not all, may be NULL. */
+int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count);
+
 void fc_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes);
 int fc_recv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes);
 
@@ -280,6 +290,113 @@ void fc_ring_level(fc_ring *ring);
 /* Gives everyone every piece, in size - 1 exchanges with alternate neighbours. */
 void fc_ring_roll(const fc_ring *ring);
 
+/* ---- Modules, and ranks that are spawned on them ---- */
+
+enum { FC_MAX_MODULES = 8 };
+
+/* A group of a job's ranks, one on each of some nodes of a module. The parts that start the run come first. A
+ * spawned one goes through `prepare` and `run` each time that it is spawned. */
+typedef struct {
+    const char *name;
+    const char *where, *key; /* its user wrote it; or else the setting that decides its size */
+    int module;
+    int64_t ranks;
+    int64_t spare_nodes; /* that it holds besides */
+    bool spawned;
+} fc_part;
+
+int fc_part_of(const fc_rank *rank);
+
+/* An inter-communicator to those who spawned this rank; NULL if none did. In one, `size` and the ranks of
+ * peers are the other side's, and there are no collectives. */
+const fc_comm *fc_parents(const fc_rank *rank);
+
+/* Collective. Starts a part, as MPI_Comm_spawn does, and returns the inter-communicator to it. */
+fc_comm fc_spawn(const fc_comm *parents, int part);
+
+/* Collective over the same ranks. Waits until that part has ended. */
+void fc_release(const fc_comm *parents, const fc_comm *children);
+
+/* Collective. In a `pooled` job a part has nodes only from fc_reserve to fc_give_back, or from its spawn to
+ * its release. Requests wait in order for each module. A real run has no pool, and never waits. */
+void fc_reserve(const fc_comm *comm, const int *parts, int count);
+void fc_give_back(const fc_comm *comm, const int *parts, int count);
+
+/* An array of `units` that lies in even shares on the ranks of each side of an inter-communicator. */
+typedef struct {
+    const fc_comm *other_side;
+    int own_size;
+    int tag;
+    int64_t units, unit_bytes;
+    fc_data share; /* this rank's */
+} fc_shares;
+
+static inline int64_t fc_share_start(int64_t units, int rank, int size) {
+    return units / size * rank + units % size * rank / size;
+}
+
+/* The most requests that the next call makes. */
+static inline int fc_shares_peers(const fc_shares *shares) {
+    return shares->other_side->size / shares->own_size + 2;
+}
+
+/* Starts to move the array to the other side, or from it. Returns the number of requests. */
+int fc_shares_post(const fc_shares *shares, bool sending, fc_request **requests);
+void fc_shares_move(const fc_shares *shares, bool sending);
+
+/* ---- Task graphs, after OmpSs ----
+ * Tasks run on parts, as their data allows, with the result that they would have in the order of their list.
+ * Data starts on the first part, which spawns the others and relays between them. */
+
+enum { FC_READS = 1, FC_WRITES = 2, FC_MAX_GRAPH_PARTS = 64, FC_MAX_GRAPH_DATA = 4096 };
+
+typedef struct {
+    int datum;
+    unsigned mode;
+} fc_access;
+
+typedef struct {
+    int64_t doubles;
+    bool returned; /* to the first part, at the end */
+} fc_datum;
+
+typedef struct {
+    int part;
+    const fc_access *accesses; /* each datum at most once */
+    int access_count;
+} fc_graph_task;
+
+typedef struct {
+    const fc_datum *data;
+    const fc_graph_task *tasks;
+    int data_count, task_count, part_count;
+    int64_t passes; /* through the list */
+} fc_graph;
+
+/* What each part has to do. It is made once, in `plan`, and refers to the graph's arrays. */
+typedef struct fc_graph_plan fc_graph_plan;
+fc_graph_plan *fc_graph_plan_new(fc_graph graph);
+void fc_graph_plan_free(fc_graph_plan *plan);
+bool fc_graph_keeps(const fc_graph_plan *plan, int part, int datum);
+
+/* All ranks of a task's part call it together, each with its shares of all data. To keep transfers going, it
+ * computes by fc_offload_watching. */
+typedef void fc_task_body(fc_rank *rank, int task, int64_t pass, const fc_data *shares, fc_watch *watch,
+                          void *context);
+
+typedef struct fc_graph_run fc_graph_run;
+fc_graph_run *fc_graph_prepare(fc_rank *rank, const fc_graph_plan *plan);
+
+typedef struct {
+    fc_task_body *body;
+    void (*finish)(const fc_comm *other_side, void *context); /* optional: on each side, before a release */
+    void *context;
+    int spawning; /* the activity that spawns and releases are booked to */
+} fc_graph_hooks;
+
+/* Every part calls it. */
+void fc_graph_execute(fc_graph_run *run, const fc_graph_hooks *hooks);
+
 /* ---- Repetition, which means the plain thing natively and under --exact, and may cost less otherwise ----
  */
 
@@ -314,18 +431,30 @@ typedef struct {
     int64_t bytes_per_rank;             /* 0 if unknown */
     int64_t accelerator_bytes_per_rank; /* the same, of those that have one */
     const void *trace;                  /* that a replay has read */
+    int module_count;                   /* 0 for a real run with no platform */
+    struct {
+        char name[64];
+        int64_t nodes;
+    } modules[FC_MAX_MODULES];
 } fc_room;
+
+/* The module of that name, or `otherwise` if the name is NULL or there is no platform; -1 if there is none.
+ */
+int fc_module_named(const fc_room *room, const char *name, int otherwise);
 
 enum { FC_TYPICAL_CALLS = 4 };
 
 typedef struct {
     int64_t ranks;
-    double flops;           /* that the rate is quoted for; 0 for no rate */
-    double repetitions;     /* that the time is divided by */
-    double events;          /* roughly, in an exact run; small jobs are always simulated exactly */
-    double events_a_step;   /* of its main loop, which decide what a sampled run costs */
-    bool resident;          /* accelerator ranks keep their memory on the accelerator */
-    int64_t host_threads;   /* of a rank, in fc_parallel; 0 for one */
+    double flops;         /* that the rate is quoted for; 0 for no rate */
+    double repetitions;   /* that the time is divided by */
+    double events;        /* roughly, in an exact run; small jobs are always simulated exactly */
+    double events_a_step; /* of its main loop, which decide what a sampled run costs */
+    bool resident;        /* accelerator ranks keep their memory on the accelerator */
+    int64_t host_threads; /* of a rank, in fc_parallel; 0 for one */
+    const fc_part *parts; /* of a modular workload, in place of `ranks` */
+    int part_count;
+    bool pooled;            /* its parts take turns on the nodes */
     bool lists_launches;    /* the result names each of them */
     const char *refusal;    /* why the settings do not go together, or NULL, ... */
     const char *refused_at; /* ... and the record at fault, if one is */
@@ -340,6 +469,10 @@ typedef struct {
 typedef struct {
     double value;
     bool passed;
+    struct {
+        const char *name;
+        double value;
+    } figures[4]; /* more that the result is to show */
 } fc_verdict;
 
 typedef struct {
@@ -350,10 +483,12 @@ typedef struct {
     const char *ranks_key, *size_key; /* the settings that decide the number of ranks, and their memory */
     const char *const *activities;    /* ends with NULL */
     bool spread;                      /* unless the layout says otherwise, each rank has a node of its own */
+    bool modular;                     /* its demand is made of parts */
     bool streaming; /* its ranks fill streams, and unless the layout says otherwise each has an accelerator */
 
     /* Fills in optional settings that are still zero, and says what the job needs. */
     fc_demand (*plan)(void *settings, fc_room room);
+    void (*forget)(void *settings); /* optional: frees what `plan` has put in them */
     double (*memory)(const void *settings, int world_rank);
 
     /* Of a streaming workload: its unlike launches from 0 on, until it returns false, so that one that can

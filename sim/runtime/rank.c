@@ -2,7 +2,7 @@
 #include "runtime/backend.h"
 
 void fc_rank_clear(fc_rank *rank) {
-    g_slist_free_full(rank->memory, g_free);
+    g_slist_free_full(g_steal_pointer(&rank->memory), g_free);
 }
 
 const fc_comm *fc_world(const fc_rank *rank) {
@@ -10,7 +10,24 @@ const fc_comm *fc_world(const fc_rank *rank) {
 }
 
 fc_place fc_place_of(const fc_rank *rank, int world_rank) {
-    return rank->process->places[world_rank];
+    return rank->process->places[rank->id - rank->world.me + world_rank];
+}
+
+int fc_part_of(const fc_rank *rank) {
+    return rank->part;
+}
+
+const fc_comm *fc_parents(const fc_rank *rank) {
+    return rank->parents.rank ? &rank->parents : NULL;
+}
+
+int fc_module_named(const fc_room *room, const char *name, int otherwise) {
+    if (!name || room->module_count == 0)
+        return otherwise;
+    for (int module = 0; module < room->module_count; module++)
+        if (g_str_equal(room->modules[module].name, name))
+            return module;
+    return -1;
 }
 
 int fc_activity(fc_rank *rank, int activity) {

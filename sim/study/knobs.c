@@ -80,7 +80,7 @@ static json_t *grid_near(double rows, int64_t ranks) {
         best = 1;
     for (int64_t p = (int64_t)ceil(rows / leeway); p <= ranks && (double)p <= rows * leeway; p++)
         best = ranks % p < ranks % best ? p : best;
-    return json_sprintf("%" PRId64 "x%" PRId64, best, ranks / best);
+    return json_sprintf("%" PRId64 "x%" PRId64, best, best > 0 ? ranks / best : 1);
 }
 
 /* Flatter and taller grids; and where a policy can place them, half and twice the ranks. */

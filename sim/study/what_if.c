@@ -64,27 +64,44 @@ static void faster_buses(const fc_what_if *change, fc_platform *platform) {
 }
 
 static void faster_links(const fc_what_if *change, fc_platform *platform) {
-    fc_network *network = &platform->network;
-    network->bandwidth *= more;
-    for (const fc_setting *setting = network->topology->settings; setting->key; setting++)
-        if (setting->type == FC_BANDWIDTH)
-            *(double *)(void *)((char *)network->shape + setting->offset) *= more;
+    for (fc_network *network = platform->modules; network < platform->modules + platform->module_count;
+         network++) {
+        network->bandwidth *= more;
+        for (const fc_setting *setting = network->topology->settings; setting->key; setting++)
+            if (setting->type == FC_BANDWIDTH)
+                *(double *)(void *)((char *)network->shape + setting->offset) *= more;
+    }
     for (int node = 0; node < platform->node_count; node++)
         platform->nodes[node].link_bandwidth *= more;
-    for (guint i = 0; i < network->wires->len; i++) {
-        shorten(&((fc_wire *)network->wires->pdata[i])->byte_s);
-        shorten(&((fc_wire *)network->wires->pdata[i])->loaded_byte_s);
+    for (guint i = 0; i < platform->wires->len; i++) {
+        shorten(&((fc_wire *)platform->wires->pdata[i])->byte_s);
+        shorten(&((fc_wire *)platform->wires->pdata[i])->loaded_byte_s);
     }
 }
 
 static void less_latency(const fc_what_if *change, fc_platform *platform) {
-    platform->network.hop_latency_s /= more;
-    for (guint i = 0; i < platform->network.wires->len; i++)
-        shorten(&((fc_wire *)platform->network.wires->pdata[i])->latency_s);
+    for (int module = 0; module < platform->module_count; module++)
+        platform->modules[module].hop_latency_s /= more;
+    for (int i = 0; i < platform->gateways_count; i++)
+        platform->gateways[i].latency_s /= more;
+    for (guint i = 0; i < platform->wires->len; i++)
+        shorten(&((fc_wire *)platform->wires->pdata[i])->latency_s);
     for (fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++) {
         shorten_port(&type->port);
         shorten_port(&type->inner_port);
         shorten(&type->inner_wire.latency_s);
+    }
+}
+
+static void faster_gateways(const fc_what_if *change, fc_platform *platform) {
+    for (int i = 0; i < platform->gateways_count; i++)
+        platform->gateways[i].bandwidth *= more;
+}
+
+static void faster_spawns(const fc_what_if *change, fc_platform *platform) {
+    for (int module = 0; module < platform->module_count; module++) {
+        platform->modules[module].spawn_s /= more;
+        platform->modules[module].spawn_rank_s /= more;
     }
 }
 
@@ -115,7 +132,7 @@ static void mend_links(const fc_what_if *change, fc_platform *platform) {
 }
 
 static void mend_pairs(const fc_what_if *change, fc_platform *platform) {
-    g_hash_table_remove_all(platform->network.node_wires);
+    g_hash_table_remove_all(platform->node_wires);
 }
 
 /* The repair of the worst node, and of all that stand out: of two that are equally slow, neither matters
@@ -157,10 +174,10 @@ static void add_repairs(GArray *changes, const fc_job *job, bool of_links) {
 }
 
 static void add_pair_repair(GArray *changes, const fc_platform *platform) {
-    guint pairs = g_hash_table_size(platform->network.node_wires);
+    guint pairs = g_hash_table_size(platform->node_wires);
     if (pairs == 0)
         return;
-    g_autoptr(GList) keys = g_hash_table_get_keys(platform->network.node_wires);
+    g_autoptr(GList) keys = g_hash_table_get_keys(platform->node_wires);
     int from = (int)(*(const int64_t *)keys->data / FC_MAX_NODES);
     int to = (int)(*(const int64_t *)keys->data % FC_MAX_NODES);
     fc_what_if repair = {
@@ -218,6 +235,16 @@ GArray *fc_what_ifs_for(const fc_job *job) {
         changes, job,
         (fc_what_if){"bus", "A bus to the accelerators that is 10 % faster", faster_buses, ALL, ALL, true},
         true);
+    if (job->platform->gateways_count > 0)
+        g_array_append_vals(changes,
+                            &(fc_what_if){"gateway", g_strdup("Gateways with 10 % more bandwidth"),
+                                          faster_gateways, ALL, ALL, true},
+                            1);
+    if (job->starting < job->ranks)
+        g_array_append_vals(
+            changes,
+            &(fc_what_if){"spawn", g_strdup("A spawn that is 10 % faster"), faster_spawns, ALL, ALL, true},
+            1);
     const fc_what_if general[] = {
         {"memory", g_strdup("Memory with 10 % more bandwidth"), faster_memory, ALL, ALL, true},
         {"link", g_strdup("Links with 10 % more bandwidth"), faster_links, ALL, ALL, true},

@@ -21,7 +21,8 @@ void fc_breakdown_clear(fc_breakdown *breakdown) {
 
 void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event) {
     fc_tally *tally = &breakdown->kinds[breakdown->places[event->rank].kind];
-    tally->activity_s[event->activity] += event->weight * (event->end_s - breakdown->last_end_s[event->rank]);
+    *(event->kind == FC_EVENT_ABSENT ? &tally->idle_s : &tally->activity_s[event->activity]) +=
+        event->weight * (event->end_s - breakdown->last_end_s[event->rank]);
     double spent_s = event->weight * (event->end_s - event->start_s);
     if (fc_event_computes(event)) {
         breakdown->kernel_s[event->kernel] += spent_s;

@@ -74,7 +74,7 @@ void fc_critical_path_observe(fc_critical_path *path, const fc_event *event) {
     if (event->cause) {
         fc_place late = path->cast->places[event->cause->rank];
         double late_s = event->weight * (MIN(event->cause->end_s, event->end_s) - event->start_s);
-        if (late_s > 0) {
+        if (late_s > 0 && event->kind != FC_EVENT_ABSENT) {
             path->late_s[path->cast->places[event->rank].kind * path->kinds + late.kind] += late_s;
             path->node_late_s[late.node] += late_s;
         }

@@ -12,6 +12,9 @@ typedef enum {
     FC_EVENT_RING,    /* rounds of a roll that were merged */
     FC_EVENT_ISSUE,   /* a call that puts work in a stream */
     FC_EVENT_STREAM,  /* a wait for a stream */
+    FC_EVENT_SPAWN,   /* a wait for nodes, or for spawned ranks to start or end */
+    FC_EVENT_PAUSE,
+    FC_EVENT_ABSENT, /* until it is spawned */
 
     /* What its accelerator does meanwhile, in any order. The first three are as in fc_operation_kind. */
     FC_EVENT_LAUNCH,

@@ -65,7 +65,7 @@ void fc_profile_observe(fc_profile *profile, const fc_event *event) {
     /* A rank's wait for a tiled DGEMM counts its flops. */
     if (event->kind == FC_EVENT_LAUNCH && fc_kernels[event->kernel]->flops && event->kernel != FC_DGEMM_SLOT)
         spread(bins_of(profile, FLOPS), BINS, event->start_s / profile->bin_s, end, flops_of(event));
-    if (fc_event_is_on_device(event))
+    if (fc_event_is_on_device(event) || event->kind == FC_EVENT_ABSENT)
         return;
     spread(bins_of(profile, series_of(profile->cast->places[event->rank].kind, event->activity)), BINS,
            event->start_s / profile->bin_s, end, event->weight * (event->end_s - event->start_s));

@@ -105,10 +105,16 @@ static void put_occupancy(writer *to, const fc_event *event) {
 
 static void put_event(writer *to, const fc_event *event) {
     static const char *const categories[] = {"kernel",  "accelerator", "send",  "wait for receiver",
-                                             "receive", "merged roll", "issue", "wait for stream"};
+                                             "receive", "merged roll", "issue", "wait for stream",
+                                             "spawn",   "pause"};
     double start_us = microseconds(to, event->start_s);
     double end_us = microseconds(to, event->end_s);
     span *run = &to->spans[event->rank];
+    if (event->kind == FC_EVENT_ABSENT) {
+        close_span(to, event->rank);
+        run->open = false;
+        return;
+    }
     if (!run->open || run->activity != event->activity) {
         close_span(to, event->rank);
         *run = (span){event->activity, start_us, end_us, true};
@@ -119,7 +125,7 @@ static void put_event(writer *to, const fc_event *event) {
     json_t *details = computes ? json_pack("{s:I, s:I, s:I}", "m", (json_int_t)event->m, "n",
                                            (json_int_t)event->n, "k", (json_int_t)event->k)
                       : !fc_event_is_messaging(event)
-                          ? json_pack("{s:i}", "stream", event->tag)
+                          ? json_pack("{s:i}", event->kind == FC_EVENT_SPAWN ? "part" : "stream", event->tag)
                           : json_pack("{s:i, s:i, s:I}", "peer", event->peer, "tag", event->tag, "bytes",
                                       (json_int_t)event->bytes);
     json_object_set_new(details, "activity", json_string(to->names->activities[event->activity]));

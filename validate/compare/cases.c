@@ -4,10 +4,12 @@
 enum {
     PLAIN = 1U << FC_SHARED_MEMORY | 1U << FC_USERS_LAUNCHER,
     UNEQUAL = 1U << FC_UNEQUAL_RANKS,
+    TCP = 1U << FC_LOOPBACK_TCP,
     ANY_NETWORK = PLAIN | 1U << FC_LOOPBACK_TCP
 };
 
-static const char linpack[] = "Linpack", messages[] = "Communication-bound", streams[] = "Streams";
+static const char linpack[] = "Linpack", messages[] = "Communication-bound", streams[] = "Streams",
+                  offload[] = "Cluster and Booster";
 
 const fc_suite_case fc_suite_cases[] = {
     {linpack, PLAIN, "linpack n=4000 nb=128 grid=1x1", "n=400"},
@@ -36,5 +38,10 @@ const fc_suite_case fc_suite_cases[] = {
      NULL},
     {streams, PLAIN, "sar size=128 frames=400 ranks=1 contexts=funneled backend=host", "frames=8"},
     {streams, PLAIN, "sar size=128 frames=400 ranks=1 host_threads=1 streams=2 backend=host", NULL},
+    {offload, TCP, "pic placement=cluster cluster_nodes=1 n=160 particles=32 steps=80", NULL},
+    {offload, TCP, "pic placement=booster booster_nodes=1 n=200 particles=12 steps=100", NULL},
+    {offload, TCP, "pic placement=split cluster_nodes=1 booster_nodes=1 n=160 particles=32 steps=80",
+     "n=20 steps=3"},
+    {offload, TCP, "task-pipeline", NULL},
     {0},
 };

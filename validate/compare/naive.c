@@ -13,7 +13,7 @@ static double one_way_s(const fc_wire *wire, const fc_port *from, const fc_port 
 
 static void simplify_wire(fc_wire *wire, const fc_port *from, const fc_port *to, double link_bandwidth) {
     enum { LONG_BYTES = 4 << 20 };
-    if (wire->rendezvous_bytes == INT64_MAX)
+    if (!wire || wire->rendezvous_bytes == INT64_MAX)
         return;
     double latency_s = one_way_s(wire, from, to, link_bandwidth, 1);
     double byte_s = (one_way_s(wire, from, to, link_bandwidth, LONG_BYTES) - latency_s) / LONG_BYTES;
@@ -29,11 +29,14 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
     fc_node_type *types = naive->types;
     for (int from = 0; from < naive->type_count; from++)
         for (int to = 0; to < naive->type_count; to++)
-            simplify_wire((fc_wire *)naive->network.matrix[from * naive->type_count + to], &types[from].port,
+            simplify_wire((fc_wire *)naive->matrix[from * naive->type_count + to], &types[from].port,
                           &types[to].port, MIN(types[from].link_bandwidth, types[to].link_bandwidth));
-    g_hash_table_remove_all(naive->network.node_wires);
-    naive->network.rails = INT32_MAX;
-    naive->network.probes = 1;
+    g_hash_table_remove_all(naive->node_wires);
+    for (fc_network *network = naive->modules; network < naive->modules + naive->module_count; network++) {
+        network->rails = INT32_MAX;
+        network->probes = 1;
+        network->spawn_s = network->spawn_rank_s = 0;
+    }
     for (fc_node_type *type = types; type < types + naive->type_count; type++) {
         simplify_wire(&type->inner_wire, &type->inner_port, &type->inner_port, type->inner_bandwidth);
         type->port = type->inner_port = (fc_port){0};

@@ -85,6 +85,7 @@ fc_evidence *fc_evidence_new(int64_t nodes, int64_t cores) {
                               .nodes_seen = g_ptr_array_new_with_free_func(free_node),
                               .runs = g_ptr_array_new_with_free_func(free_run),
                               .bus = g_array_new(FALSE, FALSE, sizeof(fc_timing)),
+                              .spawns = fc_samples_new(),
                               .notes = json_array()};
     return evidence;
 }
@@ -95,6 +96,7 @@ void fc_evidence_free(fc_evidence *evidence) {
     g_ptr_array_unref(evidence->nodes_seen);
     g_ptr_array_unref(evidence->runs);
     g_array_unref(evidence->bus);
+    g_array_unref(evidence->spawns);
     g_free(evidence->bus_source);
     json_decref(evidence->notes);
     g_free(evidence);

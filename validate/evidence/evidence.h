@@ -75,6 +75,7 @@ typedef struct {
     GArray *bus;             /* of fc_timing: copies between a host and its accelerator */
     double device_bandwidth; /* of the accelerator's memory */
     char *bus_source;
+    GArray *spawns; /* the seconds that starting a process took */
     json_t *notes;
 } fc_evidence;
 

@@ -116,6 +116,12 @@ bool fc_import_probe(const fc_import *file) {
     for (size_t i = 0; i < json_array_size(json_object_get(probe, "links")); i++)
         if (!read_link(file, json_array_get(json_object_get(probe, "links"), i), count))
             return false;
+    for (size_t i = 0; i < json_array_size(json_object_get(probe, "spawn_s")); i++) {
+        double time_s = json_number_value(json_array_get(json_object_get(probe, "spawn_s"), i));
+        if (!(time_s > 0 && time_s < 1e3))
+            return spoilt(file, "times of spawns");
+        g_array_append_val(file->evidence->spawns, time_s);
+    }
     fc_import_found(file, "probe", true);
     return true;
 }

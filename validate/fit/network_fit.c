@@ -172,10 +172,9 @@ static void write_types(fc_draft *draft, fc_config *network, GArray *links, cons
         write_pair(draft, network, &g_array_index(links, fc_link_fit, i));
 }
 
-static void fit_between(fc_draft *draft, const fc_platform *before) {
-    g_autoptr(GArray) links =
-        links_of(draft, FC_BETWEEN, 0, ((const fc_wire *)before->network.wires->pdata[0])->rendezvous_bytes,
-                 before->network.bandwidth);
+static void fit_between(fc_draft *draft, const fc_platform *before, int module) {
+    const fc_network *old = &before->modules[module];
+    g_autoptr(GArray) links = links_of(draft, FC_BETWEEN, 0, old->wire->rendezvous_bytes, old->bandwidth);
     if (links->len == 0) {
         if (before->node_count > 1 && !draft->has_base)
             fc_draft_undetermined(draft, "Messages between nodes: all of their figures.");
@@ -183,23 +182,25 @@ static void fit_between(fc_draft *draft, const fc_platform *before) {
     }
     g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);
     fc_fit_links(links, ports, (int)draft->types->len);
-    fc_config *network = fc_draft_group(draft->settings, "network");
+    fc_config *network = fc_module_group(draft->settings, module);
     const fc_config *nodes = fc_config_get(draft->settings, "nodes");
     const fc_link_fit *first = &g_array_index(links, fc_link_fit, 0);
     fc_draft_remove(network, port_keys);
     fc_draft_remove(network, wire_keys + (first->wire.latency_s.count == 0));
     for (int i = 0; i < fc_config_count(nodes); i++) {
+        if (before->types[i].module != module)
+            continue;
         fc_draft_remove(fc_config_at(nodes, i), port_keys);
         fc_draft_remove(fc_config_at(nodes, i), (const char *const[]){"bandwidth", NULL});
     }
     if (!first->only_short)
-        write_bandwidth(network, first->capacity, &before->network, basis_of(first));
+        write_bandwidth(network, first->capacity, old, basis_of(first));
     double both_ways = 2 * fc_best_bandwidth(first->medians[FC_EXCHANGE]) / first->capacity;
     if (both_ways > 0)
         fc_draft_quantity(network, "both_ways", CLAMP(both_ways, 1, 2), FC_NUMBER, basis_of(first));
     write_wire(network, first);
     if (draft->probed_types > 1)
-        write_types(draft, network, links, ports, &before->network);
+        write_types(draft, network, links, ports, old);
     else
         write_port(network, ports, first);
     for (guint i = 0; i < links->len; i++) {
@@ -220,16 +221,25 @@ bool fc_fit_network(fc_draft *draft, GError **error) {
     g_autoptr(fc_platform) before = fc_draft_platform(draft, error);
     if (!before)
         return false;
-    for (int type = 0; type < (int)draft->types->len; type++)
-        for (int known = 0; known < before->type_count; known++)
-            if (g_str_equal(before->types[known].name, ((const fc_config *)draft->types->pdata[type])->name))
-                fit_within(draft, type, &before->types[known]);
-    fit_between(draft, before);
+    int module = 0; /* of the first type that the evidence speaks of */
+    for (int type = 0; type < (int)draft->types->len; type++) {
+        for (int known = 0; known < before->type_count; known++) {
+            if (!g_str_equal(before->types[known].name, ((const fc_config *)draft->types->pdata[type])->name))
+                continue;
+            fit_within(draft, type, &before->types[known]);
+            module = type == 0 ? before->types[known].module : module;
+        }
+    }
+    fit_between(draft, before, module);
+    if (draft->evidence->spawns->len > 0)
+        fc_draft_quantity(fc_module_group(draft->settings, module), "spawn",
+                          fc_median(draft->evidence->spawns), FC_SECONDS,
+                          (fc_basis){FC_MEASURED, "the probe"});
     const fc_link_evidence *last = draft->evidence->links->len > 0
                                        ? draft->evidence->links->pdata[draft->evidence->links->len - 1]
                                        : NULL;
     if (last && last->probes > 0)
-        fc_draft_quantity(fc_draft_group(draft->settings, "network"), "probes", (double)last->probes,
-                          FC_COUNT, (fc_basis){FC_MEASURED, last->source});
+        fc_draft_quantity(fc_module_group(draft->settings, module), "probes", (double)last->probes, FC_COUNT,
+                          (fc_basis){FC_MEASURED, last->source});
     return true;
 }

@@ -38,7 +38,7 @@ static char *load(fc_cuda_blas *blas) {
 
 char *fc_cuda_multiply(fc_cuda_blas **blas, const fc_call *dgemm) {
     char *failure = *blas ? NULL : load(*blas = g_new0(fc_cuda_blas, 1));
-    if (failure || dgemm->k == 0)
+    if (!(*blas)->dgemm || failure || dgemm->k == 0)
         return failure;
     cublasStatus_t status = (*blas)->dgemm(
         (*blas)->handle, CUBLAS_OP_N, dgemm->option[0] ? CUBLAS_OP_T : CUBLAS_OP_N, (size_t)dgemm->m,

@@ -7,21 +7,24 @@
 fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi) {
     fc_comm comm = {.rank = rank};
     MPI_Comm_rank(mpi, &comm.me);
-    MPI_Comm_size(mpi, &comm.size);
+    int inter = 0;
+    MPI_Comm_test_inter(mpi, &inter);
+    (inter ? MPI_Comm_remote_size : MPI_Comm_size)(mpi, &comm.size);
     comm.group = g_malloc(sizeof(fc_group) + sizeof(int) * (size_t)comm.size);
     comm.group->mpi = mpi;
-    int me = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &me);
-    MPI_Allgather(&me, 1, MPI_INT, comm.group->world, 1, MPI_INT, mpi);
+    MPI_Allgather(&rank->id, 1, MPI_INT, comm.group->world, 1, MPI_INT, mpi);
     fc_native(rank)->groups = g_slist_prepend(fc_native(rank)->groups, comm.group);
     return comm;
 }
 
-fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed, fc_native_access access) {
+fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, int first, uint64_t seed,
+                            fc_native_access access) {
     fc_native_rank *rank = fc_native_rank_alloc(places, seed, access);
+    MPI_Comm_rank(mpi, &rank->common.id);
+    rank->common.id += first;
     rank->common.world = fc_native_comm(&rank->common, mpi);
     rank->helper = fc_helper_new(access.backend);
-    fc_place place = places[rank->common.world.me];
+    fc_place place = places[rank->common.id];
     fc_kernel_threads(place.threads);
     if (place.accelerator >= 0)
         fc_feeder_context(&rank->common); /* which takes a GPU some tenths of a second */
@@ -29,7 +32,8 @@ fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed,
 }
 
 static void free_group(void *group) {
-    MPI_Comm_free(&((fc_group *)group)->mpi);
+    if (((fc_group *)group)->mpi != MPI_COMM_NULL)
+        MPI_Comm_free(&((fc_group *)group)->mpi);
     g_free(group);
 }
 
@@ -153,4 +157,37 @@ bool fc_test(fc_rank *rank, fc_request *request) {
     if (request)
         MPI_Request_get_status(request->mpi, &done, MPI_STATUS_IGNORE);
     return done;
+}
+
+int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
+    for (int i = 0;; i = (i + 1) % count) {
+        if (requests[i] && fc_test(rank, requests[i]))
+            return i;
+        if (i == 0)
+            g_thread_yield();
+    }
+}
+
+enum { EVENT_BATCH = 4096, EVENT_TAG = FC_TAG_COLLECTIVE + 1 };
+
+void fc_native_send_events(FILE *events, int to, MPI_Comm mpi) {
+    g_autofree fc_event *batch = g_new(fc_event, EVENT_BATCH);
+    for (size_t count = EVENT_BATCH; count == EVENT_BATCH;) {
+        count = fread(batch, sizeof *batch, EVENT_BATCH, events);
+        MPI_Ssend(batch, (int)(count * sizeof *batch), MPI_BYTE, to, EVENT_TAG, mpi);
+    }
+}
+
+void fc_native_receive_events(int from, MPI_Comm mpi, void (*take)(fc_event *event, void *context),
+                              void *context) {
+    g_autofree fc_event *batch = g_new(fc_event, EVENT_BATCH);
+    for (int bytes = EVENT_BATCH * sizeof *batch; bytes == EVENT_BATCH * sizeof *batch;) {
+        MPI_Status status;
+        MPI_Recv(batch, bytes, MPI_BYTE, from, EVENT_TAG, mpi, &status);
+        MPI_Get_count(&status, MPI_BYTE, &bytes);
+        for (fc_event *event = batch; event < batch + (size_t)bytes / sizeof *batch; event++) {
+            event->name = NULL; /* another process's address */
+            take(event, context);
+        }
+    }
 }

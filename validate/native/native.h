@@ -6,6 +6,13 @@
 void fc_native_start(void);
 void fc_native_stop(void);
 
+/* Whether fc_spawn has started this process; and then its whole life, which gives its exit status. */
+bool fc_native_is_spawned(void);
+int fc_native_serve_parents(void);
+
+/* The time that this process takes to spawn another and release it. */
+double fc_native_time_spawn(void);
+
 /* Among all the processes that were launched. */
 int fc_native_process(void);
 int fc_native_processes(void);

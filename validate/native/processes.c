@@ -3,7 +3,18 @@
 
 #include <mpi.h>
 
+/* Open MPI reaches spawned processes by TCP, and shuns the loopback interface, which may be a lone host's
+ * only one. */
+static void keep_to_loopback(void) {
+    bool launched = g_getenv("OMPI_COMM_WORLD_SIZE") || g_getenv("PMI_SIZE") || g_getenv("PMIX_RANK") ||
+                    g_getenv("SLURM_PROCID");
+    if ((!launched || g_strcmp0(g_getenv("OMPI_MCA_orte_num_nodes"), "1") == 0) &&
+        !g_getenv("OMPI_MCA_btl_tcp_if_exclude"))
+        g_setenv("OMPI_MCA_btl_tcp_if_include", "lo", FALSE);
+}
+
 void fc_native_start(void) {
+    keep_to_loopback();
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
 }

@@ -79,6 +79,12 @@ void fc_spend(fc_rank *rank, double time_s) {
     fc_native_record(rank, &event, start_s);
 }
 
+void fc_pause(fc_rank *rank, double time_s) {
+    double start_s = fc_native_mark(rank);
+    g_usleep((gulong)(time_s * G_USEC_PER_SEC));
+    fc_native_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
+}
+
 double fc_now(fc_rank *rank) {
     return fc_native_clock() - fc_native(rank)->start_s;
 }
@@ -99,7 +105,7 @@ fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
 void fc_native_record(fc_rank *rank, fc_event *event, double start_s) {
     if (!fc_native(rank)->events)
         return;
-    event->rank = rank->world.me;
+    event->rank = rank->id;
     event->activity = rank->activity;
     event->start_s = start_s;
     event->end_s = fc_now(rank);

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     fc_rank common;
     fc_process process;
+    const fc_job *job; /* NULL in a probe of messages */
     fc_progress *progress;
     double start_s;
     FILE *events; /* NULL outside the timed part */

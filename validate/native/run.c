@@ -11,7 +11,7 @@
 /* The job's back end on this host, and how many devices it has here. With none, `why` gets the reason. */
 static const fc_accelerator_backend *backend_of(const fc_job *job, int *devices, const char **why) {
     bool wanted = false;
-    for (int rank = 0; rank < job->ranks; rank++)
+    for (int rank = 0; rank < job->starting; rank++)
         wanted = wanted || job->places[rank].accelerator >= 0;
     *why = "this program was built without nvcc";
     *devices = 0;
@@ -33,7 +33,7 @@ static bool take_devices(fc_job *job, int hosts, const fc_accelerator_backend **
     g_autofree int *devices = g_new(int, (size_t)fc_native_processes());
     g_autofree int *taken = g_new0(int, (size_t)hosts);
     MPI_Allgather(&own, 1, MPI_INT, devices, 1, MPI_INT, MPI_COMM_WORLD);
-    for (int rank = 0; rank < job->ranks; rank++)
+    for (int rank = 0; rank < job->starting; rank++)
         if (job->places[rank].accelerator >= 0 && devices[rank] > 0)
             job->places[rank].accelerator = taken[job->places[rank].node]++ % devices[rank];
     return own > 0 || fc_refuse(error, "backend=cuda", "there is no GPU to use: %s", why);
@@ -44,7 +44,7 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
     int me = fc_native_process();
     MPI_Comm host = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, me, MPI_INFO_NULL, &host);
-    double needed = me < job->ranks ? job->workload->memory(job->settings, me) : 0;
+    double needed = me < job->starting ? job->workload->memory(job->settings, me) : 0;
     int leader = me;
     MPI_Allreduce(MPI_IN_PLACE, &needed, 1, MPI_DOUBLE, MPI_SUM, host);
     MPI_Bcast(&leader, 1, MPI_INT, 0, host);
@@ -52,8 +52,10 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
 
     g_autofree int *leaders = g_new(int, (size_t)fc_native_processes());
     MPI_Allgather(&leader, 1, MPI_INT, leaders, 1, MPI_INT, MPI_COMM_WORLD);
-    for (int rank = 0; rank < job->ranks; rank++)
+    for (int rank = 0; rank < job->starting; rank++)
         job->places[rank].node = leaders[rank] == rank ? (*hosts)++ : job->places[leaders[rank]].node;
+    for (int rank = job->starting; rank < job->ranks; rank++)
+        job->places[rank].node = *hosts; /* wherever MPI puts them */
 
     double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return needed <= present ||
@@ -65,10 +67,14 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check) {
     const fc_workload *workload = job->workload;
-    fc_rank *rank = fc_native_rank_new(mpi, job->places, (uint64_t)job->seed,
+    fc_rank *rank = fc_native_rank_new(mpi, job->places, 0, (uint64_t)job->seed,
                                        (fc_native_access){backend_of(job, &(int){0}, &(const char *){NULL}),
                                                           job->contexts, fc_host_threads(job)});
     fc_native_rank *self = fc_native(rank);
+    self->job = job;
+    while (rank->part + 1 < job->demand.part_count &&
+           fc_first_rank_of(&job->demand, rank->part + 1) <= rank->id)
+        rank->part++;
     void *state = workload->prepare(rank, job->settings);
     if (workload->fill)
         workload->fill(state);
@@ -86,9 +92,9 @@ fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *event
 static fc_native_outcome execute_on_first_ranks(const fc_job *job, FILE *events, fc_progress *progress) {
     int me = fc_native_process();
     MPI_Comm mpi = MPI_COMM_NULL;
-    MPI_Comm_split(MPI_COMM_WORLD, me < job->ranks ? 0 : MPI_UNDEFINED, me, &mpi);
-    return me < job->ranks ? fc_native_execute(job, mpi, events, progress, events != NULL)
-                           : (fc_native_outcome){0};
+    MPI_Comm_split(MPI_COMM_WORLD, me < job->starting ? 0 : MPI_UNDEFINED, me, &mpi);
+    return me < job->starting ? fc_native_execute(job, mpi, events, progress, events != NULL)
+                              : (fc_native_outcome){0};
 }
 
 /* Recording an event takes about 0.1 us. Where that could be 2 % of a run, the run is timed again without.
@@ -100,29 +106,25 @@ static bool recording_distorts(FILE *events, double end_s, bool on_gpu) {
     return distorts;
 }
 
-/* Shows every rank's events to the first one's observers, rank after rank. A short batch is a rank's last. */
-static void collect_events(const fc_job *job, FILE *events, double weight, fc_observers *observers) {
-    enum { BATCH = 4096 };
-    g_autofree fc_event *batch = g_new(fc_event, BATCH);
+typedef struct {
+    fc_observers *observers;
+    double weight;
+} audience;
+
+static void show(fc_event *event, void *context) {
+    event->weight = ((const audience *)context)->weight;
+    fc_observe(((const audience *)context)->observers, event);
+}
+
+/* Shows every rank's events to the first one's observers, rank after rank. */
+static void collect_events(const fc_job *job, FILE *events, audience watching) {
     int me = fc_native_process();
-    for (int rank = me; rank < (me == 0 ? job->ranks : MIN(me + 1, job->ranks)); rank++) {
-        for (int bytes = BATCH * sizeof *batch; bytes == BATCH * sizeof *batch;) {
-            MPI_Status status;
-            if (rank == me) {
-                bytes = (int)(fread(batch, sizeof *batch, BATCH, events) * sizeof *batch);
-            } else {
-                MPI_Recv(batch, bytes, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &status);
-                MPI_Get_count(&status, MPI_BYTE, &bytes);
-            }
-            if (me > 0)
-                MPI_Ssend(batch, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
-            for (size_t i = 0; me == 0 && i < (size_t)bytes / sizeof *batch; i++) {
-                batch[i].weight = weight;
-                batch[i].name = rank == me ? batch[i].name : NULL; /* another process's address */
-                fc_observe(observers, &batch[i]);
-            }
-        }
-    }
+    if (me > 0 && me < job->starting)
+        fc_native_send_events(events, 0, MPI_COMM_WORLD);
+    for (fc_event event; me == 0 && fread(&event, sizeof event, 1, events) == 1;)
+        show(&event, &watching);
+    for (int rank = 1; me == 0 && rank < job->starting; rank++)
+        fc_native_receive_events(rank, MPI_COMM_WORLD, show, &watching);
 }
 
 static json_t *summarise(fc_observers *observers, fc_native_outcome result, int hosts, GError **error) {
@@ -136,6 +138,8 @@ static json_t *summarise(fc_observers *observers, fc_native_outcome result, int 
             run, json_pack("{s:o?, s:b}", check,
                            isfinite(result.verdict.value) ? json_real(result.verdict.value) : NULL, "passed",
                            result.verdict.passed));
+    for (size_t i = 0; run && i < G_N_ELEMENTS(result.verdict.figures) && result.verdict.figures[i].name; i++)
+        json_object_set_new(run, result.verdict.figures[i].name, json_real(result.verdict.figures[i].value));
     return run;
 }
 
@@ -173,7 +177,7 @@ json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **err
     if (!fc_native_agree(error))
         return NULL;
 
-    collect_events(job, events, weight, &observers);
+    collect_events(job, events, (audience){&observers, weight});
     g_autoptr(json_t) run = me == 0 ? summarise(&observers, result, hosts, error) : json_null();
     if (observers.launches.devices > 0)
         json_object_set_new(run, "backend", json_string(backend->name));

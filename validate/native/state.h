@@ -20,13 +20,14 @@ struct fc_request {
     bool done;
 };
 
-/* Collective over `mpi`, which the rank takes over as its world. */
-fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, uint64_t seed, fc_native_access access);
+/* Collective over `mpi`, which the rank takes over as its world. That begins at rank `first` of the job. */
+fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, int first, uint64_t seed,
+                            fc_native_access access);
 
 /* Returns what went wrong on its accelerator, or NULL. */
 char *fc_native_rank_free(fc_rank *rank);
 
-/* Takes over an MPI communicator whose members are all in `world`. */
+/* Collective: takes over an MPI communicator of the job's ranks, or an inter-communicator. */
 fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi);
 
 typedef struct {
@@ -38,6 +39,11 @@ typedef struct {
 /* Collective over `mpi`, which it frees: runs a job once. `events` and `progress` may be NULL. */
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check);
+
+/* Sends a file of events, in batches of which a short one is the last; and hands on those that come. */
+void fc_native_send_events(FILE *events, int to, MPI_Comm mpi);
+void fc_native_receive_events(int from, MPI_Comm mpi, void (*take)(fc_event *event, void *context),
+                              void *context);
 
 /* Collective over all processes: weighs a job by its ranks' measured speeds. */
 void fc_native_weigh(fc_job *job);

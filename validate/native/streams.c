@@ -181,7 +181,7 @@ void fc_feeder_record(fc_native_rank *rank) {
     for (const seat *each = feeder->seats; each < feeder->seats + feeder->access.host_threads; each++) {
         for (guint i = 0; i < each->timed->len; i++) {
             fc_event *event = each->timed->pdata[i];
-            event->rank = rank->common.world.me;
+            event->rank = rank->common.id;
             event->name = g_intern_string(event->name); /* it is read after the rank's memory is gone */
             event->start_s = MAX(event->start_s - rank->start_s, 0);
             event->end_s = MAX(event->end_s - rank->start_s, event->start_s);

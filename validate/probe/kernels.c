@@ -22,6 +22,10 @@ static const struct {
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=1x2"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=2x1 swap=1 pfact=1"},
     {FC_BUSY, 1, "halo n=$side steps=20"},
+    {FC_BUSY, 1, "pic placement=cluster n=$frame columns=150 particles=20 steps=4 iterations=12"},
+    {FC_BUSY, 1,
+     "task-pipeline tasks.1.on=cluster tasks.0.flops=$side00000 tasks.1.flops=3e8 "
+     "tasks.2.serial_flops=$nb000000 repeat=2"},
     {FC_BUSY, 1, "halo n=$side columns=7 steps=200"},
     {FC_BUSY, 2, "collective op=allreduce bytes=$side000 calls=30"},
 };

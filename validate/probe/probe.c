@@ -2,6 +2,7 @@
  * touches all figures alike. */
 #include "validate/probe/probe.h"
 
+#include "base/statistics.h"
 #include "kernels/bodies.h"
 #include "validate/native/native.h"
 #include "validate/probe/state.h"
@@ -68,13 +69,23 @@ static json_t *probe_json(const fc_probe_state *probe) {
             json_array_append_new(member_of(owner, fc_curve_names[sample->series], json_array),
                                   json_pack("[If]", (json_int_t)sizes[0], sample->time_s));
     }
-    return json_pack("{s:i, s:i, s:f, s:o, s:o}", "ranks", probe->count, "rounds", probe->passes, "elapsed_s",
-                     MPI_Wtime() - probe->start_s, "types", types, "links", links);
+    json_t *spawns = json_array();
+    for (guint i = 0; i < probe->spawns->len; i++)
+        json_array_append_new(spawns, json_real(g_array_index(probe->spawns, double, i)));
+    return json_pack("{s:o, s:i, s:i, s:f, s:o, s:o}", "spawn_s", spawns, "ranks", probe->count, "rounds",
+                     probe->passes, "elapsed_s", MPI_Wtime() - probe->start_s, "types", types, "links",
+                     links);
 }
 
 json_t *fc_probe_end(fc_probe_state *probe) {
     gather_samples(probe);
     return probe->me == 0 ? probe_json(probe) : json_null();
+}
+
+void fc_probe_spawn(fc_probe_state *probe) {
+    if (probe->me == 0)
+        fc_samples_add(probe->spawns, fc_native_time_spawn());
+    fc_native_rest();
 }
 
 bool fc_probe_rounds(fc_probe_state *probe, void (*progress)(double done), GError **error) {
@@ -103,6 +114,7 @@ fc_probe_state *fc_probe_begin(double seconds, GError **error) {
                               .types = g_array_new(FALSE, FALSE, sizeof(int)),
                               .links = g_array_new(FALSE, FALSE, sizeof(fc_probed_link)),
                               .samples = g_array_new(FALSE, FALSE, sizeof(fc_sample)),
+                              .spawns = fc_samples_new(),
                               .seconds = seconds,
                               .start_s = MPI_Wtime()};
     g_array_set_clear_func(probe->links, clear_link);
@@ -121,6 +133,7 @@ void fc_probe_free(fc_probe_state *probe) {
     g_array_unref(probe->types);
     g_array_unref(probe->links);
     g_array_unref(probe->samples);
+    g_array_unref(probe->spawns);
     g_free(probe->members);
     g_free(probe);
 }

@@ -14,7 +14,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_probe_state, fc_probe_free)
 bool fc_probe_kernels(fc_probe_state *probe, int round, GError **error);
 void fc_probe_links(fc_probe_state *probe);
 
-/* Both in turn, once at least, until the time is spent. */
+/* Not every launcher can spawn, so this is done only where it is asked for. */
+void fc_probe_spawn(fc_probe_state *probe);
+
+/* The first two in turn, once at least, until the time is spent. */
 bool fc_probe_rounds(fc_probe_state *probe, void (*progress)(double done), GError **error);
 
 /* A PROBE of docs/calibration.md on the first process, and null on the others. */

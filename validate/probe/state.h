@@ -40,6 +40,7 @@ struct fc_probe_state {
     GArray *types; /* the first process of each */
     GArray *links;
     GArray *samples; /* that this process took */
+    GArray *spawns;  /* their times, on the first process */
     double seconds, start_s;
     int passes; /* over the links, so far */
 };

@@ -106,7 +106,7 @@ void fc_launch_list_issue(fc_rank *thread, int number, void *context) {
             continue;
         double early_s = launch->at_s - fc_stopwatch(thread);
         if (early_s > 0)
-            fc_spend(thread, early_s);
+            fc_pause(thread, early_s);
         if (launch->follows >= 0)
             fc_stream_follow(thread, lane->stream, state->lanes[launches[launch->follows].slot].stream,
                              launches[launch->follows].point);

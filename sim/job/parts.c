@@ -1,0 +1,87 @@
+#include "job/parts.h"
+
+#include "base/units.h"
+
+int fc_first_rank_of(const fc_demand *demand, int part) {
+    int64_t first = 0;
+    for (int before = 0; before < part; before++)
+        first += demand->parts[before].ranks;
+    return (int)MIN(first, INT32_MAX);
+}
+
+/* The runs of a module's nodes. Returns how many nodes those are. */
+static int64_t stock_of(const GArray *stock, int module, GArray *runs) {
+    int64_t count = 0;
+    for (guint i = 0; i < stock->len; i++) {
+        const fc_nodes *nodes = &g_array_index(stock, fc_nodes, i);
+        count += nodes->type->module == module ? nodes->count : 0;
+        if (runs && nodes->type->module == module)
+            g_array_append_vals(runs, nodes, 1);
+    }
+    return count;
+}
+
+void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock) {
+    room->module_count = job->platform ? job->platform->module_count : 0;
+    for (int module = 0; module < room->module_count; module++) {
+        const char *name = job->platform->modules[module].name;
+        g_strlcpy(room->modules[module].name, name ? name : "", sizeof room->modules[module].name);
+        room->modules[module].nodes =
+            MIN(stock_of(stock, module, NULL), job->launched > 0 ? job->launched : FC_MAX_NODES);
+    }
+}
+
+/* From `position` on, and round again at the end. */
+static void take(fc_layout *layout, const GArray *runs, int64_t position, int64_t count, int64_t sharers) {
+    for (guint i = 0; count > 0; i = (i + 1) % runs->len) {
+        fc_nodes nodes = g_array_index(runs, fc_nodes, i);
+        int skipped = (int)MIN(position, nodes.count);
+        position -= skipped;
+        nodes.first += skipped;
+        nodes.count = (int)MIN(nodes.count - skipped, count);
+        count -= nodes.count;
+        if (nodes.count > 0)
+            fc_layout_add(layout, nodes, (fc_filling){1, MAX(nodes.type->cores / sharers, 1), 0, 1});
+    }
+}
+
+static bool refuse(const fc_job *job, const fc_config *settings, const fc_part *part, int64_t left,
+                   int64_t all, GError **error) {
+    const fc_config *key = part->key ? fc_config_get(settings, part->key) : NULL;
+    const char *module = job->platform ? job->platform->modules[part->module].name : NULL;
+    int64_t wanted = part->ranks + part->spare_nodes;
+    g_autofree char *taken =
+        left < all ? g_strdup_printf(", of which %s are left", fc_thousands(left).text) : g_strdup("");
+    return fc_refuse(error,
+                     part->where ? part->where
+                     : key       ? key->where
+                                 : settings->where,
+                     "'%.60s' needs %s node%s, but %s%s%s has %s%s", part->name, fc_thousands(wanted).text,
+                     fc_plural(wanted), module ? "the module '" : "", module ? module : "the machine",
+                     module ? "'" : "", fc_thousands(all).text, taken);
+}
+
+fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const GArray *stock,
+                           GError **error) {
+    const fc_demand *demand = &job->demand;
+    g_autoptr(fc_layout) layout = fc_layout_empty();
+    int64_t ranks[FC_MAX_MODULES] = {0};
+    int64_t taken[FC_MAX_MODULES] = {0};
+    for (const fc_part *part = demand->parts; part < demand->parts + demand->part_count; part++)
+        ranks[job->platform ? part->module : 0] += part->ranks;
+    for (const fc_part *part = demand->parts; part < demand->parts + demand->part_count; part++) {
+        int module = job->platform ? part->module : 0;
+        g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
+        int64_t all = stock_of(stock, module, runs);
+        bool shares =
+            all == 1 && !demand->pooled && ranks[module] <= g_array_index(runs, fc_nodes, 0).type->cores;
+        int64_t left = demand->pooled ? all : all - taken[module];
+        if (!shares && part->ranks + part->spare_nodes > left) {
+            refuse(job, settings, part, left, all, error);
+            return NULL;
+        }
+        take(layout, runs, taken[module] % MAX(all, 1), part->ranks, shares ? ranks[module] : 1);
+        taken[module] += part->ranks;
+    }
+    return g_steal_pointer(&layout);
+}

@@ -1,0 +1,12 @@
+/* Placing the parts of a modular job. */
+#pragma once
+
+#include "job/job.h"
+#include "job/layout.h"
+
+/* Adds the modules' nodes that are in stock. A real run has no more in each than it has processes. */
+void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock);
+
+/* Each part takes the next nodes of its module, with a rank on each that has all its cores. Parts share a
+ * module's only node, and those of a pooled job go round. */
+fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const GArray *stock, GError **error);

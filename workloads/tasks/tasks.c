@@ -1,0 +1,224 @@
+/* Running a job file's task graph. Each write stamps its datum with a version, and a real run checks that
+ * every task reads the version that the order of the list would give it. */
+#include "workloads/tasks/tasks.h"
+
+#include "kernels/kernels.h"
+
+#include <math.h>
+
+enum { IN_TASKS, IN_DATA, IN_SPAWN };
+enum { EXCHANGE_TAG = FC_TAGS - 1, VERDICT_TAG = FC_TAGS - 2 };
+
+static const char *const truths[] = {"false", "true", NULL};
+
+static const fc_setting group_table[] = {
+    {"name", FC_TEXT, offsetof(fc_listed_group, name), FC_REQUIRED, 0, 0, "by which tasks are placed on it",
+     NULL},
+    {"module", FC_TEXT, offsetof(fc_listed_group, module), FC_OPTIONAL, 0, 0, "by default that of its name",
+     NULL},
+    {"nodes", FC_COUNT, offsetof(fc_listed_group, nodes), "1", 1, 1e6, "with a rank on each", NULL},
+    {0},
+};
+
+static const fc_setting datum_table[] = {
+    {"name", FC_TEXT, offsetof(fc_listed_datum, name), FC_REQUIRED, 0, 0, "by which tasks use it", NULL},
+    {"bytes", FC_BYTES, offsetof(fc_listed_datum, bytes), FC_REQUIRED, 0, 0x1p50,
+     "its size, as in bytes = \"1 GB\"", NULL},
+    {"initial", FC_CHOICE, offsetof(fc_listed_datum, initial), "false", 0, 0,
+     "whether it may be read before it is written", truths},
+    {"returned", FC_CHOICE, offsetof(fc_listed_datum, returned), "true", 0, 0,
+     "whether it ends on the first group", truths},
+    {0},
+};
+
+#define TASK(field) offsetof(fc_listed_task, field)
+static const fc_setting task_table[] = {
+    {"name", FC_TEXT, TASK(name), FC_REQUIRED, 0, 0, "by which others come after it", NULL},
+    {"on", FC_TEXT, TASK(on), FC_OPTIONAL, 0, 0, "its group; by default the first", NULL},
+    {"in", FC_NAMES, TASK(uses[0]), FC_OPTIONAL, 0, 0, "the data that it reads", NULL},
+    {"out", FC_NAMES, TASK(uses[1]), FC_OPTIONAL, 0, 0, "that it writes", NULL},
+    {"inout", FC_NAMES, TASK(uses[2]), FC_OPTIONAL, 0, 0, "that it reads and writes", NULL},
+    {"after", FC_NAMES, TASK(after), FC_OPTIONAL, 0, 0, "tasks that it waits for besides", NULL},
+    {"flops", FC_NUMBER, TASK(flops), "0", 0, 1e21, "that all cores of its group share", NULL},
+    {"serial_flops", FC_NUMBER, TASK(serial_flops), "0", 0, 1e21, "that one core does", NULL},
+    {"time", FC_SECONDS, TASK(time_s), "0 s", 0, 1e6, "that it takes besides, wherever it is", NULL},
+    {"reductions", FC_COUNT, TASK(reductions), "0", 0, 1e6, "of one number, over its group", NULL},
+    {"exchange", FC_BYTES, TASK(exchange_bytes), "0", 0, 0x1p40, "that each of its ranks passes to the next",
+     NULL},
+    {0},
+};
+
+#define AT(field) offsetof(fc_tasks_settings, field)
+static const fc_setting table[] = {
+    {"groups", FC_RECORDS, AT(groups), FC_OPTIONAL, 1, 0, "in a job file; the first spawns the others", NULL,
+     group_table, sizeof(fc_listed_group)},
+    {"data", FC_RECORDS, AT(data), FC_OPTIONAL, 0, 0, "in a job file", NULL, datum_table,
+     sizeof(fc_listed_datum)},
+    {"tasks", FC_RECORDS, AT(tasks), FC_OPTIONAL, 1, 0, "in a job file", NULL, task_table,
+     sizeof(fc_listed_task)},
+    {"repeat", FC_COUNT, AT(repeat), "1", 1, 1e5, "passes through the list", NULL},
+    {0},
+};
+
+typedef struct {
+    fc_rank *rank;
+    const fc_task_list *list;
+    fc_graph_run *graph;
+    fc_data halo[2];
+    double stale; /* values that were not of the version due */
+} state;
+
+static void forget(void *given) {
+    fc_tasks_settings *chosen = given;
+    fc_task_list_free(g_steal_pointer(&chosen->list));
+}
+
+static fc_demand plan(void *given, fc_room room) {
+    fc_tasks_settings *chosen = given;
+    forget(chosen);
+    const fc_task_list *list = chosen->list = fc_task_list_new(chosen, &room);
+    fc_demand demand = {.repetitions = 1,
+                        .parts = list->parts,
+                        .part_count = list->plan ? (int)chosen->groups.count : 0,
+                        .refusal = list->refusal,
+                        .refused_at = list->refused_at};
+    for (guint i = 0; list->plan && i < list->tasks->len; i++) {
+        const fc_listed_task *task = list->listed->pdata[i];
+        double ranks = (double)list->parts[g_array_index(list->tasks, fc_graph_task, i).part].ranks;
+        demand.events += (double)chosen->repeat * ranks * (4 + (double)task->reductions * (1 + log2(ranks)));
+    }
+    return demand;
+}
+
+static int64_t halo_bytes(const fc_task_list *list, int part) {
+    int64_t most = 0;
+    for (guint i = 0; i < list->tasks->len; i++)
+        if (g_array_index(list->tasks, fc_graph_task, i).part == part)
+            most = MAX(most, ((const fc_listed_task *)list->listed->pdata[i])->exchange_bytes);
+    return most;
+}
+
+static double memory(const void *given, int world_rank) {
+    const fc_task_list *list = ((const fc_tasks_settings *)given)->list;
+    int part = 0;
+    for (int64_t end = list->parts[0].ranks; end <= world_rank; end += list->parts[part].ranks)
+        part++;
+    double bytes = 0;
+    for (int datum = 0; datum < (int)list->data->len; datum++)
+        bytes += fc_graph_keeps(list->plan, part, datum)
+                     ? (double)fc_doubles(g_array_index(list->data, fc_datum, datum).doubles)
+                     : 0;
+    return bytes / (double)list->parts[part].ranks + 2 * (double)halo_bytes(list, part);
+}
+
+static void *prepare(fc_rank *rank, const void *given) {
+    const fc_task_list *list = ((const fc_tasks_settings *)given)->list;
+    int64_t bytes = halo_bytes(list, fc_part_of(rank));
+    state *self = fc_alloc(rank, sizeof *self);
+    *self =
+        (state){rank, list, fc_graph_prepare(rank, list->plan), {fc_bulk(rank, bytes), fc_bulk(rank, bytes)}};
+    return self;
+}
+
+static void stamp(state *self, const fc_access *access, int64_t pass, fc_data share) {
+    const fc_task_list *list = self->list;
+    const fc_comm *world = fc_world(self->rank);
+    int64_t doubles = g_array_index(list->data, fc_datum, access->datum).doubles;
+    int64_t first = fc_share_start(doubles, world->me, world->size);
+    int64_t version =
+        pass * list->writes[access->datum] +
+        g_array_index(list->versions, int64_t, access - &g_array_index(list->accesses, fc_access, 0));
+    fc_compute(self->rank, &(fc_call){&fc_stamp, fc_share_start(doubles, world->me + 1, world->size) - first,
+                                      .a = share, .c = fc_control(&self->stale),
+                                      .option = {first, access->mode & FC_READS ? version : -1,
+                                                 version + (access->mode & FC_WRITES ? 1 : 0)}});
+}
+
+static void work(fc_rank *rank, const fc_kernel *kernel, double flops, fc_watch *watch) {
+    fc_call call = {kernel, llround(flops / FC_WORK_UNIT)};
+    if (call.m > 0 && watch)
+        fc_offload_watching(rank, &call, watch);
+    else if (call.m > 0)
+        fc_compute(rank, &call);
+}
+
+static void sum_up(const fc_comm *world, double *value) {
+    double scratch = 0;
+    fc_allreduce(world, &(fc_reduction){fc_control(value),
+                                        fc_control(&scratch),
+                                        sizeof scratch,
+                                        {&fc_combine, 1, .option = {FC_SUM}}});
+}
+
+static void communicate(const state *self, const fc_listed_task *task) {
+    const fc_comm *world = fc_world(self->rank);
+    if (task->exchange_bytes > 0 && world->size > 1) {
+        fc_request *incoming = fc_irecv(world, (world->me + world->size - 1) % world->size, EXCHANGE_TAG,
+                                        self->halo[0], task->exchange_bytes);
+        fc_send(world, (world->me + 1) % world->size, EXCHANGE_TAG, self->halo[1], task->exchange_bytes);
+        fc_wait(self->rank, incoming);
+    }
+    for (int64_t turn = 0; turn < task->reductions; turn++) {
+        if (fc_series_begin(self->rank, turn, task->reductions))
+            sum_up(world, &(double){0});
+        fc_series_end(self->rank);
+    }
+}
+
+static void run_task(fc_rank *rank, int number, int64_t pass, const fc_data *shares, fc_watch *watch,
+                     void *context) {
+    state *self = context;
+    const fc_comm *world = fc_world(rank);
+    const fc_graph_task *graph_task = &g_array_index(self->list->tasks, fc_graph_task, number);
+    const fc_listed_task *task = self->list->listed->pdata[number];
+    fc_activity(rank, IN_TASKS);
+    work(rank, &fc_serial_work, world->me == 0 ? task->serial_flops : 0, watch);
+    if (task->serial_flops > 0)
+        fc_bcast(world, 0, fc_control(NULL), 0);
+    work(rank, &fc_parallel_work, task->flops / world->size, watch);
+    if (task->time_s > 0)
+        fc_spend(rank, task->time_s);
+    communicate(self, task);
+    for (const fc_access *access = graph_task->accesses;
+         access < graph_task->accesses + graph_task->access_count; access++)
+        stamp(self, access, pass, shares[access->datum]);
+    fc_activity(rank, IN_DATA);
+}
+
+static void report(const fc_comm *other_side, void *context) {
+    state *self = context;
+    double stale = 0;
+    if (fc_parents(self->rank))
+        sum_up(fc_world(self->rank), &self->stale);
+    if (other_side->me == 0 && fc_parents(self->rank))
+        fc_send(other_side, 0, VERDICT_TAG, fc_control(&self->stale), sizeof stale);
+    else if (other_side->me == 0)
+        fc_recv(other_side, 0, VERDICT_TAG, fc_control(&stale), sizeof stale);
+    self->stale += stale;
+}
+
+static void run(void *prepared) {
+    state *self = prepared;
+    fc_activity(self->rank, IN_DATA);
+    fc_graph_execute(self->graph, &(fc_graph_hooks){run_task, report, self, IN_SPAWN});
+}
+
+static fc_verdict check(void *prepared) {
+    state *self = prepared;
+    sum_up(fc_world(self->rank), &self->stale);
+    return (fc_verdict){self->stale, self->stale == 0};
+}
+
+const fc_workload fc_tasks = {.name = "tasks",
+                              .summary = "a job file's graph of tasks, on groups of ranks in several modules",
+                              .settings = table,
+                              .settings_bytes = sizeof(fc_tasks_settings),
+                              .activities = (const char *const[]){"tasks", "data", "spawn", NULL},
+                              .modular = true,
+                              .plan = plan,
+                              .forget = forget,
+                              .memory = memory,
+                              .prepare = prepare,
+                              .run = run,
+                              .check = check,
+                              .check_name = "wrong_values"};
