@@ -2,7 +2,7 @@ pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 
 # A suite is the file test_<suite>.c.
 set(suites balance blocks cli collectives deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
-  load messages native published report sar sharing streams sweep tune validate)
+  load messages modules native offload published report sar sharing streams sweep tune validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
 add_executable(flopcast-tests support.c ${sources})
@@ -28,4 +28,4 @@ foreach(suite IN LISTS suites)
     ENVIRONMENT "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
 endforeach()
 # Ranks that spin would starve each other.
-set_tests_properties(native validate PROPERTIES RESOURCE_LOCK cores)
+set_tests_properties(native offload validate PROPERTIES RESOURCE_LOCK cores)

@@ -12,6 +12,8 @@
 
 const fc_setting fc_suite_settings[] = {
     {"rounds", FC_COUNT, offsetof(fc_suite_request, rounds), "3", 1, 100, "how often each case is run", NULL},
+    {"only", FC_TEXT, offsetof(fc_suite_request, only), FC_OPTIONAL, 0, 0,
+     "a word of the groups or cases to run, such as booster", NULL},
     {"size", FC_CHOICE, offsetof(fc_suite_request, tiny), "full", 0, 0,
      "tiny takes seconds, and says nothing of accuracy", (const char *const[]){"full", "tiny", NULL}},
     {0},
@@ -38,9 +40,15 @@ static bool is_used(const fc_suite_request *request, fc_setup setup) {
     return (setup == FC_USERS_LAUNCHER) == (request->launcher != NULL) && fc_setup_is_possible(setup);
 }
 
+static bool is_chosen(const fc_suite_request *request, const fc_suite_case *each) {
+    g_autofree char *label = g_strjoin(" ", each->group, each->job, NULL);
+    return !request->only || strcasestr(label, request->only);
+}
+
 /* NULL if the case is not run in this set-up. */
 static char *line_of(const fc_suite_request *request, const fc_suite_case *each, fc_setup setup) {
-    if (!is_used(request, setup) || !(each->setups >> setup & 1U) || (request->tiny && !each->tiny))
+    if (!is_chosen(request, each) || !is_used(request, setup) || !(each->setups >> setup & 1U) ||
+        (request->tiny && !each->tiny))
         return NULL;
     g_autofree char *line = g_strjoin(" ", each->job, request->tiny ? each->tiny : NULL, NULL);
     g_autoptr(GRegex) overridden = g_regex_new(" (\\w+=)\\S+(?=.* \\1)", 0, 0, NULL);
@@ -159,13 +167,16 @@ static bool measure(const fc_suite_request *request, findings *found, GError **e
         if (line && !run_trial(request, setup, line, &found[setup], error))
             return false;
     }
-    return true;
+    for (int setup = 0; setup < FC_SETUPS; setup++)
+        if (found[setup].launches > 0)
+            return true;
+    return fc_refuse(error, "only", "no case of this suite has '%.60s' in its name", request->only);
 }
 
 static json_t *compare(const fc_suite_request *request, findings *found, fc_calibration *calibration,
                        GError **error) {
     for (fc_setup setup = 0; setup < FC_SETUPS; setup++)
-        if (is_used(request, setup) && !calibrate(&found[setup], calibration, error))
+        if (found[setup].launches > 0 && !calibrate(&found[setup], calibration, error))
             return NULL;
     g_autoptr(json_t) comparisons = json_array();
     for (const fc_suite_case *each = fc_suite_cases; each->job; each++) {

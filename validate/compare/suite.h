@@ -9,6 +9,7 @@ typedef struct {
     int64_t rounds;
     int64_t tiny; /* 1 for sizes that only show that everything works */
     fc_progress *progress;
+    const char *only; /* or NULL */
 } fc_suite_request;
 
 extern const fc_setting fc_suite_settings[];
