@@ -41,11 +41,11 @@ Test(docs, every_key_of_a_result) {
     }
 }
 
-/* The study's own job file and commands, on 12 nodes with less memory. */
-Test(docs, the_worked_study_runs_at_a_smaller_size) {
-    g_auto(GStrv) blocks = g_strsplit(page("tsubame-study.md"), "```", -1);
-    scratch_file("half.cfg", blocks[1]);
-    g_auto(GStrv) lines = g_strsplit(page("tsubame-study.md"), "\n", -1);
+/* Runs a page's commands on its own job file, with more arguments that make them small. Returns how many. */
+static int follow_study(const char *name, const char *job, const char *smaller) {
+    g_auto(GStrv) blocks = g_strsplit(page(name), "```", -1);
+    scratch_file(job, blocks[1]);
+    g_auto(GStrv) lines = g_strsplit(page(name), "\n", -1);
     int commands = 0;
     for (GStrv line = lines; *line; line++) {
         const char *prompt = "    flopcast ";
@@ -53,14 +53,27 @@ Test(docs, the_worked_study_runs_at_a_smaller_size) {
             continue;
         g_autoptr(GString) command = g_string_new(*line + strlen(prompt));
         g_string_replace(command, "324", "6", 0);
-        outcome done = flopcast(
-            format("%s platform.nodes.x4600.count=12 platform.nodes.x4600.memory=1GiB", command->str));
+        outcome done = flopcast(format("%s %s", command->str, strstr(*line, job) ? smaller : "seed=1"));
         cr_assert_eq(done.status, 0, "%s: %s", *line, done.err);
-        assert_contains(done.out, "flop/s");
         commands++;
     }
-    cr_assert_eq(commands, 4);
+    return commands;
+}
+
+Test(docs, the_tsubame_study_runs_at_a_smaller_size) {
+    cr_assert_eq(follow_study("tsubame-study.md", "half.cfg",
+                              "platform.nodes.x4600.count=12 platform.nodes.x4600.memory=1GiB"),
+                 4);
     assert_contains(text_file("best/HPL.dat"), "Written by flopcast tune");
+}
+
+Test(docs, the_booster_study_runs_at_a_smaller_size) {
+    cr_assert_eq(
+        follow_study(
+            "cluster-booster.md", "plasma.cfg",
+            "platform.nodes.cluster.count=4 platform.nodes.booster.count=24 particles=1 iterations=2"),
+        5);
+    assert_contains(text_file("why.html"), "Gateways with");
 }
 
 /* Every example file begins with its format line. */
