@@ -148,9 +148,12 @@ Test(cli, everything_listed_passes_check) {
     for (const char *const *kind = WORDS("platforms", "jobs"); *kind; kind++) {
         const json_t *entries = json_object_get(shipped, *kind);
         cr_assert_geq(json_array_size(entries), 2);
-        for (size_t i = 0; i < json_array_size(entries); i++)
-            cr_assert_eq(flopcast(format("check %s", fc_text_in(json_array_get(entries, i), "name"))).status,
-                         0);
+        for (size_t i = 0; i < json_array_size(entries); i++) {
+            const json_t *entry = json_array_get(entries, i);
+            const char *advice = strstr(fc_text_in(entry, "description"), " -p ");
+            outcome done = flopcast(format("check %s%s", fc_text_in(entry, "name"), advice ? advice : ""));
+            cr_assert_eq(done.status, 0, "%s", done.err);
+        }
     }
 }
 

@@ -41,7 +41,7 @@ static void take(fc_layout *layout, const GArray *runs, int64_t position, int64_
         nodes.count = (int)MIN(nodes.count - skipped, count);
         count -= nodes.count;
         if (nodes.count > 0)
-            fc_layout_add(layout, nodes, (fc_filling){1, MAX(nodes.type->cores / sharers, 1), 0, 1});
+            fc_layout_add(layout, nodes, (fc_filling){1, MAX(nodes.type->cores / MAX(sharers, 1), 1), 0, 1});
     }
 }
 

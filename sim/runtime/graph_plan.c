@@ -26,6 +26,7 @@ static void order(fc_chore *before, fc_chore *after) {
 
 static fc_chore *add(planner *self, int part, fc_chore chore) {
     GPtrArray *chores = self->plan->chores[part];
+    g_assert(chores);
     chore.number = (int)chores->len;
     g_ptr_array_add(chores, g_memdup2(&chore, sizeof chore));
     return chores->pdata[chore.number];
