@@ -6,7 +6,7 @@ target_link_libraries(fc_evidence PUBLIC fc_kernels)
 
 # For flopcast. The program that links it supplies the engine.
 add_library(fc_validation STATIC
-  compare/cases.c compare/comparison.c compare/launch.c compare/naive.c compare/published.c
+  compare/cases.c compare/comparison.c compare/drift.c compare/launch.c compare/naive.c compare/published.c
   compare/published_runs.c compare/recorded.c compare/suite.c
   fit/anchor.c fit/calibration.c fit/draft.c fit/kernel_fit.c fit/least_squares.c fit/link_fit.c
   fit/network_fit.c fit/pieces.c)
@@ -23,6 +23,14 @@ add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/proc
   native/spawn.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c)
 target_link_libraries(fc_native PUBLIC fc_evidence fc_host_backend fc_job fc_workloads MPI::MPI_C PkgConfig::Hwloc)
 
+# Preloaded into users' programs, to which it shows only MPI's names.
+add_library(flopcast-record MODULE record/calls.c record/collectives.c record/comms.c record/lifetime.c record/messages.c
+  record/requests.c record/unmodelled.c ${PROJECT_SOURCE_DIR}/sim/trace/otf2_file.c)
+target_link_libraries(flopcast-record PRIVATE MPI::MPI_C PkgConfig::GLib PkgConfig::OTF2 ${CMAKE_DL_LIBS})
+target_compile_options(flopcast-record PRIVATE -ftls-model=initial-exec)
+target_link_options(flopcast-record PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/record/exports.map)
+set_target_properties(flopcast-record PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/flopcast)
+
 add_library(fc_gpu OBJECT gpu/main.c gpu/probe.c gpu/solo.c)
 target_link_libraries(fc_gpu PUBLIC fc_job fc_workloads)
 
@@ -36,7 +44,7 @@ if(FLOPCAST_CUDA)
   add_executable(flopcast-gpu gpu/cuda_device.c)
   set(own fc_cuda_backend fc_cuda_bodies fc_workloads fc_runtime fc_job fc_trace fc_model fc_platform fc_kernels fc_base)
   list(TRANSFORM own REPLACE "(.+)" "$<TARGET_FILE:\\1>")
-  set(archives ${GLib_STATIC_LIBRARIES} jansson config z)
+  set(archives ${GLib_STATIC_LIBRARIES} jansson config z otf2)
   list(REMOVE_ITEM archives m pthread)
   list(TRANSFORM archives REPLACE "(.+)" "-l:lib\\1.a")
   target_link_libraries(flopcast-gpu PRIVATE ${own} ${archives}

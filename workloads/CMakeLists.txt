@@ -8,8 +8,9 @@ add_library(fc_workloads STATIC seating.c workloads.c
   pic/mover.c pic/pic.c pic/solver.c
   pingpong/pingpong.c
   replay/gpu_replay.c replay/gpu_script.c replay/json_walk.c replay/kineto.c replay/kineto_script.c replay/nvprof.c
-  replay/trace.c
+  replay/mpi_collectives.c replay/mpi_replay.c replay/mpi_script.c replay/otf2.c replay/otf2_definitions.c
+  replay/otf2_events.c replay/otf2_messages.c replay/simgrid_files.c replay/simgrid_trace.c replay/trace.c
   sar/sar.c sar/scene.c
   streams/launch_list.c streams/streams.c
   tasks/task_list.c tasks/tasks.c)
-target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime PRIVATE ${CSV_LIBRARY})
+target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime fc_trace PRIVATE ${CSV_LIBRARY} PkgConfig::Zlib)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-const fc_workload *const fc_workloads[] = {
-    &fc_linpack,    &fc_pingpong, &fc_collective, &fc_halo, &fc_streams, &fc_sar,
-    &fc_gpu_replay, &fc_pic,      &fc_tasks,      &fc_mix,  NULL};
+const fc_workload *const fc_workloads[] = {&fc_linpack, &fc_pingpong, &fc_collective, &fc_halo,
+                                           &fc_streams, &fc_sar,      &fc_mpi_replay, &fc_gpu_replay,
+                                           &fc_pic,     &fc_tasks,    &fc_mix,        NULL};
 
 const fc_workload *fc_workload_named(const char *name) {
     const fc_workload *const *workload = fc_workloads;

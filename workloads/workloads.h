@@ -3,8 +3,8 @@
 
 #include "runtime/flopcast.h"
 
-extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_streams, fc_sar, fc_gpu_replay,
-    fc_pic, fc_tasks, fc_mix;
+extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_streams, fc_sar, fc_mpi_replay,
+    fc_gpu_replay, fc_pic, fc_tasks, fc_mix;
 
 /* Ends with NULL. */
 extern const fc_workload *const fc_workloads[];

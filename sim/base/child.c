@@ -23,10 +23,16 @@ static bool answer(fc_child_task *task, const void *argument, int index, int cha
     return stream && fclose(stream) == 0 && written;
 }
 
+void fc_end_with_parent(void *parent) {
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() != *(const pid_t *)parent)
+        _exit(1);
+}
+
 static G_NORETURN void be_child(fc_child_task *task, const void *argument, int index, int channel,
                                 pid_t parent) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    bool answered = getppid() == parent && answer(task, argument, index, channel);
+    fc_end_with_parent(&parent);
+    bool answered = answer(task, argument, index, channel);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_do_leak_check(); /* _exit would skip it */
 #endif
@@ -108,7 +114,23 @@ json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count,
             progress((double)(done + 1) / count);
     }
     for (int i = 0; i < workers; i++)
-        if (children[i].process && kill(children[i].process, SIGKILL) == 0)
+        if (children[i].process && kill(children[i].process, SIGTERM) == 0)
             json_decref(finish(&children[i], NULL));
     return well ? g_steal_pointer(&results) : NULL;
+}
+
+/* The first of these variables that is set, or 0. */
+static int from_launcher(const char *const *names) {
+    while (*names && !g_getenv(*names))
+        names++;
+    return *names ? (int)CLAMP(g_ascii_strtoll(g_getenv(*names), NULL, 10), 0, G_MAXINT) : 0;
+}
+
+int fc_launched_copy(void) {
+    return from_launcher((const char *const[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", NULL});
+}
+
+int fc_launched_copies(void) {
+    return from_launcher(
+        (const char *const[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
 }

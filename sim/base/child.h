@@ -13,3 +13,10 @@ json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **erro
  * `progress` may be NULL. */
 json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
                            void (*progress)(double done), GError **error);
+
+/* For g_spawn's child_setup, with the parent's pid_t: the new process then ends with this one. */
+void fc_end_with_parent(void *parent);
+
+/* Which of a launcher's copies this process is, and how many there are; both 0 without a launcher. */
+int fc_launched_copy(void);
+int fc_launched_copies(void);

@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,17 +22,35 @@ static char *with_plain_line_ends(const char *text) {
 }
 
 /* Kept so that no output takes the place of an input, however many files lie between. */
-static GSList *paths_read = NULL;
+static GHashTable *paths_read = NULL;
+
+static gboolean is_that_file(void *read, void *value, void *path) {
+    return fc_same_file(read, path);
+}
 
 static bool was_read(const char *path) {
-    for (const GSList *read = paths_read; read; read = read->next)
-        if (fc_same_file(read->data, path))
-            return true;
-    return false;
+    return paths_read && g_hash_table_find(paths_read, is_that_file, (void *)path);
 }
 
 void fc_note_input(const char *path) {
-    paths_read = g_slist_prepend(paths_read, g_strdup(path));
+    paths_read = paths_read ? paths_read : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(paths_read, g_strdup(path));
+}
+
+static bool close_read(gzFile file, const char *path, GError **error) {
+    int status = Z_ERRNO;
+    if (file)
+        gzerror(file, &status);
+    if (status != Z_OK)
+        fc_refuse(error, path, "cannot read it: %s",
+                  status == Z_ERRNO ? g_strerror(errno) : "its compression is damaged, or it is cut short");
+    gzclose(file);
+    return status == Z_OK;
+}
+
+static char *after_byte_order_mark(char *text) {
+    static const char mark[] = "\xef\xbb\xbf";
+    return g_str_has_prefix(text, mark) ? text + strlen(mark) : text;
 }
 
 GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error) {
@@ -43,14 +62,7 @@ GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error) {
         got = gzread(file, g_string_set_size(bytes, before + CHUNK)->str + before, CHUNK);
         g_string_truncate(bytes, before + (size_t)MAX(got, 0));
     }
-    int status = Z_ERRNO;
-    if (file)
-        gzerror(file, &status);
-    if (status != Z_OK)
-        fc_refuse(error, path, "cannot read it: %s",
-                  status == Z_ERRNO ? g_strerror(errno) : "its compression is damaged, or it is cut short");
-    gzclose(file);
-    return status == Z_OK ? g_steal_pointer(&bytes) : NULL;
+    return close_read(file, path, error) ? g_steal_pointer(&bytes) : NULL;
 }
 
 char *fc_text_read(const char *path, int most_mib, GError **error) {
@@ -71,9 +83,33 @@ char *fc_text_read(const char *path, int most_mib, GError **error) {
         return NULL;
     }
     g_autofree char *text = g_utf8_make_valid(bytes, (gssize)length);
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    return with_plain_line_ends(g_str_has_prefix(text, byte_order_mark) ? text + strlen(byte_order_mark)
-                                                                        : text);
+    return with_plain_line_ends(after_byte_order_mark(text));
+}
+
+bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, GError **error), void *context,
+                   GError **error) {
+    enum { LONGEST_MIB = 16 };
+    gzFile file = gzopen(path, "rb");
+    g_autoptr(GString) line = g_string_new(NULL);
+    bool well = true;
+    int64_t number = 0;
+    fc_note_input(path);
+    for (int byte = 0; file && well && byte >= 0; number++) {
+        g_string_truncate(line, 0);
+        while ((byte = gzgetc(file)) > 0 && byte != '\n' && byte != '\r' && line->len < LONGEST_MIB << 20U)
+            g_string_append_c(line, (char)byte);
+        int next = byte == '\r' ? gzgetc(file) : '\n';
+        if (next != '\n')
+            gzungetc(next, file);
+        char *text = g_strstrip(number == 0 ? after_byte_order_mark(line->str) : line->str);
+        well = byte == 0 || line->len >= LONGEST_MIB << 20U
+                   ? fc_refuse(error, NULL, "expected a line of text, in UTF-8 and of at most %d MiB",
+                               LONGEST_MIB)
+                   : !*text || *text == '#' || take(context, text, error);
+    }
+    if (!well)
+        g_prefix_error(error, "%s:%" G_GINT64_FORMAT ": ", path, number);
+    return close_read(file, path, well ? error : NULL) && well;
 }
 
 char *fc_beside_program(const char *relative) {
@@ -156,7 +192,55 @@ bool fc_result_check(const char *path, GError **error) {
                           : fc_output_check(path, error);
 }
 
+bool fc_folder_check(const char *path, GError **error) {
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (folder ? g_dir_read_name(folder) != NULL : g_file_test(path, G_FILE_TEST_EXISTS))
+        return fc_refuse(error, path, "exists already; expected a new or empty folder");
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(whole);
+    if (!*path || access(parent, W_OK | X_OK) != 0)
+        return fc_refuse(error, path, "cannot make a folder there: %s",
+                         *path ? g_strerror(errno) : "its name is empty");
+    return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)remove(path);
+    return 0;
+}
+
+void fc_folder_remove(const char *path) {
+    enum { OPEN_FOLDERS = 4 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+
+fc_signal_hold fc_signals_hold(void) {
+    sigset_t held;
+    sigemptyset(&held);
+    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
+        sigaddset(&held, ending_signals[i]);
+    fc_signal_hold hold;
+    pthread_sigmask(SIG_BLOCK, &held, &hold.before);
+    return hold;
+}
+
+void fc_signals_release(fc_signal_hold *hold) {
+    pthread_sigmask(SIG_SETMASK, &hold->before, NULL);
+}
+
+bool fc_signal_is_waiting(void) {
+    sigset_t waiting;
+    bool any = false;
+    sigpending(&waiting);
+    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
+        any = any || sigismember(&waiting, ending_signals[i]);
+    return any;
+}
+
 bool fc_text_write(const char *path, const char *text, GError **error) {
+    G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
     g_autoptr(GError) cause = NULL;
     return g_file_set_contents(path, text, -1, &cause) || fc_fail(error, "%s", cause->message);
 }
@@ -171,6 +255,7 @@ FILE *fc_spool_new(GError **error) {
 bool fc_spool_publish(FILE *spool, const char *path, GError **error) {
     if (fflush(spool) != 0 || ferror(spool))
         return fc_fail(error, "%s: cannot write its temporary file: %s", path, g_strerror(errno));
+    G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
     g_autoptr(GError) cause = NULL;
     g_autoptr(GMappedFile) content = g_mapped_file_new_from_fd(fileno(spool), FALSE, &cause);
     if (!content || !g_file_set_contents(path, g_mapped_file_get_contents(content),

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 enum { FC_MAX_SETTINGS_MIB = 32, FC_MAX_MEASUREMENTS_MIB = 32, FC_MAX_GPU_TRACE_MIB = 1024 };
@@ -15,6 +16,11 @@ void fc_note_input(const char *path);
 
 /* A file as valid UTF-8 whose every line ends in "\n", however it was saved. */
 char *fc_text_read(const char *path, int most_mib, GError **error);
+
+/* Hands each line of a file of any length to `take`, without the spaces round it, unless it is empty or
+ * begins with '#'. It stops where that returns false, and puts "file:line" before its error. */
+bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, GError **error), void *context,
+                   GError **error);
 
 /* Resolves `name` as a path from `directory` (NULL for the working one), then as a shipped file.
  * `kind` is "platform" or "job"; `where` locates the request in messages. */
@@ -38,6 +44,20 @@ bool fc_result_check(const char *path, GError **error);
 
 /* Replaces `path`, atomically. */
 bool fc_text_write(const char *path, const char *text, GError **error);
+
+/* Refuses a folder that cannot be made, or that holds anything. */
+bool fc_folder_check(const char *path, GError **error);
+void fc_folder_remove(const char *path);
+
+/* While this is held, a signal that would end the process waits, so that no half-made file is left. */
+typedef struct {
+    sigset_t before;
+} fc_signal_hold;
+
+fc_signal_hold fc_signals_hold(void);
+void fc_signals_release(fc_signal_hold *hold);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_signal_hold, fc_signals_release)
+bool fc_signal_is_waiting(void);
 
 /* A nameless temporary file, which vanishes however the process ends. */
 FILE *fc_spool_new(GError **error);

@@ -26,3 +26,8 @@ char *fc_value_text(const json_t *value) {
                         ? g_ascii_formatd(digits, sizeof digits, "%.0f", json_number_value(value))
                         : g_ascii_formatd(digits, sizeof digits, "%.15g", json_number_value(value)));
 }
+
+json_t *fc_json_text(const char *bytes) {
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    return json_string(text);
+}

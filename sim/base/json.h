@@ -23,5 +23,8 @@ static inline int64_t fc_count_in(const json_t *object, const char *key) {
 /* Sorts an array of objects by a member. Equal ones keep their order. */
 void fc_sort_by_number(json_t *array, const char *key, bool greatest_first);
 
+/* A string of any bytes, such as a path. Those that are not UTF-8 are replaced. */
+json_t *fc_json_text(const char *bytes);
+
 /* A string or a number, as it would be typed after KEY=. */
 char *fc_value_text(const json_t *value);

@@ -194,12 +194,18 @@ fc_config *fc_batch_settings(const fc_batch *batch, int index) {
 }
 
 fc_job *fc_batch_job_of(const fc_batch *batch, const fc_config *settings, GError **error) {
+    g_autoptr(fc_config) placed = batch->replay ? fc_config_copy(settings) : NULL;
+    bool kept = placed && fc_replay_keep_placement(batch->replay, batch->platform, placed);
     fc_job *job = fc_job_replaying(batch->replay ? &batch->replay->recording : NULL, batch->workload,
-                                   settings, batch->platform, batch->launched, error);
+                                   kept ? placed : settings, batch->platform, batch->launched, error);
     if (job && batch->replay) {
         json_array_append(job->notes, batch->replay->note);
         json_array_extend(job->notes, batch->replay->trace->notes);
     }
+    if (job && kept)
+        json_array_append_new(
+            job->notes,
+            json_string("A node has as many ranks as in the recording; layout.cpu_ranks=N says otherwise."));
     if (job && batch->note)
         json_array_append_new(job->notes, json_string(batch->note));
     return job;

@@ -33,6 +33,9 @@ static void compare(const fc_recording *recording, json_t *run) {
 static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **error) {
     const fc_trace *trace = replay->trace;
     const fc_config *stated = fc_config_get(settings, "recorded_on");
+    if (stated && trace->in_flops)
+        return fc_refuse(error, stated->where,
+                         "recorded_on: this trace holds flops and no times, so its machine does not matter");
     g_autofree char *gpu = stated ? NULL : shipped_gpu(trace->device_name);
     g_autofree char *path = gpu ? fc_shipped_path("platform", gpu) : NULL;
     if (gpu && !fc_config_get(settings, "platform"))
@@ -46,20 +49,26 @@ static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **err
         replay->device = as_written(fc_config_set(holder, "platform", path, NULL), error);
     }
     const fc_platform *device = gpu ? replay->device : replay->host;
-    if (!device)
+    if (!replay->host || !device)
         return false;
     if (trace->workload->streaming && !fc_first_accelerated(device))
         return fc_refuse(error, name->where, "%s has no accelerator, and this is a trace of one",
                          device->name);
     replay->recording =
-        (fc_recording){trace, g_checksum_get_string(trace->digest), replay->host, device, compare};
-    replay->note = stated ? json_sprintf("The trace's times are scaled from those of %s.", name->text)
-                   : gpu  ? json_sprintf("The trace was made on a %s, which is taken to be the shipped %s; "
-                                          "recorded_on=PLATFORM says otherwise.",
-                                         trace->device_name, gpu)
-                          : json_sprintf("The recording's machine is taken to be as fast as %s, without "
-                                          "overrides; recorded_on=PLATFORM says otherwise.",
-                                         name->text);
+        (fc_recording){trace,
+                       g_checksum_get_string(trace->digest),
+                       replay->host,
+                       device,
+                       trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate,
+                       compare};
+    replay->note = trace->in_flops ? json_string("The trace's flops run at a core's DGEMM rate.")
+                   : stated ? json_sprintf("The trace's times are scaled from those of %s.", name->text)
+                   : gpu    ? json_sprintf("The trace was made on a %s, which is taken to be the shipped %s; "
+                                              "recorded_on=PLATFORM says otherwise.",
+                                           trace->device_name, gpu)
+                            : json_sprintf("The recording's machine is taken to be as fast as %s, without "
+                                              "overrides; recorded_on=PLATFORM says otherwise.",
+                                           name->text);
     return true;
 }
 
@@ -73,6 +82,16 @@ fc_replay *fc_replay_open(fc_config *settings, GError **error) {
     g_autoptr(fc_replay) replay = g_new0(fc_replay, 1);
     replay->trace = fc_trace_read(path, settings, error);
     return replay->trace && choose_recorder(replay, settings, error) ? g_steal_pointer(&replay) : NULL;
+}
+
+bool fc_replay_keep_placement(const fc_replay *replay, const fc_platform *platform, fc_config *settings) {
+    int wanted = replay->trace->ranks_on_a_node;
+    bool fits = wanted > 0 && (int64_t)platform->node_count * wanted >= replay->trace->ranks &&
+                !fc_config_get(settings, "layout");
+    for (int type = 0; type < platform->type_count; type++)
+        fits = fits && (platform->types[type].count == 0 || platform->types[type].cores >= wanted);
+    g_autofree char *text = g_strdup_printf("%d", wanted);
+    return fits && fc_config_override(settings, "layout.cpu_ranks", text, NULL, NULL);
 }
 
 void fc_replay_free(fc_replay *replay) {

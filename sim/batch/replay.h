@@ -14,5 +14,8 @@ typedef struct {
 /* Reads the trace that a job's settings name. Without a platform, they get the shipped GPU that it was made
  * on. */
 fc_replay *fc_replay_open(fc_config *settings, GError **error);
+
+/* Gives settings without a layout the recording's ranks on a node, if the platform has room for that. */
+bool fc_replay_keep_placement(const fc_replay *replay, const fc_platform *platform, fc_config *settings);
 void fc_replay_free(fc_replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_replay, fc_replay_free)

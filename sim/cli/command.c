@@ -49,19 +49,11 @@ bool fc_read_count(const char *option, const char *text, int least, int most, in
 
 static void arguments_clear(fc_arguments *arguments) {
     g_strfreev(arguments->words);
-    char *texts[] = {arguments->platform,
-                     arguments->dat,
-                     arguments->output,
-                     arguments->launcher,
-                     arguments->samples,
-                     arguments->timeline,
-                     arguments->timeline_ranks,
-                     arguments->report,
-                     arguments->workers,
-                     arguments->directory,
-                     arguments->aim,
-                     arguments->budget,
-                     arguments->emit};
+    char *texts[] = {arguments->platform,       arguments->dat,     arguments->output,
+                     arguments->launcher,       arguments->samples, arguments->timeline,
+                     arguments->timeline_ranks, arguments->report,  arguments->workers,
+                     arguments->directory,      arguments->aim,     arguments->budget,
+                     arguments->emit,           arguments->otf2};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -79,6 +71,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
         {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,
          "the ranks in it; by default 0-15", "A-B|all"},
+        {"otf2", 0, 0, G_OPTION_ARG_FILENAME, &into->otf2,
+         "write the run as an OTF2 archive, in a new folder", "DIR"},
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,
          "add an interval, from N more runs with the platform's variation", "N"},
         {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "speed, the default, or efficiency", "AIM"},
@@ -95,7 +89,7 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "FILE.html"},
         {"published", 0, 0, G_OPTION_ARG_NONE, &into->published,
          "compare with published runs: all, or those with the words given", NULL},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->output, "the file to write", "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->output, "where to write", "PATH"},
         {"anchor", 0, 0, G_OPTION_ARG_NONE, &into->anchor, "fit DGEMM's rate to a Linpack result", NULL},
         {"launcher", 0, 0, G_OPTION_ARG_FILENAME, &into->launcher,
          "what starts the ranks; by default mpirun, two on this host", "COMMAND"},

@@ -38,6 +38,13 @@ static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, 
     return fc_result_check(arguments->timeline, error);
 }
 
+static bool check_archive(const char *folder, const fc_batch *batch, GError **error) {
+    if (batch->count > 1)
+        return fc_refuse(error, "--otf2", "it holds one run, and there are %d; choose one with KEY=VALUE",
+                         batch->count);
+    return fc_folder_check(folder, error);
+}
+
 /* Rows appear as their runs end, under one heading. */
 static void print_row(const fc_workload *workload, const json_t *run, int index, int count) {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -75,7 +82,8 @@ static void keep_best_profile(json_t *run, json_t **best) {
 
 bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError **error) {
     enum { MOST_SAMPLES = 1000 };
-    fc_run_options options = {.exact = arguments->exact, .profile = arguments->report};
+    fc_run_options options = {
+        .exact = arguments->exact, .profile = arguments->report, .archive = arguments->otf2};
     if (!fc_read_count("--samples", arguments->samples, 2, MOST_SAMPLES, &options.samples, error))
         return false;
     fc_order order = fc_order_of(arguments);
@@ -83,6 +91,7 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
     g_autoptr(fc_batch) batch = fc_batch_new(order, runner->launched, error);
     bool valid =
         batch && (runner->silent || (read_timeline(arguments, batch, &options.timeline, error) &&
+                                     (!arguments->otf2 || check_archive(arguments->otf2, batch, error)) &&
                                      (!arguments->report || fc_result_check(arguments->report, error))));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;

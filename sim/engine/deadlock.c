@@ -28,7 +28,12 @@ static void describe_wait(GString *text, const fc_sim_rank *rank) {
     else
         g_string_append_printf(text, "rank %d%s", peer,
                                rank->engine->ranks[peer].finished ? ", which has finished," : "");
-    if (rank->awaited)
+    if (rank->awaited && rank->awaited->event.bytes == FC_ANY_BYTES)
+        g_string_append_printf(text,
+                               rank->awaited->event.tag == FC_ANY_TAG ? " to send a message"
+                                                                      : " to send a message with tag %d",
+                               rank->awaited->event.tag);
+    else if (rank->awaited)
         g_string_append_printf(text, " to %s %" G_GINT64_FORMAT " bytes with tag %d",
                                rank->awaited->event.kind == FC_EVENT_RECEIVE ? "send" : "receive",
                                rank->awaited->event.bytes, rank->awaited->event.tag);

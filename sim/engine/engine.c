@@ -151,7 +151,7 @@ static json_t *simulate_here(const void *argument, int index, GError **error) {
     double end_s = 0;
     for (int id = 0; id < engine.job->ranks; id++)
         end_s = MAX(end_s, engine.ranks[id].clock_s);
-    json_t *run = fc_observers_finish(&engine.observers, end_s, error);
+    json_t *run = fc_observers_finish(&engine.observers, end_s, fc_detail_is_whole(&engine.detail), error);
     if (run)
         fc_summarise(&engine, run);
     return run;

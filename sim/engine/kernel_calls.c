@@ -61,9 +61,9 @@ void fc_spend(fc_rank *rank, double time_s) {
     const fc_recording *recording = self->engine->job->recording;
     fc_event event = {.kind = FC_EVENT_KERNEL, .kernel = fc_kernel_slot(&fc_timed)};
     double start_s = self->clock_s;
-    self->clock_s += recording ? time_s * fc_type_of(recording->host, 0)->kernels[FC_DGEMM_SLOT].rate /
-                                     (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
-                               : time_s;
+    self->clock_s += recording
+                         ? time_s * recording->rate / (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
+                         : time_s;
     fc_record(self, &event, start_s);
 }
 

@@ -25,13 +25,14 @@ struct fc_message {
 };
 
 static bool matches(const fc_message *message, const fc_group *group, int source, int tag) {
-    return message->group == group && message->tag == tag &&
+    return message->group == group &&
+           (message->tag == tag || (tag == FC_ANY_TAG && message->tag != FC_TAG_COLLECTIVE)) &&
            (source == message->source || source == FC_ANY_SOURCE);
 }
 
 static void hand_over(fc_engine *engine, fc_message *message) {
     fc_request *receive = message->receive;
-    if (message->bytes > receive->event.bytes)
+    if (message->bytes > receive->event.bytes && receive->event.bytes != FC_ANY_BYTES)
         fc_misuse(message->receiver,
                   "has room for %" G_GINT64_FORMAT " bytes of a longer message from rank %d",
                   receive->event.bytes, message->sender->id);
@@ -40,6 +41,7 @@ static void hand_over(fc_engine *engine, fc_message *message) {
     receive->source = message->source;
     receive->overhead_s = message->cost.receive_s;
     receive->event.peer = message->sender->id;
+    receive->event.tag = message->tag;
     receive->event.bytes = message->bytes;
     receive->event.message = message->number;
     fc_mark_release(&engine->observers.path, receive->cause);
@@ -209,6 +211,9 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     request->event.peer = peer;
     request->event.tag = tag;
     request->event.bytes = bytes;
+    request->event.post = ++rank->receives_posted;
+    if (rank->engine->observers.archive.events)
+        fc_record(rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post}, rank->clock_s);
 
     fc_message *message = take_unexpected(rank, comm->group, from, tag);
     if (!message) {

@@ -104,6 +104,13 @@ int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
     }
 }
 
+/* No other observer cares for a wait that took no time. */
+static void archive_end_of_send(const fc_sim_rank *rank, fc_event event) {
+    event.activity = rank->common.activity;
+    event.start_s = event.end_s = rank->clock_s;
+    fc_archive_observe(&rank->engine->observers.archive, &event);
+}
+
 int fc_wait(fc_rank *rank, fc_request *request) {
     fc_sim_rank *self = fc_sim(rank);
     if (!request)
@@ -124,6 +131,8 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     self->clock_s += request->overhead_s;
     if (request->event.kind != FC_EVENT_SENT || self->clock_s > start_s)
         fc_record(self, &request->event, start_s);
+    else if (self->engine->observers.archive.events)
+        archive_end_of_send(self, request->event);
     int source = request->source;
     fc_pool_return(&self->engine->requests, request);
     return source;

@@ -72,7 +72,7 @@ struct fc_sim_rank {
     fc_request *posted, **posted_end;
     fc_message *unexpected, **unexpected_end;
     double next_departure_s[2]; /* between nodes, and within one */
-    int64_t messages_sent;
+    int64_t messages_sent, receives_posted;
 
     fc_device *device;
     bool on_device;       /* its kernels run there now, on data that lies there */
@@ -88,6 +88,10 @@ typedef struct {
     int64_t steps, sampled_steps;
     bool folded_series, merged_rolls;
 } fc_detail;
+
+static inline bool fc_detail_is_whole(const fc_detail *detail) {
+    return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rolls;
+}
 
 struct fc_engine {
     const fc_job *job;

@@ -48,9 +48,7 @@ void fc_summarise(const fc_engine *engine, json_t *run) {
     if (engine->parts)
         fc_parts_report(engine, run);
     fc_add_link_use(engine, time_s, run);
-    json_object_set_new(run, "exact",
-                        json_boolean(detail->sampled_steps == detail->steps && !detail->folded_series &&
-                                     !detail->merged_rolls && !gathered));
+    json_object_set_new(run, "exact", json_boolean(fc_detail_is_whole(detail) && !gathered));
     json_object_set_new(run, "detail",
                         json_pack("{s:I, s:I, s:b, s:b, s:b, s:I}", "steps", (json_int_t)detail->steps,
                                   "steps_simulated", (json_int_t)detail->sampled_steps, "folded_series",

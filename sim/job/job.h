@@ -15,6 +15,7 @@ typedef struct fc_recording {
     const void *trace;
     const char *digest;               /* of its files */
     const fc_platform *host, *device; /* whose first node, and whose first accelerator, it was made on */
+    double rate; /* the flop/s of DGEMM on a core that its times stand for; 1 if they are flops */
     void (*compare)(const struct fc_recording *recording, json_t *run); /* adds what was measured */
 } fc_recording;
 

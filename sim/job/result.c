@@ -1,5 +1,7 @@
 #include "job/result.h"
 
+#include "trace/otf2_file.h"
+
 /* A result with more would take gigabytes, and a page with more could not be read. */
 enum { MOST_LISTED = 250000, MOST_DRAWN = 2000 };
 
@@ -20,7 +22,8 @@ bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_
         observers->profile = fc_profile_new(&observers->cast);
     if (options->critical_path)
         observers->path = fc_critical_path_new(&observers->cast);
-    return fc_timeline_open(&observers->timeline, options->timeline, error);
+    return fc_timeline_open(&observers->timeline, options->timeline, error) &&
+           fc_archive_open(&observers->archive, options->archive, error);
 }
 
 void fc_observers_clear(fc_observers *observers) {
@@ -30,10 +33,15 @@ void fc_observers_clear(fc_observers *observers) {
     fc_critical_path_clear(&observers->path);
     fc_launch_log_clear(&observers->launches);
     fc_timeline_clear(&observers->timeline);
+    fc_archive_clear(&observers->archive);
     fc_time_map_clear(&observers->map);
 }
 
 void fc_observe(fc_observers *observers, const fc_event *event) {
+    if (observers->archive.events)
+        fc_archive_observe(&observers->archive, event);
+    if (event->kind == FC_EVENT_POST)
+        return;
     bool on_device = fc_event_is_on_device(event);
     if (on_device)
         fc_launch_log_observe(&observers->launches, event);
@@ -109,10 +117,20 @@ static json_t *notes_of(const fc_observers *observers) {
     return notes;
 }
 
-json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **error) {
+static bool write_archive(fc_observers *observers, bool whole, GError **error) {
+    const fc_job *job = observers->job;
+    g_autoptr(json_t) properties =
+        json_pack("{s:s, s:s*, s:s*, s:o}", FC_OTF2_WORKLOAD, job->workload->name, FC_OTF2_PLATFORM,
+                  job->launched ? NULL : job->platform->name, FC_OTF2_SHORT_CUTS, whole ? NULL : "true",
+                  FC_OTF2_REPETITIONS, json_sprintf("%.0f", job->demand.repetitions));
+    return fc_archive_write(&observers->archive, &observers->cast, &observers->map, properties, error);
+}
+
+json_t *fc_observers_finish(fc_observers *observers, double end_s, bool whole, GError **error) {
     const fc_job *job = observers->job;
     const fc_workload *workload = job->workload;
-    if (!fc_timeline_write(&observers->timeline, &observers->cast, &observers->map, error))
+    if (!fc_timeline_write(&observers->timeline, &observers->cast, &observers->map, error) ||
+        (observers->archive.events && !write_archive(observers, whole, error)))
         return NULL;
     fc_breakdown_finish(&observers->breakdown, end_s, &observers->map);
     double time_s = fc_time_map_at(&observers->map, end_s) / job->demand.repetitions;

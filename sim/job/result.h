@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/energy.h"
+#include "trace/archive.h"
 #include "trace/breakdown.h"
 #include "trace/critical_path.h"
 #include "trace/launch_log.h"
@@ -19,6 +20,7 @@ typedef struct {
     bool critical_path;           /* and that, in a simulation */
     int samples;                  /* further simulations, for an interval */
     fc_timeline_request timeline; /* with no path for none */
+    const char *archive;          /* the folder for one in OTF2, or NULL */
     fc_progress *progress;        /* may be NULL */
     bool by_rank;                 /* adds each rank's time in DGEMM to the result */
     const double *rank_speeds;    /* in a simulation, a factor on each rank's kernels; may be NULL */
@@ -34,6 +36,7 @@ typedef struct {
     fc_critical_path path;
     fc_launch_log launches;
     fc_timeline timeline;
+    fc_archive archive;
     fc_time_map map;
 } fc_observers;
 
@@ -45,8 +48,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_observers, fc_observers_clear)
 
 void fc_observe(fc_observers *observers, const fc_event *event);
 
-/* Writes the timeline, and returns the result of a run whose last rank finished at `end_s`. */
-json_t *fc_observers_finish(fc_observers *observers, double end_s, GError **error);
+/* Writes the timeline and the archive, and returns the result of a run whose last rank finished at `end_s`.
+ * `whole` says that every step and message has its events. */
+json_t *fc_observers_finish(fc_observers *observers, double end_s, bool whole, GError **error);
 
 /* How good a run is: its rate, or without one the inverse of its time. */
 double fc_run_merit(const json_t *run);

@@ -9,6 +9,7 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload);
 void fc_text_sweep(GString *out, const json_t *sweep);
 void fc_text_tuning(GString *out, const json_t *tuning);
 void fc_text_explanation(GString *out, const json_t *explanation);
+void fc_text_drift(GString *out, const json_t *document);
 void fc_text_parts(GString *out, const json_t *run);
 void fc_text_links(GString *out, const json_t *run);
 void fc_text_platform(GString *out, const json_t *platform);
@@ -37,3 +38,6 @@ void fc_text_items(GString *out, const char *lead, const json_t *items);
 
 /* Rows of cells separated by tabs, in columns. `alignments` has an 'l' or an 'r' for each. */
 void fc_text_table(GString *out, const char *rows, const char *alignments);
+
+/* Takes over an array of rows of strings, the first of which holds the headings. */
+void fc_text_cells(GString *out, json_t *table, bool labelled);

@@ -30,6 +30,9 @@ char *fc_describe_naive_replay(const json_t *run) {
                                seconds(delay, "median_error_s").text, seconds(delay, "worst_error_s").text,
                                seconds(delay, "naive_median_error_s").text,
                                seconds(delay, "naive_worst_error_s").text);
+    if (json_object_get(run, "no_messages_s"))
+        return g_strdup_printf("The recorded computing alone would differ by %+.1f %%.",
+                               100 * (fc_number_in(run, "no_messages_s") / measured_s - 1));
     if (!json_object_get(run, "no_overlap_s"))
         return NULL;
     return g_strdup_printf("No overlap would differ by %+.1f %%, and perfect overlap by %+.1f %%.",

@@ -4,7 +4,7 @@
 
 /* Takes the table over. Figures are on the right; a first column of labels and a last one of remarks are not.
  */
-static void append_table(GString *out, json_t *table, bool labelled) {
+void fc_text_cells(GString *out, json_t *table, bool labelled) {
     g_autoptr(GString) rows = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(table); i++) {
         const json_t *row = json_array_get(table, i);
@@ -30,14 +30,14 @@ void fc_text_parts(GString *out, const json_t *run) {
     if (!json_object_get(run, "parts"))
         return;
     g_string_append_c(out, '\n');
-    append_table(out, fc_parts_table(run, MOST_SHOWN), true);
-    append_table(out, fc_modules_table(run), true);
+    fc_text_cells(out, fc_parts_table(run, MOST_SHOWN), true);
+    fc_text_cells(out, fc_modules_table(run), true);
     g_string_truncate(out, out->len - 1);
 }
 
 void fc_text_sweep(GString *out, const json_t *sweep) {
     enum { MOST_FAILURES_SHOWN = 10 };
-    append_table(out, fc_sweep_table(sweep), false);
+    fc_text_cells(out, fc_sweep_table(sweep), false);
     g_autofree char *answer = fc_sweep_answer(sweep);
     fc_text_wrap(out, "", answer);
     const json_t *failures = json_object_get(sweep, "failures");
@@ -60,7 +60,7 @@ void fc_text_tuning(GString *out, const json_t *tuning) {
     fc_text_layout(out, best);
     g_string_append(
         out, "\nThe finalists, at the default level of detail, and the settings in which they differ:\n");
-    append_table(out, fc_tuning_table(tuning), false);
+    fc_text_cells(out, fc_tuning_table(tuning), false);
     fc_text_items(out, "Wrote   ", json_object_get(tuning, "written"));
     const json_t *passed_over = json_object_get(tuning, "passed_over");
     if (json_array_size(passed_over) > 0) {
@@ -90,8 +90,8 @@ void fc_text_explanation(GString *out, const json_t *explanation) {
     g_string_append_c(out, '\n');
     fc_text_wrap(out, "", answer);
     g_string_append_c(out, '\n');
-    append_table(out, fc_critical_path_table(run), true);
-    append_table(out, fc_waits_table(run), true);
+    fc_text_cells(out, fc_critical_path_table(run), true);
+    fc_text_cells(out, fc_waits_table(run), true);
     fc_text_links(out, run);
     g_string_append_printf(out,
                            "\nNoise   another seed, or a small shift in timing, moves the time by %.2f %%\n",

@@ -13,13 +13,6 @@ typedef struct {
     bool waits;      /* for points that other processes are at */
 } sweep;
 
-/* The first of these variables that is set, or 0. */
-static int from_launcher(const char *const *names) {
-    while (*names && !g_getenv(*names))
-        names++;
-    return *names ? (int)CLAMP(g_ascii_strtoll(g_getenv(*names), NULL, 10), 0, G_MAXINT) : 0;
-}
-
 /* {"run", "reused"}, or JSON's null if another process is at it. */
 static json_t *finish_point(const sweep *state, size_t index, GError **error) {
     g_autoptr(json_t) values = fc_axes_point(state->axes, index);
@@ -113,9 +106,8 @@ static bool check_any_valid(const json_t *document, GError **error) {
 /* Every copy takes whatever points are free. The first then waits for the others', or makes them itself if
  * their process has gone. */
 json_t *fc_sweep(const fc_sweep_request *request, int *reused, GError **error) {
-    int copy = from_launcher((const char *const[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", NULL});
-    int copies = from_launcher(
-        (const char *const[]){"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", NULL});
+    int copy = fc_launched_copy();
+    int copies = fc_launched_copies();
     int workers = request->workers == 0 && copies > 1 ? 1 : request->workers;
     g_autoptr(json_t) axes = fc_axes_read(request->order, true, error);
     g_auto(fc_store) store = {0};

@@ -15,6 +15,7 @@ typedef enum {
     FC_EVENT_SPAWN,   /* a wait for nodes, or for spawned ranks to start or end */
     FC_EVENT_PAUSE,
     FC_EVENT_ABSENT, /* until it is spawned */
+    FC_EVENT_POST,   /* starting a receive, which takes no time; only an archive sees it */
 
     /* What its accelerator does meanwhile, in any order. The first three are as in fc_operation_kind. */
     FC_EVENT_LAUNCH,
@@ -37,7 +38,11 @@ typedef struct {
     bool unfinished; /* a later event of the same call follows */
     double start_s, end_s;
     double weight; /* how many such events of the whole run this one stands for */
-    int64_t m, n, k, bytes;
+    union {
+        int64_t m;
+        int64_t post; /* of a receive: its number among those of its rank */
+    };
+    int64_t n, k, bytes;
     int64_t message; /* its number among those of its sender, which ties a wait to the send that ended it */
     fc_mark *cause;  /* what the rank had to wait for, if it had to and the critical path is followed */
 

@@ -1,10 +1,9 @@
 #include "validate/compare/launch.h"
 
+#include "base/child.h"
 #include "base/files.h"
 
-#include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* OpenBLAS kernels that this processor can run, and that are much slower than its own. */
@@ -56,19 +55,13 @@ static GStrv command_of(fc_setup setup, char *const *launcher, const char *argum
     return g_strv_builder_end(command);
 }
 
-static void end_with_parent(void *parent) {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() != *(const pid_t *)parent)
-        _exit(1);
-}
-
 json_t *fc_launch(fc_setup setup, char *const *launcher, const char *arguments, GError **error) {
     g_auto(GStrv) command = command_of(setup, launcher, arguments);
     g_auto(GStrv) environment = environment_of(setup);
     g_autoptr(GError) cause = NULL;
     g_autofree char *output = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, command, environment, G_SPAWN_SEARCH_PATH, end_with_parent, &(pid_t){getpid()},
+    if (!g_spawn_sync(NULL, command, environment, G_SPAWN_SEARCH_PATH, fc_end_with_parent, &(pid_t){getpid()},
                       &output, NULL, &status, &cause)) {
         fc_refuse(error, NULL, "cannot start the launcher: %s; name yours with --launcher", cause->message);
         return NULL;

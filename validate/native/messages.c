@@ -114,7 +114,11 @@ static int source_of(int from) {
 /* The analyser cannot follow a request from the function that starts it to the one that waits for it. */
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
-    fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_RECEIVE, .tag = tag});
+    fc_request *request = request_new(
+        comm,
+        (fc_event){.kind = FC_EVENT_RECEIVE, .tag = tag, .post = ++fc_native(comm->rank)->receives_posted});
+    fc_native_record(comm->rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post},
+                     fc_native_mark(comm->rank));
     extent size = extent_of(bytes);
     MPI_Irecv(fc_address(data), size.count, size.type, source_of(from), tag, comm->group->mpi, &request->mpi);
     extent_clear(&size);

@@ -23,7 +23,7 @@ typedef struct {
     fc_progress *progress;
     double start_s;
     FILE *events; /* NULL outside the timed part */
-    int64_t messages_sent;
+    int64_t messages_sent, receives_posted;
     GSList *groups;
     void *answer;
     int thread;

@@ -128,7 +128,7 @@ static void collect_events(const fc_job *job, FILE *events, audience watching) {
 }
 
 static json_t *summarise(fc_observers *observers, fc_native_outcome result, int hosts, GError **error) {
-    json_t *run = fc_observers_finish(observers, result.end_s, error);
+    json_t *run = fc_observers_finish(observers, result.end_s, true, error);
     const char *check = observers->job->workload->check_name;
     if (run)
         json_object_update_new(run,

@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-static const fc_trace_format *const formats[] = {&fc_kineto_format, &fc_nvprof_format, NULL};
+static const fc_trace_format *const formats[] = {&fc_otf2_format, &fc_simgrid_format, &fc_kineto_format,
+                                                 &fc_nvprof_format, NULL};
 
 /* A pipe cannot be looked into without being used up. */
 static const fc_trace_format *format_of(const char *path, GError **error) {

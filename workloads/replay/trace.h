@@ -20,6 +20,8 @@ struct fc_trace {
     GChecksum *digest;           /* of all that was read */
     double measured_s;           /* 0 if it holds no times */
     char *device_name;           /* of the GPU that it was made on, or NULL */
+    int ranks, ranks_on_a_node;  /* of an MPI trace; the second is 0 if it does not say */
+    bool in_flops;               /* its work is, and not in seconds */
     json_t *contents;            /* sentences on what it holds, ... */
     json_t *notes;               /* ... and on what a replay leaves out */
     void *content;
@@ -27,7 +29,7 @@ struct fc_trace {
     void (*compare)(const fc_trace *trace, json_t *run); /* adds more of what was measured; may be NULL */
 };
 
-extern const fc_trace_format fc_nvprof_format, fc_kineto_format;
+extern const fc_trace_format fc_nvprof_format, fc_kineto_format, fc_otf2_format, fc_simgrid_format;
 
 bool fc_is_trace(const char *path);
 

@@ -1,0 +1,58 @@
+/* flopcast compare */
+#include "base/files.h"
+#include "cli/command.h"
+#include "engine/engine.h"
+#include "report/text.h"
+#include "validate/compare/drift.h"
+#include "workloads/workloads.h"
+
+#include <string.h>
+
+/* The archive of the simulation is there only while it is read. */
+static bool simulate_side(const fc_arguments *arguments, char *const *words, fc_side *side, GError **error) {
+    g_autoptr(fc_batch) batch = fc_batch_new((fc_order){words, arguments->platform}, 0, error);
+    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
+    g_autofree char *name = g_uuid_string_random();
+    g_autofree char *folder = g_build_filename(g_get_tmp_dir(), name, NULL);
+    g_autoptr(json_t) run =
+        job ? fc_simulate(job, &(fc_run_options){.exact = arguments->exact, .archive = folder}, error) : NULL;
+    G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
+    bool read = run && fc_side_read(side, folder, error);
+    fc_folder_remove(folder);
+    g_free(side->name);
+    side->name = g_strdup("the prediction");
+    return read;
+}
+
+static bool compare(const fc_arguments *arguments, GError **error) {
+    char *const *words = arguments->words;
+    bool named =
+        words[0] && words[1] && (!strchr(words[1], '=') || g_file_test(words[1], G_FILE_TEST_EXISTS));
+    if (!words[0] || (!named && !arguments->platform))
+        return fc_refuse(error, NULL,
+                         "expected two runs, or a trace and -p PLATFORM; see flopcast compare --help");
+    bool is_job = named && (g_str_has_suffix(words[1], ".cfg") || fc_workload_named(words[1]));
+    if (!arguments->platform && !is_job && words[2])
+        return fc_refuse(error, words[2], "only a job or a replay, with -p PLATFORM, takes more arguments");
+    g_auto(fc_side) a = {0};
+    g_auto(fc_side) b = {0};
+    if (!fc_side_read(&a, words[0], error) ||
+        !(arguments->platform || is_job ? simulate_side(arguments, words + named, &b, error)
+                                        : fc_side_read(&b, words[1], error)))
+        return false;
+    g_autoptr(json_t) document = json_pack("{s:o}", "comparison", fc_drift(&a, &b, arguments->report, error));
+    return document && fc_present(arguments, document, fc_text_drift, fc_html_drift, error);
+}
+
+const fc_command fc_compare_command = {
+    .name = "compare",
+    .usage = "A [B] [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
+    .summary = "Show how two runs differ, and where they first drift apart. Each is an OTF2 archive or a "
+               "--json result. With -p, B is a job to "
+               "simulate, or by default a replay of A",
+    .options = (const char *const[]){"platform", "exact", "report", NULL},
+    .examples = "  flopcast compare recording -p ours.cfg --report drift.html\n"
+                "  mpirun -np 2 flopcast-native run halo --otf2 real && flopcast compare real halo grid=1x2 "
+                "-p ours.cfg\n"
+                "  flopcast compare before/ after/\n",
+    .run = compare};

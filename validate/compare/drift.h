@@ -1,0 +1,19 @@
+/* Two runs side by side: how their times differ, by rank and by activity, and where they first drift apart.
+ */
+#pragma once
+
+#include "workloads/replay/mpi_script.h"
+
+/* An OTF2 archive, or only a RUN of a result file. */
+typedef struct {
+    char *name;
+    fc_trace *trace;
+    json_t *run;
+} fc_side;
+
+bool fc_side_read(fc_side *side, const char *path, GError **error);
+void fc_side_clear(fc_side *side);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_side, fc_side_clear)
+
+/* The `comparison` of docs/output.md. Errors are b's against a's. `drawn` adds their timelines. */
+json_t *fc_drift(const fc_side *a, const fc_side *b, bool drawn, GError **error);

@@ -1,0 +1,110 @@
+/* The recorder: a library that is preloaded into an MPI program, and writes its calls as OTF2. */
+#pragma once
+
+#include "trace/otf2_file.h"
+
+#include <mpi.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* An MPI function. All ranks number them alike. */
+typedef struct fc_function {
+    const char *name;
+    OTF2_RegionRole role;
+    OTF2_RegionRef region;
+    uint64_t unmodelled; /* calls of it that a replay cannot simulate */
+} fc_function;
+
+/* `next` is the address of a pointer, which gets MPI's own function. */
+void fc_function_enrol(fc_function *function, void *next);
+
+/* Begins the definition of MPI_name, in which `name` is its fc_function and next_name is MPI's own. It also
+ * takes the place of PMPI_name, which the Fortran bindings call. */
+#define FC_WRAP(name, role, ...)                                                                             \
+    static int (*next_##name)(__VA_ARGS__);                                                                  \
+    static fc_function name = {"MPI_" #name, OTF2_REGION_ROLE_##role};                                       \
+    __attribute__((constructor)) static void enrol_##name(void) {                                            \
+        fc_function_enrol(&(name), (void *)&next_##name);                                                    \
+    }                                                                                                        \
+    __attribute__((alias("MPI_" #name))) int PMPI_##name(__VA_ARGS__);                                       \
+    int MPI_##name(__VA_ARGS__)
+
+typedef struct {
+    bool listening;  /* false outside a recording and inside a call, so that MPI's own calls and ours pass
+                        through */
+    bool one_thread; /* threads may call at once, so only the first one's calls are recorded */
+    OTF2_EvtWriter *events;
+    uint64_t zero_ns, now_ns; /* the clock's origin, and the time of the last event */
+    GPtrArray *functions;
+    uint64_t folded_polls, between_groups; /* calls on inter-communicators */
+    atomic_ullong of_other_threads;
+} fc_recorder_state;
+
+extern fc_recorder_state fc_recorder;
+
+/* ---- calls.c ---- */
+
+/* Makes the calling thread the first one. */
+void fc_calls_begin(void);
+uint64_t fc_clock_ns(void);
+
+/* Whether this call is recorded. If it is, fc_leave or fc_poll_failed must follow. */
+bool fc_enter(const fc_function *function);
+
+/* MPI's own function has returned. The events that follow get this time. */
+void fc_returned(void);
+int fc_leave(const fc_function *function, int result);
+
+/* A poll writes nothing until it succeeds, and its call then begins where the tight loop on the same `target`
+ * did. */
+bool fc_poll_enter(void);
+int fc_poll_failed(uintptr_t target, int result);
+void fc_poll_succeeded(const fc_function *function, uintptr_t target);
+
+/* ---- comms.c ---- */
+
+typedef struct {
+    OTF2_CommRef id; /* this rank's own number for it */
+    int me, size;
+} fc_known_comm;
+
+void fc_comms_begin(void);
+
+/* NULL for an inter-communicator, which is counted. */
+const fc_known_comm *fc_comm_known(MPI_Comm comm);
+
+/* Collective: writes what this rank's numbers stand for. The first rank gets the size and the members of each
+ * communicator but the world, one after the other. */
+GArray *fc_comms_end(OTF2_DefWriter *own);
+
+/* ---- requests.c ---- */
+
+typedef struct {
+    bool sends;
+    OTF2_CommRef comm;
+    int peer, tag;
+    uint64_t bytes;
+} fc_transfer;
+
+/* Follows a request from now on. One that is not persistent starts at once. */
+void fc_request_follow(MPI_Request request, fc_transfer transfer, bool persistent);
+void fc_requests_end(void);
+
+static inline uint64_t fc_bytes_of(int count, MPI_Datatype type) {
+    MPI_Count size = 0;
+    if (count > 0)
+        PMPI_Type_size_x(type, &size);
+    return (uint64_t)size * (uint64_t)MAX(count, 0);
+}
+
+static inline uint64_t fc_bytes_received(const MPI_Status *status) {
+    MPI_Count bytes = 0;
+    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    return (uint64_t)bytes;
+}
+
+/* ---- collectives.c ---- */
+
+/* Records a collective that began at the last event's time, and ends now. */
+void fc_collective_done(OTF2_CollectiveOp operation, const fc_known_comm *comm, int root, uint64_t sent,
+                        uint64_t received);
