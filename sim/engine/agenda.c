@@ -1,13 +1,20 @@
 #include "engine/agenda.h"
 
 #include <glib.h>
+#include <string.h>
 
 void fc_agenda_clear(fc_agenda *agenda) {
     g_free(agenda->entries);
 }
 
+/* Times are never negative, so their bits are in the same order. That allows a comparison without a branch to
+ * mispredict. */
 static bool is_earlier(const fc_agenda_entry *a, const fc_agenda_entry *b) {
-    return a->time_s < b->time_s || (a->time_s == b->time_s && a->order < b->order);
+    uint64_t first = 0;
+    uint64_t second = 0;
+    memcpy(&first, &a->time_s, sizeof first);
+    memcpy(&second, &b->time_s, sizeof second);
+    return first < second + (a->order < b->order);
 }
 
 static void store(fc_agenda *agenda, size_t position, fc_agenda_entry entry) {
@@ -27,7 +34,7 @@ void fc_agenda_set(fc_agenda *agenda, fc_alarm *alarm, double time_s, fc_handler
         agenda->entries = g_renew(fc_agenda_entry, agenda->entries, agenda->capacity);
     }
     alarm->handler = handler;
-    rise(agenda, ++agenda->count, (fc_agenda_entry){time_s, agenda->next_order++, alarm});
+    rise(agenda, ++agenda->count, (fc_agenda_entry){time_s > 0 ? time_s : 0, agenda->next_order++, alarm});
 }
 
 /* The hole sinks to a leaf, and the last entry rises from there: half the comparisons of sinking that entry.

@@ -1,15 +1,18 @@
 /* SimGrid's main loop runs on a fiber of its own, so that the engine can step it like a function. */
 #include "engine/simgrid.h"
 
+#include "base/random.h"
 #include "engine/fiber.h"
 
 #include <simgrid/kernel/Timer.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u.hpp>
 
+#include <algorithm>
 #include <array>
-
 #include <csignal>
+#include <deque>
+#include <memory>
 
 namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
@@ -17,6 +20,11 @@ using simgrid::kernel::resource::Action;
 using simgrid::kernel::resource::Model;
 using simgrid::kernel::resource::StandardLinkImpl;
 using simgrid::kernel::timer::Timer;
+
+struct fc_simgrid_link {
+    StandardLinkImpl *link;
+    uint64_t number;
+};
 
 namespace {
 
@@ -30,7 +38,7 @@ public:
     void set_route(fc_simgrid_link *const *links, int count) {
         route.clear();
         for (int hop = 0; hop < count; hop++)
-            route.push_back(reinterpret_cast<StandardLinkImpl *>(links[hop]));
+            route.push_back(links[hop]->link);
     }
 
 protected:
@@ -43,8 +51,25 @@ private:
     std::vector<StandardLinkImpl *> route;
 };
 
-struct Adapter {
+struct Flow {
+    Action *action;
+    std::vector<fc_simgrid_link *> links;
+    double limit;
+    size_t shelf;
+};
 
+/* Making a flow costs more than solving for it, and programs use their routes again. So an ended one is
+ * suspended, and shelved by the hash of its route until another takes its place. */
+constexpr size_t shelves = size_t{1} << 13U;
+
+size_t shelf_of(fc_simgrid_link *const *links, int count) {
+    uint64_t hash = 0;
+    for (int hop = 0; hop < count; hop++)
+        hash = fc_hash(hash, links[hop]->number);
+    return hash % shelves;
+}
+
+struct Adapter {
     s4u::Engine *engine = nullptr;
     Zone *root = nullptr;
     Zone *links = nullptr; /* has no parent, so it is never sealed, and links can be made when first needed */
@@ -54,7 +79,8 @@ struct Adapter {
 
     std::vector<s4u::CommPtr> retiring;
 
-    long links_made = 0;
+    std::deque<fc_simgrid_link> links_made;
+    std::vector<std::unique_ptr<Flow>> shelved{shelves};
     bool ended = false;
 };
 
@@ -137,11 +163,19 @@ void fc_simgrid_solve(void) {
 }
 
 fc_simgrid_link *fc_simgrid_link_new(double capacity) {
-    s4u::Link *link = adapter->links->create_link(std::to_string(adapter->links_made++), {capacity});
-    return reinterpret_cast<fc_simgrid_link *>(link->seal()->get_impl());
+    uint64_t number = adapter->links_made.size();
+    s4u::Link *link = adapter->links->create_link(std::to_string(number), {capacity});
+    return &adapter->links_made.emplace_back(fc_simgrid_link{link->seal()->get_impl(), number});
 }
 
 fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count, double limit) {
+    size_t shelf = shelf_of(links, count);
+    std::unique_ptr<Flow> &old = adapter->shelved[shelf];
+    if (old && old->limit == limit &&
+        std::equal(links, links + count, old->links.begin(), old->links.end())) {
+        old->action->resume();
+        return reinterpret_cast<fc_simgrid_flow *>(old.release());
+    }
     adapter->root->set_route(links, count);
     s4u::CommPtr comm = s4u::Comm::sendto_async(adapter->hosts[0], adapter->hosts[1], 1);
     /* A Comm between hosts ignores its rate, but its action does not. The engine keeps the amount, so here
@@ -152,14 +186,18 @@ fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count,
     action->set_state(Action::State::FINISHED);
     comm->set_data(action);
     adapter->retiring.push_back(std::move(comm));
-
-    return reinterpret_cast<fc_simgrid_flow *>(action);
+    return reinterpret_cast<fc_simgrid_flow *>(new Flow{action, {links, links + count}, limit, shelf});
 }
 
 double fc_simgrid_flow_rate(const fc_simgrid_flow *flow) {
-    return reinterpret_cast<const Action *>(flow)->get_rate();
+    return reinterpret_cast<const Flow *>(flow)->action->get_rate();
 }
 
 void fc_simgrid_flow_stop(fc_simgrid_flow *flow) {
-    reinterpret_cast<Action *>(flow)->unref();
+    auto *ended = reinterpret_cast<Flow *>(flow);
+    std::unique_ptr<Flow> &old = adapter->shelved[ended->shelf];
+    if (old)
+        old->action->unref();
+    ended->action->suspend();
+    old.reset(ended);
 }

@@ -59,10 +59,8 @@ static fc_demand plan(void *given, fc_room room) {
     if (script->short_cuts && !chosen->refusal)
         chosen->refusal = g_strdup(
             "this archive is of a simulation that left out steps or messages; write it with --exact");
-    return (fc_demand){.ranks = script->rank_count,
-                       .repetitions = 1,
-                       .events = (double)script->messages + (double)script->collectives * script->rank_count,
-                       .refusal = chosen->refusal};
+    return (fc_demand){
+        .ranks = script->rank_count, .repetitions = 1, .events = script->events, .refusal = chosen->refusal};
 }
 
 static double memory(const void *given, int world_rank) {

@@ -105,8 +105,17 @@ int fc_script_comm(fc_mpi_script *script, const int *members, int size) {
     return (int)split;
 }
 
-static int64_t append(const fc_mpi_script *script, int rank, const fc_action *action) {
-    digest(script, action, offsetof(fc_action, end_s));
+/* A checksum of every action would take as long as reading it. */
+static void hash_action(fc_mpi_script *script, const fc_action *action) {
+    uint64_t words[offsetof(fc_action, end_s) / sizeof(uint64_t)];
+    memcpy(words, action, sizeof words);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        script->hash = fc_hash(script->hash, words[i]);
+}
+
+static int64_t append(fc_mpi_script *script, int rank, const fc_action *action) {
+    hash_action(script, action);
+    script->events++;
     return fc_lanes_add(script->actions, rank, action);
 }
 
@@ -141,13 +150,14 @@ int64_t fc_script_add(fc_mpi_script *script, int rank, const fc_action *action, 
         own->history = fc_hash(fc_hash(fc_hash(own->history, action->operation), (uint64_t)action->peer),
                                action->operation <= FC_OP_SCAN ? (uint64_t)action->bytes : 0);
         own->collectives++;
+        script->events += 3 * (double)g_bit_storage((gulong)script->rank_count - 1);
         script->collectives += own->key == 0;
     }
     return append(script, rank, action);
 }
 
 void fc_script_amend(fc_mpi_script *script, int rank, int64_t address, const fc_action *action) {
-    digest(script, action, offsetof(fc_action, end_s));
+    hash_action(script, action);
     fc_lanes_amend(script->actions, rank, address, action);
 }
 
@@ -236,6 +246,7 @@ bool fc_script_finish(fc_trace *trace, GError **error) {
         computed += script->ranks[rank].computed;
         digest(script, &script->ranks[rank].start_s, sizeof(double));
     }
+    digest(script, &script->hash, sizeof script->hash);
     digest(script, &trace->measured_s, sizeof(double));
     json_array_append_new(
         trace->contents,

@@ -82,6 +82,8 @@ typedef struct {
     GArray *paths;
     GHashTable *path_numbers;
     int64_t messages, bytes, collectives;
+    double events; /* of a replay, roughly */
+    uint64_t hash; /* of the actions */
 
     /* Of an archive that one of our runs wrote. */
     char *workload, *platform;

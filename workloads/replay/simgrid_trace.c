@@ -98,10 +98,19 @@ typedef struct {
     bool has_pieces;
 } line;
 
+/* Most are short whole numbers, for which strtod would take a third of the reading. */
+static double number_at(char *word, char **end) {
+    enum { EXACT_DIGITS = 15 };
+    double value = 0;
+    for (*end = word; g_ascii_isdigit(**end) && *end < word + EXACT_DIGITS; ++*end)
+        value = 10 * value + (**end - '0');
+    return **end ? g_ascii_strtod(word, end) : value;
+}
+
 static bool parse_number(char **rest, const struct verb *verb, double *value, GError **error) {
-    const char *word = fc_next_word(rest);
+    char *word = fc_next_word(rest);
     char *end = NULL;
-    *value = word ? g_ascii_strtod(word, &end) : 0;
+    *value = word ? number_at(word, &end) : 0;
     if (!word)
         return fc_refuse(error, NULL,
                          "'%s' has too few numbers. If the trace is older than SimGrid 3.20, convert it with "
@@ -291,7 +300,7 @@ static bool read_line(void *context, char *text, GError **error) {
         return fc_refuse(error, NULL, "this is rank %d, but there are only %d files, and each rank needs one",
                          at.rank, in->script->rank_count);
     size_t verb = 0;
-    while (verb < G_N_ELEMENTS(verbs) && g_ascii_strcasecmp(verbs[verb].name, name) != 0)
+    while (verb < G_N_ELEMENTS(verbs) && strcasecmp(verbs[verb].name, name) != 0)
         verb++;
     if (verb == G_N_ELEMENTS(verbs))
         return fc_refuse(
