@@ -1,14 +1,18 @@
 pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
 
+find_program(SMPIRUN smpirun)
+find_program(OTF2_PRINT otf2-print)
+
 # A suite is the file test_<suite>.c.
 set(suites balance blocks cli collectives deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
-  load messages modules native offload published report sar sharing streams sweep tune validate)
+  load messages modules native offload otf2 published record report sar sharing simgrid_trace streams sweep tune validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
 add_executable(flopcast-tests support.c ${sources})
 target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads PkgConfig::Criterion PkgConfig::Zlib)
 target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-  FC_SOURCE="${PROJECT_SOURCE_DIR}" FC_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+  FC_SOURCE="${PROJECT_SOURCE_DIR}" FC_MPIEXEC="${MPIEXEC_EXECUTABLE}" FC_SMPIRUN="${SMPIRUN}"
+  FC_OTF2_PRINT="${OTF2_PRINT}" FC_MPI_PROGRAM="$<TARGET_FILE:mpi-program>")
 if(FLOPCAST_CUDA)
   target_include_directories(flopcast-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(flopcast-tests PRIVATE FC_WITH_CUDA)
@@ -17,7 +21,10 @@ set_target_properties(flopcast-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE
 add_executable(gpu-rehearsal gpu_rehearsal.c)
 target_link_libraries(gpu-rehearsal PRIVATE fc_gpu fc_native_rank fc_host_backend)
 set_target_properties(gpu-rehearsal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(flopcast-tests flopcast flopcast-native gpu-rehearsal)
+add_executable(mpi-program mpi_program.c)
+target_link_libraries(mpi-program PRIVATE MPI::MPI_C)
+set_target_properties(mpi-program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(flopcast-tests mpi-program flopcast flopcast-native gpu-rehearsal)
 
 if(FLOPCAST_SANITIZE)
   list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes
@@ -28,4 +35,4 @@ foreach(suite IN LISTS suites)
     ENVIRONMENT "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
 endforeach()
 # Ranks that spin would starve each other.
-set_tests_properties(native offload validate PROPERTIES RESOURCE_LOCK cores)
+set_tests_properties(native offload record validate PROPERTIES RESOURCE_LOCK cores)

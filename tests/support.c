@@ -148,7 +148,8 @@ static GStrv environment_for(bool uses_mpi) {
         {"OMPI_MCA_btl_vader_single_copy_mechanism", "none"}, /* containers forbid the others */
         {"OMPI_MCA_oob_tcp_if_include", "lo"},
         {"OMPI_MCA_plm_rsh_agent", "false"},
-        {"ASAN_OPTIONS", "detect_leaks=0"}, /* Open MPI's own */
+        {"ASAN_OPTIONS",
+         "detect_leaks=0:verify_asan_link_order=0"}, /* Open MPI leaks, and the recorder comes first */
     };
     GStrv environment = g_environ_setenv(g_get_environ(), "XDG_CACHE_HOME", scratch_path("cache"), TRUE);
     for (size_t i = 0; uses_mpi && i < G_N_ELEMENTS(variables); i++)

@@ -13,7 +13,8 @@ static const double apart = 0.02;
 
 bool fc_side_read(fc_side *side, const char *path, GError **error) {
     *side = (fc_side){g_utf8_make_valid(path, -1)};
-    if (fc_is_trace(path) || !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    g_autoptr(GString) head = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fc_bytes_read(path, 1, NULL) : NULL;
+    if (!head || (fc_is_trace(path) && !strstr(head->str, "\"runs\""))) {
         side->trace = fc_trace_read(path, NULL, error);
         return side->trace &&
                (side->trace->format == &fc_otf2_format ||

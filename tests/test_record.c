@@ -1,0 +1,139 @@
+/* The recorder, runs written as OTF2, and comparing two of them. */
+#include "tests/support.h"
+
+#include <math.h>
+
+static void assert_readable(const char *folder) {
+    outcome printed = program(FC_OTF2_PRINT, format("--silent -Werror %s/traces.otf2", folder));
+    cr_assert_eq(printed.status, 0, "%s", printed.err);
+    cr_assert_str_empty(printed.err);
+}
+
+static const json_t *recorded(int ranks, const char *parts, const char *said) {
+    outcome done = launched(ranks, format("record -o a -- " FC_MPI_PROGRAM " %s", parts));
+    cr_assert_eq(done.status, 0, "%s", done.err);
+    assert_contains(done.err, said);
+    assert_readable("a");
+    return part_of(json_of(flopcast("check a --json")), "trace");
+}
+
+Test(record, every_kind_of_message) {
+    /* 3 times 18,400 bytes */
+    assert_contains(text_at(recorded(3, "messages", "Not modelled: nothing"), "contents.0"),
+                    "21 messages of 53.91 KiB");
+    cr_assert_eq(number_at(simulated("a -p example platform.nodes.plain.within.rendezvous=1"), "messages"),
+                 21);
+}
+
+Test(record, collectives_on_split_communicators) {
+    /* 14 on the world and on each of four halves; one split, and two dups */
+    assert_contains(text_at(recorded(5, "collectives communicators", "5 ranks"), "contents.0"),
+                    "73 collectives");
+    cr_assert_gt(number_at(simulated("a -p example"), "breakdown_s.collective"), 0);
+    outcome printed = program(FC_OTF2_PRINT, "-G a/traces.otf2");
+    assert_contains(printed.out, "3 Members: 4 (\"Master thread\" <4>), 2 (\"Master thread\" <2>), 0");
+}
+
+Test(record, polls_are_folded_and_unmodelled_calls_counted) {
+    const json_t *trace = recorded(2, "polling unmodelled", "Not modelled: 6 MPI_Ibarrier");
+    assert_contains(text_at(trace, "notes.0"), "6 MPI_Ibarrier");
+    outcome printed = program(FC_OTF2_PRINT, "-L 1 a/traces.otf2");
+    g_auto(GStrv) around = g_regex_split_simple("ENTER.*MPI_(?:Test|Iprobe)", printed.out, 0, 0);
+    cr_assert_eq(g_strv_length(around), 3);
+}
+
+Test(record, hpcc_replays_to_its_end) {
+    skip_if_sanitized();
+    scratch_file("hpccinf.txt", "\n\nHPL.out\n8\n1\n256\n1\n32\n0\n1\n1\n2\n16."
+                                "0\n1\n2\n1\n4\n1\n2\n1\n1\n1\n1\n1\n1\n2\n64\n0\n0\n1\n8\n\n0\n0\n0\n0\n");
+    cr_assert_eq(launched(2, "record -o a -- hpcc").status, 0);
+    assert_contains(text_file("hpccoutf.txt"), "Success=1");
+    assert_readable("a");
+    cr_assert_gt(number_at(simulated("a -p example"), "messages"), 1000);
+}
+
+Test(record, nothing_is_overwritten_and_a_failure_is_passed_on) {
+    assert_refused("record -o a", "expected -o DIR -- PROGRAM");
+    assert_refused("record -o a -- ./nowhere", "nowhere");
+    scratch_file("kept", "text");
+    assert_refused("record -o . -- true", "exists already");
+    assert_refused("run pingpong -p example --otf2 kept", "exists already");
+    skip_if_sanitized(); /* whose library cannot be preloaded into a plain program */
+    outcome plain = flopcast("record -o a -- true");
+    cr_assert_eq(plain.status, 1);
+    assert_contains(plain.err, "left no archive");
+    cr_assert_eq(flopcast("record -o a -- timeout 0.01 sleep 5").status, 124);
+}
+
+Test(record, a_simulation_is_unchanged_by_its_archive_and_replays_to_the_same_time) {
+    const char *const *jobs =
+        WORDS("linpack -p example n=1500 grid=3x4 forward=thread", "halo -p example n=30000 grid=4x8 steps=5",
+              "collective -p example op=alltoall ranks=20 bytes=100kB");
+    for (int i = 0; jobs[i]; i++) {
+        double time_s = simulated_time(jobs[i]);
+        cr_assert_eq(simulated_time(format("%s --otf2 %d", jobs[i], i)), time_s);
+        assert_readable(format("%d", i));
+        const json_t *replay = simulated(format("%d -p example", i));
+        assert_close(number_at(replay, "measured_s"), time_s, 1e-5);
+        assert_close(number_at(replay, "time_s"), time_s, 0.02);
+    }
+}
+
+Test(record, every_kind_of_run_has_an_archive) {
+    const char *const *jobs =
+        WORDS("sar -p c2050 frames=8", "task-pipeline -p deep", "linpack -p example n=90000 nb=64 grid=4x4");
+    for (int i = 0; jobs[i]; i++) {
+        simulated(format("%s --otf2 %d", jobs[i], i));
+        assert_readable(format("%d", i));
+    }
+    assert_contains(program(FC_OTF2_PRINT, "-G 0/traces.otf2").out, "ACCELERATOR_STREAM");
+    assert_refused("replay 2 -p example", "write it with --exact");
+}
+
+static const json_t *compared(const char *arguments) {
+    return part_of(json_of(flopcast(format("compare %s --json", arguments))), "comparison");
+}
+
+/* Ten steps of 1 ms. In the second run rank 1 needs 2 ms for each from the sixth on. */
+Test(record, compare_finds_where_two_runs_part) {
+    for (int run = 0; run < 2; run++) {
+        g_autoptr(GString) lines = g_string_new(NULL);
+        for (int step = 0; step < 10; step++)
+            g_string_append_printf(lines, "0 compute 36e6\n0 barrier\n1 compute %s\n1 barrier\n",
+                                   run && step >= 5 ? "72e6" : "36e6");
+        scratch_file("t.txt", lines->str);
+        scratch_file(format("%d.json", run),
+                     flopcast(format("replay t.txt -p example --otf2 %d --json", run)).out);
+    }
+    const json_t *both = compared("0 1");
+    assert_close(number_at(both, "error"), 0.5, 0.01);
+    assert_close(number_at(both, "ranks.1.b_compute_s"), 15e-3, 1e-3);
+    assert_close(number_at(both, "ranks.0.b_compute_s"), 10e-3, 1e-3);
+    cr_assert_str_eq(text_at(both, "activities.0.name"), "compute");
+    assert_close(number_at(both, "activities.0.error"), 0.25, 1e-3);
+    cr_assert_eq(number_at(both, "drift.milestone"), 6);
+    assert_close(number_at(both, "drift.b_s"), 7e-3, 0.01);
+    cr_assert(json_is_null(json_object_get(compared("0 0"), "drift")));
+    assert_close(number_at(compared("0.json 1"), "activities.0.error"), 0.25, 1e-3);
+    assert_close(number_at(compared("0.json 1.json"), "error"), number_at(both, "error"), 1e-4);
+    cr_assert_eq(flopcast("compare 0 1 --report page.html").status, 0);
+    assert_contains(text_file("page.html"), "B is 1: replay, simulated on example");
+    assert_refused("compare 0 t.txt", "holds no times");
+    assert_refused("compare 0 page.html", "page.html:1: expected an OTF2 archive");
+}
+
+Test(record, compare_takes_a_real_run_a_trace_and_a_simulation) {
+    const json_t *real = really_run(2, "halo n=300 grid=1x2 steps=20 --otf2 real");
+    assert_readable("real");
+    const json_t *with_job = compared("real halo n=300 grid=1x2 steps=20 -p example");
+    cr_assert_leq(number_at(with_job, "a.time_s"), number_at(real, "time_s") + 1e-9);
+    assert_close(number_at(with_job, "b.time_s"), simulated_time("halo n=300 grid=1x2 steps=20 -p example"),
+                 1e-4);
+    cr_assert_str_eq(text_at(with_job, "activities.0.name"), "exchange");
+    cr_assert_eq(json_array_size(part_of(with_job, "notes")), 0);
+    recorded(2, "messages collectives", "2 ranks");
+    const json_t *with_replay = compared("a -p example");
+    cr_assert_geq(number_at(with_replay, "ranks.1.b_compute_s"),
+                  0.99 * number_at(with_replay, "ranks.1.a_compute_s"));
+    cr_assert_eq(json_array_size(part_of(with_replay, "notes")), 0, "the milestones must pair up");
+}
