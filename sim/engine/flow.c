@@ -118,12 +118,12 @@ static void share(fc_sharing *sharing, fc_flow *flow) {
 
 /* A new rate counts from when it was due, or the first of a burst of flows would gain on the others at every
  * hop. It may change others' rates, but only across overfull resources. */
-static void take_rates(fc_sharing *sharing, const fc_resource *resource) {
+static void take_rates(fc_sharing *sharing, const fc_resource *resource, bool solved) {
     const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
     for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
         fc_flow *flow = hop->flow;
-        double rate =
-            flow->shared ? fmax(fc_simgrid_flow_rate(flow->shared), starved * flow->limit) : flow->limit;
+        double rate = flow->shared && solved ? fmax(fc_simgrid_flow_rate(flow->shared), starved * flow->limit)
+                                             : flow->limit;
         if (fabs(rate - flow->rate) <= 1e-12 * rate)
             continue;
         double overdue_s =
@@ -135,19 +135,30 @@ static void take_rates(fc_sharing *sharing, const fc_resource *resource) {
     }
 }
 
+static bool holds_contender(const fc_resource *resource) {
+    for (const fc_hop *hop = resource->hops; hop; hop = hop->next)
+        for (int other = 0; other < hop->flow->hop_count; other++)
+            if (is_overfull(hop->flow->hops[other].resource))
+                return true;
+    return false;
+}
+
+/* Where the contention has only ended, the flows go back to their limits, and SimGrid need not be asked. */
 static void settle(fc_engine *engine, fc_alarm *alarm) {
     fc_sharing *sharing = &engine->sharing;
     GPtrArray *unsettled = sharing->unsettled;
+    bool contended = false;
     for (guint i = 0; i < unsettled->len; i++) {
         const fc_resource *resource = unsettled->pdata[i];
+        contended = contended || holds_contender(resource);
         for (const fc_hop *hop = resource->hops; hop && is_overfull(resource); hop = hop->next)
             if (!hop->flow->shared)
                 share(sharing, hop->flow);
     }
-    if (sharing->simgrid_started)
+    if (contended)
         fc_simgrid_solve();
     for (guint i = 0; i < unsettled->len; i++)
-        take_rates(sharing, unsettled->pdata[i]);
+        take_rates(sharing, unsettled->pdata[i], contended);
     for (guint i = 0; i < unsettled->len; i++)
         ((fc_resource *)unsettled->pdata[i])->changes = 0;
     g_ptr_array_set_size(unsettled, 0);

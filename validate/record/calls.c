@@ -46,7 +46,7 @@ static bool claim(void) {
 /* Polls that are less than TIGHT_NS apart are a loop that waits. Reading the clock would double the cost of
  * such a poll, so after the first few only every STRIDE-th does. A slow stride holds work, or else the thread
  * was not running; its CPU time tells which. */
-enum { TIGHT_NS = 1000, TIMED_POLLS = 16, STRIDE = 64, TIGHT_STRIDE_NS = 4 * STRIDE * TIGHT_NS, TARGETS = 8 };
+enum { TIGHT_NS = 1000, TIMED_POLLS = 8, STRIDE = 128, TIGHT_STRIDE_NS = 2 * STRIDE * TIGHT_NS, TARGETS = 8 };
 
 static struct {
     uint64_t polls;
@@ -62,6 +62,7 @@ bool fc_enter(const fc_function *function) {
     if (!claim())
         return false;
     loop.polls = 0;
+    fc_recorder.blind_polls = 0;
     fc_recorder.now_ns = fc_clock_ns();
     OTF2_EvtWriter_Enter(fc_recorder.events, NULL, fc_recorder.now_ns, function->region);
     return true;
@@ -77,7 +78,7 @@ int fc_leave(const fc_function *function, int result) {
     return result;
 }
 
-bool fc_poll_enter(void) {
+bool fc_poll_begin(void) {
     if (!claim())
         return false;
     if (loop.polls >= TIMED_POLLS)
@@ -104,17 +105,18 @@ static void end_stride(uint64_t now_ns) {
     loop.last_ns = now_ns;
 }
 
-int fc_poll_failed(uintptr_t target, int result) {
+int fc_poll_count(uintptr_t target, int result) {
     if (!has_polled(target))
         loop.targets[loop.target_count++ % TARGETS] = target;
-    fc_recorder.folded_polls++;
     if (++loop.polls <= TIMED_POLLS) {
         loop.cpu_ns = loop.polls == TIMED_POLLS ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
         loop.slow_ns = 0;
         loop.strides_ns = loop.last_ns = fc_clock_ns();
-    } else if (loop.polls % STRIDE == 0) {
+    } else if (fc_recorder.blind_polls-- == 0) {
         end_stride(fc_clock_ns());
+        fc_recorder.blind_polls = STRIDE;
     }
+    fc_recorder.blind_target = target;
     fc_recorder.listening = true;
     return result;
 }
@@ -133,5 +135,6 @@ void fc_poll_succeeded(const fc_function *function, uintptr_t target) {
                         : timed            ? loop.last_ns
                                            : fc_recorder.now_ns;
     loop.polls = 0;
+    fc_recorder.blind_polls = 0;
     OTF2_EvtWriter_Enter(fc_recorder.events, NULL, start_ns, function->region);
 }

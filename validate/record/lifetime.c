@@ -1,11 +1,18 @@
 /* MPI_Init opens the archive, and MPI_Finalize completes it. */
 #define OTF2_MPI_USE_PMPI
+#include "base/random.h"
 #include "validate/record/folder.h"
 #include "validate/record/recorder.h"
 
 #include <inttypes.h>
-#include <otf2/OTF2_MPI_Collectives.h>
 #include <stdio.h>
+
+/* Once any communicator has been made, every poll of Open MPI also looks for non-blocking collectives, which
+ * slows the program. So we make none, and OTF2 gets the world itself, which is idle when the archive is
+ * opened and closed. */
+#define PMPI_Comm_dup(comm, copy) (*(copy) = (comm), MPI_SUCCESS)
+#define PMPI_Comm_free(comm) ((void)(comm))
+#include <otf2/OTF2_MPI_Collectives.h>
 
 static struct {
     OTF2_Archive *archive;
@@ -15,14 +22,19 @@ static struct {
 
 /* Time begins at a barrier. The ranks of a host share a clock, and so its first rank's reading. */
 static void agree_on_time(void) {
-    MPI_Comm host = MPI_COMM_NULL;
-    PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, recording.me, MPI_INFO_NULL, &host);
+    g_autofree uint64_t *all = g_new(uint64_t, 2 * (size_t)recording.size);
+    const char *host = g_get_host_name();
+    uint64_t own[2] = {0};
+    while (*host)
+        own[0] = fc_hash(own[0], (uint8_t)*host++);
     PMPI_Barrier(MPI_COMM_WORLD);
-    uint64_t shared[2] = {fc_clock_ns(), (uint64_t)recording.me};
-    PMPI_Bcast(shared, 2, MPI_UINT64_T, 0, host);
-    PMPI_Comm_free(&host);
-    fc_recorder.zero_ns = shared[0];
-    recording.node = (int)shared[1];
+    own[1] = fc_clock_ns();
+    PMPI_Allgather(own, 2, MPI_UINT64_T, all, 2, MPI_UINT64_T, MPI_COMM_WORLD);
+    const uint64_t *first = all;
+    while (first[0] != own[0])
+        first += 2;
+    fc_recorder.zero_ns = first[1];
+    recording.node = (int)((first - all) / 2);
 }
 
 static int begin(const fc_function *function, int result) {

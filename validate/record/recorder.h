@@ -37,10 +37,12 @@ typedef struct {
     uint64_t zero_ns, now_ns; /* the clock's origin, and the time of the last event */
     GPtrArray *functions;
     uint64_t folded_polls, between_groups; /* calls on inter-communicators */
+    uintptr_t blind_target;                /* that a tight loop polls, ... */
+    int blind_polls;                       /* ... and how many more times it may before the clock is read */
     atomic_ullong of_other_threads;
 } fc_recorder_state;
 
-extern fc_recorder_state fc_recorder;
+extern __attribute__((visibility("hidden"))) fc_recorder_state fc_recorder;
 
 /* ---- calls.c ---- */
 
@@ -57,8 +59,26 @@ int fc_leave(const fc_function *function, int result);
 
 /* A poll writes nothing until it succeeds, and its call then begins where the tight loop on the same `target`
  * did. */
-bool fc_poll_enter(void);
-int fc_poll_failed(uintptr_t target, int result);
+bool fc_poll_begin(void);
+int fc_poll_count(uintptr_t target, int result);
+
+/* Some programs poll after every few instructions, so most polls of a tight loop go no further than these. */
+static inline bool fc_poll_enter(void) {
+    if (fc_recorder.one_thread || fc_recorder.blind_polls == 0 || !fc_recorder.listening)
+        return fc_poll_begin();
+    fc_recorder.listening = false;
+    return true;
+}
+
+static inline int fc_poll_failed(uintptr_t target, int result) {
+    fc_recorder.folded_polls++;
+    if (fc_recorder.blind_polls == 0 || target != fc_recorder.blind_target)
+        return fc_poll_count(target, result);
+    fc_recorder.blind_polls--;
+    fc_recorder.listening = true;
+    return result;
+}
+
 void fc_poll_succeeded(const fc_function *function, uintptr_t target);
 
 /* ---- comms.c ---- */

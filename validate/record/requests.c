@@ -113,15 +113,18 @@ FC_WRAP(Request_free, POINT2POINT, MPI_Request *request) {
 
 /* ---- Waits and tests ---- */
 
+static void make_room(int count) {
+    all.room = 2 * count + 1;
+    all.before = g_renew(MPI_Request, all.before, (size_t)all.room);
+    all.statuses = g_renew(MPI_Status, all.statuses, (size_t)all.room);
+}
+
 /* Keeps the handles, which MPI overwrites, and returns the statuses that it is to fill. */
-static MPI_Status *prepare(bool on, int count, const MPI_Request *requests, MPI_Status *statuses) {
+static inline MPI_Status *prepare(bool on, int count, const MPI_Request *requests, MPI_Status *statuses) {
     if (!on || count < 0)
         return statuses;
-    if (count >= all.room) {
-        all.room = 2 * count + 1;
-        all.before = g_renew(MPI_Request, all.before, (size_t)all.room);
-        all.statuses = g_renew(MPI_Status, all.statuses, (size_t)all.room);
-    }
+    if (G_UNLIKELY(count >= all.room))
+        make_room(count);
     for (int i = 0; i < count; i++)
         all.before[i] = requests[i];
     return statuses == MPI_STATUSES_IGNORE ? all.statuses : statuses;
@@ -143,8 +146,8 @@ static int waited(const fc_function *function, int result, int count, const int 
 }
 
 /* A test of requests that are all null is no success. */
-static int tested(const fc_function *function, int result, const MPI_Request *requests, int count,
-                  const int *indices, const MPI_Status *statuses) {
+static inline int tested(const fc_function *function, int result, const MPI_Request *requests, int count,
+                         const int *indices, const MPI_Status *statuses) {
     bool any = false;
     for (int i = 0; i < count && !any; i++)
         any = indices ? indices[i] != MPI_UNDEFINED : all.before[i] != MPI_REQUEST_NULL;

@@ -6,8 +6,11 @@
 
 char *fc_next_word(char **line) {
     char *word = *line;
-    char *end = word + strcspn(word, " \t");
-    *line = end + strspn(end, " \t");
+    char *end = word;
+    while (*end && !g_ascii_isspace(*end))
+        end++;
+    for (*line = end; g_ascii_isspace(**line);)
+        ++*line;
     *end = 0;
     return *word ? word : NULL;
 }

@@ -300,7 +300,7 @@ static bool read_line(void *context, char *text, GError **error) {
         return fc_refuse(error, NULL, "this is rank %d, but there are only %d files, and each rank needs one",
                          at.rank, in->script->rank_count);
     size_t verb = 0;
-    while (verb < G_N_ELEMENTS(verbs) && strcasecmp(verbs[verb].name, name) != 0)
+    while (verb < G_N_ELEMENTS(verbs) && (*verbs[verb].name != *name || strcmp(verbs[verb].name, name) != 0))
         verb++;
     if (verb == G_N_ELEMENTS(verbs))
         return fc_refuse(
