@@ -27,6 +27,11 @@ static const struct {
     {&fc_push, fc_push_body},
     {&fc_helmholtz, fc_helmholtz_body},
     {&fc_cg_update, fc_cg_update_body},
+    {&fc_adi_rhs, fc_adi_rhs_body},
+    {&fc_adi_x, fc_adi_x_body},
+    {&fc_adi_y, fc_adi_y_body},
+    {&fc_adi_z, fc_adi_z_body},
+    {&fc_adi_add, fc_adi_add_body},
     {&fc_copy, fc_copy_body},
     {&fc_transpose, fc_transpose_body},
     {&fc_permute, fc_permute_body},
@@ -47,5 +52,7 @@ void fc_kernel_run(const fc_call *call) {
             return;
         }
     }
-    g_error("kernel %s has no body", call->kernel->name);
+    if (!call->kernel->body)
+        g_error("kernel %s has no body", call->kernel->name);
+    call->kernel->body(call);
 }

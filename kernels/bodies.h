@@ -17,6 +17,7 @@ typedef void fc_body(const fc_call *call);
 
 fc_body fc_dgemm_body, fc_dtrsm_body, fc_dgemv_body, fc_dger_body, fc_dtrsv_body, fc_dscal_body;
 fc_body fc_stencil_body;
+fc_body fc_adi_rhs_body, fc_adi_x_body, fc_adi_y_body, fc_adi_z_body, fc_adi_add_body;
 fc_body fc_parallel_work_body, fc_serial_work_body, fc_stamp_body;
 fc_body fc_load_particles_body, fc_deposit_body, fc_push_body, fc_helmholtz_body, fc_cg_update_body;
 fc_body fc_fft_body, fc_matched_filter_body, fc_regrid_body;

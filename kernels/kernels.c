@@ -4,6 +4,7 @@
 #include "kernels/swap_plan.h"
 
 #include <math.h>
+#include <string.h>
 
 /* An element of a row of a column-major matrix drags its whole cache line through memory. */
 enum { WORD = 8, LINE = 64 };
@@ -141,6 +142,30 @@ static double cg_update_bytes(double m, double n, double k) {
     return WORD * 9 * m * n;
 }
 
+static double box_values(double m, double n, double k) {
+    return FC_ADI_FIELDS * m * n * k;
+}
+
+static double rhs_flops(double m, double n, double k) {
+    return 9 * box_values(m, n, k);
+}
+
+static double sweep_flops(double m, double n, double k) {
+    return 2.5 * box_values(m, n, k);
+}
+
+static double lines_flops(double m, double n, double k) {
+    return 2 * sweep_flops(m, n, k);
+}
+
+static double sweep_bytes(double m, double n, double k) {
+    return 2 * WORD * box_values(m, n, k);
+}
+
+static double three_boxes_bytes(double m, double n, double k) {
+    return 3 * WORD * box_values(m, n, k);
+}
+
 void fc_combine_values(const fc_call *call) {
     const double *from = fc_address(call->a);
     double *into = fc_address(call->c);
@@ -175,6 +200,11 @@ const fc_kernel fc_deposit = {"deposit", true, deposit_flops, deposit_bytes, NUL
 const fc_kernel fc_push = {"push", true, push_flops, push_bytes, push_stand_in, 0.08};
 const fc_kernel fc_helmholtz = {"helmholtz", true, field_flops, copy_bytes, NULL, 0.2};
 const fc_kernel fc_cg_update = {"cg_update", true, field_flops, cg_update_bytes, NULL, 0.2};
+const fc_kernel fc_adi_rhs = {"adi_rhs", false, rhs_flops, three_boxes_bytes, NULL, 0.2};
+const fc_kernel fc_adi_x = {"adi_x", false, lines_flops, sweep_bytes, NULL, 0.2};
+const fc_kernel fc_adi_y = {"adi_y", false, sweep_flops, sweep_bytes, NULL, 0.2};
+const fc_kernel fc_adi_z = {"adi_z", false, sweep_flops, sweep_bytes, NULL, 0.2};
+const fc_kernel fc_adi_add = {"adi_add", false, box_values, three_boxes_bytes, NULL, 0.2};
 const fc_kernel fc_copy = {"copy", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_transpose = {"transpose", false, NULL, copy_bytes, NULL};
 const fc_kernel fc_permute = {"permute", false, NULL, copy_bytes, NULL};
@@ -187,14 +217,24 @@ const fc_kernel fc_pivot_merge = {"pivot_merge", false, NULL, pivot_row_bytes, N
 const fc_kernel fc_pivot_apply = {"pivot_apply", false, NULL, pivot_row_bytes, NULL};
 const fc_kernel fc_plan_swap = {"plan_swap", false, NULL, vector_bytes, fc_swap_plan_typical};
 
-const fc_kernel *const fc_kernels[] = {
-    &fc_dgemm,         &fc_pivot_search,   &fc_pivot_apply, &fc_dscal,
-    &fc_dtrsm,         &fc_dger,           &fc_dgemv,       &fc_pivot_merge,
-    &fc_plan_swap,     &fc_exchange_rows,  &fc_permute,     &fc_copy,
-    &fc_transpose,     &fc_pack_rows,      &fc_unpack_rows, &fc_swap_rows,
-    &fc_combine,       &fc_dtrsv,          &fc_stencil,     &fc_timed,
-    &fc_fft,           &fc_matched_filter, &fc_regrid,      &fc_helmholtz,
-    &fc_cg_update,     &fc_deposit,        &fc_push,        &fc_load_particles,
-    &fc_parallel_work, &fc_serial_work,    &fc_stamp,       NULL};
+const fc_kernel *fc_kernels[FC_MAX_KERNELS] = {
+    &fc_dgemm,     &fc_timed,     &fc_pivot_search, &fc_pivot_apply,    &fc_dscal,         &fc_dtrsm,
+    &fc_dger,      &fc_dgemv,     &fc_pivot_merge,  &fc_plan_swap,      &fc_exchange_rows, &fc_permute,
+    &fc_copy,      &fc_transpose, &fc_pack_rows,    &fc_unpack_rows,    &fc_swap_rows,     &fc_combine,
+    &fc_dtrsv,     &fc_stencil,   &fc_fft,          &fc_matched_filter, &fc_regrid,        &fc_helmholtz,
+    &fc_cg_update, &fc_deposit,   &fc_push,         &fc_load_particles, &fc_parallel_work, &fc_serial_work,
+    &fc_stamp,     &fc_adi_rhs,   &fc_adi_x,        &fc_adi_y,          &fc_adi_z,         &fc_adi_add};
 
-_Static_assert(sizeof fc_kernels / sizeof(const fc_kernel *) <= FC_MAX_KERNELS, "raise FC_MAX_KERNELS");
+const fc_kernel *fc_kernel_named(const char *name) {
+    int slot = 0;
+    while (fc_kernels[slot] && strcmp(fc_kernels[slot]->name, name) != 0)
+        slot++;
+    return fc_kernels[slot];
+}
+
+bool fc_kernel_enrol(const fc_kernel *kernel) {
+    int slot = fc_kernel_slot(kernel);
+    if (!fc_kernels[slot] && slot + 1 < FC_MAX_KERNELS && !fc_kernel_named(kernel->name))
+        fc_kernels[slot] = kernel;
+    return fc_kernels[slot] != NULL;
+}

@@ -43,6 +43,20 @@ extern const fc_kernel fc_stamp;
 
 extern const fc_kernel fc_load_particles, fc_deposit, fc_push, fc_helmholtz, fc_cg_update;
 
+/* ---- Alternating directions ----
+ * Each works on a box of m x n x k cells of FC_ADI_FIELDS doubles, whose rows lie option[0] doubles apart and
+ * whose planes option[1]. */
+
+enum { FC_ADI_FIELDS = 5 };
+
+/* c = the Laplacian of a, times option[2] / 2^20, plus b. */
+extern const fc_kernel fc_adi_rhs;
+/* Thomas's algorithm on all lines of c along x; along y and z only its forward sweep, or with option[2] its
+ * backward one, from the cells just outside the box. b holds two factors for each position on a line. */
+extern const fc_kernel fc_adi_x, fc_adi_y, fc_adi_z;
+/* c += a. */
+extern const fc_kernel fc_adi_add;
+
 /* ---- Radar images, on m x m pairs of floats ---- */
 
 /* Row j of c = the Fourier transform of column j of a. option[0] says which, and whether c gets each value's
@@ -86,8 +100,14 @@ extern const fc_kernel fc_pivot_apply;
 extern const fc_kernel fc_plan_swap;
 
 /* All of them, the most often called first. Ends with NULL. */
-extern const fc_kernel *const fc_kernels[];
-enum { FC_MAX_KERNELS = 48, FC_DGEMM_SLOT = 0 };
+enum { FC_MAX_KERNELS = 56, FC_DGEMM_SLOT = 0 };
+extern const fc_kernel *fc_kernels[FC_MAX_KERNELS];
+
+/* Adds a plug-in's kernel, before any platform is read. False if there is no room, or its name is taken. */
+bool fc_kernel_enrol(const fc_kernel *kernel);
+
+/* NULL if there is none. */
+const fc_kernel *fc_kernel_named(const char *name);
 
 static inline int fc_kernel_slot(const fc_kernel *kernel) {
     int slot = 0;

@@ -1,17 +1,17 @@
 # A target for each folder. docs/architecture.md draws their dependencies.
 
 add_library(fc_base STATIC base/child.c base/config.c base/config_file.c base/config_scan.c
-  base/config_write.c base/error.c base/files.c base/json.c base/lanes.c base/settings.c base/statistics.c base/units.c)
+  base/config_write.c base/csv.c base/error.c base/files.c base/json.c base/lanes.c base/settings.c base/statistics.c base/units.c)
 target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVATE PkgConfig::LibConfig
-  PkgConfig::Zlib)
+  PkgConfig::Zlib ${CSV_LIBRARY})
 
-add_library(fc_platform STATIC platform/accelerator.c platform/dragonfly.c platform/fat_tree.c platform/hloggp_read.c platform/kernel_speeds.c
+add_library(fc_platform STATIC platform/accelerator.c platform/coupling.c platform/dragonfly.c platform/fat_tree.c platform/hloggp_read.c platform/kernel_speeds.c
   platform/modules.c platform/network.c platform/pairs.c platform/scheduler.c
   platform/node_type.c platform/overview.c platform/platform.c platform/power.c platform/single_switch.c
   platform/topology.c platform/torus.c)
 target_link_libraries(fc_platform PUBLIC fc_kernels)
 
-add_library(fc_model STATIC model/blocks.c model/hloggp.c model/kernel_cost.c model/occupancy.c model/pace.c)
+add_library(fc_model STATIC model/blocks.c model/coupling.c model/hloggp.c model/kernel_cost.c model/occupancy.c model/pace.c)
 target_link_libraries(fc_model PUBLIC fc_platform)
 
 add_library(fc_runtime STATIC runtime/collectives.c runtime/graph_plan.c runtime/graph_run.c runtime/loop.c
@@ -22,7 +22,7 @@ add_library(fc_trace STATIC trace/archive.c trace/otf2_file.c trace/breakdown.c 
   trace/profile.c trace/time_map.c trace/timeline.c)
 target_link_libraries(fc_trace PUBLIC fc_kernels PkgConfig::OTF2)
 
-add_library(fc_job STATIC job/balance.c job/energy.c job/job.c job/launches.c job/layout.c job/memory.c
+add_library(fc_job STATIC job/balance.c job/energy.c job/kernels.c job/job.c job/launches.c job/layout.c job/memory.c
   job/parts.c job/result.c job/stock.c)
 target_link_libraries(fc_job PUBLIC fc_model fc_trace)
 
@@ -42,7 +42,7 @@ target_link_libraries(fc_study PUBLIC fc_batch)
 
 add_library(fc_report STATIC report/chart.c report/csv.c report/html.c report/html_advice.c report/html_run.c
   report/html_streams.c report/html_sweep.c report/html_validation.c report/study_tables.c report/text_calibration.c
-  report/drift.c report/text_layout.c report/parts_tables.c report/text_platform.c report/text_run.c
+  report/coupling.c report/drift.c report/text_layout.c report/parts_tables.c report/text_platform.c report/text_run.c
   report/text_streams.c report/text_study.c report/text_validation.c)
 target_link_libraries(fc_report PUBLIC fc_job PRIVATE ${CSV_LIBRARY})
 
@@ -52,9 +52,14 @@ target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
 
 # Two programs, because SimGrid's library exports MPI's functions too.
 add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/explain.c cli/list.c cli/measurements.c
-  cli/compare.c cli/record.c cli/run.c cli/sweep.c cli/tune.c cli/validate.c)
+  cli/compare.c cli/couple.c cli/record.c cli/run.c cli/sweep.c cli/tune.c cli/validate.c)
 target_link_libraries(flopcast PRIVATE fc_cli fc_engine fc_study fc_validation)
 add_dependencies(flopcast flopcast-record)
 
 add_executable(flopcast-native cli/native_main.c cli/probe.c)
 target_link_libraries(flopcast-native PRIVATE fc_cli fc_native fc_native_rank)
+
+# Plug-ins call the runtime of the program that loads them.
+foreach(program flopcast flopcast-native)
+  target_link_options(${program} PRIVATE "LINKER:--export-dynamic-symbol=fc_*")
+endforeach()

@@ -1,4 +1,4 @@
-add_library(fc_evidence STATIC evidence/bandwidth_test.c evidence/evidence.c evidence/gpu_runs.c
+add_library(fc_evidence STATIC evidence/bandwidth_test.c evidence/chain_table.c evidence/evidence.c evidence/gpu_runs.c
   evidence/hpcc.c evidence/hpl_log.c
   evidence/imb.c evidence/importer.c evidence/netgauge.c evidence/netpipe.c evidence/osu.c evidence/pool.c
   evidence/probe_file.c)
@@ -8,7 +8,8 @@ target_link_libraries(fc_evidence PUBLIC fc_kernels)
 add_library(fc_validation STATIC
   compare/cases.c compare/comparison.c compare/drift.c compare/launch.c compare/naive.c compare/published.c
   compare/published_runs.c compare/recorded.c compare/suite.c
-  fit/anchor.c fit/calibration.c fit/draft.c fit/kernel_fit.c fit/least_squares.c fit/link_fit.c
+  couple/classes.c couple/document.c couple/points.c
+  fit/anchor.c fit/calibration.c fit/coupling_fit.c fit/draft.c fit/kernel_fit.c fit/least_squares.c fit/link_fit.c
   fit/network_fit.c fit/pieces.c)
 target_link_libraries(fc_validation PUBLIC fc_evidence fc_job fc_model fc_workloads)
 
@@ -20,7 +21,7 @@ target_link_libraries(fc_host_backend PUBLIC fc_kernel_bodies)
 
 # For flopcast-native.
 add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/processes.c native/run.c
-  native/spawn.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c)
+  native/spawn.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c probe/subjects.c)
 target_link_libraries(fc_native PUBLIC fc_evidence fc_host_backend fc_job fc_workloads MPI::MPI_C PkgConfig::Hwloc)
 
 # Preloaded into users' programs, to which it shows only MPI's names.
@@ -44,7 +45,7 @@ if(FLOPCAST_CUDA)
   add_executable(flopcast-gpu gpu/cuda_device.c)
   set(own fc_cuda_backend fc_cuda_bodies fc_workloads fc_runtime fc_job fc_trace fc_model fc_platform fc_kernels fc_base)
   list(TRANSFORM own REPLACE "(.+)" "$<TARGET_FILE:\\1>")
-  set(archives ${GLib_STATIC_LIBRARIES} jansson config z otf2)
+  set(archives ${GLib_STATIC_LIBRARIES} jansson config z csv otf2)
   list(REMOVE_ITEM archives m pthread)
   list(TRANSFORM archives REPLACE "(.+)" "-l:lib\\1.a")
   target_link_libraries(flopcast-gpu PRIVATE ${own} ${archives}

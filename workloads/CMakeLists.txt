@@ -1,5 +1,6 @@
 # Compiled once, and linked into both programs.
-add_library(fc_workloads STATIC seating.c workloads.c
+add_library(fc_workloads STATIC helpers.c seating.c workloads.c
+  adi/adi.c adi/stages.c
   collective/collective.c
   halo/halo.c halo/rebalance.c
   linpack/broadcast.c linpack/deal.c linpack/hpl_dat.c linpack/linpack.c linpack/lu.c linpack/multiply.c
@@ -13,4 +14,4 @@ add_library(fc_workloads STATIC seating.c workloads.c
   sar/sar.c sar/scene.c
   streams/launch_list.c streams/streams.c
   tasks/task_list.c tasks/tasks.c)
-target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime fc_trace PRIVATE ${CSV_LIBRARY} PkgConfig::Zlib)
+target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime fc_trace PRIVATE ${CMAKE_DL_LIBS})

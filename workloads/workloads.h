@@ -1,16 +1,35 @@
 /* The workloads that both programs can run. */
 #pragma once
 
+#include "base/config.h"
 #include "runtime/flopcast.h"
 
-extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_streams, fc_sar, fc_mpi_replay,
-    fc_gpu_replay, fc_pic, fc_tasks, fc_mix;
+extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_adi, fc_streams, fc_sar,
+    fc_mpi_replay, fc_gpu_replay, fc_pic, fc_tasks, fc_mix;
 
 /* Ends with NULL. */
 extern const fc_workload *const fc_workloads[];
 
 /* NULL if there is none of that name. */
 const fc_workload *fc_workload_named(const char *name);
+
+/* Whether it can name a workload, a stage or a kernel, in a platform file too. */
+bool fc_is_name(const char *name);
+
+/* Whether a workload of that name would be a plug-in. */
+bool fc_is_plugin(const char *name);
+
+/* One of ours by its name, or a plug-in by its path, which is loaded with its kernels. */
+const fc_workload *fc_workload_of(const fc_config *name, GError **error);
+
+/* A checksum of the plug-in that was loaded last, or "". */
+const char *fc_plugins_digest(void);
+
+/* The squarest grid of so many ranks, cut down to `most`. */
+fc_grid fc_squarest_grid(int64_t ranks, fc_grid most);
+
+/* Over the ranks; NaN if any is. */
+double fc_greatest(const fc_comm *comm, double value);
 
 /* What Linpack's rate is quoted for. */
 static inline double fc_linpack_flops(double n) {

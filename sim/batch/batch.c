@@ -56,32 +56,32 @@ fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError
     return settings ? fc_platform_new(name->text, settings, error) : NULL;
 }
 
-static char *suggest_workload(const char *word, bool or_job) {
+static char *suggest_workload(const char *word) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) jobs = fc_shipped_names("job");
     for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
         g_strv_builder_add(builder, (*workload)->name);
-    if (or_job)
-        g_strv_builder_addv(builder, (const char **)jobs);
+    g_strv_builder_addv(builder, (const char **)jobs);
     g_auto(GStrv) names = g_strv_builder_end(builder);
     return fc_suggest(word, (const char *const *)names);
 }
 
 static fc_config *load_job(const char *name, bool is_trace, GError **error) {
     if (!name || (strchr(name, '=') && !g_file_test(name, G_FILE_TEST_EXISTS))) {
-        g_autofree char *hint = suggest_workload("", true);
+        g_autofree char *hint = suggest_workload("");
         fc_refuse(error, NULL, "no job file or workload is named first; %s", hint);
         return NULL;
     }
-    if (fc_workload_named(name) || is_trace || fc_is_trace(name)) {
+    bool is_workload = !is_trace && (fc_workload_named(name) || fc_is_plugin(name));
+    if (is_workload || is_trace || fc_is_trace(name)) {
         fc_config *settings = fc_config_new(FC_GROUP, NULL, NULL);
-        fc_config_set(settings, fc_workload_named(name) && !is_trace ? "workload" : "trace", name, NULL);
+        fc_config_set(settings, is_workload ? "workload" : "trace", name, NULL);
         return settings;
     }
     bool is_path = strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS);
     g_autofree char *path = fc_file_find(name, NULL, "job", NULL, is_path ? error : NULL);
     if (!path && !is_path) {
-        g_autofree char *hint = suggest_workload(name, true);
+        g_autofree char *hint = suggest_workload(name);
         fc_refuse(error, NULL, "'%s' is not a workload, a shipped job or a file; %s", name, hint);
     }
     fc_config *settings = path ? fc_config_load(path, "job", error) : NULL;
@@ -90,19 +90,21 @@ static fc_config *load_job(const char *name, bool is_trace, GError **error) {
     return settings;
 }
 
-static const fc_workload *workload_of(const fc_config *settings, GError **error) {
+static const fc_workload *workload_of(fc_config *settings, GError **error) {
     const fc_config *name = fc_config_get(settings, "workload");
     if (!name)
         fc_refuse(error, settings->where, "%s",
                   fc_config_get(settings, "nodes")
                       ? "this file is a platform; give it with -p, after a workload"
                       : "'workload' is missing, as in workload = \"linpack\";");
-    if (!name || !fc_config_expect(name, FC_SCALAR, error))
-        return NULL;
-    g_autofree char *hint = suggest_workload(name->text, false);
-    if (!fc_workload_named(name->text))
-        fc_refuse(error, name->where, "'%.60s' is not a workload; %s", name->text, hint);
-    return fc_workload_named(name->text);
+    if (name && name->text && name->directory &&
+        fc_is_plugin(name->text)) { /* so that a spawned process finds it too */
+        g_autofree char *folder = g_canonicalize_filename(name->directory, NULL);
+        g_autofree char *path = g_canonicalize_filename(name->text, folder);
+        g_autofree char *where = g_strdup(name->where);
+        name = fc_config_set(settings, "workload", path, where);
+    }
+    return name ? fc_workload_of(name, error) : NULL;
 }
 
 static bool choose_platform(fc_batch *batch, fc_order order, GError **error) {

@@ -24,7 +24,9 @@ static bool read_keys(fc_config *keys, bool anchored, fc_config *own, fc_calibra
         if (fc_config_get(keys, setting->key))
             g_ptr_array_add(own->children, fc_config_take(keys, setting->key));
     request->type = fc_config_get(own, "type");
+    const fc_config *plugin = fc_config_get(own, "workload");
     return fc_settings_read(own, fc_calibration_settings, request, error) &&
+           (!plugin || fc_workload_of(plugin, error)) &&
            (!request->type || fc_config_expect(request->type, FC_SCALAR, error));
 }
 
@@ -81,6 +83,11 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
                              is_linpack ? "a Linpack result is used for fitting only with --anchor"
                                         : "a collective's table is not a point-to-point calibration");
     }
+    if (evidence->unknown_kernel)
+        return fc_refuse(
+            error, NULL,
+            "a probe timed the kernel '%.60s' of a plug-in; name that plug-in, as workload=./NAME.so",
+            evidence->unknown_kernel);
     return evidence->sources->len > 0 || anchored ||
            fc_refuse(error, NULL, "expected measurement files; see flopcast calibrate --help");
 }

@@ -97,7 +97,7 @@ static bool check_jobs(const fc_arguments *arguments, GError **error) {
 static bool names_job(const char *name) {
     g_autofree char *path = fc_file_find(name, NULL, "job", NULL, NULL);
     g_autoptr(fc_config) settings = path ? fc_config_load(path, "job", NULL) : NULL;
-    return fc_workload_named(name) || fc_config_get(settings, "workload") ||
+    return fc_workload_named(name) || fc_is_plugin(name) || fc_config_get(settings, "workload") ||
            fc_config_get(settings, "trace") || fc_config_get(settings, "platform");
 }
 

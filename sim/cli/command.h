@@ -32,7 +32,7 @@ typedef struct {
 
 extern const fc_command fc_run_command, fc_record_command, fc_replay_command, fc_compare_command,
     fc_sweep_command, fc_tune_command, fc_explain_command, fc_check_command, fc_list_command,
-    fc_calibrate_command, fc_validate_command, fc_probe_command, fc_trial_command;
+    fc_calibrate_command, fc_couple_command, fc_validate_command, fc_probe_command, fc_trial_command;
 
 /* Runs the command that the arguments name, and returns the exit status. */
 int fc_program_run(const fc_program *program, int argc, char **argv);

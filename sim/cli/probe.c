@@ -8,16 +8,29 @@
 #include "cli/progress.h"
 #include "report/text.h"
 #include "validate/native/native.h"
+#include "workloads/workloads.h"
 
 typedef struct {
     double seconds;
-    int64_t spawns;
+    int64_t spawns, chain;
+    const char *sizes, *ranks;
 } request;
+
+enum { MOST_SUBJECTS = 8, MOST_IN_A_LIST = 64 };
 
 static const fc_setting settings[] = {
     {"seconds", FC_NUMBER, offsetof(request, seconds), "40", 0.01, 600, "about how long to measure", NULL},
     {"spawns", FC_COUNT, offsetof(request, spawns), "0", 0, 100,
      "how often to time MPI_Comm_spawn, which not every launcher has", NULL},
+    {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "one with stages, or a plug-in, to spend most of the time on; by default adi and pic get a quarter",
+     NULL},
+    {"chain", FC_COUNT, offsetof(request, chain), "2", 1, FC_MAX_STAGES - 1,
+     "the length of the chains of stages; 1 for none", NULL},
+    {"sizes", FC_TEXT, offsetof(request, sizes), FC_OPTIONAL, 0, 0,
+     "of that workload, such as 16,32,64; by default from inside the caches to beyond them", NULL},
+    {"ranks", FC_TEXT, offsetof(request, ranks), FC_OPTIONAL, 0, 0,
+     "how many run it, as such a list; by default 1, 2 and all", NULL},
     {0},
 };
 
@@ -27,12 +40,34 @@ static bool check_output(const fc_arguments *arguments, GError **error) {
     return fc_native_process() > 0 || fc_output_check(arguments->output, error);
 }
 
-static bool read_arguments(const fc_arguments *arguments, request *asked, GError **error) {
-    g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
-    if (!fc_apply_words(keys, arguments->words, false, error) ||
-        !fc_settings_bind(keys, settings, asked, error))
+/* `text` may be NULL. */
+static bool read_list(const char *key, const char *text, int most, GArray *numbers, GError **error) {
+    g_auto(GStrv) words = g_strsplit(text ? text : "", ",", MOST_IN_A_LIST);
+    for (GStrv word = words; *word; word++) {
+        int number = 0;
+        if (!fc_read_count(key, g_strstrip(*word), 1, most, &number, error))
+            return false;
+        g_array_append_vals(numbers, &(int64_t){number}, 1);
+    }
+    return true;
+}
+
+static bool choose_subjects(const fc_config *name, fc_subject like, fc_subject *subjects, GError **error) {
+    for (const fc_workload *const *workload = fc_workloads; !name && *workload; workload++)
+        if ((like.workload = *workload)->stages)
+            *subjects++ = like;
+    if (!name)
+        return !like.sizes || fc_refuse(error, "sizes", "expected workload=NAME too");
+    like.workload = fc_workload_of(name, error);
+    *subjects = like;
+    if (!like.workload)
         return false;
-    return check_output(arguments, error);
+    if (like.workload->stages && like.chain > 2 && like.chain >= g_strv_length((GStrv)like.workload->stages))
+        return fc_refuse(error, "chain", "a chain must be shorter than the loop of %s", like.workload->name);
+    return like.workload->stages || like.workload->kernels ||
+           fc_refuse(error, name->where,
+                     "%s has neither stages nor kernels of its own; every probe times those that it uses",
+                     like.workload->name);
 }
 
 /* `run` may be NULL. */
@@ -51,14 +86,27 @@ static void publish(const fc_arguments *arguments, json_t *probe, json_t *run, G
 
 static bool probe(const fc_arguments *arguments, GError **error) {
     request asked = {0};
-    read_arguments(arguments, &asked, error);
+    fc_subject subjects[MOST_SUBJECTS] = {{0}};
+    g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
+    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    if (fc_apply_words(keys, arguments->words, false, error) &&
+        fc_settings_bind(keys, settings, &asked, error) &&
+        read_list("sizes", asked.sizes, G_MAXINT, sizes, error) &&
+        read_list("ranks", asked.ranks, fc_native_processes(), ranks, error) &&
+        choose_subjects(
+            fc_config_get(keys, "workload"),
+            (fc_subject){NULL, NULL, sizes->len ? sizes : NULL, ranks->len ? ranks : NULL, asked.chain},
+            subjects, error))
+        check_output(arguments, error);
     if (!fc_native_agree(error))
         return false;
-    g_autoptr(fc_probe_state) state = fc_probe_begin(asked.seconds, error);
+    g_autoptr(fc_probe_state) state = fc_probe_begin(asked.seconds, subjects, error);
     for (int64_t i = 0; state && i < asked.spawns; i++)
         fc_probe_spawn(state);
     g_autoptr(json_t) measured =
-        state && fc_probe_rounds(state, fc_native_process() == 0 ? fc_progress_begin(0, 1) : NULL, error)
+        state && fc_probe_rounds(state, fc_config_get(keys, "workload") ? 0.9 : 0.25,
+                                 fc_native_process() == 0 ? fc_progress_begin(0, 1) : NULL, error)
             ? fc_probe_end(state)
             : NULL;
     fc_progress_end();
@@ -74,8 +122,25 @@ const fc_command fc_probe_command = {
     .options = (const char *const[]){"output", NULL},
     .keys = (const fc_setting *const[]){settings, NULL},
     .examples = "  mpirun -np 2 flopcast-native probe -o probe.json\n"
-                "  srun -N 2 --ntasks-per-node 32 flopcast-native probe -o probe.json seconds=120\n",
+                "  srun -N 2 --ntasks-per-node 32 flopcast-native probe -o probe.json seconds=120\n"
+                "  mpirun -np 2 flopcast-native probe -o chains.json workload=adi sizes=16,32,64 chain=3\n",
     .run = probe};
+
+/* Its own kernels and stages are timed at sizes on either side of the job's. */
+static GArray *sizes_around(const fc_job *job) {
+    const char *key = job->workload->size_key;
+    g_autoptr(json_t) values = fc_job_settings_json(job);
+    GArray *sizes = key ? g_array_new(FALSE, FALSE, sizeof(int64_t)) : NULL;
+    for (int side = -1; key && side <= 1; side += 2) {
+        const fc_setting *setting = fc_setting_named(job->workload->settings, key);
+        int64_t size = fc_count_in(values, key);
+        g_array_append_vals(
+            sizes,
+            &(int64_t){CLAMP(size + side * (size / 5 + 1), (int64_t)setting->least, (int64_t)setting->most)},
+            1);
+    }
+    return sizes;
+}
 
 /* Kernels are timed only for a job that computes, on small runs if it is small, at the sizes that its seed
  * picks. */
@@ -87,9 +152,15 @@ static bool trial(const fc_arguments *arguments, GError **error) {
     g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
     if (!fc_native_agree(error) || !job)
         return false;
-    g_autoptr(fc_probe_state) state = fc_probe_begin(job->demand.flops > least_large_flops ? 12 : 0.1, error);
-    if (!state || ((job->demand.flops > 0 || job->workload->modular) &&
-                   !fc_probe_kernels(state, (int)(job->seed % INT16_MAX), error)))
+    bool is_subject = job->workload->stages || job->workload->kernels;
+    g_autoptr(GArray) sizes = is_subject ? sizes_around(job) : NULL;
+    const fc_subject subjects[2] = {{is_subject ? job->workload : NULL, job->given, sizes, .chain = 2}};
+    g_autoptr(fc_probe_state) state =
+        fc_probe_begin(job->demand.flops > least_large_flops && !is_subject ? 12 : 0.1, subjects, error);
+    if (!state ||
+        ((job->demand.flops > 0 || job->workload->modular || is_subject) &&
+         !fc_probe_kernels(state, (int)(job->seed % INT16_MAX), error)) ||
+        !fc_probe_subjects(state, error))
         return false;
     if (job->starting < job->ranks)
         fc_probe_spawn(state);

@@ -8,6 +8,9 @@
 #include "validate/compare/comparison.h"
 #include "validate/compare/published.h"
 #include "validate/compare/suite.h"
+#include "workloads/workloads.h"
+
+#include <string.h>
 
 static json_t *compare_files(const fc_arguments *arguments, const fc_measurement_words *words, json_t *notes,
                              GError **error) {
@@ -40,11 +43,42 @@ static json_t *compare_files(const fc_arguments *arguments, const fc_measurement
     return fc_compare_recorded(evidence, words->keys, platform, fc_progress_begin(0, 1), error);
 }
 
+static bool names_workload(const char *word) {
+    return word &&
+           (fc_is_plugin(word) || (fc_workload_named(word) && !g_file_test(word, G_FILE_TEST_IS_REGULAR)));
+}
+
+/* A user's own case, as a line whose words are quoted where they need it. Its keys are taken out of the
+ * suite's. */
+static char *own_line(char *const *words, fc_config *keys, bool two_ranks, GError **error) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (char *const *word = words; *word; word++) {
+        g_autofree char *key = g_strndup(*word, strcspn(*word, "=."));
+        g_autofree char *quoted = g_shell_quote(*word);
+        if (g_str_equal(key, "rounds"))
+            continue;
+        fc_config_free(fc_config_take(keys, key));
+        g_strv_builder_add(builder, *word);
+        g_string_append_printf(line, "%s%s", line->len > 0 ? " " : "",
+                               strpbrk(*word, " \t\n'\"\\#") ? quoted : *word);
+    }
+    g_auto(GStrv) job_words = g_strv_builder_end(builder);
+    g_autoptr(fc_batch) checked = (two_ranks ? fc_batch_new : fc_batch_open)((fc_order){job_words}, 2, error);
+    return checked ? g_utf8_make_valid(line->str, -1) : NULL;
+}
+
 static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_words *words, json_t *notes,
                          GError **error) {
     g_auto(GStrv) launcher = NULL;
     g_autoptr(GError) cause = NULL;
-    fc_suite_request request = {.progress = fc_progress_begin(0, 1)};
+    g_autofree char *line = names_workload(arguments->words[0])
+                                ? own_line(arguments->words, words->keys, !arguments->launcher, error)
+                                : NULL;
+    const fc_suite_case own[2] = {{"Your workload", 1U << FC_SHARED_MEMORY | 1U << FC_USERS_LAUNCHER, line}};
+    fc_suite_request request = {.progress = fc_progress_begin(0, 1), .cases = line ? own : fc_suite_cases};
+    if (*error)
+        return NULL;
     if (arguments->platform || fc_config_count(words->platform_keys) > 0)
         fc_refuse(error, NULL,
                   "a platform is compared with files, such as HPL's output; without them, validate "
@@ -92,7 +126,8 @@ static bool validate(const fc_arguments *arguments, GError **error) {
     g_autoptr(json_t) notes = json_array();
     bool has_files =
         words.files[FC_UNPLACED]->len + words.files[FC_BETWEEN]->len + words.files[FC_WITHIN]->len > 0;
-    json_t *runs = (has_files ? compare_files : run_suite)(arguments, &words, notes, error);
+    json_t *runs = (has_files && !names_workload(arguments->words[0]) ? compare_files : run_suite)(
+        arguments, &words, notes, error);
     fc_progress_end();
     if (!runs)
         return false;
@@ -108,7 +143,8 @@ static bool validate(const fc_arguments *arguments, GError **error) {
 
 const fc_command fc_validate_command = {
     .name = "validate",
-    .usage = "[KEY=VALUE...] [OPTION...]\n   or: flopcast validate FILE... -p PLATFORM [KEY=VALUE...]\n"
+    .usage = "[WORKLOAD|PLUGIN.so] [KEY=VALUE...] [OPTION...]\n   or: flopcast validate FILE... -p PLATFORM "
+             "[KEY=VALUE...]\n"
              "   or: flopcast validate --published [WORD...]",
     .summary = "Calibrate this machine and compare real runs with their simulations, or compare a platform "
                "with logs",

@@ -43,6 +43,8 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
     double time_s = fc_kernel_time(&speed, call->kernel, rank->on_device ? 1 : rank->place.threads,
                                    (double)call->m, (double)call->n, (double)call->k) *
                     fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
+    if (rank->common.stage > 0 && rank->engine->job->coefficients)
+        time_s *= rank->engine->job->coefficients[rank->id][rank->common.stage - 1];
     if (!rank->device || !rank->on_device)
         return time_s;
     rank->device->work_s += time_s * rank->weight;

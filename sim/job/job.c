@@ -29,6 +29,9 @@ const fc_setting fc_job_settings[] = {
     {"backend", FC_CHOICE, offsetof(fc_job, backend), "any", 0, 0,
      "a real run's accelerator; any is a GPU where there is one, and otherwise a host thread",
      (const char *const[]){"any", "host", "cuda", NULL}},
+    {"coupling", FC_CHOICE, offsetof(fc_job, coupled), "on", 0, 0,
+     "whether a loop's stages get the platform's coupling coefficients",
+     (const char *const[]){"off", "on", NULL}},
     {"seed", FC_COUNT, offsetof(fc_job, seed), "1", 0, 0x1p53 - 1,
      "of the random data and the typical pivots", NULL},
     {0},
@@ -247,6 +250,8 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
         json_array_append_new(job->notes, json_sprintf("The job: %s", description->text));
     if (job->balance != FC_BALANCE_NONE && !workload->weigh)
         return fc_refuse(error, where_of(settings, "balance"), "%s has no work to balance", workload->name);
+    if (!job->coupled && !workload->stages)
+        return fc_refuse(error, where_of(settings, "coupling"), "%s has no stages to couple", workload->name);
     if (job->platform && job->leave_out >= job->platform->node_count)
         return fc_refuse(error, where_of(settings, "leave_out"), "leave_out: %s has only %d nodes",
                          job->platform->name, job->platform->node_count);
@@ -272,7 +277,8 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
     g_autoptr(fc_config) complete = fc_config_copy(settings);
     g_autoptr(fc_layout) layout = read_settings(job, complete, error) ? arrange(job, complete, error) : NULL;
     if (!layout || !fc_job_check_launches(job, where_of(complete, "layout"), error) ||
-        (platform && launched == 0 && !check_memory(job, complete, error)))
+        (platform && launched == 0 &&
+         !(check_memory(job, complete, error) && fc_job_rate_kernels(job, error))))
         return NULL;
     job->kinds = fc_layout_kinds(layout);
     job->layout = fc_layout_json(layout, job->ranks);
@@ -294,7 +300,8 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
 }
 
 fc_config *fc_job_line(const char *line) {
-    g_auto(GStrv) words = g_strsplit_set(line, " =", -1);
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(line, NULL, &words, NULL);
     g_autofree char *shipped = fc_shipped_path("job", words[0]);
     fc_config *settings =
         g_file_test(shipped, G_FILE_TEST_EXISTS) ? fc_config_load(shipped, "job", NULL) : NULL;
@@ -302,8 +309,10 @@ fc_config *fc_job_line(const char *line) {
         settings = fc_config_new(FC_GROUP, NULL, line);
         fc_config_set(settings, "workload", words[0], line);
     }
-    for (GStrv key = words + 1; key[0] && key[1]; key += 2)
-        fc_config_override(settings, key[0], key[1], line, NULL);
+    for (GStrv word = words + 1; *word; word++) {
+        g_auto(GStrv) sides = g_strsplit(*word, "=", 2);
+        fc_config_override(settings, sides[0], sides[1], line, NULL);
+    }
     return settings;
 }
 
@@ -318,6 +327,8 @@ json_t *fc_job_settings_json(const fc_job *job) {
         json_object_del(settings, "contexts");
     if (job->backend == FC_ANY_BACKEND)
         json_object_del(settings, "backend");
+    if (job->coupled)
+        json_object_del(settings, "coupling");
     if (!job->workload->weigh)
         json_object_del(settings, "balance");
     return settings;
@@ -333,6 +344,7 @@ void fc_job_free(fc_job *job) {
     g_free(job->settings);
     g_free(job->weights);
     g_free(job->places);
+    g_free(job->coefficients);
     json_decref(job->layout);
     g_strfreev(job->kinds);
     json_decref(job->notes);

@@ -26,14 +26,15 @@ typedef struct {
     int launched;                  /* the processes of a native run; 0 for a simulation */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */
-    int64_t seed, balance, leave_out, contexts, backend;
+    int64_t seed, balance, leave_out, contexts, backend, coupled;
     int64_t accelerated; /* INT64_MAX for all */
     fc_demand demand;
     fc_config *given;    /* its settings as text, and ... */
     fc_room room;        /* ... what it was planned for, from which a spawned process plans it again */
     int ranks, starting; /* all, and those that are not spawned */
     fc_place *places;
-    GStrv kinds; /* the name of each fc_place.kind */
+    double (*coefficients)[FC_MAX_STAGES]; /* for each rank, of its stages; NULL if none apply */
+    GStrv kinds;                           /* the name of each fc_place.kind */
     json_t *layout, *notes;
 } fc_job;
 
@@ -66,6 +67,9 @@ int fc_first_rank_of(const fc_demand *demand, int part);
 
 /* Refuses a streaming job with a rank that has no accelerator, or with a block that can never fit. */
 bool fc_job_check_launches(const fc_job *job, const char *where, GError **error);
+
+/* Gives a simulation its coupling coefficients, and notes them and any kernel whose speed is only assumed. */
+bool fc_job_rate_kernels(fc_job *job, GError **error);
 
 /* Deals a weighted job's work by the speeds that its places have now. */
 void fc_job_weigh(fc_job *job);

@@ -42,12 +42,30 @@ static bool read_speed(fc_config *group, const fc_kernel *kernel, fc_kernel_spee
            fc_settings_read(group, arithmetic_settings, speed, error);
 }
 
+/* A platform must open without the plug-ins that it has figures for, so these may have any names. */
+static bool read_own(const fc_config *group, fc_kernel_speed *speeds, GError **error) {
+    if (group && !fc_config_expect(group, FC_GROUP, error))
+        return false;
+    for (int i = 0; group && i < fc_config_count(group); i++) {
+        fc_config *entry = fc_config_at(group, i);
+        const fc_kernel *kernel = fc_kernel_named(entry->name);
+        if (kernel && !kernel->body)
+            return fc_refuse(error, entry->where,
+                             "'%s' is one of flopcast's kernels, and belongs under 'kernels'", entry->name);
+        if (!read_speed(entry, kernel ? kernel : &fc_dgemm,
+                        kernel ? &speeds[fc_kernel_slot(kernel)] : &(fc_kernel_speed){0}, error))
+            return false;
+    }
+    return true;
+}
+
 bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GError **error) {
     fc_setting names[FC_MAX_KERNELS] = {{0}};
-    for (int slot = 0; fc_kernels[slot]; slot++)
+    for (int slot = 0; fc_kernels[slot] && !fc_kernels[slot]->body; slot++)
         names[slot].key = fc_kernels[slot]->name;
     fc_config *group = fc_config_group(owner, "kernels", error);
-    if (!group || !fc_settings_known(group, (const fc_setting *const[]){names, NULL}, error))
+    if (!group || !fc_settings_known(group, (const fc_setting *const[]){names, NULL}, error) ||
+        !read_own(fc_config_get(owner, "own_kernels"), speeds, error))
         return false;
     for (int slot = 0; fc_kernels[slot]; slot++) {
         fc_config *entry = fc_config_get(group, fc_kernels[slot]->name);

@@ -21,6 +21,8 @@ static const fc_setting node_settings[] = {
     {"alone_bandwidth", FC_NUMBER, NODE(alone_bandwidth), FC_OPTIONAL, 0.1, 1e3,
      "the same for its memory traffic", NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
+    {"own_kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "those of plug-ins", NULL},
+    {"coupling", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "how the stages of a loop help or hinder each other", NULL},
     {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what a node draws, without its accelerators", NULL},
     {"accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's accelerators", NULL},
     {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP within a node", NULL},
@@ -84,6 +86,7 @@ bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type
                              error) &&
            fc_settings_read(group, node_settings, type, error) && fc_port_read(group, &type->port, error) &&
            read_processor(group, type, error) && fc_power_read(group, &type->power, error) &&
+           fc_couplings_read(fc_config_get(group, "coupling"), type, error) &&
            fc_accelerator_read(fc_config_get(group, "accelerator"), &type->accelerator, error) &&
            read_within(fc_config_group(group, "within", error), type, error);
 }

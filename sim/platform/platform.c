@@ -174,6 +174,8 @@ void fc_platform_free(fc_platform *platform) {
     for (int node = 0; platform->nodes && node < platform->node_count; node++)
         if (platform->nodes[node].speeds)
             g_array_unref(platform->nodes[node].speeds);
+    for (int type = 0; platform->types && type < platform->type_count; type++)
+        g_clear_pointer(&platform->types[type].couplings, g_array_unref);
     g_free(platform->types);
     g_free(platform->nodes);
     g_free(platform->name);

@@ -95,6 +95,13 @@ typedef struct {
     fc_power power;
 } fc_accelerator;
 
+/* The coefficients of a workload's stages, as measured on so many ranks with so much data on each. */
+typedef struct {
+    const char *workload;
+    int64_t ranks, least_bytes, most_bytes;
+    const fc_config *coefficients; /* a number for each stage, by its name */
+} fc_coupling;
+
 typedef struct {
     const char *name;
     int module;
@@ -108,6 +115,7 @@ typedef struct {
     double alone_rate, alone_bandwidth; /* how many times faster one core is alone */
     fc_power power;                     /* without its accelerators */
     fc_accelerator accelerator;
+    GArray *couplings; /* of fc_coupling, or NULL */
     fc_port port;
     fc_port inner_port; /* within a node */
     fc_wire inner_wire;

@@ -26,6 +26,9 @@ void fc_derive(fc_config *group, const char *key, fc_type type, double *field, d
 /* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other. */
 bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GError **error);
 
+/* `group` may be NULL. */
+bool fc_couplings_read(const fc_config *group, fc_node_type *type, GError **error);
+
 /* Puts the figures of the device that a node type's accelerator names under its own. */
 bool fc_device_expand(fc_config *type, GError **error);
 

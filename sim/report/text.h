@@ -9,6 +9,7 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload);
 void fc_text_sweep(GString *out, const json_t *sweep);
 void fc_text_tuning(GString *out, const json_t *tuning);
 void fc_text_explanation(GString *out, const json_t *explanation);
+void fc_text_coupling(GString *out, const json_t *document);
 void fc_text_drift(GString *out, const json_t *document);
 void fc_text_parts(GString *out, const json_t *run);
 void fc_text_links(GString *out, const json_t *run);

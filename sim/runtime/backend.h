@@ -24,6 +24,7 @@ struct fc_rank {
     int id, part;    /* among all of the job's */
     fc_comm parents; /* with no rank if it was not spawned */
     int activity;
+    int stage; /* counted from 1 */
     GSList *memory;
 };
 

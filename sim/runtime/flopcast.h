@@ -49,6 +49,9 @@ double fc_stopwatch(fc_rank *rank);
 /* Books what follows to an entry of the workload's `activities`. Returns the one before. */
 int fc_activity(fc_rank *rank, int activity);
 
+/* The calls that follow belong to that one of the workload's `stages`, or with -1 to none. */
+void fc_stage(fc_rank *rank, int stage);
+
 /* The job's seed. Key random numbers by it and by what they are for, never by the order of draws. */
 uint64_t fc_seed(const fc_rank *rank);
 
@@ -113,6 +116,7 @@ struct fc_kernel {
     double
         share_of_dgemm; /* its usual rate on a core, for platforms that do not state one; 0 for all of it */
     bool single;        /* its flops are in single precision */
+    void (*body)(const fc_call *call); /* of a plug-in's kernel: what a real run does */
 };
 
 typedef struct fc_request fc_request;
@@ -442,7 +446,7 @@ typedef struct {
  */
 int fc_module_named(const fc_room *room, const char *name, int otherwise);
 
-enum { FC_TYPICAL_CALLS = 4 };
+enum { FC_TYPICAL_CALLS = 4, FC_MAX_STAGES = 8 };
 
 typedef struct {
     int64_t ranks;
@@ -507,6 +511,14 @@ typedef struct {
     void *(*prepare)(fc_rank *rank, const void *settings);
     void (*run)(void *state);
 
+    /* Optional: the loop as a sequence of stages, whose coupling the probe can measure. After a `run`,
+     * `stage` must run any of them, in any order and any number of times. */
+    const char *const *stages; /* ends with NULL */
+    void (*stage)(void *state, int stage);
+    const char *probed; /* KEY=VALUE words that make a run short, for the probe; or NULL */
+
+    const fc_kernel *const *kernels; /* a plug-in's own; ends with NULL, or is NULL */
+
     /* Optional and not timed. They are called only where bulk data has storage, and may touch it. */
     void (*fill)(void *state);
     fc_verdict (*check)(void *state);
@@ -516,3 +528,17 @@ typedef struct {
     void (*table_row)(const void *settings, double time_s, char *row, size_t size);
     const char *table_heading;
 } fc_workload;
+
+/* ---- Plug-ins ---- */
+
+/* Changes whenever a plug-in must be compiled again. */
+enum { FC_INTERFACE = 1 };
+
+typedef struct {
+    int interface;
+    const fc_workload *workload;
+} fc_plugin_entry;
+
+/* A shared library says FC_PLUGIN(workload); once. */
+extern const fc_plugin_entry fc_plugin;
+#define FC_PLUGIN(workload) const fc_plugin_entry fc_plugin = {FC_INTERFACE, &(workload)}

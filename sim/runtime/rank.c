@@ -36,6 +36,10 @@ int fc_activity(fc_rank *rank, int activity) {
     return before;
 }
 
+void fc_stage(fc_rank *rank, int stage) {
+    rank->stage = stage >= 0 && stage < FC_MAX_STAGES ? stage + 1 : 0;
+}
+
 uint64_t fc_seed(const fc_rank *rank) {
     return rank->process->seed;
 }

@@ -1,5 +1,7 @@
 #include "study/store.h"
 
+#include "workloads/workloads.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -44,6 +46,7 @@ char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *se
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *notes = json_dumps(job->notes, 0);
     digest_text(sum, store->program);
+    digest_text(sum, fc_plugins_digest());
     digest_text(sum, exact ? "exact" : "default");
     digest_text(sum, notes);
     digest_tree(sum, settings);

@@ -8,8 +8,8 @@ enum {
     ANY_NETWORK = PLAIN | 1U << FC_LOOPBACK_TCP
 };
 
-static const char linpack[] = "Linpack", messages[] = "Communication-bound", streams[] = "Streams",
-                  offload[] = "Cluster and Booster";
+static const char linpack[] = "Linpack", messages[] = "Communication-bound", loops[] = "Coupled kernels",
+                  streams[] = "Streams", offload[] = "Cluster and Booster";
 
 const fc_suite_case fc_suite_cases[] = {
     {linpack, PLAIN, "linpack n=4000 nb=128 grid=1x1", "n=400"},
@@ -33,6 +33,8 @@ const fc_suite_case fc_suite_cases[] = {
     {messages, ANY_NETWORK, "collective op=allgather bytes=20000 calls=4000", NULL},
     {messages, ANY_NETWORK, "halo n=40 columns=20 steps=10000", "steps=10"},
     {messages, ANY_NETWORK, "halo n=10000 columns=4 grid=1x2 steps=2000", NULL},
+    {loops, PLAIN, "adi n=20 steps=1500", "n=8 steps=5"},
+    {loops, PLAIN, "adi n=72 steps=40", NULL},
     {streams, PLAIN, "streams streams=8 kernels=100 kernel_time=300us backend=host", "kernels=2"},
     {streams, PLAIN, "streams streams=12 kernels=8 copy=3MB order=breadth-first host_threads=3 backend=host",
      NULL},

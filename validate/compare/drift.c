@@ -102,6 +102,7 @@ static void book(walker *walk, int activity, double until_s) {
 }
 
 static void begin_rank(walker *walk, int rank) {
+    g_assert(walk->script);
     fc_lane_open(&walk->actions, walk->script->actions, rank);
     walk->rank = &walk->script->ranks[rank];
     walk->now_s = 0;
@@ -251,7 +252,8 @@ static json_t *compare_totals(const fc_side *const sides[2], walker walks[2], js
     double scales[2] = {1, 1};
     double times_s[2];
     for (int side = 0; side < 2; side++) {
-        for (int rank = 0; sides[!side]->run && sides[side]->trace && rank < sides[side]->trace->ranks;
+        for (int rank = 0; sides[!side]->run && walks[side].script && sides[side]->trace &&
+                           rank < sides[side]->trace->ranks;
              rank++) {
             scales[side] = 1 / walks[side].script->repetitions;
             begin_rank(&walks[side], rank);

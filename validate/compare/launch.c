@@ -40,7 +40,8 @@ static GStrv environment_of(fc_setup setup) {
 static GStrv command_of(fc_setup setup, char *const *launcher, const char *arguments) {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_autofree char *program = fc_beside_program("flopcast-native");
-    g_auto(GStrv) words = g_strsplit(arguments, " ", -1);
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(arguments, NULL, &words, NULL);
     if (setup == FC_USERS_LAUNCHER)
         g_strv_builder_addv(command, (const char **)launcher);
     else

@@ -4,7 +4,6 @@
 
 #include "base/statistics.h"
 #include "base/units.h"
-#include "validate/compare/cases.h"
 #include "validate/compare/comparison.h"
 #include "workloads/workloads.h"
 
@@ -135,7 +134,7 @@ static json_t *compare_case(const fc_suite_case *each, const char *line, fc_setu
             return NULL;
     }
     g_autoptr(fc_config) settings = fc_job_line(line);
-    const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
+    const fc_workload *workload = fc_workload_of(fc_config_get(settings, "workload"), NULL);
     if (!workload->streaming)
         place_as_launched(settings, json_array_get(trials, 0));
     g_autoptr(fc_job) job = fc_job_new(workload, settings, found->platform, 0, error);
@@ -157,11 +156,11 @@ static bool calibrate(findings *found, fc_calibration *for_user, GError **error)
 
 static bool measure(const fc_suite_request *request, findings *found, GError **error) {
     int64_t cases = 0;
-    while (fc_suite_cases[cases].job)
+    while (request->cases[cases].job)
         cases++;
     for (int64_t turn = 0, turns = request->rounds * cases * FC_SETUPS; turn < turns; turn++) {
         fc_setup setup = (fc_setup)(turn % FC_SETUPS);
-        g_autofree char *line = line_of(request, &fc_suite_cases[turn / FC_SETUPS % cases], setup);
+        g_autofree char *line = line_of(request, &request->cases[turn / FC_SETUPS % cases], setup);
         if (request->progress)
             request->progress((double)turn / (double)turns);
         if (line && !run_trial(request, setup, line, &found[setup], error))
@@ -179,7 +178,7 @@ static json_t *compare(const fc_suite_request *request, findings *found, fc_cali
         if (found[setup].launches > 0 && !calibrate(&found[setup], calibration, error))
             return NULL;
     g_autoptr(json_t) comparisons = json_array();
-    for (const fc_suite_case *each = fc_suite_cases; each->job; each++) {
+    for (const fc_suite_case *each = request->cases; each->job; each++) {
         for (fc_setup setup = 0; setup < FC_SETUPS; setup++) {
             g_autofree char *line = line_of(request, each, setup);
             if (line && json_array_append_new(comparisons,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/result.h"
+#include "validate/compare/cases.h"
 #include "validate/fit/calibration.h"
 
 typedef struct {
@@ -9,7 +10,8 @@ typedef struct {
     int64_t rounds;
     int64_t tiny; /* 1 for sizes that only show that everything works */
     fc_progress *progress;
-    const char *only; /* or NULL */
+    const char *only;           /* or NULL */
+    const fc_suite_case *cases; /* ends with one whose job is NULL */
 } fc_suite_request;
 
 extern const fc_setting fc_suite_settings[];

@@ -6,9 +6,9 @@
 #include <string.h>
 
 static fc_importer *const importers[] = {
-    fc_import_osu,     fc_import_imb,  fc_import_netpipe,        fc_import_netgauge,
-    fc_import_hpl_log, fc_import_hpcc, fc_import_bandwidth_test, fc_import_gpu_runs,
-    fc_import_probe};
+    fc_import_osu,     fc_import_imb,        fc_import_netpipe,        fc_import_netgauge,
+    fc_import_hpl_log, fc_import_hpcc,       fc_import_bandwidth_test, fc_import_gpu_runs,
+    fc_import_probe,   fc_import_chain_table};
 
 const char *const fc_curve_names[FC_CURVES] = {"one_way",  "stream", "send",       "receive",
                                                "exchange", "loaded", "node_stream"};
@@ -85,6 +85,7 @@ fc_evidence *fc_evidence_new(int64_t nodes, int64_t cores) {
                               .nodes_seen = g_ptr_array_new_with_free_func(free_node),
                               .runs = g_ptr_array_new_with_free_func(free_run),
                               .bus = g_array_new(FALSE, FALSE, sizeof(fc_timing)),
+                              .chains = g_array_new(FALSE, FALSE, sizeof(fc_chain_timing)),
                               .spawns = fc_samples_new(),
                               .notes = json_array()};
     return evidence;
@@ -96,6 +97,7 @@ void fc_evidence_free(fc_evidence *evidence) {
     g_ptr_array_unref(evidence->nodes_seen);
     g_ptr_array_unref(evidence->runs);
     g_array_unref(evidence->bus);
+    g_array_unref(evidence->chains);
     g_array_unref(evidence->spawns);
     g_free(evidence->bus_source);
     json_decref(evidence->notes);

@@ -40,6 +40,18 @@ typedef struct {
     double time_s, m, n, k;
 } fc_call_timing;
 
+enum { FC_CACHES = 3 };
+
+/* The time of a chain of a loop's kernels, or of one alone. All texts are interned, and what a file does not
+ * give is "" or 0. */
+typedef struct {
+    const char *where;
+    const char *workload, *machine;
+    int type;          /* among those of a probe; otherwise -1 */
+    const char *chain; /* names joined by '+' */
+    double ranks, size, bytes, time_s;
+} fc_chain_timing;
+
 /* Figures that a file does not give are 0. */
 typedef struct {
     char *source, *name;
@@ -75,7 +87,10 @@ typedef struct {
     GArray *bus;             /* of fc_timing: copies between a host and its accelerator */
     double device_bandwidth; /* of the accelerator's memory */
     char *bus_source;
-    GArray *spawns; /* the seconds that starting a process took */
+    GArray *chains; /* of fc_chain_timing */
+    int64_t cache_bytes[FC_CACHES];
+    const char *unknown_kernel; /* the name of one that a probe timed, whose plug-in is not loaded */
+    GArray *spawns;             /* the seconds that starting a process took */
     json_t *notes;
 } fc_evidence;
 
@@ -87,6 +102,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_evidence, fc_evidence_free)
 bool fc_evidence_read(fc_evidence *evidence, const char *path, fc_reach reach, GError **error);
 bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text, fc_reach reach,
                        GError **error);
+
+/* Adds the rows of a table with the columns chain and seconds, as a spreadsheet saves it. */
+bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *text, GError **error);
 
 /* Decides which tables were measured within a node. */
 bool fc_evidence_place(fc_evidence *evidence, GError **error);

@@ -15,7 +15,7 @@ typedef struct {
 /* Takes what it recognises, and tells fc_import_found. Returns false only with an error. */
 typedef bool fc_importer(const fc_import *file);
 fc_importer fc_import_osu, fc_import_imb, fc_import_netpipe, fc_import_netgauge, fc_import_hpl_log,
-    fc_import_hpcc, fc_import_bandwidth_test, fc_import_probe, fc_import_gpu_runs;
+    fc_import_hpcc, fc_import_bandwidth_test, fc_import_probe, fc_import_gpu_runs, fc_import_chain_table;
 
 void fc_import_found(const fc_import *file, const char *kind, bool calibrates);
 

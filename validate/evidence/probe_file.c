@@ -31,6 +31,32 @@ static fc_node_evidence *probed_type(const fc_evidence *evidence, size_t wanted)
     return NULL;
 }
 
+static bool read_chains(const fc_import *file, const json_t *type, int number, size_t types) {
+    const char *processor = fc_text_in(type, "processor");
+    g_autofree char *machine = g_strjoin(", ", processor && *processor ? processor : "a probe",
+                                         types > 1 ? fc_text_in(type, "name") : NULL, NULL);
+    g_autofree char *where = g_strconcat(file->source->path, ":1", NULL);
+    const char *workload = NULL;
+    const json_t *rows = NULL;
+    json_object_foreach(json_object_get(type, "chains"), workload, rows) {
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            fc_chain_timing row = {g_intern_string(where), g_intern_string(workload),
+                                   g_intern_string(machine), number};
+            if (json_unpack(json_array_get(rows, i), "[sFFFF!]", &row.chain, &row.ranks, &row.size,
+                            &row.bytes, &row.time_s) != 0 ||
+                !(row.time_s >= 1e-12 && row.time_s <= 1e9 && row.ranks >= 1 &&
+                  MIN(row.size, row.bytes) >= 0 && MAX(row.ranks, MAX(row.size, row.bytes)) <= 0x1p50))
+                return spoilt(file, "timings of chains");
+            row.chain = g_intern_string(row.chain);
+            g_array_append_val(file->evidence->chains, row);
+        }
+    }
+    for (size_t level = 0; level < FC_CACHES && number == 0; level++)
+        file->evidence->cache_bytes[level] =
+            json_integer_value(json_array_get(json_object_get(type, "cache_bytes"), level));
+    return true;
+}
+
 static bool read_type(const fc_import *file, const json_t *type, fc_node_evidence *node) {
     const char *name = fc_text_in(type, "name");
     if (!name || !g_regex_match_simple("^[a-z][a-z0-9_]{0,63}$", name, G_REGEX_DOLLAR_ENDONLY, 0))
@@ -51,6 +77,10 @@ static bool read_type(const fc_import *file, const json_t *type, fc_node_evidenc
     for (int condition = 0; condition < FC_CONDITIONS; condition++) {
         const json_t *kernels =
             json_object_get(json_object_get(type, "kernels"), fc_condition_names[condition]);
+        for (void *at = json_object_iter((json_t *)kernels); at;
+             at = json_object_iter_next((json_t *)kernels, at))
+            if (!fc_kernel_named(json_object_iter_key(at)))
+                file->evidence->unknown_kernel = g_intern_string(json_object_iter_key(at));
         for (int slot = 0; fc_kernels[slot]; slot++)
             if (!read_calls(json_object_get(kernels, fc_kernels[slot]->name), node->calls[condition][slot]))
                 return spoilt(file, "kernel timings");
@@ -111,7 +141,8 @@ bool fc_import_probe(const fc_import *file) {
             file, first,
             "this probe has other node types than the one before; calibrate each machine by itself");
     for (size_t i = 0; i < count; i++)
-        if (!read_type(file, json_array_get(types, i), probed_type(file->evidence, i)))
+        if (!read_type(file, json_array_get(types, i), probed_type(file->evidence, i)) ||
+            !read_chains(file, json_array_get(types, i), (int)i, count))
             return false;
     for (size_t i = 0; i < json_array_size(json_object_get(probe, "links")); i++)
         if (!read_link(file, json_array_get(json_object_get(probe, "links"), i), count))

@@ -17,6 +17,7 @@ const fc_setting fc_calibration_settings[] = {
     {"memory", FC_BYTES, AT(memory_bytes), FC_OPTIONAL, 0x1p20, 0x1p50, "its memory", NULL},
     {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node type that all this is about, if there are several",
      NULL},
+    {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the plug-in whose kernels a probe timed", NULL},
     {"accelerator", FC_CHOICE, AT(host_thread), "none", 0, 0, "whether a probe's host thread becomes one",
      (const char *const[]){"none", "thread", NULL}},
     {0},
@@ -269,7 +270,7 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);
     if (!fit_nodes(&draft, request, json_object_get(result->report, "notes"), error) ||
-        !fc_fit_network(&draft, error))
+        !fc_fit_network(&draft, error) || !fc_fit_couplings(&draft, error))
         return false;
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);
@@ -294,6 +295,8 @@ static const char *comment_on(const char *key) {
         {"alone_rate", "how many times faster a lone core computes"},
         {"alone_bandwidth", "and moves data"},
         {"kernels", "of one core, with all cores busy"},
+        {"own_kernels", "the same, for those of plug-ins"},
+        {"coupling", "factors on a loop's stages, by the ranks and the data on each"},
         {"within", "messages inside a node"},
         {"both_ways", "what a link carries in both directions together, over its bandwidth"},
         {"L", "latency; a piece is (from size, time, and perhaps time per byte)"},

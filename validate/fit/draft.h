@@ -42,5 +42,7 @@ fc_platform *fc_draft_platform(const fc_draft *draft, GError **error);
 /* Writes the speeds that timed calls give. `host_thread` adds the helper thread as an accelerator. */
 void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *type, bool host_thread);
 
+bool fc_fit_couplings(fc_draft *draft, GError **error);
+
 /* Writes HLogGP between nodes, and within each type. */
 bool fc_fit_network(fc_draft *draft, GError **error);

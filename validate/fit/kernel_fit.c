@@ -163,7 +163,7 @@ static fc_kernel_speed fit_kernel(fc_draft *draft, const fc_node_evidence *node,
         }
     }
     speed.bandwidth = MIN(speed.bandwidth, 1e15);
-    fc_config *kernels = fc_draft_group(owner, "kernels");
+    fc_config *kernels = fc_draft_group(owner, kernel->body ? "own_kernels" : "kernels");
     fc_config_free(fc_config_take(kernels, kernel->name));
     write_speed(fc_draft_group(kernels, kernel->name), kernel, &speed, (fc_basis){FC_MEASURED, node->source});
     g_autofree char *what = g_strdup_printf("%s%s on %s", kernel->name,
@@ -237,7 +237,8 @@ void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *ty
     for (int slot = 0; fc_kernels[slot]; slot++) {
         if (node->calls[FC_BUSY][slot]->len > 0)
             speeds[slot] = fit_kernel(draft, node, FC_BUSY, slot, type);
-        else if (fc_kernels[slot] != &fc_timed && !fc_kernels[slot]->single) /* which run on accelerators */
+        else if (fc_kernels[slot] != &fc_timed && !fc_kernels[slot]->body &&
+                 !fc_kernels[slot]->single) /* which run on accelerators */
             g_string_append_printf(missing, "%s%s", missing->len > 0 ? ", " : "", fc_kernels[slot]->name);
     }
     if (missing->len > 0)

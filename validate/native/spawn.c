@@ -110,7 +110,9 @@ static fc_job *job_of(const order *told, MPI_Comm parents, GError **error) {
     g_autoptr(GVariant) settings = g_variant_ref_sink(g_variant_new_from_data(
         G_VARIANT_TYPE("(iayayav)"), bytes, (size_t)told->settings_bytes, FALSE, g_free, bytes));
     g_autoptr(fc_config) given = unpacked(settings);
-    const fc_workload *workload = fc_workload_named(fc_config_get(given, "workload")->text);
+    const fc_workload *workload = fc_workload_of(fc_config_get(given, "workload"), error);
+    if (!workload)
+        return NULL;
     g_autoptr(fc_job) job = g_new(fc_job, 1);
     *job = (fc_job){workload,
                     .settings = g_malloc0(workload->settings_bytes),

@@ -36,6 +36,11 @@ static fc_member describe_self(const fc_probe_state *probe) {
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     g_strlcpy(self.processor, model ? model : "", sizeof self.processor);
     g_strlcpy(self.blas, fc_kernel_library(), sizeof self.blas);
+    for (int level = 0; level < FC_CACHES; level++) {
+        hwloc_obj_t cache =
+            hwloc_get_obj_by_type(probe->topology, (hwloc_obj_type_t)(HWLOC_OBJ_L1CACHE + level), 0);
+        self.cache_bytes[level] = cache ? (int64_t)cache->attr->cache.size : 0;
+    }
     self.rate = dgemm_rate();
     return self;
 }

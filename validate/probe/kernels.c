@@ -22,7 +22,6 @@ static const struct {
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=1x2"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=2x1 swap=1 pfact=1"},
     {FC_BUSY, 1, "halo n=$side steps=20"},
-    {FC_BUSY, 1, "pic placement=cluster n=$frame columns=150 particles=20 steps=4 iterations=12"},
     {FC_BUSY, 1,
      "task-pipeline tasks.1.on=cluster tasks.0.flops=$side00000 tasks.1.flops=3e8 "
      "tasks.2.serial_flops=$nb000000 repeat=2"},
@@ -64,7 +63,7 @@ static fc_job *job_of(const fc_probe_state *probe, size_t run, int round, GError
 }
 
 /* Keeps a few calls of each kernel for every factor of four in size, by reservoir sampling. */
-static void keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition) {
+void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition, bool *seen) {
     enum { CLASSES = 24, KEPT = 5 };
     struct {
         int seen;
@@ -76,22 +75,24 @@ static void keep_samples(fc_probe_state *probe, FILE *events, fc_condition condi
         bool on_helper = event.kind == FC_EVENT_OFFLOAD ||
                          (fc_event_is_on_device(&event) && event.kind != FC_EVENT_OCCUPANCY);
         if (!(condition == FC_ON_HELPER ? on_helper : event.kind == FC_EVENT_KERNEL) ||
-            event.end_s <= event.start_s)
+            event.end_s <= event.start_s || (seen && seen[event.kernel]))
             continue;
         double bytes = fc_kernels[event.kernel]->bytes((double)event.m, (double)event.n, (double)event.k);
         int class = MIN((int)log2(bytes + 1) / 2, CLASSES - 1);
-        int seen = classes[event.kernel][class].seen++;
+        int before = classes[event.kernel][class].seen++;
         key = fc_hash(key, 0);
-        int place = seen < KEPT ? seen : (int)(fc_uniform(key) * (seen + 1));
-        if (seen < KEPT) {
+        int place = before < KEPT ? before : (int)(fc_uniform(key) * (before + 1));
+        if (before < KEPT) {
             classes[event.kernel][class].places[place] = probe->samples->len;
             g_array_set_size(probe->samples, probe->samples->len + 1);
         }
         if (place < KEPT)
             g_array_index(probe->samples, fc_sample, classes[event.kernel][class].places[place]) =
-                (fc_sample){true,         probe->members[probe->me].type, (int)condition,
+                (fc_sample){FC_OF_CALL,   probe->members[probe->me].type, (int)condition,
                             event.kernel, {event.m, event.n, event.k},    event.end_s - event.start_s};
     }
+    for (int slot = 0; seen && slot < FC_MAX_KERNELS * CLASSES; slot++)
+        seen[slot / CLASSES] |= classes[slot / CLASSES][slot % CLASSES].seen > 0;
 }
 
 /* The first two processes of each type's first node speak for it. */
@@ -123,7 +124,7 @@ static bool time_run(fc_probe_state *probe, size_t run, int round, GError **erro
     bool agreed = fc_native_agree(error);
     fc_load_stop(load);
     if (events)
-        keep_samples(probe, events, runs[run].condition);
+        fc_keep_samples(probe, events, runs[run].condition, NULL);
     return agreed;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 } pair;
 
 static void keep(const pair *self, fc_curve curve, double time_s) {
-    fc_sample sample = {false, self->link, (int)curve, 0, {self->bytes}, time_s};
+    fc_sample sample = {FC_OF_MESSAGE, self->link, (int)curve, 0, {self->bytes}, time_s};
     if (time_s > 0)
         g_array_append_val(self->probe->samples, sample);
 }

@@ -27,11 +27,13 @@ static json_t *type_json(const fc_probe_state *probe, int type) {
         if (probe->members[i].node == i && probe->members[i].type == type)
             json_array_append_new(ranks, json_integer(fc_processes_on(probe, i, false)));
     g_autofree char *processor = g_utf8_make_valid(first->processor, -1);
-    return json_pack("{s:o, s:s, s:s, s:I, s:i, s:i, s:I, s:o, s:{}}", "name",
+    return json_pack("{s:o, s:s, s:s, s:I, s:i, s:i, s:I, s:o, s:[III], s:{}, s:{}}", "name",
                      probe->types->len == 1 ? json_string("node") : json_sprintf("type%d", type + 1),
                      "processor", processor, "blas", first->blas, "nodes", (json_int_t)json_array_size(ranks),
                      "cores", first->cores, "sockets", first->sockets, "memory_bytes",
-                     (json_int_t)first->memory_bytes, "ranks", ranks, "kernels");
+                     (json_int_t)first->memory_bytes, "ranks", ranks, "cache_bytes",
+                     (json_int_t)first->cache_bytes[0], (json_int_t)first->cache_bytes[1],
+                     (json_int_t)first->cache_bytes[2], "kernels", "chains");
 }
 
 static json_t *link_json(const fc_probe_state *probe, const fc_probed_link *link) {
@@ -48,6 +50,18 @@ static json_t *member_of(json_t *object, const char *key, json_t *(*make)(void))
     return json_object_get(object, key);
 }
 
+static void add_chain(json_t *type, const fc_workload *workload, const fc_sample *sample) {
+    int count = (int)g_strv_length((GStrv)workload->stages);
+    g_autoptr(GString) chain = g_string_new(NULL);
+    for (int i = 0; i < sample->slot / FC_MAX_STAGES; i++)
+        g_string_append_printf(chain, "%s%s", i > 0 ? "+" : "",
+                               workload->stages[(sample->slot % FC_MAX_STAGES + i) % count]);
+    json_array_append_new(member_of(json_object_get(type, "chains"), workload->name, json_array),
+                          json_pack("[sIIIf]", chain->str, (json_int_t)sample->sizes[0],
+                                    (json_int_t)sample->sizes[1], (json_int_t)sample->sizes[2],
+                                    sample->time_s));
+}
+
 static json_t *probe_json(const fc_probe_state *probe) {
     json_t *types = json_array();
     json_t *links = json_array();
@@ -58,8 +72,10 @@ static json_t *probe_json(const fc_probe_state *probe) {
     for (guint i = 0; i < probe->samples->len; i++) {
         const fc_sample *sample = &g_array_index(probe->samples, fc_sample, i);
         const int64_t *sizes = sample->sizes;
-        json_t *owner = json_array_get(sample->of_call ? types : links, (size_t)sample->owner);
-        if (sample->of_call)
+        json_t *owner = json_array_get(sample->kind == FC_OF_MESSAGE ? links : types, (size_t)sample->owner);
+        if (sample->kind == FC_OF_CHAIN)
+            add_chain(owner, probe->subjects[sample->series].workload, sample);
+        else if (sample->kind == FC_OF_CALL)
             json_array_append_new(member_of(member_of(json_object_get(owner, "kernels"),
                                                       fc_condition_names[sample->series], json_object),
                                             fc_kernels[sample->slot]->name, json_array),
@@ -88,14 +104,23 @@ void fc_probe_spawn(fc_probe_state *probe) {
     fc_native_rest();
 }
 
-bool fc_probe_rounds(fc_probe_state *probe, void (*progress)(double done), GError **error) {
-    for (int round = 0, more = 1; more; round++) {
-        if (!fc_probe_kernels(probe, round, error))
+bool fc_probe_rounds(fc_probe_state *probe, double share, void (*progress)(double done), GError **error) {
+    enum { MACHINE, SUBJECTS, DONE };
+    double spent_s[2] = {0, 0};
+    int passes[2] = {0, 0};
+    for (int next = MACHINE; next != DONE;) {
+        double start_s = MPI_Wtime();
+        if (next == SUBJECTS ? !fc_probe_subjects(probe, error)
+                             : !fc_probe_kernels(probe, passes[MACHINE], error))
             return false;
-        fc_probe_links(probe);
+        if (next == MACHINE)
+            fc_probe_links(probe);
+        spent_s[next] += MPI_Wtime() - start_s;
+        passes[next]++;
         double elapsed_s = MPI_Wtime() - probe->start_s;
-        more = elapsed_s + elapsed_s / (round + 1) <= probe->seconds;
-        MPI_Bcast(&more, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        next = passes[SUBJECTS] == 0 || spent_s[SUBJECTS] < share * elapsed_s ? SUBJECTS : MACHINE;
+        next = passes[next] == 0 || elapsed_s + spent_s[next] / passes[next] <= probe->seconds ? next : DONE;
+        MPI_Bcast(&next, 1, MPI_INT, 0, MPI_COMM_WORLD);
         if (progress)
             progress(MIN(elapsed_s / probe->seconds, 1));
     }
@@ -106,7 +131,7 @@ static void clear_link(void *link) {
     g_array_unref(((fc_probed_link *)link)->processes);
 }
 
-fc_probe_state *fc_probe_begin(double seconds, GError **error) {
+fc_probe_state *fc_probe_begin(double seconds, const fc_subject *subjects, GError **error) {
     g_autoptr(fc_probe_state) probe = g_new(fc_probe_state, 1);
     *probe = (fc_probe_state){.me = fc_native_process(),
                               .count = fc_native_processes(),
@@ -115,6 +140,7 @@ fc_probe_state *fc_probe_begin(double seconds, GError **error) {
                               .links = g_array_new(FALSE, FALSE, sizeof(fc_probed_link)),
                               .samples = g_array_new(FALSE, FALSE, sizeof(fc_sample)),
                               .spawns = fc_samples_new(),
+                              .subjects = subjects,
                               .seconds = seconds,
                               .start_s = MPI_Wtime()};
     g_array_set_clear_func(probe->links, clear_link);

@@ -13,15 +13,20 @@ typedef struct {
     int type;
     int host_cores, cores, sockets;
     int64_t memory_bytes;
-    double rate; /* in DGEMM */
+    int64_t cache_bytes[FC_CACHES]; /* of one of each level; 0 for none */
+    double rate;                    /* in DGEMM */
     char processor[64], blas[32];
 } fc_member;
 
-/* One timing, of a call on a node type or of a message on a link. */
+typedef enum { FC_OF_MESSAGE, FC_OF_CALL, FC_OF_CHAIN } fc_sample_kind;
+
+/* One timing: of a message on a link, or of a call or a chain of stages on a node type. */
 typedef struct {
-    bool of_call;
-    int owner, series, slot; /* the type or link; the fc_condition or fc_curve; the kernel */
-    int64_t sizes[3];
+    fc_sample_kind kind;
+    int owner;        /* the link or the type */
+    int series;       /* the fc_curve, the fc_condition, or the subject */
+    int slot;         /* the kernel; or the chain's first stage, plus FC_MAX_STAGES times its length */
+    int64_t sizes[3]; /* of a chain: the ranks, the size and the bytes on a rank */
     double time_s;
 } fc_sample;
 
@@ -39,8 +44,9 @@ struct fc_probe_state {
     fc_member *members;
     GArray *types; /* the first process of each */
     GArray *links;
-    GArray *samples; /* that this process took */
-    GArray *spawns;  /* their times, on the first process */
+    GArray *samples;            /* that this process took */
+    GArray *spawns;             /* their times, on the first process */
+    const fc_subject *subjects; /* ends with one that has no workload */
     double seconds, start_s;
     int passes; /* over the links, so far */
 };
@@ -50,6 +56,12 @@ struct fc_probe_state {
 /* Collective: fills in the members, their types, and the links to measure. */
 void fc_survey_hosts(fc_probe_state *probe);
 int fc_processes_on(const fc_probe_state *probe, int host_or_node, bool host);
+
+/* ---- kernels.c ---- */
+
+/* Keeps some of a run's calls. `seen` marks the kernels that it has, and those marked before are passed over.
+ * It may be NULL. */
+void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition, bool *seen);
 
 /* ---- load.c ---- */
 

@@ -43,14 +43,8 @@ static fc_demand plan(void *given, fc_room room) {
     fc_halo_settings *chosen = given;
     if (chosen->columns == 0)
         chosen->columns = chosen->n;
-    if (chosen->grid.rows == 0) {
-        int64_t rows = (int64_t)sqrt((double)room.ranks);
-        while (room.ranks % rows != 0)
-            rows--;
-        int64_t columns = room.ranks / rows;
-        chosen->grid = (fc_grid){rows < chosen->n ? rows : chosen->n,
-                                 columns < chosen->columns ? columns : chosen->columns};
-    }
+    if (chosen->grid.rows == 0)
+        chosen->grid = fc_squarest_grid(room.ranks, (fc_grid){chosen->n, chosen->columns});
     int64_t ranks = chosen->grid.rows * chosen->grid.columns;
     double steps = (double)chosen->steps;
     bool too_fine = chosen->grid.rows > chosen->n || chosen->grid.columns > chosen->columns;
@@ -193,12 +187,7 @@ static fc_verdict check(void *prepared) {
             worst = error > worst || isnan(error) ? error : worst;
         }
     }
-    double scratch = 0;
-    fc_allreduce(fc_world(self->rank), &(fc_reduction){fc_control(&worst),
-                                                       fc_control(&scratch),
-                                                       sizeof worst,
-                                                       {.kernel = &fc_combine, .option = {FC_MAX}},
-                                                       true});
+    worst = fc_greatest(fc_world(self->rank), worst);
     const double rounding_of_a_step = 1e-14;
     return (fc_verdict){worst, worst <= rounding_of_a_step * (double)(chosen->steps + 1)};
 }

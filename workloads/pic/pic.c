@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { CLUSTER, BOOSTER, SPLIT };
+enum { DEPOSIT, SOLVE, PUSH };
 enum { FIELD_ENERGY, CHARGE, KINETIC_ENERGY, FIGURES };
 
 #define AT(field) offsetof(fc_pic_settings, field)
@@ -137,6 +138,21 @@ static void gather_history(const state *self, const fc_comm *other_side) {
     }
 }
 
+/* A rank does those of its own half. */
+static void run_stage(state *self, int stage, double *figures) {
+    fc_stage(self->slab.comm->rank, stage);
+    if (stage == DEPOSIT && self->moves)
+        fc_mover_deposit(&self->mover);
+    else if (stage == SOLVE && self->solves)
+        fc_solve_fields(&self->slab, figures);
+    else if (stage == PUSH && self->moves)
+        figures[KINETIC_ENERGY] = fc_mover_push(&self->mover);
+}
+
+static void run_alone(void *prepared, int stage) {
+    run_stage(prepared, stage, (double[FIGURES]){0});
+}
+
 static void run(void *prepared) {
     state *self = prepared;
     const fc_comm *world = self->slab.comm;
@@ -147,14 +163,11 @@ static void run(void *prepared) {
         fc_mover_load(&self->mover);
     for (fc_loop step = fc_loop_over(world->rank, self->slab.settings->steps, 1); fc_loop_next(&step);) {
         double *figures = self->history + FIGURES * step.ordinal;
-        if (self->moves)
-            fc_mover_deposit(&self->mover);
+        run_stage(self, DEPOSIT, figures);
         exchange(self, other_side, FC_RHO);
-        if (self->solves)
-            fc_solve_fields(&self->slab, figures);
+        run_stage(self, SOLVE, figures);
         exchange(self, other_side, FC_PHI);
-        if (self->moves)
-            figures[KINETIC_ENERGY] = fc_mover_push(&self->mover);
+        run_stage(self, PUSH, figures);
     }
     gather_history(self, other_side);
     fc_activity(world->rank, FC_PIC_IN_SPAWN);
@@ -199,5 +212,8 @@ const fc_workload fc_pic = {
     .tuning = (const char *const[]){"ratio=1,2,3,5,7,15", "placement=cluster,booster,split", NULL},
     .prepare = prepare,
     .run = run,
+    .stages = (const char *const[]){"deposit", "solve", "push", NULL},
+    .stage = run_alone,
+    .probed = "steps=1 placement=cluster cluster_nodes=0 booster_nodes=0",
     .check = check,
     .check_name = "energy_drift"};

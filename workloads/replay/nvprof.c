@@ -1,8 +1,8 @@
 /* nvprof --print-gpu-trace --csv: a row of names, a row of units, and a row for each kernel or copy. */
+#include "base/csv.h"
 #include "base/units.h"
 #include "workloads/replay/gpu_script.h"
 
-#include <csv.h>
 #include <math.h>
 #include <string.h>
 
@@ -50,19 +50,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader, reader_clear)
 static bool recognises(const char *path, const char *head) {
     return g_regex_match_simple("==\\d+== (NVPROF|Profiling)|Start\"?[,;\\t]\"?Duration", head, G_REGEX_RAW,
                                 0);
-}
-
-static void add_cell(void *text, size_t length, void *cells) {
-    g_ptr_array_add(cells, g_strndup(text, length));
-}
-
-static void split(const char *line, GPtrArray *cells) {
-    struct csv_parser parser;
-    g_ptr_array_set_size(cells, 0);
-    csv_init(&parser, CSV_APPEND_NULL);
-    csv_parse(&parser, line, strlen(line), add_cell, NULL, cells);
-    csv_fini(&parser, add_cell, NULL, cells);
-    csv_free(&parser);
 }
 
 static const char *cell(const reader *from, int column) {
@@ -175,7 +162,8 @@ static bool read_row(reader *from, GError **error) {
 
 /* The program's own output, and a scheduler's, may lie round the table. */
 static bool read_line(reader *from, const char *line, GError **error) {
-    split(line, from->cells);
+    g_ptr_array_unref(from->cells);
+    from->cells = fc_csv_cells(line, ',');
     if (from->cells->len < 2)
         return true;
     const char *first = from->cells->pdata[0];

@@ -351,7 +351,8 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
         return false;
     trace->in_flops = true;
     g_autofree rank_state *ranks = in.ranks = g_new0(rank_state, (size_t)trace->ranks);
-    g_autofree double *pieces = in.pieces = g_new0(double, (size_t)trace->ranks);
+    g_autofree double *pieces = g_new0(double, (size_t)trace->ranks);
+    in.pieces = pieces;
     for (int rank = 0; rank < trace->ranks; rank++)
         ranks[rank].requests = g_tree_new_full(in_order, NULL, g_free, NULL);
     for (size_t verb = 0; verb < G_N_ELEMENTS(verbs); verb++) {

@@ -1,0 +1,22 @@
+/* Small things that several workloads need. */
+#include "kernels/kernels.h"
+#include "workloads/workloads.h"
+
+#include <math.h>
+
+fc_grid fc_squarest_grid(int64_t ranks, fc_grid most) {
+    int64_t rows = (int64_t)sqrt((double)ranks);
+    while (ranks % rows != 0)
+        rows--;
+    return (fc_grid){MIN(rows, most.rows), MIN(ranks / rows, most.columns)};
+}
+
+double fc_greatest(const fc_comm *comm, double value) {
+    double scratch = 0;
+    fc_allreduce(comm, &(fc_reduction){fc_control(&value),
+                                       fc_control(&scratch),
+                                       sizeof value,
+                                       {.kernel = &fc_combine, .option = {FC_MAX}},
+                                       true});
+    return value;
+}
