@@ -4,7 +4,7 @@ find_program(SMPIRUN smpirun)
 find_program(OTF2_PRINT otf2-print)
 
 # A suite is the file test_<suite>.c.
-set(suites balance blocks cli collectives deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
+set(suites balance blocks cli collectives coupling deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
   load messages modules native offload otf2 published record report sar sharing simgrid_trace streams sweep tune validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
@@ -35,4 +35,4 @@ foreach(suite IN LISTS suites)
     ENVIRONMENT "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
 endforeach()
 # Ranks that spin would starve each other.
-set_tests_properties(native offload record validate PROPERTIES RESOURCE_LOCK cores)
+set_tests_properties(native offload record validate coupling PROPERTIES RESOURCE_LOCK cores)

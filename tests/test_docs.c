@@ -79,7 +79,7 @@ Test(docs, the_booster_study_runs_at_a_smaller_size) {
 /* Every example file begins with its format line. */
 Test(docs, the_example_files_pass_check) {
     int tried = 0;
-    for (const char *const *name = WORDS("platforms.md", "jobs.md"); *name; name++) {
+    for (const char *const *name = WORDS("platforms.md", "jobs.md", "coupling.md"); *name; name++) {
         g_auto(GStrv) blocks = g_strsplit(page(*name), "```", -1);
         for (GStrv block = blocks; *block; block++) {
             if (!g_str_has_prefix(*block, "\nformat = "))

@@ -25,8 +25,8 @@ static const fc_setting settings[] = {
     {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
      "one with stages, or a plug-in, to spend most of the time on; by default adi and pic get a quarter",
      NULL},
-    {"chain", FC_COUNT, offsetof(request, chain), "2", 1, FC_MAX_STAGES - 1,
-     "the length of the chains of stages; 1 for none", NULL},
+    {"chain", FC_COUNT, offsetof(request, chain), FC_OPTIONAL, 1, FC_MAX_STAGES - 1,
+     "the length of the chains of stages, or 1 for none; by default one less than the loop", NULL},
     {"sizes", FC_TEXT, offsetof(request, sizes), FC_OPTIONAL, 0, 0,
      "of that workload, such as 16,32,64; by default from inside the caches to beyond them", NULL},
     {"ranks", FC_TEXT, offsetof(request, ranks), FC_OPTIONAL, 0, 0,
@@ -62,7 +62,7 @@ static bool choose_subjects(const fc_config *name, fc_subject like, fc_subject *
     *subjects = like;
     if (!like.workload)
         return false;
-    if (like.workload->stages && like.chain > 2 && like.chain >= g_strv_length((GStrv)like.workload->stages))
+    if (like.workload->stages && like.chain > 1 && like.chain >= g_strv_length((GStrv)like.workload->stages))
         return fc_refuse(error, "chain", "a chain must be shorter than the loop of %s", like.workload->name);
     return like.workload->stages || like.workload->kernels ||
            fc_refuse(error, name->where,
@@ -154,7 +154,7 @@ static bool trial(const fc_arguments *arguments, GError **error) {
         return false;
     bool is_subject = job->workload->stages || job->workload->kernels;
     g_autoptr(GArray) sizes = is_subject ? sizes_around(job) : NULL;
-    const fc_subject subjects[2] = {{is_subject ? job->workload : NULL, job->given, sizes, .chain = 2}};
+    const fc_subject subjects[2] = {{is_subject ? job->workload : NULL, job->given, sizes}};
     g_autoptr(fc_probe_state) state =
         fc_probe_begin(job->demand.flops > least_large_flops && !is_subject ? 12 : 0.1, subjects, error);
     if (!state ||

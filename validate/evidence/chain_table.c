@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { CHAIN, SECONDS, MACHINE, RANKS, SIZE, BYTES, WORKLOAD, NOTE, COLUMNS };
-static const char *const headings[] = {"chain", "seconds",  "machine", "ranks", "size",
-                                       "bytes", "workload", "note",    NULL};
+enum { CHAIN, SECONDS, MACHINE, RANKS, SIZE, BYTES, WORKLOAD, COLUMNS };
+static const char *const headings[] = {"chain", "seconds", "machine",  "ranks",
+                                       "size",  "bytes",   "workload", NULL};
 enum { MOST_ROWS = 100000 };
 
 typedef struct {
@@ -17,7 +17,11 @@ typedef struct {
     guint width;
 } table;
 
+/* A further column is passed over, unless it looks like one of ours, whose points would then be taken for
+ * repeats. */
 static bool read_headings(table *into, const char *line, const char *where, GError **error) {
+    const char *other_names =
+        "^(n|np|p|procs|process(e|or)s|cores|nodes|threads|host|system|cluster|class|problem.*)$";
     into->separator = *(strpbrk(line, ";\t,") ? strpbrk(line, ";\t,") : ",");
     g_autoptr(GPtrArray) cells = fc_csv_cells(line, into->separator);
     for (int column = 0; column < COLUMNS; column++)
@@ -28,11 +32,13 @@ static bool read_headings(table *into, const char *line, const char *where, GErr
         while (headings[column] && g_ascii_strcasecmp(headings[column], cell) != 0)
             column++;
         g_autofree char *hint = fc_suggest(cell, headings);
-        if (*cell && (!headings[column] || into->places[column] >= 0))
-            return fc_refuse(error, where, "the heading '%.40s' is %s; %s", cell,
-                             headings[column] ? "there twice" : "unknown",
-                             headings[column] ? "expected each once" : hint);
-        if (*cell)
+        if (headings[column] && into->places[column] >= 0)
+            return fc_refuse(error, where, "the heading '%.40s' is there twice", cell);
+        if (!headings[column] && *cell &&
+            (g_str_has_prefix(hint, "did you mean") ||
+             g_regex_match_simple(other_names, cell, G_REGEX_CASELESS, 0)))
+            return fc_refuse(error, where, "the heading '%.40s' is unknown; %s", cell, hint);
+        if (headings[column])
             into->places[column] = (int)i;
         into->width = *cell ? i + 1 : into->width;
     }

@@ -11,7 +11,7 @@ typedef struct {
     const fc_workload *workload;
     const fc_config *settings;   /* of a job of it, or NULL */
     const GArray *sizes, *ranks; /* of int64_t; NULL for the usual ones */
-    int64_t chain;               /* the length of the chains */
+    int64_t chain;               /* the length of the chains; 0 for the longest */
 } fc_subject;
 
 /* `subjects` end with one that has no workload, and must outlast the probe.

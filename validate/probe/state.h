@@ -48,7 +48,7 @@ struct fc_probe_state {
     GArray *spawns;             /* their times, on the first process */
     const fc_subject *subjects; /* ends with one that has no workload */
     double seconds, start_s;
-    int passes; /* over the links, so far */
+    int passes, subject_passes; /* over the links and over the subjects, so far */
 };
 
 /* ---- hosts.c ---- */

@@ -2,7 +2,6 @@
  * then each chain, then the whole loop, within a fraction of a second, so that the machine's drift touches
  * them alike. Its kernels' speeds are then those that they have alone, which is what coupling coefficients
  * multiply. */
-#include "base/units.h"
 #include "validate/native/native.h"
 #include "validate/probe/state.h"
 
@@ -86,26 +85,32 @@ static double time_chain(const bench *on, int first, int length) {
     return time_s;
 }
 
+/* A core that has slept is slow at first, and what is timed early must not differ from what is timed late. So
+ * the loop runs for a while, and each pass begins with another chain. */
 static void time_chains(const series *at, bench *on, fc_rank *rank, int64_t size, FILE *alone) {
     enum { MOST_REPEATS = 100 };
     const double loop_burst_s = 8e-3;
-    int lengths[] = {1, (int)MIN(at->probe->subjects[at->subject].chain, on->stages - 1), on->stages};
+    int64_t wanted = at->probe->subjects[at->subject].chain;
+    int length = wanted > 0 && wanted < on->stages ? (int)wanted : on->stages - 1;
+    int count = length > 1 ? 2 * on->stages + 1 : on->stages + (on->stages > 1);
     on->repeats = 1;
     on->repeats = (int)fmin(1 + ceil(loop_burst_s / time_chain(on, 0, on->stages)), MOST_REPEATS);
-    for (int kind = 0; kind < 3; kind++) {
-        for (int first = 0; first < (kind == 2 ? 1 : on->stages) && (kind == 0 || lengths[kind] > 1);
-             first++) {
-            fc_sample sample = {FC_OF_CHAIN,
-                                at->type,
-                                at->subject,
-                                first + FC_MAX_STAGES * lengths[kind],
-                                {at->ranks, size, (int64_t)on->job->workload->memory(on->job->settings, 0)},
-                                time_chain(on, first, lengths[kind])};
-            g_array_append_vals(at->probe->samples, &sample, rank->id == 0);
-            fc_native(rank)->events = kind == 0 ? alone : NULL;
-            run_chain(on, first, 1, kind == 0 && at->gives_speeds);
-            fc_native(rank)->events = NULL;
-        }
+    for (double warm_s = 0; warm_s < loop_burst_s && on->repeats > 2;)
+        warm_s += on->repeats * fmax(time_chain(on, 0, on->stages), 1e-6);
+    for (int turn = 0; turn < count; turn++) {
+        int which = (turn + 3 * (at->probe->subject_passes - 1)) % count;
+        int own = which < on->stages ? 1 : which + 1 < count ? length : on->stages;
+        int first = which % on->stages;
+        fc_sample sample = {FC_OF_CHAIN,
+                            at->type,
+                            at->subject,
+                            first + FC_MAX_STAGES * own,
+                            {at->ranks, size, (int64_t)on->job->workload->memory(on->job->settings, 0)},
+                            time_chain(on, first, own)};
+        g_array_append_vals(at->probe->samples, &sample, rank->id == 0);
+        fc_native(rank)->events = alone;
+        run_chain(on, first, 1, own == 1 && at->gives_speeds);
+        fc_native(rank)->events = NULL;
     }
 }
 
@@ -194,6 +199,7 @@ static bool time_subject(series at, GError **error) {
 }
 
 bool fc_probe_subjects(fc_probe_state *probe, GError **error) {
+    probe->subject_passes++;
     for (int subject = 0; probe->subjects[subject].workload; subject++)
         for (int type = 0; type < (int)probe->types->len; type++)
             if (!time_subject((series){probe, subject, type}, error))
