@@ -1,10 +1,12 @@
 add_library(fc_kernels STATIC kernels.c swap_plan.c)
 target_link_libraries(fc_kernels PUBLIC fc_base)
 
-add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c fields.c lines.c particles.c pivots.c radar.c stencil.c
-  task_work.c)
-target_link_libraries(fc_kernel_bodies PUBLIC fc_kernels PRIVATE PkgConfig::OpenBLAS PkgConfig::KissFFT
-  OpenMP::OpenMP_C)
+if(FLOPCAST_MPI)
+  add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c fields.c lines.c particles.c pivots.c radar.c stencil.c
+    task_work.c)
+  target_link_libraries(fc_kernel_bodies PUBLIC fc_kernels PRIVATE PkgConfig::OpenBLAS PkgConfig::KissFFT
+    OpenMP::OpenMP_C)
+endif()
 
 if(FLOPCAST_CUDA)
   add_library(fc_cuda_bodies STATIC cuda_bodies.cu)

@@ -8,7 +8,7 @@ target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVAT
 add_library(fc_platform STATIC platform/accelerator.c platform/coupling.c platform/dragonfly.c platform/fat_tree.c platform/hloggp_read.c platform/kernel_speeds.c
   platform/modules.c platform/network.c platform/pairs.c platform/scheduler.c
   platform/node_type.c platform/overview.c platform/platform.c platform/power.c platform/single_switch.c
-  platform/topology.c platform/torus.c)
+  platform/starter.c platform/topology.c platform/torus.c)
 target_link_libraries(fc_platform PUBLIC fc_kernels)
 
 add_library(fc_model STATIC model/blocks.c model/coupling.c model/hloggp.c model/kernel_cost.c model/occupancy.c model/pace.c)
@@ -52,14 +52,23 @@ target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
 
 # Two programs, because SimGrid's library exports MPI's functions too.
 add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/explain.c cli/list.c cli/measurements.c
-  cli/compare.c cli/couple.c cli/record.c cli/run.c cli/sweep.c cli/tune.c cli/validate.c)
+  cli/compare.c cli/couple.c cli/new.c cli/record.c cli/run.c cli/sweep.c cli/tune.c cli/validate.c)
 target_link_libraries(flopcast PRIVATE fc_cli fc_engine fc_study fc_validation)
-add_dependencies(flopcast flopcast-record)
+set(programs flopcast)
 
-add_executable(flopcast-native cli/native_main.c cli/probe.c)
-target_link_libraries(flopcast-native PRIVATE fc_cli fc_native fc_native_rank)
+if(FLOPCAST_MPI)
+  add_dependencies(flopcast flopcast-record)
+  add_executable(flopcast-native cli/native_main.c cli/probe.c)
+  target_link_libraries(flopcast-native PRIVATE fc_cli fc_native fc_native_rank)
+  list(APPEND programs flopcast-native)
+endif()
 
-# Plug-ins call the runtime of the program that loads them.
-foreach(program flopcast flopcast-native)
+foreach(program IN LISTS programs)
+  # Plug-ins call the runtime of the program that loads them.
   target_link_options(${program} PRIVATE "LINKER:--export-dynamic-symbol=fc_*")
+  install(TARGETS ${program} DESTINATION bin)
+  set(page ${PROJECT_BINARY_DIR}/share/man/man1/${program}.1)
+  add_custom_command(TARGET ${program} POST_BUILD COMMAND ${program} --man > ${page} BYPRODUCTS ${page})
+  install(FILES ${page} DESTINATION share/man/man1)
 endforeach()
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/man/man1)

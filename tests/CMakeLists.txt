@@ -1,18 +1,16 @@
-pkg_check_modules(Criterion REQUIRED IMPORTED_TARGET criterion)
-
 find_program(SMPIRUN smpirun)
 find_program(OTF2_PRINT otf2-print)
 
 # A suite is the file test_<suite>.c.
 set(suites balance blocks cli collectives coupling deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
-  load messages modules native offload otf2 published record report sar sharing simgrid_trace streams sweep tune validate)
+  limits load messages metamorphic modules native offload otf2 plugin published record report sar sharing simgrid_trace streams sweep tune validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
 add_executable(flopcast-tests support.c ${sources})
 target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads PkgConfig::Criterion PkgConfig::Zlib)
 target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   FC_SOURCE="${PROJECT_SOURCE_DIR}" FC_MPIEXEC="${MPIEXEC_EXECUTABLE}" FC_SMPIRUN="${SMPIRUN}"
-  FC_OTF2_PRINT="${OTF2_PRINT}" FC_MPI_PROGRAM="$<TARGET_FILE:mpi-program>")
+  FC_PLUGIN_FILE="$<TARGET_FILE:heat>" FC_OTF2_PRINT="${OTF2_PRINT}" FC_MPI_PROGRAM="$<TARGET_FILE:mpi-program>")
 if(FLOPCAST_CUDA)
   target_include_directories(flopcast-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(flopcast-tests PRIVATE FC_WITH_CUDA)
@@ -24,7 +22,7 @@ set_target_properties(gpu-rehearsal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_
 add_executable(mpi-program mpi_program.c)
 target_link_libraries(mpi-program PRIVATE MPI::MPI_C)
 set_target_properties(mpi-program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(flopcast-tests mpi-program flopcast flopcast-native gpu-rehearsal)
+add_dependencies(flopcast-tests heat mpi-program flopcast flopcast-native gpu-rehearsal)
 
 if(FLOPCAST_SANITIZE)
   list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes
@@ -35,4 +33,15 @@ foreach(suite IN LISTS suites)
     ENVIRONMENT "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
 endforeach()
 # Ranks that spin would starve each other.
-set_tests_properties(native offload record validate coupling PROPERTIES RESOURCE_LOCK cores)
+set_tests_properties(native offload record validate coupling plugin PROPERTIES RESOURCE_LOCK cores)
+
+add_subdirectory(fuzz)
+file(GLOB inputs CONFIGURE_DEPENDS fuzz/*/*)
+add_test(NAME fuzzed COMMAND flopcast-fuzz ${inputs})
+
+add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers)
+if(NOT FLOPCAST_SANITIZE)
+  add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/follow_docs ${PROJECT_BINARY_DIR} README.md docs/tutorial.md docs/plugins.md
+    docs/traces.md docs/coupling.md docs/gpus.md)
+  set_tests_properties(manual PROPERTIES TIMEOUT 900 RESOURCE_LOCK cores)
+endif()

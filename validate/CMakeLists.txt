@@ -1,13 +1,13 @@
 add_library(fc_evidence STATIC evidence/bandwidth_test.c evidence/chain_table.c evidence/evidence.c evidence/gpu_runs.c
   evidence/hpcc.c evidence/hpl_log.c
   evidence/imb.c evidence/importer.c evidence/netgauge.c evidence/netpipe.c evidence/osu.c evidence/pool.c
-  evidence/probe_file.c)
-target_link_libraries(fc_evidence PUBLIC fc_kernels)
+  evidence/probe_file.c evidence/recorded.c)
+target_link_libraries(fc_evidence PUBLIC fc_job fc_workloads)
 
 # For flopcast. The program that links it supplies the engine.
 add_library(fc_validation STATIC
   compare/cases.c compare/comparison.c compare/drift.c compare/launch.c compare/naive.c compare/published.c
-  compare/published_runs.c compare/recorded.c compare/suite.c
+  compare/published_runs.c compare/suite.c
   couple/classes.c couple/document.c couple/points.c
   fit/anchor.c fit/calibration.c fit/coupling_fit.c fit/draft.c fit/kernel_fit.c fit/least_squares.c fit/link_fit.c
   fit/network_fit.c fit/pieces.c)
@@ -16,21 +16,25 @@ target_link_libraries(fc_validation PUBLIC fc_evidence fc_job fc_model fc_worklo
 # A real rank without its messages.
 add_library(fc_native_rank OBJECT native/rank.c native/streams.c)
 target_link_libraries(fc_native_rank PUBLIC fc_job)
-add_library(fc_host_backend STATIC native/host_backend.c)
-target_link_libraries(fc_host_backend PUBLIC fc_kernel_bodies)
 
-# For flopcast-native.
-add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/processes.c native/run.c
-  native/spawn.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c probe/subjects.c)
-target_link_libraries(fc_native PUBLIC fc_evidence fc_host_backend fc_job fc_workloads MPI::MPI_C PkgConfig::Hwloc)
+if(FLOPCAST_MPI)
+  add_library(fc_host_backend STATIC native/host_backend.c)
+  target_link_libraries(fc_host_backend PUBLIC fc_kernel_bodies)
 
-# Preloaded into users' programs, to which it shows only MPI's names.
-add_library(flopcast-record MODULE record/calls.c record/collectives.c record/comms.c record/lifetime.c record/messages.c
-  record/requests.c record/unmodelled.c ${PROJECT_SOURCE_DIR}/sim/trace/otf2_file.c)
-target_link_libraries(flopcast-record PRIVATE MPI::MPI_C PkgConfig::GLib PkgConfig::OTF2 ${CMAKE_DL_LIBS})
-target_compile_options(flopcast-record PRIVATE -ftls-model=initial-exec)
-target_link_options(flopcast-record PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/record/exports.map)
-set_target_properties(flopcast-record PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/flopcast)
+  # For flopcast-native.
+  add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/processes.c native/run.c
+    native/spawn.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c probe/subjects.c)
+  target_link_libraries(fc_native PUBLIC fc_evidence fc_host_backend fc_job fc_workloads MPI::MPI_C PkgConfig::Hwloc)
+
+  # Preloaded into users' programs, to which it shows only MPI's names.
+  add_library(flopcast-record MODULE record/calls.c record/collectives.c record/comms.c record/lifetime.c record/messages.c
+    record/requests.c record/unmodelled.c ${PROJECT_SOURCE_DIR}/sim/trace/otf2_file.c)
+  target_link_libraries(flopcast-record PRIVATE MPI::MPI_C PkgConfig::GLib PkgConfig::OTF2 ${CMAKE_DL_LIBS})
+  target_compile_options(flopcast-record PRIVATE -ftls-model=initial-exec)
+  target_link_options(flopcast-record PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/record/exports.map)
+  set_target_properties(flopcast-record PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/flopcast)
+  install(TARGETS flopcast-record DESTINATION lib/flopcast)
+endif()
 
 add_library(fc_gpu OBJECT gpu/main.c gpu/probe.c gpu/solo.c)
 target_link_libraries(fc_gpu PUBLIC fc_job fc_workloads)
@@ -38,8 +42,10 @@ target_link_libraries(fc_gpu PUBLIC fc_job fc_workloads)
 if(FLOPCAST_CUDA)
   add_library(fc_cuda_backend STATIC native/cuda_backend.c native/cuda_blas.c)
   target_link_libraries(fc_cuda_backend PUBLIC fc_cuda_bodies fc_kernels)
-  target_link_libraries(fc_native PUBLIC fc_cuda_backend)
-  target_compile_definitions(fc_native PRIVATE FC_WITH_CUDA)
+  if(FLOPCAST_MPI)
+    target_link_libraries(fc_native PUBLIC fc_cuda_backend)
+    target_compile_definitions(fc_native PRIVATE FC_WITH_CUDA)
+  endif()
 
   # One file that needs only the C library: archives named here come before the shared libraries, which are then dropped.
   add_executable(flopcast-gpu gpu/cuda_device.c)
@@ -51,4 +57,5 @@ if(FLOPCAST_CUDA)
   target_link_libraries(flopcast-gpu PRIVATE ${own} ${archives}
     fc_gpu fc_native_rank fc_cuda_backend)
   target_link_options(flopcast-gpu PRIVATE -Wl,--as-needed -static-libstdc++ -static-libgcc)
+  install(TARGETS flopcast-gpu DESTINATION bin)
 endif()

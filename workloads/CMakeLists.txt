@@ -15,3 +15,9 @@ add_library(fc_workloads STATIC helpers.c seating.c workloads.c
   streams/launch_list.c streams/streams.c
   tasks/task_list.c tasks/tasks.c)
 target_link_libraries(fc_workloads PUBLIC fc_kernels fc_runtime fc_trace PRIVATE ${CMAKE_DL_LIBS})
+
+# Built as a user would, against the headers as they are installed.
+add_library(heat MODULE example/heat.c)
+target_include_directories(heat PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(heat PRIVATE m)
+set_target_properties(heat PROPERTIES PREFIX "")

@@ -1,7 +1,8 @@
-/* Small things that several workloads need. */
-#include "kernels/kernels.h"
-#include "workloads/workloads.h"
+#include "workloads/helpers.h"
 
+#include "kernels/kernels.h"
+
+#include <glib.h>
 #include <math.h>
 
 fc_grid fc_squarest_grid(int64_t ranks, fc_grid most) {

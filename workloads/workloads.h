@@ -25,12 +25,6 @@ const fc_workload *fc_workload_of(const fc_config *name, GError **error);
 /* A checksum of the plug-in that was loaded last, or "". */
 const char *fc_plugins_digest(void);
 
-/* The squarest grid of so many ranks, cut down to `most`. */
-fc_grid fc_squarest_grid(int64_t ranks, fc_grid most);
-
-/* Over the ranks; NaN if any is. */
-double fc_greatest(const fc_comm *comm, double value);
-
 /* What Linpack's rate is quoted for. */
 static inline double fc_linpack_flops(double n) {
     return (2 * n / 3 + 1.5) * n * n;

@@ -80,9 +80,8 @@ static fc_config *convert(const config_setting_t *setting, const fc_config *pare
     return g_steal_pointer(&config);
 }
 
-static fc_config *parse(const source *from) {
-    g_autofree char *text = fc_text_read(from->path, FC_MAX_SETTINGS_MIB, from->error);
-    g_autofree char *screened = text ? fc_config_scan(text, from->path, from->error) : NULL;
+static fc_config *parse(const char *text, const source *from) {
+    g_autofree char *screened = fc_config_scan(text, from->path, from->error);
     if (!screened)
         return NULL;
     config_t parsed;
@@ -112,7 +111,8 @@ static bool take_format(fc_config *root, GError **error) {
 
 static fc_config *load(const char *path, const char *kind, int depth, GError **error) {
     g_autofree char *directory = g_path_get_dirname(path);
-    g_autoptr(fc_config) root = parse(&(source){path, directory, error});
+    g_autofree char *text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
+    g_autoptr(fc_config) root = text ? parse(text, &(source){path, directory, error}) : NULL;
     if (!root || !take_format(root, error))
         return NULL;
     g_autoptr(fc_config) base = fc_config_take(root, "base");
@@ -135,4 +135,9 @@ static fc_config *load(const char *path, const char *kind, int depth, GError **e
 
 fc_config *fc_config_load(const char *path, const char *kind, GError **error) {
     return load(path, kind, 0, error);
+}
+
+fc_config *fc_config_parse(const char *text, const char *name, GError **error) {
+    g_autoptr(fc_config) root = parse(text, &(source){name, NULL, error});
+    return root && take_format(root, error) ? g_steal_pointer(&root) : NULL;
 }

@@ -8,6 +8,9 @@ enum { FC_FORMAT = 1 };
 /* `kind` is "platform" or "job". The keys `format`, `base` and `origin` are consumed here. */
 fc_config *fc_config_load(const char *path, const char *kind, GError **error);
 
+/* The same for a text that has no base, and that messages call `name`. */
+fc_config *fc_config_parse(const char *text, const char *name, GError **error);
+
 /* What to say of a key beside its first appearance, or NULL. */
 typedef const char *fc_commentary(const char *key);
 

@@ -214,7 +214,7 @@ void fc_folder_remove(const char *path) {
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 fc_signal_hold fc_signals_hold(void) {
     sigset_t held;

@@ -221,3 +221,18 @@ json_t *fc_settings_json(const fc_setting *table, const void *source) {
                 json_object_del(values, *key);
     return values;
 }
+
+bool fc_share_read(const fc_config *value, int64_t whole, int64_t *count, GError **error) {
+    *count = INT64_MAX;
+    if (!value || !fc_config_expect(value, FC_SCALAR, error))
+        return !value;
+    if (!g_str_has_suffix(value->text, "%"))
+        return fc_setting_parse(value, &(fc_setting){value->name, FC_COUNT, .most = INT32_MAX}, count, error);
+    g_autoptr(fc_config) number = fc_config_copy(value);
+    number->text[strlen(number->text) - 1] = 0;
+    double percent = 0;
+    bool valid =
+        fc_setting_parse(number, &(fc_setting){value->name, FC_NUMBER, .most = 100}, &percent, error);
+    *count = llround((double)whole * percent / 100);
+    return valid;
+}

@@ -23,5 +23,8 @@ void fc_settings_clear(const fc_setting *table, void *target);
 /* Reads one scalar into `field`, checking its unit and range. */
 bool fc_setting_parse(const fc_config *value, const fc_setting *setting, void *field, GError **error);
 
+/* Reads a count, or a share of `whole` such as 50%. With no value it is INT64_MAX. */
+bool fc_share_read(const fc_config *value, int64_t whole, int64_t *count, GError **error);
+
 /* The table's keys with their values in `source`, in forms that can be passed back as KEY=VALUE. */
 json_t *fc_settings_json(const fc_setting *table, const void *source);

@@ -56,6 +56,10 @@ fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError
     return settings ? fc_platform_new(name->text, settings, error) : NULL;
 }
 
+fc_platform *fc_platform_open(const char *name, char *const *words, GError **error) {
+    return fc_platform_named(&(fc_config){FC_SCALAR, .text = (char *)name}, words, error);
+}
+
 static char *suggest_workload(const char *word) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) jobs = fc_shipped_names("job");

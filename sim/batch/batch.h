@@ -48,5 +48,8 @@ bool fc_override_job(fc_config *settings, char *const *words, GError **error);
 /* Loads the platform that a scalar names, with the words that begin "platform." applied to it. */
 fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError **error);
 
+/* The same, for a name from the command line. */
+fc_platform *fc_platform_open(const char *name, char *const *words, GError **error);
+
 /* The same, unchecked and without its defaults. */
 fc_config *fc_platform_settings(const fc_config *name, char *const *words, GError **error);

@@ -21,10 +21,6 @@ static char *shipped_gpu(const char *device_name) {
     return NULL;
 }
 
-static fc_platform *as_written(const fc_config *name, GError **error) {
-    return fc_platform_named(name, (char *const[]){NULL}, error);
-}
-
 static void compare(const fc_recording *recording, json_t *run) {
     fc_trace_compare(recording->trace, run);
 }
@@ -43,11 +39,9 @@ static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **err
     const fc_config *name = stated ? stated : fc_config_get(settings, "platform");
     if (!name)
         return true;
-    replay->host = as_written(name, error);
-    if (replay->host && gpu) {
-        g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
-        replay->device = as_written(fc_config_set(holder, "platform", path, NULL), error);
-    }
+    replay->host = fc_platform_named(name, (char *const[]){NULL}, error);
+    if (replay->host && gpu)
+        replay->device = fc_platform_open(path, (char *const[]){NULL}, error);
     const fc_platform *device = gpu ? replay->device : replay->host;
     if (!replay->host || !device)
         return false;

@@ -94,8 +94,7 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
 
 /* A base is checked by itself first, so that its faults are named at their own lines. */
 static fc_config *load_base(const char *name, GError **error) {
-    g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
-    const fc_config *given = fc_config_set(holder, "platform", name, NULL);
+    const fc_config *given = &(fc_config){FC_SCALAR, .text = (char *)name};
     g_autoptr(fc_platform) checked = fc_platform_named(given, (char *const[]){NULL}, error);
     return checked ? fc_platform_settings(given, (char *const[]){NULL}, error) : NULL;
 }

@@ -23,9 +23,7 @@ static bool check_platform(const char *given, char *const *words, bool json, GEr
     for (char *const *word = words; *word; word++)
         if (!g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
             return fc_refuse(error, *word, "after a platform, expected only platform.PATH=VALUE");
-    g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
-    g_autoptr(fc_platform) platform =
-        fc_platform_named(fc_config_set(holder, "platform", given, NULL), words, error);
+    g_autoptr(fc_platform) platform = fc_platform_open(given, words, error);
     if (!platform)
         return false;
     g_autoptr(json_t) overview = fc_platform_overview(platform);

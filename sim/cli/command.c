@@ -47,18 +47,17 @@ bool fc_read_count(const char *option, const char *text, int least, int most, in
     return true;
 }
 
-static void arguments_clear(fc_arguments *arguments) {
-    g_strfreev(arguments->words);
-    char *texts[] = {arguments->platform,       arguments->dat,     arguments->output,
-                     arguments->launcher,       arguments->samples, arguments->timeline,
-                     arguments->timeline_ranks, arguments->report,  arguments->workers,
-                     arguments->directory,      arguments->aim,     arguments->budget,
-                     arguments->emit,           arguments->otf2};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
+static void free_options(GOptionEntry *options) {
+    for (const GOptionEntry *option = options; option->long_name; option++) {
+        if (option->arg == G_OPTION_ARG_FILENAME)
+            g_free(*(char **)option->arg_data);
+        else if (option->arg == G_OPTION_ARG_FILENAME_ARRAY)
+            g_strfreev(*(GStrv *)option->arg_data);
+    }
+    g_free(options);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_arguments, arguments_clear)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GOptionEntry, free_options)
 
 /* The command's options. All text is taken as bytes, so that none depends on the locale. */
 static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, gboolean *help) {
@@ -115,9 +114,9 @@ static bool show_help(const fc_program *program, const fc_command *command, cons
 
 static bool run_command(const fc_program *program, const fc_command *command, int argc, char **argv,
                         GError **error) {
-    g_auto(fc_arguments) arguments = {0};
+    fc_arguments arguments = {0};
     gboolean help = FALSE;
-    g_autofree GOptionEntry *options = options_of(command, &arguments, &help);
+    g_autoptr(GOptionEntry) options = options_of(command, &arguments, &help);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_add_main_entries(context, options, NULL);
@@ -131,6 +130,19 @@ static bool run_command(const fc_program *program, const fc_command *command, in
     return (!arguments.report || fc_output_check(arguments.report, error)) && command->run(&arguments, error);
 }
 
+/* The manual page, which is the help of every command. */
+static bool show_manual(const fc_program *program) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    fc_manual_begin(out, program, FC_VERSION);
+    for (const fc_command *const *command = program->commands; *command; command++) {
+        fc_arguments unused = {0};
+        g_autoptr(GOptionEntry) options = options_of(*command, &unused, &(gboolean){FALSE});
+        fc_manual_add(out, program, *command, options);
+    }
+    fc_print(out->str);
+    return true;
+}
+
 static bool dispatch(const fc_program *program, int argc, char **argv, GError **error) {
     if (argc < 2) {
         g_autofree char *text = g_strchomp(fc_help(program, NULL, NULL));
@@ -138,6 +150,8 @@ static bool dispatch(const fc_program *program, int argc, char **argv, GError **
     }
     if (g_strv_contains((const char *const[]){"--help", "-h", "help", NULL}, argv[1]))
         return show_help(program, NULL, NULL);
+    if (g_str_equal(argv[1], "--man"))
+        return show_manual(program);
     if (g_str_equal(argv[1], "--version")) {
         fc_print(program->silent ? "" : "flopcast " FC_VERSION "\n");
         return true;
@@ -155,6 +169,7 @@ static bool dispatch(const fc_program *program, int argc, char **argv, GError **
 
 int fc_program_run(const fc_program *program, int argc, char **argv) {
     g_autoptr(GError) error = NULL;
+    (void)signal(SIGXFSZ, SIG_IGN); /* so that a limit on files is an error like a full disk */
     if (dispatch(program, argc, argv, &error) && ferror(stdout))
         fc_fail(&error, "cannot write the output: %s", g_strerror(errno));
     if (error && !program->silent)

@@ -31,7 +31,7 @@ typedef struct {
 } fc_program;
 
 extern const fc_command fc_run_command, fc_record_command, fc_replay_command, fc_compare_command,
-    fc_sweep_command, fc_tune_command, fc_explain_command, fc_check_command, fc_list_command,
+    fc_sweep_command, fc_tune_command, fc_explain_command, fc_check_command, fc_list_command, fc_new_command,
     fc_calibrate_command, fc_couple_command, fc_validate_command, fc_probe_command, fc_trial_command;
 
 /* Runs the command that the arguments name, and returns the exit status. */
@@ -56,3 +56,8 @@ bool fc_read_count(const char *option, const char *text, int least, int most, in
 
 /* What --help shows. With no command, the program's. */
 char *fc_help(const fc_program *program, const fc_command *command, const GOptionEntry *options);
+
+/* The same in roff: the page's head, and a section for a command. */
+void fc_manual_begin(GString *out, const fc_program *program, const char *version);
+void fc_manual_add(GString *out, const fc_program *program, const fc_command *command,
+                   const GOptionEntry *options);

@@ -67,3 +67,33 @@ char *fc_help(const fc_program *program, const fc_command *command, const GOptio
                            first->examples, program->name);
     return g_string_free(out, FALSE);
 }
+
+static void append_verbatim(GString *out, const char *text) {
+    g_autoptr(GString) escaped = g_string_new(text);
+    const char *const replacements[][2] = {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"\n.", "\n\\&."}};
+    for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++)
+        g_string_replace(escaped, replacements[i][0], replacements[i][1], 0);
+    g_string_append_printf(out, ".nf\n%s.fi\n", escaped->str);
+}
+
+void fc_manual_begin(GString *out, const fc_program *program, const char *version) {
+    g_autofree char *overview = fc_help(program, NULL, NULL);
+    g_autoptr(GString) keys = g_string_new(NULL);
+    append_jobs(keys);
+    g_string_append_printf(out, ".TH %s 1 \"\" \"flopcast %s\"\n.SH NAME\n%s \\- %s\n.SH SYNOPSIS\n",
+                           program->name, version, program->name, program->summary);
+    append_verbatim(out, overview);
+    g_string_append(out, ".SH FILES\nBeside the program's folder, share/flopcast holds the shipped platforms "
+                         "and jobs, and share/doc/flopcast the manual.\n.SH JOBS\n");
+    append_verbatim(out, keys->str + 1);
+    g_string_append(out, ".SH COMMANDS\n");
+}
+
+void fc_manual_add(GString *out, const fc_program *program, const fc_command *command,
+                   const GOptionEntry *options) {
+    fc_command brief = *command;
+    brief.takes_job = false;
+    g_autofree char *text = fc_help(program, &brief, options);
+    g_string_append_printf(out, ".SS %s\n", command->name);
+    append_verbatim(out, text);
+}

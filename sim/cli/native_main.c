@@ -19,12 +19,14 @@ static const fc_command run_command = {
     .run = run};
 
 int main(int argc, char **argv) {
-    fc_native_start();
-    const fc_program program = {
+    fc_program program = {
         .name = "flopcast-native",
         .summary = "Runs flopcast's workloads on MPI and OpenBLAS",
-        .commands = (const fc_command *const[]){&run_command, &fc_probe_command, &fc_trial_command, NULL},
-        .silent = fc_native_process() > 0};
+        .commands = (const fc_command *const[]){&run_command, &fc_probe_command, &fc_trial_command, NULL}};
+    if (argc == 2 && g_str_equal(argv[1], "--man")) /* which the build asks for, where MPI may not start */
+        return fc_program_run(&program, argc, argv);
+    fc_native_start();
+    program.silent = fc_native_process() > 0;
     int status = fc_native_is_spawned() ? fc_native_serve_parents() : fc_program_run(&program, argc, argv);
     fc_native_stop();
     return status;

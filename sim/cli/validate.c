@@ -20,10 +20,8 @@ static json_t *compare_files(const fc_arguments *arguments, const fc_measurement
                   "nor -o");
         return NULL;
     }
-    g_autoptr(fc_config) holder = fc_config_new(FC_GROUP, NULL, NULL);
     g_autoptr(fc_platform) platform =
-        fc_platform_named(fc_config_set(holder, "platform", arguments->platform, NULL),
-                          (char *const *)words->platform_words->pdata, error);
+        fc_platform_open(arguments->platform, (char *const *)words->platform_words->pdata, error);
     if (!platform)
         return NULL;
     g_autoptr(fc_evidence) evidence = fc_evidence_new(platform->node_count, fc_type_of(platform, 0)->cores);

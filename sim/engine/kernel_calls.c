@@ -54,6 +54,10 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
 static void spend(fc_sim_rank *rank, const fc_call *call) {
     fc_event event = fc_call_event(call, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
     double start_s = rank->clock_s;
+    if (!fc_kernels[event.kernel]) {
+        fc_misuse(rank, "calls %s, which is not among its workload's `kernels`", call->kernel->name);
+        return;
+    }
     rank->clock_s += time_of(rank, call, event.kernel);
     fc_record(rank, &event, start_s);
 }

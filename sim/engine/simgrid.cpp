@@ -78,6 +78,7 @@ struct Adapter {
     fc_fibers *loop = nullptr;
 
     std::vector<s4u::CommPtr> retiring;
+    std::vector<Action *> held; /* suspended until the next solution */
 
     std::deque<fc_simgrid_link> links_made;
     std::vector<std::unique_ptr<Flow>> shelved{shelves};
@@ -106,6 +107,17 @@ void on_time_advance(double /*elapsed*/) {
 void step() {
     Timer::set(s4u::Engine::get_clock() + 1, [] {});
     fc_fiber_resume(adapter->loop, 0);
+}
+
+/* That scan would make a burst of new flows quadratic, so they are retired in batches. Suspended, they cost
+ * the solver nothing. */
+void retire_if_many() {
+    constexpr size_t batch = 128;
+    if (adapter->retiring.size() < batch)
+        return;
+    for (const s4u::CommPtr &comm : adapter->retiring)
+        adapter->held.emplace_back(comm->get_data<Action>())->suspend();
+    step();
 }
 
 void create_engine() {
@@ -159,6 +171,9 @@ void fc_simgrid_stop(void) {
 }
 
 void fc_simgrid_solve(void) {
+    for (Action *action : adapter->held)
+        action->resume();
+    adapter->held.clear();
     step();
 }
 
@@ -176,6 +191,7 @@ fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count,
         old->action->resume();
         return reinterpret_cast<fc_simgrid_flow *>(old.release());
     }
+    retire_if_many();
     adapter->root->set_route(links, count);
     s4u::CommPtr comm = s4u::Comm::sendto_async(adapter->hosts[0], adapter->hosts[1], 1);
     /* A Comm between hosts ignores its rate, but its action does not. The engine keeps the amount, so here

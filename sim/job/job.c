@@ -69,6 +69,7 @@ void fc_job_weigh(fc_job *job) {
 }
 
 static void place(fc_job *job, const fc_layout *layout) {
+    job->demand.repetitions = MAX(job->demand.repetitions, 1);
     job->starting = job->ranks = (int)job->demand.ranks;
     for (int part = 0; part < job->demand.part_count; part++)
         job->starting -= job->demand.parts[part].spawned ? (int)job->demand.parts[part].ranks : 0;
@@ -122,6 +123,8 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
     if (job->demand.refusal)
         return fc_refuse(error, job->demand.refused_at ? job->demand.refused_at : where, "%s",
                          job->demand.refusal);
+    if (ranks < 1)
+        return fc_refuse(error, where, "%s asks for no rank", job->workload->name);
     if (ranks > all.ranks && job->platform) {
         g_autofree char *advice = advise(job, layout, room);
         return fc_refuse(error, where, "the job needs %s ranks, but %s has room for %s%s%s",
@@ -219,23 +222,6 @@ static fc_layout *arrange(fc_job *job, fc_config *settings, GError **error) {
     return layout;
 }
 
-static bool read_accelerated(fc_job *job, const fc_config *given, GError **error) {
-    job->accelerated = INT64_MAX;
-    if (!given || !fc_config_expect(given, FC_SCALAR, error))
-        return !given;
-    double most = job->platform ? (double)fc_accelerated_nodes(job->platform) : FC_MAX_NODES;
-    if (!g_str_has_suffix(given->text, "%"))
-        return fc_setting_parse(given, &(fc_setting){"accelerated", FC_COUNT, .most = FC_MAX_NODES},
-                                &job->accelerated, error);
-    g_autoptr(fc_config) number = fc_config_copy(given);
-    number->text[strlen(number->text) - 1] = 0;
-    double percent = 0;
-    bool valid =
-        fc_setting_parse(number, &(fc_setting){"accelerated", FC_NUMBER, .most = 100}, &percent, error);
-    job->accelerated = llround(most * percent / 100);
-    return valid;
-}
-
 static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
     const fc_workload *workload = job->workload;
     const fc_config *description = fc_config_get(settings, "description");
@@ -243,7 +229,9 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
                            error) ||
         !fc_settings_read(settings, fc_job_settings, job, error) ||
         !fc_settings_read(settings, workload->settings, job->settings, error) ||
-        !read_accelerated(job, fc_config_get(settings, "accelerated"), error) ||
+        !fc_share_read(fc_config_get(settings, "accelerated"),
+                       job->platform ? fc_accelerated_nodes(job->platform) : FC_MAX_NODES, &job->accelerated,
+                       error) ||
         (description && !fc_config_expect(description, FC_SCALAR, error)))
         return false;
     if (description)

@@ -2,7 +2,7 @@
  * time. */
 #pragma once
 
-#include "validate/compare/recorded.h"
+#include "validate/evidence/recorded.h"
 #include "validate/fit/draft.h"
 
 /* `overrides` are settings of the run's job, and may be NULL. Says what it did in `notes`. */

@@ -1,4 +1,4 @@
-#include "validate/compare/recorded.h"
+#include "validate/evidence/recorded.h"
 
 #include "base/units.h"
 #include "workloads/workloads.h"

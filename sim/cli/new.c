@@ -1,0 +1,39 @@
+/* flopcast new */
+#include "base/files.h"
+#include "cli/command.h"
+#include "platform/starter.h"
+
+/* A platform that is there may hold a user's edits, so it is never replaced. */
+static bool new (const fc_arguments *arguments, GError **error) {
+    g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
+    const char *path = arguments->output;
+    for (GStrv word = arguments->words; *word; word++)
+        if (g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
+            return fc_refuse(error, *word, "edit the file for this; see flopcast new --help");
+    g_autofree char *text =
+        fc_apply_words(keys, arguments->words, false, error) ? fc_starter_text(keys, error) : NULL;
+    if (text && path && g_file_test(path, G_FILE_TEST_EXISTS))
+        return fc_refuse(error, path, "exists already; expected a new name");
+    if (!text || (path && !(fc_output_check(path, error) && fc_text_write(path, text, error))))
+        return false;
+    g_autoptr(json_t) made = json_pack("{s:s, s:o*}", "text", text, "file", path ? fc_json_text(path) : NULL);
+    g_autofree char *said =
+        path ? g_strdup_printf("Wrote %s. Read it, and then try: flopcast run linpack -p %s\n", path, path)
+             : NULL;
+    if (arguments->json)
+        fc_print_json("platform", made);
+    else
+        fc_print(path ? said : text);
+    return true;
+}
+
+const fc_command fc_new_command = {
+    .name = "new",
+    .usage = "[KEY=VALUE...] [-o FILE]",
+    .summary = "Write a commented platform file to start from, out of a few figures",
+    .options = (const char *const[]){"output", NULL},
+    .keys = (const fc_setting *const[]){fc_starter_settings, NULL},
+    .examples = "  flopcast new nodes=64 cores=48 peak=60Gflop/s link=200Gb/s -o ours.cfg\n"
+                "  flopcast new nodes=256 accelerators=4 accelerated=25% device=h100 topology=fat-tree "
+                "oversubscription=2\n",
+    .run = new};

@@ -1,0 +1,7 @@
+add_executable(flopcast-fuzz fuzz.c)
+target_link_libraries(flopcast-fuzz PRIVATE fc_engine fc_report fc_study fc_validation)
+if(FLOPCAST_FUZZ)
+  target_link_options(flopcast-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(flopcast-fuzz PRIVATE main.c)
+endif()

@@ -1,0 +1,206 @@
+/* Changes to a job or a machine whose effect is known without knowing the answer, on every workload. */
+#include "tests/support.h"
+#include "workloads/workloads.h"
+
+#include <math.h>
+
+/* Each $ is followed by a figure, which is a rate or a time to be scaled. */
+static const char machine[] =
+    "format = 1;\n"
+    "nodes = {\n"
+    "  FIRST = { count = 3; cores = 4; sockets = 2; memory = \"8 GiB\"; peak = \"$20 Gflop/s\"; module = "
+    "\"cluster\";\n"
+    "    core_bandwidth = \"$4 GB/s\"; alone_rate = 1.2; alone_bandwidth = 1.5; kernels = { dgemm = { half_k "
+    "= 8; overhead = \"$2 us\"; variation = 0.02; }; };\n"
+    "    within = { L = \"$0.5 us\"; G = \"$2 GB/s\"; bandwidth = \"$3 GB/s\"; rendezvous = 4096; };\n"
+    "    accelerator = { peak = \"$100 Gflop/s\"; memory = \"2 GiB\"; capability = \"3.5\"; sms = 2; launch "
+    "= \"$4 us\"; lock = \"$2 us\";\n"
+    "      dispatch = \"$2 us\"; context_switch = \"$20 us\"; time_slice = \"$2 ms\"; link = { bandwidth = "
+    "\"$4 GB/s\"; "
+    "latency = \"$10 us\"; }; }; };\n"
+    "  SECOND = { count = 4; cores = 8; memory = \"8 GiB\"; peak = \"$10 Gflop/s\"; module = \"booster\";\n"
+    "    within = { L = \"$1 us\"; G = \"$1 GB/s\"; }; };\n"
+    "};\n"
+    "modules = {\n"
+    "  cluster = { bandwidth = \"$1 GB/s\"; L = \"$2 us\"; os = \"$0.2 us\"; or = \"$0.4 us\"; g = \"$1 "
+    "us\"; rendezvous = 16384; spawn = \"$2 ms\"; };\n"
+    "  booster = { bandwidth = \"$2 GB/s\"; L = \"$1 us\"; topology = \"torus\"; x = 2; y = 2; hop_latency = "
+    "\"$0.1 us\"; spawn = \"$4 ms\"; };\n"
+    "};\n"
+    "gateways = { bridge = { from = \"cluster\"; to = \"booster\"; count = 1; bandwidth = \"$0.5 GB/s\"; "
+    "latency = \"$1 us\"; }; };\n";
+
+static const char pool[] = "format = 1; workload = \"mix\"; bus = \"$2 GB/s\";\n"
+                           "jobs = ({ copies = 3; booster_nodes = 2; offloads = 2; cluster_time = \"$2 ms\"; "
+                           "booster_flops = 1e8; bytes = 90000; });\n";
+
+/* Jobs of one workload differ where a key of it matters only in some. */
+static const char *const jobs[] = {
+    "linpack n=700 nb=96 grid=4x3 layout.accelerator_ranks=1 forward=thread split=fixed",
+    "linpack n=500 nb=32 grid=4x4 swap=1 nbmin=8",
+    "pingpong bytes=40000 pattern=burst trips=3",
+    "collective op=allreduce bytes=80000 ranks=18 calls=2",
+    "halo n=600 grid=2x8 steps=6",
+    "adi n=24 grid=4x4 steps=2",
+    "streams streams=3 kernels=2 kernel_time=$1ms copy=1MB blocks=20 threads=256 host_threads=2 "
+    "contexts=switched",
+    "sar size=32 frames=6 host_threads=2 ranks=2",
+    "pic n=48 particles=4 steps=2 iterations=3",
+    "task-pipeline repeat=2",
+    "pool.cfg",
+    "pool.cfg assignment=fixed",
+    "mpi.txt",
+    "gpu.csv recorded_on=1.cfg",
+    NULL};
+
+/* At a power of two the arithmetic is exact, so that no tie falls another way. */
+static const char *at_speed(const char *text, double speed) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (char *end = NULL; *text; text++) {
+        if (*text == '$') {
+            double figure = g_ascii_strtod(text + 1, &end);
+            g_string_append_printf(out, "%g", end[strspn(end, " ")] == 'G' ? figure * speed : figure / speed);
+            text = end;
+        }
+        g_string_append_c(out, *text);
+    }
+    return format("%s", out->str);
+}
+
+static void write_inputs(double speed, const char *first, const char *second) {
+    g_autoptr(GString) text = g_string_new(at_speed(machine, speed));
+    g_string_replace(text, "FIRST", first, 0);
+    g_string_replace(text, "SECOND", second, 0);
+    scratch_file(format("%g.cfg", speed), text->str);
+    scratch_file("pool.cfg", at_speed(pool, speed));
+    scratch_file("mpi.txt", "0 compute 1e6\n0 send 1 0 90000\n0 compute 1e5\n0 allreduce 8 0\n1 recv 0 0 "
+                            "90000\n1 allreduce 8 0\n");
+    g_autofree char *gpu = NULL;
+    cr_assert(g_file_get_contents(FC_SOURCE "/tests/fuzz/gpu/nvprof.csv", &gpu, NULL, NULL));
+    scratch_file("gpu.csv", gpu);
+}
+
+static const char *line_of(const char *job, double speed, const char *more) {
+    return format("%s -p %g.cfg%s", at_speed(job, speed), speed, more);
+}
+
+Test(metamorphic, every_workload_is_here) {
+    write_inputs(1, "a", "b");
+    g_autoptr(json_t) seen = json_object();
+    for (const char *const *job = jobs; *job; job++)
+        json_object_set(seen, text_at(simulated(line_of(*job, 1, "")), "workload"), json_true());
+    for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
+        cr_assert(json_object_get(seen, (*workload)->name), "%s has no job", (*workload)->name);
+}
+
+/* A derived figure is kept as it is computed, so only the stated ones need scaling. */
+Test(metamorphic, a_machine_twice_as_fast_in_everything_takes_half_the_time) {
+    for (const char *const *job = jobs; *job; job++) {
+        write_inputs(1, "a", "b");
+        double time_s = simulated_time(line_of(*job, 1, ""));
+        write_inputs(2, "a", "b");
+        double ratio = simulated_time(line_of(*job, 2, "")) / time_s;
+        cr_expect_leq(fabs(ratio - 0.5), 1e-6, "%s: %.9f", *job, ratio);
+    }
+}
+
+/* All of a result that no name or setting shows in. */
+static json_t *figures_of(const json_t *run) {
+    json_t *figures = json_object();
+    for (const char *const *key =
+             WORDS("time_s", "breakdown_s", "kernels_s", "messages", "ranks", "nodes", "sm_occupancy");
+         *key; key++)
+        json_object_set(figures, *key, json_object_get(run, *key));
+    return figures;
+}
+
+Test(metamorphic, neither_names_nor_observers_change_anything) {
+    for (int i = 0; jobs[i]; i++) {
+        write_inputs(1, "a", "b");
+        g_autoptr(json_t) plain = figures_of(simulated(line_of(jobs[i], 1, "")));
+        g_autoptr(json_t) observed = figures_of(
+            simulated(line_of(jobs[i], 1, format(" --timeline t.json --report r.html --otf2 %d", i))));
+        write_inputs(1, "zebra", "aardvark");
+        g_autoptr(json_t) renamed = figures_of(simulated(line_of(jobs[i], 1, "")));
+        cr_expect(json_equal(plain, observed), "%s", jobs[i]);
+        cr_expect(json_equal(plain, renamed), "%s", jobs[i]);
+    }
+}
+
+Test(metamorphic, every_byte_that_is_sent_is_received) {
+    write_inputs(1, "a", "b");
+    double all_bytes = 0;
+    for (const char *const *job = jobs; *job; job++) {
+        simulated(line_of(*job, 1, " --timeline t.json --timeline-ranks all"));
+        const json_t *events = part_of(json_file(scratch_path("t.json")), "traceEvents");
+        g_autoptr(json_t) under_way = json_object(); /* by sender and receiver */
+        for (size_t i = 0; i < json_array_size(events); i++) {
+            const json_t *event = json_array_get(events, i);
+            bool sends = g_strcmp0(fc_text_in(event, "cat"), "send") == 0;
+            if (!sends && g_strcmp0(fc_text_in(event, "cat"), "receive") != 0)
+                continue;
+            const char *ends[] = {"args.peer", "tid"};
+            const char *pair = format("%g>%g", number_at(event, ends[sends]), number_at(event, ends[!sends]));
+            json_object_set_new(
+                under_way, pair,
+                json_real(fc_number_in(under_way, pair) + (sends ? 1 : -1) * number_at(event, "args.bytes")));
+            all_bytes += number_at(event, "args.bytes");
+        }
+        for (void *at = json_object_iter(under_way); at; at = json_object_iter_next(under_way, at))
+            cr_expect_eq(json_real_value(json_object_iter_value(at)), 0, "%s: %s", *job,
+                         json_object_iter_key(at));
+    }
+    cr_assert_gt(all_bytes, 1e7);
+}
+
+static bool moves(const char *job, const json_t *plain, const char *key, const char *value) {
+    outcome done = flopcast(format("run %s --json", line_of(job, 1, format(" %s=%s", key, value))));
+    g_autoptr(json_t) changed = done.status == 0 ? figures_of(json_array_get(runs_of(done), 0)) : NULL;
+    return changed && !json_equal(changed, plain);
+}
+
+static const char *const *values_for(const fc_setting *setting) {
+    static const char *const counts[] = {"2", "3", "1", "0", "64", "0.25", "1000", NULL};
+    static const char *const others[] = {"2x2", "3ms", "7GB/s", NULL};
+    return setting->type == FC_CHOICE                                ? setting->choices
+           : setting->type <= FC_BYTES || setting->type == FC_NUMBER ? counts
+                                                                     : others;
+}
+
+/* Lists and texts have tests of their own, and the residual's threshold is for a real run. */
+Test(metamorphic, every_key_of_a_workload_moves_some_result) {
+    skip_if_sanitized();
+    write_inputs(1, "a", "b");
+    g_autoptr(json_t) moved = json_object();
+    for (const char *const *job = jobs; *job; job++) {
+        const json_t *run = simulated(line_of(*job, 1, ""));
+        g_autoptr(json_t) plain = figures_of(run);
+        for (const fc_setting *setting = fc_workload_named(text_at(run, "workload"))->settings; setting->key;
+             setting++) {
+            const char *name = format("%s %s", text_at(run, "workload"), setting->key);
+            bool done = setting->type >= FC_TEXT || g_str_equal(name, "linpack threshold") ||
+                        json_is_true(json_object_get(moved, name));
+            for (const char *const *value = values_for(setting); *value && !done; value++)
+                done = moves(*job, plain, setting->key, *value);
+            json_object_set_new(moved, name, json_boolean(done));
+        }
+    }
+    for (void *at = json_object_iter(moved); at; at = json_object_iter_next(moved, at))
+        cr_expect(json_is_true(json_object_iter_value(at)), "%s moves nothing", json_object_iter_key(at));
+}
+
+Test(metamorphic, every_rate_and_time_of_the_machine_moves_some_result) {
+    skip_if_sanitized();
+    write_inputs(1, "a", "b");
+    g_autoptr(GArray) times_s = g_array_new(FALSE, FALSE, sizeof(double));
+    for (const char *const *job = jobs; *job; job++)
+        g_array_append_vals(times_s, &(double){simulated_time(line_of(*job, 1, ""))}, 1);
+    for (const char *mark = strchr(machine, '$'); mark; mark = strchr(mark + 1, '$')) {
+        g_autoptr(GString) text = g_string_insert_c(g_string_new(machine), mark + 1 - machine, '7');
+        scratch_file("1.cfg", at_speed(text->str, 1));
+        bool moved = false;
+        for (guint i = 0; jobs[i] && !moved; i++)
+            moved = simulated_time(line_of(jobs[i], 1, "")) != g_array_index(times_s, double, i);
+        cr_expect(moved, "...%.40s moves nothing", mark - 24);
+    }
+}

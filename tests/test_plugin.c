@@ -1,0 +1,72 @@
+/* Users' own workloads and starter platforms. tests/follow_docs also builds a plug-in against an installed
+ * copy. */
+#include "tests/support.h"
+
+static void copy_plugin(const char *name, const char *appended) {
+    g_autofree char *bytes = NULL;
+    gsize count = 0;
+    cr_assert(g_file_get_contents(FC_PLUGIN_FILE, &bytes, &count, NULL));
+    g_autoptr(GString) whole = g_string_append(g_string_new_len(bytes, (gssize)count), appended);
+    cr_assert(g_file_set_contents(scratch_path(name), whole->str, (gssize)whole->len, NULL));
+}
+
+Test(plugin, its_kernel_has_the_speed_that_the_platform_gives) {
+    copy_plugin("heat.so", "");
+    const char *job = "heat.so -p example ranks=1 cells=1000000 steps=10";
+    assert_contains(text_at(simulated(job), "notes.0"), "no speed for the kernel smooth");
+    /* 10 steps of 4 Mflop, at 1 Gflop/s */
+    const json_t *run = simulated(format("%s platform.nodes.plain.own_kernels.smooth.rate=1Gflop/s", job));
+    assert_close(number_at(run, "kernels_s.smooth"), 0.04, 1e-9);
+    cr_assert_eq(json_array_size(part_of(run, "notes")), 0);
+    simulated("pingpong -p example platform.nodes.plain.own_kernels.smooth.rate=1Gflop/s");
+    assert_refused("check example platform.nodes.plain.own_kernels.dgemm.rate=1Gflop/s",
+                   "belongs under 'kernels'");
+}
+
+Test(plugin, it_runs_for_real_and_is_probed) {
+    copy_plugin("heat.so", "");
+    cr_assert_lt(number_at(really_run(3, "./heat.so cells=100 steps=50"), "deviation"), 1e-14);
+    cr_assert_eq(native(2, "probe workload=heat.so seconds=0.01 -o probe.json").status, 0);
+    assert_refused("calibrate probe.json -o p.cfg", "name that plug-in");
+    cr_assert_eq(flopcast("calibrate probe.json workload=heat.so -o p.cfg").status, 0);
+    cr_assert_eq(json_array_size(part_of(simulated("heat.so -p p.cfg"), "notes")), 0);
+}
+
+Test(plugin, a_sweep_does_not_reuse_another_builds_points) {
+    scratch_file("job.cfg", "format = 1; workload = \"heat.so\"; platform = \"example\";");
+    for (int build = 0; build < 2; build++) {
+        copy_plugin("heat.so", build ? "changed" : "");
+        runs_of(flopcast("sweep job.cfg ranks=1,2 --dir points --json"));
+    }
+    g_autoptr(GDir) folder = g_dir_open(scratch_path("points"), 0, NULL);
+    int points = 0;
+    for (const char *name = NULL; (name = g_dir_read_name(folder));)
+        points += g_str_has_suffix(name, ".json");
+    cr_assert_eq(points, 4);
+}
+
+Test(plugin, what_is_no_plugin_is_refused) {
+    assert_refused("run nowhere.so -p example", "nowhere.so");
+    assert_refused(format("run %s -p example", scratch_file("text.so", "int main;")), "text.so");
+}
+
+Test(plugin, a_starter_platform_adds_up_to_its_figures) {
+    cr_assert_eq(flopcast("new nodes=40 cores=48 node_peak=2.4Tflop/s accelerators=2 accelerated=25% "
+                          "accelerator_peak=5Tflop/s "
+                          "topology=fat-tree oversubscription=3 link=200Gb/s -o p.cfg")
+                     .status,
+                 0);
+    const json_t *platform = part_of(json_of(flopcast("check p.cfg --json")), "platform");
+    assert_close(number_at(platform, "peak_gflops"), 40 * 2400 + 20 * 5000, 1e-9);
+    assert_contains(text_file("p.cfg"), "uplinks = 8;");
+    assert_close(simulated_time("pingpong -p p.cfg bytes=1"), 1.5e-6, 1e-9);
+    assert_refused("new -o p.cfg", "exists already");
+    assert_refused("new peak=1Gflop/s node_peak=9Gflop/s", "only one of");
+    assert_refused("new oversubscription=2", "needs topology=fat-tree");
+    assert_refused("new node=4", "did you mean 'nodes'");
+    cr_assert_eq(
+        flopcast(format("run sar -p %s frames=8 ranks=2",
+                        scratch_file("q.cfg", flopcast("new device=h100 nodes=7 topology=torus").out)))
+            .status,
+        0);
+}
