@@ -44,7 +44,7 @@ pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3)
 find_library(CSV_LIBRARY csv REQUIRED)
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 # Only real runs need these.
 if(FLOPCAST_MPI)

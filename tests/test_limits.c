@@ -35,7 +35,7 @@ Test(limits, a_million_nodes_in_every_topology) {
 }
 
 Test(limits, the_most_ranks) {
-    assert_works("--cpu=120",
+    assert_works("--cpu=90",
                  "run halo -p example platform.nodes.plain.count=16384 n=5120 grid=512x512 steps=1");
     assert_refused_quickly("run halo -p example platform.nodes.plain.count=99999 n=5120 grid=512x513",
                            "limit of 262,144");

@@ -23,7 +23,7 @@ static const char machine[] =
     "};\n"
     "modules = {\n"
     "  cluster = { bandwidth = \"$1 GB/s\"; L = \"$2 us\"; os = \"$0.2 us\"; or = \"$0.4 us\"; g = \"$1 "
-    "us\"; rendezvous = 16384; spawn = \"$2 ms\"; };\n"
+    "us\"; rendezvous = 16384;  };\n"
     "  booster = { bandwidth = \"$2 GB/s\"; L = \"$1 us\"; topology = \"torus\"; x = 2; y = 2; hop_latency = "
     "\"$0.1 us\"; spawn = \"$4 ms\"; };\n"
     "};\n"
@@ -37,20 +37,21 @@ static const char pool[] = "format = 1; workload = \"mix\"; bus = \"$2 GB/s\";\n
 /* Jobs of one workload differ where a key of it matters only in some. */
 static const char *const jobs[] = {
     "linpack n=700 nb=96 grid=4x3 layout.accelerator_ranks=1 forward=thread split=fixed",
-    "linpack n=500 nb=32 grid=4x4 swap=1 nbmin=8",
+    "linpack n=500 nb=32 grid=4x4 swap=1 nbmin=4 ndiv=3 layout.accelerator_ranks=1",
     "pingpong bytes=40000 pattern=burst trips=3",
     "collective op=allreduce bytes=80000 ranks=18 calls=2",
     "halo n=600 grid=2x8 steps=6",
     "adi n=24 grid=4x4 steps=2",
     "streams streams=3 kernels=2 kernel_time=$1ms copy=1MB blocks=20 threads=256 host_threads=2 "
     "contexts=switched",
+    "streams streams=3 kernels=1 kernel_time=$0.25ms copy=1MB",
     "sar size=32 frames=6 host_threads=2 ranks=2",
     "pic n=48 particles=4 steps=2 iterations=3",
     "task-pipeline repeat=2",
     "pool.cfg",
     "pool.cfg assignment=fixed",
     "mpi.txt",
-    "gpu.csv recorded_on=1.cfg",
+    "gpu.csv recorded_on=gtx950 contexts=switched",
     NULL};
 
 /* At a power of two the arithmetic is exact, so that no tie falls another way. */

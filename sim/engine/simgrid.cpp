@@ -7,6 +7,7 @@
 #include <simgrid/kernel/Timer.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u.hpp>
+#include <simgrid/version.h>
 
 #include <algorithm>
 #include <array>
@@ -40,6 +41,16 @@ public:
         for (int hop = 0; hop < count; hop++)
             route.push_back(links[hop]->link);
     }
+
+#if SIMGRID_VERSION_MAJOR < 4
+    s4u::Host *add_host(const std::string &name, const std::vector<double> &speeds) {
+        return create_host(name, speeds);
+    }
+
+    s4u::Link *add_link(const std::string &name, const std::vector<double> &bandwidths) {
+        return create_link(name, bandwidths);
+    }
+#endif
 
 protected:
     void get_local_route(const routing::NetPoint * /*from*/, const routing::NetPoint * /*to*/,
@@ -145,14 +156,19 @@ void fc_simgrid_start(void) {
 
     create_engine();
     adapter->root = new Zone("root");
+#if SIMGRID_VERSION_MAJOR < 4
+    s4u::Activity::on_completion_cb(on_comm_retired);
+#else
+    adapter->root->set_parent(adapter->engine->get_netzone_root()->get_impl());
+    s4u::Comm::on_completion_cb(on_comm_retired);
+#endif
     adapter->links = new Zone("links");
     adapter->links->set_network_model(adapter->root->get_network_model());
-    adapter->hosts = {adapter->root->create_host("from", {1.0}), adapter->root->create_host("to", {1.0})};
+    adapter->hosts = {adapter->root->add_host("from", {1.0}), adapter->root->add_host("to", {1.0})};
     adapter->root->seal();
     for (Model *model : adapter->engine->get_all_models())
         if (model->get_name() == "Network_CM02")
             adapter->network = model;
-    s4u::Activity::on_completion_cb(on_comm_retired);
     s4u::Engine::on_time_advance_cb(on_time_advance);
     s4u::Engine::on_simulation_end_cb([] { adapter->ended = true; });
     constexpr size_t stack_bytes = size_t{256} << 20U; /* the solver recurses through connected links */
@@ -179,7 +195,7 @@ void fc_simgrid_solve(void) {
 
 fc_simgrid_link *fc_simgrid_link_new(double capacity) {
     uint64_t number = adapter->links_made.size();
-    s4u::Link *link = adapter->links->create_link(std::to_string(number), {capacity});
+    s4u::Link *link = adapter->links->add_link(std::to_string(number), {capacity});
     return &adapter->links_made.emplace_back(fc_simgrid_link{link->seal()->get_impl(), number});
 }
 
