@@ -29,6 +29,8 @@ static GStrv environment_of(fc_setup setup) {
         {"OMPI_MCA_btl_tcp_if_include", "lo"},
         {"OMPI_MCA_oob_tcp_if_include", "lo"},
         {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+        {"PRTE_MCA_oob_tcp_if_include", "lo"}, /* as Open MPI 5 names those two */
+        {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
         {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
         {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
     GStrv environment = g_get_environ();
