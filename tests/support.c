@@ -150,7 +150,6 @@ static GStrv environment_for(bool uses_mpi) {
         {"OMPI_MCA_plm_rsh_agent", "false"},
         {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"}, /* as Open MPI 5 names them */
         {"PRTE_MCA_hwloc_default_binding_policy", "none"},
-        {"PRTE_MCA_oob_tcp_if_include", "lo"},
         {"PRTE_MCA_plm_ssh_agent", "false"},
         {"ASAN_OPTIONS",
          "detect_leaks=0:verify_asan_link_order=0"}, /* Open MPI leaks, and the recorder comes first */

@@ -21,7 +21,8 @@ bool fc_setup_is_possible(fc_setup setup) {
     return setup != FC_UNEQUAL_RANKS || slower_kernels();
 }
 
-/* Open MPI's settings, which other MPIs ignore. They keep every socket on the loopback interface. */
+/* Open MPI's settings, which other MPIs ignore. They keep all traffic in shared memory or on the loopback
+ * interface. Open MPI 5's launcher refuses to be confined so, but on one host it has no daemon to talk to. */
 static GStrv environment_of(fc_setup setup) {
     const char *const variables[][2] = {
         {"OMPI_MCA_pml", "ob1"},
@@ -29,8 +30,7 @@ static GStrv environment_of(fc_setup setup) {
         {"OMPI_MCA_btl_tcp_if_include", "lo"},
         {"OMPI_MCA_oob_tcp_if_include", "lo"},
         {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
-        {"PRTE_MCA_oob_tcp_if_include", "lo"}, /* as Open MPI 5 names those two */
-        {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
+        {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"}, /* as Open MPI 5 names it */
         {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
         {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
     GStrv environment = g_get_environ();
