@@ -2,6 +2,9 @@
 #include "cli/runner.h"
 #include "validate/native/native.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 static bool run(const fc_arguments *arguments, GError **error) {
     fc_runner runner = {fc_native_processes(), fc_native_process() > 0, fc_run_natively, fc_native_agree};
     return fc_run_batch(&runner, arguments, error);
@@ -18,7 +21,20 @@ static const fc_command run_command = {
     .takes_job = true,
     .run = run};
 
+/* Makes validate's unequal ranks. OpenBLAS picks its kernels as it is loaded, so the program starts again.
+ * mpirun could do it with two programs on its line, but Debian 13's crashes on those. */
+static int restart_with_blas(char **argv) {
+    if (g_strcmp0(g_getenv("OMPI_COMM_WORLD_RANK"), "1") == 0)
+        g_setenv("OPENBLAS_CORETYPE", argv[2], TRUE);
+    argv[2] = argv[0];
+    execv("/proc/self/exe", argv + 2);
+    perror(argv[0]);
+    return 1;
+}
+
 int main(int argc, char **argv) {
+    if (argc > 2 && g_str_equal(argv[1], "--second-rank-blas"))
+        return restart_with_blas(argv);
     fc_program program = {
         .name = "flopcast-native",
         .summary = "Runs flopcast's workloads on MPI and OpenBLAS",

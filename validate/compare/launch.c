@@ -47,14 +47,11 @@ static GStrv command_of(fc_setup setup, char *const *launcher, const char *argum
     if (setup == FC_USERS_LAUNCHER)
         g_strv_builder_addv(command, (const char **)launcher);
     else
-        g_strv_builder_add_many(command, "mpirun", "-n", setup == FC_UNEQUAL_RANKS ? "1" : "2", NULL);
+        g_strv_builder_add_many(command, "mpirun", "-n", "2", NULL);
     g_strv_builder_add(command, program);
+    if (setup == FC_UNEQUAL_RANKS)
+        g_strv_builder_add_many(command, "--second-rank-blas", slower_kernels(), NULL);
     g_strv_builder_addv(command, (const char **)words);
-    if (setup == FC_UNEQUAL_RANKS) {
-        g_autofree char *choice = g_strconcat("OPENBLAS_CORETYPE=", slower_kernels(), NULL);
-        g_strv_builder_add_many(command, ":", "-n", "1", "-x", choice, program, NULL);
-        g_strv_builder_addv(command, (const char **)words);
-    }
     return g_strv_builder_end(command);
 }
 
