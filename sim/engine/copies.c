@@ -9,7 +9,7 @@ static void take_next(fc_device *device, fc_copy_engine *copier) {
         return;
     fc_task *task = g_queue_pop_head_link(&copier->ready)->data;
     copier->busy = true;
-    fc_agenda_set(&device->engine->agenda, &task->alarm,
+    fc_agenda_set(device->engine->agenda, &task->alarm,
                   device->engine->now_s + device->model->scheduler.dispatch_s, transfer);
 }
 

@@ -110,9 +110,9 @@ static fc_handler ring;
 static void start_tiled(fc_device *device);
 
 static void ring_at(fc_device *device, double time_s) {
-    fc_agenda_cancel(&device->engine->agenda, &device->alarm);
+    fc_agenda_cancel(device->engine->agenda, &device->alarm);
     if (isfinite(time_s))
-        fc_agenda_set(&device->engine->agenda, &device->alarm, time_s, ring);
+        fc_agenda_set(device->engine->agenda, &device->alarm, time_s, ring);
 }
 
 static void line_up(fc_context *context) {
@@ -180,7 +180,7 @@ static void dispatch(fc_engine *engine, fc_alarm *alarm) {
 void fc_device_launch(fc_task *task) {
     fc_device *device = task->stream->context->device;
     task->stream->context->dispatching++;
-    fc_agenda_set(&device->engine->agenda, &task->alarm,
+    fc_agenda_set(device->engine->agenda, &task->alarm,
                   device->engine->now_s + device->model->scheduler.dispatch_s, dispatch);
 }
 
@@ -228,6 +228,6 @@ static void want_sms(fc_engine *engine, fc_alarm *alarm) {
 
 void fc_device_tile(fc_task *task) {
     fc_engine *engine = task->stream->rank->engine;
-    fc_agenda_set(&engine->agenda, &task->alarm, MAX(engine->now_s, task->event.issued_s) + task->cost.lead_s,
+    fc_agenda_set(engine->agenda, &task->alarm, MAX(engine->now_s, task->event.issued_s) + task->cost.lead_s,
                   want_sms);
 }

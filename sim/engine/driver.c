@@ -111,7 +111,7 @@ static void serve(fc_engine *engine, fc_alarm *alarm) {
     driver->serving = g_queue_pop_head_link(&next->posted)->data;
     if (next->posted.head)
         g_queue_push_tail_link(&driver->turns, &next->turn);
-    fc_agenda_set(&engine->agenda, alarm, engine->now_s + driver->serving->call_s, serve);
+    fc_agenda_set(engine->agenda, alarm, engine->now_s + driver->serving->call_s, serve);
 }
 
 static void post(fc_sim_rank *thread, fc_driver *driver, fc_task *task) {
@@ -120,8 +120,8 @@ static void post(fc_sim_rank *thread, fc_driver *driver, fc_task *task) {
     if (!own->posted.head)
         g_queue_push_tail_link(&driver->turns, &own->turn);
     g_queue_push_tail_link(&own->posted, &task->in_queue);
-    if (driver->master.position == 0)
-        fc_agenda_set(&thread->engine->agenda, &driver->master, thread->clock_s, serve);
+    if (!driver->master.is_set)
+        fc_agenda_set(thread->engine->agenda, &driver->master, thread->clock_s, serve);
 }
 
 static void arrive(fc_engine *engine, fc_alarm *alarm) {
@@ -142,7 +142,7 @@ static void issue(fc_sim_rank *thread, fc_task *task) {
                                             task->call_s;
     driver->lock_holder = thread->thread;
     fc_record(thread, &(fc_event){.kind = FC_EVENT_ISSUE, .tag = task->stream->role.number}, start_s);
-    fc_agenda_set(&thread->engine->agenda, &task->alarm, thread->clock_s, arrive);
+    fc_agenda_set(thread->engine->agenda, &task->alarm, thread->clock_s, arrive);
 }
 
 /* With no engine for it, a copy takes the whole device. */

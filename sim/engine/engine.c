@@ -55,6 +55,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                     .options = options,
                     .exact = options->exact || job->demand.events <= most_events_always_exact,
                     .process = {job->places, (uint64_t)job->seed},
+                    .agenda = fc_agenda_new(),
                     .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
                     .ready_end = &engine->ready,
                     .groups = g_ptr_array_new_with_free_func(fc_group_free),
@@ -82,7 +83,7 @@ static void engine_clear(fc_engine *engine) {
     if (engine->fibers)
         fc_fibers_free(engine->fibers);
     fc_observers_clear(&engine->observers);
-    fc_agenda_clear(&engine->agenda);
+    fc_agenda_free(engine->agenda);
     fc_links_clear(&engine->links);
     fc_pool_clear(&engine->requests);
     fc_pool_clear(&engine->messages);
@@ -108,25 +109,12 @@ static void resume_ready_ranks(fc_engine *engine) {
     }
 }
 
-/* A large run waits on memory more than it computes, and an alarm lies in the record that its handler needs.
- */
-static void prefetch_next(const fc_agenda *agenda) {
-    enum { LINE = 64, BEFORE = 3 * LINE, AFTER = 4 * LINE };
-    for (ptrdiff_t offset = -BEFORE; fc_agenda_first(agenda) && offset < AFTER; offset += LINE)
-        __builtin_prefetch((const char *)fc_agenda_first(agenda)->alarm + offset);
-}
-
 static void run_to_end(fc_engine *engine) {
     for (;;) {
         resume_ready_ranks(engine);
-        const fc_agenda_entry *first = fc_agenda_first(&engine->agenda);
-
-        if (!first)
+        fc_alarm *alarm = fc_agenda_take(engine->agenda, &engine->now_s);
+        if (!alarm)
             return;
-        fc_alarm *alarm = first->alarm;
-        engine->now_s = first->time_s;
-        fc_agenda_cancel(&engine->agenda, alarm);
-        prefetch_next(&engine->agenda);
         alarm->handler(engine, alarm);
     }
 }

@@ -75,8 +75,8 @@ static fc_handler finish, settle;
 static void set_rate(fc_flow *flow, double left, double rate) {
     flow->rate = rate;
     flow->end_s = flow->engine->now_s + left / rate;
-    fc_agenda_cancel(&flow->engine->agenda, &flow->alarm);
-    fc_agenda_set(&flow->engine->agenda, &flow->alarm, flow->end_s, finish);
+    fc_agenda_cancel(flow->engine->agenda, &flow->alarm);
+    fc_agenda_set(flow->engine->agenda, &flow->alarm, flow->end_s, finish);
 }
 
 static void note_change(fc_sharing *sharing, fc_resource *resource, double time_s) {
@@ -94,8 +94,8 @@ static void unsettle(fc_engine *engine, fc_resource *resource) {
     double due_s = engine->now_s + (engine->exact ? 0 : patience * fmax(typical_s, 0));
     if (sharing->unsettled->len == 0 || due_s < sharing->due_s) {
         sharing->due_s = due_s;
-        fc_agenda_cancel(&engine->agenda, &sharing->alarm);
-        fc_agenda_set(&engine->agenda, &sharing->alarm, due_s, settle);
+        fc_agenda_cancel(engine->agenda, &sharing->alarm);
+        fc_agenda_set(engine->agenda, &sharing->alarm, due_s, settle);
     }
     sharing->contended = true;
     note_change(sharing, resource, engine->now_s);
@@ -192,7 +192,7 @@ static void finish(fc_engine *engine, fc_alarm *alarm) {
 /* Until SimGrid is asked, a new flow gets what is spare, or an even share if that is more. */
 void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weight,
                    void (*done)(fc_engine *, fc_flow *)) {
-    flow->alarm.position = 0;
+    flow->alarm.is_set = false;
     flow->engine = engine;
     flow->done = done;
     flow->start_s = engine->now_s;
@@ -221,7 +221,7 @@ void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weigh
 
 double fc_flow_cancel(fc_engine *engine, fc_flow *flow) {
     double left = left_of(flow);
-    fc_agenda_cancel(&engine->agenda, &flow->alarm);
+    fc_agenda_cancel(engine->agenda, &flow->alarm);
     release(flow, left);
     return left;
 }

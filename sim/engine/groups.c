@@ -41,7 +41,7 @@ void fc_meet(const fc_comm *comm, int tag, int size, int seat, void *record, con
     meeting->seats[seat].record = record;
     if (++meeting->present == size) {
         comm->group->meetings = g_slist_remove(comm->group->meetings, meeting);
-        fc_agenda_set(&rank->engine->agenda, &meeting->alarm, rank->engine->now_s, convene);
+        fc_agenda_set(rank->engine->agenda, &meeting->alarm, rank->engine->now_s, convene);
     }
     fc_sleep(rank);
 }

@@ -178,7 +178,7 @@ static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
     timer *started = fc_pool_take(&rank->engine->timers, sizeof *started);
     *started = (timer){.request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
     started->request->event = fc_call_event(call, started->request->event.kind);
-    fc_agenda_set(&rank->engine->agenda, &started->alarm,
+    fc_agenda_set(rank->engine->agenda, &started->alarm,
                   rank->clock_s + time_of(rank, call, started->request->event.kernel), end_private);
     return started->request;
 }

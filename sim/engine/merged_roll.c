@@ -107,9 +107,20 @@ void fc_roll_notice(fc_sim_rank *rank) {
     conclude(meeting, MIN(state->rounds, 2 * (int)lround(done * state->rounds / 2)));
 }
 
+static bool has_node_for_each(fc_group *group, const fc_place *places) {
+    if (group->nodes == 0) {
+        g_autoptr(GHashTable) nodes = g_hash_table_new(g_int_hash, g_int_equal);
+        for (int i = 0; i < group->size; i++)
+            group->nodes += g_hash_table_add(nodes, (int *)&places[group->world[i]].node);
+    }
+    return group->nodes == group->size;
+}
+
 /* The most neighbours in a row that share a node. */
 static int longest_run(const fc_ring *ring) {
     const fc_place *places = ring->comm->rank->process->places;
+    if (has_node_for_each(ring->comm->group, places))
+        return 1;
     int longest = 0;
     for (int position = 0, run = 0, last = -1; position < ring->size; position++) {
         int node = places[ring->comm->group->world[fc_ring_member(ring, position)]].node;

@@ -80,7 +80,7 @@ static void come_in_sight(fc_engine *engine, fc_alarm *alarm) {
     if (!message->send || (message->receive && message->receive->posted_s <= engine->now_s))
         transfer(engine, alarm);
     else if (message->receive)
-        fc_agenda_set(&engine->agenda, alarm, message->receive->posted_s, transfer);
+        fc_agenda_set(engine->agenda, alarm, message->receive->posted_s, transfer);
     fc_sim_rank *receiver = message->receiver;
     if (!message->receive && receiver->meeting)
         fc_roll_notice(receiver);
@@ -115,7 +115,7 @@ static void depart(fc_engine *engine, fc_alarm *alarm) {
         *node_free_s = departure_s + message->cost.node_gap_s;
     }
     match_or_queue(message);
-    fc_agenda_set(&engine->agenda, alarm, departure_s + message->cost.latency_s, come_in_sight);
+    fc_agenda_set(engine->agenda, alarm, departure_s + message->cost.latency_s, come_in_sight);
 }
 
 /* In a job that computes, every rank is always either computing or polling. */
@@ -175,7 +175,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     double departure_s = MAX(start_s + message->cost.send_s, *free_s);
     *free_s = departure_s + message->cost.gap_s +
               (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);
-    fc_agenda_set(&engine->agenda, &message->alarm, departure_s, depart);
+    fc_agenda_set(engine->agenda, &message->alarm, departure_s, depart);
     return request;
 }
 
@@ -225,7 +225,7 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     if (message->delivered)
         hand_over(rank->engine, message);
     else if (message->in_sight && message->send)
-        fc_agenda_set(&rank->engine->agenda, &message->alarm, rank->clock_s, transfer);
+        fc_agenda_set(rank->engine->agenda, &message->alarm, rank->clock_s, transfer);
     return request;
 }
 

@@ -18,7 +18,7 @@ static void caught_up(fc_engine *engine, fc_alarm *alarm) {
 
 void fc_catch_up(fc_sim_rank *rank) {
     if (rank->clock_s > rank->engine->now_s) {
-        fc_agenda_set(&rank->engine->agenda, &rank->alarm, rank->clock_s, caught_up);
+        fc_agenda_set(rank->engine->agenda, &rank->alarm, rank->clock_s, caught_up);
         fc_sleep(rank);
     }
 }

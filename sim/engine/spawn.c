@@ -109,7 +109,7 @@ static void start(fc_engine *engine, fc_alarm *alarm) {
 static void pay_for_start(fc_engine *engine, fc_alarm *alarm) {
     const fc_live_part *part = &engine->parts->all[fc_claim_of(alarm)->parts[0]];
     const fc_network *module = &engine->platform->modules[part->ranks->type->module];
-    fc_agenda_set(&engine->agenda, alarm,
+    fc_agenda_set(engine->agenda, alarm,
                   engine->now_s + module->spawn_s + module->spawn_rank_s * (double)part->plan->ranks, start);
 }
 

@@ -23,6 +23,7 @@ struct fc_group {
     int size;
     fc_group *twin;   /* the other side's, in an inter-communicator; otherwise itself */
     int part;         /* that is on the other side, for parents */
+    int nodes;        /* that its members are on; 0 until someone asks */
     GSList *meetings; /* that some of its members have come to */
     int world[];      /* the world rank of each member */
 };
@@ -103,7 +104,7 @@ struct fc_engine {
     GError *error; /* the first misuse of the runtime */
 
     double now_s;
-    fc_agenda agenda;
+    fc_agenda *agenda;
     fc_process process;
     fc_sim_rank *ranks;
     fc_fibers *fibers;

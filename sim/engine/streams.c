@@ -32,7 +32,7 @@ static void pass(fc_engine *engine, fc_alarm *alarm) {
 
 static void follow(fc_task *task) {
     fc_engine *engine = task->stream->rank->engine;
-    fc_agenda_set(&engine->agenda, &task->alarm, engine->now_s, pass);
+    fc_agenda_set(engine->agenda, &task->alarm, engine->now_s, pass);
 }
 
 /* Starts the task if it may, and then those that it held up in its queue. */
