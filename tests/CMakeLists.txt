@@ -27,10 +27,10 @@ add_dependencies(flopcast-tests heat mpi-program flopcast flopcast-native gpu-re
 if(FLOPCAST_SANITIZE)
   list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes
 endif()
+set(known_leaks "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND flopcast-tests --filter "${suite}/*" --jobs 1)
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 "
-    ENVIRONMENT "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 " ENVIRONMENT ${known_leaks})
 endforeach()
 # Ranks that spin would starve each other.
 set_tests_properties(native offload record validate coupling plugin PROPERTIES RESOURCE_LOCK cores)
@@ -38,6 +38,7 @@ set_tests_properties(native offload record validate coupling plugin PROPERTIES R
 add_subdirectory(fuzz)
 file(GLOB inputs CONFIGURE_DEPENDS fuzz/*/*)
 add_test(NAME fuzzed COMMAND flopcast-fuzz ${inputs})
+set_tests_properties(fuzzed PROPERTIES ENVIRONMENT ${known_leaks})
 
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers)
 if(NOT FLOPCAST_SANITIZE)
