@@ -2,7 +2,7 @@ find_program(SMPIRUN smpirun)
 find_program(OTF2_PRINT otf2-print)
 
 # A suite is the file test_<suite>.c.
-set(suites balance blocks cli collectives coupling deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
+set(suites agenda balance blocks cli collectives coupling deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
   limits load messages metamorphic modules native offload otf2 plugin published record report sar sharing simgrid_trace streams sweep tune validate)
 
 list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
