@@ -43,8 +43,8 @@ static const char *const jobs[] = {
     "collective op=allreduce bytes=80000 ranks=18 calls=2",
     "halo n=600 grid=2x8 steps=6",
     "adi n=24 grid=4x4 steps=2",
-    "streams streams=3 kernels=2 kernel_time=$1ms copy=1MB blocks=20 threads=256 host_threads=2 "
-    "contexts=switched",
+    ("streams streams=3 kernels=2 kernel_time=$1ms copy=1MB blocks=20 threads=256 host_threads=2 "
+     "contexts=switched"),
     "streams streams=3 kernels=1 kernel_time=$0.25ms copy=1MB",
     "sar size=32 frames=6 host_threads=2 ranks=2",
     "pic n=48 particles=4 steps=2 iterations=3",

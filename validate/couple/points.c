@@ -80,8 +80,9 @@ static double data_of(const fc_chain_timing *row) {
 }
 
 static int by_point(const timing *a, const timing *b) {
-    double differences[] = {strcmp(a->row.machine, b->row.machine), a->row.ranks - b->row.ranks,
-                            data_of(&a->row) - data_of(&b->row), a->row.size - b->row.size};
+    int by_machine = strcmp(a->row.machine, b->row.machine);
+    double differences[] = {by_machine, a->row.ranks - b->row.ranks, data_of(&a->row) - data_of(&b->row),
+                            a->row.size - b->row.size};
     for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
         if (differences[i] != 0)
             return differences[i] < 0 ? -1 : 1;

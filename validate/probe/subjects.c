@@ -185,7 +185,7 @@ static bool time_subject(series at, GError **error) {
     int all = place_in_type(at.probe, at.type, at.probe->count);
     const int64_t usual[] = {1, 2, all};
     const int64_t *counts = subject->ranks ? (const int64_t *)(const void *)subject->ranks->data : usual;
-    guint count = subject->ranks ? subject->ranks->len : (guint)MIN(all, 3);
+    guint count = subject->ranks ? subject->ranks->len : MIN((guint)all, 3U);
     int64_t most = 0;
     for (guint i = 0; i < count; i++)
         most = counts[i] <= all ? MAX(most, counts[i]) : most;
