@@ -29,7 +29,7 @@ target_link_libraries(fc_job PUBLIC fc_model fc_trace)
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 add_library(fc_engine OBJECT engine/agenda.c engine/copies.c engine/deadlock.c engine/device.c engine/driver.c
   engine/engine.c engine/pool.c engine/spawn.c engine/streams.c engine/threads.c engine/fiber.cpp engine/flow.c
-  engine/groups.c engine/kernel_calls.c engine/link_use.c engine/merged_roll.c engine/messages.c engine/ranks.c
+  engine/groups.c engine/kernel_calls.c engine/link_use.c engine/merged_roll.c engine/messages.c engine/misuse.c engine/ranks.c
   engine/sampling.c engine/simgrid.cpp engine/summary.c)
 target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
 

@@ -10,7 +10,8 @@ add_executable(flopcast-tests support.c ${sources})
 target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads PkgConfig::Criterion PkgConfig::Zlib)
 target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   FC_SOURCE="${PROJECT_SOURCE_DIR}" FC_MPIEXEC="${MPIEXEC_EXECUTABLE}" FC_SMPIRUN="${SMPIRUN}"
-  FC_PLUGIN_FILE="$<TARGET_FILE:heat>" FC_OTF2_PRINT="${OTF2_PRINT}" FC_MPI_PROGRAM="$<TARGET_FILE:mpi-program>")
+  FC_PLUGIN_FILE="$<TARGET_FILE:heat>" FC_FAULTY_PLUGIN="$<TARGET_FILE:faulty>"
+  FC_OTF2_PRINT="${OTF2_PRINT}" FC_MPI_PROGRAM="$<TARGET_FILE:mpi-program>")
 if(FLOPCAST_CUDA)
   target_include_directories(flopcast-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(flopcast-tests PRIVATE FC_WITH_CUDA)
@@ -22,7 +23,8 @@ set_target_properties(gpu-rehearsal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_
 add_executable(mpi-program mpi_program.c)
 target_link_libraries(mpi-program PRIVATE MPI::MPI_C)
 set_target_properties(mpi-program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(flopcast-tests heat mpi-program flopcast flopcast-native gpu-rehearsal)
+add_library(faulty MODULE faulty_plugin.c)
+add_dependencies(flopcast-tests faulty heat mpi-program flopcast flopcast-native gpu-rehearsal)
 
 if(FLOPCAST_SANITIZE)
   list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes

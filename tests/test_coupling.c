@@ -61,7 +61,21 @@ Test(coupling, a_table_as_spreadsheets_save_it) {
         cr_assert(json_equal(coupled(*tables, ""), clean), "%s", *tables);
 }
 
+Test(coupling, a_transition_in_size_is_not_counted_again_for_other_ranks) {
+    g_autoptr(GString) table = g_string_new("ranks,size,chain,seconds\n");
+    for (const char *const *point = WORDS("4,1000", "4,64000", "16,4000"); *point; point++)
+        for (const char *const *chain = WORDS("A", "B", "C", "A+B", "B+C", "C+A"); *chain; chain++)
+            g_string_append_printf(table, "%s,%s,%d\n", *point, *chain,
+                                   !(*chain)[1]           ? 1
+                                   : strstr(*point, "64") ? 3
+                                                          : 2);
+    const json_t *transitions = part_of(coupled(table->str, ""), "loops.0.transitions");
+    cr_assert_eq(json_array_size(transitions), 1);
+    cr_assert_str_eq(text_at(transitions, "0.along"), "size");
+}
+
 Test(coupling, what_is_missing_or_wrong_is_named) {
+    assert_table_refused("chain,seconds\nA,\"1,000\"\nB,900\n", "decimals or thousands");
     assert_table_refused("chain,seconds\nA,1\nB,2\nC,3\nA+B,2.7\nC+A,4\n", "the chain 'B+C' is missing");
     assert_table_refused("chain,seconds\nA,1\nB,2\nC,3\n", "the chain 'A+B' is missing");
     assert_table_refused("chain,seconds\nA,1\nB,2\nB+C,2\n", "t.csv:4: the time of 'C' alone is missing");
@@ -158,9 +172,8 @@ Test(coupling, calibrate_stores_the_values_and_a_simulation_applies_them) {
     const json_t *large = simulated("adi -p p.cfg grid=1x1 n=200");
     assert_close(number_at(large, "time_s"), 1.5 * simulated_time("adi -p p.cfg grid=1x1 n=200 coupling=off"),
                  1e-9);
-    assert_contains(
-        text_at(large, "notes.0"),
-        "beyond the measured range; the most useful point to measure next is this one: probe sizes=200");
+    assert_contains(text_at(large, "notes.0"), "beyond the measured range; the most useful point to measure "
+                                               "next is this one: probe workload=adi sizes=200");
     assert_refused("run adi -p p.cfg platform.nodes.plain.coupling.adi.0.coefficients.rsh=1 n=16",
                    "did you mean 'rhs'");
     assert_refused(format("calibrate %s -o q.cfg", scratch_file("t.csv", example)),

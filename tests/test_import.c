@@ -92,7 +92,7 @@ Test(import, a_bad_file_is_named_by_line_and_overwrites_nothing) {
     scratch_file("t.txt", LATENCY);
     assert_refused("calibrate t.txt nods=4 -o out.cfg", "did you mean 'nodes'?");
     assert_refused("calibrate t.txt platform.nodes=3 -o out.cfg", "must be a group");
-    assert_refused("calibrate t.txt -o ./t.txt", "one of the measurements");
+    assert_refused("calibrate t.txt -o ./t.txt", "one of the run's inputs");
     cr_assert_str_eq(text_file("out.cfg"), "precious");
 }
 

@@ -50,6 +50,45 @@ Test(plugin, what_is_no_plugin_is_refused) {
     assert_refused(format("run %s -p example", scratch_file("text.so", "int main;")), "text.so");
 }
 
+Test(plugin, an_authors_mistake_is_named) {
+    const struct {
+        const char *fault;
+        int status;
+        const char *message;
+    } cases[] = {{"none", 0, "printed"},
+                 {"taken", 2, "'dgemm', which is taken"},
+                 {"name", 2, "'my own'; expected a letter"},
+                 {"body", 2, "own lacks `body`"},
+                 {"default", 2, "its default: steps"},
+                 {"offset", 2, "beyond `settings_bytes`"},
+                 {"probed", 2, "`probed` has 'iterations'"},
+                 {"member", 2, "lacks `memory`"},
+                 {"unlisted", 1, "not among its workload's `kernels`"},
+                 {"nan", 1, "not a number"},
+                 {"bytes", 1, "negative number of bytes"},
+                 {"twice", 1, "waits twice"},
+                 {"activity", 1, "fc_activity 1"},
+                 {"stage", 1, "fc_stage 0"},
+                 {"break", 1, "leaves an fc_loop early"},
+                 {"null", 1, "has no kernel"},
+                 {"shape", 1, "negative m"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_setenv("FAULT", cases[i].fault, TRUE);
+        outcome done = flopcast("run " FC_FAULTY_PLUGIN " -p example --json");
+        cr_assert_eq(done.status, cases[i].status, "%s: %s", cases[i].fault, done.err);
+        assert_contains(done.err, cases[i].message);
+        cr_assert_eq(done.out[0], cases[i].status == 0 ? '{' : '\0');
+    }
+}
+
+Test(plugin, no_output_takes_its_place) {
+    copy_plugin("heat.so", "");
+    scratch_file("osu.txt", "# OSU MPI Latency Test\n# Size Latency (us)\n1 1.0\n1024 2.0\n65536 20.0\n");
+    assert_refused("calibrate osu.txt workload=heat.so -o heat.so", "one of the run's inputs");
+    assert_refused("validate heat.so -o heat.so", "one of the run's inputs");
+    assert_contains(native(2, "probe workload=heat.so -o heat.so").err, "one of the run's inputs");
+}
+
 Test(plugin, a_starter_platform_adds_up_to_its_figures) {
     cr_assert_eq(flopcast("new nodes=40 cores=48 node_peak=2.4Tflop/s accelerators=2 accelerated=25% "
                           "accelerator_peak=5Tflop/s "
@@ -63,6 +102,7 @@ Test(plugin, a_starter_platform_adds_up_to_its_figures) {
     assert_refused("new -o p.cfg", "exists already");
     assert_refused("new peak=1Gflop/s node_peak=9Gflop/s", "only one of");
     assert_refused("new oversubscription=2", "needs topology=fat-tree");
+    assert_refused("new nodes=3 accelerated=10%", "less than one");
     assert_refused("new node=4", "did you mean 'nodes'");
     cr_assert_eq(
         flopcast(format("run sar -p %s frames=8 ranks=2",

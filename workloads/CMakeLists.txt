@@ -1,5 +1,5 @@
 # Compiled once, and linked into both programs.
-add_library(fc_workloads STATIC helpers.c seating.c workloads.c
+add_library(fc_workloads STATIC helpers.c plugin.c seating.c workloads.c
   adi/adi.c adi/stages.c
   collective/collective.c
   halo/halo.c halo/rebalance.c

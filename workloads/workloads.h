@@ -22,7 +22,9 @@ bool fc_is_plugin(const char *name);
 /* One of ours by its name, or a plug-in by its path, which is loaded with its kernels. */
 const fc_workload *fc_workload_of(const fc_config *name, GError **error);
 
-/* A checksum of the plug-in that was loaded last, or "". */
+const fc_workload *fc_plugin_load(const fc_config *name, GError **error);
+
+/* A checksum of the plug-in that was loaded last and of its own libraries, or "". */
 const char *fc_plugins_digest(void);
 
 /* What Linpack's rate is quoted for. */

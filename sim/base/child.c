@@ -32,7 +32,9 @@ void fc_end_with_parent(void *parent) {
 static G_NORETURN void be_child(fc_child_task *task, const void *argument, int index, int channel,
                                 pid_t parent) {
     fc_end_with_parent(&parent);
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plug-in prints must not spoil the result */
     bool answered = answer(task, argument, index, channel);
+    (void)fflush(stdout);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_do_leak_check(); /* _exit would skip it */
 #endif
@@ -47,6 +49,7 @@ typedef struct {
 static bool start(child *new, fc_child_task *task, const void *argument, int index, GError **error) {
     int channel[2];
     pid_t parent = getpid();
+    (void)fflush(stdout);
     pid_t process = pipe(channel) == 0 ? fork() : -1;
     if (process < 0)
         return fc_fail(error, "cannot start a process: %s", g_strerror(errno));
@@ -69,8 +72,12 @@ static json_t *finish(child *running, GError **error) {
     }
     running->process = 0;
     if (!reply || status != 0) {
-        fc_fail(error, "the run's process ended without a result: %s",
-                WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it exited with an error");
+        fc_fail(error, "the run's process ended without a result: %s%s",
+                WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it exited with an error",
+                WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV
+                    ? ". If the workload is your own: a simulated rank has no storage behind fc_bulk, and "
+                      "100 kB of stack"
+                    : "");
         return NULL;
     }
     if (json_object_get(reply, "code"))

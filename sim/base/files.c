@@ -179,17 +179,14 @@ char *fc_file_find(const char *name, const char *directory, const char *kind, co
 bool fc_output_check(const char *path, GError **error) {
     if (!*path)
         return fc_refuse(error, NULL, "the output file's name is empty");
+    if (was_read(path))
+        return fc_refuse(error, path, "this is one of the run's inputs; expected another name");
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fc_refuse(error, path, "exists and is not a regular file");
     g_autofree char *directory = g_path_get_dirname(path);
     if (access(directory, W_OK | X_OK) != 0)
         return fc_refuse(error, path, "cannot write there: %s", g_strerror(errno));
     return true;
-}
-
-bool fc_result_check(const char *path, GError **error) {
-    return was_read(path) ? fc_refuse(error, path, "this is one of the run's inputs; expected another name")
-                          : fc_output_check(path, error);
 }
 
 bool fc_folder_check(const char *path, GError **error) {

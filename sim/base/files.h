@@ -36,11 +36,9 @@ bool fc_same_file(const char *a, const char *b);
 GStrv fc_shipped_names(const char *kind);
 char *fc_shipped_path(const char *kind, const char *name);
 
-/* Refuses a path that cannot be written, before any time is spent on its content. */
+/* Refuses a path that cannot be written, or of a file that has been read, before any time is spent on its
+ * content. */
 bool fc_output_check(const char *path, GError **error);
-
-/* The same, for a file that must not take the place of one that was read either. */
-bool fc_result_check(const char *path, GError **error);
 
 /* Replaces `path`, atomically. */
 bool fc_text_write(const char *path, const char *text, GError **error);

@@ -125,10 +125,9 @@ static bool calibrate(const fc_arguments *arguments, GError **error) {
         return fc_refuse(error, NULL, "expected -o FILE, for the platform; see flopcast calibrate --help");
     g_autoptr(fc_config) base = arguments->platform ? load_base(arguments->platform, error) : NULL;
     g_autoptr(fc_evidence) evidence = fc_evidence_new(request.nodes, request.cores);
-    if ((arguments->platform && !base) || !fc_output_check(arguments->output, error) ||
-        !fc_measurements_read(&words, arguments->output, evidence, error) ||
-        !check_all_used(evidence, arguments->anchor, error) || !fc_evidence_pool(evidence, error) ||
-        !add_stated_run(evidence, words.keys, error))
+    if ((arguments->platform && !base) || !fc_measurements_read(&words, evidence, error) ||
+        !fc_output_check(arguments->output, error) || !check_all_used(evidence, arguments->anchor, error) ||
+        !fc_evidence_pool(evidence, error) || !add_stated_run(evidence, words.keys, error))
         return false;
     request.base = base;
     request.overrides = words.platform_keys;

@@ -26,7 +26,7 @@ bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_w
     g_autoptr(GString) out = g_string_new(NULL);
     if (arguments->report) {
         page(out, document);
-        if (!fc_result_check(arguments->report, error))
+        if (!fc_output_check(arguments->report, error))
             return false;
     }
     bool written = !arguments->report || fc_text_write(arguments->report, out->str, error);

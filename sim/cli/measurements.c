@@ -1,7 +1,5 @@
 #include "cli/measurements.h"
 
-#include "base/files.h"
-
 #include <string.h>
 
 bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words, GError **error) {
@@ -37,17 +35,10 @@ void fc_measurement_words_clear(fc_measurement_words *sorted) {
     fc_config_free(sorted->platform_keys);
 }
 
-bool fc_measurements_read(const fc_measurement_words *sorted, const char *output, fc_evidence *evidence,
-                          GError **error) {
-    for (fc_reach reach = FC_UNPLACED; reach <= FC_WITHIN; reach++) {
-        for (guint i = 0; i < sorted->files[reach]->len; i++) {
-            const char *path = sorted->files[reach]->pdata[i];
-            if (output && fc_same_file(path, output))
-                return fc_refuse(error, output,
-                                 "this is one of the measurements; expected another name after -o");
-            if (!fc_evidence_read(evidence, path, reach, error))
+bool fc_measurements_read(const fc_measurement_words *sorted, fc_evidence *evidence, GError **error) {
+    for (fc_reach reach = FC_UNPLACED; reach <= FC_WITHIN; reach++)
+        for (guint i = 0; i < sorted->files[reach]->len; i++)
+            if (!fc_evidence_read(evidence, sorted->files[reach]->pdata[i], reach, error))
                 return false;
-        }
-    }
     return true;
 }

@@ -16,6 +16,4 @@ bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words,
 void fc_measurement_words_clear(fc_measurement_words *sorted);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_measurement_words, fc_measurement_words_clear)
 
-/* `output` is a file that the command will write, or NULL. It may not be one of those read. */
-bool fc_measurements_read(const fc_measurement_words *sorted, const char *output, fc_evidence *evidence,
-                          GError **error);
+bool fc_measurements_read(const fc_measurement_words *sorted, fc_evidence *evidence, GError **error);

@@ -146,10 +146,8 @@ static GArray *sizes_around(const fc_job *job) {
  * picks. */
 static bool trial(const fc_arguments *arguments, GError **error) {
     const double least_large_flops = 1e10;
-    g_autoptr(fc_batch) batch = check_output(arguments, error)
-                                    ? fc_batch_new(fc_order_of(arguments), fc_native_processes(), error)
-                                    : NULL;
-    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
+    g_autoptr(fc_batch) batch = fc_batch_new(fc_order_of(arguments), fc_native_processes(), error);
+    g_autoptr(fc_job) job = batch && check_output(arguments, error) ? fc_batch_job(batch, 0, error) : NULL;
     if (!fc_native_agree(error) || !job)
         return false;
     bool is_subject = job->workload->stages || job->workload->kernels;

@@ -35,7 +35,7 @@ static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, 
         return fc_refuse(error, "--timeline-ranks", "the job has only ranks 0 to %d", job->ranks - 1);
     if (arguments->report && g_str_equal(arguments->report, arguments->timeline))
         return fc_refuse(error, arguments->report, "--report and --timeline need a file each");
-    return fc_result_check(arguments->timeline, error);
+    return fc_output_check(arguments->timeline, error);
 }
 
 static bool check_archive(const char *folder, const fc_batch *batch, GError **error) {
@@ -92,7 +92,7 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
     bool valid =
         batch && (runner->silent || (read_timeline(arguments, batch, &options.timeline, error) &&
                                      (!arguments->otf2 || check_archive(arguments->otf2, batch, error)) &&
-                                     (!arguments->report || fc_result_check(arguments->report, error))));
+                                     (!arguments->report || fc_output_check(arguments->report, error))));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;
     g_autoptr(json_t) runs = json_array();

@@ -25,7 +25,7 @@ static json_t *compare_files(const fc_arguments *arguments, const fc_measurement
     if (!platform)
         return NULL;
     g_autoptr(fc_evidence) evidence = fc_evidence_new(platform->node_count, fc_type_of(platform, 0)->cores);
-    if (!fc_measurements_read(words, NULL, evidence, error) || !fc_evidence_place(evidence, error))
+    if (!fc_measurements_read(words, evidence, error) || !fc_evidence_place(evidence, error))
         return NULL;
     for (guint i = 0; i < evidence->sources->len; i++) {
         const fc_source *source = evidence->sources->pdata[i];

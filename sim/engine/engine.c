@@ -22,6 +22,7 @@ static void run_rank(void *argument, int id) {
         return;
     }
     job->workload->run(job->workload->prepare(&engine->ranks[id].common, job->settings));
+    fc_check_outside_sample(&engine->ranks[id]);
     fc_driver_drain(&engine->ranks[id]);
     engine->ranks[id].finished = true;
 }
@@ -48,11 +49,17 @@ static void create_ranks(fc_engine *engine) {
         fc_wake(&engine->ranks[world->world[id] = id]);
 }
 
+static int count_of(const char *const *names) {
+    return names ? (int)g_strv_length((GStrv)names) : 0;
+}
+
 static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, GError **error) {
     *engine =
         (fc_engine){.job = job,
                     .platform = job->platform,
                     .options = options,
+                    .activities = count_of(job->workload->activities),
+                    .stages = count_of(job->workload->stages),
                     .exact = options->exact || job->demand.events <= most_events_always_exact,
                     .process = {job->places, (uint64_t)job->seed},
                     .agenda = fc_agenda_new(),

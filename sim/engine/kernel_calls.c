@@ -54,10 +54,6 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
 static void spend(fc_sim_rank *rank, const fc_call *call) {
     fc_event event = fc_call_event(call, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
     double start_s = rank->clock_s;
-    if (!fc_kernels[event.kernel]) {
-        fc_misuse(rank, "calls %s, which is not among its workload's `kernels`", call->kernel->name);
-        return;
-    }
     rank->clock_s += time_of(rank, call, event.kernel);
     fc_record(rank, &event, start_s);
 }
@@ -94,6 +90,7 @@ void fc_return_to_accelerator(fc_rank *rank, int64_t bytes) {
 }
 
 void fc_compute(fc_rank *rank, const fc_call *call) {
+    fc_check_call(fc_sim(rank), call);
     if (call->kernel->stand_in)
         call->kernel->stand_in(call, fc_seed(rank));
     spend(fc_sim(rank), call);
@@ -131,6 +128,7 @@ GHashTable *fc_answers_new(void) {
 const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
     fc_sim_rank *self = fc_sim(rank);
     GHashTable *answers = self->engine->answers;
+    fc_check_call(self, call);
     question asked = {
         call->kernel,
         {call->m, call->n, call->k, call->option[0], call->option[1], call->option[2], call->option[3]}};
@@ -155,6 +153,7 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
 
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     fc_sim_rank *self = fc_sim(rank);
+    fc_check_call(self, call);
     if (self->device && !self->on_device && call->kernel != &fc_dgemm)
         fc_misuse(self, "hands %s to an accelerator, which cuts only dgemm into tiles", call->kernel->name);
     if (self->device && !self->on_device && call->m > 0 && call->n > 0)
@@ -175,6 +174,7 @@ static void end_private(fc_engine *engine, fc_alarm *alarm) {
 }
 
 static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
+    fc_check_call(rank, call);
     timer *started = fc_pool_take(&rank->engine->timers, sizeof *started);
     *started = (timer){.request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
     started->request->event = fc_call_event(call, started->request->event.kind);

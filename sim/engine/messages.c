@@ -135,9 +135,9 @@ fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *re
 
 /* The world rank of a peer. A rank that names one outside its communicator never runs again. */
 static int world_rank(const fc_comm *comm, int peer) {
-    while (peer < 0 || peer >= comm->size) {
+    if (peer < 0 || peer >= comm->size) {
         fc_misuse(fc_sim(comm->rank), "names rank %d of a communicator of %d", peer, comm->size);
-        fc_sleep(fc_sim(comm->rank));
+        fc_halt(fc_sim(comm->rank));
     }
     return comm->group->world[peer];
 }
@@ -147,6 +147,10 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     fc_sim_rank *sender = fc_sim(comm->rank);
     fc_engine *engine = sender->engine;
     fc_sim_rank *receiver = &engine->ranks[world_rank(comm, to)];
+    if (bytes < 0) {
+        fc_misuse(sender, "sends a negative number of bytes");
+        fc_halt(sender);
+    }
     fc_request *request = fc_request_new(sender, FC_EVENT_SEND);
     fc_message *message = fc_pool_take(&engine->messages, sizeof *message);
     memset(message, 0, offsetof(fc_message, flow));

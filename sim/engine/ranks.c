@@ -49,19 +49,15 @@ void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
     event->start_s = start_s;
     event->end_s = rank->clock_s;
     event->weight = rank->weight;
+    if (event->activity < 0 || event->activity >= rank->engine->activities) {
+        fc_misuse(rank, "gave fc_activity %d, but there are %d activities", event->activity,
+                  rank->engine->activities);
+        event->activity = rank->common.activity = 0;
+    }
     if (rank->engine->parts)
         fc_parts_observe(rank, event);
     if (rank->thread == 0)
         fc_observe(&rank->engine->observers, event);
-}
-
-void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *what = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!rank->engine->error)
-        fc_fail(&rank->engine->error, "rank %d %s", rank->id, what);
 }
 
 fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind) {
@@ -115,6 +111,10 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     fc_sim_rank *self = fc_sim(rank);
     if (!request)
         return FC_ANY_SOURCE;
+    if (!request->rank) {
+        fc_misuse(self, "waits twice for one request");
+        fc_halt(self);
+    }
     double start_s = self->clock_s;
     if (!request->done) {
         self->awaited = request;
@@ -134,6 +134,7 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     else if (self->engine->observers.archive.events)
         archive_end_of_send(self, request->event);
     int source = request->source;
+    request->rank = NULL;
     fc_pool_return(&self->engine->requests, request);
     return source;
 }

@@ -21,6 +21,7 @@ static int64_t samples_for(int64_t stages, int ranks) {
 
 void fc_backend_sample(fc_loop *loop, int64_t stages) {
     fc_engine *engine = fc_sim(loop->rank)->engine;
+    fc_check_outside_sample(fc_sim(loop->rank));
     int64_t steps = PLAIN_STEPS +
                     (engine->options->coarse ? MAX(FEWEST_COARSE_SAMPLES, stages / 3)
                                              : samples_for(stages, engine->job->ranks)) +

@@ -98,6 +98,7 @@ struct fc_engine {
     const fc_job *job;
     const fc_platform *platform;
     const fc_run_options *options;
+    int activities, stages; /* of the workload */
     bool exact;
     fc_detail detail;
     fc_observers observers;
@@ -141,8 +142,16 @@ void fc_record(fc_sim_rank *rank, fc_event *event, double start_s);
 fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind);
 void fc_request_complete(fc_request *request, double time_s);
 
+/* ---- misuse.c ---- */
+
 /* Fails the run, unless it has failed already. */
 void fc_misuse(fc_sim_rank *rank, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For a rank that cannot go on after that. */
+G_NORETURN void fc_halt(fc_sim_rank *rank);
+
+void fc_check_call(fc_sim_rank *rank, const fc_call *call);
+void fc_check_outside_sample(fc_sim_rank *rank);
 
 /* ---- groups.c ---- */
 

@@ -246,6 +246,29 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
     return true;
 }
 
+static void add_notes(const fc_job *job, const fc_layout *layout) {
+    const fc_platform *platform = job->platform;
+    if (platform && job->demand.offloads && job->balance == FC_BALANCE_NONE &&
+        !fc_config_get(job->given, "layout") && job->accelerated != 0 && fc_accelerated_nodes(platform) > 0)
+        json_array_append_new(
+            job->notes,
+            json_string("The accelerators are idle; balance=virtual or a layout puts them to work."));
+    if (fc_layout_lacks_accelerators(layout))
+        json_array_append_new(job->notes, json_string("Accelerator ranks on nodes that have no accelerator "
+                                                      "computed on their own cores."));
+    if (job->contexts == FC_MPS && platform && fc_first_accelerated(platform) &&
+        fc_first_accelerated(platform)->accelerator.scheduler.queues == 1)
+        json_array_append_new(job->notes,
+                              json_string("The real MPS needs a GPU with Hyper-Q, which this one lacks."));
+    if (!platform && job->balance == FC_BALANCE_VIRTUAL)
+        json_array_append_new(job->notes,
+                              json_string("With no platform the ranks are as the launcher placed them; "
+                                          "'flopcast tune --emit' writes a rank file for it."));
+    if (platform && job->accelerated != INT64_MAX && job->accelerated > fc_accelerated_nodes(platform))
+        json_array_append_new(job->notes, json_sprintf("Only %" PRId64 " nodes of %s have an accelerator.",
+                                                       fc_accelerated_nodes(platform), platform->name));
+}
+
 fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const fc_platform *platform,
                    int launched, GError **error) {
     return fc_job_replaying(NULL, workload, settings, platform, launched, error);
@@ -270,20 +293,7 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
         return NULL;
     job->kinds = fc_layout_kinds(layout);
     job->layout = fc_layout_json(layout, job->ranks);
-    if (fc_layout_lacks_accelerators(layout))
-        json_array_append_new(job->notes, json_string("Accelerator ranks on nodes that have no accelerator "
-                                                      "computed on their own cores."));
-    if (job->contexts == FC_MPS && platform && fc_first_accelerated(platform) &&
-        fc_first_accelerated(platform)->accelerator.scheduler.queues == 1)
-        json_array_append_new(job->notes,
-                              json_string("The real MPS needs a GPU with Hyper-Q, which this one lacks."));
-    if (!platform && job->balance == FC_BALANCE_VIRTUAL)
-        json_array_append_new(job->notes,
-                              json_string("With no platform the ranks are as the launcher placed them; "
-                                          "'flopcast tune --emit' writes a rank file for it."));
-    if (platform && job->accelerated != INT64_MAX && job->accelerated > fc_accelerated_nodes(platform))
-        json_array_append_new(job->notes, json_sprintf("Only %" PRId64 " nodes of %s have an accelerator.",
-                                                       fc_accelerated_nodes(platform), platform->name));
+    add_notes(job, layout);
     return g_steal_pointer(&job);
 }
 

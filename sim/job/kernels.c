@@ -49,7 +49,8 @@ static void note_reuse(const fc_job *job, const fc_coupling *entry, double bytes
     if (below || above || more_ranks)
         g_string_append_printf(text,
                                " That is beyond the measured range; the most useful point to measure next is "
-                               "this one: probe sizes=%" G_GINT64_FORMAT " ranks=%d.",
+                               "this one: probe workload=%s sizes=%" G_GINT64_FORMAT " ranks=%d.",
+                               job->workload->kernels ? "PLUGIN" : job->workload->name,
                                fc_count_in(settings, job->workload->size_key), job->ranks);
     json_array_append_new(job->notes, json_string(text->str));
 }

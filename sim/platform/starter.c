@@ -130,6 +130,11 @@ static bool read_figures(fc_config *keys, figures *of, int64_t *accelerated, GEr
         return fc_refuse(error, "oversubscription", "it needs topology=fat-tree");
     if (of->accelerated && *accelerated > of->nodes)
         return fc_refuse(error, "accelerated", "there are only %d nodes", (int)of->nodes);
+    if (of->accelerated && *accelerated == 0 && g_ascii_strtod(of->accelerated, NULL) > 0)
+        return fc_refuse(error, "accelerated", "%s of %d nodes is less than one", of->accelerated,
+                         (int)of->nodes);
+    if (of->sockets > of->cores)
+        return fc_refuse(error, "sockets", "more than the cores, which are those of the whole node");
     g_auto(GStrv) shipped = fc_shipped_names("platform");
     if (of->device && !g_strv_contains((const char *const *)shipped, of->device))
         return fc_refuse(error, "device",

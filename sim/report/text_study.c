@@ -35,11 +35,31 @@ void fc_text_parts(GString *out, const json_t *run) {
     g_string_truncate(out, out->len - 1);
 }
 
+static bool has_note(const json_t *run, const json_t *note) {
+    const json_t *notes = json_object_get(run, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (json_equal(json_array_get(notes, i), note))
+            return true;
+    return false;
+}
+
+static void put_common_notes(GString *out, const json_t *runs) {
+    const json_t *notes = json_object_get(json_array_get(runs, 0), "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        size_t run = 1;
+        while (has_note(json_array_get(runs, run), json_array_get(notes, i)))
+            run++;
+        if (run == json_array_size(runs))
+            fc_text_wrap(out, "Note    ", json_string_value(json_array_get(notes, i)));
+    }
+}
+
 void fc_text_sweep(GString *out, const json_t *sweep) {
     enum { MOST_FAILURES_SHOWN = 10 };
     fc_text_cells(out, fc_sweep_table(sweep), false);
     g_autofree char *answer = fc_sweep_answer(sweep);
     fc_text_wrap(out, "", answer);
+    put_common_notes(out, json_object_get(sweep, "runs"));
     const json_t *failures = json_object_get(sweep, "failures");
     for (size_t i = 0; i < MIN(json_array_size(failures), MOST_FAILURES_SHOWN); i++) {
         g_autofree char *point = fc_words_text(json_object_get(json_array_get(failures, i), "point"));

@@ -404,7 +404,8 @@ void fc_graph_execute(fc_graph_run *run, const fc_graph_hooks *hooks);
 /* ---- Repetition, which means the plain thing natively and under --exact, and may cost less otherwise ----
  */
 
-/* A loop whose cost varies smoothly; the simulator may run a weighted sample of its steps. */
+/* A loop whose cost varies smoothly; the simulator may run a weighted sample of its steps. It may not be left
+ * early, or hold another. */
 typedef struct {
     fc_rank *rank;
     int64_t count;   /* of steps in the whole loop */

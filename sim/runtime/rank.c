@@ -37,7 +37,7 @@ int fc_activity(fc_rank *rank, int activity) {
 }
 
 void fc_stage(fc_rank *rank, int stage) {
-    rank->stage = stage >= 0 && stage < FC_MAX_STAGES ? stage + 1 : 0;
+    rank->stage = CLAMP(stage, -1, G_MAXINT - 1) + 1;
 }
 
 uint64_t fc_seed(const fc_rank *rank) {

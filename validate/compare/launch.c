@@ -39,9 +39,8 @@ static GStrv environment_of(fc_setup setup) {
     return environment;
 }
 
-static GStrv command_of(fc_setup setup, char *const *launcher, const char *arguments) {
+static GStrv command_of(fc_setup setup, char *const *launcher, const char *program, const char *arguments) {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_autofree char *program = fc_beside_program("flopcast-native");
     g_auto(GStrv) words = NULL;
     g_shell_parse_argv(arguments, NULL, &words, NULL);
     if (setup == FC_USERS_LAUNCHER)
@@ -56,7 +55,12 @@ static GStrv command_of(fc_setup setup, char *const *launcher, const char *argum
 }
 
 json_t *fc_launch(fc_setup setup, char *const *launcher, const char *arguments, GError **error) {
-    g_auto(GStrv) command = command_of(setup, launcher, arguments);
+    g_autofree char *program = fc_beside_program("flopcast-native");
+    if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE)) {
+        fc_refuse(error, program, "it is missing; it is built where MPI is found");
+        return NULL;
+    }
+    g_auto(GStrv) command = command_of(setup, launcher, program, arguments);
     g_auto(GStrv) environment = environment_of(setup);
     g_autoptr(GError) cause = NULL;
     g_autofree char *output = NULL;

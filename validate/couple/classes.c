@@ -118,6 +118,16 @@ static double gap_between(const fc_stretch *a, const fc_stretch *b) {
     return fabs(log(a->first->data / b->first->data) + log(a->last->data / b->last->data));
 }
 
+/* If another of its series is nearer to `other`, a difference between the two is one of size. */
+static bool is_nearest_to(const fc_couplings *loop, guint a, const fc_stretch *other) {
+    const fc_stretch *own = stretch_at(loop, a);
+    for (guint i = MAX(a, 1) - 1; i < MIN(a + 2, loop->stretches->len); i++)
+        if (in_one_series(stretch_at(loop, i)->first, own->first) &&
+            gap_between(stretch_at(loop, i), other) < gap_between(own, other))
+            return false;
+    return true;
+}
+
 /* Joins stretch `a` to those of the series from `*b` on that are like it, and notes a transition if none is.
  * Moves `*b` past the series. */
 static void join_series(const fc_couplings *loop, const fc_point *means, guint a, guint *b,
@@ -139,7 +149,7 @@ static void join_series(const fc_couplings *loop, const fc_point *means, guint a
         joined = true;
     }
     int chain = differing_chain(loop, &means[a], &means[nearest], tolerance);
-    if (neighbours && !joined && chain >= 0)
+    if (neighbours && !joined && chain >= 0 && is_nearest_to(loop, a, stretch_at(loop, nearest)))
         add_transition(loop, own->first->at.machine == series->at.machine ? "ranks" : "machine", own->first,
                        stretch_at(loop, nearest)->first, chain);
 }

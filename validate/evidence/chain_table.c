@@ -15,6 +15,8 @@ typedef struct {
     char separator; /* 0 until the headings have been read */
     int places[COLUMNS];
     guint width;
+    const char *unclear; /* the first row whose time may have a comma for thousands, ... */
+    bool decimal_comma;  /* ... unless semicolons or another time show what commas mean */
 } table;
 
 /* A further column is passed over, unless it looks like one of ours, whose points would then be taken for
@@ -78,8 +80,7 @@ static bool read_number(const table *in, const GPtrArray *cells, int column, con
                      headings[column], column == RANKS ? "whole " : "", cell);
 }
 
-static bool read_row(fc_evidence *evidence, const table *in, const char *line, const char *where,
-                     GError **error) {
+static bool read_row(fc_evidence *evidence, table *in, const char *line, const char *where, GError **error) {
     g_autoptr(GPtrArray) cells = fc_csv_cells(line, in->separator);
     g_auto(GStrv) names = g_strsplit(cell_of(in, cells, CHAIN), "+", -1);
     for (GStrv name = names; *name; name++)
@@ -101,6 +102,12 @@ static bool read_row(fc_evidence *evidence, const table *in, const char *line, c
         !read_number(in, cells, SIZE, &row, &row.size, error) ||
         !read_number(in, cells, BYTES, &row, &row.bytes, error))
         return false;
+    const char *time = cell_of(in, cells, SECONDS);
+    if (strchr(time, ',') && in->separator != ';' &&
+        g_regex_match_simple("^[1-9]\\d{0,2},\\d{3}$", time, 0, 0))
+        in->unclear = in->unclear ? in->unclear : row.where;
+    else
+        in->decimal_comma = in->decimal_comma || strchr(time, ',');
     g_array_append_val(evidence->chains, row);
     return true;
 }
@@ -124,6 +131,10 @@ bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *te
                            : read_headings(&in, lines[line], where, error)))
             return false;
     }
+    if (in.unclear && !in.decimal_comma)
+        return fc_refuse(error, in.unclear,
+                         "seconds: its comma could mark decimals or thousands; expected a decimal point, or "
+                         "semicolons between the cells");
     return evidence->chains->len > before ||
            fc_refuse(error, NULL,
                      "%s:1: it has no timings; expected rows under the headings chain and seconds", name);

@@ -1,0 +1,70 @@
+/* A plug-in with the mistake that the variable FAULT names. */
+#include "runtime/flopcast.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool has(const char *fault) {
+    const char *chosen = getenv("FAULT");
+    return chosen && strcmp(chosen, fault) == 0;
+}
+
+static double bytes(double m, double n, double k) {
+    return has("nan") ? NAN : m;
+}
+
+static void body(const fc_call *call) {
+}
+
+static fc_kernel kernel = {.name = "own", .bytes = bytes, .body = body};
+
+static fc_demand plan(void *settings, fc_room room) {
+    return (fc_demand){.ranks = 1, .repetitions = 1, .events = 1e9};
+}
+
+static double memory(const void *settings, int rank) {
+    return 0;
+}
+
+static void *prepare(fc_rank *rank, const void *settings) {
+    return rank;
+}
+
+static void run(void *rank) {
+    fc_request *request = fc_isend(fc_world(rank), 0, 0, fc_bulk(rank, 8), has("bytes") ? -8 : 8);
+    fc_recv(fc_world(rank), 0, 0, fc_bulk(rank, 8), 8);
+    fc_wait(rank, request);
+    fc_wait(rank, has("twice") ? request : NULL);
+    fc_activity(rank, has("activity"));
+    fc_stage(rank, has("stage") ? 0 : -1);
+    for (fc_loop loop = fc_loop_over(rank, 10000, 1);
+         fc_loop_next(&loop) && !(has("break") && loop.ordinal == 20);)
+        fc_compute(rank, &(fc_call){has("null") ? NULL : &kernel, has("shape") ? -1 : 1});
+    puts("printed");
+}
+
+static fc_setting settings[] = {{"steps", FC_COUNT, 0, "1", 1, 10, "unused", NULL}, {0}};
+
+static fc_workload workload = {.name = "faulty",
+                               .settings = settings,
+                               .settings_bytes = sizeof(int64_t),
+                               .activities = (const char *const[]){"work", NULL},
+                               .plan = plan,
+                               .memory = memory,
+                               .prepare = prepare,
+                               .run = run,
+                               .kernels = (const fc_kernel *const[]){&kernel, NULL}};
+
+__attribute__((constructor)) static void spoil(void) {
+    kernel.name = has("taken") ? "dgemm" : has("name") ? "my own" : kernel.name;
+    kernel.body = has("body") ? NULL : body;
+    settings[0].fallback = has("default") ? "lots" : "1";
+    settings[0].offset = has("offset") ? sizeof(int64_t) : 0;
+    workload.probed = has("probed") ? "iterations=2" : "steps=2";
+    workload.memory = has("member") ? NULL : memory;
+    workload.kernels = has("unlisted") ? NULL : workload.kernels;
+}
+
+FC_PLUGIN(workload);
