@@ -76,3 +76,10 @@ Test(tune, a_lone_host_is_named_since_it_has_no_allocation) {
     cr_assert_eq(done.status, 0, "%s", done.err);
     assert_contains(text_file("best/rankfile"), "rank 0=localhost slot=0");
 }
+
+Test(tune, it_finds_that_the_matrix_belongs_on_modern_gpus) {
+    scratch_file("gpus.cfg", flopcast("new nodes=1 cores=16 accelerators=2 device=h100").out);
+    const json_t *result = tuned("linpack -p gpus.cfg n=30000 --budget 12");
+    cr_assert_str_eq(text_at(result, "runs.0.settings.matrix"), "accelerator");
+    assert_contains(flopcast("run linpack -p gpus.cfg n=2000").out, "The accelerators are idle");
+}

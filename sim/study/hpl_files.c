@@ -30,7 +30,7 @@ static bool check_names(const char *directory, GError **error) {
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(directory, names[i], NULL);
-        if (!fc_result_check(path, error))
+        if (!fc_output_check(path, error))
             return false;
     }
     return true;

@@ -55,8 +55,10 @@ json_t *fc_knobs_for(const fc_job *start, const json_t *axes) {
     g_autoptr(json_t) own = fc_axes_read((fc_order){words}, false, NULL);
     set_lists(knobs, own);
     json_array_clear(json_object_get(knobs, "grid"));
-    if (fc_accelerated_nodes(start->platform) == 0 || start->accelerated == 0)
+    if (fc_accelerated_nodes(start->platform) == 0 || start->accelerated == 0) {
         json_object_del(knobs, "split");
+        json_object_del(knobs, "matrix");
+    }
     set_lists(knobs, axes);
     return knobs;
 }
@@ -129,6 +131,14 @@ json_t *fc_turns_of(const json_t *knobs, const char *key, const fc_trial *from) 
     return choices;
 }
 
+/* A matrix in other memory has a size of its own, so the present one is no guide. */
+static void add_resident(json_t *choices, const json_t *knobs, const json_t *from, json_t *home) {
+    json_t *choice = json_deep_copy(from);
+    json_object_set(choice, "matrix", home);
+    json_object_set(choice, "n", json_array_get(json_object_get(knobs, "n"), 0));
+    json_array_append_new(choices, choice);
+}
+
 /* Accelerators pay only with a policy and large blocks, and fewer nodes only with equal shares. */
 json_t *fc_openings(const json_t *knobs, const fc_trial *start) {
     if (!json_object_get(knobs, "balance"))
@@ -142,5 +152,8 @@ json_t *fc_openings(const json_t *knobs, const fc_trial *start) {
     for (size_t i = 0; blocks && json_object_get(knobs, "split") && i < policies; i++)
         add_turn(choices, knobs, json_array_get(choices, i), "nb",
                  json_array_get(blocks, json_array_size(blocks) * 3 / 4));
+    const json_t *homes = json_object_get(knobs, "matrix");
+    for (size_t i = 1; i < json_array_size(homes); i++)
+        add_resident(choices, knobs, json_array_get(choices, policies / 2), json_array_get(homes, i));
     return choices;
 }

@@ -34,9 +34,9 @@ static fc_trial *leader_of(const GPtrArray *trials, bool stock) {
 }
 
 /* Goes on along the knob for as long as that helps. */
-static bool turn(fc_trials *trials, const json_t *knobs, const char *key, GError **error) {
-    for (const fc_trial *from = NULL; from != leader_of(trials->all, false);) {
-        from = leader_of(trials->all, false);
+static bool turn(fc_trials *trials, const json_t *knobs, const char *key, bool stock, GError **error) {
+    for (const fc_trial *from = NULL; from != leader_of(trials->all, stock);) {
+        from = leader_of(trials->all, stock);
         g_autoptr(json_t) choices = fc_turns_of(knobs, key, from);
         if (!fc_trials_screen(trials, choices, error))
             return false;
@@ -47,20 +47,23 @@ static bool turn(fc_trials *trials, const json_t *knobs, const char *key, GError
 static bool search(fc_trials *trials, const json_t *knobs, GError **error) {
     g_autoptr(json_t) openings = fc_openings(knobs, trials->all->pdata[0]);
     bool well = fc_trials_screen(trials, openings, error);
+    /* A matrix on the accelerators teaches little about stock HPL, which then keeps a share of the budget. */
+    if (leader_of(trials->all, false)->job->demand.resident && leader_of(trials->all, true))
+        trials->budget -= trials->budget / 3;
     for (guint tried = 0; well && tried < trials->all->len;) {
         tried = trials->all->len;
         const char *key = NULL;
         const json_t *values = NULL;
         json_object_foreach((json_t *)knobs, key, values) {
-            well = well && turn(trials, knobs, key, error);
+            well = well && turn(trials, knobs, key, false, error);
         }
     }
     return well;
 }
 
-/* The best set-up without what stock HPL cannot do, as far as the user allows. It has the budget's last
- * place. */
-static bool try_stock(fc_trials *trials, const json_t *axes, GError **error) {
+/* The best set-up without what stock HPL cannot do, as far as the user allows. Its block and grid get what is
+ * left of the budget. */
+static bool try_stock(fc_trials *trials, const json_t *knobs, const json_t *axes, GError **error) {
     const fc_trial *leader = leader_of(trials->all, false);
     g_autoptr(json_t) choice = json_deep_copy(leader->choice);
     g_autoptr(json_t) patches = fc_hpl_patches(leader->job);
@@ -74,7 +77,11 @@ static bool try_stock(fc_trials *trials, const json_t *axes, GError **error) {
             json_object_del(choice, "grid");
     }
     g_autoptr(json_t) choices = json_pack("[O]", choice);
-    return fc_trials_screen(trials, choices, error);
+    bool well = fc_trials_screen(trials, choices, error);
+    for (const char *const *key = (const char *const[]){"nb", "grid", "n", NULL};
+         *key && json_array_size(patches) > 0; key++)
+        well = well && turn(trials, knobs, *key, true, error);
+    return well;
 }
 
 static int best_first(const void *a, const void *b) {
@@ -172,8 +179,8 @@ json_t *fc_tune(const fc_tune_request *request, GError **error) {
     g_autoptr(json_t) knobs = fc_knobs_for(start->job, axes);
     if (!search(&trials, knobs, error))
         return NULL;
-    trials.budget++;
-    g_autoptr(GPtrArray) finalists = try_stock(&trials, axes, error) ? finalists_of(&trials) : NULL;
+    trials.budget = request->budget;
+    g_autoptr(GPtrArray) finalists = try_stock(&trials, knobs, axes, error) ? finalists_of(&trials) : NULL;
     if (!finalists || !fc_trials_simulate(&trials, finalists, request->options, error))
         return NULL;
     g_ptr_array_sort(finalists, best_first);

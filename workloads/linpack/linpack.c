@@ -230,7 +230,7 @@ const fc_workload fc_linpack = {
     .weigh = weigh,
     .tuning = (const char *const[]){"n=80%,90%", "nb=32,48,64,96,128,192,256,384,576,768,960,1152,1536,2048",
                                     "split=none,fixed", "grid=any", "bcast=0,1,2,3,4,5", "depth=0,1,2",
-                                    "swap=0,1,2", "forward=poll,thread", NULL},
+                                    "swap=0,1,2", "forward=poll,thread", "matrix=host,accelerator", NULL},
     .prepare = prepare,
     .run = run,
     .fill = fc_lu_fill,
