@@ -34,8 +34,9 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND flopcast-tests --filter "${suite}/*" --jobs 1)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 " ENVIRONMENT ${known_leaks})
 endforeach()
-# Ranks that spin would starve each other.
-set_tests_properties(native offload record validate coupling plugin PROPERTIES RESOURCE_LOCK cores)
+# Ranks that spin would starve each other. So these queue, and start first, lest the end of the queue run alone.
+set(real_runs RESOURCE_LOCK cores COST 1000)
+set_tests_properties(native offload record validate coupling plugin PROPERTIES ${real_runs})
 
 add_subdirectory(fuzz)
 file(GLOB inputs CONFIGURE_DEPENDS fuzz/*/*)
@@ -46,5 +47,6 @@ add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers)
 if(NOT FLOPCAST_SANITIZE)
   add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/follow_docs ${PROJECT_BINARY_DIR} README.md docs/tutorial.md docs/plugins.md
     docs/traces.md docs/coupling.md docs/gpus.md)
-  set_tests_properties(manual PROPERTIES TIMEOUT 900 RESOURCE_LOCK cores)
+  set_tests_properties(manual PROPERTIES TIMEOUT 900 ${real_runs})
+  set_tests_properties(published PROPERTIES COST 100) # the longest
 endif()
