@@ -83,3 +83,16 @@ Test(tune, it_finds_that_the_matrix_belongs_on_modern_gpus) {
     cr_assert_str_eq(text_at(result, "runs.0.settings.matrix"), "accelerator");
     assert_contains(flopcast("run linpack -p gpus.cfg n=2000").out, "The accelerators are idle");
 }
+
+/* The best set-up, merely stripped of its patches, gains only 3 % here. */
+Test(tune, stock_hpl_gets_a_search_of_its_own) {
+    scratch_file("job.cfg", "format = 1; workload = \"linpack\"; platform = \"example\";\n"
+                            "balance = \"virtual\"; nb = 960; forward = \"thread\";");
+    const json_t *runs = part_of(tuned("job.cfg --budget 20"), "runs");
+    cr_assert_gt(json_array_size(part_of(runs, "0.patches")), 0);
+    double stock_gflops = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        if (json_array_size(part_of(json_array_get(runs, i), "patches")) == 0)
+            stock_gflops = number_at(json_array_get(runs, i), "gflops");
+    cr_assert_gt(stock_gflops, 1.07 * number_at(simulated("job.cfg forward=poll"), "gflops"));
+}

@@ -75,7 +75,7 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,
          "add an interval, from N more runs with the platform's variation", "N"},
         {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "speed, the default, or efficiency", "AIM"},
-        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the most set-ups to screen; by default 36",
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the most set-ups to screen; by default 48",
          "N"},
         {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit, "write HPL.dat, a rank file and the launch line",
          "DIR"},

@@ -6,7 +6,7 @@
 #include "report/text.h"
 
 static bool tune(const fc_arguments *arguments, GError **error) {
-    enum { BUDGET = 36 };
+    enum { BUDGET = 48 };
     fc_tune_request request = {
         fc_order_of(arguments),
         FC_AIM_SPEED,

@@ -44,30 +44,30 @@ static bool turn(fc_trials *trials, const json_t *knobs, const char *key, bool s
     return true;
 }
 
+/* A set-up that needs a patch teaches little about stock HPL, so while one leads, some budget is kept back.
+ */
 static bool search(fc_trials *trials, const json_t *knobs, GError **error) {
+    const int budget = trials->budget;
     g_autoptr(json_t) openings = fc_openings(knobs, trials->all->pdata[0]);
+    trials->budget = budget - 1;
     bool well = fc_trials_screen(trials, openings, error);
-    /* A matrix on the accelerators teaches little about stock HPL, which then keeps a share of the budget. */
-    if (leader_of(trials->all, false)->job->demand.resident && leader_of(trials->all, true))
-        trials->budget -= trials->budget / 3;
     for (guint tried = 0; well && tried < trials->all->len;) {
         tried = trials->all->len;
         const char *key = NULL;
         const json_t *values = NULL;
         json_object_foreach((json_t *)knobs, key, values) {
+            trials->budget = budget - (needs_patch(leader_of(trials->all, false)) ? (budget + 3) / 4 : 1);
             well = well && turn(trials, knobs, key, false, error);
         }
     }
+    trials->budget = budget;
     return well;
 }
 
-/* The best set-up without what stock HPL cannot do, as far as the user allows. Its block and grid get what is
- * left of the budget. */
-static bool try_stock(fc_trials *trials, const json_t *knobs, const json_t *axes, GError **error) {
-    const fc_trial *leader = leader_of(trials->all, false);
-    g_autoptr(json_t) choice = json_deep_copy(leader->choice);
-    g_autoptr(json_t) patches = fc_hpl_patches(leader->job);
-    g_autoptr(json_t) pinned = fc_axes_point(axes, 0);
+/* The trial's choice without what stock HPL cannot do, as far as the user allows. */
+static json_t *as_stock(const fc_trial *trial, const json_t *pinned) {
+    json_t *choice = json_deep_copy(trial->choice);
+    g_autoptr(json_t) patches = fc_hpl_patches(trial->job);
     for (size_t i = 0; i < json_array_size(patches); i++) {
         const char *key = fc_text_in(json_array_get(patches, i), "key");
         if (json_object_get(pinned, key))
@@ -76,10 +76,18 @@ static bool try_stock(fc_trials *trials, const json_t *knobs, const json_t *axes
         if (g_str_equal(key, "balance") && !json_object_get(pinned, "grid"))
             json_object_del(choice, "grid");
     }
-    g_autoptr(json_t) choices = json_pack("[O]", choice);
+    return choice;
+}
+
+/* Stock HPL gets what is left of the budget. It sets out from the job as given and from the best set-up. */
+static bool search_stock(fc_trials *trials, const json_t *knobs, const json_t *pinned, GError **error) {
+    const fc_trial *leader = leader_of(trials->all, false);
+    if (!needs_patch(leader))
+        return true;
+    g_autoptr(json_t) choices =
+        json_pack("[o, o]", as_stock(trials->all->pdata[0], pinned), as_stock(leader, pinned));
     bool well = fc_trials_screen(trials, choices, error);
-    for (const char *const *key = (const char *const[]){"nb", "grid", "n", NULL};
-         *key && json_array_size(patches) > 0; key++)
+    for (const char *const *key = (const char *const[]){"n", "nb", "grid", NULL}; *key; key++)
         well = well && turn(trials, knobs, *key, true, error);
     return well;
 }
@@ -170,18 +178,17 @@ static bool check_request(const fc_tune_request *request, const fc_job *start, G
 
 json_t *fc_tune(const fc_tune_request *request, GError **error) {
     g_auto(fc_trials) trials =
-        fc_trials_new(request->order, request->aim, request->budget - 1, request->options.progress);
+        fc_trials_new(request->order, request->aim, request->budget, request->options.progress);
     g_autoptr(json_t) axes = fc_axes_read(request->order, false, error);
     g_autoptr(json_t) given = axes ? fc_axes_point(axes, 0) : NULL;
     const fc_trial *start = given ? fc_trials_add(&trials, given, error) : NULL;
     if (!start || !check_request(request, start->job, error))
         return NULL;
     g_autoptr(json_t) knobs = fc_knobs_for(start->job, axes);
-    if (!search(&trials, knobs, error))
+    if (!search(&trials, knobs, error) || !search_stock(&trials, knobs, given, error))
         return NULL;
-    trials.budget = request->budget;
-    g_autoptr(GPtrArray) finalists = try_stock(&trials, knobs, axes, error) ? finalists_of(&trials) : NULL;
-    if (!finalists || !fc_trials_simulate(&trials, finalists, request->options, error))
+    g_autoptr(GPtrArray) finalists = finalists_of(&trials);
+    if (!fc_trials_simulate(&trials, finalists, request->options, error))
         return NULL;
     g_ptr_array_sort(finalists, best_first);
     double noise = noise_of(finalists->pdata[0], &request->options, error);
