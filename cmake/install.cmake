@@ -2,7 +2,9 @@
 # tree can be moved, and its layout is fixed.
 
 # The headers of plug-ins lie in one folder, and so name each other without theirs.
-foreach(header sim/base/setting.h sim/runtime/flopcast.h kernels/kernels.h workloads/helpers.h)
+set(runtime_headers flopcast calls collectives data graph loop messages modules rank streams workload)
+list(TRANSFORM runtime_headers REPLACE ".+" "sim/runtime/\\0.h")
+foreach(header sim/base/setting.h ${runtime_headers} kernels/kernels.h workloads/helpers.h)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
   cmake_path(GET header FILENAME name)
   file(READ ${header} text)

@@ -1,0 +1,30 @@
+/* Repetition, which means the plain thing natively and under --exact, and may cost less otherwise. */
+#pragma once
+
+#include "runtime/rank.h"
+
+#include <stdbool.h>
+
+/* A loop whose cost varies smoothly; the simulator may run a weighted sample of its steps. It may not be left
+ * early, or hold another. */
+typedef struct {
+    fc_rank *rank;
+    int64_t count;   /* of steps in the whole loop */
+    int64_t steps;   /* that are run */
+    int64_t head;    /* the first `head` and last `tail` of those stand for themselves */
+    int64_t tail;    /* alone, so that filling and draining a pipeline count once */
+    int64_t ordinal; /* advances by one: decide owners, tags and look-ahead by it */
+} fc_loop;
+
+/* `stages` is the length of the pipeline that the steps pass through. All ranks must give the same figures.
+ */
+fc_loop fc_loop_over(fc_rank *rank, int64_t count, int64_t stages);
+bool fc_loop_next(fc_loop *loop);
+
+/* The step of the whole loop that an ordinal stands for: decide sizes by it. */
+int64_t fc_loop_index(const fc_loop *loop, int64_t ordinal);
+
+/* Brackets one of `turns` like exchanges of bulk data, which is to be skipped if this returns false.
+ * The simulator may let a few of them stand for all. */
+bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns);
+void fc_series_end(fc_rank *rank);
