@@ -5,12 +5,6 @@
 
 #include <glib.h>
 
-/* Collectives use tags that workloads cannot. */
-enum { FC_TAG_COLLECTIVE = FC_TAGS };
-
-/* A replay, which is always simulated, may use any int as a tag, and these in a receive. */
-enum { FC_ANY_TAG = -1, FC_ANY_BYTES = -1 };
-
 /* What all ranks of one process have in common. */
 typedef struct {
     const fc_place *places;

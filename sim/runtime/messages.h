@@ -5,6 +5,12 @@
 
 enum { FC_ANY_SOURCE = -1, FC_TAGS = 32000 };
 
+/* Collectives use tags that other messages cannot. */
+enum { FC_TAG_COLLECTIVE = FC_TAGS };
+
+/* A replay, which is always simulated, may use any int as a tag, and these in a receive. */
+enum { FC_ANY_TAG = -1, FC_ANY_BYTES = -1 };
+
 fc_request *fc_isend(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes);
 
 /* Completes only once the receiver has asked for it, however small it is. */

@@ -1,6 +1,5 @@
 /* A trace's collectives. Those that the runtime lacks are here, with sizes and no data: only the sender knows
  * a message's. */
-#include "runtime/backend.h"
 #include "workloads/replay/mpi_script.h"
 
 static fc_request *start_send(const fc_comm *comm, int to, int64_t bytes) {

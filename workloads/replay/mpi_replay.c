@@ -1,6 +1,5 @@
 /* Replaying an MPI trace: each rank reads its own actions as it goes. */
 #include "kernels/kernels.h"
-#include "runtime/backend.h"
 #include "workloads/replay/mpi_script.h"
 #include "workloads/workloads.h"
 

@@ -1,7 +1,6 @@
 /* SimGrid's time-independent traces: lines of a rank, an action and numbers, as
  * src/smpi/internals/smpi_replay.cpp reads them. */
 #include "base/files.h"
-#include "runtime/backend.h"
 #include "workloads/replay/mpi_script.h"
 #include "workloads/replay/simgrid_files.h"
 
