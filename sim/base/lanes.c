@@ -1,6 +1,6 @@
 #include "base/lanes.h"
 
-#include "base/files.h"
+#include "base/output.h"
 
 #include <errno.h>
 #include <string.h>

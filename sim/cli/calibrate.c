@@ -1,5 +1,5 @@
 /* flopcast calibrate */
-#include "base/files.h"
+#include "base/output.h"
 #include "cli/command.h"
 #include "cli/measurements.h"
 #include "report/text.h"

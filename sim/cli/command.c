@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "base/config_file.h"
-#include "base/files.h"
+#include "base/output.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* flopcast compare */
-#include "base/files.h"
+#include "base/output.h"
 #include "cli/command.h"
 #include "engine/engine.h"
 #include "report/text.h"

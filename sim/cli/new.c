@@ -1,5 +1,5 @@
 /* flopcast new */
-#include "base/files.h"
+#include "base/output.h"
 #include "cli/command.h"
 #include "platform/starter.h"
 

@@ -2,7 +2,7 @@
 #include "validate/probe/probe.h"
 
 #include "base/config_file.h"
-#include "base/files.h"
+#include "base/output.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/progress.h"

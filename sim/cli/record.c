@@ -1,6 +1,7 @@
 /* flopcast record */
 #include "base/child.h"
 #include "base/files.h"
+#include "base/output.h"
 #include "cli/command.h"
 #include "trace/otf2_file.h"
 #include "validate/record/folder.h"

@@ -1,5 +1,5 @@
 /* flopcast validate */
-#include "base/files.h"
+#include "base/output.h"
 #include "cli/command.h"
 #include "cli/measurements.h"
 #include "cli/progress.h"

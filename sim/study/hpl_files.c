@@ -1,6 +1,6 @@
 #include "study/hpl_files.h"
 
-#include "base/files.h"
+#include "base/output.h"
 #include "workloads/linpack/hpl_dat.h"
 #include "workloads/workloads.h"
 

@@ -1,5 +1,6 @@
 #include "study/store.h"
 
+#include "base/output.h"
 #include "workloads/workloads.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * communicator, those of collectives too. Each stream of an accelerator is a location of its own. */
 #include "trace/archive.h"
 
-#include "base/files.h"
+#include "base/output.h"
 #include "trace/otf2_file.h"
 
 #include <errno.h>

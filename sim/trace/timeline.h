@@ -1,7 +1,7 @@
 /* An observer that writes the Trace Event Format, which Perfetto and chrome://tracing show. */
 #pragma once
 
-#include "base/files.h"
+#include "base/output.h"
 #include "trace/event.h"
 #include "trace/time_map.h"
 

@@ -3,6 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/files.h"
+#include "base/output.h"
 #include "platform/starter.h"
 #include "platform/topology.h"
 #include "report/html.h"

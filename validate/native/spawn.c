@@ -1,6 +1,6 @@
 /* Spawning, by MPI_Comm_spawn. The children are this program again. Their parents send them the job, which
  * they plan once more, and at their release take in their events. */
-#include "base/files.h"
+#include "base/output.h"
 #include "validate/native/state.h"
 #include "workloads/workloads.h"
 

@@ -2,6 +2,7 @@
 #include "workloads/replay/otf2.h"
 
 #include "base/files.h"
+#include "base/output.h"
 #include "base/units.h"
 
 #include <inttypes.h>
