@@ -73,6 +73,14 @@ else()
   set(FLOPCAST_CUDA OFF)
 endif()
 
+# A library of every source file in the folders that follow its kind.
+function(flopcast_library name kind)
+  list(TRANSFORM ARGN APPEND "/*.c" OUTPUT_VARIABLE c_files)
+  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE cpp_files)
+  file(GLOB sources CONFIGURE_DEPENDS ${c_files} ${cpp_files})
+  add_library(${name} ${kind} ${sources})
+endfunction()
+
 # Copies files to where the programs look for shipped ones: beside bin/, in share/flopcast/<folder>.
 function(flopcast_ship folder pattern)
   file(GLOB files CONFIGURE_DEPENDS ${pattern})

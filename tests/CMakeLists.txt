@@ -2,10 +2,8 @@ find_program(SMPIRUN smpirun)
 find_program(OTF2_PRINT otf2-print)
 
 # A suite is the file test_<suite>.c.
-set(suites agenda balance blocks cli collectives coupling deal detail docs energy explain files fit gpu_replay hpl_dat import kernels
-  limits load messages metamorphic modules native offload otf2 plugin published record report sar sharing simgrid_trace streams sweep tune validate)
-
-list(TRANSFORM suites REPLACE "(.+)" "test_\\1.c" OUTPUT_VARIABLE sources)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+list(TRANSFORM sources REPLACE "^test_(.+)[.]c$" "\\1" OUTPUT_VARIABLE suites)
 add_executable(flopcast-tests support.c ${sources})
 target_link_libraries(flopcast-tests PRIVATE fc_engine fc_report fc_workloads PkgConfig::Criterion PkgConfig::Zlib)
 target_compile_definitions(flopcast-tests PRIVATE FC_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
@@ -24,6 +22,23 @@ add_executable(mpi-program mpi_program.c)
 target_link_libraries(mpi-program PRIVATE MPI::MPI_C)
 set_target_properties(mpi-program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(faulty MODULE faulty_plugin.c)
+
+# Each file of programs/ is an MPI program, and each of plugins/ a plug-in, built under its own name in FC_BUILT.
+target_compile_definitions(flopcast-tests PRIVATE FC_BUILT="${CMAKE_CURRENT_BINARY_DIR}")
+file(GLOB helpers CONFIGURE_DEPENDS programs/*.c plugins/*.c)
+foreach(source IN LISTS helpers)
+  cmake_path(GET source STEM name)
+  if(source MATCHES "/plugins/[^/]+$")
+    add_library(${name} MODULE ${source})
+    target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/include)
+    target_link_libraries(${name} PRIVATE m)
+  else()
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE MPI::MPI_C PkgConfig::OTF2)
+  endif()
+  set_target_properties(${name} PROPERTIES PREFIX "" RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(flopcast-tests ${name})
+endforeach()
 add_dependencies(flopcast-tests faulty heat mpi-program flopcast flopcast-native gpu-rehearsal)
 
 if(FLOPCAST_SANITIZE)

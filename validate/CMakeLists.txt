@@ -1,16 +1,8 @@
-add_library(fc_evidence STATIC evidence/bandwidth_test.c evidence/chain_table.c evidence/evidence.c evidence/gpu_runs.c
-  evidence/hpcc.c evidence/hpl_log.c
-  evidence/imb.c evidence/importer.c evidence/netgauge.c evidence/netpipe.c evidence/osu.c evidence/pool.c
-  evidence/probe_file.c evidence/recorded.c)
+flopcast_library(fc_evidence STATIC evidence)
 target_link_libraries(fc_evidence PUBLIC fc_job fc_workloads)
 
 # For flopcast. The program that links it supplies the engine.
-add_library(fc_validation STATIC
-  compare/cases.c compare/comparison.c compare/drift.c compare/launch.c compare/naive.c compare/published.c
-  compare/published_runs.c compare/suite.c
-  couple/classes.c couple/document.c couple/points.c
-  fit/anchor.c fit/calibration.c fit/coupling_fit.c fit/draft.c fit/kernel_fit.c fit/least_squares.c fit/link_fit.c
-  fit/network_fit.c fit/pieces.c)
+flopcast_library(fc_validation STATIC compare couple fit)
 target_link_libraries(fc_validation PUBLIC fc_evidence fc_job fc_model fc_workloads)
 
 # A real rank without its messages.
@@ -27,8 +19,8 @@ if(FLOPCAST_MPI)
   target_link_libraries(fc_native PUBLIC fc_evidence fc_host_backend fc_job fc_workloads MPI::MPI_C PkgConfig::Hwloc)
 
   # Preloaded into users' programs, to which it shows only MPI's names.
-  add_library(flopcast-record MODULE record/calls.c record/collectives.c record/comms.c record/lifetime.c record/messages.c
-    record/requests.c record/unmodelled.c ${PROJECT_SOURCE_DIR}/sim/trace/otf2_file.c)
+  flopcast_library(flopcast-record MODULE record)
+  target_sources(flopcast-record PRIVATE ${PROJECT_SOURCE_DIR}/sim/trace/otf2_file.c)
   target_link_libraries(flopcast-record PRIVATE MPI::MPI_C PkgConfig::GLib PkgConfig::OTF2 ${CMAKE_DL_LIBS})
   target_compile_options(flopcast-record PRIVATE -ftls-model=initial-exec)
   target_link_options(flopcast-record PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/record/exports.map)
