@@ -8,7 +8,7 @@ static const char cluster[] =
     "network = { bandwidth = \"1 GB/s\"; L = \"10 us\"; };";
 
 /* Both sides of every change of algorithm. */
-static const int64_t lengths[] = {1, 300, 20011};
+static const int64_t lengths[] = {1, 300, 20011, 66001};
 
 static double *values(const fc_comm *comm, int64_t count, double first) {
     double *made = fc_alloc(comm->rank, (size_t)fc_doubles(count));

@@ -1,4 +1,5 @@
 /* Changes to a job or a machine whose effect is known without knowing the answer, on every workload. */
+#include "base/random.h"
 #include "tests/support.h"
 #include "workloads/workloads.h"
 
@@ -205,4 +206,137 @@ Test(metamorphic, every_rate_and_time_of_the_machine_moves_some_result) {
             moved = simulated_time(line_of(jobs[i], 1, "")) != g_array_index(times_s, double, i);
         cr_expect(moved, "...%.40s moves nothing", mark - 24);
     }
+}
+
+/* ---- A time never falls as a message or a problem grows, but where docs/models.md says that it can ---- */
+
+typedef struct {
+    const char *job, *key;
+    GArray *sizes;      /* of int64_t */
+    int64_t changes[3]; /* the first size of each further protocol or algorithm */
+} growth;
+
+static int by_size(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Sizes up to 8 MiB, from every range alike, and those on both sides of each change. */
+static void draw_sizes(growth *of) {
+    enum { DRAWS = 10 };
+    of->sizes = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (uint64_t draw = 0; draw < DRAWS; draw++) {
+        double octave = 23 * ((double)draw + fc_uniform(fc_hash(g_str_hash(of->job), draw))) / DRAWS;
+        g_array_append_vals(of->sizes, (int64_t[]){(int64_t)exp2(octave), (int64_t)exp2(octave) + 1}, 2);
+    }
+    for (const int64_t *change = of->changes; *change; change++)
+        g_array_append_vals(of->sizes, (int64_t[]){*change - 1, *change}, 2);
+    g_array_sort(of->sizes, by_size);
+    for (guint i = of->sizes->len - 1; i > 0; i--)
+        if (g_array_index(of->sizes, int64_t, i) == g_array_index(of->sizes, int64_t, i - 1))
+            g_array_remove_index(of->sizes, i);
+}
+
+/* Uneven shares stagger the ranks, so that their messages meet differently on a shared link: hence 1 %. */
+static void expect_no_fall(growth of) {
+    if (!of.sizes)
+        draw_sizes(&of);
+    g_autoptr(GArray) sizes = of.sizes;
+    const char *line = format("sweep %s --exact --json %s=", of.job, of.key);
+    for (guint i = 0; i < sizes->len; i++)
+        line = format("%s%s%" G_GINT64_FORMAT, line, i > 0 ? "," : "", g_array_index(sizes, int64_t, i));
+    const json_t *runs = runs_of(flopcast(line));
+    double longest_s = 0;
+    for (guint i = 0; i < sizes->len; i++) {
+        int64_t size = g_array_index(sizes, int64_t, i);
+        double time_s = number_at(runs, format("%u.time_s", i));
+        if (size == of.changes[0] || size == of.changes[1])
+            longest_s = 0;
+        cr_expect_geq(time_s, 0.99 * longest_s, "%s: %g s falls to %g at %s=%" G_GINT64_FORMAT, of.job,
+                      longest_s, time_s, of.key, size);
+        longest_s = MAX(longest_s, time_s);
+    }
+    cr_expect_gt(longest_s, number_at(runs, "0.time_s"), "%s", of.job);
+}
+
+/* Each sends all its messages by one protocol. */
+static const char *const *one_protocol_platforms(void) {
+    static const char *const kinds[][2] = {
+        {"1 TiB", "bandwidth = \"1 Gb/s\"; L = \"20 us\";"},
+        {"0 B",
+         "bandwidth = \"100 Gb/s\"; L = \"1 us\"; os = \"0.2 us\"; topology = \"torus\"; x = 4; y = 2;"}};
+    static const char *const names[] = {"eager.cfg", "rendezvous.cfg", NULL};
+    for (int i = 0; names[i]; i++)
+        scratch_file(names[i],
+                     format("format = 1; nodes = { n = { count = 8; cores = 4; memory = \"64 GiB\"; peak = "
+                            "\"20 Gflop/s\"; within = { rendezvous = \"%s\"; }; }; };"
+                            "network = { rendezvous = \"%s\"; %s };",
+                            kinds[i][0], kinds[i][0], kinds[i][1]));
+    return names;
+}
+
+static growth collective(const char *op, const char *platform, int64_t ranks) {
+    growth of = {format("collective op=%s -p %s ranks=%d", op, platform, (int)ranks), "bytes"};
+    bool power_of_two = (ranks & (ranks - 1)) == 0;
+    if (g_str_equal(op, "bcast") && ranks >= 8) {
+        of.changes[0] = (12 << 10) + 1;
+        of.changes[1] = power_of_two ? 512 << 10 : 0;
+    }
+    if (g_str_equal(op, "allreduce"))
+        of.changes[0] = (2 << 10) + 1;
+    if (g_str_equal(op, "allgather"))
+        of.changes[0] = ((power_of_two ? 512 << 10 : 80 << 10) + ranks - 1) / ranks;
+    return of;
+}
+
+Test(metamorphic, a_collective_gets_faster_with_size_only_where_its_algorithm_changes) {
+    for (const char *const *platform = one_protocol_platforms(); *platform; platform++)
+        for (const char *const *op = WORDS("bcast", "reduce", "allreduce", "allgather", "alltoall"); *op;
+             op++)
+            for (const int64_t *ranks = (const int64_t[]){5, 12, 16, 0}; *ranks; ranks++)
+                expect_no_fall(collective(*op, *platform, *ranks));
+}
+
+Test(metamorphic, a_broadcast_changes_algorithm_by_its_whole_size_and_not_by_a_ranks_share) {
+    const char *job = "collective -p example op=bcast ranks=256 bytes=";
+    double below_s = simulated_time(format("%s%d", job, 256 * (12 << 10) - 1));
+    for (int more = 0; more <= 256; more += 256)
+        assert_close(simulated_time(format("%s%d", job, 256 * (12 << 10) + more)), below_s, 1e-3);
+    cr_assert_lt(below_s, 1.5e-3, "a binomial tree takes 3 ms");
+}
+
+Test(metamorphic, a_message_gets_faster_with_size_only_where_its_protocol_changes) {
+    one_protocol_platforms();
+    for (const char *const *pattern = WORDS("bounce", "burst", "exchange"); *pattern; pattern++) {
+        const char *job = format("pingpong trips=2 pattern=%s -p", *pattern);
+        for (const char *const *platform = WORDS("eager.cfg", "rendezvous.cfg"); *platform; platform++)
+            expect_no_fall((growth){format("%s %s", job, *platform), "bytes"});
+        expect_no_fall((growth){format("%s example", job), "bytes", NULL, {64 << 10}});
+        expect_no_fall((growth){format("%s example layout.nodes=1", job), "bytes", NULL, {4 << 10}});
+    }
+}
+
+/* Linpack's pivots, and so the rows that it swaps, are drawn anew for each n. So it grows by whole blocks. */
+Test(metamorphic, a_larger_problem_never_takes_less_time) {
+    const struct {
+        const char *job, *key;
+        int64_t first, step;
+    } problems[] = {{"linpack nb=16 grid=2x3", "n", 250, 16},
+                    {"linpack nb=16 grid=3x4 bcast=4 swap=1", "n", 256, 16},
+                    {"halo grid=2x3 steps=4", "n", 510, 1},
+                    {"adi grid=2x2 steps=2", "n", 20, 1},
+                    {"pic particles=4 steps=2 iterations=3", "n", 128, 16},
+                    {FC_PLUGIN_FILE " ranks=6 steps=5", "cells", 6000, 1}};
+    for (const char *const *platform = one_protocol_platforms(); *platform; platform++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(problems); i++) {
+            growth of = {format("%s -p %s", problems[i].job, *platform), problems[i].key,
+                         g_array_new(FALSE, FALSE, sizeof(int64_t))};
+            for (int64_t step = 0; step < 8; step++)
+                g_array_append_vals(of.sizes, &(int64_t){problems[i].first + step * problems[i].step}, 1);
+            expect_no_fall(of);
+        }
+    }
+    expect_no_fall((growth){"streams -p k20 streams=3 kernels=2", "copy"});
+    expect_no_fall((growth){"sar -p k20 frames=4", "size",
+                            g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                                (int64_t[]){32, 64, 128, 256, 512, 1024}, 6)});
 }

@@ -3,8 +3,14 @@
 
 enum { TAG = FC_TAG_COLLECTIVE };
 
-/* Where that paper changes from the algorithm for short messages to the one for long ones. */
-enum { LONG_BCAST_BYTES = 12 << 10, LONG_REDUCE_BYTES = 2 << 10, LONG_ALLGATHER_BYTES = 512 << 10 };
+/* Where that paper, and MPICH, change algorithm. Each size is of the whole buffer. */
+enum {
+    SHORT_BCAST_BYTES = 12 << 10,
+    FEWEST_RANKS_TO_SCATTER = 8,
+    SHORT_REDUCE_BYTES = 2 << 10,
+    LONG_BYTES = 512 << 10,
+    LONG_BRUCK_BYTES = 80 << 10
+};
 
 static void shift(const fc_comm *comm, int distance, fc_data out, fc_data in, int64_t bytes) {
     fc_request *incoming = fc_irecv(comm, (comm->me + comm->size - distance) % comm->size, TAG, in, bytes);
@@ -14,6 +20,10 @@ static void shift(const fc_comm *comm, int distance, fc_data out, fc_data in, in
 
 static int power_of_two_within(int count) {
     return 1 << (g_bit_storage((gulong)count) - 1);
+}
+
+static bool is_power_of_two(int count) {
+    return count == power_of_two_within(count);
 }
 
 static fc_ring ring_of(const fc_comm *comm, int root, fc_data data, int64_t units, int64_t unit_bytes) {
@@ -33,19 +43,44 @@ void fc_barrier(const fc_comm *comm) {
         shift(comm, distance, fc_control(NULL), fc_control(NULL), 0);
 }
 
-/* A binomial tree, or scatter and roll once each rank's piece is long. */
+static void bcast_down_tree(const fc_ring *ring) {
+    for (int span = power_of_two_within(ring->size); span > 0; span /= 2) {
+        if (ring->me % (2 * span) == span)
+            fc_recv(ring->comm, fc_ring_member(ring, ring->me - span), TAG, ring->data, ring->units);
+        else if (ring->me % (2 * span) == 0 && ring->me + span < ring->size)
+            fc_send(ring->comm, fc_ring_member(ring, ring->me + span), TAG, ring->data, ring->units);
+    }
+}
+
+/* Gives half of bytes [first, end) to the partner at `span`, goes on with the other half, then swaps halves.
+ * The longest messages go to the nearest ranks, so they stay within nodes. */
+static void scatter_and_double(const fc_ring *ring, int span, int64_t first, int64_t end) {
+    if (span >= ring->size)
+        return;
+    int partner = fc_ring_member(ring, ring->me ^ span);
+    int64_t bounds[3] = {first, first + (end - first) / 2, end};
+    const int64_t *mine = ring->me & span ? bounds + 1 : bounds;
+    const int64_t *theirs = ring->me & span ? bounds : bounds + 1;
+    fc_data own = fc_skip(ring->data, mine[0]);
+    fc_data other = fc_skip(ring->data, theirs[0]);
+    if (ring->me < span)
+        fc_send(ring->comm, partner, TAG, other, theirs[1] - theirs[0]);
+    else if (ring->me < 2 * span)
+        fc_recv(ring->comm, partner, TAG, own, mine[1] - mine[0]);
+    scatter_and_double(ring, span * 2, mine[0], mine[1]);
+    fc_exchange(ring->comm, partner, TAG, own, mine[1] - mine[0], other, theirs[1] - theirs[0]);
+}
+
+/* A binomial tree, or a scatter and then an allgather, by doubling or round the ring. */
 void fc_bcast(const fc_comm *comm, int root, fc_data data, int64_t bytes) {
     fc_ring ring = ring_of(comm, root, data, bytes, 1);
-    if (comm->size > 2 && bytes / comm->size >= LONG_BCAST_BYTES) {
+    if (comm->size < FEWEST_RANKS_TO_SCATTER || bytes <= SHORT_BCAST_BYTES) {
+        bcast_down_tree(&ring);
+    } else if (bytes < LONG_BYTES && is_power_of_two(comm->size)) {
+        scatter_and_double(&ring, 1, 0, bytes);
+    } else {
         fc_ring_scatter(&ring);
         fc_ring_roll(&ring);
-        return;
-    }
-    for (int span = power_of_two_within(comm->size); span > 0; span /= 2) {
-        if (ring.me % (2 * span) == span)
-            fc_recv(comm, fc_ring_member(&ring, ring.me - span), TAG, data, bytes);
-        else if (ring.me % (2 * span) == 0 && ring.me + span < comm->size)
-            fc_send(comm, fc_ring_member(&ring, ring.me + span), TAG, data, bytes);
     }
 }
 
@@ -113,7 +148,8 @@ void fc_allreduce(const fc_comm *comm, const fc_reduction *reduction) {
     }
     if (partner < comm->size)
         absorb(comm, partner, reduction);
-    if (reduction->divisible && reduction->bytes > LONG_REDUCE_BYTES && reduction->bytes >= fc_doubles(ranks))
+    if (reduction->divisible && reduction->bytes > SHORT_REDUCE_BYTES &&
+        reduction->bytes >= fc_doubles(ranks))
         halve_recursively(comm, ranks, 1, reduction, 0, reduction->bytes);
     else
         double_recursively(comm, ranks, reduction);
@@ -132,7 +168,7 @@ static void post_pieces(const fc_comm *comm, bool sending, int peer, fc_data dat
 
 /* Bruck's doubling, in place, or the roll for a long result. */
 void fc_allgather(const fc_comm *comm, fc_data data, int64_t bytes) {
-    if (bytes * comm->size >= LONG_ALLGATHER_BYTES) {
+    if (bytes * comm->size >= (is_power_of_two(comm->size) ? LONG_BYTES : LONG_BRUCK_BYTES)) {
         fc_ring ring = ring_of(comm, 0, data, comm->size, bytes);
         fc_ring_roll(&ring);
         return;
