@@ -1,5 +1,7 @@
 #include "base/files.h"
 
+#include "base/held.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +65,7 @@ GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error) {
     return close_read(file, path, error) ? g_steal_pointer(&bytes) : NULL;
 }
 
-char *fc_text_read(const char *path, int most_mib, GError **error) {
+static char *read_text(const char *path, int most_mib, GError **error) {
     size_t most_bytes = (size_t)most_mib << 20U;
     g_autoptr(GString) content = fc_bytes_read(path, most_bytes + 1, error);
     if (!content)
@@ -82,6 +84,16 @@ char *fc_text_read(const char *path, int most_mib, GError **error) {
     }
     g_autofree char *text = g_utf8_make_valid(bytes, (gssize)length);
     return with_plain_line_ends(after_byte_order_mark(text));
+}
+
+/* Returns a text that was just made, or if inputs are held a copy of it. */
+static char *holding(const char *kind, const char *name, char *text) {
+    return text && fc_hold(kind, name, text) ? g_strdup(text) : text;
+}
+
+char *fc_text_read(const char *path, int most_mib, GError **error) {
+    const char *held = fc_held("text", path);
+    return held ? g_strdup(held) : holding("text", path, read_text(path, most_mib, error));
 }
 
 bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, GError **error), void *context,
@@ -153,16 +165,14 @@ static bool is_file(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
-char *fc_file_find(const char *name, const char *directory, const char *kind, const char *where,
-                   GError **error) {
-    bool as_given = !directory || g_str_equal(directory, ".") || g_path_is_absolute(name);
-    g_autofree char *path = as_given ? g_strdup(name) : g_build_filename(directory, name, NULL);
+static char *find(const char *name, const char *path, const char *kind, const char *where, GError **error) {
     if (is_file(path))
-        return g_steal_pointer(&path);
+        return g_strdup(path);
 
     g_auto(GStrv) names = fc_shipped_names(kind);
-    if (g_strv_contains((const char *const *)names, name))
-        return fc_shipped_path(kind, name);
+    g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "_ ", '-');
+    if (g_strv_contains((const char *const *)names, plain))
+        return fc_shipped_path(kind, plain);
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
         fc_refuse(error, where, "'%s' is a directory, not a %s file", path, kind);
     } else if (strchr(name, '/') || g_str_has_suffix(name, ".cfg")) {
@@ -172,4 +182,13 @@ char *fc_file_find(const char *name, const char *directory, const char *kind, co
         fc_refuse(error, where, "'%s' is neither a file nor a shipped %s; %s", name, kind, hint);
     }
     return NULL;
+}
+
+char *fc_file_find(const char *name, const char *directory, const char *kind, const char *where,
+                   GError **error) {
+    bool as_given = !directory || g_str_equal(directory, ".") || g_path_is_absolute(name);
+    g_autofree char *path = as_given ? g_strdup(name) : g_build_filename(directory, name, NULL);
+    g_autofree char *request = g_strconcat(name, "\n", path, NULL);
+    const char *held = fc_held(kind, request);
+    return held ? g_strdup(held) : holding(kind, request, find(name, path, kind, where, error));
 }

@@ -12,7 +12,7 @@ GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error);
 void fc_note_input(const char *path);
 bool fc_was_read(const char *path);
 
-/* A file as valid UTF-8 whose every line ends in "\n", however it was saved. */
+/* A file as valid UTF-8 whose every line ends in "\n", however it was saved. See also held.h. */
 char *fc_text_read(const char *path, int most_mib, GError **error);
 
 /* Hands each line of a file of any length to `take`, without the spaces round it, unless it is empty or
@@ -20,8 +20,8 @@ char *fc_text_read(const char *path, int most_mib, GError **error);
 bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, GError **error), void *context,
                    GError **error);
 
-/* Resolves `name` as a path from `directory` (NULL for the working one), then as a shipped file.
- * `kind` is "platform" or "job"; `where` locates the request in messages. */
+/* Resolves `name` as a path from `directory` (NULL for the working one), then as a shipped file,
+ * in any case. `kind` is "platform" or "job"; `where` locates the request in messages. */
 char *fc_file_find(const char *name, const char *directory, const char *kind, const char *where,
                    GError **error);
 
