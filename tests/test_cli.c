@@ -127,11 +127,11 @@ Test(cli, a_timeline_changes_nothing_and_covers_the_run) {
 
 Test(cli, a_refused_run_overwrites_nothing) {
     const char *path = scratch_file("t.json", "[1]");
-    assert_refused("run linpack -p example nb=0 --timeline t.json", "nb=0");
+    assert_refused("run linpack -p example nb=0 --timeline t.json --force", "nb=0");
     cr_assert_eq(json_array_size(json_file(path)), 1);
     scratch_file("base.cfg", "format = 1; base = \"example\";");
     scratch_file("own.cfg", "format = 1; base = \"base.cfg\";");
-    assert_refused("run pingpong -p own.cfg --timeline ./base.cfg", "one of the run's inputs");
+    assert_refused("run pingpong -p own.cfg --timeline ./base.cfg", "exists already");
     assert_refused("run " SMALL " --timeline missing/t.json", "cannot write there");
 }
 

@@ -130,7 +130,7 @@ Test(gpu_replay, a_damaged_trace_is_refused_at_its_line) {
     assert_refused(format("replay %s -p dahu", scratch_file("t.json", kineto_text())),
                    "no rank has an accelerator");
     assert_refused("replay t.json gpu=3", "of that GPU");
-    assert_refused("replay t.json --timeline t.json", "one of the run's inputs");
+    assert_refused("replay t.json --timeline t.json", "exists already");
 }
 
 Test(gpu_replay, real_traces_replay_better_than_naive_models) {

@@ -1,5 +1,4 @@
 /* flopcast calibrate */
-#include "base/output.h"
 #include "cli/command.h"
 #include "cli/measurements.h"
 #include "report/text.h"
@@ -102,7 +101,7 @@ static fc_config *load_base(const char *name, GError **error) {
 static bool publish(const fc_arguments *arguments, const fc_calibration *calibration, GError **error) {
     g_autofree char *text = fc_calibration_text(calibration);
     g_autofree char *name = g_filename_display_name(arguments->output);
-    if (!fc_text_write(arguments->output, text, error))
+    if (!fc_output_write(arguments->output, text, error))
         return false;
     json_object_set_new(json_object_get(calibration->report, "platform"), "name", json_string(name));
     g_autoptr(GString) out = g_string_new(NULL);

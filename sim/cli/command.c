@@ -1,10 +1,11 @@
 #include "cli/command.h"
 
 #include "base/config_file.h"
-#include "base/output.h"
+#include "base/options.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 void fc_print(const char *text) {
     (void)fputs(text, stdout);
@@ -24,12 +25,9 @@ void fc_print_json(const char *key, const json_t *value) {
 bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
                 fc_page_writer *page, GError **error) {
     g_autoptr(GString) out = g_string_new(NULL);
-    if (arguments->report) {
+    if (arguments->report)
         page(out, document);
-        if (!fc_output_check(arguments->report, error))
-            return false;
-    }
-    bool written = !arguments->report || fc_text_write(arguments->report, out->str, error);
+    bool written = !arguments->report || fc_output_write(arguments->report, out->str, error);
     g_string_truncate(out, 0);
     if (arguments->json)
         fc_print_json(NULL, document);
@@ -70,8 +68,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
         {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,
          "the ranks in it; by default 0-15", "A-B|all"},
-        {"otf2", 0, 0, G_OPTION_ARG_FILENAME, &into->otf2,
-         "write the run as an OTF2 archive, in a new folder", "DIR"},
+        {"otf2", 0, 0, G_OPTION_ARG_FILENAME, &into->otf2, "write the run as an OTF2 archive, in a folder",
+         "DIR"},
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,
          "add an interval, from N more runs with the platform's variation", "N"},
         {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "speed, the default, or efficiency", "AIM"},
@@ -80,7 +78,7 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit, "write HPL.dat, a rank file and the launch line",
          "DIR"},
         {"workers", 0, 0, G_OPTION_ARG_FILENAME, &into->workers,
-         "points at a time; by default one on each core", "N"},
+         "simulations at a time; by default one on each core", "N"},
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &into->directory,
          "where finished points are kept; by default ~/.cache/flopcast", "DIR"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &into->csv, "print CSV instead of a table", NULL},
@@ -93,6 +91,7 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"launcher", 0, 0, G_OPTION_ARG_FILENAME, &into->launcher,
          "what starts the ranks; by default mpirun, two on this host", "COMMAND"},
     };
+    const GOptionEntry force = {"force", 0, 0, G_OPTION_ARG_NONE, &into->force, FC_FORCE_HELP, NULL};
     const GOptionEntry common[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &into->json, "print JSON instead of text", NULL},
         {"help", 'h', 0, G_OPTION_ARG_NONE, help, "print this", NULL},
@@ -102,6 +101,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         if (g_strv_contains(command->options, own[i].long_name))
             g_array_append_val(options, own[i]);
+    if (g_strv_contains(command->options, "output") || g_strv_contains(command->options, "report"))
+        g_array_append_val(options, force);
     g_array_append_vals(options, common, G_N_ELEMENTS(common));
     return (GOptionEntry *)(void *)g_array_free(options, FALSE);
 }
@@ -112,6 +113,28 @@ static bool show_help(const fc_program *program, const fc_command *command, cons
     return true;
 }
 
+/* Every file and folder that an option names for writing. One that takes stdout sends the text to stderr. */
+static bool declare_outputs(const fc_command *command, const fc_arguments *arguments, GError **error) {
+    const struct {
+        const char *path;
+        const fc_output_kind *kind;
+    } outputs[] = {{arguments->output, command->output ? command->output : &fc_platform_output},
+                   {arguments->emit, &fc_hpl_output},
+                   {arguments->otf2, &fc_archive_output},
+                   {arguments->timeline, &fc_timeline_output},
+                   {arguments->report, &fc_report_output}};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
+        if (outputs[i].path && !fc_output_declare(outputs[i].path, outputs[i].kind, arguments->force, error))
+            return false;
+    if (!fc_output_has_stdout())
+        return true;
+    if (arguments->json || arguments->csv)
+        return fc_refuse(error, arguments->json ? "--json" : "--csv",
+                         "another output goes to stdout too; give that one a file");
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return true;
+}
+
 static bool run_command(const fc_program *program, const fc_command *command, int argc, char **argv,
                         GError **error) {
     fc_arguments arguments = {0};
@@ -119,15 +142,15 @@ static bool run_command(const fc_program *program, const fc_command *command, in
     g_autoptr(GOptionEntry) options = options_of(command, &arguments, &help);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_add_main_entries(context, options, NULL);
-    g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse(context, &argc, &argv, &cause))
-        return fc_refuse(error, NULL, "%s; see %s %s --help", cause->message, program->name, command->name);
+    g_autofree char *name = g_strjoin(" ", program->name, command->name, NULL);
+    if (!fc_options_parse(context, options, &argc, &argv, name, error))
+        return false;
     if (help)
         return show_help(program, command, options);
     if (!arguments.words)
         arguments.words = g_new0(char *, 1);
-    return (!arguments.report || fc_output_check(arguments.report, error)) && command->run(&arguments, error);
+    bool declared = program->silent || declare_outputs(command, &arguments, error);
+    return (program->agree ? program->agree(error) : declared) && command->run(&arguments, error);
 }
 
 /* The manual page, which is the help of every command. */

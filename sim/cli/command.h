@@ -1,13 +1,14 @@
 /* Subcommands: choosing one, reading its options, and printing what it returns. */
 #pragma once
 
+#include "base/output.h"
 #include "batch/batch.h"
 #include "report/html.h"
 
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
     GStrv words; /* the arguments that are not options */
-    gboolean json, exact, anchor, published, csv;
+    gboolean json, exact, anchor, published, csv, force;
     char *platform, *dat, *timeline, *timeline_ranks, *output, *launcher, *samples;
     char *report, *workers, *directory, *aim, *budget, *emit, *otf2;
 } fc_arguments;
@@ -16,8 +17,9 @@ typedef struct {
     const char *name;
     const char *usage; /* its arguments */
     const char *summary;
-    const char *const *options;    /* long names, besides json; ends with NULL */
+    const char *const *options;    /* long names, besides json and force; ends with NULL */
     const fc_setting *const *keys; /* its own; ends with NULL, or is NULL */
+    const fc_output_kind *output;  /* what -o names; NULL for a platform */
     const char *examples;
     bool takes_job; /* so that its help lists the workloads' keys */
     bool (*run)(const fc_arguments *arguments, GError **error);
@@ -28,6 +30,7 @@ typedef struct {
     const char *summary;
     const fc_command *const *commands; /* ends with NULL */
     bool silent;                       /* as all processes of a native run are, but the first */
+    bool (*agree)(GError **error);     /* whether all processes may go on; NULL if there is only this one */
 } fc_program;
 
 extern const fc_command fc_run_command, fc_record_command, fc_replay_command, fc_compare_command,

@@ -1,5 +1,4 @@
 /* flopcast compare */
-#include "base/output.h"
 #include "cli/command.h"
 #include "engine/engine.h"
 #include "report/text.h"
@@ -15,7 +14,9 @@ static bool simulate_side(const fc_arguments *arguments, char *const *words, fc_
     g_autofree char *name = g_uuid_string_random();
     g_autofree char *folder = g_build_filename(g_get_tmp_dir(), name, NULL);
     g_autoptr(json_t) run =
-        job ? fc_simulate(job, &(fc_run_options){.exact = arguments->exact, .archive = folder}, error) : NULL;
+        job && fc_output_declare(folder, &fc_archive_output, false, error)
+            ? fc_simulate(job, &(fc_run_options){.exact = arguments->exact, .archive = folder}, error)
+            : NULL;
     G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
     bool read = run && fc_side_read(side, folder, error);
     fc_folder_remove(folder);

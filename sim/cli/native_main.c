@@ -43,6 +43,7 @@ int main(int argc, char **argv) {
         return fc_program_run(&program, argc, argv);
     fc_native_start();
     program.silent = fc_native_process() > 0;
+    program.agree = fc_native_agree;
     int status = fc_native_is_spawned() ? fc_native_serve_parents() : fc_program_run(&program, argc, argv);
     fc_native_stop();
     return status;

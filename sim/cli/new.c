@@ -1,20 +1,17 @@
 /* flopcast new */
-#include "base/output.h"
 #include "cli/command.h"
 #include "platform/starter.h"
 
-/* A platform that is there may hold a user's edits, so it is never replaced. */
 static bool new (const fc_arguments *arguments, GError **error) {
     g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
     const char *path = arguments->output;
     for (GStrv word = arguments->words; *word; word++)
         if (g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
             return fc_refuse(error, *word, "edit the file for this; see flopcast new --help");
-    g_autofree char *text =
+    g_autofree char *bare =
         fc_apply_words(keys, arguments->words, false, error) ? fc_starter_text(keys, error) : NULL;
-    if (text && path && g_file_test(path, G_FILE_TEST_EXISTS))
-        return fc_refuse(error, path, "exists already; expected a new name");
-    if (!text || (path && !(fc_output_check(path, error) && fc_text_write(path, text, error))))
+    g_autofree char *text = bare ? fc_output_sealed(&fc_platform_output, bare) : NULL;
+    if (!text || (path && !(fc_output_check(path, error) && fc_output_write(path, text, error))))
         return false;
     g_autoptr(json_t) made = json_pack("{s:s, s:o*}", "text", text, "file", path ? fc_json_text(path) : NULL);
     g_autofree char *said =

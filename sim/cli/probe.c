@@ -2,7 +2,6 @@
 #include "validate/probe/probe.h"
 
 #include "base/config_file.h"
-#include "base/output.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/progress.h"
@@ -76,7 +75,7 @@ static void publish(const fc_arguments *arguments, json_t *probe, json_t *run, G
                                            run ? json_pack("[O]", run) : NULL);
     g_autofree char *compact = json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(5));
     g_autofree char *text = g_strconcat(compact, "\n", NULL);
-    if (arguments->output && !fc_text_write(arguments->output, text, error))
+    if (arguments->output && !fc_output_write(arguments->output, text, error))
         return;
     g_autoptr(GString) out = g_string_new(NULL);
     if (!arguments->json)
@@ -120,6 +119,7 @@ const fc_command fc_probe_command = {
     .usage = "-o FILE [KEY=VALUE...]",
     .summary = "Measure the kernels and messages of the machine, for flopcast calibrate",
     .options = (const char *const[]){"output", NULL},
+    .output = &fc_probe_output,
     .keys = (const fc_setting *const[]){settings, NULL},
     .examples = "  mpirun -np 2 flopcast-native probe -o probe.json\n"
                 "  srun -N 2 --ntasks-per-node 32 flopcast-native probe -o probe.json seconds=120\n"
@@ -180,6 +180,7 @@ const fc_command fc_trial_command = {
     .usage = "JOB|WORKLOAD [KEY=VALUE...] -o FILE",
     .summary = "Run a job in the middle of a short probe, as flopcast validate does for each case",
     .options = (const char *const[]){"output", NULL},
+    .output = &fc_probe_output,
     .examples = "  mpirun -np 2 flopcast-native trial pingpong bytes=1000 -o trial.json\n",
     .takes_job = true,
     .run = trial};

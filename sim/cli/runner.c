@@ -33,8 +33,6 @@ static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, 
     g_autoptr(fc_job) job = fc_batch_job(batch, 0, error);
     if (timeline->first_rank >= job->ranks)
         return fc_refuse(error, "--timeline-ranks", "the job has only ranks 0 to %d", job->ranks - 1);
-    if (arguments->report && g_str_equal(arguments->report, arguments->timeline))
-        return fc_refuse(error, arguments->report, "--report and --timeline need a file each");
     return fc_output_check(arguments->timeline, error);
 }
 
@@ -42,7 +40,7 @@ static bool check_archive(const char *folder, const fc_batch *batch, GError **er
     if (batch->count > 1)
         return fc_refuse(error, "--otf2", "it holds one run, and there are %d; choose one with KEY=VALUE",
                          batch->count);
-    return fc_folder_check(folder, error);
+    return fc_output_check(folder, error);
 }
 
 /* Rows appear as their runs end, under one heading. */
@@ -91,8 +89,7 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
     g_autoptr(fc_batch) batch = fc_batch_new(order, runner->launched, error);
     bool valid =
         batch && (runner->silent || (read_timeline(arguments, batch, &options.timeline, error) &&
-                                     (!arguments->otf2 || check_archive(arguments->otf2, batch, error)) &&
-                                     (!arguments->report || fc_output_check(arguments->report, error))));
+                                     (!arguments->otf2 || check_archive(arguments->otf2, batch, error))));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;
     g_autoptr(json_t) runs = json_array();

@@ -4,8 +4,6 @@
 #include "workloads/linpack/hpl_dat.h"
 #include "workloads/workloads.h"
 
-#include <errno.h>
-
 static const char *const names[] = {"HPL.dat", "rankfile", "launch.sh"};
 
 json_t *fc_hpl_patches(const fc_job *job) {
@@ -25,22 +23,8 @@ json_t *fc_hpl_patches(const fc_job *job) {
     return patches;
 }
 
-static bool check_names(const char *directory, GError **error) {
-    if (!g_file_test(directory, G_FILE_TEST_EXISTS))
-        return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_build_filename(directory, names[i], NULL);
-        if (!fc_output_check(path, error))
-            return false;
-    }
-    return true;
-}
-
 bool fc_hpl_files_check(const char *directory, GError **error) {
-    g_autofree char *stock = g_build_filename(directory, "stock", NULL);
-    if (g_mkdir_with_parents(directory, 0777) != 0)
-        return fc_refuse(error, directory, "cannot make this directory: %s", g_strerror(errno));
-    return check_names(directory, error) && check_names(stock, error);
+    return fc_output_check(directory, error);
 }
 
 /* Hosts are numbered within the allocation, as the platform's nodes are. A lone host has no allocation,
@@ -80,20 +64,28 @@ static char *launch_script(const fc_job *job) {
     return g_string_free(out, FALSE);
 }
 
-bool fc_hpl_files_write(const fc_job *job, const char *directory, json_t *written, GError **error) {
+static bool add_files(const fc_staging *staging, const char *within, const fc_job *job, json_t *written,
+                      GError **error) {
     g_autoptr(json_t) settings = fc_job_settings_json(job);
     g_autofree char *dat = fc_hpl_dat_text(settings);
     g_autofree char *ranks = rank_file(job);
     g_autofree char *script = launch_script(job);
     const char *texts[] = {dat, ranks, script};
-    if (g_mkdir_with_parents(directory, 0777) != 0)
-        return fc_fail(error, "%s: cannot make this directory: %s", directory, g_strerror(errno));
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_build_filename(directory, names[i], NULL);
+        g_autofree char *name = g_build_filename(within, names[i], NULL);
+        g_autofree char *path = g_build_filename(staging->folder, name, NULL);
         g_autofree char *shown = g_filename_display_name(path);
-        if (!fc_text_write(path, texts[i], error))
+        if (!fc_staging_add(staging, name, texts[i], error))
             return false;
         json_array_append_new(written, json_string(shown));
     }
     return true;
+}
+
+bool fc_hpl_files_write(const char *folder, const fc_job *best, const fc_job *stock, json_t *written,
+                        GError **error) {
+    g_autoptr(fc_staging) staging = fc_staging_new(folder, error);
+    return staging && add_files(staging, "", best, written, error) &&
+           (!stock || add_files(staging, fc_hpl_output.subfolder, stock, written, error)) &&
+           fc_staging_publish(staging, error);
 }

@@ -158,10 +158,8 @@ static json_t *runs_of(const fc_trials *trials, const GPtrArray *finalists, doub
 static bool emit(const char *directory, const GPtrArray *finalists, json_t *written, GError **error) {
     const fc_trial *best = finalists->pdata[0];
     const fc_trial *stock = leader_of(finalists, true);
-    g_autofree char *below = g_build_filename(directory, "stock", NULL);
-    if (!fc_hpl_files_write(best->job, directory, written, error))
-        return false;
-    return !stock || stock == best || fc_hpl_files_write(stock->job, below, written, error);
+    return fc_hpl_files_write(directory, best->job, stock && stock != best ? stock->job : NULL, written,
+                              error);
 }
 
 static bool check_request(const fc_tune_request *request, const fc_job *start, GError **error) {

@@ -5,7 +5,6 @@
 #include "base/output.h"
 #include "trace/otf2_file.h"
 
-#include <errno.h>
 #include <math.h>
 
 /* The part of an event that is kept. */
@@ -199,22 +198,16 @@ bool fc_archive_write(fc_archive *archive, const fc_cast *cast, const fc_time_ma
                       const json_t *properties, GError **error) {
     if (!fc_lanes_close(archive->events, error))
         return false;
-    G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
-    g_autofree char *folder = g_canonicalize_filename(archive->folder, NULL);
-    g_autofree char *draft = g_strconcat(folder, ".XXXXXX", NULL);
-    if (!g_mkdtemp_full(draft, 0777))
-        return fc_fail(error, "%s: cannot make a folder there: %s", archive->folder, g_strerror(errno));
+    g_autoptr(fc_staging) staging = fc_staging_new(archive->folder, error);
+    if (!staging)
+        return false;
     g_autoptr(json_t) regions = json_object();
     g_autoptr(GArray) locations =
         g_array_set_size(g_array_new(FALSE, TRUE, sizeof(location)), (guint)cast->ranks);
     g_autoptr(GHashTable) streams = g_hash_table_new_full(g_int_hash, g_int_equal, g_free, g_free);
-    write_all(&(scribe){fc_otf2_create(draft, cast->ranks), cast, map, regions, locations, streams},
+    write_all(&(scribe){fc_otf2_create(staging->path, cast->ranks), cast, map, regions, locations, streams},
               archive->events, properties);
     const char *trouble = fc_signal_is_waiting() ? "it was interrupted" : fc_otf2_complaint();
-    if (!trouble && rename(draft, folder) == 0)
-        return true;
-    fc_fail(error, "%s: cannot write the archive: %s", archive->folder,
-            trouble ? trouble : g_strerror(errno));
-    fc_folder_remove(draft);
-    return false;
+    return trouble ? fc_fail(error, "%s: cannot write the archive: %s", archive->folder, trouble)
+                   : fc_staging_publish(staging, error);
 }

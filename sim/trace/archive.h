@@ -17,6 +17,6 @@ bool fc_archive_open(fc_archive *archive, const char *folder, GError **error);
 void fc_archive_clear(fc_archive *archive);
 void fc_archive_observe(fc_archive *archive, const fc_event *event);
 
-/* `properties` are strings by their OTF2 names. The folder appears whole, or not at all. */
+/* `properties` are strings by their OTF2 names. The folder must be a declared output. */
 bool fc_archive_write(fc_archive *archive, const fc_cast *cast, const fc_time_map *map,
                       const json_t *properties, GError **error);

@@ -1,5 +1,7 @@
 /* flopcast-gpu, which probes a GPU and runs streams and sar on it under each way of sharing. */
 #include "base/config_file.h"
+#include "base/options.h"
+#include "base/output.h"
 #include "base/statistics.h"
 #include "base/units.h"
 #include "validate/gpu/gpu.h"
@@ -47,12 +49,12 @@ static const char *no_comment(const char *key) {
 
 static bool write_files(const char *directory, const fc_config *platform, const json_t *document,
                         GError **error) {
-    g_autofree char *platform_path = g_build_filename(directory, "device.cfg", NULL);
-    g_autofree char *runs_path = g_build_filename(directory, "runs.json", NULL);
     g_autofree char *runs = json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
     g_autoptr(GString) text = g_string_new(NULL);
     fc_config_write(text, platform, no_comment);
-    return fc_text_write(platform_path, text->str, error) && fc_text_write(runs_path, runs, error);
+    g_autoptr(fc_staging) staging = fc_staging_new(directory, error);
+    return staging && fc_staging_add(staging, "device.cfg", text->str, error) &&
+           fc_staging_add(staging, "runs.json", runs, error) && fc_staging_publish(staging, error);
 }
 
 static void print_runs(const json_t *runs) {
@@ -70,8 +72,6 @@ static bool measure(const char *directory, int rounds, bool quick, bool json, GE
     const char *why = NULL;
     if (fc_measured_backend->count(&why) == 0)
         return fc_fail(error, "there is no GPU to use: %s", why);
-    if (g_mkdir_with_parents(directory, 0777) != 0)
-        return fc_refuse(error, directory, "cannot make this directory: %s", g_strerror(errno));
     g_autoptr(fc_config) platform = fc_config_new(FC_GROUP, NULL, NULL);
     fc_config_set(platform, "base", "workstation", NULL);
     fc_config *accelerator = fc_config_group(
@@ -99,23 +99,23 @@ int main(int argc, char **argv) {
     int rounds = 5;
     gboolean json = FALSE;
     gboolean quick = FALSE;
+    gboolean force = FALSE;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &directory, "where to write device.cfg and runs.json",
          "DIR"},
         {"rounds", 0, 0, G_OPTION_ARG_INT, &rounds, "how often each run is timed; by default 5", "N"},
         {"quick", 0, 0, G_OPTION_ARG_NONE, &quick, "time only the first job", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, FC_FORCE_HELP, NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &json, "print JSON instead of text", NULL},
         {0}};
     g_autoptr(GOptionContext) context = g_option_context_new("-o DIR");
     g_option_context_set_summary(context, summary);
-    g_option_context_add_main_entries(context, options, NULL);
-    g_autoptr(GError) cause = NULL;
     g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(context, &argc, &argv, &cause) || argc > 1 || !directory || rounds < 1 ||
-        rounds > 1000)
-        fc_refuse(&error, NULL, "%s; see flopcast-gpu --help",
-                  cause ? cause->message : "expected -o DIR, and from 1 to 1,000 rounds");
-    else if (!measure(directory, rounds, quick, json, &error) && !error)
+    if (fc_options_parse(context, options, &argc, &argv, "flopcast-gpu", &error) &&
+        (argc > 1 || !directory || rounds < 1 || rounds > 1000))
+        fc_refuse(&error, NULL, "expected -o DIR, and from 1 to 1,000 rounds; see flopcast-gpu --help");
+    if (!error && fc_output_declare(directory, &fc_gpu_output, force, &error) &&
+        !measure(directory, rounds, quick, json, &error) && !error)
         fc_fail(&error, "cannot write the output: %s", g_strerror(errno));
     if (error)
         (void)fprintf(stderr, "flopcast-gpu: %s\n", error->message);

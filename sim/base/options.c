@@ -1,0 +1,27 @@
+#include "base/options.h"
+
+/* n=4000 or speed=0.5, and not n=4000.html or out/n=4000 */
+static bool is_setting(const char *word) {
+    return g_regex_match_simple("^[a-z][a-z0-9_.]*=(?!.*\\.[A-Za-z]+$)", word, 0, 0) &&
+           !g_regex_match_simple("/(?!s$)", word, 0, 0);
+}
+
+bool fc_options_parse(GOptionContext *context, const GOptionEntry *options, int *argc, char ***argv,
+                      const char *command, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    g_option_context_add_main_entries(context, options, NULL);
+    if (!g_option_context_parse(context, argc, argv, &cause))
+        return fc_refuse(error, NULL, "%s; see %s --help", cause->message, command);
+    for (const GOptionEntry *option = options; option->long_name; option++) {
+        const char *value = option->arg == G_OPTION_ARG_FILENAME ? *(char **)option->arg_data : NULL;
+        if (!value)
+            continue;
+        bool is_option = value[0] == '-' && value[1] && !g_ascii_isdigit(value[1]);
+        bool wants_file = g_str_has_prefix(option->arg_description, "FILE");
+        if (is_option || (wants_file && is_setting(value) && !g_file_test(value, G_FILE_TEST_EXISTS)))
+            return fc_refuse(error, NULL,
+                             "--%s: expected %s after it, and found '%s'; a file of that name is ./%s",
+                             option->long_name, option->arg_description, value, value);
+    }
+    return true;
+}

@@ -1,0 +1,99 @@
+/* Users keep files from earlier versions, so these marks must go on matching what those wrote. */
+#include "base/output_kinds.h"
+
+#include <string.h>
+
+#define HOLDS(start, size, literal) (memmem(start, size, literal, sizeof(literal) - 1) != NULL)
+
+static bool has_our_heading(const char *start, size_t size) {
+    return HOLDS(start, size, "</style></head>\n<body><h1>flopcast: ");
+}
+
+const fc_output_kind fc_platform_output = {"a platform"};
+const fc_output_kind fc_report_output = {"a report", "<!DOCTYPE html>\n<html lang=\"en\">", has_our_heading};
+const fc_output_kind fc_probe_output = {"a probe", "{\"format\":1,\"probe\":{"};
+const fc_output_kind fc_timeline_output = {
+    "a timeline", "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
+                  "{\"ph\":\"M\",\"name\":\"process_name\",\"args\":{\"name\":\"node "};
+
+/* An anchor file holds its creator and its properties as plain strings. Only a run has a workload. */
+static bool anchors_a_run(const char *start, size_t size) {
+    return HOLDS(start, size, "\0flopcast\0") && HOLDS(start, size, "FLOPCAST::WORKLOAD\0");
+}
+
+static bool anchors_a_recording(const char *start, size_t size) {
+    return HOLDS(start, size, "\0flopcast\0") && !anchors_a_run(start, size);
+}
+
+#define OTF2_CHUNK "\3"
+#define OTF2_ANCHOR "^traces\\.otf2$"
+#define OTF2_PARTS "^traces(\\.def|/[0-9]+\\.(def|evt))$"
+
+static const fc_output_kind run_anchor = {"an archive of a run", OTF2_CHUNK, anchors_a_run};
+static const fc_output_kind recording_anchor = {"a recording", OTF2_CHUNK, anchors_a_recording};
+static const fc_output_kind archive_part = {"a part of an archive", OTF2_CHUNK, .is_part = true};
+
+const fc_output_kind fc_archive_output = {
+    "an archive of a run",
+    .members = (const fc_output_member[]){{OTF2_ANCHOR, &run_anchor}, {OTF2_PARTS, &archive_part}, {0}},
+    .subfolder = "traces", .anchor = "traces.otf2"};
+
+const fc_output_kind fc_recording_output = {
+    "a recording",
+    .members = (const fc_output_member[]){{OTF2_ANCHOR, &recording_anchor}, {OTF2_PARTS, &archive_part}, {0}},
+    .subfolder = "traces", .anchor = "traces.otf2"};
+
+static const fc_output_kind hpl_file = {"a file for HPL"};
+
+const fc_output_kind fc_hpl_output = {
+    "HPL's files",
+    .members = (const fc_output_member[]){{"^(stock/)?(HPL\\.dat|rankfile|launch\\.sh)$", &hpl_file}, {0}},
+    .subfolder = "stock"};
+
+static const fc_output_kind gpu_runs = {"a list of runs", "{\n \"format\": 1,\n \"gpu\": "};
+
+const fc_output_kind fc_gpu_output = {
+    "a GPU's measurements", .members = (const fc_output_member[]){
+                                {"^device\\.cfg$", &fc_platform_output}, {"^runs\\.json$", &gpu_runs}, {0}}};
+
+const fc_output_kind *fc_output_member_kind(const fc_output_kind *folder, const char *name) {
+    const fc_output_member *member = folder->members;
+    while (member->pattern && !g_regex_match_simple(member->pattern, name, G_REGEX_DOLLAR_ENDONLY, 0))
+        member++;
+    return member->kind;
+}
+
+enum { CHECKSUM_DIGITS = 16 };
+
+static char *seal_lead(const fc_output_kind *kind) {
+    return g_strdup_printf(
+        "# flopcast wrote this as %s, and will not replace it once it is edited. Checksum ", kind->name);
+}
+
+static char *seal_of(const fc_output_kind *kind, const char *content, size_t size) {
+    g_autofree char *lead = seal_lead(kind);
+    g_autofree char *sum = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)content, size);
+    return g_strdup_printf("%s%.*s\n", lead, CHECKSUM_DIGITS, sum);
+}
+
+fc_authorship fc_output_authorship(const fc_output_kind *kind, const char *content, size_t size) {
+    enum { MARKS_LIE_WITHIN = 1 << 20 };
+    if (kind->head)
+        return size >= strlen(kind->head) && memcmp(content, kind->head, strlen(kind->head)) == 0 &&
+                       (!kind->fits || kind->fits(content, MIN(size, MARKS_LIE_WITHIN)))
+                   ? FC_AS_WRITTEN
+                   : FC_FOREIGN;
+    g_autofree char *lead = seal_lead(kind);
+    size_t seal_size = strlen(lead) + CHECKSUM_DIGITS + 1;
+    if (size < seal_size || !memmem(content, size, lead, strlen(lead)))
+        return FC_FOREIGN;
+    g_autofree char *seal = seal_of(kind, content, size - seal_size);
+    return memcmp(content + size - seal_size, seal, seal_size) == 0 ? FC_AS_WRITTEN : FC_EDITED;
+}
+
+char *fc_output_sealed(const fc_output_kind *kind, const char *text) {
+    if (kind->head || fc_output_authorship(kind, text, strlen(text)) == FC_AS_WRITTEN)
+        return g_strdup(text);
+    g_autofree char *seal = seal_of(kind, text, strlen(text));
+    return g_strconcat(text, seal, NULL);
+}

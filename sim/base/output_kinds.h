@@ -1,0 +1,38 @@
+/* The kinds of output, and how to tell that flopcast wrote a file as one of them. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct fc_output_kind fc_output_kind;
+
+typedef struct {
+    const char *pattern; /* a regular expression for its path within the folder */
+    const fc_output_kind *kind;
+} fc_output_member;
+
+struct fc_output_kind {
+    const char *name; /* with its article */
+
+    /* Of a file. A kind with no `head` is there to be edited, so it ends in a line with its checksum. */
+    const char *head;                             /* how it begins */
+    bool (*fits)(const char *start, size_t size); /* a further test; may be NULL */
+    bool is_part;                                 /* of an archive, which is read through its anchor */
+
+    /* Of a folder. */
+    const fc_output_member *members; /* ends with zeros */
+    const char *subfolder;           /* may be NULL */
+    const char *anchor;              /* if not NULL, a folder that holds anything must hold this */
+};
+
+extern const fc_output_kind fc_platform_output, fc_report_output, fc_timeline_output, fc_probe_output,
+    fc_archive_output, fc_recording_output, fc_hpl_output, fc_gpu_output;
+
+typedef enum { FC_AS_WRITTEN, FC_EDITED, FC_FOREIGN } fc_authorship;
+
+fc_authorship fc_output_authorship(const fc_output_kind *kind, const char *content, size_t size);
+
+/* The text as a file of this kind holds it: with a last line for its checksum, if it needs one. */
+char *fc_output_sealed(const fc_output_kind *kind, const char *text);
+
+/* The kind of a folder's file, or NULL if flopcast writes none of that name. */
+const fc_output_kind *fc_output_member_kind(const fc_output_kind *folder, const char *name);
