@@ -18,6 +18,7 @@ target_link_libraries(fc_trace PUBLIC fc_kernels PkgConfig::OTF2)
 
 flopcast_library(fc_job STATIC job)
 target_link_libraries(fc_job PUBLIC fc_model fc_trace)
+target_compile_definitions(fc_job PUBLIC FC_VERSION="${PROJECT_VERSION}")
 
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 flopcast_library(fc_engine OBJECT engine)
@@ -34,7 +35,6 @@ target_link_libraries(fc_report PUBLIC fc_job PRIVATE ${CSV_LIBRARY})
 
 add_library(fc_cli STATIC cli/command.c cli/help.c cli/progress.c cli/runner.c)
 target_link_libraries(fc_cli PUBLIC fc_batch fc_report)
-target_compile_definitions(fc_cli PRIVATE FC_VERSION="${PROJECT_VERSION}")
 
 # Two programs, because SimGrid's library exports MPI's functions too.
 add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/explain.c cli/list.c cli/measurements.c

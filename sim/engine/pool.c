@@ -28,7 +28,7 @@ static void take(fc_engine *engine, fc_live_part *part) {
             rank->place.node = node;
             rank->type = fc_type_of(platform, node);
             rank->place.threads = (int)rank->type->cores;
-            rank->speed = fc_speed_of(platform, node, 0) * fc_speed_seen(rank);
+            rank->speed = fc_slowest_socket(platform, node) * fc_speed_seen(rank);
         }
         found++;
     }

@@ -4,6 +4,7 @@
 #include "job/balance.h"
 
 #include "model/pace.h"
+#include "model/sockets.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,7 +15,7 @@ static const double speeds_alike = 1.1;
 
 /* Nodes that get the same ranks. */
 typedef struct {
-    fc_nodes nodes; /* all of them in `count`, and the slowest one's speed */
+    fc_nodes nodes; /* all of them in `count`, and the slowest one's number and speed */
     int bucket;
     fc_filling filling;
     int64_t ranks;          /* on each */
@@ -66,6 +67,17 @@ static int64_t sharers_of(const class *of, int64_t accelerator_ranks) {
     return (accelerator_ranks + of->nodes.accelerators - 1) / MAX(of->nodes.accelerators, 1);
 }
 
+/* How many ranks on the slowest socket a node's CPU ranks are worth. */
+static double worth_of_cpu_ranks(const search *state, const class *of, fc_filling filling) {
+    g_auto(fc_sockets) sockets = fc_sockets_of(state->job->platform, of->nodes.first);
+    if (!sockets.free_cores)
+        return (double)filling.cpu_ranks;
+    double worth = 0;
+    for (int64_t rank = 0; rank < filling.cpu_ranks; rank++)
+        worth += fc_sockets_take(&sockets, filling.threads) / of->nodes.speed;
+    return worth;
+}
+
 static void try_filling(const search *state, class *of, fc_filling filling) {
     fc_means means = {
         of->nodes.type, of->nodes.speed, filling.threads,
@@ -75,8 +87,9 @@ static void try_filling(const search *state, class *of, fc_filling filling) {
     means.sharers = sharers_of(of, filling.accelerator_ranks);
     double accelerated = filling.accelerator_ranks > 0 ? 1 / fc_pace_of(&means, &state->demand).step_s : 0;
     double slowest = cpu > 0 && accelerated > 0 ? fmin(cpu, accelerated) : cpu + accelerated;
-    double summed = cpu * (double)filling.cpu_ranks + accelerated * (double)filling.accelerator_ranks;
     bool weighted = state->job->balance == FC_BALANCE_WEIGHTED;
+    double summed = cpu * (weighted ? worth_of_cpu_ranks(state, of, filling) : (double)filling.cpu_ranks) +
+                    accelerated * (double)filling.accelerator_ranks;
     if (weighted ? summed > of->summed
                  : slowest > of->slowest || (slowest == of->slowest && summed > of->summed)) {
         of->filling = filling;
@@ -236,6 +249,7 @@ fc_layout *fc_balanced_layout(const fc_job *job, const GArray *stock) {
         const fc_nodes *nodes = &g_array_index(stock, fc_nodes, i);
         class *of = class_of(&state, nodes);
         of->nodes.count += nodes->count;
+        of->nodes.first = nodes->speed < of->nodes.speed ? nodes->first : of->nodes.first;
         of->nodes.speed = fmin(of->nodes.speed, nodes->speed);
     }
     g_array_sort(classes, mightiest_first);
@@ -250,7 +264,19 @@ fc_layout *fc_balanced_layout(const fc_job *job, const GArray *stock) {
     return layout;
 }
 
+double *fc_core_speeds(const fc_job *job) {
+    double *speeds = g_new(double, (size_t)job->ranks);
+    for (int rank = 0; rank < job->ranks;) {
+        int node = job->places[rank].node;
+        g_auto(fc_sockets) sockets = job->platform ? fc_sockets_of(job->platform, node) : (fc_sockets){0};
+        for (; rank < job->ranks && job->places[rank].node == node; rank++)
+            speeds[rank] = fc_sockets_take(&sockets, job->places[rank].threads);
+    }
+    return speeds;
+}
+
 void fc_rate_places(fc_job *job) {
+    g_autofree double *speeds = fc_core_speeds(job);
     for (int first = 0, end = 0; first < job->ranks; first = end) {
         int node = job->places[first].node;
         int64_t busy_cores = 0;
@@ -263,11 +289,9 @@ void fc_rate_places(fc_job *job) {
             /* With no platform all are alike, and so is the thread that stands in for an accelerator. */
             fc_pace pace = {1, 0.5};
             if (job->platform)
-                pace = fc_pace_of(
-                    &(fc_means){fc_type_of(job->platform, node),
-                                fc_speed_of(job->platform, node, (int)(place - job->places) - first),
-                                place->threads, busy_cores, sharers[1 + place->accelerator]},
-                    &job->demand);
+                pace = fc_pace_of(&(fc_means){fc_type_of(job->platform, node), speeds[place - job->places],
+                                              place->threads, busy_cores, sharers[1 + place->accelerator]},
+                                  &job->demand);
             place->speed = 1 / pace.step_s;
             place->cpu_share = pace.cpu_share;
         }

@@ -161,7 +161,7 @@ static void size_for_weights(fc_job *job, const fc_layout *layout) {
     job->demand = job->workload->plan(job->settings, room);
 }
 
-/* A modular job is planned first, and its parts decide the layout unless one is given. */
+/* A modular job is planned first, since its parts decide which modules the layout is for. */
 static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
     fc_config *given = fc_config_get(settings, "layout");
     job->room = (fc_room){job->launched > 0 ? job->launched : FC_MAX_RANKS};
@@ -180,16 +180,10 @@ static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *
                                                  : "a pool places this job's ranks, so it takes no layout");
         return NULL;
     }
-    g_autoptr(fc_layout) layout = given ? fc_layout_new(given, job->platform, stock, job->workload, error)
-                                        : fc_parts_layout(job, settings, stock, error);
+    g_autoptr(fc_layout) layout =
+        given ? fc_parts_in_layout(job, given, stock, error) : fc_parts_layout(job, settings, stock, error);
     if (!layout)
         return NULL;
-    if (fc_layout_room(layout).ranks < demand->ranks) {
-        fc_refuse(error, where_of(settings, "layout"),
-                  "the job needs %" PRId64 " ranks, but its layout places %" PRId64, demand->ranks,
-                  fc_layout_room(layout).ranks);
-        return NULL;
-    }
     place(job, layout);
     return job->launched == 0 || job->starting <= job->launched ||
                    refuse_launch(job, job->starting, settings->where, error)
@@ -292,6 +286,7 @@ fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workl
          !(check_memory(job, complete, error) && fc_job_rate_kernels(job, error))))
         return NULL;
     job->kinds = fc_layout_kinds(layout);
+    job->slots = fc_layout_slots(layout, job->ranks);
     job->layout = fc_layout_json(layout, job->ranks);
     add_notes(job, layout);
     return g_steal_pointer(&job);

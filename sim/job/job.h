@@ -32,6 +32,7 @@ typedef struct {
     fc_config *given;    /* its settings as text, and ... */
     fc_room room;        /* ... what it was planned for, from which a spawned process plans it again */
     int ranks, starting; /* all, and those that are not spawned */
+    int64_t slots;       /* the ranks that its nodes have room for, under its layout */
     fc_place *places;
     double (*coefficients)[FC_MAX_STAGES]; /* for each rank, of its stages; NULL if none apply */
     GStrv kinds;                           /* the name of each fc_place.kind */
@@ -70,6 +71,9 @@ bool fc_job_check_launches(const fc_job *job, const char *where, GError **error)
 
 /* Gives a simulation its coupling coefficients, and notes them and any kernel whose speed is only assumed. */
 bool fc_job_rate_kernels(fc_job *job, GError **error);
+
+/* For each rank, the speed of its cores against its node type's. The caller frees it. */
+double *fc_core_speeds(const fc_job *job);
 
 /* Deals a weighted job's work by the speeds that its places have now. */
 void fc_job_weigh(fc_job *job);

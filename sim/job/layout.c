@@ -65,7 +65,15 @@ void fc_layout_add(fc_layout *layout, fc_nodes nodes, fc_filling filling) {
     if (filling.accelerator_ranks > 0)
         made.accelerator_kind =
             kind_of(layout, nodes.type, filling.accelerator_threads, nodes.accelerators > 0);
-    g_array_append_val(layout->segments, made);
+    segment *last = layout->segments->len > 0
+                        ? &g_array_index(layout->segments, segment, layout->segments->len - 1)
+                        : NULL;
+    bool shares_node = last && last->nodes.first == nodes.first && last->nodes.count == 1 && nodes.count == 1;
+    if (shares_node && last->filling.accelerator_ranks + filling.accelerator_ranks == 0 &&
+        last->filling.threads == filling.threads)
+        last->filling.cpu_ranks += filling.cpu_ranks;
+    else
+        g_array_append_val(layout->segments, made);
 }
 
 static bool add_checked(fc_layout *layout, fc_nodes nodes, fc_filling filling, const char *where,
@@ -193,20 +201,61 @@ fc_place *fc_layout_places(const fc_layout *layout, int ranks) {
     return places;
 }
 
+/* Adds the ranks of a segment from `first` to before `end`, which may begin and end within a node. */
+static void add_range(fc_layout *layout, const segment *part, int64_t first, int64_t end) {
+    int64_t on_a_node = ranks_of(&part->filling);
+    while (first < end) {
+        int64_t from = first % on_a_node;
+        int64_t to = MIN(on_a_node, from + end - first);
+        fc_nodes nodes = part->nodes;
+        nodes.first += (int)(first / on_a_node);
+        nodes.count = to - from == on_a_node ? (int)((end - first) / on_a_node) : 1;
+        fc_filling filling = part->filling;
+        filling.cpu_ranks = MAX(MIN(to, filling.cpu_ranks) - from, 0);
+        filling.accelerator_ranks = to - from - filling.cpu_ranks;
+        fc_layout_add(layout, nodes, filling);
+        first += nodes.count * (to - from);
+    }
+}
+
+int64_t fc_layout_add_from(fc_layout *layout, const fc_layout *source, int module, int64_t first,
+                           int64_t count) {
+    int64_t passed = 0;
+    for (guint i = 0; i < source->segments->len; i++) {
+        const segment *part = &g_array_index(source->segments, segment, i);
+        if (module != FC_ANY_MODULE && part->nodes.type->module != module)
+            continue;
+        int64_t room = part->nodes.count * ranks_of(&part->filling);
+        add_range(layout, part, MAX(first - passed, 0), MIN(first + count - passed, room));
+        passed += room;
+    }
+    return passed;
+}
+
+int64_t fc_layout_slots(const fc_layout *layout, int ranks) {
+    int64_t slots = 0;
+    for (guint i = 0; i < layout->segments->len && slots < ranks; i++) {
+        const segment *part = &g_array_index(layout->segments, segment, i);
+        int64_t on_a_node = ranks_of(&part->filling);
+        slots += MIN(part->nodes.count, (ranks - slots - 1) / on_a_node + 1) * on_a_node;
+    }
+    return slots;
+}
+
 json_t *fc_layout_json(const fc_layout *layout, int ranks) {
+    g_autoptr(fc_layout) used = fc_layout_empty();
+    fc_layout_add_from(used, layout, FC_ANY_MODULE, 0, ranks);
     json_t *entries = json_array();
     const segment *last = NULL;
     entry merged = {0};
-    for (guint i = 0; i < layout->segments->len && ranks > 0; i++) {
-        const segment *part = &g_array_index(layout->segments, segment, i);
-        int64_t nodes = MIN(part->nodes.count, (ranks - 1) / ranks_of(&part->filling) + 1);
-        ranks -= (int)(nodes * ranks_of(&part->filling));
+    for (guint i = 0; i < used->segments->len; i++) {
+        const segment *part = &g_array_index(used->segments, segment, i);
         if (last && last->nodes.type == part->nodes.type &&
             memcmp(&last->filling, &part->filling, sizeof(fc_filling)) == 0)
             json_array_remove(entries, json_array_size(entries) - 1);
         else
             merged = (entry){0, part->filling};
-        merged.nodes += nodes;
+        merged.nodes += part->nodes.count;
         json_t *shown = json_pack("{s:s}", "type", part->nodes.type->name);
         json_object_update_new(shown, fc_settings_json(fc_layout_settings, &merged));
         json_array_append_new(entries, shown);

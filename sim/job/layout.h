@@ -21,7 +21,16 @@ void fc_layout_add(fc_layout *layout, fc_nodes nodes, fc_filling filling);
 void fc_layout_free(fc_layout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_layout, fc_layout_free)
 
+enum { FC_ANY_MODULE = -1 };
+
+/* Of the ranks that `source` has in a module, adds `count` from `first` on. Returns how many it has there. */
+int64_t fc_layout_add_from(fc_layout *layout, const fc_layout *source, int module, int64_t first,
+                           int64_t count);
+
 fc_room fc_layout_room(const fc_layout *layout);
+
+/* The ranks that there is room for on the nodes of the first `ranks`. */
+int64_t fc_layout_slots(const fc_layout *layout, int ranks);
 
 /* The places of the first `ranks` ranks, for which there must be room. */
 fc_place *fc_layout_places(const fc_layout *layout, int ranks);

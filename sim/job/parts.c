@@ -9,6 +9,10 @@ int fc_first_rank_of(const fc_demand *demand, int part) {
     return (int)MIN(first, INT32_MAX);
 }
 
+static int module_of(const fc_job *job, const fc_part *part) {
+    return job->platform ? part->module : 0;
+}
+
 /* The runs of a module's nodes. Returns how many nodes those are. */
 static int64_t stock_of(const GArray *stock, int module, GArray *runs) {
     int64_t count = 0;
@@ -68,9 +72,9 @@ fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const G
     int64_t ranks[FC_MAX_MODULES] = {0};
     int64_t taken[FC_MAX_MODULES] = {0};
     for (const fc_part *part = demand->parts; part < demand->parts + demand->part_count; part++)
-        ranks[job->platform ? part->module : 0] += part->ranks;
+        ranks[module_of(job, part)] += part->ranks;
     for (const fc_part *part = demand->parts; part < demand->parts + demand->part_count; part++) {
-        int module = job->platform ? part->module : 0;
+        int module = module_of(job, part);
         g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
         int64_t all = stock_of(stock, module, runs);
         bool shares =
@@ -84,4 +88,52 @@ fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const G
         taken[module] += part->ranks;
     }
     return g_steal_pointer(&layout);
+}
+
+/* Each part takes the next ranks that `offered` has in its module. */
+static fc_layout *take_ranks(const fc_job *job, const fc_layout *offered, const char *where, GError **error) {
+    const fc_part *end = job->demand.parts + job->demand.part_count;
+    g_autoptr(fc_layout) layout = fc_layout_empty();
+    int64_t taken[FC_MAX_MODULES] = {0};
+    for (const fc_part *part = job->demand.parts; part < end;) {
+        int module = module_of(job, part);
+        int64_t ranks = 0;
+        for (; part < end && module_of(job, part) == module; part++)
+            ranks += part->ranks;
+        int64_t room = fc_layout_add_from(layout, offered, module, taken[module], ranks);
+        taken[module] += ranks;
+        if (taken[module] <= room)
+            continue;
+        const char *name = job->platform ? job->platform->modules[module].name : NULL;
+        fc_refuse(error, where, "the job needs %s ranks%s%s%s, but its layout places %s%s",
+                  fc_thousands(taken[module]).text, name ? " in the module '" : "", name ? name : "",
+                  name ? "'" : "", fc_thousands(room).text, name ? " there" : "");
+        return NULL;
+    }
+    return g_steal_pointer(&layout);
+}
+
+static fc_layout *lay_out_in(const fc_job *job, fc_config *given, const GArray *stock, GError **error) {
+    g_autoptr(fc_layout) offered = fc_layout_new(given, job->platform, stock, job->workload, error);
+    return offered ? take_ranks(job, offered, given->where, error) : NULL;
+}
+
+fc_layout *fc_parts_in_layout(const fc_job *job, fc_config *given, const GArray *stock, GError **error) {
+    bool used[FC_MAX_MODULES] = {false};
+    for (int part = 0; part < job->demand.part_count; part++)
+        used[module_of(job, &job->demand.parts[part])] = true;
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
+    for (int module = 0; module < FC_MAX_MODULES; module++)
+        if (used[module])
+            stock_of(stock, module, runs);
+    g_autoptr(fc_config) spread = fc_config_copy(given);
+    for (int i = 0; i < (spread->shape == FC_LIST ? fc_config_count(spread) : 1); i++) {
+        fc_config *entry = spread->shape == FC_LIST ? fc_config_at(spread, i) : spread;
+        if (entry->shape == FC_GROUP && !fc_config_get(entry, "accelerator_ranks"))
+            fc_config_assume(entry, "cpu_ranks", "1", NULL);
+    }
+    fc_layout *layout = lay_out_in(job, spread, runs, NULL);
+    /* A list may name the nodes of a module that this placement leaves unused. */
+    layout = layout ? layout : lay_out_in(job, spread, stock, NULL);
+    return layout ? layout : lay_out_in(job, given, stock, error);
 }

@@ -10,3 +10,7 @@ void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock);
 /* Each part takes the next nodes of its module, with a rank on each that has all its cores. Parts share a
  * module's only node, and those of a pooled job go round. */
 fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const GArray *stock, GError **error);
+
+/* The same under a layout that the user gave. Each part stays in its module, with one rank on a node unless
+ * the layout says otherwise or has too few nodes for that. */
+fc_layout *fc_parts_in_layout(const fc_job *job, fc_config *given, const GArray *stock, GError **error);

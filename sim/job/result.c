@@ -135,8 +135,10 @@ json_t *fc_observers_finish(fc_observers *observers, double end_s, bool whole, G
     fc_breakdown_finish(&observers->breakdown, end_s, &observers->map);
     double time_s = fc_time_map_at(&observers->map, end_s) / job->demand.repetitions;
 
-    json_t *run = json_pack("{s:s, s:o, s:f}", "workload", workload->name, "settings",
-                            fc_job_settings_json(job), "time_s", time_s);
+    json_t *run =
+        json_pack("{s:s, s:s, s:o, s:o, s:f}", "version", FC_VERSION, "workload", workload->name, "settings",
+                  fc_job_settings_json(job), "overrides",
+                  job->platform ? json_copy(job->platform->overrides) : json_array(), "time_s", time_s);
     if (job->demand.flops > 0)
         json_object_set_new(run, "gflops", json_real(job->demand.flops / time_s / 1e9));
     if (workload->table_row) {

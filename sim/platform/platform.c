@@ -135,6 +135,7 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **err
     g_autoptr(fc_platform) platform = g_new0(fc_platform, 1);
     platform->name = g_utf8_make_valid(name, -1);
     platform->figures = settings;
+    platform->overrides = json_array();
     const fc_config *description = fc_config_get(settings, "description");
     platform->wires = g_ptr_array_new_with_free_func(g_free);
     platform->node_wires = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -171,6 +172,8 @@ void fc_platform_free(fc_platform *platform) {
     g_hash_table_unref(platform->node_wires);
     g_free((void *)platform->matrix);
     fc_config_free(platform->figures);
+    fc_config_free(platform->file);
+    json_decref(platform->overrides);
     for (int node = 0; platform->nodes && node < platform->node_count; node++)
         if (platform->nodes[node].speeds)
             g_array_unref(platform->nodes[node].speeds);

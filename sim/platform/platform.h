@@ -165,6 +165,8 @@ typedef struct {
     char *name;
     const char *description;
     fc_config *figures; /* every setting, the assumed ones too, with its origin */
+    json_t *overrides;  /* the words platform.PATH=VALUE that were applied ... */
+    fc_config *file;    /* ... to these settings; NULL unless they came from a file */
     int type_count;
     fc_node_type *types;
     int node_count;
