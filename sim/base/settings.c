@@ -1,5 +1,6 @@
 #include "base/settings.h"
 
+#include "base/spelling.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -93,6 +94,15 @@ static bool parse_names(const fc_config *value, fc_records *field, GError **erro
     return true;
 }
 
+/* In a file, 1.000 is libconfig's way to write one. In a word KEY=VALUE it may as well be a thousand. */
+static bool parse_number(const fc_config *value, fc_type type, double *number, GError **error) {
+    bool typed = !value->directory && value->where && strchr(value->where, '=');
+    if (!fc_quantity_parse(value->text, type, number, error))
+        return false;
+    return !(typed && (type == FC_COUNT || type == FC_BYTES) && fc_has_doubtful_point(value->text)) ||
+           fc_refuse_doubtful_point(value->text, error);
+}
+
 bool fc_setting_parse(const fc_config *value, const fc_setting *setting, void *field, GError **error) {
     if (setting->type == FC_NAMES)
         return parse_names(value, field, error);
@@ -109,7 +119,7 @@ bool fc_setting_parse(const fc_config *value, const fc_setting *setting, void *f
     if (setting->type == FC_GRID)
         return parse_grid(value, setting, field, error);
     double number = 0;
-    if (!fc_quantity_parse(value->text, setting->type, &number, error)) {
+    if (!parse_number(value, setting->type, &number, error)) {
         g_prefix_error(error, "%s: %s: ", value->where, setting->key);
         return false;
     }

@@ -1,5 +1,7 @@
 #include "base/units.h"
 
+#include "base/spelling.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -77,21 +79,31 @@ static const char *expectation(fc_type type) {
     }
 }
 
-bool fc_quantity_parse(const char *text, fc_type type, double *value, GError **error) {
+/* NaN unless it is spelt as in the manual. A size in a multiple of bytes is rounded to whole ones. */
+static double value_of(const char *text, fc_type type) {
     char *end = NULL;
     double number = g_ascii_strtod(text, &end);
     /* Normalising turns a no-break space into a space, and the micro sign into mu. */
     g_autofree char *valid = g_utf8_make_valid(end, -1);
     g_autofree char *name = g_strstrip(g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC));
-    *value = end == text ? NAN : in_si(number, name, type);
-    if (!isfinite(*value) || !isfinite(number)) {
-        const char *hint = *end == ',' ? " (write numbers without commas)" : "";
-        return fc_refuse(error, NULL, "expected %s, not '%.60s'%s", expectation(type), text, hint);
+    double value = end == text || !isfinite(number) ? NAN : in_si(number, name, type);
+    return type == FC_BYTES && *name && !g_str_equal(name, "B") ? round(value) : value;
+}
+
+bool fc_quantity_parse(const char *text, fc_type type, double *value, GError **error) {
+    *value = value_of(text, type);
+    if (isnan(*value)) {
+        g_autofree char *spelt = fc_respell(text, type, error);
+        if (!spelt)
+            return false;
+        *value = value_of(spelt, type);
     }
-    if (type == FC_BYTES && *name && !g_str_equal(name, "B"))
-        *value = round(*value);
+    if (!isfinite(*value))
+        return fc_refuse(error, NULL, "expected %s, not '%.60s'%s", expectation(type), text,
+                         strchr(text, ',') ? " (write numbers without commas)" : "");
     if ((type == FC_COUNT || type == FC_BYTES) && *value != floor(*value))
-        return fc_refuse(error, NULL, "expected a whole number, not '%.60s'", text);
+        return fc_refuse(error, NULL, "expected a whole number, not '%.60s'%s", text,
+                         fc_has_doubtful_point(text) ? " (write thousands without a point)" : "");
     return true;
 }
 

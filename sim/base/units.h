@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/setting.h"
 
-/* Reads "32 GiB" or "1.5us" as SI. The error's message has no location. */
+/* Reads "32 GiB" or "1.5us" as SI, and the spellings of spelling.h. The error's message has no location. */
 bool fc_quantity_parse(const char *text, fc_type type, double *value, GError **error);
 
 /* Returned by value, so that several can be arguments of one printf. */

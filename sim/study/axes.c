@@ -1,5 +1,6 @@
 #include "study/axes.h"
 
+#include "base/spelling.h"
 #include "base/units.h"
 #include "workloads/linpack/hpl_dat.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     double first, step, count;
     bool geometric;
     char unit[24];
+    bool doubtful; /* of a part such as 1.000, which only the key's type can judge */
 } range;
 
 /* The unit after a leading number, or NULL if there is no number. */
@@ -36,36 +38,75 @@ static double in_unit(const char *text, const char *unit) {
     return NAN;
 }
 
-/* Its unit is the first that any part has. Text that is no range leaves the count at 0. */
+/* With `unit` for the parts that have none. The count is 0 unless it leads from first to last. */
+static range range_in(GStrv parts, const char *unit) {
+    range read = {in_unit(parts[0], unit), 1, 0, parts[2] && (parts[2][0] == 'x' || parts[2][0] == '*')};
+    g_strlcpy(read.unit, unit, sizeof read.unit);
+    double last = in_unit(parts[1], unit);
+    if (parts[2])
+        read.step = read.geometric ? in_unit(parts[2] + 1, "") : in_unit(parts[2], unit);
+    double steps = read.geometric ? log(last / read.first) / log(read.step) : (last - read.first) / read.step;
+    if (isfinite(steps) && steps >= 0 && !(read.geometric && read.step <= 0))
+        read.count = floor(steps + 1e-9) + 1;
+    for (GStrv part = parts; *part; part++)
+        read.doubtful = read.doubtful || fc_has_doubtful_point(*part);
+    return read;
+}
+
+/* A part without a unit takes the first that any part has. Beside a size it may also be bytes, which need no
+ * unit. Text that is no range leaves the count at 0. */
 static bool read_range(const char *item, const char *word, range *read, GError **error) {
     g_auto(GStrv) parts = g_strsplit(item, ":", 3);
     double number = 0;
-    *read = (range){.step = 1};
+    *read = (range){0};
     if (g_strv_length(parts) < 2 || !unit_of(parts[0], &number))
         return true;
-    read->geometric = parts[2] && (parts[2][0] == 'x' || parts[2][0] == '*');
-    for (int i = 0; parts[i] && !*read->unit; i++)
-        g_strlcpy(read->unit, unit_of(parts[i], &number) ? unit_of(parts[i], &number) : "",
-                  sizeof read->unit);
-    read->first = in_unit(parts[0], read->unit);
-    double last = in_unit(parts[1], read->unit);
-    if (parts[2])
-        read->step = read->geometric ? in_unit(parts[2] + 1, "") : in_unit(parts[2], read->unit);
-    double steps =
-        read->geometric ? log(last / read->first) / log(read->step) : (last - read->first) / read->step;
-    if (!isfinite(steps) || steps < 0 || (read->geometric && read->step <= 0))
-        return fc_refuse(
-            error, word,
-            "'%.60s' is not a range that leads from its first value to its last; expected one such "
-            "as 1:8, 64:512:64 or 1KiB:1MiB:x2",
-            item);
-    read->count = floor(steps + 1e-9) + 1;
-    return true;
+    const char *unit = "";
+    const char *bare = NULL;
+    for (GStrv part = parts; *part; part++) {
+        const char *own = unit_of(*part, &number);
+        unit = own && !*unit ? own : unit;
+        bare = own && !*own && number != 0 && !bare ? *part : bare;
+    }
+    *read = range_in(parts, unit);
+    g_autofree char *one = g_strconcat("1", unit, NULL);
+    range in_bytes = bare && in_unit(one, "B") > 1 ? range_in(parts, "B") : (range){0};
+    if (in_bytes.count > 0 && in_bytes.count <= FC_MAX_RUNS) {
+        if (read->count > 0 && read->count <= FC_MAX_RUNS)
+            return fc_refuse(error, word, "'%.60s' is ambiguous; write %.20sB or %.20s%.20s for %.20s", item,
+                             bare, bare, unit, bare);
+        *read = in_bytes;
+    }
+    return read->count > 0 ||
+           fc_refuse(error, word,
+                     "'%.60s' is not a range that leads from its first value to its last; expected one such "
+                     "as 1:8, 64:512:64 or 1KiB:1MiB:x2",
+                     item);
+}
+
+static json_t *value_at(const range *read, int index) {
+    double value = read->geometric ? read->first * pow(read->step, index) : read->first + index * read->step;
+    return json_sprintf(read->doubtful && value == floor(value) ? "%.3f%s" : "%.13g%s", value, read->unit);
+}
+
+/* Commas part the items, unless they can only mark the thousands of one number: no item begins with zeros. */
+static GStrv items_of(const char *word, GError **error) {
+    const char *text = strchr(word, '=') + 1;
+    if (g_regex_match_simple("^[1-9]\\d{0,2}(,0\\d\\d)+( *[^\\d,:][^,:]*)?$", text, 0, 0))
+        return g_strdupv((char *[]){(char *)text, NULL});
+    if (!g_regex_match_simple("(^|[,:])[1-9]\\d{0,2},0\\d\\d(?!\\d)", text, 0, 0))
+        return g_strsplit(text, ",", -1);
+    fc_refuse(error, word,
+              "it is ambiguous which commas mark thousands and which part the values; write numbers without "
+              "commas");
+    return NULL;
 }
 
 /* Appends the values of "KEY=VALUES" unless `values` is NULL. Returns their number, or 0 with an error. */
 static double expand(const char *word, json_t *values, GError **error) {
-    g_auto(GStrv) items = g_strsplit(strchr(word, '=') + 1, ",", -1);
+    g_auto(GStrv) items = items_of(word, error);
+    if (!items)
+        return 0;
     double count = 0;
     for (GStrv item = items; *item; item++) {
         range read;
@@ -77,10 +118,7 @@ static double expand(const char *word, json_t *values, GError **error) {
         if (values && read.count == 0)
             json_array_append_new(values, json_string(*item));
         for (int i = 0; values && i < read.count; i++)
-            json_array_append_new(values, json_sprintf("%.13g%s",
-                                                       read.geometric ? read.first * pow(read.step, i)
-                                                                      : read.first + i * read.step,
-                                                       read.unit));
+            json_array_append_new(values, value_at(&read, i));
     }
     if (count == 0)
         fc_refuse(error, word, "expected a value, a list such as 1,2,4, or a range such as 1:8");
