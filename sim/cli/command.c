@@ -68,6 +68,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
         {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,
          "the ranks in it; by default 0-15", "A-B|all"},
+        {"timeline-window", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_window,
+         "its times, as 2s:2.5s, or all; by default the first 200,000 events", "FROM:TO"},
         {"otf2", 0, 0, G_OPTION_ARG_FILENAME, &into->otf2, "write the run as an OTF2 archive, in a folder",
          "DIR"},
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,

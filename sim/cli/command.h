@@ -9,7 +9,7 @@
 typedef struct {
     GStrv words; /* the arguments that are not options */
     gboolean json, exact, anchor, published, csv, force;
-    char *platform, *dat, *timeline, *timeline_ranks, *output, *launcher, *samples;
+    char *platform, *dat, *timeline, *timeline_ranks, *timeline_window, *output, *launcher, *samples;
     char *report, *workers, *directory, *aim, *budget, *emit, *otf2;
 } fc_arguments;
 

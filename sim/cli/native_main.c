@@ -14,8 +14,8 @@ static const fc_command run_command = {
     .name = "run",
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Run a job for real, on the processes that mpirun starts, and check its result",
-    .options = (const char *const[]){"platform", "dat", "exact", "timeline", "timeline-ranks", "otf2",
-                                     "report", NULL},
+    .options = (const char *const[]){"platform", "dat", "exact", "timeline", "timeline-ranks",
+                                     "timeline-window", "otf2", "report", NULL},
     .examples = "  mpirun -np 2 flopcast-native run linpack n=2000 grid=1x2\n"
                 "  mpirun -np 2 flopcast-native run pingpong bytes=1MiB --timeline pingpong.json\n",
     .takes_job = true,

@@ -19,7 +19,7 @@ const fc_command fc_run_command = {
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Predict how a job runs, and where its time goes",
     .options = (const char *const[]){"platform", "dat", "exact", "samples", "timeline", "timeline-ranks",
-                                     "otf2", "report", NULL},
+                                     "timeline-window", "otf2", "report", NULL},
     .examples =
         "  flopcast run tsubame-2007-11\n"
         "  flopcast run tsubame-2007-11 nb=576 platform.nodes.x4600.accelerator.link.bandwidth=2GB/s\n"
@@ -38,8 +38,8 @@ const fc_command fc_replay_command = {
     .name = "replay",
     .usage = "TRACE [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Predict a measured trace on a platform. sweep and explain take a trace in place of a job too",
-    .options =
-        (const char *const[]){"platform", "exact", "timeline", "timeline-ranks", "otf2", "report", NULL},
+    .options = (const char *const[]){"platform", "exact", "timeline", "timeline-ranks", "timeline-window",
+                                     "otf2", "report", NULL},
     .examples = "  flopcast replay recording/ -p example layout.cpu_ranks=4\n"
                 "  flopcast replay scorep/traces.otf2 -p dahu recorded_on=ours.cfg region=solve speedup=2\n"
                 "  flopcast replay nvprof.csv -p gtx950 --report replay.html\n"

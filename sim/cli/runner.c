@@ -1,7 +1,10 @@
 #include "cli/runner.h"
 
+#include "base/units.h"
 #include "cli/progress.h"
 #include "report/text.h"
+
+#include <math.h>
 
 /* Some thousands of events a rank and second of Linpack: more ranks than this are slow to view. */
 enum { DEFAULT_TIMELINE_RANKS = 16 };
@@ -20,15 +23,39 @@ static bool read_ranks(const char *text, fc_timeline_request *timeline, GError *
     return true;
 }
 
+/* Either end may be left out. */
+static bool read_window(const char *text, fc_timeline_request *timeline, GError **error) {
+    g_auto(GStrv) ends = g_strsplit(g_str_equal(text, "all") ? ":" : text, ":", -1);
+    double *times_s[] = {&timeline->from_s, &timeline->until_s};
+    timeline->has_window = true;
+    timeline->until_s = INFINITY;
+    if (g_strv_length(ends) != 2)
+        return fc_refuse(error, "--timeline-window", "expected two times such as 2s:2.5s, or all; not '%s'",
+                         text);
+    for (int end = 0; end < 2; end++) {
+        g_autoptr(GError) cause = NULL;
+        if (g_str_equal(ends[end], "0"))
+            *times_s[end] = 0;
+        else if (*ends[end] && !fc_quantity_parse(ends[end], FC_SECONDS, times_s[end], &cause))
+            return fc_refuse(error, "--timeline-window", "%s", cause->message);
+    }
+    return (timeline->from_s >= 0 && timeline->from_s < timeline->until_s) ||
+           fc_refuse(error, "--timeline-window", "expected a start of 0 or more, and a later end; not '%s'",
+                     text);
+}
+
 static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, fc_timeline_request *timeline,
                           GError **error) {
     *timeline = (fc_timeline_request){arguments->timeline, 0, DEFAULT_TIMELINE_RANKS - 1};
     if (!arguments->timeline)
-        return !arguments->timeline_ranks || fc_refuse(error, NULL, "--timeline-ranks needs --timeline FILE");
+        return (!arguments->timeline_ranks && !arguments->timeline_window) ||
+               fc_refuse(error, NULL, "--timeline-%s needs --timeline FILE",
+                         arguments->timeline_ranks ? "ranks" : "window");
     if (batch->count > 1)
         return fc_refuse(error, "--timeline", "it shows one run, and there are %d; choose one with KEY=VALUE",
                          batch->count);
-    if (arguments->timeline_ranks && !read_ranks(arguments->timeline_ranks, timeline, error))
+    if ((arguments->timeline_ranks && !read_ranks(arguments->timeline_ranks, timeline, error)) ||
+        (arguments->timeline_window && !read_window(arguments->timeline_window, timeline, error)))
         return false;
     g_autoptr(fc_job) job = fc_batch_job(batch, 0, error);
     if (timeline->first_rank >= job->ranks)

@@ -60,7 +60,14 @@ static char *launch_script(const fc_job *job) {
         g_string_append_printf(out, "# The predicted rate needs an HPL that is patched for %s=%s.\n",
                                fc_text_in(json_array_get(patches, i), "key"),
                                fc_text_in(json_array_get(patches, i), "value"));
-    g_string_append_printf(out, "exec mpirun -np %d --rankfile rankfile \"${@:-./xhpl}\"\n", job->ranks);
+    g_string_append_printf(
+        out,
+        "# Open MPI 5 deprecates --rankfile, and earlier versions know only that.\n"
+        "case $(mpirun --version) in\n"
+        "*'(Open MPI) '[1-4].* | *'(OpenRTE) '*) exec mpirun -np %d --rankfile rankfile \"${@:-./xhpl}\" ;;\n"
+        "*) exec mpirun -np %d --map-by rankfile:file=rankfile \"${@:-./xhpl}\" ;;\n"
+        "esac\n",
+        job->ranks, job->ranks);
     return g_string_free(out, FALSE);
 }
 

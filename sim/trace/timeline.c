@@ -1,6 +1,7 @@
 #include "trace/timeline.h"
 
 #include "base/settings.h"
+#include "base/units.h"
 #include "kernels/kernels.h"
 
 #include <errno.h>
@@ -20,7 +21,55 @@ void fc_timeline_observe(fc_timeline *timeline, const fc_event *event) {
     /* A failed write sets the stream's error flag, which is checked at the end. */
     if (timeline->events && event->rank >= timeline->request.first_rank &&
         event->rank <= timeline->request.last_rank)
-        (void)fwrite(event, sizeof *event, 1, timeline->events);
+        timeline->event_count += (int64_t)fwrite(event, sizeof *event, 1, timeline->events);
+}
+
+static int earliest_first(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Drops all but the earliest starts, and returns the last of those. */
+static double keep_earliest(GArray *starts_s) {
+    g_array_sort(starts_s, earliest_first);
+    g_array_set_size(starts_s, FC_DEFAULT_TIMELINE_EVENTS);
+    return g_array_index(starts_s, double, FC_DEFAULT_TIMELINE_EVENTS - 1);
+}
+
+/* Ranks run ahead of each other, so their events are not in the order of time. */
+static double default_end_s(const fc_timeline *timeline, const fc_time_map *map) {
+    if (timeline->event_count <= FC_DEFAULT_TIMELINE_EVENTS)
+        return INFINITY;
+    g_autoptr(GArray) starts_s = g_array_new(FALSE, FALSE, sizeof(double));
+    double last_s = INFINITY;
+    for (fc_event event; fread(&event, sizeof event, 1, timeline->events) == 1;) {
+        if (event.start_s < last_s)
+            g_array_append_val(starts_s, event.start_s);
+        if (starts_s->len == 2 * FC_DEFAULT_TIMELINE_EVENTS)
+            last_s = keep_earliest(starts_s);
+    }
+    return starts_s->len < FC_DEFAULT_TIMELINE_EVENTS ? INFINITY
+                                                      : fc_time_map_at(map, keep_earliest(starts_s));
+}
+
+void fc_timeline_add_notes(const fc_timeline *timeline, int ranks, json_t *notes) {
+    const fc_timeline_request *shown = &timeline->request;
+    if (shown->path && (shown->first_rank > 0 || shown->last_rank < ranks - 1))
+        json_array_append_new(
+            notes, json_sprintf("The timeline shows ranks %d to %d of %d; --timeline-ranks chooses others.",
+                                shown->first_rank, MIN(shown->last_rank, ranks - 1), ranks));
+    if (timeline->written_count == timeline->event_count)
+        return;
+    fc_label length = fc_quantity(timeline->length_s, FC_SECONDS);
+    json_array_append_new(
+        notes,
+        shown->from_s > timeline->length_s
+            ? json_sprintf("The timeline is empty: its ranks end at %s, before its window.", length.text)
+            : json_sprintf("The timeline shows %s to %s of %s, and leaves out %s of %s events; "
+                           "--timeline-window FROM:TO or all chooses others.",
+                           fc_quantity(shown->from_s, FC_SECONDS).text,
+                           fc_quantity(fmin(shown->until_s, timeline->length_s), FC_SECONDS).text,
+                           length.text, fc_thousands(timeline->event_count - timeline->written_count).text,
+                           fc_thousands(timeline->event_count).text));
 }
 
 /* A run of one rank's events with the same activity, which is drawn as a slice round them. */
@@ -137,12 +186,38 @@ static void put_event(writer *to, const fc_event *event) {
               categories[event->kind], start_us, end_us, details);
 }
 
+static void put_events(writer *to, fc_timeline *timeline) {
+    for (fc_event event; fread(&event, sizeof event, 1, timeline->events) == 1;) {
+        double end_s = fc_time_map_at(to->map, event.end_s);
+        timeline->length_s = fmax(timeline->length_s, end_s);
+        if (end_s < timeline->request.from_s ||
+            fc_time_map_at(to->map, event.start_s) > timeline->request.until_s)
+            continue;
+        timeline->written_count++;
+        (event.kind == FC_EVENT_OCCUPANCY ? put_occupancy
+         : fc_event_is_on_device(&event)  ? put_operation
+                                          : put_event)(to, &event);
+    }
+}
+
+/* The file outlasts the text that came with it, so it says too what it leaves out. */
+static void put_end(const writer *to, const fc_timeline *timeline) {
+    g_autoptr(json_t) notes = json_array();
+    fc_timeline_add_notes(timeline, to->names->ranks, notes);
+    g_autofree char *text = json_dumps(notes, JSON_COMPACT);
+    (void)fprintf(to->out, "\n],\"otherData\":{\"notes\":%s}}\n", text);
+}
+
+static bool cannot_keep(const fc_timeline *timeline, GError **error) {
+    return fc_fail(error, "%s: cannot keep the events: %s", timeline->request.path, g_strerror(errno));
+}
+
 bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_time_map *map, GError **error) {
     if (!timeline->events)
         return true;
     if (fflush(timeline->events) != 0 || ferror(timeline->events) ||
         fseek(timeline->events, 0, SEEK_SET) != 0)
-        return fc_fail(error, "%s: cannot keep the events: %s", timeline->request.path, g_strerror(errno));
+        return cannot_keep(timeline, error);
     g_autoptr(FILE) out = fc_spool_new(error);
     if (!out)
         return false;
@@ -157,12 +232,13 @@ bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_tim
         put_name(&to, "thread_name",
                  json_sprintf("rank %d: %s", rank, names->kinds[names->places[rank].kind]), rank, rank);
     }
-    for (fc_event event; fread(&event, sizeof event, 1, timeline->events) == 1;)
-        (event.kind == FC_EVENT_OCCUPANCY ? put_occupancy
-         : fc_event_is_on_device(&event)  ? put_operation
-                                          : put_event)(&to, &event);
+    if (!timeline->request.has_window)
+        timeline->request.until_s = default_end_s(timeline, map);
+    if (fseek(timeline->events, 0, SEEK_SET) != 0)
+        return cannot_keep(timeline, error);
+    put_events(&to, timeline);
     for (int rank = first; rank <= last; rank++)
         close_span(&to, rank);
-    (void)fputs("\n]}\n", out);
+    put_end(&to, timeline);
     return fc_spool_publish(out, timeline->request.path, error);
 }
