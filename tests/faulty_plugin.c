@@ -21,7 +21,8 @@ static void body(const fc_call *call) {
 static fc_kernel kernel = {.name = "own", .bytes = bytes, .body = body};
 
 static fc_demand plan(void *settings, fc_room room) {
-    return (fc_demand){.ranks = 1, .repetitions = 1, .events = 1e9};
+    return (fc_demand){
+        .ranks = getenv("RANKS") ? strtol(getenv("RANKS"), NULL, 10) : 1, .repetitions = 1, .events = 1e9};
 }
 
 static double memory(const void *settings, int rank) {
@@ -32,8 +33,39 @@ static void *prepare(fc_rank *rank, const void *settings) {
     return rank;
 }
 
+/* These need three ranks. A long message holds its sender, and a short one does not. */
+static void misuse_together(const fc_comm *world) {
+    enum { LONG = 1 << 20, MANY = 5000 };
+    fc_data data = fc_bulk(world->rank, LONG);
+    int me = world->me;
+    for (int call = 0; call < MANY && has("late-root"); call++)
+        fc_bcast(world, call % 3, data, 8);
+    if (has("own-root") || has("late-root") || has("own-root-long"))
+        fc_bcast(world, me, data, has("own-root-long") ? LONG : 8);
+    if (has("no-root"))
+        fc_bcast(world, (me + 1) % 3, data, 8);
+    if (has("operation") && me == 1)
+        fc_barrier(world);
+    fc_bcast(world, has("root") ? 7 : 0, data, has("size") && me == 0 ? 4 : 8);
+    if (has("reduce-root"))
+        fc_reduce(world, -1, &(fc_reduction){data, data, 8, {&kernel}, false});
+    if (has("extra") && me == 0)
+        fc_bcast(world, 0, data, 8);
+    if (me == 0 && (has("unreceived") || has("unreceived-long") || has("unwaited") || has("room")))
+        fc_send(world, 2, 5, data, has("unreceived-long") ? LONG : 16);
+    if (me == 2 && has("unwaited"))
+        fc_irecv(world, 0, 5, data, 16);
+    if (me == 2 && has("room"))
+        fc_recv(world, 0, 5, data, 8);
+}
+
 static void run(void *rank) {
-    fc_request *request = fc_isend(fc_world(rank), 0, 0, fc_bulk(rank, 8), has("bytes") ? -8 : 8);
+    if (fc_world(rank)->size > 1) {
+        misuse_together(fc_world(rank));
+        return;
+    }
+    fc_request *request =
+        fc_isend(fc_world(rank), has("peer"), has("tag") ? -1 : 0, fc_bulk(rank, 8), has("bytes") ? -8 : 8);
     fc_recv(fc_world(rank), 0, 0, fc_bulk(rank, 8), 8);
     fc_wait(rank, request);
     fc_wait(rank, has("twice") ? request : NULL);

@@ -63,15 +63,7 @@ Test(plugin, an_authors_mistake_is_named) {
                  {"offset", 2, "beyond `settings_bytes`"},
                  {"probed", 2, "`probed` has 'iterations'"},
                  {"member", 2, "lacks `memory`"},
-                 {"unlisted", 1, "not among its workload's `kernels`"},
-                 {"nan", 1, "not a number"},
-                 {"bytes", 1, "negative number of bytes"},
-                 {"twice", 1, "waits twice"},
-                 {"activity", 1, "fc_activity 1"},
-                 {"stage", 1, "fc_stage 0"},
-                 {"break", 1, "leaves an fc_loop early"},
-                 {"null", 1, "has no kernel"},
-                 {"shape", 1, "negative m"}};
+                 {"break", 1, "leaves an fc_loop early"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv("FAULT", cases[i].fault, TRUE);
         outcome done = flopcast("run " FC_FAULTY_PLUGIN " -p example --json");
@@ -79,6 +71,58 @@ Test(plugin, an_authors_mistake_is_named) {
         assert_contains(done.err, cases[i].message);
         cr_assert_eq(done.out[0], cases[i].status == 0 ? '{' : '\0');
     }
+}
+
+/* Each case is a fault, and a pattern that the message of both programs matches. */
+static void assert_both_refuse(int ranks, const char *const (*cases)[2], size_t count) {
+    g_setenv("RANKS", format("%d", ranks), TRUE);
+    for (size_t i = 0; i < count; i++) {
+        g_setenv("FAULT", cases[i][0], TRUE);
+        const outcome both[] = {flopcast("run " FC_FAULTY_PLUGIN " -p example --json"),
+                                native(ranks, "run " FC_FAULTY_PLUGIN " --json")};
+        for (const outcome *done = both; done < both + 2; done++) {
+            cr_expect_eq(done->status, 1, "%s: %s", cases[i][0], done->err);
+            cr_expect(g_regex_match_simple(cases[i][1], done->err, 0, 0), "%s: %s", cases[i][0], done->err);
+            cr_expect_null(strchr(done->out, '{'));
+        }
+    }
+}
+
+Test(plugin, a_ranks_own_mistake_is_named_by_both_programs) {
+    const char *const cases[][2] = {{"unlisted", "not among its workload's `kernels`"},
+                                    {"nan", "not a number"},
+                                    {"bytes", "negative number of bytes"},
+                                    {"peer", "rank 0 names rank 1 of a communicator of 1"},
+                                    {"tag", "uses the tag -1"},
+                                    {"twice", "waits twice"},
+                                    {"activity", "fc_activity 1"},
+                                    {"stage", "fc_stage 0"},
+                                    {"null", "has no kernel"},
+                                    {"shape", "negative m"}};
+    assert_both_refuse(1, cases, G_N_ELEMENTS(cases));
+}
+
+Test(plugin, a_mistake_between_ranks_is_named_by_both_programs) {
+    const char *roots = "rank . calls fc_bcast with the root ., and rank . with the root";
+    const char *const cases[][2] = {
+        {"root", "calls fc_bcast with the root 7, in a communicator of 3"},
+        {"reduce-root", "calls fc_reduce with the root -1"},
+        {"own-root", roots},
+        {"own-root-long", roots},
+        {"no-root", roots},
+        {"late-root", roots},
+        {"operation", "calls fc_b\\w+ where rank . calls fc_b"},
+        {"size", "calls fc_bcast with [48] bytes, and rank . with [48]"},
+        {"extra", "rank 1 ends where rank 0 calls"},
+        {"unreceived", "rank 2 ends without having received the 16 bytes that rank 0 sent it with tag 5"},
+        {"unreceived-long",
+         "received the 1048576 bytes|rank 2, which has finished, to receive 1048576 bytes"},
+        {"unwaited", "rank 2 ends without having waited for a receive with tag 5"},
+        {"room", "rank 2 has room for 8 bytes of a longer message from rank 0"}};
+    assert_both_refuse(3, cases, G_N_ELEMENTS(cases));
+    g_setenv("FAULT", "none", TRUE);
+    cr_assert_eq(number_at(simulated(FC_FAULTY_PLUGIN " -p example"), "ranks"), 3);
+    cr_assert_eq(number_at(really_run(3, FC_FAULTY_PLUGIN), "ranks"), 3);
 }
 
 Test(plugin, no_output_takes_its_place) {

@@ -14,7 +14,7 @@ if(FLOPCAST_MPI)
   target_link_libraries(fc_host_backend PUBLIC fc_kernel_bodies)
 
   # For flopcast-native.
-  add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/processes.c native/run.c
+  add_library(fc_native OBJECT native/kernel_calls.c native/messages.c native/misuse.c native/processes.c native/run.c
     native/spawn.c native/speeds.c probe/hosts.c probe/kernels.c probe/load.c probe/messages.c probe/probe.c probe/subjects.c)
   target_link_libraries(fc_native PUBLIC fc_evidence fc_host_backend fc_job fc_workloads MPI::MPI_C PkgConfig::Hwloc)
 

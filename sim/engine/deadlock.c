@@ -62,7 +62,7 @@ bool fc_check_finished(const fc_engine *engine, GError **error) {
         first = engine->ranks[rank].finished ? first : rank;
     }
     if (stuck == 0)
-        return true;
+        return fc_check_received(engine, error);
 
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree bool *shown = g_new0(bool, (size_t)ranks);

@@ -54,12 +54,9 @@ static fc_context *context_for(fc_sim_rank *rank, int thread) {
 
 fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role) {
     fc_sim_rank *self = fc_sim(rank);
-    if (!self->device || role.thread < 0 || role.thread >= fc_host_threads(self->engine->job)) {
-        fc_misuse(self, "makes a stream %s",
-                  self->device ? "for a thread that it lacks" : "and has no accelerator");
-        for (;;)
-            fc_sleep(self);
-    }
+    fc_check_stream_role(rank, role);
+    if (!self->device)
+        fc_misused(rank, "makes a stream and has no accelerator");
     fc_stream *stream = g_new(fc_stream, 1);
     fc_context *context = context_for(self, role.thread);
     *stream = (fc_stream){role, &self->engine->ranks[self->id], context,

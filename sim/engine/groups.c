@@ -15,6 +15,7 @@ fc_group *fc_group_new(fc_engine *engine, int size) {
 
 void fc_group_free(void *group) {
     g_slist_free_full(((fc_group *)group)->meetings, g_free);
+    fc_ledger_free(((fc_group *)group)->ledger);
     g_free(group);
 }
 

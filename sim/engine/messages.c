@@ -33,9 +33,7 @@ static bool matches(const fc_message *message, const fc_group *group, int source
 static void hand_over(fc_engine *engine, fc_message *message) {
     fc_request *receive = message->receive;
     if (message->bytes > receive->event.bytes && receive->event.bytes != FC_ANY_BYTES)
-        fc_misuse(message->receiver,
-                  "has room for %" G_GINT64_FORMAT " bytes of a longer message from rank %d",
-                  receive->event.bytes, message->sender->id);
+        fc_misuse(message->receiver, FC_NO_ROOM, receive->event.bytes, message->sender->id);
     else if (message->payload && receive->buffer)
         memcpy(receive->buffer, message->payload, (size_t)message->bytes);
     receive->source = message->source;
@@ -133,24 +131,12 @@ fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *re
     return cost;
 }
 
-/* The world rank of a peer. A rank that names one outside its communicator never runs again. */
-static int world_rank(const fc_comm *comm, int peer) {
-    if (peer < 0 || peer >= comm->size) {
-        fc_misuse(fc_sim(comm->rank), "names rank %d of a communicator of %d", peer, comm->size);
-        fc_halt(fc_sim(comm->rank));
-    }
-    return comm->group->world[peer];
-}
-
 static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes,
                              bool synchronous) {
     fc_sim_rank *sender = fc_sim(comm->rank);
     fc_engine *engine = sender->engine;
-    fc_sim_rank *receiver = &engine->ranks[world_rank(comm, to)];
-    if (bytes < 0) {
-        fc_misuse(sender, "sends a negative number of bytes");
-        fc_halt(sender);
-    }
+    fc_check_send(comm, to, tag, bytes);
+    fc_sim_rank *receiver = &engine->ranks[comm->group->world[to]];
     fc_request *request = fc_request_new(sender, FC_EVENT_SEND);
     fc_message *message = fc_pool_take(&engine->messages, sizeof *message);
     memset(message, 0, offsetof(fc_message, flow));
@@ -206,7 +192,8 @@ static fc_message *take_unexpected(fc_sim_rank *rank, const fc_group *group, int
 
 fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
     fc_sim_rank *rank = fc_sim(comm->rank);
-    int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : world_rank(comm, from);
+    fc_check_receive(comm, from, tag, bytes);
+    int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : comm->group->world[from];
     fc_request *request = fc_request_new(rank, FC_EVENT_RECEIVE);
     request->group = comm->group;
     request->source = from;
@@ -247,6 +234,7 @@ bool fc_watch_is_due(const fc_watch *watch) {
 /* Open MPI looks at what it has already taken in, and only then at the network. */
 bool fc_probe(const fc_comm *comm, int from, int tag) {
     fc_sim_rank *rank = fc_sim(comm->rank);
+    fc_check_receive(comm, from, tag, 0);
     double by_s =
         rank->engine->platform->modules[rank->type->module].probes > 1 ? rank->progress_s : rank->clock_s;
     if (had_arrived(comm, from, tag, by_s))
@@ -254,6 +242,48 @@ bool fc_probe(const fc_comm *comm, int from, int tag) {
     fc_catch_up(rank);
     rank->progress_s = rank->clock_s;
     return had_arrived(comm, from, tag, by_s);
+}
+
+/* `looking` is never completed. It tells a report of a deadlock whom the rank waits for. */
+void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    fc_check_receive(comm, from, tag, 0);
+    double start_s = rank->clock_s;
+    int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : comm->group->world[from];
+    fc_watch watch = {comm, from, tag};
+    fc_request looking = {
+        .event = {.kind = FC_EVENT_RECEIVE, .peer = peer, .tag = tag, .bytes = FC_ANY_BYTES}};
+    while (!fc_watch_is_due(&watch)) {
+        rank->awaited = &looking;
+        rank->watch = &watch;
+        fc_sleep(rank);
+        rank->watch = NULL;
+    }
+    rank->progress_s = rank->clock_s;
+    const fc_message *message = rank->unexpected;
+    while (!matches(message, comm->group, from, tag))
+        message = message->next;
+    if (rank->clock_s > start_s)
+        fc_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE, .cause = fc_mark_hold(message->cause)}, start_s);
+}
+
+/* A trace may be of a part of a run, or of a program that cancelled its last requests. */
+bool fc_check_received(const fc_engine *engine, GError **error) {
+    if (engine->job->recording)
+        return true;
+    for (const GSList *each = engine->requests.all; each; each = each->next) {
+        const fc_request *request = each->data;
+        if (request->rank && request->event.kind == FC_EVENT_RECEIVE)
+            return fc_fail(error, "rank %d " FC_NEVER_WAITS, request->rank->id, request->event.tag);
+    }
+    for (int id = 0; id < engine->job->ranks; id++) {
+        const fc_message *left = engine->ranks[id].unexpected;
+        if (left && left->tag == FC_TAG_COLLECTIVE)
+            return fc_fail(error, "rank %d ends where rank %d calls a collective", id, left->sender->id);
+        if (left)
+            return fc_fail(error, "rank %d " FC_NEVER_RECEIVES, id, left->bytes, left->sender->id, left->tag);
+    }
+    return true;
 }
 
 void fc_messages_clear(fc_sim_rank *rank) {

@@ -1,7 +1,5 @@
-/* Mistakes in a workload that would otherwise end in a wrong figure, or in no answer. */
+/* The simulator's side of runtime/misuse.h. */
 #include "engine/state.h"
-
-#include <math.h>
 
 void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
     va_list arguments;
@@ -17,27 +15,55 @@ void fc_halt(fc_sim_rank *rank) {
         fc_sleep(rank);
 }
 
-static bool is_amount(double (*amount)(double m, double n, double k), const fc_call *call) {
-    double value = amount ? amount((double)call->m, (double)call->n, (double)call->k) : 0;
-    return value >= 0 && isfinite(value);
+void fc_backend_stop(fc_rank *rank, const char *message) {
+    if (!fc_sim(rank)->engine->error)
+        fc_fail(&fc_sim(rank)->engine->error, "%s", message);
+    fc_halt(fc_sim(rank));
+}
+
+fc_limits fc_backend_limits(fc_rank *rank) {
+    const fc_engine *engine = fc_sim(rank)->engine;
+    return (fc_limits){engine->activities, engine->stages, engine->job->demand.part_count,
+                       fc_host_threads(engine->job), engine->job->recording != NULL};
 }
 
 void fc_check_call(fc_sim_rank *rank, const fc_call *call) {
-    const fc_kernel *kernel = call->kernel;
-    if (!kernel)
-        fc_misuse(rank, "makes a call, or a reduction's `combine`, that has no kernel");
-    else if (!fc_kernels[fc_kernel_slot(kernel)])
-        fc_misuse(rank, "calls %s, which is not among its workload's `kernels`", kernel->name);
-    else if ((call->m | call->n | call->k) < 0)
-        fc_misuse(rank, "calls %s with a negative m, n or k", kernel->name);
-    else if (kernel->body && !(is_amount(kernel->flops, call) && is_amount(kernel->bytes, call)))
-        fc_misuse(rank, "calls %s, whose `flops` or `bytes` is then negative or not a number", kernel->name);
-    else if (rank->common.stage > rank->engine->stages)
-        fc_misuse(rank, "gave fc_stage %d, but there are %d stages", rank->common.stage - 1,
-                  rank->engine->stages);
-    else
-        return;
-    fc_halt(rank);
+    fc_check_kernel_call(&rank->common, call, fc_kernels[fc_kernel_slot(call->kernel)] != NULL);
+}
+
+/* A collective as its first caller made it. */
+typedef struct {
+    fc_collective_call call;
+    int caller, members_to_come;
+} entry;
+
+struct fc_ledger {
+    GArray *entries;
+    int64_t dropped; /* from their start, once all members had made them */
+    int64_t made[];  /* by each member */
+};
+
+void fc_ledger_free(fc_ledger *ledger) {
+    if (ledger)
+        g_array_unref(ledger->entries);
+    g_free(ledger);
+}
+
+void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
+    fc_ledger *ledger = comm->group->ledger;
+    if (!ledger) {
+        ledger = comm->group->ledger = g_malloc0(sizeof *ledger + sizeof(int64_t) * (size_t)comm->size);
+        ledger->entries = g_array_new(FALSE, FALSE, sizeof(entry));
+    }
+    guint place = (guint)(ledger->made[comm->me]++ - ledger->dropped);
+    if (place == ledger->entries->len)
+        g_array_append_vals(ledger->entries, &(entry){call, comm->rank->id, comm->size}, 1);
+    entry *first = &g_array_index(ledger->entries, entry, place);
+    fc_check_same_collective(comm->rank, call, first->caller, first->call);
+    if (--first->members_to_come == 0 && 2 * (place + 1) >= ledger->entries->len) {
+        g_array_remove_range(ledger->entries, 0, place + 1);
+        ledger->dropped += place + 1;
+    }
 }
 
 void fc_check_outside_sample(fc_sim_rank *rank) {

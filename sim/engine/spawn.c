@@ -57,13 +57,8 @@ fc_claim *fc_claim_of(fc_alarm *alarm) {
 
 void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *convene) {
     fc_sim_rank *rank = fc_sim(comm->rank);
-    const fc_parts *parts = rank->engine->parts;
-    for (const int *part = claim->parts; part < claim->parts + claim->count; part++) {
-        while (!parts || *part < 0 || *part >= parts->count) {
-            fc_misuse(rank, "names part %d, which the job lacks", *part);
-            fc_sleep(rank);
-        }
-    }
+    for (int i = 0; i < claim->count; i++)
+        fc_check_part(comm->rank, claim->parts[i]);
     double start_s = rank->clock_s;
     fc_meet(comm, CLAIM_TAG, comm->size, comm->me, claim, purpose, convene);
     fc_record(rank, &(fc_event){.kind = FC_EVENT_SPAWN, .tag = claim->parts[0], .cause = claim->cause},

@@ -10,7 +10,7 @@
 #include "engine/flow.h"
 #include "job/result.h"
 #include "model/hloggp.h"
-#include "runtime/backend.h"
+#include "runtime/misuse.h"
 
 typedef struct fc_sim_rank fc_sim_rank;
 typedef struct fc_message fc_message;
@@ -18,14 +18,16 @@ typedef struct fc_meeting fc_meeting;
 typedef struct fc_device fc_device;
 typedef struct fc_driver fc_driver;
 typedef struct fc_parts fc_parts;
+typedef struct fc_ledger fc_ledger;
 
 struct fc_group {
     int size;
-    fc_group *twin;   /* the other side's, in an inter-communicator; otherwise itself */
-    int part;         /* that is on the other side, for parents */
-    int nodes;        /* that its members are on; 0 until someone asks */
-    GSList *meetings; /* that some of its members have come to */
-    int world[];      /* the world rank of each member */
+    fc_group *twin;    /* the other side's, in an inter-communicator; otherwise itself */
+    int part;          /* that is on the other side, for parents */
+    int nodes;         /* that its members are on; 0 until someone asks */
+    GSList *meetings;  /* that some of its members have come to */
+    fc_ledger *ledger; /* of the collectives that only some of them have called */
+    int world[];       /* the world rank of each member */
 };
 
 struct fc_request {
@@ -150,6 +152,7 @@ void fc_misuse(fc_sim_rank *rank, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* For a rank that cannot go on after that. */
 G_NORETURN void fc_halt(fc_sim_rank *rank);
 
+void fc_ledger_free(fc_ledger *ledger);
 void fc_check_call(fc_sim_rank *rank, const fc_call *call);
 void fc_check_outside_sample(fc_sim_rank *rank);
 
@@ -183,6 +186,9 @@ void fc_adjourn(fc_meeting *meeting);
 bool fc_watch_is_due(const fc_watch *watch);
 fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes);
 void fc_messages_clear(fc_sim_rank *rank);
+
+/* Once all ranks have ended: whether every message was received, and every receive waited for. */
+bool fc_check_received(const fc_engine *engine, GError **error);
 
 /* ---- kernel_calls.c ---- */
 

@@ -31,10 +31,8 @@ void fc_thread_serve(fc_sim_rank *thread) {
 
 void fc_parallel(fc_rank *rank, fc_thread_body *body, void *context) {
     fc_sim_rank *self = fc_sim(rank);
-    if (self->thread > 0 || self->working > 0) {
-        fc_misuse(self, "calls fc_parallel from within fc_parallel");
-        return;
-    }
+    if (self->thread > 0 || self->working > 0)
+        fc_misused(rank, FC_NESTS_THREADS);
     fc_catch_up(self);
     self->body = body;
     self->context = context;

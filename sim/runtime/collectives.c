@@ -1,5 +1,5 @@
 /* MPI's usual collectives, by the algorithms in Thakur, Rabenseifner and Gropp (IJHPCA 2005). */
-#include "runtime/backend.h"
+#include "runtime/misuse.h"
 
 enum { TAG = FC_TAG_COLLECTIVE };
 
@@ -11,6 +11,12 @@ enum {
     LONG_BYTES = 512 << 10,
     LONG_BRUCK_BYTES = 80 << 10
 };
+
+static void begin(const fc_comm *comm, fc_collective_operation operation, int root, int64_t bytes) {
+    fc_collective_call call = {operation, root, bytes};
+    fc_check_collective(comm, call);
+    fc_backend_collective(comm, call);
+}
 
 static void shift(const fc_comm *comm, int distance, fc_data out, fc_data in, int64_t bytes) {
     fc_request *incoming = fc_irecv(comm, (comm->me + comm->size - distance) % comm->size, TAG, in, bytes);
@@ -39,6 +45,7 @@ static fc_ring ring_of(const fc_comm *comm, int root, fc_data data, int64_t unit
 
 /* Dissemination. */
 void fc_barrier(const fc_comm *comm) {
+    begin(comm, FC_CALLS_BARRIER, 0, 0);
     for (int distance = 1; distance < comm->size; distance *= 2)
         shift(comm, distance, fc_control(NULL), fc_control(NULL), 0);
 }
@@ -73,6 +80,7 @@ static void scatter_and_double(const fc_ring *ring, int span, int64_t first, int
 
 /* A binomial tree, or a scatter and then an allgather, by doubling or round the ring. */
 void fc_bcast(const fc_comm *comm, int root, fc_data data, int64_t bytes) {
+    begin(comm, FC_CALLS_BCAST, root, bytes);
     fc_ring ring = ring_of(comm, root, data, bytes, 1);
     if (comm->size < FEWEST_RANKS_TO_SCATTER || bytes <= SHORT_BCAST_BYTES) {
         bcast_down_tree(&ring);
@@ -101,6 +109,7 @@ static void absorb(const fc_comm *comm, int from, const fc_reduction *reduction)
 
 /* A binomial tree. The data of ranks other than the root is left holding partial results. */
 void fc_reduce(const fc_comm *comm, int root, const fc_reduction *reduction) {
+    begin(comm, FC_CALLS_REDUCE, root, reduction->bytes);
     int me = (comm->me + comm->size - root) % comm->size;
     for (int span = 1; span < comm->size; span *= 2) {
         if (me & span) {
@@ -139,6 +148,7 @@ static void halve_recursively(const fc_comm *comm, int ranks, int span, const fc
 
 /* Ranks beyond the largest power of two hand their data to a partner, and get the result back. */
 void fc_allreduce(const fc_comm *comm, const fc_reduction *reduction) {
+    begin(comm, FC_CALLS_ALLREDUCE, 0, reduction->bytes);
     int ranks = power_of_two_within(comm->size);
     int partner = comm->me ^ ranks;
     if (comm->me >= ranks) {
@@ -168,6 +178,7 @@ static void post_pieces(const fc_comm *comm, bool sending, int peer, fc_data dat
 
 /* Bruck's doubling, in place, or the roll for a long result. */
 void fc_allgather(const fc_comm *comm, fc_data data, int64_t bytes) {
+    begin(comm, FC_CALLS_ALLGATHER, 0, bytes);
     if (bytes * comm->size >= (is_power_of_two(comm->size) ? LONG_BYTES : LONG_BRUCK_BYTES)) {
         fc_ring ring = ring_of(comm, 0, data, comm->size, bytes);
         fc_ring_roll(&ring);
@@ -187,6 +198,7 @@ void fc_allgather(const fc_comm *comm, fc_data data, int64_t bytes) {
 
 /* Pairwise exchange. A rank's piece for itself goes as a message too. */
 void fc_alltoall(const fc_comm *comm, fc_data out, fc_data in, int64_t bytes) {
+    begin(comm, FC_CALLS_ALLTOALL, 0, bytes);
     for (int distance = 0; distance < comm->size; distance++)
         shift(comm, distance, fc_skip(out, (comm->me + distance) % comm->size * bytes),
               fc_skip(in, (comm->me + comm->size - distance) % comm->size * bytes), bytes);

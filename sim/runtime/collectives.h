@@ -1,4 +1,5 @@
-/* Collectives, built on messages. */
+/* Collectives, built on messages. All members of the communicator call them in the same order, with the same
+ * root and bytes. */
 #pragma once
 
 #include "runtime/messages.h"

@@ -1,4 +1,5 @@
-/* Messages, with MPI's meaning. Tags run from 0 to FC_TAGS - 1. */
+/* Messages, with MPI's meaning. Tags run from 0 to FC_TAGS - 1. By the end of `run`, every message must have
+ * been received, and every receive waited for. */
 #pragma once
 
 #include "runtime/calls.h"
@@ -20,6 +21,9 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
 
 /* Whether such a message is waiting to be received. */
 bool fc_probe(const fc_comm *comm, int from, int tag);
+
+/* Waits until such a message is waiting to be received, as MPI_Probe does. */
+void fc_wait_for_message(const fc_comm *comm, int from, int tag);
 
 /* Whether fc_wait would find the request complete. */
 bool fc_test(fc_rank *rank, fc_request *request);

@@ -1,5 +1,5 @@
 /* A rank's identity and memory. */
-#include "runtime/backend.h"
+#include "runtime/misuse.h"
 
 void fc_rank_clear(fc_rank *rank) {
     g_slist_free_full(g_steal_pointer(&rank->memory), g_free);
@@ -31,13 +31,19 @@ int fc_module_named(const fc_room *room, const char *name, int otherwise) {
 }
 
 int fc_activity(fc_rank *rank, int activity) {
+    int count = fc_backend_limits(rank).activities;
+    if (activity < 0 || activity >= count)
+        fc_misused(rank, "gave fc_activity %d, but there are %d activities", activity, count);
     int before = rank->activity;
     rank->activity = activity;
     return before;
 }
 
 void fc_stage(fc_rank *rank, int stage) {
-    rank->stage = CLAMP(stage, -1, G_MAXINT - 1) + 1;
+    int count = fc_backend_limits(rank).stages;
+    if (stage >= count)
+        fc_misused(rank, "gave fc_stage %d, but there are %d stages", stage, count);
+    rank->stage = MAX(stage, -1) + 1;
 }
 
 uint64_t fc_seed(const fc_rank *rank) {

@@ -51,11 +51,11 @@ static bool has_accelerator(const fc_rank *rank) {
 }
 
 static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
-    fc_request *request = g_new(fc_request, 1);
-    *request = (fc_request){
+    fc_native_check_call(rank, call);
+    fc_request *request = fc_native_request_new(&(fc_request){
         .event = fc_call_event(call, has_accelerator(rank) ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL),
         .call = *call,
-        .context = has_accelerator(rank) && call->kernel == &fc_dgemm ? fc_feeder_context(rank) : NULL};
+        .context = has_accelerator(rank) && call->kernel == &fc_dgemm ? fc_feeder_context(rank) : NULL});
     g_thread_pool_push(fc_native(rank)->helper->thread, request, NULL);
     return request;
 }

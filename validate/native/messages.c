@@ -1,8 +1,29 @@
-/* Messages and communicators, on MPI. Its errors are fatal, as they are by default. */
+/* Messages and communicators, on MPI. */
+#include "base/pool.h"
 #include "kernels/bodies.h"
 #include "validate/native/state.h"
 
 #include <limits.h>
+
+static void stop_all(void) {
+    MPI_Abort(MPI_COMM_WORLD, FC_ERROR_RUN);
+}
+
+static bool is_truncation(int code) {
+    int class = MPI_SUCCESS;
+    MPI_Error_class(code, &class);
+    return class == MPI_ERR_TRUNCATE;
+}
+
+/* Every error is fatal, but for the one that fc_wait names. */
+static void on_error(MPI_Comm *mpi, int *code, ...) { // NOLINT(readability-non-const-parameter): MPI's type
+    if (is_truncation(*code))
+        return;
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(*code, text, &(int){0});
+    (void)fprintf(stderr, "flopcast-native: %s\n", text);
+    stop_all();
+}
 
 fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi) {
     fc_comm comm = {.rank = rank};
@@ -11,7 +32,11 @@ fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi) {
     MPI_Comm_test_inter(mpi, &inter);
     (inter ? MPI_Comm_remote_size : MPI_Comm_size)(mpi, &comm.size);
     comm.group = g_malloc(sizeof(fc_group) + sizeof(int) * (size_t)comm.size);
-    comm.group->mpi = mpi;
+    *comm.group = (fc_group){mpi, inter};
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    MPI_Comm_create_errhandler(on_error, &handler);
+    MPI_Comm_set_errhandler(mpi, handler);
+    MPI_Errhandler_free(&handler);
     MPI_Allgather(&rank->id, 1, MPI_INT, comm.group->world, 1, MPI_INT, mpi);
     fc_native(rank)->groups = g_slist_prepend(fc_native(rank)->groups, comm.group);
     return comm;
@@ -22,6 +47,7 @@ fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, int first, uin
     fc_native_rank *rank = fc_native_rank_alloc(places, seed, access);
     MPI_Comm_rank(mpi, &rank->common.id);
     rank->common.id += first;
+    rank->stop_others = stop_all;
     rank->common.world = fc_native_comm(&rank->common, mpi);
     rank->helper = fc_helper_new(access.backend);
     fc_place place = places[rank->common.id];
@@ -32,12 +58,15 @@ fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, int first, uin
 }
 
 static void free_group(void *group) {
+    fc_ledger_free(((fc_group *)group)->ledger);
     if (((fc_group *)group)->mpi != MPI_COMM_NULL)
         MPI_Comm_free(&((fc_group *)group)->mpi);
     g_free(group);
 }
 
 char *fc_native_rank_free(fc_rank *rank) {
+    if (fc_native(rank)->job)
+        fc_native_settle(rank);
     fc_helper_free(fc_native(rank)->helper);
     g_slist_free_full(fc_native(rank)->groups, free_group);
     return fc_native_rank_release(fc_native(rank));
@@ -45,6 +74,7 @@ char *fc_native_rank_free(fc_rank *rank) {
 
 fc_comm fc_comm_split(const fc_comm *parent, int colour, int key) {
     MPI_Comm mpi = MPI_COMM_NULL;
+    fc_native_barrier(parent);
     MPI_Comm_split(parent->group->mpi, colour, key, &mpi);
     return fc_native_comm(parent->rank, mpi);
 }
@@ -74,17 +104,45 @@ static void extent_clear(extent *size) {
         MPI_Type_free(&size->type);
 }
 
-static fc_request *request_new(const fc_comm *comm, fc_event event) {
-    fc_request *request = g_new(fc_request, 1);
-    request->event = event;
-    request->group = comm->group;
+/* A request's memory stays after its wait, so that a second wait can be told. Host threads offload too. */
+static fc_pool pool;
+G_LOCK_DEFINE_STATIC(pool);
+
+fc_request *fc_native_request_new(const fc_request *like) {
+    G_LOCK(pool);
+    fc_request *request = fc_pool_take(&pool, sizeof *request);
+    G_UNLOCK(pool);
+    *request = *like;
+    request->open = true;
     return request;
+}
+
+static void request_free(fc_request *request) {
+    request->open = false;
+    G_LOCK(pool);
+    fc_pool_return(&pool, request);
+    G_UNLOCK(pool);
+}
+
+void fc_native_check_receives(fc_rank *rank) {
+    for (const GSList *each = pool.all; each; each = each->next) {
+        const fc_request *request = each->data;
+        if (request->open && request->event.kind == FC_EVENT_RECEIVE)
+            fc_misused(rank, FC_NEVER_WAITS, request->event.tag);
+    }
+}
+
+static fc_request *request_new(const fc_comm *comm, fc_event event) {
+    if (!comm->group->inter)
+        fc_native(comm->rank)->unreceived += event.kind == FC_EVENT_SEND ? 1 : -1;
+    return fc_native_request_new(&(fc_request){.event = event, .group = comm->group});
 }
 
 typedef int sender(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
 
 static fc_request *post_send(sender *send, const fc_comm *comm, int to, int tag, fc_data data,
                              int64_t bytes) {
+    fc_check_send(comm, to, tag, bytes);
     double start_s = fc_native_mark(comm->rank);
     fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_SEND,
                                                        .peer = comm->group->world[to],
@@ -114,9 +172,11 @@ static int source_of(int from) {
 /* The analyser cannot follow a request from the function that starts it to the one that waits for it. */
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
-    fc_request *request = request_new(
-        comm,
-        (fc_event){.kind = FC_EVENT_RECEIVE, .tag = tag, .post = ++fc_native(comm->rank)->receives_posted});
+    fc_check_receive(comm, from, tag, bytes);
+    fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_RECEIVE,
+                                                       .tag = tag,
+                                                       .bytes = bytes,
+                                                       .post = ++fc_native(comm->rank)->receives_posted});
     fc_native_record(comm->rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post},
                      fc_native_mark(comm->rank));
     extent size = extent_of(bytes);
@@ -129,12 +189,14 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     int source = FC_ANY_SOURCE;
     if (!request)
         return source;
+    if (!request->open)
+        fc_misused(rank, FC_WAITS_TWICE);
     double start_s = fc_native_mark(rank);
     MPI_Status status = {0};
-    if (request->group)
-        MPI_Wait(&request->mpi, &status);
-    else
+    if (!request->group)
         fc_native_offload_done(fc_native(rank), request, true);
+    else if (fc_native_wait(rank, &request->mpi, &status) != MPI_SUCCESS)
+        fc_native_refuse_truncation(rank, request, request->group->world[status.MPI_SOURCE]);
     if (request->group && request->event.kind == FC_EVENT_RECEIVE) {
         MPI_Count bytes = 0;
         MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
@@ -143,15 +205,23 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         request->event.bytes = bytes;
     }
     fc_native_record(rank, &request->event, start_s);
-    g_free(request);
+    request_free(request);
     return source;
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 bool fc_probe(const fc_comm *comm, int from, int tag) {
+    fc_check_receive(comm, from, tag, 0);
     int waiting = 0;
     MPI_Iprobe(source_of(from), tag, comm->group->mpi, &waiting, MPI_STATUS_IGNORE);
     return waiting;
+}
+
+void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
+    fc_check_receive(comm, from, tag, 0);
+    double start_s = fc_native_mark(comm->rank);
+    MPI_Probe(source_of(from), tag, comm->group->mpi, MPI_STATUS_IGNORE);
+    fc_native_record(comm->rank, &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
 }
 
 bool fc_test(fc_rank *rank, fc_request *request) {
@@ -172,13 +242,13 @@ int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
     }
 }
 
-enum { EVENT_BATCH = 4096, EVENT_TAG = FC_TAG_COLLECTIVE + 1 };
+enum { EVENT_BATCH = 4096 };
 
 void fc_native_send_events(FILE *events, int to, MPI_Comm mpi) {
     g_autofree fc_event *batch = g_new(fc_event, EVENT_BATCH);
     for (size_t count = EVENT_BATCH; count == EVENT_BATCH;) {
         count = fread(batch, sizeof *batch, EVENT_BATCH, events);
-        MPI_Ssend(batch, (int)(count * sizeof *batch), MPI_BYTE, to, EVENT_TAG, mpi);
+        MPI_Ssend(batch, (int)(count * sizeof *batch), MPI_BYTE, to, FC_TAG_EVENTS, mpi);
     }
 }
 
@@ -187,7 +257,7 @@ void fc_native_receive_events(int from, MPI_Comm mpi, void (*take)(fc_event *eve
     g_autofree fc_event *batch = g_new(fc_event, EVENT_BATCH);
     for (int bytes = EVENT_BATCH * sizeof *batch; bytes == EVENT_BATCH * sizeof *batch;) {
         MPI_Status status;
-        MPI_Recv(batch, bytes, MPI_BYTE, from, EVENT_TAG, mpi, &status);
+        MPI_Recv(batch, bytes, MPI_BYTE, from, FC_TAG_EVENTS, mpi, &status);
         MPI_Get_count(&status, MPI_BYTE, &bytes);
         for (fc_event *event = batch; event < batch + (size_t)bytes / sizeof *batch; event++) {
             event->name = NULL; /* another process's address */

@@ -4,7 +4,9 @@
 
 #include "kernels/bodies.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 fc_native_rank *fc_native_rank_alloc(const fc_place *places, uint64_t seed, fc_native_access access) {
     fc_native_rank *rank = g_new(fc_native_rank, 1);
@@ -49,6 +51,9 @@ static void *run_thread(void *given) {
 
 void fc_parallel(fc_rank *rank, fc_thread_body *body, void *context) {
     int count = fc_native(rank)->access.host_threads;
+    if (fc_native(rank)->in_parallel)
+        fc_misused(rank, FC_NESTS_THREADS);
+    fc_native(rank)->in_parallel = count > 1;
     g_autofree host_thread *threads = g_new(host_thread, (size_t)count);
     for (int number = 1; number < count; number++) {
         threads[number] = (host_thread){*fc_native(rank), body, context};
@@ -60,11 +65,37 @@ void fc_parallel(fc_rank *rank, fc_thread_body *body, void *context) {
     double start_s = fc_native_mark(rank);
     for (int number = 1; number < count; number++)
         g_thread_join(threads[number].running);
+    fc_native(rank)->in_parallel = false;
     if (count > 1)
         fc_native_record(rank, &(fc_event){.kind = FC_EVENT_STREAM, .tag = -1}, start_s);
 }
 
+void fc_backend_stop(fc_rank *rank, const char *message) {
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
+    if (fc_native(rank)->stop_others)
+        fc_native(rank)->stop_others();
+    _exit(FC_ERROR_RUN);
+}
+
+static int count_of(const char *const *names) {
+    return names ? (int)g_strv_length((GStrv)names) : 0;
+}
+
+/* A rank without a job runs only our own code. */
+fc_limits fc_backend_limits(fc_rank *rank) {
+    const fc_job *job = fc_native(rank)->job;
+    return (fc_limits){job ? count_of(job->workload->activities) : G_MAXINT,
+                       job ? count_of(job->workload->stages) : G_MAXINT, job ? job->demand.part_count : 0,
+                       fc_native(rank)->access.host_threads, false};
+}
+
+void fc_native_check_call(fc_rank *rank, const fc_call *call) {
+    fc_check_kernel_call(rank, call, fc_kernels[fc_kernel_slot(call->kernel)] != NULL);
+}
+
 void fc_compute(fc_rank *rank, const fc_call *call) {
+    fc_native_check_call(rank, call);
     fc_event event = fc_call_event(call, FC_EVENT_KERNEL);
     double start_s = fc_native_mark(rank);
     fc_kernel_run(call);

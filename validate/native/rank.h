@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/result.h"
-#include "runtime/backend.h"
+#include "runtime/misuse.h"
 #include "validate/native/accelerator.h"
 
 typedef struct fc_feeder fc_feeder;
@@ -24,9 +24,12 @@ typedef struct {
     double start_s;
     FILE *events; /* NULL outside the timed part */
     int64_t messages_sent, receives_posted;
+    int64_t unreceived, unheard; /* its part of the job's counts of messages, and of collectives to compare */
+    void (*stop_others)(void);   /* NULL if there are none */
     GSList *groups;
     void *answer;
     int thread;
+    bool in_parallel;
     fc_native_access access;
     fc_feeder *feeder;
     fc_helper *helper;
@@ -46,6 +49,8 @@ char *fc_native_rank_release(fc_native_rank *rank);
 static inline double fc_native_mark(fc_rank *rank) {
     return fc_native(rank)->events ? fc_now(rank) : 0;
 }
+
+void fc_native_check_call(fc_rank *rank, const fc_call *call);
 
 /* Records what the rank has done since `start_s`. */
 void fc_native_record(fc_rank *rank, fc_event *event, double start_s);

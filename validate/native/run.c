@@ -79,8 +79,9 @@ fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *event
     if (workload->fill)
         workload->fill(state);
     self->progress = progress;
-    MPI_Barrier(mpi);
+    fc_native_barrier(fc_world(rank));
     fc_native_outcome result = {.end_s = fc_native_time(rank, workload, state, events)};
+    fc_native_settle(rank);
     MPI_Allreduce(MPI_IN_PLACE, &result.end_s, 1, MPI_DOUBLE, MPI_MAX, mpi);
     if (check && workload->check)
         result.verdict = workload->check(state);

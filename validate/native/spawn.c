@@ -60,6 +60,7 @@ double fc_native_time_spawn(void) {
 fc_comm fc_spawn(const fc_comm *parents, int part) {
     fc_rank *rank = parents->rank;
     const fc_job *job = fc_native(rank)->job;
+    fc_check_part(rank, part);
     double start_s = fc_native_mark(rank);
     MPI_Comm children = start_children(parents->group->mpi, (int)job->demand.parts[part].ranks);
     int root = parents->me == 0 ? MPI_ROOT : MPI_PROC_NULL;
@@ -86,6 +87,7 @@ static void keep(fc_event *event, void *events) {
 void fc_release(const fc_comm *parents, const fc_comm *children) {
     FILE *events = fc_native(parents->rank)->events;
     double start_s = fc_native_mark(parents->rank);
+    fc_native_settle_sides(children);
     for (int child = 0; events && parents->me == 0 && child < children->size; child++)
         fc_native_receive_events(child, children->group->mpi, keep, events);
     MPI_Comm_disconnect(&children->group->mpi);
@@ -93,6 +95,8 @@ void fc_release(const fc_comm *parents, const fc_comm *children) {
 }
 
 void fc_reserve(const fc_comm *comm, const int *parts, int count) {
+    for (int i = 0; i < count; i++)
+        fc_check_part(comm->rank, parts[i]);
 }
 
 void fc_give_back(const fc_comm *comm, const int *parts, int count) {
@@ -146,6 +150,8 @@ static void serve(const fc_job *job, const order *told, double told_s, MPI_Comm 
     self->events = events;
     fc_native_record(rank, &(fc_event){.kind = FC_EVENT_ABSENT}, 0);
     job->workload->run(state);
+    fc_native_settle(rank);
+    fc_native_settle_sides(&rank->parents);
     if (events) {
         rewind(events);
         fc_native_send_events(events, 0, parents);

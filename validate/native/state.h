@@ -6,9 +6,16 @@
 
 #include <mpi.h>
 
+/* The runtime's own messages. */
+enum { FC_TAG_EVENTS = FC_TAG_COLLECTIVE + 1, FC_TAG_LEDGER };
+
+typedef struct fc_ledger fc_ledger;
+
 struct fc_group {
     MPI_Comm mpi;
-    int world[]; /* the world rank of each member */
+    bool inter;
+    fc_ledger *ledger; /* of its collectives; NULL until it is needed */
+    int world[];       /* the world rank of each member */
 };
 
 struct fc_request {
@@ -18,7 +25,34 @@ struct fc_request {
     fc_call call;
     void *context; /* on the accelerator; NULL for a call on a second thread of the host */
     bool done;
+    bool open; /* until it has been waited for */
 };
+
+/* An open copy, which fc_wait frees. */
+fc_request *fc_native_request_new(const fc_request *like);
+
+/* Stops a rank that has not waited for all its receives. */
+void fc_native_check_receives(fc_rank *rank);
+
+/* ---- misuse.c ---- */
+
+void fc_ledger_free(fc_ledger *ledger);
+
+/* As MPI_Wait and MPI_Barrier, but they do not hang if the ranks disagree on a collective. */
+int fc_native_wait(fc_rank *rank, MPI_Request *request, MPI_Status *status);
+void fc_native_barrier(const fc_comm *comm);
+
+/* Stops a rank whose receive got too long a message. */
+G_NORETURN void fc_native_refuse_truncation(fc_rank *rank, const fc_request *receive, int sender);
+
+/* Collective over the rank's world, once the workload's code has ended. Stops the run if a message is left
+ * over, or the ranks' collectives differed. */
+void fc_native_settle(fc_rank *rank);
+
+/* The same for the messages of an inter-communicator, and collective over both its sides. */
+void fc_native_settle_sides(const fc_comm *inter);
+
+/* ---- The rest ---- */
 
 /* Collective over `mpi`, which the rank takes over as its world. That begins at rank `first` of the job. */
 fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, int first, uint64_t seed,

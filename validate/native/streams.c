@@ -99,6 +99,7 @@ void *fc_feeder_context(fc_rank *rank) {
 }
 
 fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role) {
+    fc_check_stream_role(rank, role);
     fc_feeder *feeder = feeder_of(rank);
     fc_stream *stream = g_new(fc_stream, 1);
     void *context = context_for(feeder, role.thread);

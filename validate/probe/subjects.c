@@ -126,8 +126,9 @@ static void time_job(const series *at, const fc_job *job, int64_t size, MPI_Comm
         workload->fill(on.state);
     g_autoptr(FILE) in_run = at->gives_speeds && rank->id == 0 ? fc_spool_new(NULL) : NULL;
     g_autoptr(FILE) alone = in_run ? fc_spool_new(NULL) : NULL;
-    MPI_Barrier(mpi);
+    fc_native_barrier(fc_world(rank));
     fc_native_time(rank, workload, on.state, in_run);
+    fc_native_settle(rank);
     if (on.stages > 0)
         time_chains(at, &on, rank, size, alone);
     g_free(fc_native_rank_free(rank));

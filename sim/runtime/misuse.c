@@ -1,0 +1,98 @@
+#include "runtime/misuse.h"
+
+#include <math.h>
+
+void fc_misused(fc_rank *rank, const char *format, ...) {
+    char message[300];
+    int length = g_snprintf(message, sizeof message, "rank %d ", rank->id);
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(message + length, sizeof message - (size_t)length, format, arguments);
+    va_end(arguments);
+    fc_backend_stop(rank, message);
+}
+
+static bool is_member(const fc_comm *comm, int peer) {
+    return peer >= 0 && peer < comm->size;
+}
+
+static void check_peer(const fc_comm *comm, int peer) {
+    if (!is_member(comm, peer))
+        fc_misused(comm->rank, "names rank %d of a communicator of %d", peer, comm->size);
+}
+
+static void check_tag(fc_rank *rank, int tag) {
+    if ((tag < 0 || tag > FC_TAG_COLLECTIVE) && !fc_backend_limits(rank).replays)
+        fc_misused(rank, "uses the tag %d; expected 0 to %d", tag, FC_TAGS - 1);
+}
+
+void fc_check_send(const fc_comm *comm, int to, int tag, int64_t bytes) {
+    check_peer(comm, to);
+    check_tag(comm->rank, tag);
+    if (bytes < 0)
+        fc_misused(comm->rank, "sends a negative number of bytes");
+}
+
+void fc_check_receive(const fc_comm *comm, int from, int tag, int64_t bytes) {
+    if (from != FC_ANY_SOURCE)
+        check_peer(comm, from);
+    check_tag(comm->rank, tag);
+    if (bytes < 0 && !fc_backend_limits(comm->rank).replays)
+        fc_misused(comm->rank, "receives a negative number of bytes");
+}
+
+void fc_check_part(fc_rank *rank, int part) {
+    if (part < 0 || part >= fc_backend_limits(rank).parts)
+        fc_misused(rank, "names part %d, which the job lacks", part);
+}
+
+void fc_check_stream_role(fc_rank *rank, fc_stream_role role) {
+    if (role.thread < 0 || role.thread >= fc_backend_limits(rank).host_threads)
+        fc_misused(rank, "makes a stream for a thread that it lacks");
+}
+
+static bool is_amount(double (*amount)(double m, double n, double k), const fc_call *call) {
+    double value = amount ? amount((double)call->m, (double)call->n, (double)call->k) : 0;
+    return value >= 0 && isfinite(value);
+}
+
+void fc_check_kernel_call(fc_rank *rank, const fc_call *call, bool listed) {
+    const fc_kernel *kernel = call->kernel;
+    if (!kernel)
+        fc_misused(rank, "makes a call, or a reduction's `combine`, that has no kernel");
+    if (!listed)
+        fc_misused(rank, "calls %s, which is not among its workload's `kernels`", kernel->name);
+    if ((call->m | call->n | call->k) < 0)
+        fc_misused(rank, "calls %s with a negative m, n or k", kernel->name);
+    if (kernel->body && !(is_amount(kernel->flops, call) && is_amount(kernel->bytes, call)))
+        fc_misused(rank, "calls %s, whose `flops` or `bytes` is then negative or not a number", kernel->name);
+}
+
+const char *fc_collective_name(fc_collective_call call) {
+    static const char *const names[] = {"fc_barrier",   "fc_bcast",     "fc_reduce",
+                                        "fc_allreduce", "fc_allgather", "fc_alltoall"};
+    return names[call.operation];
+}
+
+void fc_check_collective(const fc_comm *comm, fc_collective_call call) {
+    const fc_comm *parents = fc_parents(comm->rank);
+    if (!is_member(comm, comm->me) || (parents && parents->group == comm->group))
+        fc_misused(comm->rank, "calls %s on an inter-communicator", fc_collective_name(call));
+    if (!is_member(comm, call.root))
+        fc_misused(comm->rank, "calls %s with the root %d, in a communicator of %d", fc_collective_name(call),
+                   call.root, comm->size);
+    if (call.bytes < 0)
+        fc_misused(comm->rank, "calls %s with a negative number of bytes", fc_collective_name(call));
+}
+
+void fc_check_same_collective(fc_rank *rank, fc_collective_call own, int other, fc_collective_call others) {
+    const char *name = fc_collective_name(own);
+    if (own.operation != others.operation)
+        fc_misused(rank, "calls %s where rank %d calls %s", name, other, fc_collective_name(others));
+    if (own.root != others.root)
+        fc_misused(rank, "calls %s with the root %d, and rank %d with the root %d", name, own.root, other,
+                   others.root);
+    if (own.bytes != others.bytes && !fc_backend_limits(rank).replays)
+        fc_misused(rank, "calls %s with %" PRId64 " bytes, and rank %d with %" PRId64, name, own.bytes, other,
+                   others.bytes);
+}
