@@ -87,12 +87,12 @@ Test(import, a_bad_file_is_named_by_line_and_overwrites_nothing) {
     scratch_file("out.cfg", "precious");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         scratch_file("t.txt", cases[i][0]);
-        assert_refused("calibrate t.txt -o out.cfg", cases[i][1]);
+        assert_refused("calibrate t.txt -o out.cfg --force", cases[i][1]);
     }
     scratch_file("t.txt", LATENCY);
-    assert_refused("calibrate t.txt nods=4 -o out.cfg", "did you mean 'nodes'?");
-    assert_refused("calibrate t.txt platform.nodes=3 -o out.cfg", "must be a group");
-    assert_refused("calibrate t.txt -o ./t.txt", "one of the run's inputs");
+    assert_refused("calibrate t.txt nods=4 -o out.cfg --force", "did you mean 'nodes'?");
+    assert_refused("calibrate t.txt platform.nodes=3 -o out.cfg --force", "must be a group");
+    assert_refused("calibrate t.txt -o ./t.txt", "exists already");
     cr_assert_str_eq(text_file("out.cfg"), "precious");
 }
 

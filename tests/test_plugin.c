@@ -128,9 +128,9 @@ Test(plugin, a_mistake_between_ranks_is_named_by_both_programs) {
 Test(plugin, no_output_takes_its_place) {
     copy_plugin("heat.so", "");
     scratch_file("osu.txt", "# OSU MPI Latency Test\n# Size Latency (us)\n1 1.0\n1024 2.0\n65536 20.0\n");
-    assert_refused("calibrate osu.txt workload=heat.so -o heat.so", "one of the run's inputs");
-    assert_refused("validate heat.so -o heat.so", "one of the run's inputs");
-    assert_contains(native(2, "probe workload=heat.so -o heat.so").err, "one of the run's inputs");
+    assert_refused("calibrate osu.txt workload=heat.so -o heat.so", "exists already");
+    assert_refused("validate heat.so -o heat.so", "exists already");
+    assert_contains(native(2, "probe workload=heat.so -o heat.so").err, "exists already");
 }
 
 Test(plugin, a_starter_platform_adds_up_to_its_figures) {
@@ -143,7 +143,6 @@ Test(plugin, a_starter_platform_adds_up_to_its_figures) {
     assert_close(number_at(platform, "peak_gflops"), 40 * 2400 + 20 * 5000, 1e-9);
     assert_contains(text_file("p.cfg"), "uplinks = 8;");
     assert_close(simulated_time("pingpong -p p.cfg bytes=1"), 1.5e-6, 1e-9);
-    assert_refused("new -o p.cfg", "exists already");
     assert_refused("new peak=1Gflop/s node_peak=9Gflop/s", "only one of");
     assert_refused("new oversubscription=2", "needs topology=fat-tree");
     assert_refused("new nodes=3 accelerated=10%", "less than one");

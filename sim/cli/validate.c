@@ -94,8 +94,9 @@ static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_wor
     if (request.tiny)
         json_array_append_new(notes, json_string("These sizes are too small to say anything of accuracy."));
     g_autofree char *text = fc_calibration_text(&calibration);
-    return !arguments->output || fc_text_write(arguments->output, text, error) ? g_steal_pointer(&comparisons)
-                                                                               : NULL;
+    return !arguments->output || fc_output_write(arguments->output, text, error)
+               ? g_steal_pointer(&comparisons)
+               : NULL;
 }
 
 static json_t *simulate_line(const char *line, GError **error) {
