@@ -15,11 +15,6 @@ fc_config *fc_config_new(fc_shape shape, const char *name, const char *where) {
     return config;
 }
 
-/* Copies share a list this long, until one of them overrides something in it. */
-static bool is_shared(const fc_config *config) {
-    return config->shape == FC_LIST && fc_config_count(config) > 1024;
-}
-
 static void *copy_child(const void *child, void *unused) {
     return fc_config_copy(child);
 }
@@ -30,14 +25,32 @@ static void set_children(fc_config *config, GPtrArray *children) {
 }
 
 fc_config *fc_config_copy(const fc_config *config) {
+    enum { LONGEST_COPIED_LIST = 1024 };
     fc_config *copy = fc_config_new(config->shape, config->name, config->where);
     copy->text = g_strdup(config->text);
     copy->directory = g_strdup(config->directory);
     copy->origin = config->origin;
     copy->note = g_strdup(config->note);
-    set_children(copy, is_shared(config) ? g_ptr_array_ref(config->children)
-                                         : g_ptr_array_copy(config->children, copy_child, NULL));
+    copy->derived = config->derived;
+    copy->inherited = config->inherited;
+    if (config->shape == FC_LIST && fc_config_count(config) > LONGEST_COPIED_LIST)
+        copy->shared = ((fc_config *)config)->shared = true;
+    set_children(copy, copy->shared ? g_ptr_array_ref(config->children)
+                                    : g_ptr_array_copy(config->children, copy_child, NULL));
     return copy;
+}
+
+fc_config *fc_config_unshare(fc_config *list) {
+    if (list->shared)
+        set_children(list, g_ptr_array_copy(list->children, copy_child, NULL));
+    list->shared = false;
+    return list;
+}
+
+void fc_config_mark(fc_config *config, bool inherited) {
+    config->inherited = inherited;
+    for (int i = 0; i < fc_config_count(config); i++)
+        fc_config_mark(fc_config_at(config, i), inherited);
 }
 
 void fc_config_free(fc_config *config) {
@@ -62,6 +75,18 @@ static int position_of(const fc_config *group, const char *name) {
 fc_config *fc_config_get(const fc_config *group, const char *name) {
     int position = position_of(group, name);
     return position < 0 ? NULL : fc_config_at(group, position);
+}
+
+const fc_config *fc_config_find(const fc_config *root, const char *path) {
+    g_auto(GStrv) steps = g_strsplit(path, ".", -1);
+    for (GStrv step = steps; *step && root; step++) {
+        guint64 number = 0;
+        bool is_entry = root->shape == FC_LIST &&
+                        g_ascii_string_to_unsigned(*step, 10, 0, G_MAXINT, &number, NULL) &&
+                        number < root->children->len;
+        root = is_entry ? fc_config_at(root, (int)number) : fc_config_get(root, *step);
+    }
+    return root;
 }
 
 const fc_config *fc_config_figure(const fc_config *config) {
@@ -98,8 +123,11 @@ fc_config *fc_config_set(fc_config *group, const char *name, const char *text, c
 }
 
 void fc_config_assume(fc_config *group, const char *name, const char *text, const char *note) {
-    if (!fc_config_get(group, name))
-        fc_config_set(group, name, text, group->where)->note = g_strdup(note);
+    if (fc_config_get(group, name))
+        return;
+    fc_config *assumed = fc_config_set(group, name, text, group->where);
+    assumed->note = g_strdup(note);
+    assumed->derived = true;
 }
 
 bool fc_config_expect(const fc_config *config, fc_shape shape, GError **error) {
@@ -142,9 +170,8 @@ bool fc_config_override(fc_config *root, const char *path, const char *text, con
         if (parent->shape == FC_SCALAR)
             return fc_refuse(error, where, "what comes before '%s' is a single value and has no parts",
                              *step);
-        if (is_shared(parent))
-            set_children(parent, g_ptr_array_copy(parent->children, copy_child, NULL));
-        int position = position_of(parent, *step);
+        fc_config_unshare(parent);
+        int position = parent->shape == FC_GROUP ? position_of(parent, *step) : -1;
         const char *name = *step;
         if (parent->shape == FC_LIST) {
             guint64 number = 0;

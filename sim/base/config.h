@@ -16,13 +16,22 @@ typedef struct {
     char *where;         /* "file:line", or the argument that set it */
     char *directory;     /* that relative paths start from; NULL for the working one */
     fc_origin origin;
-    char *note; /* on the origin, or NULL */
+    char *note;     /* on the origin, or NULL */
+    bool derived;   /* nobody stated it */
+    bool inherited; /* from the layer beneath the latest change */
+    bool shared;    /* a long list whose entries are a copy's too */
 } fc_config;
 
 fc_config *fc_config_new(fc_shape shape, const char *name, const char *where);
 fc_config *fc_config_copy(const fc_config *config);
 void fc_config_free(fc_config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_config, fc_config_free)
+
+/* To be called on a list before anything in it is changed. Returns it. */
+fc_config *fc_config_unshare(fc_config *list);
+
+/* Sets `inherited` throughout. */
+void fc_config_mark(fc_config *config, bool inherited);
 
 static inline int fc_config_count(const fc_config *config) {
     return (int)config->children->len;
@@ -34,6 +43,9 @@ static inline fc_config *fc_config_at(const fc_config *config, int position) {
 
 /* The member of that name, or NULL. `group` may be NULL. */
 fc_config *fc_config_get(const fc_config *group, const char *name);
+
+/* What "a.b.c" leads to, where a number selects an entry of a list; or NULL. `root` may be NULL. */
+const fc_config *fc_config_find(const fc_config *root, const char *path);
 
 /* The scalar that carries a figure's origin: itself, or the first value of a list of values or pieces.
  * Otherwise NULL.

@@ -8,6 +8,10 @@ enum { FC_FORMAT = 1 };
 /* `kind` is "platform" or "job". The keys `format`, `base` and `origin` are consumed here. */
 fc_config *fc_config_load(const char *path, const char *kind, GError **error);
 
+/* The same, with another way of laying a file on its base than fc_config_merge. */
+typedef void fc_merger(fc_config *base, const fc_config *over);
+fc_config *fc_config_load_by(fc_merger *merge, const char *path, const char *kind, GError **error);
+
 /* The same for a text that has no base, and that messages call `name`. */
 fc_config *fc_config_parse(const char *text, const char *name, GError **error);
 

@@ -3,6 +3,7 @@
 #include "base/config_file.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "platform/changes.h"
 #include "workloads/linpack/hpl_dat.h"
 #include "workloads/workloads.h"
 
@@ -36,24 +37,48 @@ bool fc_override_job(fc_config *settings, char *const *words, GError **error) {
     return fc_apply_words(settings, words, false, error);
 }
 
-fc_config *fc_platform_settings(const fc_config *name, char *const *words, GError **error) {
+static fc_config *load_platform(const fc_config *name, GError **error) {
     if (!fc_config_expect(name, FC_SCALAR, error))
         return NULL;
     g_autofree char *path = fc_file_find(name->text, name->directory, "platform", name->where, error);
-    g_autoptr(fc_config) settings = path ? fc_config_load(path, "platform", error) : NULL;
-    if (!settings || !fc_apply_words(settings, words, true, error))
+    g_autoptr(fc_config) file = path ? fc_platform_load(path, error) : NULL;
+    const fc_config *workload = fc_config_get(file, "workload");
+    if (workload)
+        fc_refuse(error, workload->where, "this file is a job; expected a platform");
+    return workload ? NULL : g_steal_pointer(&file);
+}
+
+fc_config *fc_platform_overridden(const fc_config *file, char *const *words, GError **error) {
+    g_autoptr(fc_config) settings = fc_config_copy(file);
+    g_autoptr(fc_config) before = fc_changes_begin(settings);
+    if (!fc_apply_words(settings, words, true, error))
         return NULL;
-    if (fc_config_get(settings, "workload")) {
-        fc_refuse(error, fc_config_get(settings, "workload")->where,
-                  "this file is a job; expected a platform");
-        return NULL;
-    }
+    fc_changes_end(settings, before);
     return g_steal_pointer(&settings);
 }
 
+fc_config *fc_platform_settings(const fc_config *name, char *const *words, GError **error) {
+    g_autoptr(fc_config) file = load_platform(name, error);
+    return file ? fc_platform_overridden(file, words, error) : NULL;
+}
+
+fc_platform *fc_platform_from(const char *name, const fc_config *file, char *const *words, GError **error) {
+    fc_config *settings = fc_platform_overridden(file, words, error);
+    fc_platform *platform = settings ? fc_platform_new(name, settings, error) : NULL;
+    if (!platform)
+        return NULL;
+    platform->file = fc_config_copy(file);
+    for (; *words; words++) {
+        g_autofree char *word = g_utf8_make_valid(*words, -1);
+        if (g_str_has_prefix(word, FC_PLATFORM_PREFIX))
+            json_array_append_new(platform->overrides, json_string(word));
+    }
+    return platform;
+}
+
 fc_platform *fc_platform_named(const fc_config *name, char *const *words, GError **error) {
-    fc_config *settings = fc_platform_settings(name, words, error);
-    return settings ? fc_platform_new(name->text, settings, error) : NULL;
+    g_autoptr(fc_config) file = load_platform(name, error);
+    return file ? fc_platform_from(name->text, file, words, error) : NULL;
 }
 
 fc_platform *fc_platform_open(const char *name, char *const *words, GError **error) {

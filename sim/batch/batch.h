@@ -53,3 +53,7 @@ fc_platform *fc_platform_open(const char *name, char *const *words, GError **err
 
 /* The same, unchecked and without its defaults. */
 fc_config *fc_platform_settings(const fc_config *name, char *const *words, GError **error);
+
+/* The same two, for the settings of a file that has been loaded. */
+fc_platform *fc_platform_from(const char *name, const fc_config *file, char *const *words, GError **error);
+fc_config *fc_platform_overridden(const fc_config *file, char *const *words, GError **error);

@@ -264,13 +264,23 @@ fc_layout *fc_balanced_layout(const fc_job *job, const GArray *stock) {
     return layout;
 }
 
+static void free_sockets(void *sockets) {
+    fc_sockets_clear(sockets);
+    g_free(sockets);
+}
+
 double *fc_core_speeds(const fc_job *job) {
     double *speeds = g_new(double, (size_t)job->ranks);
-    for (int rank = 0; rank < job->ranks;) {
-        int node = job->places[rank].node;
-        g_auto(fc_sockets) sockets = job->platform ? fc_sockets_of(job->platform, node) : (fc_sockets){0};
-        for (; rank < job->ranks && job->places[rank].node == node; rank++)
-            speeds[rank] = fc_sockets_take(&sockets, job->places[rank].threads);
+    g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, free_sockets);
+    for (int rank = 0; rank < job->ranks; rank++) {
+        fc_place *place = &job->places[rank];
+        fc_sockets *sockets = g_hash_table_lookup(nodes, &place->node);
+        if (!sockets) {
+            sockets = g_new(fc_sockets, 1);
+            *sockets = job->platform ? fc_sockets_of(job->platform, place->node) : (fc_sockets){0};
+            g_hash_table_insert(nodes, &place->node, sockets);
+        }
+        speeds[rank] = fc_sockets_take(sockets, place->threads);
     }
     return speeds;
 }

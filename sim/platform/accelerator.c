@@ -1,6 +1,4 @@
-/* Reading a node type's accelerator, which may start from a device that another platform describes. */
-#include "base/config_file.h"
-#include "base/files.h"
+/* Reading a node type's accelerator. */
 #include "platform/readers.h"
 
 #include <math.h>
@@ -33,39 +31,6 @@ static const fc_setting link_settings[] = {
      "how many accelerators are behind one link", NULL},
     {0},
 };
-
-static fc_config *device_named(const fc_config *name, GError **error) {
-    g_autofree char *path = fc_config_expect(name, FC_SCALAR, error)
-                                ? fc_file_find(name->text, name->directory, "platform", name->where, error)
-                                : NULL;
-    g_autoptr(fc_config) platform = path ? fc_config_load(path, "platform", error) : NULL;
-    const fc_config *nodes = fc_config_get(platform, "nodes");
-    for (int i = 0; nodes && i < fc_config_count(nodes); i++) {
-        const fc_config *found = fc_config_get(fc_config_at(nodes, i), "accelerator");
-        if (found && found->shape == FC_GROUP)
-            return fc_config_copy(found);
-    }
-    if (platform)
-        fc_refuse(error, name->where, "device: '%.60s' describes no accelerator", name->text);
-    return NULL;
-}
-
-bool fc_device_expand(fc_config *type, GError **error) {
-    enum { LONGEST_CHAIN = 16 };
-    fc_config *own = fc_config_get(type, "accelerator");
-    for (int depth = 0; fc_config_get(own, "device"); depth++) {
-        g_autoptr(fc_config) name = fc_config_take(own, "device");
-        if (depth == LONGEST_CHAIN)
-            return fc_refuse(error, name->where,
-                             "'device' goes round in a circle, or through more than %d files", depth);
-        g_autoptr(fc_config) device = device_named(name, error);
-        if (!device)
-            return false;
-        fc_config_free(fc_config_take(device, "count"));
-        fc_config_underlay(own, device);
-    }
-    return true;
-}
 
 static void derive_speeds(fc_config *group, fc_accelerator *accelerator) {
     fc_kernel_speed *dgemm = &accelerator->kernels[FC_DGEMM_SLOT];

@@ -59,6 +59,27 @@ static bool read_own(const fc_config *group, fc_kernel_speed *speeds, GError **e
     return true;
 }
 
+/* A measurement outranks a data sheet. */
+static void raise_peak(fc_config *owner, double dgemm_rate, double *peak) {
+    g_autofree char *note = g_strdup_printf("DGEMM is 90 %% of it, and above the stated %s",
+                                            fc_quantity(*peak, FC_FLOP_RATE).text);
+    fc_config_free(fc_config_take(owner, "peak"));
+    *peak = 0;
+    fc_derive(owner, "peak", FC_FLOP_RATE, peak, dgemm_rate / dgemm_share_of_peak, note);
+}
+
+/* Among the stated rates of double precision. A fitted one may be far above what any call reaches. */
+static int fastest_slot(const fc_config *kernels, const fc_kernel_speed *speeds) {
+    int fastest = FC_DGEMM_SLOT;
+    for (int slot = 0; fc_kernels[slot]; slot++) {
+        const fc_config *rate = fc_config_get(fc_config_get(kernels, fc_kernels[slot]->name), "rate");
+        if (rate && !fc_is_evidence(rate) && !fc_kernels[slot]->single &&
+            speeds[slot].rate > speeds[fastest].rate)
+            fastest = slot;
+    }
+    return fastest;
+}
+
 bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GError **error) {
     fc_setting names[FC_MAX_KERNELS] = {{0}};
     for (int slot = 0; fc_kernels[slot] && !fc_kernels[slot]->body; slot++)
@@ -78,7 +99,10 @@ bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GE
                          owner->name);
     fc_derive(dgemm, "rate", FC_FLOP_RATE, &speeds[FC_DGEMM_SLOT].rate, *peak * dgemm_share_of_peak,
               "90 % of peak");
-    fc_derive(owner, "peak", FC_FLOP_RATE, peak, speeds[FC_DGEMM_SLOT].rate / dgemm_share_of_peak,
-              "DGEMM is 90 % of it");
+    int fastest = fastest_slot(group, speeds);
+    fc_derive(owner, "peak", FC_FLOP_RATE, peak, speeds[fastest].rate / dgemm_share_of_peak,
+              fastest == FC_DGEMM_SLOT ? "DGEMM is 90 % of it" : "the fastest kernel is 90 % of it");
+    if (speeds[FC_DGEMM_SLOT].rate > *peak && fc_is_evidence(fc_config_get(dgemm, "rate")))
+        raise_peak(owner, speeds[FC_DGEMM_SLOT].rate, peak);
     return true;
 }

@@ -3,7 +3,7 @@
 #include "platform/readers.h"
 #include "platform/topology.h"
 
-static const fc_topology *const topologies[] = {&fc_single_switch, &fc_fat_tree, &fc_dragonfly, &fc_torus};
+const fc_topology *const fc_topologies[] = {&fc_single_switch, &fc_fat_tree, &fc_dragonfly, &fc_torus, NULL};
 
 static const fc_setting network_settings[] = {
     {"topology", FC_OTHER, 0, "switch", 0, 0, "how the nodes are joined", NULL},
@@ -28,14 +28,14 @@ static const fc_setting network_settings[] = {
 };
 
 static bool read_topology(fc_config *group, fc_network *network, GError **error) {
-    const char *names[G_N_ELEMENTS(topologies) + 1] = {NULL};
-    for (size_t i = 0; i < G_N_ELEMENTS(topologies); i++)
-        names[i] = topologies[i]->name;
+    const char *names[G_N_ELEMENTS(fc_topologies)] = {NULL};
+    for (size_t i = 0; fc_topologies[i]; i++)
+        names[i] = fc_topologies[i]->name;
     const fc_setting table[] = {{"topology", FC_CHOICE, 0, "switch", 0, 0, NULL, names}, {0}};
     int64_t choice = 0;
     if (!fc_settings_read(group, table, &choice, error))
         return false;
-    network->topology = topologies[choice];
+    network->topology = fc_topologies[choice];
     network->shape = g_malloc0(network->topology->shape_bytes);
     return true;
 }

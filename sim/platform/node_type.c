@@ -1,6 +1,8 @@
 /* Reading a node type, and deriving what its file leaves out from what it gives. */
 #include "base/units.h"
-#include "platform/readers.h"
+#include "platform/follow.h"
+
+#include <math.h>
 
 #define NODE(field) offsetof(fc_node_type, field)
 static const fc_setting node_settings[] = {
@@ -67,8 +69,13 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
                            error) ||
         !fc_settings_read(group, own, type, error))
         return false;
-    fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth,
-              (double)type->sockets * type->memory_bandwidth / 2, "each byte is read and written");
+    double copied = (double)type->sockets * type->memory_bandwidth / 2;
+    const fc_config *stated = fc_config_get(group, "G");
+    if (stated && !fc_is_evidence(fc_config_figure(stated)) && fc_stated(group, "G", FC_BYTE_TIME) > copied)
+        fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth,
+                  fmin(fc_stated(group, "G", FC_BYTE_TIME), FC_FASTEST), "that of one message");
+    fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth, copied,
+              "each byte is read and written");
     fc_config_assume(group, "L", "0.5 us", "default");
     fc_config_assume(group, "G", fc_quantity(type->core_bandwidth / 2, FC_BANDWIDTH).text,
                      "one core reads and writes each byte");

@@ -1,27 +1,34 @@
 /* What a platform adds up to, and the origin of each of its figures. */
 #include "base/units.h"
+#include "platform/changes.h"
+#include "platform/readers.h"
 #include "platform/topology.h"
 
-static void add_figure(json_t *figures, const char *path, const char *text, const fc_config *origin) {
-    json_array_append_new(figures, json_pack("{s:s, s:s, s:s, s:s*}", "key", path, "value", text, "origin",
-                                             fc_origin_names[origin->origin], "note", origin->note));
+/* A list is shown by its first value and its last. */
+static char *text_of(const fc_config *config, const fc_config *figure) {
+    if (figure == config)
+        return g_strdup(config->text);
+    const fc_config *last = fc_config_at(config, fc_config_count(config) - 1);
+    return fc_config_count(config) == 1
+               ? g_strdup(figure->text)
+               : g_strdup_printf("%s, ..., %s (%d in all)", figure->text,
+                                 (last->text ? last : fc_config_at(last, 1))->text, fc_config_count(config));
 }
 
-static void list_figures(const fc_config *config, const char *path, json_t *figures) {
+static void list_figures(const fc_config *config, const char *path, const json_t *leaders, json_t *figures) {
     static const char *const labels[] = {"description", "node", "from", "to", "module", NULL};
     const fc_config *figure = fc_config_figure(config);
-    if (figure && figure != config) {
-        g_autofree char *text = g_strdup_printf("%s, ... (%d in all)", figure->text, fc_config_count(config));
-        add_figure(figures, path, text, figure);
-        return;
+    if (figure && !(config->name && g_strv_contains(labels, config->name))) {
+        g_autofree char *text = text_of(config, figure);
+        json_array_append_new(figures, json_pack("{s:s, s:s, s:s, s:s*, s:O*}", "key", path, "value", text,
+                                                 "origin", fc_origin_names[figure->origin], "note",
+                                                 figure->note, "follows", json_object_get(leaders, path)));
     }
-    if (figure && !(config->name && g_strv_contains(labels, config->name)))
-        add_figure(figures, path, config->text, config);
-    for (int i = 0; i < fc_config_count(config); i++) {
+    for (int i = 0; !figure && i < fc_config_count(config); i++) {
         const fc_config *child = fc_config_at(config, i);
         g_autofree char *key = child->name ? g_strconcat(path, *path ? "." : "", child->name, NULL)
                                            : g_strdup_printf("%s.%d", path, i);
-        list_figures(child, key, figures);
+        list_figures(child, key, leaders, figures);
     }
 }
 
@@ -65,10 +72,12 @@ json_t *fc_platform_overview(const fc_platform *platform) {
         peak += (double)type->count * node_peak;
     }
     json_t *figures = json_array();
-    list_figures(platform->figures, "", figures);
+    g_autoptr(fc_config) all = fc_all_figures(platform);
+    g_autoptr(json_t) leaders = fc_platform_leaders(platform);
+    list_figures(all, "", leaders, figures);
     g_autofree char *network = describe_network(platform);
-    return json_pack("{s:s, s:s, s:i, s:I, s:I, s:f, s:f, s:s, s:o, s:o}", "name", platform->name,
+    return json_pack("{s:s, s:s, s:i, s:I, s:I, s:f, s:f, s:s, s:o, s:o, s:O}", "name", platform->name,
                      "description", platform->description, "nodes", platform->node_count, "cores", cores,
                      "accelerators", accelerators, "memory_bytes", memory_bytes, "peak_gflops", peak / 1e9,
-                     "network", network, "node_types", types, "figures", figures);
+                     "network", network, "node_types", types, "figures", figures, "notes", platform->notes);
 }

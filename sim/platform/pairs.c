@@ -28,28 +28,28 @@ static void set_wire(fc_platform *platform, bool of_nodes, int from, int to, con
         *matrix_entry(platform, from, to) = wire;
 }
 
-static bool is_of_nodes(const fc_config *pair) {
+bool fc_pair_is_of_nodes(const fc_config *pair) {
     const fc_config *from = fc_config_get(pair, "from");
     return from && from->text && g_ascii_isdigit(from->text[0]);
 }
 
-static bool read_end(const fc_config *pair, const char *key, const fc_platform *platform, int *end,
-                     GError **error) {
-    if (is_of_nodes(pair))
-        return fc_node_number_read(fc_config_get(pair, key), platform, end, error);
-    *end = fc_platform_type(platform, fc_config_get(pair, key), error);
-    return *end >= 0;
+int fc_pair_end(const fc_platform *platform, const fc_config *pair, const char *key, GError **error) {
+    int node = 0;
+    if (!fc_pair_is_of_nodes(pair))
+        return fc_platform_type(platform, fc_config_get(pair, key), error);
+    return fc_node_number_read(fc_config_get(pair, key), platform, &node, error) ? node : -1;
 }
 
 /* An entry holds in both directions, unless the other has one of its own. */
 static bool read_pair(fc_config *pair, fc_platform *platform, int module, GHashTable *stated,
                       GError **error) {
-    int from = 0;
-    int to = 0;
-    bool of_nodes = is_of_nodes(pair);
+    bool of_nodes = fc_pair_is_of_nodes(pair);
     if (!fc_settings_known(pair, (const fc_setting *const[]){pair_settings, fc_wire_settings, NULL}, error) ||
-        !fc_settings_read(pair, pair_settings, NULL, error) ||
-        !read_end(pair, "from", platform, &from, error) || !read_end(pair, "to", platform, &to, error))
+        !fc_settings_read(pair, pair_settings, NULL, error))
+        return false;
+    int from = fc_pair_end(platform, pair, "from", error);
+    int to = from >= 0 ? fc_pair_end(platform, pair, "to", error) : -1;
+    if (to < 0)
         return false;
     if (of_nodes && from == to)
         return fc_refuse(error, pair->where, "a node cannot be paired with itself; see its type's 'within'");
@@ -80,7 +80,7 @@ bool fc_pairs_read(fc_platform *platform, GError **error) {
             if (pairs && !fc_config_expect(pairs, FC_LIST, error))
                 return false;
             for (int i = 0; pairs && i < fc_config_count(pairs); i++)
-                if (is_of_nodes(fc_config_at(pairs, i)) == of_nodes &&
+                if (fc_pair_is_of_nodes(fc_config_at(pairs, i)) == of_nodes &&
                     !read_pair(fc_config_at(pairs, i), platform, module, stated, error))
                     return false;
         }

@@ -21,8 +21,7 @@ static const fc_setting exception_settings[] = {
     {0},
 };
 
-/* The position of the group that `name` holds, among the first `count` of `nodes`. */
-static int find_type(const fc_config *nodes, int count, const fc_config *name, GError **error) {
+int fc_type_among(const fc_config *nodes, int count, const fc_config *name, GError **error) {
     if (!fc_config_expect(name, FC_SCALAR, error))
         return -1;
     const char *names[FC_MAX_NODE_TYPES + 1] = {NULL};
@@ -38,27 +37,7 @@ static int find_type(const fc_config *nodes, int count, const fc_config *name, G
 }
 
 int fc_platform_type(const fc_platform *platform, const fc_config *name, GError **error) {
-    return find_type(fc_config_get(platform->figures, "nodes"), platform->type_count, name, error);
-}
-
-/* Done before any default is derived, so that a type's defaults follow from its own figures. */
-static bool expand_likenesses(fc_config *nodes, GError **error) {
-    for (int i = 0; i < fc_config_count(nodes); i++) {
-        fc_config *type = fc_config_at(nodes, i);
-        if (type->shape != FC_GROUP)
-            return fc_refuse(error, type->where,
-                             "expected a node type here, as nodes = { name = { %s = ...; }; }", type->name);
-        if (!fc_device_expand(type, error))
-            return false;
-        g_autoptr(fc_config) like = fc_config_take(type, "like");
-        if (!like)
-            continue;
-        int model = find_type(nodes, i, like, error);
-        if (model < 0)
-            return false;
-        fc_config_underlay(type, fc_config_at(nodes, model));
-    }
-    return true;
+    return fc_type_among(fc_config_get(platform->figures, "nodes"), platform->type_count, name, error);
 }
 
 static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) {
@@ -66,8 +45,10 @@ static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) 
         return false;
     if (fc_config_count(nodes) > FC_MAX_NODE_TYPES)
         return fc_refuse(error, nodes->where, "more than the limit of %d node types", FC_MAX_NODE_TYPES);
-    if (!expand_likenesses(nodes, error))
-        return false;
+    /* Before any default is derived, so that a type's defaults come from its own figures. */
+    for (int i = 0; i < fc_config_count(nodes); i++)
+        if (!fc_type_expand(fc_config_at(nodes, i), nodes, i, error))
+            return false;
     platform->type_count = fc_config_count(nodes);
     platform->types = g_new0(fc_node_type, (size_t)platform->type_count);
     for (int i = 0; i < platform->type_count; i++) {
@@ -136,6 +117,7 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **err
     platform->name = g_utf8_make_valid(name, -1);
     platform->figures = settings;
     platform->overrides = json_array();
+    platform->notes = json_array();
     const fc_config *description = fc_config_get(settings, "description");
     platform->wires = g_ptr_array_new_with_free_func(g_free);
     platform->node_wires = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -143,7 +125,8 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **err
         (description && !fc_config_expect(description, FC_SCALAR, error)) ||
         !fc_modules_read(platform, error) || !read_nodes(fc_config_get(settings, "nodes"), platform, error) ||
         !read_exceptions(fc_config_get(settings, "exceptions"), platform, error) ||
-        !fc_modules_join(platform, error) || !fc_pairs_read(platform, error))
+        !fc_modules_join(platform, error) || !fc_pairs_read(platform, error) ||
+        !fc_limits_check(platform, error))
         return NULL;
     platform->description = description ? description->text : "";
     return g_steal_pointer(&platform);
@@ -174,6 +157,7 @@ void fc_platform_free(fc_platform *platform) {
     fc_config_free(platform->figures);
     fc_config_free(platform->file);
     json_decref(platform->overrides);
+    json_decref(platform->notes);
     for (int node = 0; platform->nodes && node < platform->node_count; node++)
         if (platform->nodes[node].speeds)
             g_array_unref(platform->nodes[node].speeds);

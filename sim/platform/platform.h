@@ -13,6 +13,11 @@ enum {
 };
 enum { FC_MAX_SMS = 1024, FC_MAX_SM_BLOCKS = 64, FC_WARP = 32 };
 
+/* Bounds that no machine reaches, and that keep every simulated time finite and resolvable. */
+#define FC_SLOWEST 1e3
+#define FC_FASTEST 1e18
+#define FC_LONGEST_S 1e3
+
 /* value + per_byte (k - 1), for messages of k bytes from `from_bytes` on. */
 typedef struct {
     int64_t from_bytes;
@@ -167,6 +172,7 @@ typedef struct {
     fc_config *figures; /* every setting, the assumed ones too, with its origin */
     json_t *overrides;  /* the words platform.PATH=VALUE that were applied ... */
     fc_config *file;    /* ... to these settings; NULL unless they came from a file */
+    json_t *notes;      /* on measurements that are beyond a limit */
     int type_count;
     fc_node_type *types;
     int node_count;
@@ -210,6 +216,9 @@ static inline double fc_speed_of(const fc_platform *platform, int node, int posi
 const fc_node_type *fc_first_accelerated(const fc_platform *platform);
 
 double fc_slowest_socket(const fc_platform *platform, int node);
+
+/* Whether an entry of `pairs` names nodes, and not types. */
+bool fc_pair_is_of_nodes(const fc_config *pair);
 
 const fc_port *fc_port_of(const fc_platform *platform, int node, bool within_node);
 /* NULL between modules, unless the pair has figures of its own. */

@@ -3,10 +3,8 @@
 
 #include "platform/platform.h"
 
-/* Bounds that no machine reaches, and that keep every simulated time finite and resolvable. */
-#define FC_SLOWEST 1e3
-#define FC_FASTEST 1e18
-#define FC_LONGEST_S 1e3
+/* How far above another a bandwidth may come out, when both are written with a few digits. */
+#define FC_ROUNDING 1.01
 
 extern const fc_setting fc_port_settings[], fc_wire_settings[];
 
@@ -29,13 +27,17 @@ bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GE
 /* `group` may be NULL. */
 bool fc_couplings_read(const fc_config *group, fc_node_type *type, GError **error);
 
-/* Puts the figures of the device that a node type's accelerator names under its own. */
-bool fc_device_expand(fc_config *type, GError **error);
+/* Puts the figures of its `device`, and of the type that it is `like`, under a type's own. The types before
+ * `position` in `nodes` must have been expanded. */
+bool fc_type_expand(fc_config *type, const fc_config *nodes, int position, GError **error);
+
+/* The position of the group that `name` holds, among the first `count` of `nodes`; or -1 with an error. */
+int fc_type_among(const fc_config *nodes, int count, const fc_config *name, GError **error);
 
 /* `group` may be NULL. */
 bool fc_accelerator_read(fc_config *group, fc_accelerator *accelerator, GError **error);
 
-extern const fc_setting fc_scheduler_settings[];
+extern const fc_setting fc_scheduler_settings[], fc_sm_settings[];
 bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error);
 
 bool fc_network_read(fc_config *group, fc_network *network, GError **error);
@@ -51,3 +53,14 @@ void fc_modules_clear(fc_platform *platform);
 
 /* Reads the number of one of the platform's nodes. */
 bool fc_node_number_read(const fc_config *value, const fc_platform *platform, int *node, GError **error);
+
+/* The node or the type that a pair has under `key`, or -1 with an error. */
+int fc_pair_end(const fc_platform *platform, const fc_config *pair, const char *key, GError **error);
+
+/* Whether a figure is measured or fitted, and names its source, as those of `calibrate` do. */
+bool fc_is_evidence(const fc_config *figure);
+
+bool fc_limits_check(const fc_platform *platform, GError **error);
+
+/* A copy of the figures with every default, to be shown and not to be read again. */
+fc_config *fc_all_figures(const fc_platform *platform);

@@ -21,7 +21,7 @@ const fc_setting fc_scheduler_settings[] = {
     {0},
 };
 
-static const fc_setting sm_settings[] = {
+const fc_setting fc_sm_settings[] = {
     {"warps", FC_COUNT, AT(sm.warps), FC_OPTIONAL, 1, 1024, "resident warps", NULL},
     {"blocks", FC_COUNT, AT(sm.blocks), FC_OPTIONAL, 1, FC_MAX_SM_BLOCKS, "resident blocks", NULL},
     {"registers", FC_COUNT, AT(sm.registers), FC_OPTIONAL, 1, 0x1p24, "registers", NULL},
@@ -123,5 +123,5 @@ bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error
         assume_costs(group, known);
     }
     return (known || !given) && fc_settings_read(group, fc_scheduler_settings, scheduler, error) &&
-           (!sm || fc_settings_bind(sm, sm_settings, scheduler, error));
+           (!sm || fc_settings_bind(sm, fc_sm_settings, scheduler, error));
 }

@@ -21,6 +21,7 @@ struct fc_topology {
 };
 
 extern const fc_topology fc_single_switch, fc_fat_tree, fc_dragonfly, fc_torus;
+extern const fc_topology *const fc_topologies[]; /* ends with NULL */
 
 /* Each node has a link out, a link in, what limits the two together, and its memory. The modules' links
  * follow those, and then the gateways', one for each direction. */

@@ -2,6 +2,8 @@
 #include "base/units.h"
 #include "report/text.h"
 
+#include <string.h>
+
 static fc_label rate_in(const json_t *object, const char *key) {
     return fc_quantity(fc_number_in(object, key) * 1e9, FC_FLOP_RATE);
 }
@@ -22,25 +24,74 @@ static void append_types(GString *out, const json_t *platform) {
     fc_text_table(out, rows->str, "lr");
 }
 
+/* The key with a star for its kernel's name, or NULL if it is no kernel's. */
+static char *any_kernel(const char *key) {
+    const char *kernels = strstr(key, "kernels.");
+    const char *rest = kernels ? strchr(kernels + strlen("kernels."), '.') : NULL;
+    return rest ? g_strdup_printf("%.*skernels.*%s", (int)(kernels - key), key, rest) : NULL;
+}
+
+/* The kernels that have the commonest defaults share a row. */
+static bool is_common(const char *key, const char *note) {
+    static const char *const notes[] = {"as core_bandwidth", "as memory_bandwidth", "100 % of DGEMM", NULL};
+    return note && (g_strv_contains(notes, note) ||
+                    (strstr(key, ".accelerator.") && g_str_equal(note, "70 % of DGEMM")));
+}
+
 static void append_figures(GString *out, const json_t *figures, const char *origin) {
     g_autoptr(GString) rows = g_string_new(NULL);
+    g_autoptr(GHashTable) starred = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const char *last_note = NULL;
     size_t index = 0;
     const json_t *figure = NULL;
     json_array_foreach(figures, index, figure) {
+        const char *key = fc_text_in(figure, "key");
         const char *note = fc_text_in(figure, "note");
-        if (!g_str_equal(fc_text_in(figure, "origin"), origin))
+        g_autofree char *star = is_common(key, note) ? any_kernel(key) : NULL;
+        if (!g_str_equal(fc_text_in(figure, "origin"), origin) ||
+            (star && !g_hash_table_add(starred, g_strdup(star))))
             continue;
         bool repeats = note && g_strcmp0(note, last_note) == 0 && !g_str_equal(note, "default");
-        g_string_append_printf(rows, "  %s\t%s\t%s\n", fc_text_in(figure, "key"), fc_text_in(figure, "value"),
+        g_string_append_printf(rows, "  %s\t%s\t%s%s\n", star ? star : key, fc_text_in(figure, "value"),
                                repeats ? "the same"
                                : note  ? note
-                                       : "");
+                                       : "",
+                               star ? ", for the kernels with no row" : "");
         last_note = note;
     }
     if (rows->len > 0) {
         g_string_append_printf(out, "\n%c%s figures\n", g_ascii_toupper(origin[0]), origin + 1);
         fc_text_table(out, rows->str, "l");
+    }
+}
+
+static void append_followers(GString *out, const json_t *figures) {
+    enum { MOST_NAMED = 6 };
+    g_autoptr(json_t) by_leader = json_object();
+    size_t index = 0;
+    const json_t *figure = NULL;
+    json_array_foreach(figures, index, figure) {
+        const char *leader = fc_text_in(figure, "follows");
+        if (leader && !json_object_get(by_leader, leader))
+            json_object_set_new(by_leader, leader, json_array());
+        if (leader)
+            json_array_append(json_object_get(by_leader, leader), json_object_get(figure, "key"));
+    }
+    if (json_object_size(by_leader) > 0)
+        g_string_append(
+            out,
+            "\nWhen a figure is changed, these follow in proportion, and the defaults are derived again\n");
+    const char *leader = NULL;
+    const json_t *keys = NULL;
+    json_object_foreach(by_leader, leader, keys) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (size_t i = 0; i < MIN(json_array_size(keys), MOST_NAMED); i++)
+            g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
+                                   json_string_value(json_array_get(keys, i)));
+        if (json_array_size(keys) > MOST_NAMED)
+            g_string_append_printf(text, " and %zu more", json_array_size(keys) - MOST_NAMED);
+        g_autofree char *lead = g_strdup_printf("  %s: ", leader);
+        fc_text_wrap(out, lead, text->str);
     }
 }
 
@@ -64,4 +115,7 @@ void fc_text_platform(GString *out, const json_t *platform) {
     append_types(out, platform);
     for (int origin = FC_ORIGINS - 1; origin >= 0; origin--)
         append_figures(out, json_object_get(platform, "figures"), fc_origin_names[origin]);
+    append_followers(out, json_object_get(platform, "figures"));
+    g_string_append(out, json_array_size(json_object_get(platform, "notes")) > 0 ? "\n" : "");
+    fc_text_items(out, "Note    ", json_object_get(platform, "notes"));
 }

@@ -1,108 +1,101 @@
 #include "study/what_if.h"
 
 #include "base/statistics.h"
-#include "platform/topology.h"
+#include "base/units.h"
+#include "batch/batch.h"
+#include "platform/changes.h"
+
+#include <string.h>
 
 enum { MOST_TYPES_APART = 4, ALL = -1 };
 static const double more = 1.1;
 static const double stands_out = 0.95; /* of the usual figure */
 
-static void shorten(fc_piecewise *function) {
-    for (int piece = 0; piece < function->count; piece++)
-        function->pieces[piece].value /= more;
+typedef struct {
+    const fc_job *job;
+    const fc_platform *platform;
+    fc_config *stated; /* the platform's file with the job's overrides, and no defaults */
+    GArray *changes;
+    json_t *figures; /* of the change that is being made: the text for each path */
+} lister;
+
+/* ---- Words ---- */
+
+static void set(lister *list, double value, fc_type type, const char *format, ...) G_GNUC_PRINTF(4, 5);
+static void set(lister *list, double value, fc_type type, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *text = fc_figure_text(MIN(value, FC_FASTEST), type);
+    json_object_set_new(list->figures, path, json_string(text));
 }
 
-static void shorten_port(fc_port *port) {
-    fc_piecewise *parts[] = {&port->send_s, &port->late_send_s, &port->receive_s, &port->gap_s,
-                             &port->node_gap_s};
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        shorten(parts[i]);
+static json_t *words_of(json_t *figures) {
+    json_t *words = json_array();
+    const char *path = NULL;
+    const json_t *text = NULL;
+    json_object_foreach(figures, path, text) {
+        g_autoptr(GString) word = g_string_new(NULL);
+        g_string_printf(word, FC_PLATFORM_PREFIX "%s=%s", path, json_string_value(text));
+        g_string_replace(word, " ", "", 0);
+        json_array_append_new(words, json_string(word->str));
+    }
+    return words;
 }
 
-static bool concerns(const fc_what_if *change, int type) {
-    return change->type == ALL || change->type == type;
+/* Either may be NULL. */
+static GStrv joined(const json_t *first, const json_t *second) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (size_t i = 0; i < json_array_size(first); i++)
+        g_strv_builder_add(words, json_string_value(json_array_get(first, i)));
+    for (size_t i = 0; i < json_array_size(second); i++)
+        g_strv_builder_add(words, json_string_value(json_array_get(second, i)));
+    return g_strv_builder_end(words);
 }
 
-static void faster_cores(const fc_what_if *change, fc_platform *platform) {
-    for (int type = 0; type < platform->type_count; type++) {
-        for (int slot = 0; fc_kernels[slot] && concerns(change, type); slot++) {
-            platform->types[type].kernels[slot].rate *= more;
-            platform->types[type].kernels[slot].overhead_s /= more;
-        }
+/* A figure that the job's own words set would stay where it is, so it gets a word that makes it follow. */
+static void restate_overrides(lister *list) {
+    g_autoptr(json_t) own = words_of(list->figures);
+    g_auto(GStrv) words = joined(own, NULL);
+    g_autoptr(fc_config) changed = fc_platform_overridden(list->stated, words, NULL);
+    for (size_t i = 0; i < json_array_size(list->platform->overrides); i++) {
+        const char *word =
+            json_string_value(json_array_get(list->platform->overrides, i)) + strlen(FC_PLATFORM_PREFIX);
+        g_autofree char *path = g_strndup(word, strcspn(word, "="));
+        const fc_config *before = fc_config_find(list->stated, path);
+        const fc_config *after = fc_config_find(changed, path);
+        if (before && after && after->text && g_strcmp0(before->text, after->text) != 0)
+            json_object_set_new(list->figures, path, json_string(after->text));
     }
 }
 
-static void faster_memory(const fc_what_if *change, fc_platform *platform) {
-    for (fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++) {
-        for (int slot = 0; fc_kernels[slot]; slot++)
-            type->kernels[slot].bandwidth *= more;
-        type->inner_bandwidth *= more;
-        shorten(&type->inner_wire.byte_s);
-        shorten(&type->inner_wire.loaded_byte_s);
-    }
+static fc_platform *changed_platform(const fc_what_if *change, const fc_platform *platform, GError **error) {
+    g_auto(GStrv) words = joined(platform->overrides, change->overrides);
+    return fc_platform_from(platform->name, platform->file, words, error);
 }
 
-static void faster_accelerators(const fc_what_if *change, fc_platform *platform) {
-    for (int type = 0; type < platform->type_count; type++) {
-        fc_accelerator *accelerator = &platform->types[type].accelerator;
-        double factor = concerns(change, type) ? more : 1;
-        for (int slot = 0; fc_kernels[slot]; slot++) {
-            accelerator->kernels[slot].rate *= factor;
-            accelerator->kernels[slot].bandwidth *= factor;
-            accelerator->kernels[slot].overhead_s /= factor;
-        }
-        accelerator->single_peak *= factor;
-        accelerator->memory_bandwidth *= factor;
-    }
+static void apply(const fc_what_if *change, fc_platform *platform) {
+    *platform = *changed_platform(change, platform, NULL);
 }
 
-static void faster_buses(const fc_what_if *change, fc_platform *platform) {
-    for (int type = 0; type < platform->type_count; type++) {
-        platform->types[type].accelerator.link_bandwidth *= concerns(change, type) ? more : 1;
-        platform->types[type].accelerator.link_latency_s /= concerns(change, type) ? more : 1;
+/* Lists a change with the figures that have been set, unless there are none. Takes `what` over. */
+static void add(lister *list, const char *resource, char *what, int type, int node) {
+    if (json_object_size(list->figures) == 0) {
+        g_free(what);
+        return;
     }
+    restate_overrides(list);
+    /* A policy may answer a small gain with a worse layout. */
+    bool keeps_places = list->job->balance == FC_BALANCE_NONE && list->job->leave_out == 0;
+    fc_what_if change = {resource, what, words_of(list->figures), type, node, keeps_places, apply};
+    g_array_append_val(list->changes, change);
+    json_object_clear(list->figures);
 }
 
-static void faster_links(const fc_what_if *change, fc_platform *platform) {
-    for (fc_network *network = platform->modules; network < platform->modules + platform->module_count;
-         network++) {
-        network->bandwidth *= more;
-        for (const fc_setting *setting = network->topology->settings; setting->key; setting++)
-            if (setting->type == FC_BANDWIDTH)
-                *(double *)(void *)((char *)network->shape + setting->offset) *= more;
-    }
-    for (int node = 0; node < platform->node_count; node++)
-        platform->nodes[node].link_bandwidth *= more;
-    for (guint i = 0; i < platform->wires->len; i++) {
-        shorten(&((fc_wire *)platform->wires->pdata[i])->byte_s);
-        shorten(&((fc_wire *)platform->wires->pdata[i])->loaded_byte_s);
-    }
-}
-
-static void less_latency(const fc_what_if *change, fc_platform *platform) {
-    for (int module = 0; module < platform->module_count; module++)
-        platform->modules[module].hop_latency_s /= more;
-    for (int i = 0; i < platform->gateways_count; i++)
-        platform->gateways[i].latency_s /= more;
-    for (guint i = 0; i < platform->wires->len; i++)
-        shorten(&((fc_wire *)platform->wires->pdata[i])->latency_s);
-    for (fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++) {
-        shorten_port(&type->port);
-        shorten_port(&type->inner_port);
-        shorten(&type->inner_wire.latency_s);
-    }
-}
-
-static void faster_gateways(const fc_what_if *change, fc_platform *platform) {
-    for (int i = 0; i < platform->gateways_count; i++)
-        platform->gateways[i].bandwidth *= more;
-}
-
-static void faster_spawns(const fc_what_if *change, fc_platform *platform) {
-    for (int module = 0; module < platform->module_count; module++) {
-        platform->modules[module].spawn_s /= more;
-        platform->modules[module].spawn_rank_s /= more;
-    }
+fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **error) {
+    const fc_platform *platform = changed_platform(change, job->platform, error);
+    return platform ? fc_job_replaying(job->recording, job->workload, job->given, platform, 0, error) : NULL;
 }
 
 /* ---- Repairs ---- */
@@ -111,144 +104,246 @@ static double link_against_type(const fc_platform *platform, int node) {
     return platform->nodes[node].link_bandwidth / fc_type_of(platform, node)->link_bandwidth;
 }
 
-static void mend_nodes(const fc_what_if *change, fc_platform *platform) {
-    for (int node = 0; node < platform->node_count; node++) {
-        GArray *speeds = platform->nodes[node].speeds;
-        if ((change->node != ALL && change->node != node) ||
-            fc_slowest_socket(platform, node) >= stands_out * change->usual)
-            continue;
-        if (!speeds)
-            platform->nodes[node].speeds = g_array_append_val(fc_samples_new(), change->usual);
-        for (guint socket = 0; speeds && socket < speeds->len; socket++)
-            g_array_index(speeds, double, socket) = MAX(g_array_index(speeds, double, socket), change->usual);
+/* For each node, one more than the position of the last exception that gives it `key`. */
+static int *exceptions_with(const fc_config *exceptions, const fc_platform *platform, const char *key) {
+    int *entries = g_new0(int, (size_t)platform->node_count);
+    for (int i = 0; exceptions && i < fc_config_count(exceptions); i++) {
+        double node = 0;
+        if (fc_config_get(fc_config_at(exceptions, i), key) &&
+            fc_quantity_parse(fc_config_get(fc_config_at(exceptions, i), "node")->text, FC_COUNT, &node,
+                              NULL))
+            entries[(int)node] = i + 1;
     }
+    return entries;
 }
 
-static void mend_links(const fc_what_if *change, fc_platform *platform) {
-    for (int node = 0; node < platform->node_count; node++)
-        if ((change->node == ALL || change->node == node) &&
-            link_against_type(platform, node) < stands_out * change->usual)
-            platform->nodes[node].link_bandwidth = change->usual * fc_type_of(platform, node)->link_bandwidth;
-}
-
-static void mend_pairs(const fc_what_if *change, fc_platform *platform) {
-    g_hash_table_remove_all(platform->node_wires);
+static void mend(lister *list, const int *nodes, guint count, bool of_links, double usual) {
+    const fc_config *exceptions = fc_config_get(list->stated, "exceptions");
+    g_autofree int *entries = exceptions_with(exceptions, list->platform, of_links ? "bandwidth" : "speed");
+    int end = exceptions ? fc_config_count(exceptions) : 0;
+    for (const int *node = nodes; node < nodes + count; node++) {
+        const GArray *speeds = list->platform->nodes[*node].speeds;
+        int entry = entries[*node] > 0 ? entries[*node] - 1 : end++;
+        if (entries[*node] == 0)
+            set(list, *node, FC_COUNT, "exceptions.%d.node", entry);
+        if (of_links)
+            set(list, usual * fc_type_of(list->platform, *node)->link_bandwidth, FC_BANDWIDTH,
+                "exceptions.%d.bandwidth", entry);
+        else if (!speeds || speeds->len == 1)
+            set(list, usual, FC_NUMBER, "exceptions.%d.speed", entry);
+        for (guint socket = 0; !of_links && speeds && speeds->len > 1 && socket < speeds->len; socket++)
+            if (g_array_index(speeds, double, socket) < usual)
+                set(list, usual, FC_NUMBER, "exceptions.%d.speed.%u", entry, socket);
+    }
 }
 
 /* The repair of the worst node, and of all that stand out: of two that are equally slow, neither matters
  * alone. */
-static void add_repairs(GArray *changes, const fc_job *job, bool of_links) {
+static void add_repairs(lister *list, bool of_links) {
     double (*figure)(const fc_platform *, int) = of_links ? link_against_type : fc_slowest_socket;
+    const fc_platform *platform = list->platform;
+    g_autofree bool *used = g_new0(bool, (size_t)platform->node_count);
     g_autoptr(GArray) figures = fc_samples_new();
-    int worst = job->places[0].node;
-    for (int rank = 0; rank < job->ranks; rank++) {
-        int node = job->places[rank].node;
-        if (rank == 0 || node != job->places[rank - 1].node)
-            fc_samples_add(figures, figure(job->platform, node));
-        worst = figure(job->platform, node) < figure(job->platform, worst) ? node : worst;
+    int worst = list->job->places[0].node;
+    for (int rank = 0; rank < list->job->ranks; rank++) {
+        int node = list->job->places[rank].node;
+        if (!used[node])
+            fc_samples_add(figures, figure(platform, node));
+        used[node] = true;
+        worst = figure(platform, node) < figure(platform, worst) ? node : worst;
     }
     /* What the type states is usual, unless the upper half of the nodes says otherwise. */
     double usual = fc_median(figures);
     usual = usual < 1 ? MIN(1, g_array_index(figures, double, figures->len - 1)) : usual;
-    int slow = 0;
-    for (guint i = 0; i < figures->len; i++)
-        slow += g_array_index(figures, double, i) < stands_out * usual;
-    fc_what_if repair = {of_links ? "slow link" : "slow node",
-                         NULL,
-                         of_links ? mend_links : mend_nodes,
-                         ALL,
-                         worst,
-                         true,
-                         usual};
-    if (slow > 0) {
-        repair.what = g_strdup_printf(
-            "Repairing %snode %d, which has %.0f %% of the usual %s,", of_links ? "the link of " : "", worst,
-            100 * figure(job->platform, worst) / usual, of_links ? "bandwidth" : "speed");
-        g_array_append_val(changes, repair);
-    }
-    if (slow > 1) {
-        repair.what = g_strdup_printf("Repairing all %d slow %s", slow, of_links ? "links" : "nodes");
-        repair.node = ALL;
-        g_array_append_val(changes, repair);
-    }
+    g_autoptr(GArray) slow = g_array_new(FALSE, FALSE, sizeof(int));
+    for (int node = 0; node < platform->node_count; node++)
+        if (used[node] && figure(platform, node) < stands_out * usual)
+            g_array_append_val(slow, node);
+    const char *resource = of_links ? "slow link" : "slow node";
+    mend(list, &worst, slow->len > 0, of_links, usual);
+    add(list, resource,
+        g_strdup_printf("Repairing %snode %d, which has %.0f %% of the usual %s,",
+                        of_links ? "the link of " : "", worst, 100 * figure(platform, worst) / usual,
+                        of_links ? "bandwidth" : "speed"),
+        ALL, worst);
+    if (slow->len > 1)
+        mend(list, &g_array_index(slow, int, 0), slow->len, of_links, usual);
+    add(list, resource, g_strdup_printf("Repairing all %u slow %s", slow->len, of_links ? "links" : "nodes"),
+        ALL, ALL);
 }
 
-static void add_pair_repair(GArray *changes, const fc_platform *platform) {
-    guint pairs = g_hash_table_size(platform->node_wires);
-    if (pairs == 0)
-        return;
-    g_autoptr(GList) keys = g_hash_table_get_keys(platform->node_wires);
-    int from = (int)(*(const int64_t *)keys->data / FC_MAX_NODES);
-    int to = (int)(*(const int64_t *)keys->data % FC_MAX_NODES);
-    fc_what_if repair = {
-        "slow link",
-        pairs == 2
-            ? g_strdup_printf("Making the link between nodes %d and %d like the others", MIN(from, to),
-                              MAX(from, to))
-            : g_strdup_printf("Making the links of %u particular pairs of nodes like the others", pairs / 2),
-        mend_pairs, ALL, ALL};
-    g_array_append_val(changes, repair);
+static char *module_path(const fc_network *network) {
+    return network->name ? g_strconcat("modules.", network->name, NULL) : g_strdup("network");
 }
 
-/* ---- The list ---- */
+static void add_pair_repair(lister *list) {
+    const fc_config *last = NULL;
+    int count = 0;
+    for (int module = 0; module < list->platform->module_count; module++) {
+        g_autofree char *network = module_path(&list->platform->modules[module]);
+        const fc_config *pairs = fc_config_get(fc_module_group(list->stated, module), "pairs");
+        for (int i = 0; pairs && i < fc_config_count(pairs); i++) {
+            const fc_config *pair = fc_config_at(pairs, i);
+            for (int j = 0; fc_pair_is_of_nodes(pair) && j < fc_config_count(pair); j++) {
+                const char *key = fc_config_at(pair, j)->name;
+                g_autofree char *path = g_strdup_printf("%s.pairs.%d.%s", network, i, key);
+                if (g_str_equal(key, "from") || g_str_equal(key, "to"))
+                    continue;
+                json_object_set_new(list->figures, path, json_string("default"));
+                count += last != pair;
+                last = pair;
+            }
+        }
+    }
+    add(list, "slow link",
+        count == 1
+            ? g_strdup_printf("Making the link between nodes %s and %s like the others",
+                              fc_config_get(last, "from")->text, fc_config_get(last, "to")->text)
+            : g_strdup_printf("Making the links of %d particular pairs of nodes like the others", count),
+        ALL, ALL);
+}
 
-/* One change for each type of node whose ranks use the resource, or one for all if there is one type or many.
- */
-static void add_by_type(GArray *changes, const fc_job *job, fc_what_if change, bool of_accelerators) {
+/* ---- A node's resources ---- */
+
+typedef struct {
+    const char *resource, *what, *key;
+    size_t offset; /* in a node type */
+    fc_type unit;
+    bool of_accelerators, by_type;
+    const char *drags; /* a key whose default grows with this one, or NULL */
+} node_resource;
+
+#define AT(field) offsetof(fc_node_type, field)
+static const node_resource node_resources[] = {
+    {"memory", "Memory with 10 % more bandwidth", "memory_bandwidth", AT(memory_bandwidth), FC_BANDWIDTH},
+    {"cpu", "CPUs that are 10 % faster", "peak", AT(peak), FC_FLOP_RATE, false, true, "memory_bandwidth"},
+    {"accelerator memory", "Accelerators with 10 % more memory bandwidth", "accelerator.memory_bandwidth",
+     AT(accelerator.memory_bandwidth), FC_BANDWIDTH, true},
+    {"accelerator", "Accelerators that are 10 % faster", "accelerator.peak", AT(accelerator.peak),
+     FC_FLOP_RATE, true, true},
+    {"bus", "A bus to the accelerators with 10 % more bandwidth", "accelerator.link.bandwidth",
+     AT(accelerator.link_bandwidth), FC_BANDWIDTH, true, true},
+};
+
+static bool is_stated(const lister *list, int type, const char *key) {
+    const fc_config *figure =
+        fc_config_find(fc_config_at(fc_config_get(list->platform->figures, "nodes"), type), key);
+    return figure && !figure->derived;
+}
+
+/* Returns whether the change makes a memory faster whose bandwidth is only derived from the peak. */
+static bool raise_types(lister *list, const node_resource *resource, int only) {
+    bool drags = false;
+    for (int i = 0; i < list->platform->type_count; i++) {
+        const fc_node_type *type = &list->platform->types[i];
+        double value = *(const double *)(const void *)((const char *)type + resource->offset);
+        bool concerned = only == ALL || only == i;
+        /* An accelerator's DGEMM has no roof from a memory whose bandwidth is not stated. */
+        if (value == 0 ||
+            (resource->offset == AT(accelerator.memory_bandwidth) && !is_stated(list, i, resource->key)))
+            continue;
+        /* A type that is like another would change with it. */
+        if (concerned ||
+            (i > only && fc_config_get(fc_config_at(fc_config_get(list->stated, "nodes"), i), "like")))
+            set(list, concerned ? more * value : value, resource->unit, "nodes.%s.%s", type->name,
+                resource->key);
+        drags |= concerned && resource->drags && !is_stated(list, i, resource->drags) &&
+                 !is_stated(list, i, "core_bandwidth");
+    }
+    return drags;
+}
+
+/* One change for each type of node whose ranks use the resource, if there are a few, and one for all. */
+static void add_by_type(lister *list, const node_resource *resource) {
+    const fc_job *job = list->job;
     bool used[FC_MAX_NODE_TYPES] = {false};
     int types = 0;
     for (const fc_place *place = job->places; place < job->places + job->ranks; place++) {
         int type = job->platform->nodes[place->node].type;
-        if (!used[type] && (!of_accelerators || place->accelerator >= 0))
+        if (!used[type] && (!resource->of_accelerators || place->accelerator >= 0))
             types += used[type] = true;
     }
-    const char *what = change.what;
-    for (int type = 0; type < job->platform->type_count && types > 1 && types <= MOST_TYPES_APART; type++) {
-        change.type = type;
-        change.what = used[type] ? g_strdup_printf("%s, in the '%s' nodes alone,", what,
-                                                   job->platform->types[type].name)
-                                 : NULL;
-        g_array_append_vals(changes, &change, used[type]);
+    bool apart = resource->by_type && types > 1;
+    for (int type = 0; types > 0 && type <= job->platform->type_count; type++) {
+        bool all = type == job->platform->type_count;
+        if (!all && !(used[type] && apart && types <= MOST_TYPES_APART))
+            continue;
+        GString *what = g_string_new(resource->what);
+        if (raise_types(list, resource, all ? ALL : type))
+            g_string_append(what, " (and so their memory, whose bandwidth is not stated)");
+        if (!all)
+            g_string_append_printf(what, ", in the '%s' nodes alone,", job->platform->types[type].name);
+        g_string_append(what, all && apart ? ", in all nodes," : "");
+        add(list, resource->resource, g_string_free(what, FALSE), all ? ALL : type, ALL);
     }
-    change.type = ALL;
-    change.what = types > 0 ? g_strconcat(what, types > 1 ? ", in all nodes," : "", NULL) : NULL;
-    g_array_append_vals(changes, &change, types > 0);
+}
+
+/* ---- The network's ---- */
+
+static void shorten(lister *list, const fc_config *scalar, const char *path) {
+    double time_s = 0;
+    if (fc_quantity_parse(scalar->text, FC_SECONDS, &time_s, NULL) && time_s > 0)
+        set(list, time_s / more, FC_SECONDS, "%s", path);
+}
+
+/* A list of pieces that a type has from another changes there. */
+static void shorten_latencies(lister *list, const fc_config *config, const char *path) {
+    static const char *const keys[] = {"L",        "os",          "os_late", "or", "g",
+                                       "node_gap", "hop_latency", "latency", NULL};
+    bool is_latency = config->name && g_strv_contains(keys, config->name) && fc_config_figure(config);
+    if (is_latency && config->text)
+        shorten(list, config, path);
+    for (int i = 0; i < fc_config_count(config); i++) {
+        const fc_config *child = fc_config_at(config, i);
+        g_autofree char *inner = child->name ? g_strconcat(path, *path ? "." : "", child->name, NULL)
+                                             : g_strdup_printf("%s.%d%s", path, i, is_latency ? ".1" : "");
+        if (!is_latency && g_strcmp0(child->name, "coupling") != 0)
+            shorten_latencies(list, child, inner);
+        else if (is_latency && fc_config_find(list->stated, inner))
+            shorten(list, fc_config_at(child, 1), inner);
+    }
+}
+
+static void add_network_changes(lister *list) {
+    const fc_platform *platform = list->platform;
+    const fc_network *end = platform->modules + platform->module_count;
+    for (int i = 0; i < platform->gateways_count; i++)
+        set(list, more * platform->gateways[i].bandwidth, FC_BANDWIDTH, "gateways.%s.bandwidth",
+            platform->gateways[i].name);
+    add(list, "gateway", g_strdup("Gateways with 10 % more bandwidth"), ALL, ALL);
+    for (const fc_network *network = platform->modules;
+         network < end && list->job->starting < list->job->ranks; network++) {
+        g_autofree char *path = module_path(network);
+        set(list, network->spawn_s / more, FC_SECONDS, "%s.spawn", path);
+        if (network->spawn_rank_s > 0)
+            set(list, network->spawn_rank_s / more, FC_SECONDS, "%s.spawn_per_rank", path);
+    }
+    add(list, "spawn", g_strdup("A spawn that is 10 % faster"), ALL, ALL);
+    for (const fc_network *network = platform->modules; network < end; network++) {
+        g_autofree char *path = module_path(network);
+        set(list, more * network->bandwidth, FC_BANDWIDTH, "%s.bandwidth", path);
+    }
+    add(list, "link", g_strdup("Links with 10 % more bandwidth"), ALL, ALL);
+    shorten_latencies(list, platform->figures, "");
+    add(list, "latency", g_strdup("A latency that is 10 % better, overheads included,"), ALL, ALL);
 }
 
 static void clear_change(void *change) {
     g_free(((fc_what_if *)change)->what);
+    json_decref(((fc_what_if *)change)->overrides);
 }
 
 GArray *fc_what_ifs_for(const fc_job *job) {
-    GArray *changes = g_array_new(FALSE, FALSE, sizeof(fc_what_if));
-    g_array_set_clear_func(changes, clear_change);
-    add_repairs(changes, job, false);
-    add_repairs(changes, job, true);
-    add_pair_repair(changes, job->platform);
-    add_by_type(changes, job, (fc_what_if){"cpu", "CPUs that are 10 % faster", faster_cores, ALL, ALL, true},
-                false);
-    add_by_type(
-        changes, job,
-        (fc_what_if){"accelerator", "Accelerators that are 10 % faster", faster_accelerators, ALL, ALL, true},
-        true);
-    add_by_type(
-        changes, job,
-        (fc_what_if){"bus", "A bus to the accelerators that is 10 % faster", faster_buses, ALL, ALL, true},
-        true);
-    if (job->platform->gateways_count > 0)
-        g_array_append_vals(changes,
-                            &(fc_what_if){"gateway", g_strdup("Gateways with 10 % more bandwidth"),
-                                          faster_gateways, ALL, ALL, true},
-                            1);
-    if (job->starting < job->ranks)
-        g_array_append_vals(
-            changes,
-            &(fc_what_if){"spawn", g_strdup("A spawn that is 10 % faster"), faster_spawns, ALL, ALL, true},
-            1);
-    const fc_what_if general[] = {
-        {"memory", g_strdup("Memory with 10 % more bandwidth"), faster_memory, ALL, ALL, true},
-        {"link", g_strdup("Links with 10 % more bandwidth"), faster_links, ALL, ALL, true},
-        {"latency", g_strdup("A latency that is 10 % better, overheads included,"), less_latency, ALL, ALL,
-         true}};
-    return g_array_append_vals(changes, general, G_N_ELEMENTS(general));
+    g_auto(GStrv) words = joined(job->platform->overrides, NULL);
+    g_autoptr(fc_config) stated = fc_platform_overridden(job->platform->file, words, NULL);
+    g_autoptr(json_t) figures = json_object();
+    lister list = {job, job->platform, stated, g_array_new(FALSE, FALSE, sizeof(fc_what_if)), figures};
+    g_array_set_clear_func(list.changes, clear_change);
+    add_repairs(&list, false);
+    add_repairs(&list, true);
+    add_pair_repair(&list);
+    for (size_t i = 0; i < G_N_ELEMENTS(node_resources); i++)
+        add_by_type(&list, &node_resources[i]);
+    add_network_changes(&list);
+    return list.changes;
 }

@@ -1,4 +1,4 @@
-/* Improvements to a machine that a job might gain from. Its placement stays as it is. */
+/* Improvements to a machine that a job might gain from. Each is a list of overrides, as a user could give. */
 #pragma once
 
 #include "job/job.h"
@@ -7,13 +7,16 @@ typedef struct fc_what_if fc_what_if;
 
 struct fc_what_if {
     const char *resource;
-    char *what; /* in words, as the subject of a sentence */
-    void (*apply)(const fc_what_if *change, fc_platform *platform);
-    int type, node; /* that it is confined to, or -1 */
+    char *what;        /* in words, as the subject of a sentence */
+    json_t *overrides; /* words platform.PATH=VALUE, to go after the job's own */
+    int type, node;    /* that it is confined to, or -1 */
     bool cannot_harm;
-    double usual; /* of a repair: the figure that most nodes have */
+    void (*apply)(const fc_what_if *change, fc_platform *platform);
 };
 
 /* An array of them: 10 % more of each resource that the job uses, and the repair of what stands out as slow.
  */
 GArray *fc_what_ifs_for(const fc_job *job);
+
+/* The job, planned again on the changed platform. That is never freed, so this is for a child process. */
+fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **error);

@@ -1,0 +1,106 @@
+/* The defaults that a reader applies without writing them down, because the absence of a figure has a
+ * meaning. */
+#include "base/units.h"
+#include "platform/readers.h"
+#include "platform/topology.h"
+
+#include <math.h>
+
+static void assume(fc_config *group, const char *key, double value, fc_type type, const char *note) {
+    fc_config_assume(group, key, fc_quantity(value, type).text, note);
+}
+
+/* Of a table whose optional settings have their defaults in `source`. */
+static void assume_table(fc_config *group, const fc_setting *table, const void *source, const char *note) {
+    for (const fc_setting *setting = table; setting->key; setting++) {
+        const void *field = (const char *)source + setting->offset;
+        if (setting->type == FC_COUNT || setting->type == FC_BYTES)
+            assume(group, setting->key, (double)*(const int64_t *)field, setting->type, note);
+        else if (setting->type != FC_OTHER)
+            assume(group, setting->key, *(const double *)field, setting->type, note);
+    }
+}
+
+static void assume_port(fc_config *group) {
+    for (const char *const *key = (const char *const[]){"os", "os_late", "or", "g", NULL}; *key; key++)
+        assume(group, *key, 0, FC_SECONDS, "default");
+}
+
+/* For a figure that is another's, piece by piece. */
+static void assume_same(fc_config *group, const char *key, const char *model) {
+    if (fc_config_get(group, key))
+        return;
+    fc_config *same = fc_config_copy(fc_config_get(group, model));
+    fc_config *figure = (fc_config *)fc_config_figure(same);
+    g_free(same->name);
+    same->name = g_strdup(key);
+    g_free(figure->note);
+    figure->note = g_strconcat("as ", model, NULL);
+    figure->origin = FC_ASSUMED;
+    g_ptr_array_add(group->children, same);
+}
+
+static void assume_kernels(fc_config *owner, const fc_kernel_speed *speeds, bool on_accelerator) {
+    for (int slot = 0; fc_kernels[slot] && !fc_kernels[slot]->body; slot++) {
+        const fc_kernel *kernel = fc_kernels[slot];
+        if (kernel == &fc_timed)
+            continue;
+        fc_config *group = fc_config_group(fc_config_get(owner, "kernels"), kernel->name, NULL);
+        bool of_single = on_accelerator && kernel->single;
+        double share =
+            on_accelerator ? FC_DTRSM_SHARE_OF_DGEMM : speeds[slot].rate / speeds[FC_DGEMM_SLOT].rate;
+        g_autofree char *note =
+            g_strdup_printf("%.0f %% of %s", 100 * share, of_single ? "single_peak" : "DGEMM");
+        if (kernel->flops)
+            assume(group, "rate", speeds[slot].rate, FC_FLOP_RATE, note);
+        if (isfinite(speeds[slot].bandwidth))
+            assume(group, "bandwidth", speeds[slot].bandwidth, FC_BANDWIDTH,
+                   on_accelerator ? "as memory_bandwidth" : "as core_bandwidth");
+    }
+}
+
+static void assume_type(fc_config *group, const fc_node_type *type) {
+    fc_config *accelerator = fc_config_get(group, "accelerator");
+    assume(group, "bandwidth", type->link_bandwidth, FC_BANDWIDTH, "as its network's");
+    assume(group, "drift", type->drift, FC_NUMBER, "default");
+    assume(group, "alone_rate", type->alone_rate, FC_NUMBER, "default");
+    assume(group, "alone_bandwidth", type->alone_bandwidth, FC_NUMBER, "default");
+    assume_kernels(group, type->kernels, false);
+    assume_port(fc_config_get(group, "within"));
+    assume_same(fc_config_get(group, "within"), "G_loaded", "G");
+    if (!accelerator)
+        return;
+    assume(fc_config_get(accelerator, "link"), "shared_by", (double)type->accelerator.link_sharers, FC_COUNT,
+           "default");
+    assume_kernels(accelerator, type->accelerator.kernels, true);
+    assume_table(accelerator, fc_scheduler_settings, &type->accelerator.scheduler, "default");
+    if (fc_config_get(accelerator, "capability"))
+        assume_table(fc_config_group(accelerator, "sm", NULL), fc_sm_settings, &type->accelerator.scheduler,
+                     "of its capability");
+    else
+        fc_config_free(fc_config_take(accelerator, "sms"));
+}
+
+static void assume_network(fc_config *group, const fc_network *network) {
+    for (const fc_setting *setting = network->topology->settings; setting->key; setting++)
+        if (setting->type == FC_BANDWIDTH)
+            assume(group, setting->key, network->bandwidth, FC_BANDWIDTH, "as the nodes' links");
+    assume(group, "G", network->bandwidth, FC_BANDWIDTH, "one rail of the slower node's link");
+    assume_same(group, "G_loaded", "G");
+    assume_port(group);
+    assume_same(group, "node_gap", "g");
+    assume(group, "both_ways", network->both_ways, FC_NUMBER, "default");
+    assume(group, "hop_latency", network->hop_latency_s, FC_SECONDS, "default");
+    assume(group, "probes", (double)network->probes, FC_COUNT, "default");
+    assume(group, "spawn", network->spawn_s, FC_SECONDS, "as Open MPI takes on one host");
+    assume(group, "spawn_per_rank", network->spawn_rank_s, FC_SECONDS, "default");
+}
+
+fc_config *fc_all_figures(const fc_platform *platform) {
+    fc_config *all = fc_config_copy(platform->figures);
+    for (int type = 0; type < platform->type_count; type++)
+        assume_type(fc_config_at(fc_config_get(all, "nodes"), type), &platform->types[type]);
+    for (int module = 0; module < platform->module_count; module++)
+        assume_network(fc_module_group(all, module), &platform->modules[module]);
+    return all;
+}

@@ -1,0 +1,151 @@
+/* Refusing a machine that cannot exist: one with a figure above a limit that it states itself. */
+#include "base/units.h"
+#include "platform/readers.h"
+
+#include <math.h>
+
+typedef struct {
+    const fc_config *stated; /* NULL, or derived, if it is no limit */
+    double value;            /* with the rounding that is allowed */
+    char words[96];
+} limit;
+
+static limit limit_of(const fc_config *group, const char *key, const char *what, double value, fc_type type) {
+    limit made = {fc_config_get(group, key), value * (type == FC_FLOP_RATE ? 1 + 1e-9 : FC_ROUNDING)};
+    g_snprintf(made.words, sizeof made.words, "%s, %s", what, fc_quantity(value, type).text);
+    return made;
+}
+
+bool fc_is_evidence(const fc_config *figure) {
+    return figure && figure->note && (figure->origin == FC_MEASURED || figure->origin == FC_FITTED);
+}
+
+/* `source` is the figure whose origin counts. A fit may have a rate that no call of a real size reaches, or a
+ * piece of G that is steeper than the link, which still holds each message to its bandwidth. */
+static bool check(const fc_platform *platform, const char *key, const fc_config *figure,
+                  const fc_config *source, double speed, const limit *most, GError **error) {
+    if (!figure || figure->derived || !most->stated || most->stated->derived || speed <= most->value)
+        return true;
+    g_autofree char *text = g_strdup_printf("%.60s: %.60s is faster than %s", key, figure->text, most->words);
+    if (!fc_is_evidence(source))
+        return fc_refuse(error, figure->where, "%s (%s); lower the one or raise the other", text,
+                         most->stated->where);
+    json_array_append_new(
+        platform->notes, json_sprintf("%s. It is kept, as it is %s.", text, fc_origin_names[source->origin]));
+    return true;
+}
+
+static bool check_rates(const fc_platform *platform, const fc_config *kernels, const limit *peak,
+                        const limit *single_peak, GError **error) {
+    for (int i = 0; kernels && i < fc_config_count(kernels); i++) {
+        const fc_config *entry = fc_config_at(kernels, i);
+        const fc_config *rate = fc_config_get(entry, "rate");
+        const fc_kernel *kernel = fc_kernel_named(entry->name);
+        g_autofree char *key = g_strdup_printf("%s.%s.rate", kernels->name, entry->name);
+        double speed = 0;
+        /* The kernel of a plug-in that is not loaded may be in single precision. */
+        if (rate && fc_quantity_parse(rate->text, FC_FLOP_RATE, &speed, NULL) &&
+            !check(platform, key, rate, rate, speed, !kernel || kernel->single ? single_peak : peak, error))
+            return false;
+    }
+    return true;
+}
+
+/* A time per byte of zero leaves the pace to the link. */
+static bool check_wire(const fc_platform *platform, const fc_config *group, const limit *link,
+                       GError **error) {
+    for (const char *const *key = (const char *const[]){"G", "G_loaded", NULL}; *key; key++) {
+        const fc_config *whole = fc_config_get(group, *key);
+        const fc_config *fastest = NULL;
+        double least_s = INFINITY;
+        for (int piece = 0; whole && piece < MAX(fc_config_count(whole), 1); piece++) {
+            const fc_config *figure = whole->text ? whole : fc_config_at(fc_config_at(whole, piece), 1);
+            double byte_s = 0;
+            if (fc_quantity_parse(figure->text, FC_BYTE_TIME, &byte_s, NULL) && byte_s > 0 &&
+                byte_s < least_s) {
+                fastest = figure;
+                least_s = byte_s;
+            }
+        }
+        /* A list has the origin of its first figure, but a piece that was set by itself has its own. */
+        const fc_config *source = fastest && g_strcmp0(fastest->directory, whole->directory) == 0
+                                      ? fc_config_figure(whole)
+                                      : fastest;
+        if (!check(platform, *key, fastest, source, 1 / least_s, link, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_type(const fc_platform *platform, const fc_config *group, const fc_node_type *type,
+                       GError **error) {
+    const fc_config *accelerator = fc_config_get(group, "accelerator");
+    const fc_config *within = fc_config_get(group, "within");
+    const fc_config *core = fc_config_get(group, "core_bandwidth");
+    const limit peaks[] = {
+        limit_of(group, "peak", "a core's peak", type->peak, FC_FLOP_RATE),
+        limit_of(group, "peak", "a core's peak in single precision", 2 * type->peak, FC_FLOP_RATE),
+        limit_of(accelerator, "peak", "the accelerator's peak", type->accelerator.peak, FC_FLOP_RATE),
+        limit_of(accelerator, "single_peak", "the accelerator's single_peak", type->accelerator.single_peak,
+                 FC_FLOP_RATE)};
+    const limit socket = limit_of(group, "memory_bandwidth", "the socket's memory_bandwidth",
+                                  type->memory_bandwidth, FC_BANDWIDTH);
+    const limit inner =
+        limit_of(within, "bandwidth", "the bandwidth within the node", type->inner_bandwidth, FC_BANDWIDTH);
+    return check_rates(platform, fc_config_get(group, "kernels"), &peaks[0], &peaks[1], error) &&
+           check_rates(platform, fc_config_get(group, "own_kernels"), &peaks[0], &peaks[1], error) &&
+           check_rates(platform, fc_config_get(accelerator, "kernels"), &peaks[2], &peaks[3], error) &&
+           check(platform, "core_bandwidth", core, core, type->core_bandwidth, &socket, error) &&
+           check_wire(platform, within, &inner, error);
+}
+
+static limit link_of(const fc_platform *platform, const fc_node_type *type, double rail_bandwidth) {
+    const fc_config *own = fc_config_get(fc_config_get(platform->figures, "nodes"), type->name);
+    int64_t rails = platform->modules[type->module].rails;
+    return limit_of(fc_config_get(own, "bandwidth") ? own : fc_module_group(platform->figures, type->module),
+                    "bandwidth", rails > 1 ? "all rails of the link" : "the link's bandwidth",
+                    (double)rails * rail_bandwidth, FC_BANDWIDTH);
+}
+
+static limit link_at(const fc_platform *platform, const fc_config *pair, const char *key) {
+    int end = fc_pair_end(platform, pair, key, NULL);
+    const fc_node_type *type = fc_pair_is_of_nodes(pair) ? fc_type_of(platform, end) : &platform->types[end];
+    return link_of(
+        platform, type,
+        MAX(type->link_bandwidth, fc_pair_is_of_nodes(pair) ? platform->nodes[end].link_bandwidth : 0));
+}
+
+/* A module's G is for its fastest link. A slower one holds its own messages back. */
+static bool check_module(const fc_platform *platform, int module, GError **error) {
+    const fc_config *group = fc_module_group(platform->figures, module);
+    const fc_config *pairs = fc_config_get(group, "pairs");
+    const fc_node *fastest = NULL;
+    for (const fc_node *node = platform->nodes; node < platform->nodes + platform->node_count; node++)
+        if (platform->types[node->type].module == module &&
+            (!fastest || node->link_bandwidth > fastest->link_bandwidth))
+            fastest = node;
+    if (!fastest)
+        return true;
+    const fc_node_type *type = &platform->types[fastest->type];
+    const limit link =
+        link_of(platform, type,
+                MAX(MAX(fastest->link_bandwidth, type->link_bandwidth), platform->modules[module].bandwidth));
+    for (int i = 0; pairs && i < fc_config_count(pairs); i++) {
+        const limit ends[] = {link_at(platform, fc_config_at(pairs, i), "from"),
+                              link_at(platform, fc_config_at(pairs, i), "to")};
+        if (!check_wire(platform, fc_config_at(pairs, i), &ends[ends[1].value < ends[0].value], error))
+            return false;
+    }
+    return check_wire(platform, group, &link, error);
+}
+
+bool fc_limits_check(const fc_platform *platform, GError **error) {
+    const fc_config *nodes = fc_config_get(platform->figures, "nodes");
+    for (int i = 0; i < platform->type_count; i++)
+        if (!check_type(platform, fc_config_at(nodes, i), &platform->types[i], error))
+            return false;
+    for (int module = 0; module < platform->module_count; module++)
+        if (!check_module(platform, module, error))
+            return false;
+    return true;
+}
