@@ -34,7 +34,7 @@ flopcast_library(fc_report STATIC report)
 target_link_libraries(fc_report PUBLIC fc_job PRIVATE ${CSV_LIBRARY})
 
 add_library(fc_cli STATIC cli/command.c cli/help.c cli/progress.c cli/runner.c)
-target_link_libraries(fc_cli PUBLIC fc_batch fc_report)
+target_link_libraries(fc_cli PUBLIC fc_study fc_report)
 
 # Two programs, because SimGrid's library exports MPI's functions too.
 add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/explain.c cli/list.c cli/measurements.c

@@ -3,7 +3,7 @@
 
 /* Nodes 0-1 are fast, 2-3 slow. */
 static const char two_types[] =
-    "nodes = { fast = { count = 2; cores = 4; memory = \"1 GiB\"; peak = \"1 Gflop/s\"; memory_bandwidth = "
+    "nodes = { fast = { count = 2; cores = 4; memory = \"1 GiB\"; peak = \"2 Gflop/s\"; memory_bandwidth = "
     "\"80 GB/s\";\n"
     "                   os = \"1 us\"; or = \"2 us\"; kernels = { dgemm = { rate = \"2 Gflop/s\"; }; };\n"
     "                   within = { L = \"0.3 us\"; G = \"0.1 ns/B\"; os = \"0.1 us\"; or = \"0.2 us\"; }; "

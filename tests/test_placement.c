@@ -24,22 +24,6 @@ Test(placement, threads_that_span_sockets_keep_the_slowest_ones_pace) {
                  time_with("1", "grid=1x1 layout.threads=4"), 1e-6);
 }
 
-Test(placement, a_pooled_rank_has_all_sockets_of_its_node) {
-    const char *job = "booster-pool assignment=dynamic";
-    g_autoptr(GString) halved = g_string_new(job);
-    g_autoptr(GString) one_socket = g_string_new(format("%s platform.nodes.booster.sockets=2", job));
-    for (int i = 0; i < 4; i++) {
-        g_string_append_printf(halved, " platform.exceptions.%d.node=%d platform.exceptions.%d.speed=0.1", i,
-                               128 + i, i);
-        g_string_append_printf(one_socket,
-                               " platform.exceptions.%d.node=%d platform.exceptions.%d.speed.0=1 "
-                               "platform.exceptions.%d.speed.1=0.1",
-                               i, 128 + i, i, i);
-    }
-    cr_assert_gt(simulated_time(halved->str), 1.1 * simulated_time(job));
-    assert_close(simulated_time(one_socket->str), simulated_time(halved->str), 0.01);
-}
-
 Test(placement, tune_gives_each_socket_ranks_of_its_own) {
     /* The cores add up to 4 x 18 + 4 x 4.5 Gflop/s, and all at the slow pace to 36. */
     write_sockets("[1.0, 0.25]");

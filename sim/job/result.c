@@ -107,13 +107,7 @@ static void add_kernels(json_t *run, const fc_observers *observers) {
 
 static json_t *notes_of(const fc_observers *observers) {
     json_t *notes = json_deep_copy(observers->job->notes);
-    const fc_timeline_request *timeline = &observers->timeline.request;
-    int ranks = observers->job->ranks;
-    if (timeline->path && (timeline->first_rank > 0 || timeline->last_rank < ranks - 1))
-        json_array_append_new(notes,
-                              json_sprintf("The timeline shows ranks %d to %d of %d; --timeline-ranks "
-                                           "chooses others.",
-                                           timeline->first_rank, MIN(timeline->last_rank, ranks - 1), ranks));
+    fc_timeline_add_notes(&observers->timeline, observers->job->ranks, notes);
     return notes;
 }
 
