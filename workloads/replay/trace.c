@@ -1,6 +1,7 @@
 #include "workloads/replay/trace.h"
 
 #include "base/files.h"
+#include "base/held.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -43,18 +44,28 @@ static const fc_trace_format *format_of(const char *path, GError **error) {
 }
 
 bool fc_is_trace(const char *path) {
-    return format_of(path, NULL) != NULL;
+    return fc_held("format", path) || (!fc_held("text", path) && format_of(path, NULL));
 }
 
 fc_trace *fc_trace_read(const char *path, const fc_config *settings, GError **error) {
+    const fc_config *gpu = fc_config_get(settings, "gpu"); /* the one setting that chooses what is read */
+    g_autofree char *part = g_strconcat(path, "\n", gpu ? gpu->text : NULL, NULL);
+    if (fc_held("trace", part))
+        return fc_held("trace", part);
+    const fc_trace_format *format = fc_held("format", path);
     g_autoptr(fc_trace) trace = g_new(fc_trace, 1);
-    *trace = (fc_trace){g_strdup(path), format_of(path, error), .digest = g_checksum_new(G_CHECKSUM_SHA256),
-                        .contents = json_array(), .notes = json_array()};
-    return trace->format && trace->format->read(trace, settings, error) ? g_steal_pointer(&trace) : NULL;
+    *trace = (fc_trace){g_strdup(path), format ? format : format_of(path, error),
+                        .digest = g_checksum_new(G_CHECKSUM_SHA256), .contents = json_array(),
+                        .notes = json_array()};
+    if (!trace->format || !trace->format->read(trace, settings, error))
+        return NULL;
+    fc_hold("format", path, (void *)trace->format);
+    trace->held = fc_hold("trace", part, trace);
+    return g_steal_pointer(&trace);
 }
 
 void fc_trace_free(fc_trace *trace) {
-    if (!trace)
+    if (!trace || trace->held)
         return;
     if (trace->content)
         trace->free_content(trace->content);

@@ -22,6 +22,7 @@ struct fc_trace {
     char *device_name;           /* of the GPU that it was made on, or NULL */
     int ranks, ranks_on_a_node;  /* of an MPI trace; the second is 0 if it does not say */
     bool in_flops;               /* its work is, and not in seconds */
+    bool held;                   /* for the rest of the process; see base/held.h */
     json_t *contents;            /* sentences on what it holds, ... */
     json_t *notes;               /* ... and on what a replay leaves out */
     void *content;
