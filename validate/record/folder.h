@@ -2,3 +2,4 @@
 #pragma once
 
 #define FC_RECORD_FOLDER "FLOPCAST_RECORD_INTO"
+#define FC_RECORD_NAME "FLOPCAST_RECORD_NAME" /* the folder as the user named it, for messages */

@@ -16,7 +16,7 @@
 
 static struct {
     OTF2_Archive *archive;
-    char *folder;
+    char *folder, *name;
     int me, size, node;
 } recording;
 
@@ -48,13 +48,14 @@ static int begin(const fc_function *function, int result) {
     PMPI_Comm_size(MPI_COMM_WORLD, &recording.size);
     PMPI_Barrier(MPI_COMM_WORLD); /* so every rank has found the folder empty */
     recording.folder = g_strdup(g_getenv(FC_RECORD_FOLDER));
+    recording.name = g_strdup(g_getenv(FC_RECORD_NAME) ? g_getenv(FC_RECORD_NAME) : recording.folder);
     recording.archive = fc_otf2_create(recording.folder, recording.size);
     if (OTF2_MPI_Archive_SetCollectiveCallbacks(recording.archive, MPI_COMM_WORLD, MPI_COMM_NULL) ==
             OTF2_SUCCESS &&
         OTF2_Archive_OpenEvtFiles(recording.archive) == OTF2_SUCCESS)
         fc_recorder.events = OTF2_Archive_GetEvtWriter(recording.archive, (OTF2_LocationRef)recording.me);
     if (!fc_recorder.events) {
-        (void)fprintf(stderr, "flopcast: %s: cannot begin the archive: %s\n", recording.folder,
+        (void)fprintf(stderr, "flopcast: %s: cannot begin the archive: %s\n", recording.name,
                       fc_otf2_complaint());
         PMPI_Abort(MPI_COMM_WORLD, 1);
     }
@@ -146,13 +147,13 @@ static void end(void) {
     OTF2_Archive_Close(recording.archive);
     fc_requests_end();
     if (fc_otf2_complaint())
-        (void)fprintf(stderr, "flopcast: %s: rank %d cannot write: %s\n", recording.folder, recording.me,
+        (void)fprintf(stderr, "flopcast: %s: rank %d cannot write: %s\n", recording.name, recording.me,
                       fc_otf2_complaint());
     g_autofree char *anchor = g_build_filename(recording.folder, FC_OTF2_ANCHOR, NULL);
     if (total(fc_otf2_complaint() != NULL) > 0)
         (void)remove(anchor);
     else if (recording.me == 0)
-        (void)fprintf(stderr, "flopcast: %s: %s.\n", recording.folder, summary);
+        (void)fprintf(stderr, "flopcast: %s: %s.\n", recording.name, summary);
 }
 
 FC_WRAP(Finalize, FUNCTION, void) {
