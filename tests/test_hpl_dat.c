@@ -40,6 +40,20 @@ Test(hpl_dat, a_key_replaces_the_files_list) {
     cr_assert_str_eq(summary(json_array_get(jobs, 3)), "1x3 column 77 32 2 0 2 0 8 3 0 96 0");
 }
 
+static const char *lists_with(const char *part, const char *instead) {
+    g_autoptr(GString) text = g_string_new(lists);
+    cr_assert_eq(g_string_replace(text, part, instead, 1), 1);
+    return scratch_file("HPL.dat", text->str);
+}
+
+Test(hpl_dat, a_broadcast_of_a_fork_is_named) {
+    lists_with("5 0\n", "6 0 BCASTs (0=1rg,1=1rM,2=2rg,3=2rM,4=Lng,5=LnM,6=Ibcast)\n");
+    assert_refused("run linpack -p example --dat HPL.dat",
+                   "HPL.dat:23: BCAST 6 is not in Netlib's HPL, which has 0 to 5; this dialect is rocHPL's");
+    lists_with("5 0\n", "0 7\n");
+    assert_refused("run linpack -p example --dat HPL.dat", "BCAST 7 is not in Netlib's HPL");
+}
+
 Test(hpl_dat, each_run_gets_hpls_line_and_unmodelled_fields_are_named) {
     scratch_file("HPL.dat", lists);
     const char *out = flopcast("run linpack -p example --dat HPL.dat").out;
@@ -92,7 +106,8 @@ Test(hpl_dat, real_files_are_read) {
 
 Test(hpl_dat, real_mistakes_are_refused_at_their_line) {
     const char *const files[][2] = {
-        {"10_hplgpu_dialect", "23: bcast: 6 is out of range"},
+        {"10_hplgpu_dialect",
+         "23: BCAST 6 is not in Netlib's HPL, which has 0 to 5; this dialect is HPL-GPU's"},
         {"13_user_error_count_too_big", "6: expected 4 values of N"},
         {"14_user_error_missing_ndiv", "19: HPL reads NDIV here, but the comment says RFACT"},
         {"15_user_error_32_sizes", "5: the number of N is 32"},

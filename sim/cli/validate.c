@@ -13,7 +13,7 @@
 #include <string.h>
 
 static json_t *compare_files(const fc_arguments *arguments, const fc_measurement_words *words, json_t *notes,
-                             GError **error) {
+                             json_t *refused, GError **error) {
     if (!arguments->platform || arguments->launcher || arguments->output) {
         fc_refuse(error, NULL,
                   "measurement files are compared with a platform: give -p PLATFORM, and neither --launcher "
@@ -37,8 +37,10 @@ static json_t *compare_files(const fc_arguments *arguments, const fc_measurement
             return NULL;
         }
     }
+    json_t *runs =
+        fc_compare_recorded(evidence, words->keys, platform, refused, fc_progress_begin(0, 1), error);
     json_array_extend(notes, evidence->notes);
-    return fc_compare_recorded(evidence, words->keys, platform, fc_progress_begin(0, 1), error);
+    return runs;
 }
 
 static bool names_workload(const char *word) {
@@ -125,18 +127,23 @@ static bool validate(const fc_arguments *arguments, GError **error) {
     g_autoptr(json_t) notes = json_array();
     bool has_files =
         words.files[FC_UNPLACED]->len + words.files[FC_BETWEEN]->len + words.files[FC_WITHIN]->len > 0;
-    json_t *runs = (has_files && !names_workload(arguments->words[0]) ? compare_files : run_suite)(
-        arguments, &words, notes, error);
+    g_autoptr(json_t) refused = json_array();
+    json_t *runs = has_files && !names_workload(arguments->words[0])
+                       ? compare_files(arguments, &words, notes, refused, error)
+                       : run_suite(arguments, &words, notes, error);
     fc_progress_end();
     if (!runs)
         return false;
-    g_autoptr(json_t) result =
-        json_pack("{s:o, s:o, s:O}", "runs", runs, "summary", fc_comparison_summary(runs), "notes", notes);
+    g_autoptr(json_t) result = json_pack("{s:o, s:o, s:O, s:O}", "runs", runs, "summary",
+                                         fc_comparison_summary(runs), "notes", notes, "refused", refused);
     if (!fc_present(arguments, result, fc_text_validation, fc_html_validation, error))
         return false;
     size_t failed = 0;
     for (size_t i = 0; i < json_array_size(runs); i++)
         failed += g_str_equal(fc_text_in(json_array_get(runs, i), "verdict"), "fail");
+    if (json_array_size(refused) > 0)
+        return fc_fail(error, "%zu of the measured runs could not be simulated, and %zu of %zu cases failed",
+                       json_array_size(refused), failed, json_array_size(runs));
     return failed == 0 || fc_fail(error, "%zu of %zu cases failed", failed, json_array_size(runs));
 }
 

@@ -87,6 +87,16 @@ static double median_size(const json_t *runs, const char *key) {
     return sizes->len > 0 ? fc_median(sizes) : NAN;
 }
 
+static void list_refused(GString *out, const json_t *refused) {
+    for (size_t i = 0; i < json_array_size(refused); i++) {
+        const json_t *run = json_array_get(refused, i);
+        if (i == 0)
+            fc_html(out, "<h2>Not simulated</h2>\n");
+        fc_html(out, "<p><b>%s</b>, measured %s. %s</p>\n", fc_text_in(run, "case"),
+                fc_quantity(fc_number_in(run, "measured_s"), FC_SECONDS).text, fc_text_in(run, "reason"));
+    }
+}
+
 void fc_html_validation(GString *out, const json_t *document) {
     const json_t *runs = json_object_get(document, "runs");
     const json_t *summary = json_object_get(document, "summary");
@@ -115,6 +125,7 @@ void fc_html_validation(GString *out, const json_t *document) {
             "<p class=\"aside\">An error is of the %s. Noise is the %s of the repeated measurements.</p>\n",
             keys == &of_times ? "time, so + means predicted too slow" : "rate, so + means predicted too fast",
             keys == &of_times ? "range" : "standard deviation");
+    list_refused(out, json_object_get(document, "refused"));
     for (size_t i = 0; i < json_array_size(notes); i++)
         fc_html(out, "<p class=\"aside\">%s</p>\n", json_string_value(json_array_get(notes, i)));
     fc_html_end(out);

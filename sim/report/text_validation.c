@@ -49,6 +49,18 @@ static void append_group(GString *out, const json_t *group, const json_t *runs, 
     g_string_append_c(out, '\n');
 }
 
+static void append_refused(GString *out, const json_t *refused) {
+    for (size_t i = 0; i < json_array_size(refused); i++) {
+        const json_t *run = json_array_get(refused, i);
+        g_string_append_printf(out, "%s  %s, measured %s\n", i == 0 ? "Not simulated\n" : "",
+                               fc_text_in(run, "case"),
+                               fc_quantity(fc_number_in(run, "measured_s"), FC_SECONDS).text);
+        fc_text_wrap(out, "    ", fc_text_in(run, "reason"));
+    }
+    if (json_array_size(refused) > 0)
+        g_string_append_c(out, '\n');
+}
+
 void fc_text_validation(GString *out, const json_t *validation) {
     int64_t verdicts[3] = {0};
     bool has_seen = false;
@@ -63,6 +75,7 @@ void fc_text_validation(GString *out, const json_t *validation) {
         verdicts[2] += fc_count_in(group, "fail");
         has_seen = has_seen || json_object_get(group, "error_at_speed_seen");
     }
+    append_refused(out, json_object_get(validation, "refused"));
     g_string_append_printf(out, "Result  %d pass, %d marginal, %d fail\n", (int)verdicts[0], (int)verdicts[1],
                            (int)verdicts[2]);
     fc_text_wrap(out, "Key     ",

@@ -119,6 +119,7 @@ static char *name_of(const fc_recorded_run *run, const fc_platform *platform) {
 typedef struct {
     fc_job *job;
     const char *file;
+    bool on_gpus;
     char *name;
     GArray *measured_s;
 } recorded_case;
@@ -132,23 +133,37 @@ static void free_case(void *record) {
     g_free(each);
 }
 
+static void add_refused(json_t *refused, const fc_recorded_run *run, const fc_platform *platform,
+                        const GError *cause) {
+    g_autofree char *name = name_of(run, platform);
+    g_autofree char *reason = g_utf8_make_valid(cause->message, -1);
+    json_array_append_new(refused, json_pack("{s:s, s:s, s:f, s:s}", "group", run->source->path, "case", name,
+                                             "measured_s", run->measured_s, "reason", reason));
+}
+
 /* A file's runs with the same settings are repetitions of one case. All jobs are checked before any is
  * simulated. */
 static GPtrArray *cases_of(const fc_evidence *evidence, const fc_config *overrides,
-                           const fc_platform *platform, GError **error) {
+                           const fc_platform *platform, json_t *refused, GError **error) {
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(free_case);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < evidence->runs->len; i++) {
         const fc_recorded_run *run = evidence->runs->pdata[i];
-        g_autoptr(fc_job) job = fc_recorded_job(run, overrides, platform, error);
-        if (!job)
+        g_autoptr(fc_config) given = fc_recorded_settings(run, overrides, platform, error);
+        if (!given)
             return NULL;
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(fc_job) job = fc_recorded_job_of(given, platform, &cause);
+        if (!job) {
+            add_refused(refused, run, platform, cause);
+            continue;
+        }
         g_autoptr(json_t) settings = fc_job_settings_json(job);
         g_autofree char *values = json_dumps(settings, JSON_COMPACT);
         g_autofree char *key = g_strconcat(run->source->path, values, NULL);
         recorded_case *each = g_hash_table_lookup(known, key);
         if (!each) {
-            each = g_memdup2(&(recorded_case){g_steal_pointer(&job), run->source->path,
+            each = g_memdup2(&(recorded_case){g_steal_pointer(&job), run->source->path, run->on_gpus,
                                               name_of(run, platform), fc_samples_new()},
                              sizeof *each);
             g_ptr_array_add(cases, each);
@@ -156,16 +171,21 @@ static GPtrArray *cases_of(const fc_evidence *evidence, const fc_config *overrid
         }
         fc_samples_add(each->measured_s, run->measured_s);
     }
-    return g_steal_pointer(&cases);
+    if (cases->len > 0)
+        return g_steal_pointer(&cases);
+    fc_refuse(error, NULL, "%s", fc_text_in(json_array_get(refused, 0), "reason"));
+    return NULL;
 }
 
 json_t *fc_compare_recorded(const fc_evidence *evidence, const fc_config *overrides,
-                            const fc_platform *platform, fc_progress *progress, GError **error) {
-    g_autoptr(GPtrArray) cases = cases_of(evidence, overrides, platform, error);
+                            const fc_platform *platform, json_t *refused, fc_progress *progress,
+                            GError **error) {
+    g_autoptr(GPtrArray) cases = cases_of(evidence, overrides, platform, refused, error);
     g_autoptr(fc_platform) naive = cases ? fc_naive_platform(platform, error) : NULL;
     if (!naive)
         return NULL;
     g_autoptr(json_t) comparisons = json_array();
+    int noted = 0;
     for (guint i = 0; i < cases->len; i++) {
         const recorded_case *each = cases->pdata[i];
         if (progress)
@@ -174,6 +194,11 @@ json_t *fc_compare_recorded(const fc_evidence *evidence, const fc_config *overri
             fc_compare(&(fc_case){each->file, each->name, each->measured_s, NULL}, each->job, naive, error);
         if (!comparison)
             return NULL;
+        if (each->on_gpus && fc_count_in(comparison, "accelerators") == 0 && !noted++)
+            json_array_append_new(
+                evidence->notes,
+                json_string("A run that was made on GPUs is simulated on cores alone, so its "
+                            "error says nothing. " FC_HOW_TO_USE_GPUS "."));
         g_autofree char *placement = fc_placement_of(comparison);
         json_object_set_new(comparison, "placement", json_string(placement));
         json_array_append_new(comparisons, comparison);

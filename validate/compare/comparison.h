@@ -22,6 +22,8 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error);
 /* The median errors and the verdicts of each group of comparisons. */
 json_t *fc_comparison_summary(const json_t *comparisons);
 
-/* Compares every run that the evidence records. `overrides` are settings of their jobs. */
+/* Compares every run that the evidence records. `overrides` are settings of their jobs. A run that the
+ * platform cannot make goes into `refused`, with the reason, unless that leaves none. */
 json_t *fc_compare_recorded(const fc_evidence *evidence, const fc_config *overrides,
-                            const fc_platform *platform, fc_progress *progress, GError **error);
+                            const fc_platform *platform, json_t *refused, fc_progress *progress,
+                            GError **error);

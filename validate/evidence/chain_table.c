@@ -19,12 +19,17 @@ typedef struct {
     bool decimal_comma;  /* ... unless semicolons or another time show what commas mean */
 } table;
 
+static char separator_of(const char *line) {
+    const char *first = strpbrk(line, ";\t,");
+    return first ? *first : (char)',';
+}
+
 /* A further column is passed over, unless it looks like one of ours, whose points would then be taken for
  * repeats. */
 static bool read_headings(table *into, const char *line, const char *where, GError **error) {
     const char *other_names =
         "^(n|np|p|procs|process(e|or)s|cores|nodes|threads|host|system|cluster|class|problem.*)$";
-    into->separator = *(strpbrk(line, ";\t,") ? strpbrk(line, ";\t,") : ",");
+    into->separator = separator_of(line);
     g_autoptr(GPtrArray) cells = fc_csv_cells(line, into->separator);
     for (int column = 0; column < COLUMNS; column++)
         into->places[column] = -1;
@@ -118,12 +123,36 @@ static bool is_empty(const char *line) {
            g_ascii_strncasecmp(line + (*line == '"'), "sep=", strlen("sep=")) == 0;
 }
 
+static bool has_heading(const GPtrArray *cells, int column) {
+    for (guint i = 0; i < cells->len; i++)
+        if (g_ascii_strcasecmp(cells->pdata[i], headings[column]) == 0)
+            return true;
+    return false;
+}
+
+/* The first line with both the headings that a table needs. What stands above it is a title. If there is
+ * none, the first with one of them or else the first of all, so that a message can say what is wrong there.
+ */
+static int line_of_headings(GStrv lines) {
+    int best = 0;
+    for (int line = 0, most = -1; lines[line] && most < 2; line++) {
+        if (is_empty(lines[line]) || (most >= 0 && !strcasestr(lines[line], headings[CHAIN]) &&
+                                      !strcasestr(lines[line], headings[SECONDS])))
+            continue;
+        g_autoptr(GPtrArray) cells = fc_csv_cells(lines[line], separator_of(lines[line]));
+        int found = has_heading(cells, CHAIN) + has_heading(cells, SECONDS);
+        best = found > most ? line : best;
+        most = MAX(most, found);
+    }
+    return best;
+}
+
 bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *text, GError **error) {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     g_autofree char *name = g_filename_display_name(path);
     guint before = evidence->chains->len;
     table in = {0};
-    for (int line = 0; lines[line]; line++) {
+    for (int line = line_of_headings(lines); lines[line]; line++) {
         if (is_empty(lines[line]))
             continue;
         g_autofree char *where = g_strdup_printf("%s:%d", name, line + 1);
@@ -141,11 +170,8 @@ bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *te
 }
 
 bool fc_import_chain_table(const fc_import *file) {
-    int line = 0;
-    while (line < file->line_count && is_empty(file->lines[line]))
-        line++;
-    if (file->source->kinds->len > 0 || line == file->line_count || !strcasestr(file->lines[line], "chain") ||
-        !strcasestr(file->lines[line], "seconds"))
+    const char *line = file->source->kinds->len == 0 ? file->lines[line_of_headings(file->lines)] : NULL;
+    if (!line || !strcasestr(line, headings[CHAIN]) || !strcasestr(line, headings[SECONDS]))
         return true;
     fc_import_found(file, "timings of chains", true);
     return fc_chain_table_read(file->evidence, file->source->path, file->text, file->error);

@@ -104,12 +104,24 @@ void fc_evidence_free(fc_evidence *evidence) {
     g_free(evidence);
 }
 
-/* Without colour codes, and without the rank labels that srun and mpirun can put before each line. */
+/* What launchers and loggers put before each line, in any order. */
+static const char labels[] =
+    "^(?:[^\\n<#]{0,120}<std(?:out|err)>:" /* Open MPI's tags and times */
+    "| *(?:[A-Za-z][\\w.-]* )?[0-9]+: "    /* a rank, perhaps after its host */
+    "|\\[[0-9,]+\\] ?"                     /* MPICH's rank */
+    "|\\[?(?:[0-9]{4}-[0-9-]{5}[T ]|(?:[A-Z][a-z]{2} +){1,2}[0-9]{1,2} )?"   /* a date, ... */
+    "[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?\\]?:? " /* ... and a time */
+    "){1,3}";
+
+static char *without(const char *pattern, const char *text) {
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
+}
+
+/* Without colour codes and labels. */
 static GStrv plain_lines(const char *text) {
-    g_autoptr(GRegex) decoration =
-        g_regex_new("\\x1b\\[[0-9;]*[A-Za-z]|^ *[0-9]+: |^\\[[0-9,]+\\](<stdout>:)?",
-                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(decoration, text, -1, 0, "", 0, NULL);
+    g_autofree char *colourless = without("\\x1b\\[[0-9;]*[A-Za-z]", text);
+    g_autofree char *plain = without(labels, colourless);
     GPtrArray *lines = g_ptr_array_new();
     for (char *rest = plain, *line = NULL; (line = strsep(&rest, "\n"));)
         g_ptr_array_add(lines,

@@ -78,7 +78,8 @@ typedef struct {
     fc_config *settings; /* as a job's */
     double measured_s;
     const fc_link_evidence *link; /* the table of a ping-pong, until it is pooled */
-    bool threaded;                /* its ranks share out all the cores of their nodes */
+    bool on_gpus;
+    bool threaded; /* its ranks share out all the cores of their nodes */
 } fc_recorded_run;
 
 typedef struct {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const char *factorisation(const char *letter) {
-    return *letter == 'L' ? "0" : *letter == 'C' ? "1" : "2";
+    return !*letter ? letter : *letter == 'L' ? "0" : *letter == 'C' ? "1" : "2";
 }
 
 fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_variant *variant,
@@ -20,7 +20,7 @@ fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_va
     }
     fc_recorded_run *run = fc_import_run(file, line, "linpack", fc_linpack_flops(n) / (gflops * 1e9));
     g_autofree char *grid = g_strdup_printf("%sx%s", variant->p, variant->q);
-    bool vendors_own = fc_import_number(variant->bcast) > 5;
+    bool vendors_own = *variant->bcast && !(fc_import_number(variant->bcast) <= 5);
     if (vendors_own)
         fc_import_note(file, "broadcast %s is a vendor's own, and is modelled as bcast=1.", variant->bcast);
     const char *const settings[][2] = {
@@ -36,30 +36,52 @@ fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_va
         {"nbmin",
          fc_import_number(variant->nbmin) > fc_import_number(variant->nb) ? variant->nb : variant->nbmin}};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        fc_config_set(run->settings, settings[i][0], settings[i][1], run->where);
+        if (*settings[i][1])
+            fc_config_set(run->settings, settings[i][0], settings[i][1], run->where);
     return run;
 }
 
 /* What holds for the result lines that follow. */
 typedef struct {
     fc_config *settings;
-    bool threaded;
+    bool threaded, on_gpus;
     fc_recorded_run *last;
     int failed_line; /* of the latest run that failed its residual test, from 1 */
 } header;
 
-static bool read_result(const fc_import *file, int line, GStrv cell, header *above) {
-    fc_hpl_variant variant = {cell[1], cell[2], cell[3], cell[4],  cell[5], cell[6],
-                              cell[7], cell[8], cell[9], cell[10], cell[11]};
-    above->last = fc_hpl_run_add(file, line, &variant, fc_import_number(cell[13]));
+/* The code has the mapping, depth, broadcast, RFACT, NDIV, PFACT and NBMIN, as in WR11C2R4. AMD's build adds
+ * letters, as in WRC06R3C32c and WR0XR8C32. NVIDIA's ignores those settings, and prints WC0. */
+static GStrv parts_of_code(const fc_import *file, int line) {
+    return fc_import_find(file, "W([RC])(?:([A-Z]?)([0-9]+)([0-9A-Z])([LCR])([0-9]+)([LCR])([0-9]+))?", &line,
+                          line + 1);
+}
+
+/* N, NB, P, Q, the time and the rate follow the code. AMD's build may have a column SWP before them. */
+static bool read_result(const fc_import *file, int line, char *figures, header *above) {
+    enum { FIGURES = 6 };
+    g_auto(GStrv) code = parts_of_code(file, line);
+    g_auto(GStrv) words = g_regex_split_simple("\\s+", g_strstrip(figures), 0, 0);
+    guint count = g_strv_length(words);
+    if (count < FIGURES)
+        return fc_import_refuse(file, line,
+                                "expected HPL's N, NB, P, Q, time and rate here; is the line cut short?");
+    bool has_swp = count > FIGURES && !isnan(fc_import_number(words[FIGURES])) && !strchr(words[4], '.');
+    GStrv cell = words + has_swp;
+    fc_hpl_variant variant = {code[1], code[3], code[4], code[5], code[6], code[7],
+                              code[8], cell[0], cell[1], cell[2], cell[3]};
+    if (!*code[3])
+        fc_import_note(file,
+                       "its code does not say how panels were factored or sent, so the defaults are used.");
+    above->last = fc_hpl_run_add(file, line, &variant, fc_import_number(cell[5]));
     if (!above->last)
         return false;
-    if (!(fabs(fc_import_number(cell[12]) - above->last->measured_s) <=
+    if (!(fabs(fc_import_number(cell[4]) - above->last->measured_s) <=
           0.011 + 0.02 * above->last->measured_s))
         return fc_import_refuse(file, line,
                                 "HPL's N, time and rate do not agree here; is the line cut short?");
     fc_config_merge(above->last->settings, above->settings);
-    above->last->threaded = above->threaded;
+    above->last->threaded = above->threaded || has_swp || *code[2] || g_ascii_isalpha(*code[4]);
+    above->last->on_gpus = above->on_gpus || (count > FIGURES && *words[FIGURES] == '(');
     fc_import_found(file, "HPL results", false);
     return true;
 }
@@ -77,7 +99,9 @@ static void read_remark(const fc_import *file, int line, const char *remark, con
         fc_config_set(above->settings, "swap_threshold", threshold, where);
     if (g_str_has_prefix(remark, "EQUIL"))
         fc_config_set(above->settings, "equil", g_str_has_suffix(remark, "no") ? "0" : "1", where);
-    /* Intel's build, which is known by its progress lines, runs a rank on each node or socket. */
+    above->on_gpus = above->on_gpus || strstr(remark, "NVIDIA") || strstr(remark, "rocHPL");
+    /* Intel's and AMD's builds, which are known by their progress lines, run a rank on each node or socket.
+     */
     above->threaded = above->threaded || g_str_has_prefix(remark, "Column");
     if (g_str_has_suffix(remark, "FAILED") && above->last) {
         fc_import_note(file, "the run on line %d failed its residual test, and is left out.",
@@ -92,20 +116,18 @@ bool fc_import_hpl_log(const fc_import *file) {
     g_autoptr(fc_config) settings = fc_config_new(FC_GROUP, NULL, NULL);
     header above = {settings};
     for (int line = 0;; line++) {
-        g_auto(GStrv) cell =
-            fc_import_find(file,
-                           "^\\s*W([RC])([0-9]+)([0-9])([LCR])([0-9]+)([LCR])([0-9]+)\\s+(\\S+)\\s+(\\S+)\\s+"
-                           "(\\S+)\\s+(\\S+)\\s+(\\S+)\\s+(\\S+)|"
-                           "SWAP\\s*:\\s*\\S+(?:\\s+\\(threshold = "
-                           "([0-9]+))?|EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=.*Kernel=|\\.\\.\\. FAILED",
-                           &line, file->line_count);
+        g_auto(GStrv) cell = fc_import_find(
+            file,
+            "^\\s*W[RC][A-Z]?[0-9]\\w*(\\s+[0-9].*)|SWAP\\s*:\\s*\\S+(?:\\s+\\(threshold = ([0-9]+))?|"
+            "EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=|HPL-NVIDIA|rocHPL|\\.\\.\\. FAILED",
+            &line, file->line_count);
         if (!cell)
             return above.failed_line == 0 || file->source->runs > 0 || strstr(file->text, "CommWorldProcs") ||
                    fc_import_refuse(file, above.failed_line - 1,
                                     "this run failed its residual test, and there is no other");
         if (!*cell[1])
-            read_remark(file, line, cell[0], cell[14], &above);
-        else if (!read_result(file, line, cell, &above))
+            read_remark(file, line, cell[0], cell[2], &above);
+        else if (!read_result(file, line, cell[1], &above))
             return false;
     }
 }

@@ -3,7 +3,7 @@
 
 #include "validate/evidence/importer.h"
 
-/* Each is text, as HPL prints it. */
+/* Each is text, as HPL prints it. Those before `n` are empty where it does not. */
 typedef struct {
     const char *pmap, *depth, *bcast, *rfact, *ndiv, *pfact, *nbmin, *n, *nb, *p, *q;
 } fc_hpl_variant;

@@ -17,12 +17,21 @@ bool fc_import_refuse(const fc_import *file, int line, const char *format, ...) 
     return fc_refuse(file->error, NULL, "%s:%d: %s", file->source->path, line + 1, reason);
 }
 
+bool fc_import_refuse_device_buffers(const fc_import *file, int line) {
+    return fc_import_refuse(file, line,
+                            "these messages are between accelerators' memories, and a platform has no link "
+                            "between those; expected the test on host buffers");
+}
+
 void fc_import_note(const fc_import *file, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    json_array_append_new(file->evidence->notes, json_sprintf("%s: %s", file->source->name, text));
+    g_autoptr(json_t) note = json_sprintf("%s: %s", file->source->name, text);
+    json_t *notes = file->evidence->notes;
+    if (!json_equal(note, json_array_get(notes, json_array_size(notes) - 1)))
+        json_array_append(notes, note);
 }
 
 fc_recorded_run *fc_import_run(const fc_import *file, int line, const char *workload, double measured_s) {

@@ -34,7 +34,7 @@ double fc_import_number(const char *text);
 /* Adds a timing, or refuses one that no machine could give. */
 bool fc_import_timing(const fc_import *file, int line, GArray *curve, double bytes, double time_s);
 
-enum { FC_MAX_COLUMNS = 8 };
+enum { FC_MAX_COLUMNS = 16 };
 
 typedef struct {
     int line;
@@ -44,6 +44,9 @@ typedef struct {
 /* The rows in lines [first, end) that begin with a whole number, each with `columns` numbers. Comments and
  * banners are passed over. NULL, with an error, if there is none or one is spoilt. */
 GArray *fc_import_table(const fc_import *file, int first, int end, int columns);
+
+/* Refuses a table of messages whose buffers lie on accelerators. Returns false. */
+bool fc_import_refuse_device_buffers(const fc_import *file, int line);
 
 /* Adds a one-way time of the latest link as a run of `pingpong`, so that a platform can be checked against
  * it. */

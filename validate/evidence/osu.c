@@ -65,6 +65,60 @@ static bool read_collective(const fc_import *file, const test *known, const GArr
     return true;
 }
 
+/* osu_mbw_mr keeps a window of messages in flight. With -V it has a column for each of several, and then a
+ * table of their message rates. Returns the column of the window nearest the usual one, or 0 with an error.
+ */
+static int window_column(const fc_import *file, int title, int end) {
+    enum { USUAL_WINDOW = 64, LEAST_WINDOW = 16 };
+    int line = title;
+    g_auto(GStrv) stated = fc_import_find(file, "window size:\\s*(\\w+)", &line, end);
+    if (!stated)
+        return 1;
+    bool varied = g_str_equal(stated[1], "varied");
+    g_auto(GStrv) listed =
+        varied ? fc_import_find(file, "^\\s*#\\s*([0-9][0-9\\s]*?)\\s*$", &(int){line}, end) : NULL;
+    g_auto(GStrv) windows = g_regex_split_simple("\\s+", listed ? listed[1] : stated[1], 0, 0);
+    int column = 0;
+    for (int i = 0; windows[i] && i + 1 < FC_MAX_COLUMNS; i++) {
+        double window = fc_import_number(windows[i]);
+        if (window >= LEAST_WINDOW && (column == 0 || window <= USUAL_WINDOW))
+            column = i + 1;
+    }
+    if (column == 0)
+        fc_import_refuse(file, line,
+                         "expected a window size of %d or more; a smaller one times the latency, and not the "
+                         "message rate",
+                         LEAST_WINDOW);
+    return column;
+}
+
+/* With a derived datatype (-D), the size is the buffer's, and the last column has the bytes that were sent.
+ */
+static bool take_sizes_sent(const fc_import *file, GArray *rows) {
+    for (guint i = 0; i < rows->len; i++) {
+        fc_row *row = &g_array_index(rows, fc_row, i);
+        g_auto(GStrv) last =
+            fc_import_find(file, "^\\s*\\S+\\s+\\S.*\\s([0-9]+)\\s*$", &(int){row->line}, row->line + 1);
+        if (!last)
+            return fc_import_refuse(file, row->line, "expected the Transmit Size at the end of this row");
+        row->cells[0] = fc_import_number(last[1]);
+    }
+    fc_import_note(file, "the sizes are those under Transmit Size. The times include any packing.");
+    return true;
+}
+
+/* Each has the bytes of a message, and then its figure. */
+static GArray *rows_of(const fc_import *file, int title, int end) {
+    int table_end = title;
+    g_strfreev(fc_import_find(file, "#\\s*Message Rate Profile", &table_end, end));
+    int column = window_column(file, title, table_end);
+    g_autoptr(GArray) rows = column > 0 ? fc_import_table(file, title, table_end, column + 1) : NULL;
+    for (guint i = 0; rows && i < rows->len; i++)
+        g_array_index(rows, fc_row, i).cells[1] = g_array_index(rows, fc_row, i).cells[column];
+    g_auto(GStrv) derived = fc_import_find(file, "#.*Transmit\\s+Size", &(int){title}, table_end);
+    return rows && (!derived || take_sizes_sent(file, rows)) ? g_steal_pointer(&rows) : NULL;
+}
+
 static bool read_test(const fc_import *file, GStrv parts, int since, int title, int end) {
     const test *known = tests;
     while (known < tests + G_N_ELEMENTS(tests) && !g_str_equal(known->title, parts[2]))
@@ -76,11 +130,10 @@ static bool read_test(const fc_import *file, GStrv parts, int since, int title, 
             parts[2]);
     g_auto(GStrv) on_hosts =
         fc_import_find(file, "Send Buffer on HOST.*Receive Buffer on HOST", &(int){title}, end);
-    if (*parts[1] && !on_hosts)
-        return fc_import_refuse(
-            file, title,
-            "these messages are between accelerators' memories; expected the test on host buffers");
-    g_autoptr(GArray) rows = fc_import_table(file, title, end, 2);
+    g_auto(GStrv) on_device = fc_import_find(file, "Buffer on (DEVICE|MANAGED)", &(int){title}, end);
+    if (on_device || (*parts[1] && !on_hosts))
+        return fc_import_refuse_device_buffers(file, title);
+    g_autoptr(GArray) rows = rows_of(file, title, end);
     fc_import_found(file, known->kind, !known->op);
     return rows &&
            (known->op ? read_collective(file, known, rows, since, title) : read_link(file, known, rows));

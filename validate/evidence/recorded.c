@@ -29,8 +29,8 @@ static bool concerns(const fc_workload *workload, const fc_recorded_run *run, co
     return g_str_equal(key, "layout") ? !run->link : !known || fc_setting_named(workload->settings, key);
 }
 
-fc_job *fc_recorded_job(const fc_recorded_run *run, const fc_config *overrides, const fc_platform *platform,
-                        GError **error) {
+fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *overrides,
+                                const fc_platform *platform, GError **error) {
     g_autoptr(fc_config) settings = fc_config_copy(run->settings);
     const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
     if (run->threaded)
@@ -53,7 +53,12 @@ fc_job *fc_recorded_job(const fc_recorded_run *run, const fc_config *overrides, 
         fc_refuse(error, run->where, "this table does not say how many ranks took part; add ranks=N");
         return NULL;
     }
-    return fc_job_new(workload, settings, platform, 0, error);
+    return g_steal_pointer(&settings);
+}
+
+fc_job *fc_recorded_job_of(const fc_config *settings, const fc_platform *platform, GError **error) {
+    return fc_job_new(fc_workload_named(fc_config_get(settings, "workload")->text), settings, platform, 0,
+                      error);
 }
 
 char *fc_placement_of(const json_t *run) {

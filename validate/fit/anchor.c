@@ -28,7 +28,8 @@ static void scale(fc_draft *draft, const fc_platform *before, double factor, boo
 static json_t *simulate(const fc_draft *draft, const fc_recorded_run *run, const fc_config *overrides,
                         GError **error) {
     g_autoptr(fc_platform) platform = fc_draft_platform(draft, error);
-    g_autoptr(fc_job) job = platform ? fc_recorded_job(run, overrides, platform, error) : NULL;
+    g_autoptr(fc_config) settings = platform ? fc_recorded_settings(run, overrides, platform, error) : NULL;
+    g_autoptr(fc_job) job = settings ? fc_recorded_job_of(settings, platform, error) : NULL;
     return job ? fc_simulate(job, &(fc_run_options){0}, error) : NULL;
 }
 

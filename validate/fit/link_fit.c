@@ -25,18 +25,26 @@ double fc_best_bandwidth(const GArray *medians) {
     return best;
 }
 
+/* The speed of the second half of a message. */
+static double marginal_bandwidth(const GArray *one_way, double bytes) {
+    return bytes / 2 / (fc_curve_at(one_way, bytes) - fc_curve_at(one_way, bytes / 2));
+}
+
 /* One message never quite fills its link, but the time that its last doubling added shows the link's speed.
- */
+ * Noise could make that anything, so it is bounded, unless the two doublings before show the same. */
 static double capacity_of(const fc_link_fit *link) {
-    const double greatest_extrapolation = 1.15;
+    const double greatest_extrapolation = 1.15, same = 0.03;
     const GArray *one_way = link->medians[FC_ONE_WAY];
     double single = fc_best_bandwidth(one_way);
     double capacity =
         MAX(fc_best_bandwidth(link->medians[FC_STREAM]), fc_best_bandwidth(link->medians[FC_NODE_STREAM]));
     if (one_way->len > 1) {
-        const fc_timing *last = timing_at(one_way, one_way->len - 1);
-        double marginal = last->bytes / 2 / (last->time_s - fc_curve_at(one_way, last->bytes / 2));
-        single = CLAMP(marginal, single, greatest_extrapolation * single);
+        double longest = timing_at(one_way, one_way->len - 1)->bytes;
+        double marginal = marginal_bandwidth(one_way, longest);
+        bool confirmed = one_way->len > 3 && timing_at(one_way, one_way->len - 4)->bytes >= longest / 64 &&
+                         fabs(marginal_bandwidth(one_way, longest / 2) / marginal - 1) < same &&
+                         fabs(marginal_bandwidth(one_way, longest / 4) / marginal - 1) < same;
+        single = CLAMP(marginal, single, (confirmed ? 2 : greatest_extrapolation) * single);
     }
     double exchanged =
         fc_best_bandwidth(link->medians[FC_EXCHANGE]) * (link->evidence->reach == FC_WITHIN ? 2 : 1);

@@ -42,10 +42,11 @@ static const field fields[] = {
 typedef struct {
     const char *path;
     GStrv lines;
-    int line;        /* the one last read, from 1 */
-    int next;        /* where to look for the next, from 0 */
-    char *where;     /* of the one last read */
-    char *suspicion; /* the first comment that names another field than the one read there */
+    char *const *words; /* of the command line */
+    int line;           /* the one last read, from 1 */
+    int next;           /* where to look for the next, from 0 */
+    char *where;        /* of the one last read */
+    char *suspicion;    /* the first comment that names another field than the one read there */
     GError **error;
 } reader;
 
@@ -117,15 +118,54 @@ static int read_count(reader *from, const field *of) {
     return count < 1 || count > MOST_VALUES ? 0 : (int)count;
 }
 
+/* Each fork of HPL gives the numbers beyond 5 its own meanings, which the line's comment lists. */
+static bool refuse_broadcast(const reader *from, const char *text) {
+    static const char *const dialects[][2] = {{"6=ibcast", "rocHPL's"},
+                                              {"6=mpi", "HPL-GPU's"},
+                                              {"6=psh", "that of Intel's Linpack"},
+                                              {"hyb", "that of AMD's Zen HPL or Intel's Linpack"}};
+    const char *whose = "that of a fork, such as rocHPL, HPL-GPU, or AMD's or Intel's build";
+    for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++)
+        whose = strcasestr(from->lines[from->line - 1], dialects[i][0]) ? dialects[i][1] : whose;
+    return fc_refuse(
+        from->error, from->where,
+        "BCAST %.20s is not in Netlib's HPL, which has 0 to 5; this dialect is %s. Give bcast=1, "
+        "or another of those, to simulate it in that one's place",
+        text, whose);
+}
+
 /* Checked now, so that the first faulty line is the one that is named. */
 static bool set_checked(reader *from, fc_config *group, const char *key, const char *text) {
     const fc_setting *setting = fc_setting_named(fc_linpack.settings, key);
     fc_grid room_for_any = {0, 0};
+    if (g_str_equal(key, "bcast") && g_ascii_strtod(text, NULL) > setting->most)
+        return refuse_broadcast(from, text);
     return fc_setting_parse(fc_config_set(group, key, text, from->where), setting, &room_for_any,
                             from->error);
 }
 
+static bool is_replaced(const reader *from, const char *key) {
+    for (char *const *word = from->words; key && *word; word++)
+        if (g_str_has_prefix(*word, key) && (*word)[strlen(key)] == '=')
+            return true;
+    return false;
+}
+
+static bool pass_over(reader *from, const field *next, fc_config *dimension) {
+    for (int lines = next->dimension == SINGLE ? 1 : next->dimension == GRID ? 3 : 2; lines > 0; lines--) {
+        g_auto(GStrv) words = read_values(from, next->label, 1, false);
+        if (!words)
+            return false;
+    }
+    check_comment(from, next->label);
+    if (fc_config_count(dimension) == 0)
+        g_ptr_array_add(dimension->children, fc_config_new(FC_GROUP, NULL, from->where));
+    return true;
+}
+
 static bool read_field(reader *from, const field *next, fc_config *dimension) {
+    if (is_replaced(from, next->key))
+        return pass_over(from, next, dimension);
     int count = next->dimension == SINGLE ? 1 : read_count(from, next);
     g_auto(GStrv) values =
         count > 0 ? read_values(from, next->label, count, g_strcmp0(next->key, "threshold") != 0) : NULL;
@@ -147,7 +187,7 @@ static bool read_field(reader *from, const field *next, fc_config *dimension) {
     return true;
 }
 
-fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error) {
+fc_config *fc_hpl_dat_lists(const char *path, char *const *words, char **unmodelled, GError **error) {
     g_autofree char *text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
     if (!text)
         return NULL;
@@ -155,7 +195,7 @@ fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error) 
     g_autoptr(fc_config) dimensions = fc_config_new(FC_LIST, NULL, path);
     for (int i = 0; i < DIMENSIONS; i++)
         g_ptr_array_add(dimensions->children, fc_config_new(FC_LIST, NULL, path));
-    reader from = {.path = path, .lines = lines, .error = error};
+    reader from = {.path = path, .lines = lines, .words = words, .error = error};
     skip_header(&from);
     bool valid = true;
     for (size_t i = 0; valid && i < G_N_ELEMENTS(fields); i++)

@@ -5,8 +5,13 @@
 #include "base/json.h"
 
 /* Returns a list of dimensions, the slowest to vary first. Each is a list of groups of Linpack's settings,
- * and a run takes one group from each. `unmodelled` gets a sentence on the fields that have no effect. */
-fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error);
+ * and a run takes one group from each. A field that one of the `words` KEY=VALUE replaces is passed over,
+ * whatever it holds. `unmodelled` gets a sentence on the fields that have no effect. */
+fc_config *fc_hpl_dat_lists(const char *path, char *const *words, char **unmodelled, GError **error);
 
 /* A file that both programs read, for one run with these settings. */
 char *fc_hpl_dat_text(const json_t *settings);
+
+static inline fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error) {
+    return fc_hpl_dat_lists(path, (char *const[]){NULL}, unmodelled, error);
+}
