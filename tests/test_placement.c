@@ -72,3 +72,14 @@ Test(placement, the_layout_counts_the_ranks_that_there_are) {
     cr_assert_eq(number_at(layout, "0.nodes"), 1);
     cr_assert_eq(number_at(layout, "0.cpu_ranks"), 2);
 }
+
+static double pooled_time(const char *speed) {
+    return simulated_time(format(
+        "mix -p deep jobs.0.name=a jobs.0.booster_flops=1e14 platform.nodes.booster.sockets=2 "
+        "platform.exceptions.0.node=128 platform.exceptions.0.speed.0=1 platform.exceptions.0.speed.1=%s",
+        speed));
+}
+
+Test(placement, a_pooled_rank_has_all_sockets_of_its_node) {
+    assert_close(pooled_time("0.5"), 2 * pooled_time("1"), 0.01);
+}
