@@ -153,19 +153,10 @@ static bool choose_platform(fc_batch *batch, fc_order order, GError **error) {
 static bool read_dat(fc_batch *batch, const char *path, char *const *words, GError **error) {
     if (batch->workload != &fc_linpack)
         return fc_refuse(error, NULL, "--dat is for linpack, not for %s", batch->workload->name);
-    batch->dimensions = fc_hpl_dat_read(path, &batch->note, error);
+    batch->dimensions = fc_hpl_dat_lists(path, words, &batch->note, error);
     int64_t count = 1;
-    for (int i = 0; batch->dimensions && i < fc_config_count(batch->dimensions); i++) {
-        fc_config *dimension = fc_config_at(batch->dimensions, i);
-        fc_config *first = fc_config_at(dimension, 0);
-        for (char *const *word = words; *word; word++) {
-            g_autofree char *key = g_strndup(*word, strcspn(*word, "="));
-            fc_config_free(fc_config_take(first, key));
-        }
-        if (fc_config_count(first) == 0)
-            g_ptr_array_set_size(dimension->children, 1);
-        count *= fc_config_count(dimension);
-    }
+    for (int i = 0; batch->dimensions && i < fc_config_count(batch->dimensions); i++)
+        count *= fc_config_count(fc_config_at(batch->dimensions, i));
     if (count > FC_MAX_RUNS)
         return fc_refuse(error, path, "its lists make %s runs, more than the limit of %s",
                          fc_thousands(count).text, fc_thousands(FC_MAX_RUNS).text);
