@@ -341,5 +341,6 @@ void fc_job_free(fc_job *job) {
     json_decref(job->layout);
     g_strfreev(job->kinds);
     json_decref(job->notes);
+    fc_platform_free(job->own_platform);
     g_free(job);
 }

@@ -23,6 +23,7 @@ typedef struct {
     const fc_workload *workload;
     const fc_recording *recording; /* NULL unless it is a replay */
     const fc_platform *platform;   /* may be NULL in a native run */
+    fc_platform *own_platform;     /* the same, if it is to be freed with the job */
     int launched;                  /* the processes of a native run; 0 for a simulation */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */

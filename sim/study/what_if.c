@@ -94,8 +94,16 @@ static void add(lister *list, const char *resource, char *what, int type, int no
 }
 
 fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **error) {
-    const fc_platform *platform = changed_platform(change, job->platform, error);
-    return platform ? fc_job_replaying(job->recording, job->workload, job->given, platform, 0, error) : NULL;
+    g_autoptr(fc_platform) platform = changed_platform(change, job->platform, error);
+    fc_job *changed =
+        platform ? fc_job_replaying(job->recording, job->workload, job->given, platform, 0, error) : NULL;
+    if (!changed)
+        return NULL;
+    changed->own_platform = g_steal_pointer(&platform);
+    /* A replay's ranks were put in the recording's order after it was planned. */
+    if (job->recording && job->leave_out == 0)
+        memcpy(changed->places, job->places, sizeof(fc_place) * (size_t)job->ranks);
+    return changed;
 }
 
 /* ---- Repairs ---- */

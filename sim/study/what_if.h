@@ -18,5 +18,5 @@ struct fc_what_if {
  */
 GArray *fc_what_ifs_for(const fc_job *job);
 
-/* The job, planned again on the changed platform. That is never freed, so this is for a child process. */
+/* The job, planned again on the changed platform, which it owns. */
 fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **error);
