@@ -62,12 +62,17 @@ static char *launch_script(const fc_job *job) {
                                fc_text_in(json_array_get(patches, i), "value"));
     g_string_append_printf(
         out,
-        "# Open MPI 5 deprecates --rankfile, and earlier versions know only that.\n"
-        "case $(mpirun --version) in\n"
-        "*'(Open MPI) '[1-4].* | *'(OpenRTE) '*) exec mpirun -np %d --rankfile rankfile \"${@:-./xhpl}\" ;;\n"
-        "*) exec mpirun -np %d --map-by rankfile:file=rankfile \"${@:-./xhpl}\" ;;\n"
+        "case \"$(mpirun --version) $1\" in\n"
+        "*'(Open MPI) '[5-9].* | *'(Open MPI) '[1-9][0-9].*) # which deprecate --rankfile\n"
+        "    exec mpirun -np %d --map-by rankfile:file=rankfile \"${@:-./xhpl}\" ;;\n"
+        "*' --hostfile') # Open MPI 4 knows a host by its number only under a scheduler\n"
+        "    named=$(mktemp) && trap 'rm -f \"$named\"' EXIT\n"
+        "    awk 'NR == FNR { if ($1 ~ /^[^#]/ && !seen[$1]++) host[\"+n\" count++] = $1; next }\n"
+        "         split($2, part, \"=\") == 2 && part[2] in host { $2 = part[1] \"=\" host[part[2]] }\n"
+        "         { print }' \"$2\" rankfile >\"$named\" && mpirun -np %d --rankfile \"$named\" \"$@\" ;;\n"
+        "*) exec mpirun -np %d --rankfile rankfile \"${@:-./xhpl}\" ;;\n"
         "esac\n",
-        job->ranks, job->ranks);
+        job->ranks, job->ranks, job->ranks);
     return g_string_free(out, FALSE);
 }
 
