@@ -77,7 +77,7 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "speed, the default, or efficiency", "AIM"},
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the most set-ups to screen; by default 48",
          "N"},
-        {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit, "write HPL.dat, a rank file and the launch line",
+        {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit, "write HPL.dat, a rank file and a launch script",
          "DIR"},
         {"workers", 0, 0, G_OPTION_ARG_FILENAME, &into->workers,
          "simulations at a time; by default one on each core", "N"},

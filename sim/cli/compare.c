@@ -32,8 +32,9 @@ static bool compare(const fc_arguments *arguments, GError **error) {
     if (!words[0] || (!named && !arguments->platform))
         return fc_refuse(error, NULL,
                          "expected two runs, or a trace and -p PLATFORM; see flopcast compare --help");
-    bool is_job = named && (g_str_has_suffix(words[1], ".cfg") || fc_workload_named(words[1]) ||
-                            fc_is_plugin(words[1]));
+    bool is_job =
+        named && !g_file_test(words[1], G_FILE_TEST_IS_DIR) &&
+        (g_str_has_suffix(words[1], ".cfg") || fc_workload_named(words[1]) || fc_is_plugin(words[1]));
     if (!arguments->platform && !is_job && words[2])
         return fc_refuse(error, words[2], "only a job or a replay, with -p PLATFORM, takes more arguments");
     g_auto(fc_side) a = {0};

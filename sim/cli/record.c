@@ -20,7 +20,7 @@ static GStrv environment_for(const char *folder, GError **error) {
     g_autofree char *preloads = g_strjoin(":", library, g_getenv("LD_PRELOAD"), NULL);
     g_autofree char *staging = fc_staging_path(folder);
     GStrv environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preloads, TRUE);
-    environment = g_environ_setenv(environment, "FLOPCAST_RECORD_NAME", folder, TRUE);
+    environment = g_environ_setenv(environment, FC_RECORD_NAME, folder, TRUE);
     return g_environ_setenv(environment, FC_RECORD_FOLDER, staging, TRUE);
 }
 

@@ -117,7 +117,11 @@ static bool write_archive(fc_observers *observers, bool whole, GError **error) {
         json_pack("{s:s, s:s*, s:s*, s:o}", FC_OTF2_WORKLOAD, job->workload->name, FC_OTF2_PLATFORM,
                   job->launched ? NULL : job->platform->name, FC_OTF2_SHORT_CUTS, whole ? NULL : "true",
                   FC_OTF2_REPETITIONS, json_sprintf("%.0f", job->demand.repetitions));
-    return fc_archive_write(&observers->archive, &observers->cast, &observers->map, properties, error);
+    g_autoptr(json_t) setup =
+        json_pack("{s:o, s:O*, s:O*, s:f}", "settings", fc_job_settings_json(job), "overrides",
+                  job->platform ? job->platform->overrides : NULL, "layout",
+                  job->launched ? NULL : job->layout, "flops", job->demand.flops);
+    return fc_archive_write(&observers->archive, &observers->cast, &observers->map, properties, setup, error);
 }
 
 json_t *fc_observers_finish(fc_observers *observers, double end_s, bool whole, GError **error) {

@@ -10,13 +10,51 @@ static fc_label seconds(const json_t *object, const char *key) {
     return fc_quantity(fc_number_in(object, key), FC_SECONDS);
 }
 
+/* Times for different work say nothing of which is faster, so they get no ratio. */
+static bool is_other_work(const json_t *comparison) {
+    return json_is_false(json_object_get(comparison, "same_work"));
+}
+
+/* Only a prediction of the same job that was measured has an error. */
+static const char *gap_name(const json_t *comparison) {
+    bool predicts = json_is_false(json_object_get(json_object_get(comparison, "a"), "simulated")) &&
+                    json_is_true(json_object_get(json_object_get(comparison, "b"), "simulated"));
+    return predicts && json_array_size(json_object_get(comparison, "differences")) == 0 ? "error"
+                                                                                        : "difference";
+}
+
+static void append_rates(GString *out, const json_t *a, const json_t *b) {
+    bool computes = json_object_get(a, "gflops");
+    const char *key = computes ? "gflops" : "bytes_per_s";
+    double rates[] = {fc_number_in(a, key), fc_number_in(b, key)};
+    fc_type type = computes ? FC_FLOP_RATE : FC_BANDWIDTH;
+    double scale = computes ? 1e9 : 1;
+    if (rates[0] > 0 && rates[1] > 0)
+        g_string_append_printf(out, "B runs at %s, and A at %s: B's rate is %.1f %% %s. ",
+                               fc_quantity(rates[1] * scale, type).text,
+                               fc_quantity(rates[0] * scale, type).text, 100 * fabs(rates[1] / rates[0] - 1),
+                               rates[1] < rates[0] ? "lower" : "higher");
+}
+
+static void append_totals(GString *out, const json_t *comparison) {
+    const json_t *a = json_object_get(comparison, "a");
+    const json_t *b = json_object_get(comparison, "b");
+    if (json_array_size(json_object_get(comparison, "differences")) > 0)
+        append_rates(out, a, b);
+    g_string_append_printf(out, "B takes %s, and A %s", seconds(b, "time_s").text, seconds(a, "time_s").text);
+    if (is_other_work(comparison))
+        g_string_append(out, ", but they do different work.");
+    else
+        g_string_append_printf(out, ": %s %s of %+.1f %%.", *gap_name(comparison) == 'e' ? "an" : "a",
+                               gap_name(comparison), 100 * fc_number_in(comparison, "error"));
+    if (json_is_null(json_object_get(comparison, "same_work")))
+        g_string_append(out, " Their settings differ, and so may their work.");
+}
+
 static char *answer_of(const json_t *comparison) {
-    const json_t *drift = json_object_get(comparison, "drift");
+    const json_t *drift = is_other_work(comparison) ? NULL : json_object_get(comparison, "drift");
     GString *out = g_string_new(NULL);
-    g_string_append_printf(out, "B takes %s, and A %s: an error of %+.1f %%.",
-                           seconds(json_object_get(comparison, "b"), "time_s").text,
-                           seconds(json_object_get(comparison, "a"), "time_s").text,
-                           100 * fc_number_in(comparison, "error"));
+    append_totals(out, comparison);
     if (json_is_null(drift))
         g_string_append_printf(out, " No rank is ever more than %s (2 %%) apart.",
                                seconds(comparison, "threshold_s").text);
@@ -42,10 +80,39 @@ static json_t *row_of(json_t *name, const json_t *entry) {
                          : json_string("-"));
 }
 
+static json_t *differences_table(const json_t *comparison) {
+    const json_t *differences = json_object_get(comparison, "differences");
+    json_t *table = json_pack("[[sss]]", "They differ in", "A", "B");
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        const json_t *entry = json_array_get(differences, i);
+        const char *a = fc_text_in(entry, "a");
+        const char *b = fc_text_in(entry, "b");
+        json_array_append_new(table, json_pack("[sss]", fc_text_in(entry, "key"), a ? a : "-", b ? b : "-"));
+    }
+    return table;
+}
+
+static json_t *shares_table(const json_t *comparison) {
+    const json_t *activities = json_object_get(comparison, "activities");
+    json_t *table = json_pack("[[sssss]]", "The mean rank's time", "A", "B", "share of A", "share of B");
+    for (size_t i = 0; i < json_array_size(activities); i++) {
+        const json_t *entry = json_array_get(activities, i);
+        double shares[] = {
+            fc_number_in(entry, "a_s") / fc_number_in(json_object_get(comparison, "a"), "time_s"),
+            fc_number_in(entry, "b_s") / fc_number_in(json_object_get(comparison, "b"), "time_s")};
+        json_array_append_new(table,
+                              json_pack("[sssoo]", fc_text_in(entry, "name"), seconds(entry, "a_s").text,
+                                        seconds(entry, "b_s").text, json_sprintf("%.1f %%", 100 * shares[0]),
+                                        json_sprintf("%.1f %%", 100 * shares[1])));
+    }
+    return table;
+}
+
 static json_t *activities_table(const json_t *comparison) {
     const json_t *activities = json_object_get(comparison, "activities");
     double total_s = fc_number_in(json_object_get(comparison, "a"), "time_s");
-    json_t *table = json_pack("[[sssss]]", "The mean rank's time", "A", "B", "error", "of the whole run");
+    json_t *table =
+        json_pack("[[sssss]]", "The mean rank's time", "A", "B", gap_name(comparison), "of the whole run");
     for (size_t i = 0; i < json_array_size(activities); i++) {
         const json_t *entry = json_array_get(activities, i);
         json_t *row = row_of(json_string(fc_text_in(entry, "name")), entry);
@@ -66,7 +133,7 @@ static json_t *ranks_table(const json_t *comparison) {
     if (many)
         fc_sort_by_number(ranks, "size", true);
     json_t *table = json_pack("[[ssssss]]", many ? "The ranks that differ most" : "Each rank's end", "A", "B",
-                              "error", "A computes", "B computes");
+                              gap_name(comparison), "A computes", "B computes");
     for (size_t i = 0; i < MIN(json_array_size(ranks), MOST_RANKS); i++) {
         const json_t *entry = json_array_get(ranks, i);
         json_t *row = row_of(json_sprintf("rank %d", (int)fc_count_in(entry, "rank")), entry);
@@ -75,6 +142,18 @@ static json_t *ranks_table(const json_t *comparison) {
         json_array_append_new(table, row);
     }
     return table;
+}
+
+/* Those that have rows. */
+static json_t *tables_of(const json_t *comparison) {
+    json_t *tables = is_other_work(comparison)
+                         ? json_pack("[oo]", differences_table(comparison), shares_table(comparison))
+                         : json_pack("[ooo]", differences_table(comparison), activities_table(comparison),
+                                     ranks_table(comparison));
+    for (size_t i = json_array_size(tables); i-- > 0;)
+        if (json_array_size(json_array_get(tables, i)) == 1)
+            json_array_remove(tables, i);
+    return tables;
 }
 
 static char *side_title(const json_t *comparison, const char *side) {
@@ -91,8 +170,9 @@ void fc_text_drift(GString *out, const json_t *document) {
     g_string_append_printf(out, "%s\n%s\n\n", a, b);
     fc_text_wrap(out, "", answer);
     g_string_append_c(out, '\n');
-    fc_text_cells(out, activities_table(comparison), true);
-    fc_text_cells(out, ranks_table(comparison), true);
+    g_autoptr(json_t) tables = tables_of(comparison);
+    for (size_t i = 0; i < json_array_size(tables); i++)
+        fc_text_cells(out, json_incref(json_array_get(tables, i)), true);
     fc_text_items(out, "Note    ", json_object_get(comparison, "notes"));
 }
 
@@ -129,7 +209,7 @@ static void draw_side(GString *out, const json_t *comparison, const char *side, 
     fc_chart_begin(&chart, "Each rank's activity over time");
     for (size_t rank = 0; rank < json_array_size(rows); rank++)
         draw_row(&chart, json_array_get(rows, rank), rank);
-    if (json_is_object(drift))
+    if (json_is_object(drift) && !is_other_work(comparison))
         fc_html(out,
                 "<path d=\"M%.1f 2v%.1f\" stroke=\"#1d2733\" stroke-width=\"2\" stroke-dasharray=\"4 3\"/>\n",
                 fc_chart_x(&chart, fc_number_in(drift, drift_key)), chart.height + 14);
@@ -146,7 +226,7 @@ static void draw_lag(GString *out, const json_t *comparison) {
     chart.x.quantity = "A's time";
     chart.y.least = -chart.y.most;
     fc_html(out, "<h2>How far B is behind</h2>\n<p class=\"aside\">At the sends and collectives of rank 0. A "
-                 "slope is a steady error, and a step is one event.</p>\n");
+                 "slope is a steady difference, and a step is one event.</p>\n");
     fc_chart_begin(&chart, "How far B is behind A");
     fc_html(out, "<path fill=\"none\" stroke=\"%s\" stroke-width=\"2\" d=\"M%.1f %.1f", fc_colour(3),
             fc_chart_x(&chart, 0), fc_chart_y(&chart, 0));
@@ -168,17 +248,20 @@ void fc_html_drift(GString *out, const json_t *document) {
     g_autofree char *answer = answer_of(comparison);
     fc_html_begin(out, title, answer);
     if (timelines) {
-        fc_html(out, "<h2>Timelines</h2>\n<p class=\"aside\">The main activity of each moment, for the first "
-                     "ranks. A dashed line marks the first drift.</p>\n");
+        fc_html(out,
+                "<h2>Timelines</h2>\n<p class=\"aside\">The main activity of each moment, for the first "
+                "ranks.%s</p>\n",
+                is_other_work(comparison) ? "" : " A dashed line marks the first drift.");
         fc_legend(out, json_object_get(timelines, "activities"));
         draw_side(out, comparison, "a", "a_s");
         draw_side(out, comparison, "b", "b_s");
-        draw_lag(out, comparison);
     }
-    fc_html(out, "<h2>Errors</h2>\n");
-    fc_html_table(out, activities_table(comparison));
-    if (timelines)
-        fc_html_table(out, ranks_table(comparison));
+    if (timelines && !is_other_work(comparison))
+        draw_lag(out, comparison);
+    fc_html(out, "<h2>Differences</h2>\n");
+    g_autoptr(json_t) tables = tables_of(comparison);
+    for (size_t i = 0; i < json_array_size(tables); i++)
+        fc_html_table(out, json_incref(json_array_get(tables, i)));
     for (size_t i = 0; i < json_array_size(notes); i++)
         fc_html(out, "<p class=\"aside\">%s</p>\n", json_string_value(json_array_get(notes, i)));
     fc_html_end(out);

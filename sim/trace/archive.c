@@ -6,6 +6,9 @@
 #include "trace/otf2_file.h"
 
 #include <math.h>
+#include <string.h>
+
+#define SETUP_PROPERTY "FLOPCAST::SETUP"
 
 /* The part of an event that is kept. */
 typedef struct {
@@ -177,13 +180,16 @@ static void write_definitions(const scribe *to) {
     }
 }
 
-static void write_all(scribe *to, const fc_lanes *events, const json_t *properties) {
+static void write_all(scribe *to, const fc_lanes *events, const json_t *properties, const json_t *setup) {
     const char *name = NULL;
     const json_t *value = NULL;
     OTF2_Archive_SetSerialCollectiveCallbacks(to->archive);
     json_object_foreach((json_t *)properties, name, value) {
         OTF2_Archive_SetProperty(to->archive, name, json_string_value(value), false);
     }
+    g_autofree char *text = json_dumps(setup, JSON_COMPACT);
+    if (strlen(text) < OTF2_CHUNK_SIZE_MIN / 2) /* the anchor file is a single chunk */
+        OTF2_Archive_SetProperty(to->archive, SETUP_PROPERTY, text, false);
     OTF2_Archive_OpenEvtFiles(to->archive);
     OTF2_Archive_OpenDefFiles(to->archive);
     for (int rank = 0; rank < to->cast->ranks && !fc_otf2_complaint() && !fc_signal_is_waiting(); rank++)
@@ -195,7 +201,7 @@ static void write_all(scribe *to, const fc_lanes *events, const json_t *properti
 }
 
 bool fc_archive_write(fc_archive *archive, const fc_cast *cast, const fc_time_map *map,
-                      const json_t *properties, GError **error) {
+                      const json_t *properties, const json_t *setup, GError **error) {
     if (!fc_lanes_close(archive->events, error))
         return false;
     g_autoptr(fc_staging) staging = fc_staging_new(archive->folder, error);
@@ -206,8 +212,21 @@ bool fc_archive_write(fc_archive *archive, const fc_cast *cast, const fc_time_ma
         g_array_set_size(g_array_new(FALSE, TRUE, sizeof(location)), (guint)cast->ranks);
     g_autoptr(GHashTable) streams = g_hash_table_new_full(g_int_hash, g_int_equal, g_free, g_free);
     write_all(&(scribe){fc_otf2_create(staging->path, cast->ranks), cast, map, regions, locations, streams},
-              archive->events, properties);
+              archive->events, properties, setup);
     const char *trouble = fc_signal_is_waiting() ? "it was interrupted" : fc_otf2_complaint();
     return trouble ? fc_fail(error, "%s: cannot write the archive: %s", archive->folder, trouble)
                    : fc_staging_publish(staging, error);
+}
+
+json_t *fc_archive_setup(const char *path) {
+    g_autofree char *anchor =
+        g_build_filename(path, g_file_test(path, G_FILE_TEST_IS_DIR) ? FC_OTF2_ANCHOR : NULL, NULL);
+    fc_otf2_listen();
+    OTF2_Reader *reader = OTF2_Reader_Open(anchor);
+    g_autofree char *text = NULL;
+    if (reader) {
+        OTF2_Reader_GetProperty(reader, SETUP_PROPERTY, &text);
+        OTF2_Reader_Close(reader);
+    }
+    return text ? json_loads(text, 0, NULL) : NULL;
 }

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "trace/archive.h"
+#include "validate/compare/differences.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,6 +18,8 @@ bool fc_side_read(fc_side *side, const char *path, GError **error) {
     g_autoptr(GString) head = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fc_bytes_read(path, 1, NULL) : NULL;
     if (!head || (fc_is_trace(path) && !strstr(head->str, "\"runs\""))) {
         side->trace = fc_trace_read(path, NULL, error);
+        if (side->trace && side->trace->format == &fc_otf2_format)
+            side->setup = fc_archive_setup(path);
         return side->trace &&
                (side->trace->format == &fc_otf2_format ||
                 fc_refuse(
@@ -40,6 +44,7 @@ void fc_side_clear(fc_side *side) {
     g_free(side->name);
     fc_trace_free(side->trace);
     json_decref(side->run);
+    json_decref(side->setup);
 }
 
 static const fc_mpi_script *script_of(const fc_side *side) {
@@ -236,14 +241,44 @@ static json_t *by_activity(json_t *a, json_t *b) {
     return activities;
 }
 
-static json_t *describe(const fc_side *side, double time_s) {
+/* A RUN, with what an archive keeps of one. A recording keeps nothing. */
+static json_t *run_of(const fc_side *side) {
     const fc_mpi_script *script = script_of(side);
-    const char *platform = script ? script->platform : fc_text_in(side->run, "platform");
-    return json_pack("{s:s, s:o, s:f}", "name", side->name, "kind",
-                     platform ? json_sprintf("%s, simulated on %s", workload_of(side), platform)
-                     : script && !script->workload ? json_string("a measured trace")
-                                                   : json_sprintf("%s, run natively", workload_of(side)),
-                     "time_s", time_s);
+    if (!script)
+        return json_incref(side->run);
+    json_t *run = json_object();
+    double time_s = side->trace->measured_s / script->repetitions;
+    json_object_update(run, side->setup);
+    json_object_update_new(run,
+                           json_pack("{s:s*, s:s*, s:i, s:f, s:f}", "workload", script->workload, "platform",
+                                     script->platform, "ranks", side->trace->ranks, "time_s", time_s,
+                                     "gflops", fc_number_in(side->setup, "flops") / time_s / 1e9));
+    return run;
+}
+
+static json_t *describe(const fc_side *side, const json_t *run, double time_s) {
+    const char *platform = fc_text_in(run, "platform");
+    json_t *entry =
+        json_pack("{s:s, s:o, s:b, s:f}", "name", side->name, "kind",
+                  platform ? json_sprintf("%s, simulated on %s", workload_of(side), platform)
+                  : fc_text_in(run, "workload") ? json_sprintf("%s, run natively", workload_of(side))
+                                                : json_string("a measured trace"),
+                  "simulated", platform != NULL, "time_s", time_s);
+    json_object_update_new(entry, fc_rate_of(run));
+    return entry;
+}
+
+static json_t *compare_setups(const fc_side *const sides[2], const double times_s[2], json_t *notes) {
+    g_autoptr(json_t) a = run_of(sides[0]);
+    g_autoptr(json_t) b = run_of(sides[1]);
+    for (int side = 0; side < 2; side++)
+        if (sides[side]->trace && script_of(sides[side])->workload && !sides[side]->setup)
+            json_array_append_new(
+                notes, json_sprintf("%s does not record its settings, so it is taken to have the other's.",
+                                    sides[side]->name));
+    return json_pack("{s:o, s:o, s:o, s:o}", "a", describe(sides[0], a, times_s[0]), "b",
+                     describe(sides[1], b, times_s[1]), "differences", fc_differences(a, b), "same_work",
+                     fc_same_work(a, b));
 }
 
 /* A result gives the time of one repetition, and no more than the breakdown. */
@@ -268,12 +303,14 @@ static json_t *compare_totals(const fc_side *const sides[2], walker walks[2], js
             notes,
             json_string(
                 "A result in JSON holds no ranks and no timeline; write the run with --otf2 DIR for those."));
-    return json_pack("{s:o, s:o, s:f, s:o, s:O}", "a", describe(sides[0], times_s[0]), "b",
-                     describe(sides[1], times_s[1]), "error", times_s[1] / times_s[0] - 1, "activities",
-                     whole || alike ? by_activity(breakdown_of(sides[0], &walks[0], scales[0]),
-                                                  breakdown_of(sides[1], &walks[1], scales[1]))
-                                    : json_array(),
-                     "notes", notes);
+    json_t *comparison = compare_setups(sides, times_s, notes);
+    json_object_update_new(
+        comparison, json_pack("{s:f, s:o, s:O}", "error", times_s[1] / times_s[0] - 1, "activities",
+                              whole || alike ? by_activity(breakdown_of(sides[0], &walks[0], scales[0]),
+                                                           breakdown_of(sides[1], &walks[1], scales[1]))
+                                             : json_array(),
+                              "notes", notes));
+    return comparison;
 }
 
 static bool are_comparable(const fc_side *const sides[2], GError **error) {
@@ -311,9 +348,10 @@ json_t *fc_drift(const fc_side *a, const fc_side *b, bool drawn, GError **error)
     both->rows[1] = json_array();
     pair_ranks(both, a->trace->ranks);
     if (both->unlike > 0)
-        json_array_append_new(notes, json_sprintf("%d rank%s unlike numbers of sends and collectives in the "
-                                                  "two, so equal shares of those were lined up.",
-                                                  both->unlike, both->unlike == 1 ? " has" : "s have"));
+        json_array_append_new(notes,
+                              json_sprintf("%d rank%s different numbers of sends and collectives in the "
+                                           "two, so equal shares of those were lined up.",
+                                           both->unlike, both->unlike == 1 ? " has" : "s have"));
     json_t *comparison = compare_totals(sides, both->walks, notes);
     g_autoptr(json_t) timelines =
         json_pack("{s:O, s:f, s:o, s:o, s:o*}", "activities", names, "length_s", both->walks[0].horizon_s,

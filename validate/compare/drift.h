@@ -9,6 +9,7 @@ typedef struct {
     char *name;
     fc_trace *trace;
     json_t *run;
+    json_t *setup; /* of an archive; NULL if it does not record one */
 } fc_side;
 
 bool fc_side_read(fc_side *side, const char *path, GError **error);
