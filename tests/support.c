@@ -184,6 +184,11 @@ outcome program(const char *path, const char *line) {
     return spawn(WORDS(path), line, false);
 }
 
+outcome shell(const char *script) {
+    scratch_file("script.sh", format("PATH='" FC_BIN "':$PATH\n%s\n", script));
+    return program("/bin/sh", "-e script.sh");
+}
+
 outcome native(int processes, const char *line) {
     const char *program = FC_BIN "/flopcast-native";
     return spawn(WORDS(FC_MPIEXEC, "-n", format("%d", processes), program), line, true);

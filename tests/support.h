@@ -57,6 +57,7 @@ typedef struct {
 /* `line` is split at spaces. All run in the scratch folder. */
 outcome flopcast(const char *line);
 outcome program(const char *path, const char *line);
+outcome shell(const char *script); /* for sh -e, with the programs on its path */
 outcome native(int processes, const char *line);
 outcome launched(int processes, const char *line); /* copies of flopcast, under mpirun */
 

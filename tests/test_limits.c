@@ -64,7 +64,8 @@ static void assert_nothing_left(void) {
 
 Test(limits, a_full_disk_leaves_the_old_file_and_no_other) {
     scratch_file("old.html", "old");
-    for (const char *const *output = WORDS("--report old.html", "--timeline t.json", "--otf2 archive");
+    for (const char *const *output =
+             WORDS("--report old.html --force", "--timeline t.json", "--otf2 archive");
          *output; output++) {
         outcome done = capped("--fsize=2000", format("run halo -p example %s", *output));
         cr_assert_eq(done.status, 1, "%s: %s", *output, done.err);
