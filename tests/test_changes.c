@@ -83,6 +83,13 @@ Test(changes, a_peak_takes_the_kernels_rates_along) {
                          "nodes.b.accelerator.kernels.fft.bandwidth=15 GB/s"));
 }
 
+Test(changes, more_sms_raise_the_peaks) {
+    assert_figures("h100 platform.nodes.host.accelerator.sms=66",
+                   WORDS("nodes.host.accelerator.peak=33.5 Tflop/s",
+                         "nodes.host.accelerator.single_peak=33.5 Tflop/s",
+                         "nodes.host.accelerator.memory_bandwidth=3350 GB/s"));
+}
+
 Test(changes, a_peak_that_was_only_derived_leads_too) {
     scratch_file("m.cfg", "format = 1; network = { bandwidth = \"1 GB/s\"; };\n"
                           "nodes = { n = { count = 1; cores = 1; memory = \"1 GiB\"; kernels = {\n"

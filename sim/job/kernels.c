@@ -71,11 +71,19 @@ static bool couple(fc_job *job, GError **error) {
     return true;
 }
 
+static bool is_rated_everywhere(const fc_job *job, const fc_kernel *kernel) {
+    const fc_config *nodes = fc_config_get(job->platform->figures, "nodes");
+    for (const fc_place *place = job->places; place < job->places + job->ranks; place++) {
+        const fc_config *type = fc_config_at(nodes, job->platform->nodes[place->node].type);
+        if (!fc_config_get(fc_config_get(type, "own_kernels"), kernel->name))
+            return false;
+    }
+    return true;
+}
+
 bool fc_job_rate_kernels(fc_job *job, GError **error) {
-    const fc_config *type = fc_config_get(fc_config_get(job->platform->figures, "nodes"),
-                                          fc_type_of(job->platform, job->places[0].node)->name);
     for (const fc_kernel *const *kernel = job->workload->kernels; kernel && *kernel; kernel++)
-        if (!fc_config_get(fc_config_get(type, "own_kernels"), (*kernel)->name))
+        if (!is_rated_everywhere(job, *kernel))
             json_array_append_new(
                 job->notes, json_sprintf("The platform has no speed for the kernel %s, so one is assumed "
                                          "from DGEMM's rate and the "

@@ -23,7 +23,9 @@ static void follow_kernels(fc_changing owner, fc_move peak, fc_move single_peak,
 }
 
 static void follow_accelerator(fc_changing group, const fc_accelerator *old) {
-    fc_move peak = fc_lead(group, "peak", FC_FLOP_RATE, old->peak, fc_unmoved);
+    double old_sms = fc_stated(group.before, "sms", FC_COUNT);
+    fc_move sms = old_sms > 0 ? fc_lead(group, "sms", FC_COUNT, old_sms, fc_unmoved) : fc_unmoved;
+    fc_move peak = fc_lead(group, "peak", FC_FLOP_RATE, old->peak, sms);
     follow_kernels(group, peak, fc_lead(group, "single_peak", FC_FLOP_RATE, old->single_peak, peak),
                    fc_lead(group, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved));
 }
@@ -51,7 +53,7 @@ static bool complete(const fc_config *stated, fc_node_type *type) {
 
 static void follow_type(fc_changing type) {
     g_autofree fc_node_type *old = g_new0(fc_node_type, 1);
-    if (!type.before || !type.after || !complete(type.before, old))
+    if (!type.before || !complete(type.before, old))
         return;
     fc_move peak = fc_lead(type, "peak", FC_FLOP_RATE, old->peak, fc_unmoved);
     fc_move memory = fc_lead(type, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
@@ -181,12 +183,17 @@ static void change_device(fc_changing accelerator) {
         give_way(accelerator.own, device);
 }
 
-/* Puts a type of `nodes`, expanded, at the same place in `expanded`, which holds the earlier ones. */
+/* Puts a type of `nodes`, expanded, at the same place in `expanded`, which holds the earlier ones. A faulty
+ * one is left empty. */
 static const fc_config *expand_into(fc_config *expanded, const fc_config *nodes, int position) {
     g_ptr_array_set_size(expanded->children, position);
     fc_config *type = fc_config_copy(fc_config_at(nodes, position));
     g_ptr_array_add(expanded->children, type);
-    return fc_type_expand(type, expanded, position, NULL) ? type : NULL;
+    if (!fc_type_expand(type, expanded, position, NULL)) {
+        type->shape = FC_GROUP;
+        g_ptr_array_set_size(fc_config_unshare(type)->children, 0);
+    }
+    return type;
 }
 
 static bool holds_types(const fc_config *nodes) {
