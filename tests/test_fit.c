@@ -136,6 +136,25 @@ Test(fit, known_matrices_and_kernels_are_recovered_within_5_percent) {
     }
 }
 
+static int measured_figures(const fc_config *settings) {
+    int count = settings->text && settings->origin == FC_MEASURED && !settings->derived;
+    for (int i = 0; i < fc_config_count(settings); i++)
+        count += measured_figures(fc_config_at(settings, i));
+    return count;
+}
+
+Test(fit, of_a_probe_that_lacked_its_cores_only_the_nodes_shape_is_measured) {
+    const fc_platform *known = platform_of(truth);
+    json_t *type = generated_type(&known->types[0]);
+    g_autoptr(json_t) probe = json_pack("{s:i, s:{s:[o], s:[o]}}", "format", 1, "probe", "types", type,
+                                        "links", generated_link(known, 0, 0));
+    json_dump_file(probe, scratch_path("probe.json"), JSON_COMPACT);
+    cr_assert_gt(measured_figures(calibrated("probe.json")->figures), 12);
+    json_object_update_new(type, json_pack("{s:f, s:b}", "core_share", 0.3, "starved", true));
+    json_dump_file(probe, scratch_path("probe.json"), JSON_COMPACT);
+    cr_assert_eq(measured_figures(calibrated("probe.json")->figures), 4, "%s", text_file("fitted.cfg"));
+}
+
 /* The platform reader refuses a negative figure. */
 Test(fit, no_table_however_wild_gives_a_negative_parameter) {
     for (uint64_t seed = 0; seed < 25; seed++) {
@@ -181,12 +200,11 @@ Test(fit, sizes_left_out_of_a_clean_table_are_predicted) {
             split_rows(corpus_path(format("network/%s", *tables)), parity);
             calibrated("kept.txt");
             const json_t *result = json_of(flopcast("validate left_out.txt -p fitted.cfg --json"));
-            cr_assert_leq(fc_number_in(json_array_get(json_object_get(result, "summary"), 0), "error"), 0.05,
-                          "%s", *tables);
+            cr_assert_leq(number_at(result, "summary.0.error"), 0.05, "%s", *tables);
             const json_t *runs = json_object_get(result, "runs");
             cr_assert_eq(json_array_size(runs), 12);
             for (size_t i = 0; i < json_array_size(runs); i++)
-                cr_assert_leq(fabs(fc_number_in(json_array_get(runs, i), "error")), 0.2, "%s", *tables);
+                cr_assert_leq(fabs(number_at(json_array_get(runs, i), "error")), 0.2, "%s", *tables);
         }
     }
 }
@@ -214,7 +232,6 @@ Test(fit, a_written_platform_reads_back_with_its_origins) {
         const json_t *before =
             json_object_get(json_of(flopcast(format("check %s --json", *paths))), "platform");
         const json_t *after = json_object_get(json_of(flopcast("check written.cfg --json")), "platform");
-        cr_assert(json_equal(json_object_get(before, "figures"), json_object_get(after, "figures")), "%s",
-                  text->str);
+        cr_assert(json_equal(part_of(before, "figures"), part_of(after, "figures")), "%s", text->str);
     }
 }

@@ -11,17 +11,17 @@ static const json_t *jobs_in(const char *path, const char *more) {
     outcome done = flopcast(
         format("check linpack -p example platform.nodes.plain.memory=16TiB --dat %s --json%s", path, more));
     cr_assert_eq(done.status, 0, "%s", done.err);
-    return json_object_get(json_file(scratch_file("jobs.json", done.out)), "jobs");
+    return part_of(json_file(scratch_file("jobs.json", done.out)), "jobs");
 }
 
 static const char *summary(const json_t *job) {
-    const json_t *settings = json_object_get(job, "settings");
+    const json_t *settings = part_of(job, "settings");
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s %s", fc_text_in(settings, "grid"), fc_text_in(settings, "pmap"));
+    g_string_printf(text, "%s %s", text_at(settings, "grid"), text_at(settings, "pmap"));
     const char *const *keys = WORDS("n", "nb", "depth", "bcast", "rfact", "pfact", "nbmin", "ndiv", "swap",
                                     "swap_threshold", "equil");
     for (; *keys; keys++)
-        g_string_append_printf(text, " %d", (int)fc_count_in(settings, *keys));
+        g_string_append_printf(text, " %d", (int)number_at(settings, *keys));
     return format("%s", text->str);
 }
 

@@ -169,25 +169,62 @@ Test(import, a_linpack_result_is_fitted_to_only_when_asked) {
 
     calibrate("hpcc.txt --anchor");
     assert_contains(text_file("out.cfg"), "fitted: to the Linpack run of hpcc.txt:1");
-    assert_close(fc_number_in(simulated("linpack -p out.cfg n=8000 nb=100 grid=2x4"), "gflops"), 50, 0.002);
+    assert_close(number_at(simulated("linpack -p out.cfg n=8000 nb=100 grid=2x4"), "gflops"), 50, 0.002);
     assert_contains(flopcast("validate hpcc.txt -p out.cfg").out, "fitted to, so no test");
     calibrate("-p example --anchor gflops=100 n=9000 nb=90 grid=2x2");
-    assert_close(fc_number_in(simulated("linpack -p out.cfg n=9000 nb=90 grid=2x2"), "gflops"), 100, 0.002);
+    assert_close(number_at(simulated("linpack -p out.cfg n=9000 nb=90 grid=2x2"), "gflops"), 100, 0.002);
     assert_refused("calibrate -p example --anchor gflops=1e6 n=9000 nb=90 grid=2x2 -o out.cfg",
-                   "no DGEMM rate gives");
+                   "no DGEMM rate up to the peak");
+}
+
+Test(import, no_fit_puts_dgemm_above_the_peak) {
+    const char *run = "-p example --anchor n=9000 nb=90 grid=2x2";
+    assert_refused(format("calibrate %s gflops=170 -o out.cfg", run),
+                   "no DGEMM rate up to the peak of 40 Gflop/s");
+    calibrate(format("%s gflops=170 platform.nodes.plain.peak=80Gflop/s", run));
+    cr_assert(result()->types[0].kernels[0].rate > 42.5e9 && result()->types[0].kernels[0].rate < 80e9);
+
+    scratch_file(
+        "gpu.cfg",
+        "format = 1; nodes = { n = { count = 1; cores = 8; memory = \"64 GiB\"; peak = "
+        "\"80 Gflop/s\"; accelerator = { peak = \"2 Tflop/s\"; memory = \"16 GiB\"; "
+        "kernels = { dgemm = { rate = \"1 Tflop/s\"; }; }; link = { bandwidth = \"25 GB/s\"; }; }; }; };"
+        "network = { bandwidth = \"10 GB/s\"; };");
+    const char *on_gpu =
+        "HPL.out -p gpu.cfg --anchor layout.cpu_ranks=0 layout.accelerator_ranks=1 matrix=accelerator";
+    scratch_file("HPL.out", "HPL-NVIDIA 1.0.0\nWR02L2L2 40000 256 1 1 35.56 1.2e+03\n");
+    assert_refused("calibrate HPL.out -p gpu.cfg --anchor -o out.cfg",
+                   "HPL.out:2: this run was made on GPUs");
+    assert_contains(calibrate(on_gpu), "beyond a peak");
+    const fc_node_type *type = result()->types;
+    cr_assert(type->accelerator.kernels[0].rate > 1.2e12 && type->accelerator.kernels[0].rate < 2e12);
+    assert_close(type->kernels[0].rate, 79.92e9, 1e-9);
+    scratch_file("HPL.out", "HPL-NVIDIA 1.0.0\nWR02L2L2 40000 256 1 1 20.32 2.1e+03\n");
+    assert_refused(format("calibrate %s -o out.cfg", on_gpu), "no DGEMM rate up to the peak of 2 Tflop/s");
+}
+
+Test(import, a_measured_rate_above_the_bases_peak_raises_it) {
+    scratch_file("hpcc.txt", hpcc_summary);
+    assert_contains(calibrate("hpcc.txt -p example type=plain platform.nodes.plain.peak=10Gflop/s"),
+                    "The peak of plain, 10 Gflop/s, is below the 15 Gflop/s");
+    assert_contains(text_file("out.cfg"), "peak = \"16.67 Gflop/s");
+    for (int type = 0; type < 2; type++) {
+        assert_close(result()->types[type].kernels[0].rate, 15e9, 1e-9);
+        assert_close(result()->types[type].peak, 15e9 / 0.9, 1e-3);
+    }
 }
 
 Test(import, an_hpl_log_is_compared_with_its_own_settings) {
     scratch_file("HPL.out", hpl_log);
-    const json_t *runs = json_object_get(json_of(flopcast("validate HPL.out -p example --json")), "runs");
+    const json_t *runs = part_of(json_of(flopcast("validate HPL.out -p example --json")), "runs");
     cr_assert_eq(json_array_size(runs), 1, "the run that failed its residual is left out");
     const json_t *run = json_array_get(runs, 0);
     double measured_s = (2.0 / 3 * 512e9 + 1.5 * 64e6) / 150e9;
     double time_s =
         simulated_time("linpack -p example n=8000 nb=100 grid=2x4 pmap=column bcast=2 rfact=0 swap=0");
-    assert_close(fc_number_in(run, "measured_s"), measured_s, 1e-12);
-    assert_close(fc_number_in(run, "error"), time_s / measured_s - 1, 1e-9);
-    cr_assert_lt(fc_number_in(run, "naive_error"), fc_number_in(run, "error"));
+    assert_close(number_at(run, "measured_s"), measured_s, 1e-12);
+    assert_close(number_at(run, "error"), time_s / measured_s - 1, 1e-9);
+    cr_assert_lt(number_at(run, "naive_error"), number_at(run, "error"));
     cr_assert_eq(
         flopcast("validate HPL.out -p example platform.nodes.plain.kernels.dgemm.rate=1Gflop/s").status, 1);
 }
@@ -241,6 +278,6 @@ Test(import, a_real_hpcc_run_is_predicted_from_its_other_tests) {
     const char *file = corpus_path("linpack/hpcc/MMM_Thomas_nodes2ppn24.txt");
     calibrate(file);
     const json_t *run = json_array_get(runs_of(flopcast(format("validate %s -p out.cfg --json", file))), 0);
-    cr_assert_eq(fc_count_in(run, "nodes"), 2);
-    cr_assert_leq(fabs(fc_number_in(run, "error")), 0.15);
+    cr_assert_eq(number_at(run, "nodes"), 2);
+    cr_assert_leq(fabs(number_at(run, "error")), 0.15);
 }

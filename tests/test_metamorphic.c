@@ -109,9 +109,9 @@ Test(metamorphic, a_machine_twice_as_fast_in_everything_takes_half_the_time) {
 
 /* All of a result that no name or setting shows in. */
 static json_t *figures_of(const json_t *run) {
-    json_t *figures = json_object();
+    json_t *figures = json_pack("{s:f}", "time_s", number_at(run, "time_s"));
     for (const char *const *key =
-             WORDS("time_s", "breakdown_s", "kernels_s", "messages", "ranks", "nodes", "sm_occupancy");
+             WORDS("breakdown_s", "kernels_s", "messages", "ranks", "nodes", "sm_occupancy");
          *key; key++)
         json_object_set(figures, *key, json_object_get(run, *key));
     return figures;

@@ -15,7 +15,7 @@ static void assert_all_solve(int processes, const char *arguments, size_t count)
     const json_t *runs = runs_of(native(processes, format("run linpack %s --json", arguments)));
     cr_assert_eq(json_array_size(runs), count);
     for (size_t i = 0; i < count; i++) {
-        double residual = fc_number_in(json_array_get(runs, i), "residual");
+        double residual = number_at(json_array_get(runs, i), "residual");
         cr_assert(residual > 0 && residual < 1, "%s: %g", fc_text_in(json_array_get(runs, i), "table_row"),
                   residual);
     }
@@ -61,8 +61,8 @@ Test(native, the_halo_stencil_decays_as_it_must_on_every_grid) {
         cr_assert(json_is_true(json_object_get(run, "passed")), "%s", *grid);
         double sum_s = 0;
         for (const char *const *activity = WORDS("exchange", "sweep", "idle"); *activity; activity++)
-            sum_s += fc_number_in(json_object_get(run, "breakdown_s"), *activity);
-        assert_close(sum_s, fc_number_in(run, "time_s"), 1e-9);
+            sum_s += number_at(json_object_get(run, "breakdown_s"), *activity);
+        assert_close(sum_s, number_at(run, "time_s"), 1e-9);
     }
 }
 

@@ -71,11 +71,11 @@ Test(sharing, equal_flows_get_equal_shares) {
         "nodes = { n = { count = 3; cores = 1; memory = \"1 GiB\"; peak = \"1 Gflop/s\"; }; };"
         "network = { bandwidth = \"1 GB/s\"; L = 0; rendezvous = 0; };";
     const json_t *run = play((scenario){platform, NULL, 3, all_at_once}, NULL);
-    assert_close(fc_number_in(run, "time_s"), 10, 1e-9);
-    assert_close(fc_number_in(json_object_get(run, "breakdown_s"), "idle"), 8.0 / 3, 1e-9);
+    assert_close(number_at(run, "time_s"), 10, 1e-9);
+    assert_close(number_at(json_object_get(run, "breakdown_s"), "idle"), 8.0 / 3, 1e-9);
     const json_t *busiest = json_array_get(json_object_get(run, "links"), 0);
     cr_assert_str_eq(fc_text_in(busiest, "name"), "node 0 out");
-    assert_close(fc_number_in(busiest, "utilisation"), 1, 1e-9);
+    assert_close(number_at(busiest, "utilisation"), 1, 1e-9);
 }
 
 Test(sharing, a_slow_flow_leaves_its_share_to_others) {

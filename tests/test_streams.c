@@ -210,12 +210,12 @@ Test(streams, every_launch_ends_and_in_the_order_of_its_stream) {
         bool ordered = true;
         for (size_t i = 0; i < COUNT; i++) {
             const json_t *each = json_array_get(launches, i);
-            double earliest_s = fmax(free_s[fc_count_in(each, "stream")],
-                                     i % 5 == 4 ? fc_number_in(json_array_get(launches, i - 3), "end_s") : 0);
-            free_s[fc_count_in(each, "stream")] = fc_number_in(each, "end_s");
+            double earliest_s = fmax(free_s[(int)number_at(each, "stream")],
+                                     i % 5 == 4 ? number_at(json_array_get(launches, i - 3), "end_s") : 0);
+            free_s[(int)number_at(each, "stream")] = number_at(each, "end_s");
             ordered = ordered &&
-                      fc_number_in(each, "start_s") >= fmax(earliest_s, fc_number_in(each, "issued_s")) &&
-                      fc_number_in(each, "end_s") <= fc_number_in(run, "time_s");
+                      number_at(each, "start_s") >= fmax(earliest_s, number_at(each, "issued_s")) &&
+                      number_at(each, "end_s") <= number_at(run, "time_s");
         }
         cr_assert(ordered && number_at(run, "sm_occupancy") <= 1, "seed %u", seed);
     }

@@ -1,6 +1,7 @@
 /* The probe and the local suite, end to end at tiny sizes. Nothing here depends on how fast they run. */
 #include "tests/support.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,18 +10,31 @@
 Test(validate, a_probe_calibrates_a_platform_that_runs) {
     outcome done = native(3, "probe -o probe.json seconds=0.1");
     cr_assert_eq(done.status, 0, "%s", done.err);
-    const json_t *probe = json_object_get(json_file(scratch_path("probe.json")), "probe");
-    const json_t *link = json_array_get(json_object_get(probe, "links"), 0);
+    const json_t *probe = part_of(json_file(scratch_path("probe.json")), "probe");
+    const json_t *link = json_array_get(part_of(probe, "links"), 0);
     for (const char *const *curve = WORDS("one_way", "stream", "send", "receive", "exchange", "loaded");
          *curve; curve++)
-        cr_assert_geq(json_array_size(json_object_get(link, *curve)), 4, "%s", *curve);
-    cr_assert_gt(fc_count_in(link, "rendezvous_bytes"), 0);
+        cr_assert_geq(json_array_size(part_of(link, *curve)), 4, "%s", *curve);
+    cr_assert_gt(number_at(link, "rendezvous_bytes"), 0);
 
     done = flopcast("calibrate probe.json probe.json nodes=4 accelerator=thread -o here.cfg");
     assert_contains(done.out, "Messages between nodes: all of their figures");
     cr_assert_null(strstr(done.out, "did not call"), "every kernel is timed:\n%s", done.out);
     cr_assert_eq(
-        fc_count_in(simulated("linpack -p here.cfg n=1000 layout.accelerator_ranks=1"), "accelerators"), 4);
+        number_at(simulated("linpack -p here.cfg n=1000 layout.accelerator_ranks=1"), "accelerators"), 4);
+}
+
+/* Two ranks that are held to one core get half of it at most, however idle the machine is. */
+Test(validate, a_probe_that_lacks_its_cores_says_so) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    cr_assert_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    assert_contains(native(2, "probe -o probe.json seconds=0.1").out, "had their cores for only");
+    cr_assert_lt(number_at(json_file(scratch_path("probe.json")), "probe.types.0.core_share"), 0.7);
+    assert_contains(flopcast("calibrate probe.json -o here.cfg").out, "had their cores");
+    assert_contains(flopcast("couple probe.json").err, "had their cores");
+    assert_contains(text_file("here.cfg"), "probe.json lacked its cores");
 }
 
 Test(validate, a_probe_that_cannot_be_kept_is_refused_before_it_starts) {
@@ -30,16 +44,16 @@ Test(validate, a_probe_that_cannot_be_kept_is_refused_before_it_starts) {
 }
 
 static const json_t *assert_complete(outcome done) {
-    const json_t *runs = json_object_get(json_of(done), "runs");
+    const json_t *runs = part_of(json_of(done), "runs");
     bool failed = false;
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
-        assert_close(fc_number_in(run, "time_s"),
-                     fc_number_in(run, "measured_s") * (1 + fc_number_in(run, "error")), 1e-6);
-        cr_assert(json_is_real(json_object_get(run, "naive_error")) &&
-                  json_is_real(json_object_get(run, "error_at_speed_seen")));
-        cr_assert(g_strv_contains(WORDS("pass", "marginal", "fail"), fc_text_in(run, "verdict")));
-        failed = failed || g_str_equal(fc_text_in(run, "verdict"), "fail");
+        assert_close(number_at(run, "time_s"), number_at(run, "measured_s") * (1 + number_at(run, "error")),
+                     1e-6);
+        cr_assert(json_is_real(part_of(run, "naive_error")) &&
+                  json_is_real(part_of(run, "error_at_speed_seen")));
+        cr_assert(g_strv_contains(WORDS("pass", "marginal", "fail"), text_at(run, "verdict")));
+        failed = failed || g_str_equal(text_at(run, "verdict"), "fail");
     }
     cr_assert_eq(done.status, failed);
     return runs;
@@ -60,8 +74,8 @@ Test(validate, the_users_launcher_is_split_into_words_and_never_given_to_a_shell
     chmod(scratch_file("launch", script), 0700);
     const json_t *runs =
         assert_complete(flopcast("validate size=tiny rounds=2 --launcher=./launch\t$(x);y --json"));
-    cr_assert_eq(fc_count_in(json_array_get(runs, 0), "measurements"), 2);
-    cr_assert_not_null(json_object_get(json_array_get(runs, 0), "spread"));
+    cr_assert_eq(number_at(json_array_get(runs, 0), "measurements"), 2);
+    cr_assert_geq(number_at(runs, "0.spread"), 0);
 }
 
 Test(validate, a_failed_launch_writes_nothing) {

@@ -12,6 +12,8 @@ static bool read_file(const char *path, GArray *timings, json_t *document, GErro
     if (!text || !(*text == '{' ? fc_evidence_parse(evidence, path, text, FC_UNPLACED, error)
                                 : fc_chain_table_read(evidence, path, text, error)))
         return false;
+    for (size_t i = 0; i < json_array_size(evidence->notes); i++)
+        (void)fprintf(stderr, "flopcast: %s\n", json_string_value(json_array_get(evidence->notes, i)));
     g_array_append_vals(timings, evidence->chains->data, evidence->chains->len);
     if (evidence->cache_bytes[0] > 0 && !json_object_get(document, "cache_bytes"))
         json_object_set_new(document, "cache_bytes",

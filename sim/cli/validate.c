@@ -90,9 +90,14 @@ static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_wor
         return NULL;
     request.launcher = launcher;
     g_auto(fc_calibration) calibration = {0};
-    g_autoptr(json_t) comparisons = fc_suite_run(&request, &calibration, error);
+    bool starved = false;
+    g_autoptr(json_t) comparisons = fc_suite_run(&request, &calibration, &starved, error);
     if (!comparisons)
         return NULL;
+    if (starved)
+        json_array_append_new(notes,
+                              json_string("The ranks had to share their cores with other work, so these "
+                                          "times are not the machine's. Run it again on idle nodes."));
     if (request.tiny)
         json_array_append_new(notes, json_string("These sizes are too small to say anything of accuracy."));
     g_autofree char *text = fc_calibration_text(&calibration);

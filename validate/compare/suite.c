@@ -189,12 +189,15 @@ static json_t *compare(const fc_suite_request *request, findings *found, fc_cali
     return g_steal_pointer(&comparisons);
 }
 
-json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, GError **error) {
+json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, bool *starved,
+                     GError **error) {
     findings found[FC_SETUPS];
     for (int setup = 0; setup < FC_SETUPS; setup++)
         found[setup] = (findings){.evidence = fc_evidence_new(0, 0), .trials = json_object()};
     json_t *comparisons = measure(request, found, error) ? compare(request, found, calibration, error) : NULL;
-    for (int setup = 0; setup < FC_SETUPS; setup++)
+    for (int setup = 0; setup < FC_SETUPS; setup++) {
+        *starved = *starved || found[setup].evidence->starved;
         findings_clear(&found[setup]);
+    }
     return comparisons;
 }

@@ -16,5 +16,7 @@ typedef struct {
 
 extern const fc_setting fc_suite_settings[];
 
-/* Returns the comparisons. `calibration` is set to that of the first set-up. */
-json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, GError **error);
+/* Returns the comparisons. `calibration` is set to that of the first set-up, and `starved` if the ranks had
+ * to share their cores. */
+json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, bool *starved,
+                     GError **error);

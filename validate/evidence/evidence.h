@@ -26,6 +26,7 @@ typedef enum { FC_UNPLACED, FC_BETWEEN, FC_WITHIN } fc_reach;
 typedef struct {
     char *source;
     bool probed;
+    bool starved; /* the probe's ranks had to share their cores */
     fc_reach reach;
     int from, to;                     /* node types */
     GArray *curves[FC_CURVES];        /* of fc_timing */
@@ -50,12 +51,14 @@ typedef struct {
     int type;          /* among those of a probe; otherwise -1 */
     const char *chain; /* names joined by '+' */
     double ranks, size, bytes, time_s;
+    bool starved;
 } fc_chain_timing;
 
 /* Figures that a file does not give are 0. */
 typedef struct {
     char *source, *name;
     bool probed; /* otherwise count and cores are those of a run, and perhaps not of the machine */
+    bool starved;
     int64_t count, cores, sockets, memory_bytes;
     int64_t ranks;                  /* of the run that measured the next figures */
     double rates[2], bandwidths[2]; /* of a core in DGEMM and in memory, by FC_BUSY and FC_ALONE */
@@ -92,6 +95,7 @@ typedef struct {
     int64_t cache_bytes[FC_CACHES];
     const char *unknown_kernel; /* the name of one that a probe timed, whose plug-in is not loaded */
     GArray *spawns;             /* the seconds that starting a process took */
+    bool starved;               /* some probe was */
     json_t *notes;
 } fc_evidence;
 

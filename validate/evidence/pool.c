@@ -90,6 +90,7 @@ static bool absorb(fc_link_evidence *pool, const fc_link_evidence *link, GError 
         g_array_append_vals(pool->curves[curve], link->curves[curve]->data, link->curves[curve]->len);
     pool->rendezvous_bytes = pool->rendezvous_bytes > 0 ? pool->rendezvous_bytes : link->rendezvous_bytes;
     pool->probes = pool->probes > 0 ? pool->probes : link->probes;
+    pool->starved = pool->starved || link->starved;
     pool->fills_node = pool->fills_node || link->fills_node;
     enum { LONGEST_LIST = 80 };
     if (!strstr(pool->source, link->source) && !g_str_has_suffix(pool->source, "...")) {

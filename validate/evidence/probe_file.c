@@ -10,6 +10,10 @@ static bool spoilt(const fc_import *file, const char *what) {
     return fc_import_refuse(file, 0, "this probe's %s are not as flopcast-native writes them", what);
 }
 
+static bool is_starved(const json_t *type) {
+    return json_is_true(json_object_get(type, "starved"));
+}
+
 static bool read_calls(const json_t *samples, GArray *calls) {
     size_t index = 0;
     json_t *sample = NULL;
@@ -41,7 +45,7 @@ static bool read_chains(const fc_import *file, const json_t *type, int number, s
     json_object_foreach(json_object_get(type, "chains"), workload, rows) {
         for (size_t i = 0; i < json_array_size(rows); i++) {
             fc_chain_timing row = {g_intern_string(where), g_intern_string(workload),
-                                   g_intern_string(machine), number};
+                                   g_intern_string(machine), number, .starved = is_starved(type)};
             if (json_unpack(json_array_get(rows, i), "[sFFFF!]", &row.chain, &row.ranks, &row.size,
                             &row.bytes, &row.time_s) != 0 ||
                 !(row.time_s >= 1e-12 && row.time_s <= 1e9 && row.ranks >= 1 &&
@@ -73,6 +77,14 @@ static bool read_type(const fc_import *file, const json_t *type, fc_node_evidenc
         node->sockets = fc_count_in(type, "sockets");
         node->memory_bytes = fc_count_in(type, "memory_bytes");
     }
+    if (is_starved(type)) {
+        node->starved = file->evidence->starved = true;
+        fc_import_note(
+            file,
+            "its ranks on %s had their cores for only %.0f %% of the time, so its speeds are too low, "
+            "and are not marked as measured. Probe again on idle nodes, with at most a rank a core.",
+            name, 100 * fc_number_in(type, "core_share"));
+    }
     node->count = MAX(node->count, fc_count_in(type, "nodes"));
     for (int condition = 0; condition < FC_CONDITIONS; condition++) {
         const json_t *kernels =
@@ -88,15 +100,17 @@ static bool read_type(const fc_import *file, const json_t *type, fc_node_evidenc
     return (node->count > 0 && node->cores > 0) || spoilt(file, "node types");
 }
 
-static bool read_link(const fc_import *file, const json_t *given, size_t types) {
+static bool read_link(const fc_import *file, const json_t *given, const json_t *types) {
     int64_t from = fc_count_in(given, "from");
     int64_t to = fc_count_in(given, "to");
-    if (MIN(from, to) < 0 || MAX(from, to) >= (int64_t)types)
+    if (MIN(from, to) < 0 || MAX(from, to) >= (int64_t)json_array_size(types))
         return spoilt(file, "links");
     fc_link_evidence *link =
         fc_link_add(file->evidence, file->source->name,
                     json_is_true(json_object_get(given, "within")) ? FC_WITHIN : FC_BETWEEN);
     link->probed = true;
+    link->starved =
+        is_starved(json_array_get(types, (size_t)from)) || is_starved(json_array_get(types, (size_t)to));
     link->from = (int)from;
     link->to = (int)to;
     link->rendezvous_bytes = MAX(0, fc_count_in(given, "rendezvous_bytes"));
@@ -145,7 +159,7 @@ bool fc_import_probe(const fc_import *file) {
             !read_chains(file, json_array_get(types, i), (int)i, count))
             return false;
     for (size_t i = 0; i < json_array_size(json_object_get(probe, "links")); i++)
-        if (!read_link(file, json_array_get(json_object_get(probe, "links"), i), count))
+        if (!read_link(file, json_array_get(json_object_get(probe, "links"), i), types))
             return false;
     for (size_t i = 0; i < json_array_size(json_object_get(probe, "spawn_s")); i++) {
         double time_s = json_number_value(json_array_get(json_object_get(probe, "spawn_s"), i));

@@ -8,21 +8,43 @@
 enum { MOST_TRIALS = 8 };
 static const double close_enough = 1e-3, too_far = 0.02;
 
-/* Accelerators count only if the run used them. */
-static void scale(fc_draft *draft, const fc_platform *before, double factor, bool accelerators,
-                  const char *note) {
-    const fc_config *nodes = fc_config_get(draft->settings, "nodes");
+/* Just under the peak that the platform states, so that rounding cannot lift it above. */
+static double highest_rate(const fc_config *figures, double peak) {
+    const fc_config *stated = fc_config_get(figures, "peak");
+    return stated && !stated->derived ? 0.999 * peak : INFINITY;
+}
+
+/* Accelerators count only if the run used them. Returns a peak that held a rate down, or 0. */
+static double scale(fc_draft *draft, const fc_platform *before, double factor, bool accelerators,
+                    const char *note) {
+    double reached[2] = {0, 0};
     for (int i = 0; i < before->type_count; i++) {
         const fc_node_type *type = &before->types[i];
+        fc_config *owner = fc_config_at(fc_config_get(draft->settings, "nodes"), i);
+        const fc_config *figures = fc_config_at(fc_config_get(before->figures, "nodes"), i);
         for (int device = 0; device <= (accelerators && type->accelerator.count > 0); device++) {
-            fc_config *owner =
-                device ? fc_draft_group(fc_config_at(nodes, i), "accelerator") : fc_config_at(nodes, i);
-            double rate =
-                device ? type->accelerator.kernels[FC_DGEMM_SLOT].rate : type->kernels[FC_DGEMM_SLOT].rate;
+            owner = device ? fc_draft_group(owner, "accelerator") : owner;
+            figures = device ? fc_config_get(figures, "accelerator") : figures;
+            double peak = device ? type->accelerator.peak : type->peak;
+            double rate = factor * (device ? type->accelerator.kernels : type->kernels)[FC_DGEMM_SLOT].rate;
+            reached[device] = rate > highest_rate(figures, peak) ? peak : reached[device];
             fc_draft_quantity(fc_draft_group(fc_draft_group(owner, "kernels"), "dgemm"), "rate",
-                              factor * rate, FC_FLOP_RATE, (fc_basis){FC_FITTED, note});
+                              fmin(rate, highest_rate(figures, peak)), FC_FLOP_RATE,
+                              (fc_basis){FC_FITTED, note});
         }
     }
+    return reached[1] > 0 ? reached[1] : reached[0];
+}
+
+static bool refuse_unreached(const fc_recorded_run *run, double nearest_s, double peak, GError **error) {
+    g_autofree char *limit =
+        peak > 0 ? g_strdup_printf(" up to the peak of %s", fc_quantity(peak, FC_FLOP_RATE).text)
+                 : g_strdup("");
+    return fc_refuse(error, run->where,
+                     "no DGEMM rate%s gives this run's %s; the nearest was %s. Check %sits placement, which "
+                     "the layout.* keys set",
+                     limit, fc_quantity(run->measured_s, FC_SECONDS).text,
+                     fc_quantity(nearest_s, FC_SECONDS).text, peak > 0 ? "that peak, the network, and " : "");
 }
 
 static json_t *simulate(const fc_draft *draft, const fc_recorded_run *run, const fc_config *overrides,
@@ -42,6 +64,9 @@ bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *ove
         return false;
     g_autofree char *note = fc_anchor_note(run);
     bool accelerators = fc_count_in(first, "accelerators") > 0;
+    if (run->on_gpus && !accelerators)
+        return fc_refuse(error, run->where,
+                         "this run was made on GPUs, so it cannot give a core's rate. " FC_HOW_TO_USE_GPUS);
     double slowness = 1;
     double time_s = fc_number_in(first, "time_s");
     double slope_s = time_s;
@@ -62,24 +87,21 @@ bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *ove
             best[1] = time_s;
         }
     }
+    double peak = scale(draft, before, 1 / best[0], accelerators, note);
     if (fabs(best[1] / run->measured_s - 1) > too_far)
-        return fc_refuse(error, run->where,
-                         "no DGEMM rate gives this run's %s; the nearest was %s. Check its placement, which "
-                         "layout.cpu_ranks and layout.threads set",
-                         fc_quantity(run->measured_s, FC_SECONDS).text,
-                         fc_quantity(best[1], FC_SECONDS).text);
+        return refuse_unreached(run, best[1], peak, error);
     const double fastest_core = 300e9;
     double rate = before->types[0].kernels[FC_DGEMM_SLOT].rate / best[0];
-    if (!accelerators && rate > fastest_core && best[0] < 1)
+    if (!accelerators && peak == 0 && rate > fastest_core && best[0] < 1)
         return fc_refuse(error, run->where,
                          "this run would need %s of a core. Say how it was placed, with layout.threads or "
                          "layout.accelerator_ranks",
                          fc_quantity(rate, FC_FLOP_RATE).text);
-    scale(draft, before, 1 / best[0], accelerators, note);
     g_autofree char *placement = fc_placement_of(first);
     json_array_append_new(
-        notes,
-        json_sprintf("DGEMM's rate was multiplied by %s, as a fit %s (%s), so that run is no longer a test.",
-                     fc_quantity(1 / best[0], FC_NUMBER).text, note, placement));
+        notes, json_sprintf(
+                   "DGEMM's rate was multiplied by %s%s, as a fit %s (%s), so that run is no longer a test.",
+                   fc_quantity(1 / best[0], FC_NUMBER).text, peak > 0 ? ", but not beyond a peak" : "", note,
+                   placement));
     return true;
 }

@@ -1,5 +1,5 @@
 /* Fitting one factor on DGEMM's rate, so that the simulation of a measured Linpack run takes the measured
- * time. */
+ * time. No rate goes above a peak that the platform states. */
 #pragma once
 
 #include "validate/evidence/recorded.h"

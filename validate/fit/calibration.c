@@ -4,6 +4,7 @@
 #include "base/config_file.h"
 #include "base/statistics.h"
 #include "base/units.h"
+#include "platform/changes.h"
 #include "validate/fit/anchor.h"
 #include "validate/fit/least_squares.h"
 
@@ -135,7 +136,7 @@ static void complete_type(fc_draft *draft, fc_config *type, const fc_node_eviden
 }
 
 /* A copy takes latency + size / bandwidth. */
-static void fit_bus(fc_draft *draft, fc_config *type) {
+static void fit_bus(fc_draft *draft, fc_config *type, bool anchored) {
     const fc_evidence *evidence = draft->evidence;
     fc_basis measured = {FC_MEASURED, evidence->bus_source};
     fc_config *accelerator = fc_draft_group(type, "accelerator");
@@ -162,9 +163,15 @@ static void fit_bus(fc_draft *draft, fc_config *type) {
         fc_draft_undetermined(
             draft, "The latency of the accelerator's link, which needs short copies (--mode=shmoo).");
     g_autofree char *how = g_strdup_printf("platform.nodes.%s.accelerator.memory=SIZE", type->name);
-    assume(draft, accelerator, "memory", 16 * 0x1p30, FC_BYTES, how);
+    if (!fc_config_get(accelerator, "device"))
+        assume(draft, accelerator, "memory", 16 * 0x1p30, FC_BYTES, how);
     g_autofree char *how_fast = g_strdup_printf("platform.nodes.%s.accelerator.peak=RATE", type->name);
-    if (!fc_config_get(fc_config_get(fc_config_get(accelerator, "kernels"), "dgemm"), "rate"))
+    bool has_speed = fc_config_get(accelerator, "peak") || fc_config_get(accelerator, "device") ||
+                     fc_config_get(fc_config_get(fc_config_get(accelerator, "kernels"), "dgemm"), "rate");
+    if (!has_speed && anchored) /* a peak that is only a guess must not bound the fit */
+        assume(draft, fc_draft_group(fc_draft_group(accelerator, "kernels"), "dgemm"), "rate", 6.3e12,
+               FC_FLOP_RATE, how_fast);
+    else if (!has_speed)
         assume(draft, accelerator, "peak", 7e12, FC_FLOP_RATE, how_fast);
     if (evidence->device_bandwidth > 0)
         fc_draft_quantity(accelerator, "memory_bandwidth", evidence->device_bandwidth, FC_BANDWIDTH,
@@ -230,8 +237,34 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
                                   run->source, (int)run->cores);
     }
     if (has_bus)
-        fit_bus(draft, chosen);
+        fit_bus(draft, chosen, request->anchor != NULL);
     return true;
+}
+
+static void lift(fc_config *type, const char *key, double measured, double lifted, fc_type unit,
+                 json_t *notes) {
+    const fc_config *given = fc_config_get(type, key);
+    double limit = 0;
+    if (!given || !fc_quantity_parse(given->text, unit, &limit, NULL) || measured <= limit)
+        return;
+    fc_draft_quantity(type, key, lifted, unit, (fc_basis){FC_ASSUMED, "raised to hold what was measured"});
+    json_array_append_new(notes,
+                          json_sprintf("The %s of %s, %s, is below the %s that a core reached. It is now %s.",
+                                       key, type->name, fc_quantity(limit, unit).text,
+                                       fc_quantity(measured, unit).text, fc_quantity(lifted, unit).text));
+}
+
+/* A measurement overrules a limit from a data sheet, as when cores run above their nominal clock. */
+static bool lift_limits(fc_draft *draft, json_t *notes, GError **error) {
+    g_autoptr(fc_platform) platform = fc_draft_platform(draft, error);
+    for (int i = 0; platform && i < platform->type_count; i++) {
+        const fc_node_type *type = &platform->types[i];
+        fc_config *group = fc_config_at(fc_config_get(draft->settings, "nodes"), i);
+        lift(group, "peak", type->kernels[FC_DGEMM_SLOT].rate, type->peak, FC_FLOP_RATE, notes);
+        lift(group, "memory_bandwidth", type->core_bandwidth,
+             type->core_bandwidth * (double)type->cores / (double)type->sockets, FC_BANDWIDTH, notes);
+    }
+    return platform != NULL;
 }
 
 static json_t *sources_of(const fc_evidence *evidence) {
@@ -268,12 +301,14 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
     /* The user's figures go in first, so that nothing is assumed in their place, and last, so that they win.
      */
     if (request->overrides)
-        fc_config_merge(draft.settings, request->overrides);
+        fc_platform_overlay(draft.settings, request->overrides);
     if (!fit_nodes(&draft, request, json_object_get(result->report, "notes"), error) ||
         !fc_fit_network(&draft, error) || !fc_fit_couplings(&draft, error))
         return false;
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);
+    if (!lift_limits(&draft, json_object_get(result->report, "notes"), error))
+        return false;
     if (request->anchor && !fc_anchor(&draft, request->anchor, request->anchor_overrides,
                                       json_object_get(result->report, "notes"), error))
         return false;

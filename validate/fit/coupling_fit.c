@@ -41,10 +41,10 @@ static bool complete_row(fc_chain_timing *row, GError **error) {
     return job != NULL;
 }
 
-static fc_config *entry_of(const fc_couplings *loop, const fc_stretch *stretch) {
+static fc_config *entry_of(const fc_couplings *loop, const fc_stretch *stretch, bool starved) {
     g_autofree char *source = g_path_get_basename(stretch->first->at.where);
     *strrchr(source, ':') = 0;
-    fc_basis basis = {FC_MEASURED, source};
+    fc_basis basis = fc_timed_by(source, starved);
     double values[FC_MAX_LOOP] = {0};
     double coefficients[FC_MAX_LOOP];
     fc_class_values(loop, stretch->class, values);
@@ -63,6 +63,9 @@ static fc_config *entry_of(const fc_couplings *loop, const fc_stretch *stretch) 
 
 /* Timings with no chain, as from probe chain=1, give no coefficients. */
 static bool fit_type(const GArray *rows, fc_config *type, GError **error) {
+    bool starved = false;
+    for (guint i = 0; i < rows->len; i++)
+        starved = starved || g_array_index(rows, fc_chain_timing, i).starved;
     g_autoptr(GPtrArray) workloads = fc_timed_workloads(rows);
     for (guint i = 0; i < workloads->len; i++) {
         g_autoptr(GError) cause = NULL;
@@ -78,7 +81,8 @@ static bool fit_type(const GArray *rows, fc_config *type, GError **error) {
         fc_config_free(fc_config_take(fc_draft_group(type, "coupling"), loop.workload));
         g_ptr_array_add(fc_draft_group(type, "coupling")->children, list);
         for (guint j = 0; j < loop.stretches->len; j++)
-            g_ptr_array_add(list->children, entry_of(&loop, &g_array_index(loop.stretches, fc_stretch, j)));
+            g_ptr_array_add(list->children,
+                            entry_of(&loop, &g_array_index(loop.stretches, fc_stretch, j), starved));
     }
     return true;
 }

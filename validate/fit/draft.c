@@ -7,6 +7,14 @@
 
 static const char where[] = "the calibration";
 
+/* Starved timings are still the best figures that there are, but they are not the machine's. */
+fc_basis fc_timed_by(const char *source, bool starved) {
+    if (!starved)
+        return (fc_basis){FC_MEASURED, source};
+    g_autofree char *note = g_strdup_printf("too slow, as %s lacked its cores", source);
+    return (fc_basis){FC_FITTED, g_intern_string(note)};
+}
+
 fc_config *fc_draft_group(fc_config *group, const char *name) {
     fc_config *member = fc_config_get(group, name);
     if (!member) {

@@ -9,6 +9,9 @@ typedef struct {
     const char *note;
 } fc_basis;
 
+/* Of a figure that comes from the timings in `source`. */
+fc_basis fc_timed_by(const char *source, bool starved);
+
 typedef struct {
     const fc_evidence *evidence;
     fc_config *settings;

@@ -165,7 +165,8 @@ static fc_kernel_speed fit_kernel(fc_draft *draft, const fc_node_evidence *node,
     speed.bandwidth = MIN(speed.bandwidth, 1e15);
     fc_config *kernels = fc_draft_group(owner, kernel->body ? "own_kernels" : "kernels");
     fc_config_free(fc_config_take(kernels, kernel->name));
-    write_speed(fc_draft_group(kernels, kernel->name), kernel, &speed, (fc_basis){FC_MEASURED, node->source});
+    write_speed(fc_draft_group(kernels, kernel->name), kernel, &speed,
+                fc_timed_by(node->source, node->starved));
     g_autofree char *what = g_strdup_printf("%s%s on %s", kernel->name,
                                             condition == FC_ON_HELPER ? ", offloaded," : "", node->name);
     fc_draft_fit(draft, what, node->source, errors, NULL);
@@ -230,7 +231,7 @@ static void add_host_thread(fc_draft *draft, const fc_node_evidence *node, fc_co
 }
 
 void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *type, bool host_thread) {
-    fc_basis measured = {FC_MEASURED, node->source};
+    fc_basis measured = fc_timed_by(node->source, node->starved);
     fc_kernel_speed speeds[FC_MAX_KERNELS] = {{0}};
     g_autoptr(GString) missing = g_string_new(NULL);
 

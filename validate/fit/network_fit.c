@@ -34,7 +34,7 @@ static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t
 }
 
 static fc_basis basis_of(const fc_link_fit *link) {
-    return (fc_basis){FC_MEASURED, link->evidence->source};
+    return fc_timed_by(link->evidence->source, link->evidence->starved);
 }
 
 static void write_wire(fc_config *group, const fc_link_fit *link) {
@@ -234,12 +234,12 @@ bool fc_fit_network(fc_draft *draft, GError **error) {
     if (draft->evidence->spawns->len > 0)
         fc_draft_quantity(fc_module_group(draft->settings, module), "spawn",
                           fc_median(draft->evidence->spawns), FC_SECONDS,
-                          (fc_basis){FC_MEASURED, "the probe"});
+                          fc_timed_by("the probe", draft->evidence->starved));
     const fc_link_evidence *last = draft->evidence->links->len > 0
                                        ? draft->evidence->links->pdata[draft->evidence->links->len - 1]
                                        : NULL;
     if (last && last->probes > 0)
         fc_draft_quantity(fc_module_group(draft->settings, module), "probes", (double)last->probes, FC_COUNT,
-                          (fc_basis){FC_MEASURED, last->source});
+                          fc_timed_by(last->source, last->starved));
     return true;
 }

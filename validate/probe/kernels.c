@@ -119,8 +119,11 @@ static bool time_run(fc_probe_state *probe, size_t run, int round, GError **erro
     fc_load *load = fc_load_start(probe, !alone && probe->me == self->host
                                              ? self->host_cores - fc_processes_on(probe, self->host, true)
                                              : 0);
+    fc_core_time start = fc_core_clocks();
     if (takes_part)
         fc_native_execute(job, group, events, NULL, false);
+    if (takes_part && runs[run].condition != FC_ON_HELPER)
+        fc_count_core_time(probe, start);
     bool agreed = fc_native_agree(error);
     fc_load_stop(load);
     if (events)

@@ -1,6 +1,20 @@
-/* Keeping the cores busy that have no rank. */
+/* Keeping the cores busy that have no rank, and noticing when other work takes those that have one. */
 #include "kernels/bodies.h"
 #include "validate/probe/state.h"
+
+#include <time.h>
+
+fc_core_time fc_core_clocks(void) {
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (fc_core_time){MPI_Wtime(), (double)used.tv_sec + 1e-9 * (double)used.tv_nsec};
+}
+
+void fc_count_core_time(fc_probe_state *probe, fc_core_time since) {
+    fc_core_time now = fc_core_clocks();
+    probe->timed.elapsed_s += now.elapsed_s - since.elapsed_s;
+    probe->timed.on_core_s += now.on_core_s - since.on_core_s;
+}
 
 struct fc_load {
     hwloc_topology_t topology;

@@ -178,12 +178,14 @@ static void measure_pair(pair *self, fc_probed_link *link) {
         link->probes = count_probes(self);
     }
     int64_t threshold = link->rendezvous_bytes;
+    fc_core_time start = fc_core_clocks();
     /* Powers of two, and the sizes halfway between them. */
     for (int64_t bytes = 1; bytes <= LARGEST_BYTES;
          bytes += bytes & (bytes - 1) ? bytes / 3 : MAX(bytes / 2, 1))
         time_size(self, bytes, threshold);
     for (int64_t bytes = threshold - 1; threshold > 1 && bytes <= threshold; bytes++)
         time_size(self, bytes, threshold);
+    fc_count_core_time(self->probe, start);
     time_under_load(self);
 }
 

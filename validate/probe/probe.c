@@ -93,9 +93,25 @@ static json_t *probe_json(const fc_probe_state *probe) {
                      links);
 }
 
+/* A type has the least share of any of its processes. */
+static void add_core_shares(const fc_probe_state *probe, const json_t *types) {
+    const double least_fed_share = 0.9;
+    double own = probe->timed.elapsed_s > 0 ? probe->timed.on_core_s / probe->timed.elapsed_s : 1;
+    for (int type = 0; type < (int)probe->types->len; type++) {
+        double least = probe->members[probe->me].type == type ? MIN(own, 1) : 1;
+        MPI_Allreduce(MPI_IN_PLACE, &least, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+        if (types)
+            json_object_update_new(
+                json_array_get(types, (size_t)type),
+                json_pack("{s:f, s:b}", "core_share", least, "starved", least < least_fed_share));
+    }
+}
+
 json_t *fc_probe_end(fc_probe_state *probe) {
     gather_samples(probe);
-    return probe->me == 0 ? probe_json(probe) : json_null();
+    json_t *result = probe->me == 0 ? probe_json(probe) : json_null();
+    add_core_shares(probe, json_object_get(result, "types"));
+    return result;
 }
 
 void fc_probe_spawn(fc_probe_state *probe) {

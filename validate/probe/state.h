@@ -38,6 +38,11 @@ typedef struct {
     int64_t rendezvous_bytes, probes;
 } fc_probed_link;
 
+/* A time, and how much of it a process spent on a core. */
+typedef struct {
+    double elapsed_s, on_core_s;
+} fc_core_time;
+
 struct fc_probe_state {
     hwloc_topology_t topology;
     int me, count;
@@ -48,6 +53,7 @@ struct fc_probe_state {
     GArray *spawns;             /* their times, on the first process */
     const fc_subject *subjects; /* ends with one that has no workload */
     double seconds, start_s;
+    fc_core_time timed;         /* of all this process's timings in which it never sleeps */
     int passes, subject_passes; /* over the links and over the subjects, so far */
 };
 
@@ -64,6 +70,10 @@ int fc_processes_on(const fc_probe_state *probe, int host_or_node, bool host);
 void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition, bool *seen);
 
 /* ---- load.c ---- */
+
+/* Adds the time since a reading of the clocks to the probe's `timed`. */
+fc_core_time fc_core_clocks(void);
+void fc_count_core_time(fc_probe_state *probe, fc_core_time since);
 
 /* Threads that keep `count` cores of this host busy with DGEMM until they are stopped. */
 typedef struct fc_load fc_load;

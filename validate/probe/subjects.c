@@ -129,8 +129,11 @@ static void time_job(const series *at, const fc_job *job, int64_t size, MPI_Comm
     fc_native_barrier(fc_world(rank));
     fc_native_time(rank, workload, on.state, in_run);
     fc_native_settle(rank);
-    if (on.stages > 0)
+    if (on.stages > 0) {
+        fc_core_time start = fc_core_clocks();
         time_chains(at, &on, rank, size, alone);
+        fc_count_core_time(at->probe, start);
+    }
     g_free(fc_native_rank_free(rank));
     if (!alone)
         return;
