@@ -347,12 +347,12 @@ json_t *fc_drift(const fc_side *a, const fc_side *b, bool drawn, GError **error)
     both->rows[0] = json_array();
     both->rows[1] = json_array();
     pair_ranks(both, a->trace->ranks);
-    if (both->unlike > 0)
+    json_t *comparison = compare_totals(sides, both->walks, notes);
+    if (both->unlike > 0 && !json_is_false(json_object_get(comparison, "same_work")))
         json_array_append_new(notes,
                               json_sprintf("%d rank%s different numbers of sends and collectives in the "
                                            "two, so equal shares of those were lined up.",
                                            both->unlike, both->unlike == 1 ? " has" : "s have"));
-    json_t *comparison = compare_totals(sides, both->walks, notes);
     g_autoptr(json_t) timelines =
         json_pack("{s:O, s:f, s:o, s:o, s:o*}", "activities", names, "length_s", both->walks[0].horizon_s,
                   "a", both->rows[0], "b", both->rows[1], "lag", both->lag);
