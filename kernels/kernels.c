@@ -232,9 +232,18 @@ const fc_kernel *fc_kernel_named(const char *name) {
     return fc_kernels[slot];
 }
 
+static int first_enrolled = FC_MAX_KERNELS;
+
+void fc_kernels_withdraw(void) {
+    for (int slot = first_enrolled; slot < FC_MAX_KERNELS; slot++)
+        fc_kernels[slot] = NULL;
+}
+
 bool fc_kernel_enrol(const fc_kernel *kernel) {
     int slot = fc_kernel_slot(kernel);
-    if (!fc_kernels[slot] && slot + 1 < FC_MAX_KERNELS && !fc_kernel_named(kernel->name))
+    if (!fc_kernels[slot] && slot + 1 < FC_MAX_KERNELS && !fc_kernel_named(kernel->name)) {
         fc_kernels[slot] = kernel;
+        first_enrolled = slot < first_enrolled ? slot : first_enrolled;
+    }
     return fc_kernels[slot] != NULL;
 }

@@ -106,6 +106,9 @@ extern const fc_kernel *fc_kernels[FC_MAX_KERNELS];
 /* Adds a plug-in's kernel, before any platform is read. False if there is no room, or its name is taken. */
 bool fc_kernel_enrol(const fc_kernel *kernel);
 
+/* Takes all those out again, when no platform or job that knows them is left. */
+void fc_kernels_withdraw(void);
+
 /* NULL if there is none. */
 const fc_kernel *fc_kernel_named(const char *name);
 

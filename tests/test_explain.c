@@ -17,8 +17,9 @@ Test(explain, a_slow_node) {
                     "Repairing node 5, which has 50 % of the usual speed");
     cr_assert_eq(number_at(answer, "runs.0.critical_nodes.0.node"), 5);
     cr_assert_eq(number_at(answer, "runs.0.awaited_nodes.0.node"), 5);
-    assert_close(1 + number_at(answer, "gains.0.gain"),
-                 number_at(answer, "runs.0.time_s") / simulated_time(on_cpus), 1e-9);
+    double ratio = number_at(answer, "runs.0.time_s") / simulated_time(on_cpus);
+    cr_assert_float_eq(1 + number_at(answer, "gains.0.gain"), ratio, number_at(answer, "gains.0.margin"));
+    cr_assert_lt(number_at(answer, "gains.0.margin"), 0.05);
 }
 
 Test(explain, a_slow_link) {

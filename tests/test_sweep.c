@@ -1,4 +1,5 @@
 /* A sweep gives what single runs give, however it is shared out or interrupted. */
+#include "base/files.h"
 #include "tests/support.h"
 
 #include <signal.h>
@@ -15,12 +16,21 @@ static const char *swept(const char *line) {
     return done.out;
 }
 
-static int points_in(const char *directory) {
+/* The paths of a cache's points, which end with NULL. */
+static const char *const *entries_of(const char *directory) {
+    static const char *paths[200];
     g_autoptr(GDir) entries = g_dir_open(scratch_path(directory), 0, NULL);
-    int count = 0;
-    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));)
-        count += g_str_has_suffix(name, ".json");
-    return count;
+    size_t count = 0;
+    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
+        if (g_str_has_suffix(name, ".json") && count + 1 < G_N_ELEMENTS(paths))
+            paths[count++] = format("%s/%s", directory, name);
+    }
+    paths[count] = NULL;
+    return paths;
+}
+
+static guint points_in(const char *directory) {
+    return g_strv_length((GStrv)entries_of(directory));
 }
 
 Test(sweep, a_hundred_points_are_a_hundred_single_runs) {
@@ -65,17 +75,34 @@ Test(sweep, a_killed_sweep_resumes) {
     cr_assert_str_eq(swept(format("%s --dir kept", hundred)), swept(hundred));
 }
 
+/* What is not run again is not saved again. */
 Test(sweep, finished_points_are_reused_but_never_after_a_change) {
     const char *line = "sweep pingpong -p p.cfg bytes=1,2 --dir kept --json";
     scratch_file("p.cfg", "format = 1; base = \"b.cfg\";");
     scratch_file("b.cfg", "format = 1; base = \"example\";");
     double before = number_at(runs_of(flopcast(line)), "0.time_s");
-    g_autoptr(GDir) entries = g_dir_open(scratch_path("kept"), 0, NULL);
-    for (const char *name = NULL; (name = g_dir_read_name(entries));)
-        scratch_file(format("kept/%s", name), "{\"time_s\": 42.0}");
-    cr_assert_eq(number_at(runs_of(flopcast(line)), "0.time_s"), 42);
+    const char *entry = scratch_path(entries_of("kept")[0]);
+    cr_assert_eq(link(entry, scratch_path("same")), 0);
+    cr_assert_eq(number_at(runs_of(flopcast(line)), "0.time_s"), before);
+    cr_assert(fc_same_file(entry, scratch_path("same")));
     scratch_file("b.cfg", "format = 1; base = \"example\"; network = { L = \"2.2 us\"; };");
     assert_close(number_at(runs_of(flopcast(line)), "0.time_s"), before + 1e-6, 1e-9);
+}
+
+Test(sweep, a_damaged_entry_is_made_again) {
+    const char *line = "sweep pingpong -p example bytes=1,2000 --dir kept --json";
+    const char *right = swept(line);
+    const char *const *entries = entries_of("kept");
+    const char *whole = text_file(entries[0]);
+    g_autoptr(GString) altered = g_string_new(whole);
+    cr_assert_eq(g_string_replace(altered, "\"time_s\":", "\"time_s\":4", 1), 1);
+    for (const char *const *damaged =
+             WORDS(altered->str, "{\"time_s\": 42.0}", "[]", "{\"run\": {", text_file(entries[1]));
+         *damaged; damaged++) {
+        scratch_file(entries[0], *damaged);
+        cr_assert_str_eq(swept(line), right);
+        cr_assert_str_eq(text_file(entries[0]), whole);
+    }
 }
 
 Test(sweep, a_failing_point_spoils_no_other) {

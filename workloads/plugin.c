@@ -1,12 +1,15 @@
 /* Loading a user's workload, and checking all of it that can be checked before a run. */
 #include "base/files.h"
+#include "base/held.h"
 #include "base/settings.h"
 #include "kernels/kernels.h"
 #include "trace/event.h"
+#include "workloads/pinned.h"
 #include "workloads/workloads.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/stat.h>
 
 static const char *last_digest = "";
 
@@ -113,9 +116,12 @@ static bool admit(const fc_plugin_entry *entry, GError **error) {
     return well;
 }
 
-/* Of the plug-in and the libraries that came in with it, which follow it in the loader's list. */
+/* Of the plug-in and the libraries that came in with it, which follow it in the loader's list. It may also
+ * use those that came with an earlier plug-in. */
 static const char *digest_of(void *library) {
+    static const char *earlier = "";
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(sum, (const guchar *)earlier, -1);
     struct link_map *object = NULL;
     for (dlinfo(library, RTLD_DI_LINKMAP, &object); object; object = object->l_next) {
         g_autoptr(GMappedFile) file = g_mapped_file_new(object->l_name, FALSE, NULL);
@@ -124,24 +130,47 @@ static const char *digest_of(void *library) {
                               (gssize)g_mapped_file_get_length(file));
         fc_note_input(object->l_name);
     }
-    return g_intern_string(g_checksum_get_string(sum));
+    earlier = g_intern_string(g_checksum_get_string(sum));
+    return earlier;
+}
+
+static bool is_unchanged(const char *path, const struct stat *before) {
+    struct stat now;
+    return stat(path, &now) == 0 && now.st_ino == before->st_ino && now.st_size == before->st_size &&
+           now.st_ctim.tv_sec == before->st_ctim.tv_sec && now.st_ctim.tv_nsec == before->st_ctim.tv_nsec;
+}
+
+/* The loader answers a path that it knows with the same library, whatever has become of the file. */
+static void *open_library(const fc_config *name, GError **error) {
+    g_autofree char *path = g_canonicalize_filename(name->text, NULL);
+    struct stat before = {0};
+    stat(path, &before);
+    void *library = dlopen(path, RTLD_NOW);
+    if (!library)
+        fc_refuse(error, name->where, "%s", dlerror());
+    if (!library || g_dataset_get_data(library, "digest"))
+        return library;
+    if (fc_inputs_are_held() && !fc_library_pin(library, error))
+        return NULL;
+    const char *digest = digest_of(library);
+    if (!is_unchanged(path, &before)) {
+        fc_refuse(error, name->where, "%s changed while it was being loaded", name->text);
+        return NULL;
+    }
+    g_dataset_set_data(library, "digest", (char *)digest);
+    return library;
 }
 
 const fc_workload *fc_plugin_load(const fc_config *name, GError **error) {
-    g_autofree char *path = g_canonicalize_filename(name->text, NULL);
-    void *library = dlopen(path, RTLD_NOW);
-    if (!library) {
-        fc_refuse(error, name->where, "%s", dlerror());
+    void *library = open_library(name, error);
+    if (!library)
         return NULL;
-    }
     const fc_plugin_entry *entry = dlsym(library, "fc_plugin");
     g_autoptr(GError) fault = NULL;
     if (!admit(entry, &fault)) {
         fc_refuse(error, name->where, "%s: %s", name->text, fault->message);
         return NULL;
     }
-    if (!g_dataset_get_data(library, "digest"))
-        g_dataset_set_data(library, "digest", (char *)digest_of(library));
     last_digest = g_dataset_get_data(library, "digest");
     return entry->workload;
 }

@@ -27,6 +27,12 @@ const fc_workload *fc_plugin_load(const fc_config *name, GError **error);
 /* A checksum of the plug-in that was loaded last and of its own libraries, or "". */
 const char *fc_plugins_digest(void);
 
+/* Whether a key of the workload's own says how a problem is solved, and not which. */
+bool fc_is_setup_key(const fc_workload *workload, const char *key);
+
+/* False if it is known to make no random choice in a simulation. */
+bool fc_may_use_seed(const fc_workload *workload);
+
 /* What Linpack's rate is quoted for. */
 static inline double fc_linpack_flops(double n) {
     return (2 * n / 3 + 1.5) * n * n;

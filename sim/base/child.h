@@ -3,6 +3,8 @@
 
 #include "base/settings.h"
 
+enum { FC_MAX_WORKERS = 512 };
+
 typedef json_t *fc_child_task(const void *argument, int index, GError **error);
 
 /* Returns what `task` returns in a forked copy of this process, or its error. The copy dies with its parent.

@@ -1,4 +1,4 @@
-/* Summaries of samples that a few wild ones do not move. */
+/* Summaries of samples. */
 #pragma once
 
 #include <glib.h>
@@ -17,6 +17,15 @@ double fc_quantile(GArray *samples, double share);
 static inline double fc_median(GArray *samples) {
     return fc_quantile(samples, 0.5);
 }
+
+typedef struct {
+    double mean, deviation; /* the standard one, as estimated from two samples or more */
+} fc_spread;
+
+fc_spread fc_spread_of(const GArray *samples);
+
+/* The t that Student's distribution stays within, either way, with the probability `level`. */
+double fc_student(double level, int degrees_of_freedom);
 
 /* For sorting by a double that comes first in a structure. */
 int fc_by_leading_double(const void *a, const void *b);

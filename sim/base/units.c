@@ -149,6 +149,16 @@ fc_label fc_joules(double energy_j) {
     return scaled(energy_j, 1e-6, 1e3, NAMES("uJ", "mJ", "J", "kJ", "MJ", "GJ", "TJ"));
 }
 
+fc_label fc_percentage(double share, double margin) {
+    fc_label label;
+    double percent = round(1000 * share) / 10 + 0.0; /* and not -0.0 */
+    if (margin < 0.0005)
+        g_snprintf(label.text, sizeof label.text, "%.1f %%", percent);
+    else
+        g_snprintf(label.text, sizeof label.text, "%.1f +- %.1f %%", percent, 100 * margin);
+    return label;
+}
+
 fc_label fc_thousands(int64_t count) {
     char digits[24];
     int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/progress.h"
 #include "report/text.h"
+#include "study/ranking.h"
 
 #include <math.h>
 
@@ -82,11 +83,9 @@ static void print_row(const fc_workload *workload, const json_t *run, int index,
     fc_print(out->str);
 }
 
-static void print_fastest(const fc_workload *workload, const json_t *runs) {
+static void print_leader(const fc_workload *workload, const json_t *document) {
     g_autoptr(GString) out = g_string_new(NULL);
-    if (json_array_size(runs) > 1)
-        g_string_append_printf(out, "The highest rate of these %zu runs:\n", json_array_size(runs));
-    fc_text_run(out, fc_best_run(runs), workload);
+    fc_text_batch(out, document, workload);
     fc_print(out->str);
 }
 
@@ -135,8 +134,10 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
     }
     if (runner->silent)
         return true;
-    if (!arguments->json)
-        print_fastest(batch->workload, runs);
     g_autoptr(json_t) document = json_pack("{s:O}", "runs", runs);
+    if (batch->count > 1)
+        fc_rank_runs(document, batch->workload);
+    if (!arguments->json)
+        print_leader(batch->workload, document);
     return fc_present(arguments, document, NULL, fc_html_runs, error) && all_passed(runs, error);
 }

@@ -1,6 +1,7 @@
 /* flopcast sweep */
 #include "study/sweep.h"
 
+#include "base/child.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "report/csv.h"
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 static bool sweep(const fc_arguments *arguments, GError **error) {
-    enum { MOST_WORKERS = 512 };
     fc_sweep_request request = {
         fc_order_of(arguments),
         arguments->directory,
@@ -19,7 +19,7 @@ static bool sweep(const fc_arguments *arguments, GError **error) {
         return fc_refuse(
             error, NULL,
             "--csv and --json both take stdout; run the sweep again for the other, which is quick");
-    if (!fc_read_count("--workers", arguments->workers, 1, MOST_WORKERS, &request.workers, error))
+    if (!fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
         return false;
     int reused = 0;
     g_autoptr(json_t) document = fc_sweep(&request, &reused, error);

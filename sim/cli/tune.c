@@ -1,6 +1,7 @@
 /* flopcast tune */
 #include "study/tune.h"
 
+#include "base/child.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "report/text.h"
@@ -11,13 +12,15 @@ static bool tune(const fc_arguments *arguments, GError **error) {
         fc_order_of(arguments),
         FC_AIM_SPEED,
         BUDGET,
+        0,
         arguments->emit,
         {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
     if (g_strcmp0(arguments->aim, "efficiency") == 0)
         request.aim = FC_AIM_EFFICIENCY;
     else if (arguments->aim && !g_str_equal(arguments->aim, "speed"))
         return fc_refuse(error, "--aim", "expected speed or efficiency");
-    if (!fc_read_count("--budget", arguments->budget, 2, FC_MAX_RUNS, &request.budget, error))
+    if (!fc_read_count("--budget", arguments->budget, 2, FC_MAX_RUNS, &request.budget, error) ||
+        !fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
         return false;
     g_autoptr(json_t) document = fc_tune(&request, error);
     fc_progress_end();
@@ -30,7 +33,8 @@ const fc_command fc_tune_command = {
              "A key with one value is kept to. One with a list or a range is searched among those",
     .summary =
         "Search for the best size, block, grid, algorithms and balance, and write HPL's files for them",
-    .options = (const char *const[]){"platform", "dat", "exact", "aim", "budget", "emit", "report", NULL},
+    .options =
+        (const char *const[]){"platform", "dat", "exact", "aim", "budget", "emit", "report", "workers", NULL},
     .examples =
         "  flopcast tune linpack -p example --emit best/\n"
         "  flopcast tune tsubame-2006-11 --aim efficiency --report tuning.html\n"

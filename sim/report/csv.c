@@ -50,11 +50,22 @@ static void append_row(GString *out, json_t *columns, const json_t *cells) {
         g_string_append(out, separator);
         if (!cells && strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_.") == strlen(key))
             g_string_append(out, key);
-        else if (text || !cells)
+        else if (!cells || (text && *text))
             append_text(out, cells ? text : key);
         separator = ",";
     }
     g_string_append_c(out, '\n');
+}
+
+/* The sweep's own notes hold for every point. */
+static json_t *notes_of(const json_t *sweep, const json_t *run) {
+    g_autoptr(json_t) notes = json_array();
+    json_array_extend(notes, json_object_get(run, "notes"));
+    json_array_extend(notes, json_object_get(sweep, "notes"));
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? " | " : "", json_string_value(json_array_get(notes, i)));
+    return json_string(text->str);
 }
 
 void fc_csv_sweep(GString *out, const json_t *sweep) {
@@ -65,8 +76,11 @@ void fc_csv_sweep(GString *out, const json_t *sweep) {
         json_object_update(columns, cells);
         if (fc_text_in(json_array_get(rows, i), "error"))
             json_object_set(cells, "error", json_object_get(json_array_get(rows, i), "error"));
+        else
+            json_object_set_new(cells, "notes", notes_of(sweep, json_array_get(rows, i)));
         json_array_set_new(rows, i, cells);
     }
+    json_object_set_new(columns, "notes", json_null());
     json_object_set_new(columns, "error", json_null());
     append_row(out, columns, NULL);
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -1,5 +1,6 @@
 /* A tuning or an explanation on a page. */
 #include "report/chart.h"
+#include "report/html_notes.h"
 #include "report/study_tables.h"
 
 #include <math.h>
@@ -35,7 +36,11 @@ void fc_html_tuning(GString *out, const json_t *document) {
     fc_html_begin(out, title, answer);
     fc_html_run_facts(out, best);
     fc_html(out, "<h2>The finalists</h2>\n");
-    fc_html_table(out, fc_tuning_table(document));
+    fc_html_runs_table(out, fc_tuning_table(document), document);
+    fc_html_asides(out, json_object_get(document, "notes"));
+    g_autofree char *passed_over = fc_passed_over_note(document);
+    if (passed_over)
+        fc_html(out, "<p class=\"aside\">%s</p>\n", passed_over);
     draw_finalists(out, document);
     fc_html_run_details(out, best);
     fc_html_end(out);
@@ -62,6 +67,15 @@ static void draw_gains(GString *out, const json_t *gains) {
     fc_stacked_bars(out, rows, fc_percent_axis("gain in speed", least, most), "The gain from each change");
 }
 
+static const char *surest_help(const json_t *gains) {
+    for (size_t i = 0; i < json_array_size(gains); i++) {
+        const json_t *entry = json_array_get(gains, i);
+        if (fc_number_in(entry, "gain") > 0 && json_is_false(json_object_get(entry, "within_noise")))
+            return fc_text_in(entry, "sentence");
+    }
+    return "None of the changes that were tried would clearly help.";
+}
+
 void fc_html_explanation(GString *out, const json_t *document) {
     const json_t *run = json_array_get(json_object_get(document, "runs"), 0);
     const json_t *gains = json_object_get(document, "gains");
@@ -69,16 +83,13 @@ void fc_html_explanation(GString *out, const json_t *document) {
     g_autofree char *figure = fc_run_figure(run);
     g_autofree char *answer =
         g_strdup_printf("The run %s %s. %s", json_object_get(run, "gflops") ? "reaches" : "takes", figure,
-                        fc_text_in(json_array_get(gains, 0), "sentence"));
+                        surest_help(gains));
     g_autofree char *path = fc_path_answer(run);
     fc_html_begin(out, title, answer);
     fc_html_run_facts(out, run);
     draw_gains(out, gains);
-    fc_html(out,
-            "<p class=\"aside\">Another seed, or a small shift in timing, moves the time by %.2f "
-            "%%.</p>\n<h2>The critical "
-            "path</h2>\n<p>%s</p>\n",
-            100 * fc_number_in(document, "noise"), path);
+    g_autofree char *noise = fc_noise_answer(document);
+    fc_html(out, "<p class=\"aside\">%s</p>\n<h2>The critical path</h2>\n<p>%s</p>\n", noise, path);
     fc_html_table(out, fc_critical_path_table(run));
     fc_html_table(out, fc_waits_table(run));
     fc_html_run_details(out, run);

@@ -1,6 +1,7 @@
 /* One run on a page. */
 #include "job/result.h"
 #include "report/chart.h"
+#include "report/html_notes.h"
 #include "report/study_tables.h"
 #include "report/text.h"
 
@@ -216,7 +217,6 @@ static void draw_parts(GString *out, const json_t *run) {
 
 void fc_html_run_details(GString *out, const json_t *run) {
     const json_t *profile = json_object_get(run, "profile");
-    const json_t *notes = json_object_get(run, "notes");
     if (profile && fc_number_in(run, "time_s") > 0) {
         fc_html_streams(out, run);
         if (json_object_get(run, "parts"))
@@ -234,9 +234,8 @@ void fc_html_run_details(GString *out, const json_t *run) {
             json_object_get(run, "native") ? "This was a real run."
             : json_is_true(json_object_get(run, "exact"))
                 ? "Every step and message was simulated."
-                : "The simulation took short cuts; --exact takes none.");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        fc_html(out, "<p class=\"aside\">%s</p>\n", json_string_value(json_array_get(notes, i)));
+                : "The simulation used approximations; --exact uses none.");
+    fc_html_asides(out, json_object_get(run, "notes"));
 }
 
 char *fc_html_title(const char *what, const json_t *run) {
@@ -251,7 +250,9 @@ void fc_html_runs(GString *out, const json_t *document) {
     const json_t *best = fc_best_run(runs);
     g_autofree char *title = fc_html_title("a run", best);
     g_autofree char *figure = fc_run_figure(best);
-    g_autoptr(GString) answer = g_string_new(json_array_size(runs) > 1 ? "The best run " : "The run ");
+    g_autofree char *ranking = json_array_size(runs) > 1 ? fc_ranking_answer(document, "run") : NULL;
+    g_autoptr(GString) answer = g_string_new(ranking);
+    g_string_append(answer, ranking ? " The run shown " : "The run ");
     g_string_append_printf(answer, "%s %s", json_object_get(best, "gflops") ? "reaches" : "takes", figure);
     if (fc_number_in(best, "peak_gflops") > 0)
         g_string_append_printf(answer, ", %.1f %% of the peak of %s",
@@ -262,7 +263,7 @@ void fc_html_runs(GString *out, const json_t *document) {
     fc_html_begin(out, title, answer->str);
     fc_html_run_facts(out, best);
     if (json_array_size(runs) > 1)
-        fc_html_table(out, fc_sweep_table(document));
+        fc_html_runs_table(out, fc_sweep_table(document), document);
     fc_html_run_details(out, best);
     fc_html_end(out);
 }

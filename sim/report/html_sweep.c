@@ -1,6 +1,7 @@
 /* A sweep on a page: curves along its longest axis, one for each combination of the others. */
 #include "job/result.h"
 #include "report/chart.h"
+#include "report/html_notes.h"
 #include "report/study_tables.h"
 
 #include <math.h>
@@ -43,7 +44,8 @@ static abscissa abscissa_of(const json_t *swept) {
     return made;
 }
 
-/* An array of {"name", "merit", "points": [{"x", "run"}]}; if there are too many, the best. */
+/* An array of {"name", "merit", "points": [{"x", "run"}]}; if there are too many, those of most merit first.
+ */
 static json_t *curves_of(const json_t *runs, const abscissa *along) {
     g_autoptr(json_t) by_name = json_object();
     json_t *curves = json_array();
@@ -104,8 +106,8 @@ static void draw_curves(GString *out, const json_t *runs, const abscissa *along,
         json_array_append(names, json_object_get(json_array_get(curves, i), "name"));
     fc_html(out, "<h2>%c%s by %s</h2>\n", g_ascii_toupper(*quantity), quantity + 1, along->key);
     if (json_array_size(curves) > FC_COLOURS)
-        fc_html(out, "<p class=\"aside\">The best %d of %zu curves.</p>\n", FC_COLOURS,
-                json_array_size(curves));
+        fc_html(out, "<p class=\"aside\">The %d of %zu curves that reach the %s.</p>\n", FC_COLOURS,
+                json_array_size(curves), type == FC_SECONDS ? "shortest times" : "highest rates");
     if (json_array_size(names) > 1)
         fc_legend(out, names);
     fc_chart chart = {out, along->axis, fc_axis_to(quantity, most, type), 62, 240};
@@ -138,8 +140,9 @@ void fc_html_sweep(GString *out, const json_t *document) {
     const json_t *best = fc_best_run(runs);
     const json_t *swept = longest_axis(json_object_get(document, "axes"));
     g_autofree char *title = fc_html_title("a sweep", best);
-    g_autofree char *answer = fc_sweep_answer(document);
+    g_autofree char *answer = fc_ranking_answer(document, "point");
     fc_html_begin(out, title, answer);
+    fc_html_asides(out, json_object_get(document, "notes"));
     if (best && swept) {
         abscissa along = abscissa_of(swept);
         if (json_object_get(best, "gflops"))
@@ -150,14 +153,17 @@ void fc_html_sweep(GString *out, const json_t *document) {
         json_decref(along.positions);
     }
     fc_html(out, "<h2>All points</h2>\n");
-    fc_html_table(out, fc_sweep_table(document));
+    fc_html_runs_table(out, fc_sweep_table(document), document);
     for (size_t i = 0; i < MIN(json_array_size(failures), MOST_FAILURES_SHOWN); i++) {
         g_autofree char *point = fc_words_text(json_object_get(json_array_get(failures, i), "point"));
         fc_html(out, "<p class=\"aside\">Failed with %s: %s</p>\n", point,
                 fc_text_in(json_array_get(failures, i), "error"));
     }
     if (best) {
-        fc_html(out, "<h2>The best point</h2>\n");
+        g_autofree char *point = fc_words_text(json_object_get(best, "point"));
+        bool alone = json_is_integer(json_object_get(json_object_get(document, "ranking"), "best"));
+        fc_html(out, "<h2>%s%s%s</h2>\n", alone ? "The best point" : "One point in full", *point ? ": " : "",
+                point);
         fc_html_run_facts(out, best);
         fc_html_run_details(out, best);
     }

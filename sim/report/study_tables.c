@@ -1,7 +1,7 @@
 #include "report/study_tables.h"
 
 #include "base/units.h"
-#include "job/result.h"
+#include "report/run_notes.h"
 
 enum { MOST_PATH_ROWS = 10, MOST_WAIT_ROWS = 6 };
 
@@ -88,10 +88,8 @@ static json_t *table_of(const json_t *points, const json_t *keys) {
         const char *key = NULL;
         const json_t *value = NULL;
         json_object_foreach((json_t *)keys, key, value) {
-            value = json_object_get(json_object_get(run, "point"), key);
-            value = value ? value : json_object_get(json_object_get(run, "settings"), key);
-            g_autofree char *text = value ? fc_value_text(value) : g_strdup(run ? "-" : key);
-            add_cell(row, text);
+            g_autofree char *text = fc_run_value(run, key);
+            add_cell(row, text ? text : run ? "-" : key);
         }
         for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
             fc_label figure =
@@ -105,46 +103,83 @@ static json_t *table_of(const json_t *points, const json_t *keys) {
     return table;
 }
 
-json_t *fc_sweep_table(const json_t *sweep) {
-    const json_t *axes = json_object_get(sweep, "axes");
-    const json_t *best = fc_best_run(json_object_get(sweep, "runs"));
-    g_autoptr(json_t) points = fc_sweep_points(sweep);
-    g_autoptr(json_t) keys = json_object();
+/* The swept keys, and then the other settings in which the runs differ. */
+static json_t *keys_of(const json_t *document) {
+    const json_t *axes = json_object_get(document, "axes");
+    json_t *keys = json_object();
+    json_object_update(keys, json_object_get(json_array_get(json_object_get(document, "runs"), 0), "point"));
     for (size_t i = 0; i < json_array_size(axes); i++)
         json_object_set_new(keys, fc_text_in(json_array_get(axes, i), "key"), json_null());
-    add_varying(keys, json_object_get(sweep, "runs"));
+    add_varying(keys, json_object_get(document, "runs"));
+    return keys;
+}
+
+json_t *fc_study_notes(const json_t *document, bool marked) {
+    g_autoptr(json_t) keys = keys_of(document);
+    return fc_notes_of_runs(json_object_get(document, "runs"), keys, marked);
+}
+
+/* For each run, the marks of its notes. */
+static json_t *marks_of(const json_t *document) {
+    g_autoptr(json_t) notes = fc_notes_of_runs(json_object_get(document, "runs"), NULL, true);
+    return json_incref(json_object_get(notes, "marks"));
+}
+
+static json_t *joined(const char *remark, const json_t *marks) {
+    const char *text = json_string_value(marks);
+    return json_sprintf("%s%s%s", remark, *remark && *text ? " " : "", text);
+}
+
+json_t *fc_sweep_table(const json_t *sweep) {
+    const json_t *ranking = json_object_get(sweep, "ranking");
+    const json_t *leaders = json_object_get(ranking, "leaders");
+    const char *lead = json_array_size(leaders) > 1                          ? "tied"
+                       : json_is_integer(json_object_get(ranking, "best"))   ? "best"
+                       : json_array_size(json_object_get(sweep, "runs")) > 1 ? "highest rate"
+                                                                             : "";
+    g_autoptr(json_t) points = fc_sweep_points(sweep);
+    g_autoptr(json_t) keys = keys_of(sweep);
+    g_autoptr(json_t) marks = marks_of(sweep);
     json_t *table = table_of(points, keys);
-    for (size_t i = 0; i < json_array_size(table); i++) {
-        const json_t *run = i > 0 ? json_array_get(points, i - 1) : NULL;
-        add_cell(json_array_get(table, i), fc_text_in(run, "error") ? "failed"
-                                           : run && run == best     ? "best"
-                                                                    : "");
+    add_cell(json_array_get(table, 0), "");
+    for (size_t i = 0, run = 0, passed = 0; i < json_array_size(points); i++) {
+        json_t *row = json_array_get(table, i + 1);
+        if (fc_text_in(json_array_get(points, i), "error")) {
+            add_cell(row, "failed");
+            continue;
+        }
+        const json_t *next = json_array_get(leaders, passed);
+        bool leads = next && (size_t)json_integer_value(next) == run;
+        passed += leads;
+        json_array_append_new(row, joined(leads ? lead : "", json_array_get(marks, run++)));
     }
     return table;
 }
 
-static json_t *remark_on(const json_t *run) {
+static json_t *remark_on(const json_t *run, const json_t *marks) {
     g_autoptr(GString) remark = g_string_new(NULL);
     if (json_is_true(json_object_get(run, "start")))
         g_string_append(remark, "; as given");
     if (json_is_true(json_object_get(run, "within_noise")))
-        g_string_append(remark, "; within noise of the best");
+        g_string_append(remark, "; tied with the first");
     if (json_array_size(json_object_get(run, "patches")) > 0)
         g_string_append(remark, "; patched HPL");
-    return json_string(remark->str + MIN(remark->len, 2));
+    return joined(remark->str + MIN(remark->len, 2), marks);
 }
 
 json_t *fc_tuning_table(const json_t *tuning) {
     const json_t *runs = json_object_get(tuning, "runs");
-    g_autoptr(json_t) keys = json_object();
-    add_varying(keys, runs);
+    g_autoptr(json_t) keys = keys_of(tuning);
+    g_autoptr(json_t) marks = marks_of(tuning);
     json_t *table = table_of(runs, keys);
     add_cell(json_array_get(table, 0), "behind");
     add_cell(json_array_get(table, 0), "");
     for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_array_append_new(json_array_get(table, i + 1),
-                              percent(fc_number_in(json_array_get(runs, i), "behind")));
-        json_array_append_new(json_array_get(table, i + 1), remark_on(json_array_get(runs, i)));
+        const json_t *run = json_array_get(runs, i);
+        json_t *row = json_array_get(table, i + 1);
+        add_cell(row,
+                 i > 0 ? fc_percentage(fc_number_in(run, "behind"), fc_number_in(run, "margin")).text : "-");
+        json_array_append_new(row, remark_on(run, json_array_get(marks, i)));
     }
     return table;
 }
@@ -183,89 +218,4 @@ json_t *fc_waits_table(const json_t *run) {
                              percent(fc_number_in(wait, "time_s") / fc_number_in(run, "time_s"))));
     }
     return table;
-}
-
-/* ---- Answers ---- */
-
-char *fc_sweep_answer(const json_t *sweep) {
-    const json_t *runs = json_object_get(sweep, "runs");
-    const json_t *best = fc_best_run(runs);
-    size_t failed = json_array_size(json_object_get(sweep, "failures"));
-    if (!best)
-        return g_strdup("Every point failed.");
-    g_autofree char *figure = fc_run_figure(best);
-    g_autofree char *point = fc_words_text(json_object_get(best, "point"));
-    GString *answer = g_string_new(NULL);
-    if (*point)
-        g_string_printf(answer, "The best of %s points is %s, with %s.",
-                        fc_thousands((int64_t)(json_array_size(runs) + failed)).text, figure, point);
-    else
-        g_string_printf(answer, "The only point gives %s.", figure);
-    if (failed > 0)
-        g_string_append_printf(answer, " %zu failed.", failed);
-    return g_string_free(answer, FALSE);
-}
-
-static void append_patches(GString *answer, const json_t *runs) {
-    const json_t *patches = json_object_get(json_array_get(runs, 0), "patches");
-    for (size_t i = 0; i < json_array_size(patches); i++)
-        g_string_append_printf(answer, "%s%s=%s", i == 0 ? " It needs an HPL that is patched for " : " and ",
-                               fc_text_in(json_array_get(patches, i), "key"),
-                               fc_text_in(json_array_get(patches, i), "value"));
-    for (size_t i = 1; json_array_size(patches) > 0 && i < json_array_size(runs); i++) {
-        if (json_array_size(json_object_get(json_array_get(runs, i), "patches")) == 0) {
-            g_autofree char *figure = fc_run_figure(json_array_get(runs, i));
-            g_string_append_printf(answer, "; the best for stock HPL gives %s", figure);
-            break;
-        }
-    }
-    g_string_append(answer, json_array_size(patches) > 0 ? "." : "");
-}
-
-char *fc_tuning_answer(const json_t *tuning) {
-    const json_t *runs = json_object_get(tuning, "runs");
-    const json_t *best = json_array_get(runs, 0);
-    g_autofree char *figure = fc_run_figure(best);
-    GString *answer = g_string_new(NULL);
-    g_string_printf(answer, "The %s of %d set-ups gives %s",
-                    g_str_equal(fc_text_in(tuning, "aim"), "speed") ? "fastest" : "most efficient",
-                    (int)fc_count_in(tuning, "screened"), figure);
-    if (json_object_get(best, "gflops_per_watt"))
-        g_string_append_printf(answer, " at %.3g Gflop/s a watt", fc_number_in(best, "gflops_per_watt"));
-    int tied = 0;
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        tied += json_is_true(json_object_get(run, "within_noise"));
-        if (json_is_true(json_object_get(run, "start")) && i == 0)
-            g_string_append(answer, ", and is the job as given");
-        else if (json_is_true(json_object_get(run, "start")))
-            g_string_append_printf(answer, ", %.1f %% better than the job as given",
-                                   100 / (1 - fc_number_in(run, "behind")) - 100);
-    }
-    g_string_append_c(answer, '.');
-    append_patches(answer, runs);
-    if (tied > 0)
-        g_string_append_printf(
-            answer, " %d other finalist%s differ%s from it by less than the noise of %.1f %%.", tied,
-            fc_plural(tied), tied == 1 ? "s" : "", 100 * fc_number_in(tuning, "noise"));
-    return g_string_free(answer, FALSE);
-}
-
-char *fc_path_answer(const json_t *run) {
-    const json_t *part = json_array_get(json_object_get(run, "critical_path"), 0);
-    const json_t *node = json_array_get(json_object_get(run, "critical_nodes"), 0);
-    const json_t *awaited = json_array_get(json_object_get(run, "awaited_nodes"), 0);
-    GString *answer = g_string_new(NULL);
-    if (part)
-        g_string_printf(answer,
-                        "The largest part of the critical path, %.0f %%, is '%s' on the ranks of kind [%s].",
-                        100 * fc_number_in(part, "time_s") / fc_number_in(run, "time_s"),
-                        fc_text_in(part, "activity"), fc_text_in(part, "kind"));
-    if (node && fc_count_in(run, "nodes") > 1)
-        g_string_append_printf(answer, " Node %d holds more of the path than any other, %.1f %%.",
-                               (int)fc_count_in(node, "node"), 100 * fc_number_in(node, "share"));
-    if (awaited && fc_count_in(run, "nodes") > 1)
-        g_string_append_printf(answer, " Node %d is waited for most: %.1f %% of all waiting for a late rank.",
-                               (int)fc_count_in(awaited, "node"), 100 * fc_number_in(awaited, "share"));
-    return g_string_free(answer, FALSE);
 }

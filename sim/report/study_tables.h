@@ -14,6 +14,9 @@ json_t *fc_waits_table(const json_t *run);
 json_t *fc_parts_table(const json_t *run, size_t most);
 json_t *fc_modules_table(const json_t *run);
 
+/* The notes of a document's runs, as run_notes.h sorts them. */
+json_t *fc_study_notes(const json_t *document, bool marked);
+
 /* "55.3 Tflop/s", or the time of a run that has no rate. */
 char *fc_run_figure(const json_t *run);
 
@@ -21,6 +24,8 @@ char *fc_run_figure(const json_t *run);
 char *fc_words_text(const json_t *values);
 
 /* The answer, in sentences. */
-char *fc_sweep_answer(const json_t *sweep);
+char *fc_ranking_answer(const json_t *document, const char *noun); /* "point" or "run" */
 char *fc_tuning_answer(const json_t *tuning);
+char *fc_passed_over_note(const json_t *tuning); /* NULL if nothing was */
+char *fc_noise_answer(const json_t *explanation);
 char *fc_path_answer(const json_t *run);

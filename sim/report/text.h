@@ -6,6 +6,7 @@
 
 /* Each appends to `out`. */
 void fc_text_run(GString *out, const json_t *run, const fc_workload *workload);
+void fc_text_batch(GString *out, const json_t *document, const fc_workload *workload); /* its leading run */
 void fc_text_sweep(GString *out, const json_t *sweep);
 void fc_text_tuning(GString *out, const json_t *tuning);
 void fc_text_explanation(GString *out, const json_t *explanation);

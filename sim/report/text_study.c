@@ -1,4 +1,5 @@
 /* Sweeps, tunings and explanations as text. */
+#include "job/result.h"
 #include "report/study_tables.h"
 #include "report/text.h"
 
@@ -35,31 +36,32 @@ void fc_text_parts(GString *out, const json_t *run) {
     g_string_truncate(out, out->len - 1);
 }
 
-static bool has_note(const json_t *run, const json_t *note) {
-    const json_t *notes = json_object_get(run, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (json_equal(json_array_get(notes, i), note))
-            return true;
-    return false;
+static void put_notes(GString *out, const json_t *document) {
+    g_autoptr(json_t) notes = fc_study_notes(document, true);
+    fc_text_items(out, "Note    ", json_object_get(document, "notes"));
+    fc_text_items(out, "Note    ", json_object_get(notes, "common"));
+    fc_text_items(out, "Note    ", json_object_get(notes, "partial"));
 }
 
-static void put_common_notes(GString *out, const json_t *runs) {
-    const json_t *notes = json_object_get(json_array_get(runs, 0), "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        size_t run = 1;
-        while (has_note(json_array_get(runs, run), json_array_get(notes, i)))
-            run++;
-        if (run == json_array_size(runs))
-            fc_text_wrap(out, "Note    ", json_string_value(json_array_get(notes, i)));
+void fc_text_batch(GString *out, const json_t *document, const fc_workload *workload) {
+    const json_t *runs = json_object_get(document, "runs");
+    if (json_array_size(runs) > 1) {
+        bool tied = json_array_size(json_object_get(json_object_get(document, "ranking"), "leaders")) > 1;
+        g_autofree char *answer = fc_ranking_answer(document, "run");
+        g_autofree char *lead = g_strconcat(answer, tied ? " One of them:" : " That run:", NULL);
+        fc_text_wrap(out, "", lead);
     }
+    fc_text_run(out, fc_best_run(runs), workload);
+    g_autoptr(json_t) notes = fc_study_notes(document, false);
+    fc_text_items(out, "Note    ", json_object_get(notes, "partial"));
 }
 
 void fc_text_sweep(GString *out, const json_t *sweep) {
     enum { MOST_FAILURES_SHOWN = 10 };
     fc_text_cells(out, fc_sweep_table(sweep), false);
-    g_autofree char *answer = fc_sweep_answer(sweep);
+    g_autofree char *answer = fc_ranking_answer(sweep, "point");
     fc_text_wrap(out, "", answer);
-    put_common_notes(out, json_object_get(sweep, "runs"));
+    put_notes(out, sweep);
     const json_t *failures = json_object_get(sweep, "failures");
     for (size_t i = 0; i < MIN(json_array_size(failures), MOST_FAILURES_SHOWN); i++) {
         g_autofree char *point = fc_words_text(json_object_get(json_array_get(failures, i), "point"));
@@ -76,24 +78,19 @@ void fc_text_tuning(GString *out, const json_t *tuning) {
     g_autofree char *answer = fc_tuning_answer(tuning);
     fc_text_wrap(out, "", answer);
     g_string_append_c(out, '\n');
-    fc_text_settings(out, json_object_get(best, "settings"), "  Settings  ");
+    g_autoptr(json_t) settings = json_copy(json_object_get(best, "settings"));
+    json_object_update(settings, json_object_get(best, "point"));
+    fc_text_settings(out, settings, "  Settings  ");
     fc_text_layout(out, best);
-    g_string_append(
-        out, "\nThe finalists, at the default level of detail, and the settings in which they differ:\n");
+    g_string_append(out, "\nThe finalists, and the settings in which they differ:\n");
     fc_text_cells(out, fc_tuning_table(tuning), false);
     fc_text_items(out, "Wrote   ", json_object_get(tuning, "written"));
-    const json_t *passed_over = json_object_get(tuning, "passed_over");
-    if (json_array_size(passed_over) > 0) {
-        g_autofree char *words = fc_words_text(json_array_get(passed_over, 0));
-        g_autofree char *text =
-            g_strdup_printf("Passed over as slow to simulate: %zu set-ups, such as %s. Give such "
-                            "values on the command line to start from them.",
-                            json_array_size(passed_over), words);
-        fc_text_wrap(out, "Note    ", text);
-    }
+    g_autofree char *passed_over = fc_passed_over_note(tuning);
+    if (passed_over)
+        fc_text_wrap(out, "Note    ", passed_over);
     if (fc_count_in(best, "accelerators") > 0)
         fc_text_wrap(out, "Note    ", "Accelerator ranks need a BLAS that hands DGEMM to the accelerator.");
-    fc_text_items(out, "Note    ", json_object_get(best, "notes"));
+    put_notes(out, tuning);
 }
 
 void fc_text_explanation(GString *out, const json_t *explanation) {
@@ -113,8 +110,8 @@ void fc_text_explanation(GString *out, const json_t *explanation) {
     fc_text_cells(out, fc_critical_path_table(run), true);
     fc_text_cells(out, fc_waits_table(run), true);
     fc_text_links(out, run);
-    g_string_append_printf(out,
-                           "\nNoise   another seed, or a small shift in timing, moves the time by %.2f %%\n",
-                           100 * fc_number_in(explanation, "noise"));
+    g_autofree char *noise = fc_noise_answer(explanation);
+    g_string_append_c(out, '\n');
+    fc_text_wrap(out, "Noise   ", noise);
     fc_text_items(out, "Note    ", json_object_get(run, "notes"));
 }

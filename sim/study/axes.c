@@ -144,12 +144,13 @@ static json_t *words_of(fc_order order, GError **error) {
 
 static bool add_dat_lists(fc_order order, json_t *words, GError **error) {
     g_autofree char *unmodelled = NULL;
-    g_autoptr(fc_config) dimensions = fc_hpl_dat_read(order.dat, &unmodelled, error);
+    g_autoptr(fc_config) dimensions =
+        fc_hpl_dat_lists(order.dat, order.words + (order.words[0] != NULL), &unmodelled, error);
     for (int i = 0; dimensions && i < fc_config_count(dimensions); i++) {
         const fc_config *dimension = fc_config_at(dimensions, i);
-        const char *key = fc_config_at(fc_config_at(dimension, 0), 0)->name;
-        if (fc_config_count(dimension) == 1 || json_object_get(words, key))
+        if (fc_config_count(dimension) == 1)
             continue;
+        const char *key = fc_config_at(fc_config_at(dimension, 0), 0)->name;
         g_autoptr(GString) word = g_string_new(key);
         for (int entry = 0; entry < fc_config_count(dimension); entry++)
             g_string_append_printf(word, "%c%s", entry == 0 ? '=' : ',',
@@ -219,4 +220,14 @@ fc_batch *fc_batch_at(fc_order order, const json_t *values, GError **error) {
     order.words = (char *const *)words->pdata;
     order.platform = json_object_get(values, "platform") ? NULL : order.platform;
     return fc_batch_open(order, 0, error);
+}
+
+/* The kernels of one point's plug-in must not stand in the way of the next one's. */
+const fc_workload *fc_hold_files_at(fc_order order, const json_t *values, GError **error) {
+    fc_batch *batch = fc_batch_at(order, values, error);
+    const fc_workload *workload = batch ? batch->workload : NULL;
+    if (batch)
+        fc_batch_free(batch);
+    fc_kernels_withdraw();
+    return workload;
 }

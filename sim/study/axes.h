@@ -11,5 +11,9 @@ json_t *fc_axes_read(fc_order order, bool as_product, GError **error);
 json_t *fc_axes_point(const json_t *axes, size_t index);
 size_t fc_axes_points(const json_t *axes);
 
+/* Opens the order at those values and lets go of it, which leaves its files held (base/held.h). Returns its
+ * workload, or NULL with an error. No other batch may be open. */
+const fc_workload *fc_hold_files_at(fc_order order, const json_t *values, GError **error);
+
 /* Opens the order's job or workload with those values in place of its words. */
 fc_batch *fc_batch_at(fc_order order, const json_t *values, GError **error);

@@ -3,5 +3,6 @@
 
 #include "job/result.h"
 
-/* The document of docs/output.md: one run with its critical path, and the ranked gains. */
-json_t *fc_explain(const fc_job *job, const fc_run_options *options, GError **error);
+/* The document of docs/output.md: one run with its critical path, and the ranked gains. No
+ * `workers` means one on each core. */
+json_t *fc_explain(const fc_job *job, const fc_run_options *options, int workers, GError **error);

@@ -55,6 +55,8 @@ json_t *fc_knobs_for(const fc_job *start, const json_t *axes) {
     g_autoptr(json_t) own = fc_axes_read((fc_order){words}, false, NULL);
     set_lists(knobs, own);
     json_array_clear(json_object_get(knobs, "grid"));
+    if (start->demand.flops == 0 && workload->size_key) /* a smaller problem would always take less time */
+        json_object_del(knobs, workload->size_key);
     if (fc_accelerated_nodes(start->platform) == 0 || start->accelerated == 0) {
         json_object_del(knobs, "split");
         json_object_del(knobs, "matrix");
@@ -87,12 +89,7 @@ static json_t *grid_near(double rows, int64_t ranks) {
 
 /* Flatter and taller grids; and where a policy can place them, half and twice the ranks. */
 static json_t *grids_near(const fc_job *job) {
-    int64_t ranks = 0;
-    for (size_t i = 0; i < json_array_size(job->layout); i++) {
-        const json_t *entry = json_array_get(job->layout, i);
-        ranks += fc_count_in(entry, "nodes") *
-                 (fc_count_in(entry, "cpu_ranks") + fc_count_in(entry, "accelerator_ranks"));
-    }
+    int64_t ranks = job->slots;
     g_autoptr(json_t) values = fc_job_settings_json(job);
     double rows = g_ascii_strtod(fc_text_in(values, "grid"), NULL);
     json_t *grids = json_pack("[o]", grid_near(rows * M_SQRT2, ranks));

@@ -5,6 +5,9 @@
 #include "base/statistics.h"
 #include "engine/engine.h"
 #include "model/kernel_cost.h"
+#include "study/seeds.h"
+
+#include <math.h>
 
 typedef struct {
     const fc_job *job;
@@ -25,13 +28,25 @@ static json_t *simulate_sample(const void *argument, int index, GError **error) 
         &job, &(fc_run_options){.exact = ordered->exact, .summary = true, .rank_speeds = speeds}, error);
 }
 
-static bool states_variation(const fc_platform *platform) {
+static bool states_drift(const fc_platform *platform) {
     for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
-        for (int slot = 0; fc_kernels[slot]; slot++)
-            if (type->drift > 0 || type->kernels[slot].variation > 0 ||
-                type->accelerator.kernels[FC_DGEMM_SLOT].variation > 0)
-                return true;
+        if (type->drift > 0)
+            return true;
     return false;
+}
+
+/* Few samples lie closer together than the runs that they stand for. So the interval is no narrower than the
+ * one in which Student's t expects a further run, if times are log-normal. */
+static json_t *interval_of(GArray *times) {
+    g_autoptr(GArray) logarithms = fc_samples_new();
+    double median_s = fc_median(times);
+    for (guint i = 0; i < times->len; i++)
+        fc_samples_add(logarithms, median_s > 0 ? log(g_array_index(times, double, i) / median_s) : 0);
+    fc_spread spread = fc_spread_of(logarithms);
+    double reach = fc_student(0.9, (int)times->len - 1) * spread.deviation * sqrt(1 + 1.0 / times->len);
+    return json_pack("{s:i, s:f, s:f, s:f}", "count", (int)times->len, "low_s",
+                     fmin(fc_quantile(times, 0.05), median_s * exp(spread.mean - reach)), "median_s",
+                     median_s, "high_s", fmax(fc_quantile(times, 0.95), median_s * exp(spread.mean + reach)));
 }
 
 bool fc_add_samples(json_t *run, const fc_job *job, const fc_run_options *options, int count,
@@ -46,11 +61,9 @@ bool fc_add_samples(json_t *run, const fc_job *job, const fc_run_options *option
         fc_samples_add(times, fc_number_in(json_array_get(results, i), "time_s"));
         json_array_append(each, json_object_get(json_array_get(results, i), "time_s"));
     }
-    json_object_set_new(run, "samples",
-                        json_pack("{s:i, s:f, s:f, s:f, s:o}", "count", count, "low_s",
-                                  fc_quantile(times, 0.05), "median_s", fc_median(times), "high_s",
-                                  fc_quantile(times, 0.95), "times_s", each));
-    if (!states_variation(job->platform))
+    json_object_set_new(run, "samples", interval_of(times));
+    json_object_set_new(json_object_get(run, "samples"), "times_s", each);
+    if (!fc_states_variation(job->platform) && !states_drift(job->platform))
         json_array_append_new(json_object_get(run, "notes"),
                               json_string("The platform states no variation and no drift, so the samples "
                                           "differ only in the workload's own random choices."));

@@ -1,6 +1,5 @@
 #include "study/store.h"
 
-#include "base/output.h"
 #include "workloads/workloads.h"
 
 #include <errno.h>
@@ -46,10 +45,12 @@ static void digest_tree(GChecksum *sum, const fc_config *config) {
 char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *settings, bool exact) {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *notes = json_dumps(job->notes, 0);
+    g_autofree char *overrides = json_dumps(job->platform->overrides, 0);
     digest_text(sum, store->program);
     digest_text(sum, fc_plugins_digest());
     digest_text(sum, exact ? "exact" : "default");
     digest_text(sum, notes);
+    digest_text(sum, overrides);
     digest_tree(sum, settings);
     digest_tree(sum, job->platform->figures);
     if (job->recording) {
@@ -73,18 +74,36 @@ bool fc_store_claim(const fc_store *store, const char *key, bool wait) {
            (errno != EACCES && errno != EAGAIN);
 }
 
-static char *path_of(const fc_store *store, const char *key) {
-    return g_strdup_printf("%s/%s.json", store->directory, key);
+static char *path_of(const fc_store *store, const char *key, int shift) {
+    return shift == 0 ? g_strdup_printf("%s/%s.json", store->directory, key)
+                      : g_strdup_printf("%s/%s.seed+%d", store->directory, key, shift);
 }
 
-json_t *fc_store_load(const fc_store *store, const char *key) {
-    g_autofree char *path = path_of(store, key);
-    g_autoptr(json_t) run = json_load_file(path, 0, NULL);
-    return json_object_get(run, "time_s") ? g_steal_pointer(&run) : NULL;
-}
-
-bool fc_store_save(const fc_store *store, const char *key, const json_t *run, GError **error) {
-    g_autofree char *path = path_of(store, key);
+/* It covers the entry's name too, so that one cannot pass for another. */
+static json_t *checksum_of(const char *path, const json_t *run) {
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *name = g_path_get_basename(path);
     g_autofree char *text = json_dumps(run, JSON_COMPACT);
-    return fc_text_write(path, text, error);
+    digest_text(sum, name);
+    digest_text(sum, text);
+    return json_string(g_checksum_get_string(sum));
+}
+
+json_t *fc_store_load(const fc_store *store, const char *key, int shift) {
+    g_autofree char *path = path_of(store, key, shift);
+    g_autoptr(json_t) entry = json_load_file(path, 0, NULL);
+    json_t *run = json_object_get(entry, "run");
+    g_autoptr(json_t) checksum = run ? checksum_of(path, run) : NULL;
+    return json_equal(checksum, json_object_get(entry, "checksum")) ? json_incref(run) : NULL;
+}
+
+bool fc_store_save(const fc_store *store, const char *key, int shift, const json_t *run, GError **error) {
+    g_autofree char *path = path_of(store, key, shift);
+    g_autoptr(json_t) entry = json_pack("{s:o, s:O}", "checksum", checksum_of(path, run), "run", run);
+    g_autofree char *text = json_dumps(entry, JSON_COMPACT);
+    g_autoptr(GError) cause = NULL;
+    return g_file_set_contents_full(path, text, -1,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666,
+                                    &cause) ||
+           fc_fail(error, "%s", cause->message);
 }

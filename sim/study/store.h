@@ -20,6 +20,6 @@ char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *se
 /* Makes the key this process's own until it ends. Without `wait`, false if another has it. */
 bool fc_store_claim(const fc_store *store, const char *key, bool wait);
 
-/* NULL if there is none. */
-json_t *fc_store_load(const fc_store *store, const char *key);
-bool fc_store_save(const fc_store *store, const char *key, const json_t *run, GError **error);
+/* The run with `shift` added to the job's seed. NULL if there is none, or if it is damaged. */
+json_t *fc_store_load(const fc_store *store, const char *key, int shift);
+bool fc_store_save(const fc_store *store, const char *key, int shift, const json_t *run, GError **error);

@@ -1,21 +1,27 @@
 #include "study/sweep.h"
 
 #include "base/child.h"
+#include "base/held.h"
 #include "engine/engine.h"
 #include "study/axes.h"
+#include "study/ranking.h"
+#include "study/seeds.h"
 #include "study/store.h"
+
+#include <float.h>
 
 typedef struct {
     const fc_sweep_request *request;
     const json_t *axes;
     fc_store store;
-    GArray *pending; /* the numbers of the points that this pass takes */
-    bool waits;      /* for points that other processes are at */
+    const fc_workload *workload;
+    const json_t *runs; /* of the finished sweep */
+    GArray *pending;    /* the numbers of the points that this pass takes */
+    bool waits;         /* for points that other processes are at */
 } sweep;
 
-/* {"run", "reused"}, or JSON's null if another process is at it. */
-static json_t *finish_point(const sweep *state, size_t index, GError **error) {
-    g_autoptr(json_t) values = fc_axes_point(state->axes, index);
+/* {"run", "reused"}; or JSON's null if another process is at it, or if seeds cannot change it. */
+static json_t *finish_point(const sweep *state, const json_t *values, int shift, GError **error) {
     g_autoptr(fc_batch) batch = fc_batch_at(state->request->order, values, error);
     g_autoptr(fc_config) settings = batch ? fc_batch_settings(batch, 0) : NULL;
     g_autoptr(fc_job) job = batch ? fc_batch_job_of(batch, settings, error) : NULL;
@@ -23,24 +29,42 @@ static json_t *finish_point(const sweep *state, size_t index, GError **error) {
         return NULL;
     bool exact = state->request->options.exact;
     g_autofree char *key = fc_store_key(&state->store, job, settings, exact);
-    if (!fc_store_claim(&state->store, key, state->waits))
+    if (shift > 0 ? !fc_seed_may_matter(job) : !fc_store_claim(&state->store, key, state->waits))
         return json_null();
-    g_autoptr(json_t) run = fc_store_load(&state->store, key);
+    g_autoptr(json_t) run = fc_store_load(&state->store, key, shift);
     bool reused = run != NULL;
     if (!reused)
-        run = fc_simulate(job, &(fc_run_options){.exact = exact, .summary = true}, error);
-    if (!run || (!reused && !fc_store_save(&state->store, key, run, error)))
+        run = fc_simulate_shifted(job, exact, shift, error);
+    if (!run || (!reused && !fc_store_save(&state->store, key, shift, run, error)))
         return NULL;
     return json_pack("{s:O, s:b}", "run", run, "reused", reused);
 }
 
 /* A point's failure is its outcome, and not the sweep's. */
+static json_t *failure_of(const GError *cause) {
+    return json_pack("{s:o, s:i}", "error", fc_json_text(cause->message), "status", cause->code);
+}
+
 static json_t *try_point(const void *argument, int position, GError **error) {
     const sweep *state = argument;
     g_autoptr(GError) cause = NULL;
-    json_t *outcome = finish_point(state, g_array_index(state->pending, size_t, position), &cause);
-    g_autofree char *message = cause ? g_utf8_make_valid(cause->message, -1) : NULL;
-    return cause ? json_pack("{s:s, s:i}", "error", message, "status", cause->code) : outcome;
+    g_autoptr(json_t) values = fc_axes_point(state->axes, g_array_index(state->pending, size_t, position));
+    json_t *outcome = finish_point(state, values, 0, &cause);
+    return cause ? failure_of(cause) : outcome;
+}
+
+/* Reads the files of every point before any is run. Returns the outcomes: null, or why a point cannot be
+ * opened. */
+static json_t *read_inputs(sweep *state) {
+    json_t *outcomes = json_array();
+    for (size_t index = 0, points = fc_axes_points(state->axes); index < points; index++) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(json_t) values = fc_axes_point(state->axes, index);
+        const fc_workload *workload = fc_hold_files_at(state->request->order, values, &cause);
+        state->workload = workload ? workload : state->workload;
+        json_array_append_new(outcomes, workload ? json_null() : failure_of(cause));
+    }
+    return outcomes;
 }
 
 /* Takes the points that have no outcome yet, starting at `first`. */
@@ -66,6 +90,49 @@ static json_t *swept_axes(const json_t *axes) {
     return swept;
 }
 
+static bool give_the_same(const json_t *run, const json_t *other) {
+    static const char *const figures[] = {"time_s", "gflops", "energy_j", "waiting_s", "utilisation"};
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        if (!G_APPROX_VALUE(fc_number_in(run, figures[i]), fc_number_in(other, figures[i]),
+                            1e-9 * fc_number_in(run, figures[i]) + DBL_MIN))
+            return false;
+    return true;
+}
+
+/* Whether any point differs from that with the axis's first value, which lies a multiple of `stride` before
+ * it. To make a point fail is an effect too. */
+static bool moves_anything(const json_t *outcomes, size_t values, size_t stride) {
+    bool compared = false;
+    for (size_t index = 0; index < json_array_size(outcomes); index++) {
+        size_t first = index - index / stride % values * stride;
+        const json_t *run = json_object_get(json_array_get(outcomes, index), "run");
+        const json_t *other = json_object_get(json_array_get(outcomes, first), "run");
+        if (!run != !other || !give_the_same(run, other))
+            return true;
+        compared = compared || run;
+    }
+    return !compared;
+}
+
+/* Adds the keys that move nothing, and a note on each. */
+static void add_idle_keys(json_t *document, const json_t *outcomes) {
+    const json_t *swept = json_object_get(document, "axes");
+    json_t *keys = json_array();
+    json_t *notes = json_array();
+    size_t stride = json_array_size(outcomes);
+    for (size_t i = 0; i < json_array_size(swept); i++) {
+        const char *key = fc_text_in(json_array_get(swept, i), "key");
+        size_t values = json_array_size(json_object_get(json_array_get(swept, i), "values"));
+        stride /= values;
+        if (moves_anything(outcomes, values, stride))
+            continue;
+        json_array_append_new(keys, json_string(key));
+        json_array_append_new(
+            notes, json_sprintf("%s has no effect here: all its values give the same result.", key));
+    }
+    json_object_update_new(document, json_pack("{s:o, s:o}", "no_effect", keys, "notes", notes));
+}
+
 static json_t *merge(const json_t *axes, const json_t *outcomes, int *reused) {
     json_t *swept = swept_axes(axes);
     json_t *runs = json_array();
@@ -79,15 +146,53 @@ static json_t *merge(const json_t *axes, const json_t *outcomes, int *reused) {
             json_object_set_new(outcome, "index", json_integer((json_int_t)index));
         json_array_append(run ? runs : failures, run ? run : outcome);
     }
-    return json_pack("{s:o, s:o, s:o}", "axes", swept, "runs", runs, "failures", failures);
+    json_t *document = json_pack("{s:o, s:o, s:o}", "axes", swept, "runs", runs, "failures", failures);
+    add_idle_keys(document, outcomes);
+    return document;
+}
+
+static json_t *values_of(const sweep *state, const json_t *run) {
+    json_t *values = fc_axes_point(state->axes, 0);
+    json_object_update(values, json_object_get(run, "point"));
+    return values;
+}
+
+static json_t *with_another_seed(const void *argument, int index, int shift, GError **error) {
+    const sweep *state = argument;
+    g_autoptr(json_t) values = values_of(state, json_array_get(state->runs, (size_t)index));
+    g_autoptr(json_t) outcome = finish_point(state, values, shift, error);
+    return json_incref(json_is_null(outcome) ? outcome : json_object_get(outcome, "run"));
+}
+
+/* A run that fails with another seed leaves the points as they are, and unranked. */
+static void rank(sweep *state, json_t *document) {
+    const json_t *runs = state->runs = json_object_get(document, "runs");
+    if (json_array_size(runs) < 2 || !fc_runs_compare(runs, state->workload)) {
+        fc_rank_runs(document, state->workload);
+        return;
+    }
+    g_auto(fc_seeds) seeds = {with_another_seed, state, fc_run_merit, state->request->workers,
+                              state->request->options.progress};
+    fc_seeds_begin(&seeds, runs);
+    int leader = 0;
+    for (const json_t *first = fc_best_run(runs); json_array_get(runs, (size_t)leader) != first;)
+        leader++;
+    g_autofree fc_gain *gains = g_new0(fc_gain, json_array_size(runs));
+    g_autoptr(GError) cause = NULL;
+    bool ranked = fc_seeds_rank(&seeds, leader, gains, &(fc_gain){0}, &cause);
+    fc_rank_by_gains(document, state->workload, gains);
+    if (ranked)
+        return;
+    json_object_update_new(json_object_get(document, "ranking"), json_pack("{s:[], s:n}", "leaders", "best"));
+    json_array_append_new(json_object_get(document, "notes"),
+                          json_sprintf("A run that was to show the noise failed: %s", cause->message));
 }
 
 static bool profile_best(const sweep *state, json_t *document, GError **error) {
     json_t *best = fc_best_run(json_object_get(document, "runs"));
     if (!best)
         return true;
-    g_autoptr(json_t) values = fc_axes_point(state->axes, 0);
-    json_object_update(values, json_object_get(best, "point"));
+    g_autoptr(json_t) values = values_of(state, best);
     g_autoptr(fc_batch) batch = fc_batch_at(state->request->order, values, error);
     g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
     json_t *again = job ? fc_simulate(job, &state->request->options, error) : NULL;
@@ -109,15 +214,14 @@ json_t *fc_sweep(const fc_sweep_request *request, int *reused, GError **error) {
     int copy = fc_launched_copy();
     int copies = fc_launched_copies();
     int workers = request->workers == 0 && copies > 1 ? 1 : request->workers;
+    fc_inputs_hold();
     g_autoptr(json_t) axes = fc_axes_read(request->order, true, error);
     g_auto(fc_store) store = {0};
     if (!axes || !fc_store_open(&store, request->directory, error))
         return NULL;
     sweep state = {request, axes, store};
     size_t points = fc_axes_points(axes);
-    g_autoptr(json_t) outcomes = json_array();
-    for (size_t i = 0; i < points; i++)
-        json_array_append_new(outcomes, json_null());
+    g_autoptr(json_t) outcomes = read_inputs(&state);
     if (!make_pass(&state, outcomes, points * (size_t)copy / (size_t)MAX(copies, 1), workers, error))
         return NULL;
     if (copy > 0 && copies > 1)
@@ -126,8 +230,9 @@ json_t *fc_sweep(const fc_sweep_request *request, int *reused, GError **error) {
     g_autoptr(json_t) document =
         make_pass(&state, outcomes, 0, workers, error) ? merge(axes, outcomes, reused) : NULL;
     *reused = copies > 1 ? 0 : *reused;
-    return document && check_any_valid(document, error) &&
-                   (!request->options.profile || profile_best(&state, document, error))
-               ? g_steal_pointer(&document)
-               : NULL;
+    if (!document || !check_any_valid(document, error))
+        return NULL;
+    rank(&state, document);
+    return !request->options.profile || profile_best(&state, document, error) ? g_steal_pointer(&document)
+                                                                              : NULL;
 }

@@ -8,7 +8,7 @@ typedef struct {
     fc_order order;
     const char *directory;  /* of finished points; NULL for the user's cache */
     int workers;            /* 0 for one on each core, or one in each copy that a launcher started */
-    fc_run_options options; /* with `profile`, the best point is run again to get one */
+    fc_run_options options; /* with `profile`, the leading point is run again to get one */
 } fc_sweep_request;
 
 /* The document of docs/output.md. In a copy that a launcher started, other than the first, JSON's null.

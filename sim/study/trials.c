@@ -16,10 +16,11 @@ static void trial_free(void *memory) {
     g_free(trial);
 }
 
-fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, fc_progress *progress) {
+fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, int workers, fc_progress *progress) {
     return (fc_trials){order,
                        aim,
                        budget,
+                       workers,
                        {.coarse = true, .progress = progress},
                        g_ptr_array_new_with_free_func(trial_free),
                        json_array(),
@@ -52,9 +53,22 @@ static bool size_by_memory(const fc_batch *batch, fc_config *settings, GError **
     return true;
 }
 
+json_t *fc_trial_settings(const fc_trial *trial) {
+    json_t *values = fc_job_settings_json(trial->job);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(trial->choice, key, value) {
+        const fc_setting *common = fc_setting_named(fc_job_settings, key);
+        if (!json_object_get(values, key) && !(common && common->type != FC_OTHER))
+            json_object_set(values, key, value);
+    }
+    return values;
+}
+
 /* Policies that arrive at the same layout run the same. */
-static char *identity_of(const fc_job *job) {
-    g_autoptr(json_t) values = fc_job_settings_json(job);
+static char *identity_of(const fc_trial *trial) {
+    const fc_job *job = trial->job;
+    g_autoptr(json_t) values = fc_trial_settings(trial);
     if (job->balance != FC_BALANCE_WEIGHTED)
         json_object_del(values, "balance");
     json_object_set(values, "layout", job->layout);
@@ -75,13 +89,25 @@ static bool is_too_slow(const fc_trials *trials, const fc_job *job) {
            job->demand.events_a_step > most_times_others * most;
 }
 
-fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error) {
+/* It has no job if the choice is not a valid one. */
+static fc_trial *trial_new(const fc_trials *trials, const json_t *choice, GError **error) {
     fc_trial *trial = g_new(fc_trial, 1);
     *trial = (fc_trial){json_deep_copy(choice), fc_batch_at(trials->order, choice, error)};
     g_autoptr(fc_config) settings = trial->batch ? fc_batch_settings(trial->batch, 0) : NULL;
     if (settings && size_by_memory(trial->batch, settings, error))
         trial->job = fc_batch_job_of(trial->batch, settings, error);
-    g_autofree char *identity = trial->job ? identity_of(trial->job) : NULL;
+    return trial;
+}
+
+char *fc_trials_refusal(const fc_trials *trials, const json_t *choice) {
+    g_autoptr(GError) error = NULL;
+    trial_free(trial_new(trials, choice, &error));
+    return error ? g_utf8_make_valid(error->message, -1) : NULL;
+}
+
+fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error) {
+    fc_trial *trial = trial_new(trials, choice, error);
+    g_autofree char *identity = trial->job ? identity_of(trial) : NULL;
     fc_trial *known = identity ? g_hash_table_lookup(trials->known, identity) : NULL;
     bool slow = identity && !known && is_too_slow(trials, trial->job);
     if (slow)
@@ -105,23 +131,25 @@ static json_t *simulate_trial(const void *argument, int index, GError **error) {
     return fc_simulate(((const fc_trial *)ordered->trials->pdata[index])->job, &ordered->options, error);
 }
 
-static double score_of(const json_t *run, fc_aim aim) {
-    if (aim == FC_AIM_SPEED)
-        return fc_run_merit(run);
+static double efficiency_of(const json_t *run) {
     return json_object_get(run, "energy_j") ? fc_run_merit(run) / fc_number_in(run, "power_w") : 0;
+}
+
+fc_score *fc_score_for(fc_aim aim) {
+    return aim == FC_AIM_SPEED ? fc_run_merit : efficiency_of;
 }
 
 bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_options options,
                         GError **error) {
     options.progress = NULL;
-    g_autoptr(json_t) runs =
-        fc_run_in_children(simulate_trial, &(order){some, options}, (int)some->len, 0, NULL, error);
+    g_autoptr(json_t) runs = fc_run_in_children(simulate_trial, &(order){some, options}, (int)some->len,
+                                                trials->workers, NULL, error);
     for (guint i = 0; runs && i < some->len; i++) {
         fc_trial *trial = some->pdata[i];
         double screened = trial->score;
         json_decref(trial->run);
         trial->run = json_incref(json_array_get(runs, i));
-        trial->score = score_of(trial->run, trials->aim);
+        trial->score = fc_score_for(trials->aim)(trial->run);
         if (screened > 0 && trial->score > 0)
             json_object_set_new(trial->run, "screening_error", json_real(screened / trial->score - 1));
     }

@@ -3,6 +3,7 @@
 
 #include "batch/batch.h"
 #include "job/result.h"
+#include "study/gain.h"
 
 typedef enum { FC_AIM_SPEED, FC_AIM_EFFICIENCY } fc_aim;
 
@@ -17,14 +18,14 @@ typedef struct {
 typedef struct {
     fc_order order;
     fc_aim aim;
-    int budget;
+    int budget, workers;
     fc_run_options options;
     GPtrArray *all;      /* of fc_trial, in the order tried */
     json_t *passed_over; /* the choices that would have taken too long to screen */
     GHashTable *known;   /* the same, by what they run */
 } fc_trials;
 
-fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, fc_progress *progress);
+fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, int workers, fc_progress *progress);
 void fc_trials_clear(fc_trials *trials);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_trials, fc_trials_clear)
 
@@ -32,9 +33,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_trials, fc_trials_clear)
  * for the largest that takes that share of the memory. NULL, with an error, if it is not a valid job. */
 fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error);
 
+/* Why a choice is not a valid job; NULL if it is one. */
+char *fc_trials_refusal(const fc_trials *trials, const json_t *choice);
+
 /* Adds the valid ones of an array of choices, as far as the budget goes, and screens all that are new. */
 bool fc_trials_screen(fc_trials *trials, const json_t *choices, GError **error);
 
-/* Simulates some of them, on all cores, and replaces their runs and scores. */
+/* Its job's settings, and those of its choice that are not among them, such as a platform's figures. */
+json_t *fc_trial_settings(const fc_trial *trial);
+
+fc_score *fc_score_for(fc_aim aim);
+
+/* Simulates some of them, and replaces their runs and scores. */
 bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_options options,
                         GError **error);

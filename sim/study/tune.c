@@ -1,21 +1,18 @@
 /* A coordinate search: one knob at a time is turned from the best set-up so far, until none helps. */
 #include "study/tune.h"
 
+#include "base/held.h"
 #include "study/axes.h"
 #include "study/hpl_files.h"
 #include "study/knobs.h"
-#include "study/samples.h"
+#include "study/listed.h"
+#include "study/seeds.h"
 #include "workloads/workloads.h"
 
 #include <math.h>
 
-enum { NOISE_SAMPLES = 2 };
-
 /* A smaller gain is not worth leaving a set-up for. */
 static const double least_gain = 1.001;
-
-/* The usual error of the default level of detail; see docs/detail.md. */
-static const double detail_error = 0.005;
 
 static bool needs_patch(const fc_trial *trial) {
     g_autoptr(json_t) patches = fc_hpl_patches(trial->job);
@@ -102,19 +99,22 @@ static bool same_grid(const fc_trial *one, const fc_trial *other) {
                      fc_text_in(json_object_get(other->run, "settings"), "grid")) == 0;
 }
 
-/* The start, the best for stock HPL, the best, and the best on another grid, since screening errs differently
- * on each. Where they tie, they stay in that order. */
+/* The start, the leader for stock HPL, the leader, the leader on another grid, since screening errs
+ * differently on each, and the runner-up, which shows whether the leader stands alone. Where they tie, they
+ * stay in that order. */
 static GPtrArray *finalists_of(const fc_trials *trials) {
     fc_trial *leader = leader_of(trials->all, false);
-    g_autoptr(GPtrArray) rivals = g_ptr_array_new();
-    for (guint i = 0; i < trials->all->len; i++)
-        if (!same_grid(trials->all->pdata[i], leader))
-            g_ptr_array_add(rivals, trials->all->pdata[i]);
-    for (guint i = 0, other_grids = rivals->len; other_grids == 0 && i < trials->all->len; i++)
-        if (((fc_trial *)trials->all->pdata[i])->score != leader->score)
-            g_ptr_array_add(rivals, trials->all->pdata[i]);
+    fc_trial *runner_up = NULL;
+    g_autoptr(GPtrArray) other_grids = g_ptr_array_new();
+    for (guint i = 0; i < trials->all->len; i++) {
+        fc_trial *trial = trials->all->pdata[i];
+        if (!same_grid(trial, leader))
+            g_ptr_array_add(other_grids, trial);
+        if (trial != leader && (!runner_up || trial->score > runner_up->score))
+            runner_up = trial;
+    }
     fc_trial *const chosen[] = {trials->all->pdata[0], leader_of(trials->all, true), leader,
-                                leader_of(rivals, false)};
+                                leader_of(other_grids, false), runner_up};
     GPtrArray *finalists = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(chosen); i++)
         if (chosen[i] && !g_ptr_array_find(finalists, chosen[i], NULL))
@@ -122,33 +122,53 @@ static GPtrArray *finalists_of(const fc_trials *trials) {
     return finalists;
 }
 
-/* The range of the best one's times over seeds and the platform's drift, against its time; negative on an
- * error. */
-static double noise_of(const fc_trial *best, const fc_run_options *options, GError **error) {
-    g_autoptr(json_t) sampled = json_pack("{s:[]}", "notes");
-    if (!fc_add_samples(sampled, best->job, &(fc_run_options){.exact = options->exact}, NOISE_SAMPLES, error))
-        return -1;
-    const json_t *times = json_object_get(json_object_get(sampled, "samples"), "times_s");
-    double least_s = fc_number_in(best->run, "time_s");
-    double most_s = least_s;
-    for (size_t i = 0; i < json_array_size(times); i++) {
-        least_s = fmin(least_s, json_number_value(json_array_get(times, i)));
-        most_s = fmax(most_s, json_number_value(json_array_get(times, i)));
-    }
-    return fmax(least_s > 0 ? most_s / least_s - 1 : 0,
-                json_is_true(json_object_get(best->run, "exact")) ? 0 : detail_error);
+typedef struct {
+    const GPtrArray *finalists;
+    bool exact;
+} final;
+
+static json_t *with_another_seed(const void *argument, int index, int shift, GError **error) {
+    const final *held = argument;
+    return fc_simulate_shifted(((const fc_trial *)held->finalists->pdata[index])->job, held->exact, shift,
+                               error);
 }
 
-static json_t *runs_of(const fc_trials *trials, const GPtrArray *finalists, double noise) {
-    const fc_trial *best = finalists->pdata[0];
+/* Sorts the finalists, and says in their runs how far each is behind the first. That is the one with the
+ * highest score, unless more seeds clearly prefer another. */
+static bool judge(const fc_tune_request *request, GPtrArray *finalists, fc_gain *noise, GError **error) {
+    g_ptr_array_sort(finalists, best_first);
+    g_autoptr(json_t) runs = json_array();
+    for (guint i = 0; i < finalists->len; i++)
+        json_array_append(runs, ((fc_trial *)finalists->pdata[i])->run);
+    g_auto(fc_seeds) seeds = {with_another_seed, &(final){finalists, request->options.exact},
+                              fc_score_for(request->aim), request->workers};
+    fc_seeds_begin(&seeds, runs);
+    g_autofree fc_gain *gains = g_new(fc_gain, finalists->len);
+    if (!fc_seeds_rank(&seeds, 0, gains, noise, error))
+        return false;
+    guint first = 0;
+    for (guint i = 1; i < finalists->len; i++)
+        first = fc_gain_is_clear(gains[i]) && gains[i].gain > gains[first].gain ? i : first;
+    if ((first > 0 && !fc_seeds_rank(&seeds, (int)first, gains, noise, error)) ||
+        !fc_seeds_noise(&seeds, (int)first, fc_run_error(json_array_get(runs, first)), noise, error))
+        return false;
+    for (guint i = 0; i < finalists->len; i++)
+        json_object_update_new(json_array_get(runs, i),
+                               json_pack("{s:f, s:f, s:i, s:b}", "behind", 0 - gains[i].gain, "margin",
+                                         i == first ? 0 : gains[i].margin, "seeds", gains[i].seeds,
+                                         "within_noise",
+                                         i != first && (gains[i].gain > 0 || !fc_gain_is_clear(gains[i]))));
+    g_ptr_array_insert(finalists, 0, g_ptr_array_steal_index(finalists, first));
+    return true;
+}
+
+static json_t *runs_of(const fc_trials *trials, const GPtrArray *finalists, const json_t *axes) {
     json_t *runs = json_array();
     for (guint i = 0; i < finalists->len; i++) {
         const fc_trial *trial = finalists->pdata[i];
-        double behind = best->score > 0 ? 1 - trial->score / best->score : 0;
-        json_object_update_new(trial->run,
-                               json_pack("{s:b, s:f, s:b, s:o}", "start", trial == trials->all->pdata[0],
-                                         "behind", behind, "within_noise", i > 0 && behind <= noise,
-                                         "patches", fc_hpl_patches(trial->job)));
+        json_object_update_new(
+            trial->run, json_pack("{s:b, s:o, s:o}", "start", trial == trials->all->pdata[0], "patches",
+                                  fc_hpl_patches(trial->job), "point", fc_listed_values(trial, axes)));
         fc_drop_profile(i > 0 ? trial->run : NULL);
         json_array_append(runs, trial->run);
     }
@@ -175,25 +195,31 @@ static bool check_request(const fc_tune_request *request, const fc_job *start, G
 }
 
 json_t *fc_tune(const fc_tune_request *request, GError **error) {
-    g_auto(fc_trials) trials =
-        fc_trials_new(request->order, request->aim, request->budget, request->options.progress);
+    g_auto(fc_trials) trials = fc_trials_new(request->order, request->aim, request->budget, request->workers,
+                                             request->options.progress);
+    fc_inputs_hold();
     g_autoptr(json_t) axes = fc_axes_read(request->order, false, error);
     g_autoptr(json_t) given = axes ? fc_axes_point(axes, 0) : NULL;
-    const fc_trial *start = given ? fc_trials_add(&trials, given, error) : NULL;
+    const fc_trial *start = given && fc_hold_listed_files(request->order, axes, error)
+                                ? fc_trials_add(&trials, given, error)
+                                : NULL;
     if (!start || !check_request(request, start->job, error))
         return NULL;
     g_autoptr(json_t) knobs = fc_knobs_for(start->job, axes);
-    if (!search(&trials, knobs, error) || !search_stock(&trials, knobs, given, error))
+    if (!search(&trials, knobs, error) || !search_stock(&trials, knobs, given, error) ||
+        !fc_check_one_problem(&trials, error))
         return NULL;
     g_autoptr(GPtrArray) finalists = finalists_of(&trials);
-    if (!fc_trials_simulate(&trials, finalists, request->options, error))
-        return NULL;
-    g_ptr_array_sort(finalists, best_first);
-    double noise = noise_of(finalists->pdata[0], &request->options, error);
     g_autoptr(json_t) written = json_array();
-    if (noise < 0 || (request->emit && !emit(request->emit, finalists, written, error)))
+    fc_gain noise;
+    if (!fc_trials_simulate(&trials, finalists, request->options, error) ||
+        !judge(request, finalists, &noise, error) ||
+        (request->emit && !emit(request->emit, finalists, written, error)))
         return NULL;
-    return json_pack("{s:o, s:s, s:i, s:f, s:O, s:O}", "runs", runs_of(&trials, finalists, noise), "aim",
-                     request->aim == FC_AIM_SPEED ? "speed" : "efficiency", "screened", (int)trials.all->len,
-                     "noise", noise, "passed_over", trials.passed_over, "written", written);
+    double approximations = fc_run_error(((const fc_trial *)finalists->pdata[0])->run);
+    return json_pack("{s:o, s:s, s:i, s:f, s:i, s:O, s:O, s:o}", "runs", runs_of(&trials, finalists, axes),
+                     "aim", request->aim == FC_AIM_SPEED ? "speed" : "efficiency", "screened",
+                     (int)trials.all->len, "noise", fmax(noise.margin, approximations), "seeds", noise.seeds,
+                     "passed_over", trials.passed_over, "written", written, "notes",
+                     fc_untried_notes(&trials, axes));
 }

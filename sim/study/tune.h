@@ -7,6 +7,7 @@ typedef struct {
     fc_order order;
     fc_aim aim;
     int budget;             /* of set-ups to screen */
+    int workers;            /* 0 for one on each core */
     const char *emit;       /* a directory for HPL's files, or NULL */
     fc_run_options options; /* for the finalists */
 } fc_tune_request;

@@ -1,0 +1,208 @@
+/* Seeds come in two rounds. The first may end the matter only at a confidence of 99 %, and the second has
+ * 96 %, so that the two together miss in at most 5 % of studies. */
+#include "study/seeds.h"
+
+#include "base/child.h"
+#include "base/statistics.h"
+#include "engine/engine.h"
+#include "workloads/workloads.h"
+
+#include <math.h>
+
+enum { FEW = 3, MANY = 8 };
+
+/* A margin that is not worth more runs. */
+static const double narrow = 0.001;
+
+static double student_for(int seeds) {
+    return fc_student(seeds == FEW ? 0.99 : 0.96, seeds - 1);
+}
+
+bool fc_states_variation(const fc_platform *platform) {
+    for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
+        for (int slot = 0; fc_kernels[slot]; slot++)
+            if (type->kernels[slot].variation > 0 || type->accelerator.kernels[slot].variation > 0)
+                return true;
+    return false;
+}
+
+bool fc_seed_may_matter(const fc_job *job) {
+    return fc_may_use_seed(job->workload) || fc_states_variation(job->platform);
+}
+
+json_t *fc_simulate_shifted(const fc_job *job, bool exact, int shift, GError **error) {
+    if (shift > 0 && !fc_seed_may_matter(job))
+        return json_null();
+    fc_job shifted = *job;
+    shifted.seed += shift;
+    json_t *run = fc_simulate(&shifted, &(fc_run_options){.exact = exact, .summary = true}, error);
+    if (!run && shift > 0)
+        g_prefix_error(error, "with seed=%" G_GINT64_FORMAT ": ", shifted.seed);
+    return run;
+}
+
+/* ---- Running them ---- */
+
+void fc_seeds_begin(fc_seeds *seeds, const json_t *runs) {
+    seeds->runs = json_array();
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        json_array_append_new(seeds->runs, json_pack("[O]", json_array_get(runs, i)));
+}
+
+void fc_seeds_clear(fc_seeds *seeds) {
+    json_decref(seeds->runs);
+}
+
+static json_t *runs_of(const fc_seeds *seeds, int index) {
+    return json_array_get(seeds->runs, (size_t)index);
+}
+
+static json_t *run_of(const fc_seeds *seeds, int index, int shift) {
+    return json_array_get(runs_of(seeds, index), (size_t)shift);
+}
+
+/* Whether the first round has shown that seeds change nothing, not even a wait off the critical path. */
+static bool is_fixed(const fc_seeds *seeds, int index) {
+    for (int shift = 1; shift < FEW; shift++)
+        for (const char *const *key = (const char *const[]){"time_s", "breakdown_s", NULL}; *key; key++)
+            if (!json_equal(json_object_get(run_of(seeds, index, 0), *key),
+                            json_object_get(run_of(seeds, index, shift), *key)))
+                return false;
+    return true;
+}
+
+typedef struct {
+    int index, shift;
+} lack;
+
+typedef struct {
+    const fc_seeds *seeds;
+    const GArray *lacks;
+} order;
+
+static json_t *fill_lack(const void *argument, int position, GError **error) {
+    const order *ordered = argument;
+    lack wanted = g_array_index(ordered->lacks, lack, position);
+    return ordered->seeds->task(ordered->seeds->argument, wanted.index, wanted.shift, error);
+}
+
+static void list_lacks(const fc_seeds *seeds, int index, int count, GArray *lacks) {
+    for (int shift = (int)json_array_size(runs_of(seeds, index)); shift < count; shift++) {
+        if (is_fixed(seeds, index))
+            json_array_append(runs_of(seeds, index), run_of(seeds, index, 0));
+        else
+            g_array_append_vals(lacks, &(lack){index, shift}, 1);
+    }
+}
+
+/* Brings the reference, and the cases if there are any, up to so many seeds. */
+static bool extend(fc_seeds *seeds, int reference, const GArray *cases, int count, GError **error) {
+    g_autoptr(GArray) lacks = g_array_new(FALSE, FALSE, sizeof(lack));
+    list_lacks(seeds, reference, count, lacks);
+    for (guint i = 0; cases && i < cases->len; i++)
+        list_lacks(seeds, g_array_index(cases, int, i), count, lacks);
+    g_autoptr(json_t) made = fc_run_in_children(fill_lack, &(order){seeds, lacks}, (int)lacks->len,
+                                                seeds->workers, seeds->progress, error);
+    for (guint i = 0; made && i < lacks->len; i++) {
+        int index = g_array_index(lacks, lack, i).index;
+        json_t *run = json_array_get(made, i);
+        json_array_append(runs_of(seeds, index), json_is_null(run) ? run_of(seeds, index, 0) : run);
+    }
+    return made != NULL;
+}
+
+/* ---- Judging them ---- */
+
+/* The logarithms of a case's scores over those of the reference: with the same seed, or with its own. */
+static fc_spread log_ratios(const fc_seeds *seeds, int reference, int index, int count, bool paired) {
+    g_autoptr(GArray) ratios = fc_samples_new();
+    for (int shift = 0; shift < count; shift++)
+        fc_samples_add(ratios, log1p(fc_gain_between(run_of(seeds, reference, paired ? shift : 0),
+                                                     run_of(seeds, index, shift), seeds->score, 0)
+                                         .gain));
+    return fc_spread_of(ratios);
+}
+
+bool fc_seeds_noise(fc_seeds *seeds, int index, double enough, fc_gain *noise, GError **error) {
+    for (int count = FEW;; count = MANY) {
+        if (!extend(seeds, index, NULL, count, error))
+            return false;
+        /* Two seeds differ by sqrt(2) standard deviations. */
+        double apart = student_for(count) * M_SQRT2 * log_ratios(seeds, index, index, count, false).deviation;
+        *noise = (fc_gain){0, expm1(apart), is_fixed(seeds, index) ? 1 : count};
+        if (count == MANY || noise->margin <= fmax(enough, narrow))
+            return true;
+    }
+}
+
+/* Returns whether more seeds would tell little more. */
+static bool judge_pair(const fc_seeds *seeds, int reference, int index, int count, fc_gain *gain) {
+    fc_spread spread = log_ratios(seeds, reference, index, count, true);
+    double of_seeds = expm1(student_for(count) * spread.deviation / sqrt(count));
+    double of_approximations =
+        hypot(fc_run_error(run_of(seeds, reference, 0)), fc_run_error(run_of(seeds, index, 0)));
+    *gain = (fc_gain){expm1(spread.mean), exp(spread.mean) * hypot(of_seeds, of_approximations),
+                      is_fixed(seeds, reference) && is_fixed(seeds, index) ? 1 : count};
+    return of_seeds <= fmax(fmax(narrow, of_approximations), fabs(spread.mean) / 20);
+}
+
+bool fc_seeds_pair(fc_seeds *seeds, int reference, const GArray *cases, fc_gain *gains, GError **error) {
+    g_autoptr(GArray) open = g_array_copy((GArray *)cases);
+    for (int count = FEW; open->len > 0 && count <= MANY; count += MANY - FEW) {
+        if (!extend(seeds, reference, open, count, error))
+            return false;
+        for (guint i = open->len; i-- > 0;) {
+            int index = g_array_index(open, int, i);
+            if (judge_pair(seeds, reference, index, count, &gains[index]))
+                g_array_remove_index(open, i);
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    double behind;
+    int index;
+} rival;
+
+/* The nearest first. */
+static GArray *rivals_of(const fc_seeds *seeds, int leader) {
+    GArray *rivals = g_array_new(FALSE, FALSE, sizeof(rival));
+    for (int i = 0; i < (int)json_array_size(seeds->runs); i++) {
+        fc_gain gain = fc_gain_between(run_of(seeds, leader, 0), run_of(seeds, i, 0), seeds->score, 0);
+        g_array_append_vals(rivals, &(rival){-gain.gain, i}, i != leader);
+    }
+    g_array_sort(rivals, fc_by_leading_double);
+    return rivals;
+}
+
+/* A rival may be noisier than the leader, so a near one is in doubt even if the leader is quiet. Once one has
+ * tied, those behind it are judged by the leader's noise alone. */
+bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, fc_gain *noise, GError **error) {
+    enum { AT_A_TIME = 4 };
+    const double near = 0.05;
+    const json_t *first = run_of(seeds, leader, 0);
+    g_autoptr(GArray) rivals = rivals_of(seeds, leader);
+    double lead = rivals->len > 0 ? g_array_index(rivals, rival, 0).behind : 0;
+    if (!fc_seeds_noise(seeds, leader, fmax(lead / 2, fc_run_error(first)), noise, error))
+        return false;
+    for (int i = 0; i < (int)json_array_size(seeds->runs); i++)
+        gains[i] = fc_gain_between(first, run_of(seeds, i, 0), seeds->score, noise->margin);
+    bool tied = false;
+    for (guint start = 0; !tied && start < rivals->len; start += AT_A_TIME) {
+        guint end = MIN(start + AT_A_TIME, rivals->len);
+        g_autoptr(GArray) doubted = g_array_new(FALSE, FALSE, sizeof(int));
+        for (guint i = start; i < end; i++) {
+            int index = g_array_index(rivals, rival, i).index;
+            bool may_part =
+                fc_gain_is_clear(fc_gain_between(first, run_of(seeds, index, 0), seeds->score, 0));
+            if (may_part && (!fc_gain_is_clear(gains[index]) || (start == 0 && -gains[index].gain < near)))
+                g_array_append_val(doubted, index);
+        }
+        if (!fc_seeds_pair(seeds, leader, doubted, gains, error))
+            return false;
+        for (guint i = start; i < end; i++)
+            tied = tied || !fc_gain_is_clear(gains[g_array_index(rivals, rival, i).index]);
+    }
+    return true;
+}
