@@ -115,9 +115,8 @@ Test(load, samples_give_an_interval_that_follows_the_drift) {
     const char *job = "halo -p example grid=1x1 steps=1 platform.nodes.plain.drift=0.05";
     const json_t *run = simulated(format("%s --samples 200", job));
     const json_t *samples = json_object_get(run, "samples");
-    assert_close(fc_number_in(run, "time_s"), simulated_time(job), 0);
-    assert_close((fc_number_in(samples, "high_s") - fc_number_in(samples, "low_s")) /
-                     fc_number_in(run, "time_s"),
+    assert_close(number_at(run, "time_s"), simulated_time(job), 0);
+    assert_close((number_at(samples, "high_s") - number_at(samples, "low_s")) / number_at(run, "time_s"),
                  2 * 1.645 * 0.05, 0.2);
     cr_assert(json_equal(simulated(format("%s --samples 5", job)), simulated(format("%s --samples 5", job))));
     assert_contains(flopcast("run halo -p example --samples 2").out, "states no variation");

@@ -225,7 +225,7 @@ typedef struct {
 static const node_resource node_resources[] = {
     {"memory", "Memory with 10 % more bandwidth", "memory_bandwidth", AT(memory_bandwidth), FC_BANDWIDTH},
     {"cpu", "CPUs that are 10 % faster", "peak", AT(peak), FC_FLOP_RATE, false, true, "memory_bandwidth"},
-    {"accelerator memory", "Accelerators with 10 % more memory bandwidth", "accelerator.memory_bandwidth",
+    {"accelerator", "Accelerators with 10 % more memory bandwidth", "accelerator.memory_bandwidth",
      AT(accelerator.memory_bandwidth), FC_BANDWIDTH, true},
     {"accelerator", "Accelerators that are 10 % faster", "accelerator.peak", AT(accelerator.peak),
      FC_FLOP_RATE, true, true},
