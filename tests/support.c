@@ -132,7 +132,7 @@ double time_of(scenario what) {
     g_autoptr(GError) error = NULL;
     const json_t *result = play(what, &error);
     cr_assert(result != NULL, "%s", error ? error->message : "");
-    return fc_number_in(result, "time_s");
+    return number_at(result, "time_s");
 }
 
 static GStrv environment_for(bool uses_mpi) {
@@ -244,7 +244,7 @@ const char *text_at(const json_t *whole, const char *path) {
 }
 
 const char *settings_of(const json_t *run) {
-    const char *line = fc_text_in(run, "workload");
+    const char *line = text_at(run, "workload");
     const char *key = NULL;
     const json_t *value = NULL;
     json_object_foreach(json_object_get(run, "settings"), key, value) {
@@ -254,7 +254,7 @@ const char *settings_of(const json_t *run) {
 }
 
 double simulated_time(const char *arguments) {
-    return fc_number_in(simulated(arguments), "time_s");
+    return number_at(simulated(arguments), "time_s");
 }
 
 void assert_refused(const char *line, const char *part) {

@@ -8,11 +8,11 @@
 
 Test(cli, a_result_has_the_promised_keys) {
     const json_t *run = simulated(SMALL);
-    double time_s = fc_number_in(run, "time_s");
-    assert_close(fc_number_in(run, "gflops"), (2.0 / 3 * 27e9 + 1.5 * 9e6) / time_s / 1e9, 1e-12);
+    double time_s = number_at(run, "time_s");
+    assert_close(number_at(run, "gflops"), (2.0 / 3 * 27e9 + 1.5 * 9e6) / time_s / 1e9, 1e-12);
     cr_assert(json_is_true(json_object_get(run, "exact")));
     cr_assert_str_eq(fc_text_in(json_object_get(run, "settings"), "grid"), "6x8");
-    assert_close(fc_number_in(run, "peak_gflops"), 3 * 16 * 40, 1e-12);
+    assert_close(number_at(run, "peak_gflops"), 3 * 16 * 40, 1e-12);
 }
 
 Test(cli, the_breakdown_sums_to_the_time) {
@@ -26,7 +26,7 @@ Test(cli, the_breakdown_sums_to_the_time) {
         json_object_foreach(json_object_get(run, "breakdown_s"), activity, spent) {
             sum_s += json_real_value(spent);
         }
-        assert_close(sum_s, fc_number_in(run, "time_s"), 1e-9);
+        assert_close(sum_s, number_at(run, "time_s"), 1e-9);
     }
 }
 
@@ -109,20 +109,20 @@ Test(cli, a_timeline_changes_nothing_and_covers_the_run) {
     const char *job = "linpack -p example n=20000 nb=16 grid=8x8";
     const json_t *run = simulated(format("%s --timeline t.json --timeline-ranks 0-3", job));
     cr_assert(json_is_false(json_object_get(run, "exact")));
-    assert_close(fc_number_in(run, "time_s"), simulated_time(job), 0);
+    assert_close(number_at(run, "time_s"), simulated_time(job), 0);
     const json_t *events = json_object_get(json_file(scratch_path("t.json")), "traceEvents");
     double ends_us[4] = {0};
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
         if (!json_object_get(json_object_get(event, "args"), "activity"))
             continue;
-        double *end_us = &ends_us[fc_count_in(event, "tid")];
-        if (fc_number_in(event, "ts") < *end_us - 1e-4)
+        double *end_us = &ends_us[(int)number_at(event, "tid")];
+        if (number_at(event, "ts") < *end_us - 1e-4)
             cr_assert_fail("event %zu overlaps the one before", i);
-        *end_us = fc_number_in(event, "ts") + fc_number_in(event, "dur");
+        *end_us = number_at(event, "ts") + number_at(event, "dur");
     }
     assert_close(MAX(MAX(ends_us[0], ends_us[1]), MAX(ends_us[2], ends_us[3])),
-                 fc_number_in(run, "time_s") * 1e6, 1e-5);
+                 number_at(run, "time_s") * 1e6, 1e-5);
 }
 
 Test(cli, a_refused_run_overwrites_nothing) {

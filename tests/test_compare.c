@@ -67,6 +67,8 @@ Test(compare, messages_have_a_rate_and_other_work_is_not_guessed_at) {
     cr_assert(json_is_false(part_of(both, "same_work")));
     saved("burst", "pingpong -p example trips=2 bytes=1000 pattern=burst");
     cr_assert(json_is_null(part_of(compared("small.json burst.json"), "same_work")));
+    saved("seeded", "pingpong -p example trips=2 bytes=1000 seed=2");
+    cr_assert(json_is_true(part_of(compared("small.json seeded.json"), "same_work")));
     saved("halo", "halo -p example n=400 grid=1x2 steps=5");
     assert_contains(said("small halo"),
                     "but they do different work. They differ in A B workload pingpong halo ");

@@ -263,7 +263,8 @@ bool fc_staging_add(const fc_staging *staging, const char *name, const char *tex
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *sealed =
         fc_output_sealed(fc_output_member_kind(output_at(staging->folder)->kind, name), text);
-    return make_folder(folder) ? fc_text_write(path, sealed, error) : cannot_write(staging->folder, error);
+    g_autofree char *staged = make_folder(folder) ? fc_file_stage(path, sealed, strlen(sealed)) : NULL;
+    return (staged && fc_file_move(staged, path)) || cannot_write(staging->folder, error);
 }
 
 /* Files of the earlier output that the new one lacks would be taken for part of it. */
@@ -340,12 +341,6 @@ bool fc_signal_is_waiting(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
         any = any || sigismember(&waiting, ending_signals[i]);
     return any;
-}
-
-bool fc_text_write(const char *path, const char *text, GError **error) {
-    G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents(path, text, -1, &cause) || fc_fail(error, "%s", cause->message);
 }
 
 FILE *fc_spool_new(GError **error) {

@@ -61,6 +61,5 @@ bool fc_spool_publish(FILE *spool, const char *path, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-/* For files that flopcast names itself, such as a cache's entries. Neither asks what is there. */
-bool fc_text_write(const char *path, const char *text, GError **error);
+/* For a temporary folder: it removes all that is there. */
 void fc_folder_remove(const char *path);

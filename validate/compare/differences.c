@@ -1,5 +1,6 @@
 #include "validate/compare/differences.h"
 
+#include "job/job.h"
 #include "workloads/workloads.h"
 
 #include <math.h>
@@ -59,9 +60,14 @@ json_t *fc_differences(const json_t *a, const json_t *b) {
     return differences;
 }
 
-static double message_bytes(const json_t *run) {
+/* NULL for a plug-in's. */
+static const fc_workload *workload_of(const json_t *run) {
     const char *name = fc_text_in(run, "workload");
-    const fc_workload *workload = name ? fc_workload_named(name) : NULL;
+    return name ? fc_workload_named(name) : NULL;
+}
+
+static double message_bytes(const json_t *run) {
+    const fc_workload *workload = workload_of(run);
     return workload && g_strcmp0(workload->size_key, "bytes") == 0
                ? fc_number_in(json_object_get(run, "settings"), "bytes")
                : 0;
@@ -78,12 +84,19 @@ static double gflop_of(const json_t *run) {
     return fc_number_in(run, "gflops") * fc_number_in(run, "time_s");
 }
 
-static bool have_same_settings(const json_t *a, const json_t *b) {
-    g_autoptr(json_t) first = json_copy(json_object_get(a, "settings"));
-    g_autoptr(json_t) second = json_copy(json_object_get(b, "settings"));
-    json_object_del(first, "seed");
-    json_object_del(second, "seed");
-    return !first || !second || json_equal(first, second);
+/* Whether every setting of `run` that says which problem it is, and not how it is solved, is the other's too.
+ */
+static bool problem_lies_in(const json_t *run, const json_t *other) {
+    const fc_workload *workload = workload_of(run);
+    const json_t *others = json_object_get(other, "settings");
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(json_object_get(run, "settings"), key, value) {
+        if (others && !json_equal(value, json_object_get(others, key)) &&
+            !fc_setting_named(fc_job_settings, key) && !(workload && fc_is_setup_key(workload, key)))
+            return false;
+    }
+    return true;
 }
 
 /* A replay does the work of whatever was recorded, so it may stand beside any workload. */
@@ -95,7 +108,7 @@ json_t *fc_same_work(const json_t *a, const json_t *b) {
                             g_str_equal(names[1], "replay"));
     if (gflop_of(a) > 0 && gflop_of(b) > 0)
         return json_boolean(fabs(gflop_of(b) / gflop_of(a) - 1) < rounding);
-    if (have_same_settings(a, b))
+    if (problem_lies_in(a, b) && problem_lies_in(b, a))
         return json_true();
     return message_bytes(a) == message_bytes(b) ? json_null() : json_false();
 }
