@@ -60,7 +60,7 @@ Test(ranking, a_key_that_moves_nothing_is_said_to_and_its_points_tie) {
 Test(ranking, points_that_differ_by_their_noise_tie) {
     forms sweep = shown("sweep " JITTER " work=1,1.001,2 own=0.02");
     assert_no_best(sweep);
-    assert_says(sweep, "2 of 3 points tie for the lead");
+    assert_says(sweep, "Of 3 points, 2 tie for the lead");
     cr_assert_eq(json_array_size(part_of(sweep.json, "ranking.leaders")), 2);
     assert_says(shown("sweep " JITTER " own=0.02 seed=1:30"), "All 30 points tie");
     sweep = shown("sweep " JITTER " work=1,2 failing_seed=2");
@@ -99,7 +99,7 @@ Test(ranking, the_runs_of_an_hpl_dat_may_tie) {
                  "96\n0\n0\n0\n8\n");
     forms batch = shown("run linpack -p example --dat HPL.dat");
     assert_no_best(batch);
-    assert_says(batch, "2 of 4 runs tie for the lead");
+    assert_says(batch, "Of 4 runs, 2 tie for the lead");
     cr_assert_null(strstr(batch.text, "highest"));
     assert_says(shown("run linpack -p example --dat HPL.dat bcast=0"), "The highest rate of 2 runs");
 }

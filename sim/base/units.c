@@ -155,7 +155,7 @@ fc_label fc_percentage(double share, double margin) {
     if (margin < 0.0005)
         g_snprintf(label.text, sizeof label.text, "%.1f %%", percent);
     else
-        g_snprintf(label.text, sizeof label.text, "%.1f +- %.1f %%", percent, 100 * margin);
+        g_snprintf(label.text, sizeof label.text, "%.1f ± %.1f %%", percent, 100 * margin);
     return label;
 }
 

@@ -17,7 +17,7 @@ fc_label fc_quantity(double value, fc_type type);
 
 fc_label fc_joules(double energy_j);
 
-/* "4.2 %", or with a margin that would show, "4.2 +- 0.6 %". Both are given as shares. */
+/* "4.2 %", or with a margin that would show, "4.2 ± 0.6 %". Both are given as shares. */
 fc_label fc_percentage(double share, double margin);
 
 /* A whole number with its thousands marked: "1,123,200". */

@@ -119,13 +119,23 @@ static void draw_curves(GString *out, const json_t *runs, const abscissa *along,
     fc_chart_end(&chart);
 }
 
-/* The axis with the most values, where numbers count for more than choices. */
-static const json_t *longest_axis(const json_t *axes) {
+static bool has_effect(const json_t *document, const json_t *axis) {
+    const json_t *idle = json_object_get(document, "no_effect");
+    for (size_t i = 0; i < json_array_size(idle); i++)
+        if (json_equal(json_array_get(idle, i), json_object_get(axis, "key")))
+            return false;
+    return true;
+}
+
+/* The axis with the most values, where numbers count for more than choices, and those with no effect least.
+ */
+static const json_t *longest_axis(const json_t *document) {
+    const json_t *axes = json_object_get(document, "axes");
     const json_t *longest = NULL;
     size_t most = 0;
     for (size_t i = 0; i < json_array_size(axes); i++) {
         const json_t *values = json_object_get(json_array_get(axes, i), "values");
-        size_t size = json_array_size(values) *
+        size_t size = json_array_size(values) * has_effect(document, json_array_get(axes, i)) *
                       (g_ascii_isdigit(*json_string_value(json_array_get(values, 0))) ? 2 : 1);
         longest = size >= most ? json_array_get(axes, i) : longest;
         most = MAX(most, size);
@@ -138,8 +148,10 @@ void fc_html_sweep(GString *out, const json_t *document) {
     const json_t *runs = json_object_get(document, "runs");
     const json_t *failures = json_object_get(document, "failures");
     const json_t *best = fc_best_run(runs);
-    const json_t *swept = longest_axis(json_object_get(document, "axes"));
-    g_autofree char *title = fc_html_title("a sweep", best);
+    const json_t *swept = longest_axis(document);
+    bool one_platform = !json_object_get(json_object_get(best, "point"), "platform");
+    g_autofree char *title = one_platform ? fc_html_title("a sweep", best)
+                                          : g_strdup_printf("a sweep of %s", fc_text_in(best, "workload"));
     g_autofree char *answer = fc_ranking_answer(document, "point");
     fc_html_begin(out, title, answer);
     fc_html_asides(out, json_object_get(document, "notes"));

@@ -29,6 +29,23 @@ static void append_span(GString *answer, const json_t *runs) {
                            fc_quantity(least_s, FC_SECONDS).text, fc_quantity(most_s, FC_SECONDS).text);
 }
 
+/* The swept values that all the leaders have, as words. */
+static char *values_in_common(const json_t *runs, const json_t *leaders) {
+    g_autoptr(json_t) common = NULL;
+    for (size_t i = 0; i < json_array_size(leaders); i++) {
+        const json_t *run = json_array_get(runs, (size_t)json_integer_value(json_array_get(leaders, i)));
+        json_t *point = json_object_get(run, "point");
+        common = common ? common : json_copy(point);
+        const char *key = NULL;
+        const json_t *value = NULL;
+        json_object_foreach(point, key, value) {
+            if (!json_equal(value, json_object_get(common, key)))
+                json_object_del(common, key);
+        }
+    }
+    return fc_words_text(common);
+}
+
 char *fc_ranking_answer(const json_t *document, const char *noun) {
     const json_t *runs = json_object_get(document, "runs");
     const json_t *ranking = json_object_get(document, "ranking");
@@ -40,7 +57,7 @@ char *fc_ranking_answer(const json_t *document, const char *noun) {
         return g_strdup("Every point failed.");
     fc_label count = fc_thousands((int64_t)json_array_size(runs));
     g_autofree char *figure = fc_run_figure(first);
-    g_autofree char *point = fc_words_text(json_object_get(first, "point"));
+    g_autofree char *point = values_in_common(runs, json_object_get(ranking, "leaders"));
     GString *answer = g_string_new(NULL);
     if (json_array_size(keys) > 0)
         append_problems(answer, keys, noun);
@@ -49,16 +66,16 @@ char *fc_ranking_answer(const json_t *document, const char *noun) {
     else if (leaders == 0)
         append_span(answer, runs);
     else if (leaders == json_array_size(runs))
-        g_string_append_printf(answer, "All %s %ss tie, within their noise, at about %s.", count.text, noun,
+        g_string_append_printf(answer, "All %s %ss tie, within their noise, at about %s", count.text, noun,
                                figure);
     else if (leaders > 1)
-        g_string_append_printf(answer, "%s of %s %ss tie for the lead, within their noise, at about %s.",
-                               fc_thousands((int64_t)leaders).text, count.text, noun, figure);
+        g_string_append_printf(answer, "Of %s %ss, %s tie for the lead, within their noise, at about %s",
+                               count.text, noun, fc_thousands((int64_t)leaders).text, figure);
     else
         g_string_append_printf(answer, "The %s of %s %ss is %s",
                                json_array_size(keys) > 0 || !*point ? "highest rate" : "best", count.text,
                                noun, figure);
-    if (leaders == 1)
+    if (leaders > 0)
         g_string_append_printf(answer, "%s%s.", *point ? ", with " : "", point);
     if (failed > 0)
         g_string_append_printf(answer, " %zu failed.", failed);
@@ -142,10 +159,9 @@ char *fc_noise_answer(const json_t *explanation) {
     int seeds = (int)fc_count_in(explanation, "seeds");
     double percent = 100 * fc_number_in(explanation, "noise");
     if (seeds > 1)
-        return g_strdup_printf(
-            "By %d seeds, another one or a small shift in timing may move the time by up to "
-            "%.2f %%. That and the margins hold in 95 %% of cases.",
-            seeds, percent);
+        return g_strdup_printf("Another seed, or a small shift in timing, may move the time by up to %.2f "
+                               "%%, judged from %d seeds. That and the margins are 95 %% intervals.",
+                               percent, seeds);
     return percent < 0.005
                ? g_strdup("The seed changes nothing.")
                : g_strdup_printf("The seed changes nothing, but a small shift in timing moves the "

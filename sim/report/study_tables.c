@@ -115,8 +115,10 @@ static json_t *keys_of(const json_t *document) {
 }
 
 json_t *fc_study_notes(const json_t *document, bool marked) {
-    g_autoptr(json_t) keys = keys_of(document);
-    return fc_notes_of_runs(json_object_get(document, "runs"), keys, marked);
+    const json_t *runs = json_object_get(document, "runs");
+    const json_t *listed = json_object_get(json_array_get(runs, 0), "point");
+    g_autoptr(json_t) keys = listed ? json_copy((json_t *)listed) : keys_of(document);
+    return fc_notes_of_runs(runs, keys, marked);
 }
 
 /* For each run, the marks of its notes. */

@@ -1,5 +1,6 @@
 /* Seeds come in two rounds. The first may end the matter only at a confidence of 99 %, and the second has
- * 96 %, so that the two together miss in at most 5 % of studies. */
+ * 97.5 %. So the two together miss in at most 3.5 % of studies if times are normal, which leaves room within
+ * 5 % for those of a chaotic run, which are not quite. */
 #include "study/seeds.h"
 
 #include "base/child.h"
@@ -15,7 +16,7 @@ enum { FEW = 3, MANY = 8 };
 static const double narrow = 0.001;
 
 static double student_for(int seeds) {
-    return fc_student(seeds == FEW ? 0.99 : 0.96, seeds - 1);
+    return fc_student(seeds == FEW ? 0.99 : 0.975, seeds - 1);
 }
 
 bool fc_states_variation(const fc_platform *platform) {
@@ -178,16 +179,17 @@ static GArray *rivals_of(const fc_seeds *seeds, int leader) {
 
 /* A rival may be noisier than the leader, so a near one is in doubt even if the leader is quiet. Once one has
  * tied, those behind it are judged by the leader's noise alone. */
-bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, fc_gain *noise, GError **error) {
+bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, GError **error) {
     enum { AT_A_TIME = 4 };
     const double near = 0.05;
     const json_t *first = run_of(seeds, leader, 0);
     g_autoptr(GArray) rivals = rivals_of(seeds, leader);
     double lead = rivals->len > 0 ? g_array_index(rivals, rival, 0).behind : 0;
-    if (!fc_seeds_noise(seeds, leader, fmax(lead / 2, fc_run_error(first)), noise, error))
+    fc_gain noise;
+    if (!fc_seeds_noise(seeds, leader, fmax(lead / 2, fc_run_error(first)), &noise, error))
         return false;
     for (int i = 0; i < (int)json_array_size(seeds->runs); i++)
-        gains[i] = fc_gain_between(first, run_of(seeds, i, 0), seeds->score, noise->margin);
+        gains[i] = fc_gain_between(first, run_of(seeds, i, 0), seeds->score, noise.margin);
     bool tied = false;
     for (guint start = 0; !tied && start < rivals->len; start += AT_A_TIME) {
         guint end = MIN(start + AT_A_TIME, rivals->len);

@@ -29,8 +29,8 @@ bool fc_seeds_noise(fc_seeds *seeds, int index, double enough, fc_gain *noise, G
 /* Sets gains[i] for each i of `cases`, an array of int, from seeds that it shares with the reference. */
 bool fc_seeds_pair(fc_seeds *seeds, int reference, const GArray *cases, fc_gain *gains, GError **error);
 
-/* Sets the gain of every case over the leader, and its noise. Only those that are in doubt get more seeds. */
-bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, fc_gain *noise, GError **error);
+/* Sets the gain of every case over the leader. Only those that are in doubt get more seeds. */
+bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, GError **error);
 
 /* An fc_seeded_task's answer for a job. */
 json_t *fc_simulate_shifted(const fc_job *job, bool exact, int shift, GError **error);

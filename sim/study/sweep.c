@@ -179,7 +179,7 @@ static void rank(sweep *state, json_t *document) {
         leader++;
     g_autofree fc_gain *gains = g_new0(fc_gain, json_array_size(runs));
     g_autoptr(GError) cause = NULL;
-    bool ranked = fc_seeds_rank(&seeds, leader, gains, &(fc_gain){0}, &cause);
+    bool ranked = fc_seeds_rank(&seeds, leader, gains, &cause);
     fc_rank_by_gains(document, state->workload, gains);
     if (ranked)
         return;

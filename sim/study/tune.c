@@ -133,6 +133,14 @@ static json_t *with_another_seed(const void *argument, int index, int shift, GEr
                                error);
 }
 
+static bool pair_with(fc_seeds *seeds, guint first, fc_gain *gains, GError **error) {
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(int));
+    for (int i = 0; i < (int)json_array_size(seeds->runs); i++)
+        g_array_append_vals(others, &i, i != (int)first);
+    gains[first] = (fc_gain){0, 0, 1};
+    return fc_seeds_pair(seeds, (int)first, others, gains, error);
+}
+
 /* Sorts the finalists, and says in their runs how far each is behind the first. That is the one with the
  * highest score, unless more seeds clearly prefer another. */
 static bool judge(const fc_tune_request *request, GPtrArray *finalists, fc_gain *noise, GError **error) {
@@ -144,19 +152,18 @@ static bool judge(const fc_tune_request *request, GPtrArray *finalists, fc_gain 
                               fc_score_for(request->aim), request->workers};
     fc_seeds_begin(&seeds, runs);
     g_autofree fc_gain *gains = g_new(fc_gain, finalists->len);
-    if (!fc_seeds_rank(&seeds, 0, gains, noise, error))
+    if (!pair_with(&seeds, 0, gains, error))
         return false;
     guint first = 0;
     for (guint i = 1; i < finalists->len; i++)
         first = fc_gain_is_clear(gains[i]) && gains[i].gain > gains[first].gain ? i : first;
-    if ((first > 0 && !fc_seeds_rank(&seeds, (int)first, gains, noise, error)) ||
+    if ((first > 0 && !pair_with(&seeds, first, gains, error)) ||
         !fc_seeds_noise(&seeds, (int)first, fc_run_error(json_array_get(runs, first)), noise, error))
         return false;
     for (guint i = 0; i < finalists->len; i++)
         json_object_update_new(json_array_get(runs, i),
                                json_pack("{s:f, s:f, s:i, s:b}", "behind", 0 - gains[i].gain, "margin",
-                                         i == first ? 0 : gains[i].margin, "seeds", gains[i].seeds,
-                                         "within_noise",
+                                         gains[i].margin, "seeds", gains[i].seeds, "within_noise",
                                          i != first && (gains[i].gain > 0 || !fc_gain_is_clear(gains[i]))));
     g_ptr_array_insert(finalists, 0, g_ptr_array_steal_index(finalists, first));
     return true;
