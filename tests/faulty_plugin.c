@@ -21,8 +21,8 @@ static void body(const fc_call *call) {
 static fc_kernel kernel = {.name = "own", .bytes = bytes, .body = body};
 
 static fc_demand plan(void *settings, fc_room room) {
-    return (fc_demand){
-        .ranks = getenv("RANKS") ? strtol(getenv("RANKS"), NULL, 10) : 1, .repetitions = 1, .events = 1e9};
+    const char *ranks = getenv("RANKS");
+    return (fc_demand){.ranks = ranks ? strtol(ranks, NULL, 10) : 1, .repetitions = 1, .events = 1e9};
 }
 
 static double memory(const void *settings, int rank) {

@@ -48,6 +48,9 @@ Test(dialects, bandwidth_tests_sum_over_devices_is_shared_out) {
         assert_close(accelerator->link_bandwidth, 25e9, 1e-3);
         assert_close(accelerator->memory_bandwidth, 1200e9, 1e-3);
     }
+    assert_file_refused(
+        "bandwidthTest-D2D, Bandwidth = 900.0 GB/s, Time = 0.00001 s, Size = 32000000 bytes\n",
+        "only copies within the device");
     assert_file_refused(" Host to Device Bandwidth, 1 Device(s)\n PAGEABLE Memory Transfers\n Transfer Size "
                         "(Bytes)\tBandwidth(GB/s)\n 32000000\t9.0\n",
                         "t.txt:2: copies from pageable memory");

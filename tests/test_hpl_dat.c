@@ -46,6 +46,22 @@ static const char *lists_with(const char *part, const char *instead) {
     return scratch_file("HPL.dat", text->str);
 }
 
+Test(hpl_dat, a_key_replaces_a_faulty_list_too) {
+    const char *const faults[][3] = {{"1\n8\n1\n3", "1\n40000 Ns\n1\n3", " nbmin=8"},
+                                     {"2 broadcasts\n5 0", "1\n6", " bcast=5"},
+                                     {"2 sizes\n300 200 999", "32 sizes\n@N@", " n=300"},
+                                     {"2\n2 1\n2 3", "3\n2 1\n0 3", " grid=2x2"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        const char *path = lists_with(faults[i][0], faults[i][1]);
+        assert_refused("check linpack -p example --dat HPL.dat", "HPL.dat:");
+        cr_assert_str_eq(summary(part_of(jobs_in(path, faults[i][2]), "0")),
+                         "2x2 column 300 32 2 5 2 0 8 3 1 96 0");
+    }
+    lists_with(faults[0][0], faults[0][1]);
+    cr_assert_eq(
+        json_array_size(runs_of(flopcast("sweep linpack -p example --dat HPL.dat nbmin=2,4 --json"))), 16);
+}
+
 Test(hpl_dat, a_broadcast_of_a_fork_is_named) {
     lists_with("5 0\n", "6 0 BCASTs (0=1rg,1=1rM,2=2rg,3=2rM,4=Lng,5=LnM,6=Ibcast)\n");
     assert_refused("run linpack -p example --dat HPL.dat",

@@ -21,7 +21,7 @@ typedef struct {
 
 static char separator_of(const char *line) {
     const char *first = strpbrk(line, ";\t,");
-    return first ? *first : (char)',';
+    return *(first ? first : ",");
 }
 
 /* A further column is passed over, unless it looks like one of ours, whose points would then be taken for
@@ -148,7 +148,8 @@ static int line_of_headings(GStrv lines) {
 }
 
 bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *text, GError **error) {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autofree char *plain = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+    g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
     g_autofree char *name = g_filename_display_name(path);
     guint before = evidence->chains->len;
     table in = {0};

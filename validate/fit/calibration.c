@@ -210,6 +210,9 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
     double shape[] = {(double)request->nodes, (double)request->cores, (double)request->sockets,
                       (double)request->memory_bytes};
     bool has_bus = draft->evidence->bus->len > 0;
+    if (draft->evidence->device_bandwidth > 0 && !has_bus)
+        return fc_refuse(error, draft->evidence->bus_source,
+                         "it times only copies within the device; add those to or from the host");
     if (!chosen && (probed->len == 1 || (run && probed->len == 0) || has_bus ||
                     shape[0] + shape[1] + shape[2] + shape[3] > 0))
         return refuse_without_type(draft, error);
