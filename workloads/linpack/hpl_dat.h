@@ -11,7 +11,3 @@ fc_config *fc_hpl_dat_lists(const char *path, char *const *words, char **unmodel
 
 /* A file that both programs read, for one run with these settings. */
 char *fc_hpl_dat_text(const json_t *settings);
-
-static inline fc_config *fc_hpl_dat_read(const char *path, char **unmodelled, GError **error) {
-    return fc_hpl_dat_lists(path, (char *const[]){NULL}, unmodelled, error);
-}
