@@ -13,7 +13,7 @@ static const char machine[] =
     "\"cluster\";\n"
     "    core_bandwidth = \"$4 GB/s\"; alone_rate = 1.2; alone_bandwidth = 1.5; kernels = { dgemm = { half_k "
     "= 8; overhead = \"$2 us\"; variation = 0.02; }; };\n"
-    "    within = { L = \"$0.5 us\"; G = \"$2 GB/s\"; bandwidth = \"$3 GB/s\"; rendezvous = 4096; };\n"
+    "    within = { L = \"$0.5 us\"; G = \"$0.5 ns/B\"; bandwidth = \"$3 GB/s\"; rendezvous = 4096; };\n"
     "    accelerator = { peak = \"$100 Gflop/s\"; memory = \"2 GiB\"; capability = \"3.5\"; sms = 2; queues "
     "= 1; launch "
     "= \"$4 us\"; lock = \"$2 us\";\n"
