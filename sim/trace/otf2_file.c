@@ -1,5 +1,12 @@
 #include "trace/otf2_file.h"
 
+const struct fc_otf2_attribute_form fc_otf2_attributes[] = {
+    [FC_OTF2_SEND_MODE] = {"FLOPCAST::SEND_MODE", OTF2_TYPE_UINT64},
+    [FC_OTF2_PROBED_COMM] = {"FLOPCAST::PROBED_COMMUNICATOR", OTF2_TYPE_COMM},
+    [FC_OTF2_PROBED_SENDER] = {"FLOPCAST::PROBED_SENDER", OTF2_TYPE_UINT64},
+    [FC_OTF2_PROBED_TAG] = {"FLOPCAST::PROBED_TAG", OTF2_TYPE_UINT64},
+    [FC_OTF2_HELD_UNTIL] = {"FLOPCAST::HELD_UNTIL", OTF2_TYPE_UINT64}};
+
 static char complaint[200];
 
 static OTF2_ErrorCode keep_complaint(void *context, const char *file, uint64_t line, const char *function,
@@ -23,17 +30,30 @@ static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_Locat
     return OTF2_FLUSH;
 }
 
-/* A chunk of definitions must hold the list of all ranks. */
-OTF2_Archive *fc_otf2_create(const char *folder, int ranks) {
-    static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
+uint64_t fc_otf2_chunk_bytes(uint64_t longest_list) {
     const uint64_t bytes_of_a_member = 10;
+    return CLAMP(bytes_of_a_member * longest_list, OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
+}
+
+/* OTF2 keeps the address of `flushing`. */
+static OTF2_Archive *create(const char *folder, uint64_t chunk_bytes, const OTF2_FlushCallbacks *flushing) {
     fc_otf2_listen();
     OTF2_Archive *archive = OTF2_Archive_Open(folder, "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                                              MAX(OTF2_CHUNK_SIZE_MIN, bytes_of_a_member * (uint64_t)ranks),
-                                              OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
+                                              chunk_bytes, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    OTF2_Archive_SetFlushCallbacks(archive, flushing, NULL);
     OTF2_Archive_SetCreator(archive, "flopcast");
     return archive;
+}
+
+OTF2_Archive *fc_otf2_create(const char *folder, int ranks) {
+    static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
+    return create(folder, fc_otf2_chunk_bytes((uint64_t)ranks), &flushing);
+}
+
+OTF2_Archive *fc_otf2_create_live(const char *folder, OTF2_PostFlushCallback now) {
+    static OTF2_FlushCallbacks flushing = {always_flush};
+    flushing.otf2_post_flush = now;
+    return create(folder, OTF2_UNDEFINED_UINT64, &flushing);
 }
 
 OTF2_StringRef fc_otf2_string(fc_otf2_definer *definer, const char *text) {

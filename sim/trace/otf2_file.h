@@ -13,8 +13,32 @@
 #define FC_OTF2_SHORT_CUTS "FLOPCAST::SHORT_CUTS"   /* so that messages are left out */
 #define FC_OTF2_REPETITIONS "FLOPCAST::REPETITIONS" /* by which its result divides the time */
 
+/* How that note names the calls that may hold the missing half of a message. */
+#define FC_OTF2_THREADS "calls of further threads"
+
 /* The parameter that gives, peer by peer, what a rank sends in a collective with uneven pieces. */
 #define FC_OTF2_PIECE "bytes to the next peer"
+
+/* The attributes by which a recording says what OTF2's events cannot. */
+typedef enum {
+    FC_OTF2_SEND_MODE, /* of a persistent send's start: an fc_send_mode */
+
+    /* As a probe returns: the message that it found. */
+    FC_OTF2_PROBED_COMM,
+    FC_OTF2_PROBED_SENDER,
+    FC_OTF2_PROBED_TAG,
+
+    FC_OTF2_HELD_UNTIL, /* as a wait or a test returns: when its requests that are not modelled were complete
+                         */
+    FC_OTF2_ATTRIBUTES
+} fc_otf2_attribute;
+
+extern const struct fc_otf2_attribute_form {
+    const char *name;
+    OTF2_Type type;
+} fc_otf2_attributes[FC_OTF2_ATTRIBUTES];
+
+typedef enum { FC_STANDARD_SEND, FC_SYNCHRONOUS_SEND, FC_BUFFERED_SEND } fc_send_mode;
 
 /* The region in which a rank of one of our runs does nothing. */
 #define FC_OTF2_PAUSE "pause"
@@ -25,6 +49,13 @@ const char *fc_otf2_complaint(void);
 
 /* Times are in nanoseconds. The caller sets the collective callbacks. */
 OTF2_Archive *fc_otf2_create(const char *folder, int ranks);
+
+/* The same for a running program. `now` times each flush of the events, which the archive then shows. The
+ * caller also sets the size of a chunk of definitions. */
+OTF2_Archive *fc_otf2_create_live(const char *folder, OTF2_PostFlushCallback now);
+
+/* Of a chunk that holds a list of so many ranks or communicators. */
+uint64_t fc_otf2_chunk_bytes(uint64_t longest_list);
 
 /* Every kind of definition is to be numbered from 0, in order. */
 typedef struct {

@@ -21,6 +21,7 @@ void fc_function_enrol(fc_function *function, void *next) {
 
 void fc_calls_begin(void) {
     is_first_thread = true;
+    fc_recorder.attributes = OTF2_AttributeList_New();
 }
 
 static uint64_t read_clock(clockid_t clock) {
@@ -73,9 +74,15 @@ void fc_returned(void) {
 }
 
 int fc_leave(const fc_function *function, int result) {
-    OTF2_EvtWriter_Leave(fc_recorder.events, NULL, fc_recorder.now_ns, function->region);
+    OTF2_EvtWriter_Leave(fc_recorder.events, fc_recorder.attributes, fc_recorder.now_ns, function->region);
     fc_recorder.listening = true;
     return result;
+}
+
+int fc_leave_unmodelled(fc_function *function, int result) {
+    function->unmodelled++;
+    fc_returned();
+    return fc_leave(function, result);
 }
 
 bool fc_poll_begin(void) {

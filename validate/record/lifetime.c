@@ -20,21 +20,36 @@ static struct {
     int me, size, node;
 } recording;
 
-/* Time begins at a barrier. The ranks of a host share a clock, and so its first rank's reading. */
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    while (text && *text)
+        hash = fc_hash(hash, (uint8_t)*text++);
+    return hash;
+}
+
+/* Time begins at a barrier. The ranks of a node share a clock, and so its first rank's reading. Hosts may
+ * have the same name, so a rank also requires that reading to lie between two of its own. */
 static void agree_on_time(void) {
-    g_autofree uint64_t *all = g_new(uint64_t, 2 * (size_t)recording.size);
-    const char *host = g_get_host_name();
-    uint64_t own[2] = {0};
-    while (*host)
-        own[0] = fc_hash(own[0], (uint8_t)*host++);
+    typedef struct {
+        uint64_t host, clock_ns;
+    } reading;
+    g_autofree reading *all = g_new(reading, (size_t)recording.size);
+    g_autofree char *boot = NULL;
+    g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
+    reading own = {hash_text(hash_text(0, g_get_host_name()), boot)};
+    uint64_t before_ns = fc_clock_ns();
     PMPI_Barrier(MPI_COMM_WORLD);
-    own[1] = fc_clock_ns();
-    PMPI_Allgather(own, 2, MPI_UINT64_T, all, 2, MPI_UINT64_T, MPI_COMM_WORLD);
-    const uint64_t *first = all;
-    while (first[0] != own[0])
-        first += 2;
-    fc_recorder.zero_ns = first[1];
-    recording.node = (int)((first - all) / 2);
+    own.clock_ns = fc_clock_ns();
+    PMPI_Allgather(&own, 2, MPI_UINT64_T, all, 2, MPI_UINT64_T, MPI_COMM_WORLD);
+    uint64_t after_ns = fc_clock_ns();
+    const reading *first = all;
+    while (first->host != own.host || first->clock_ns < before_ns || first->clock_ns > after_ns)
+        first++;
+    fc_recorder.zero_ns = first->clock_ns;
+    recording.node = (int)(first - all);
+}
+
+static OTF2_TimeStamp end_of_flush(void *context, OTF2_FileType type, OTF2_LocationRef location) {
+    return fc_clock_ns();
 }
 
 static int begin(const fc_function *function, int result) {
@@ -49,7 +64,7 @@ static int begin(const fc_function *function, int result) {
     PMPI_Barrier(MPI_COMM_WORLD); /* so every rank has found the folder empty */
     recording.folder = g_strdup(g_getenv(FC_RECORD_FOLDER));
     recording.name = g_strdup(g_getenv(FC_RECORD_NAME) ? g_getenv(FC_RECORD_NAME) : recording.folder);
-    recording.archive = fc_otf2_create(recording.folder, recording.size);
+    recording.archive = fc_otf2_create_live(recording.folder, end_of_flush);
     if (OTF2_MPI_Archive_SetCollectiveCallbacks(recording.archive, MPI_COMM_WORLD, MPI_COMM_NULL) ==
             OTF2_SUCCESS &&
         OTF2_Archive_OpenEvtFiles(recording.archive) == OTF2_SUCCESS)
@@ -92,7 +107,7 @@ static void list(GString *text, uint64_t count, const char *what) {
 static char *summarise(void) {
     g_autoptr(GString) calls = g_string_new(NULL);
     list(calls, total(fc_recorder.between_groups), "calls on inter-communicators");
-    list(calls, total(fc_recorder.of_other_threads), "calls of further threads");
+    list(calls, total(fc_recorder.of_other_threads), FC_OTF2_THREADS);
     g_autofree char *note = g_strdup_printf("The recorder left out %s.", calls->str);
     if (calls->len > 0)
         OTF2_Archive_SetProperty(recording.archive, FC_OTF2_NOTE, note, false);
@@ -123,6 +138,10 @@ static void define_all(const GArray *comms, uint64_t own_events) {
     }
     OTF2_GlobalDefWriter_WriteParameter(definer.writer, 0, fc_otf2_string(&definer, FC_OTF2_PIECE),
                                         OTF2_PARAMETER_TYPE_UINT64);
+    for (OTF2_AttributeRef id = 0; id < FC_OTF2_ATTRIBUTES; id++)
+        OTF2_GlobalDefWriter_WriteAttribute(definer.writer, id,
+                                            fc_otf2_string(&definer, fc_otf2_attributes[id].name), 0,
+                                            fc_otf2_attributes[id].type);
     fc_otf2_ranks(&definer, recording.size, nodes, events);
     for (guint at = 0, comm = 1; at < comms->len; comm++) {
         const uint64_t *size = &g_array_index(comms, uint64_t, at);
@@ -131,12 +150,22 @@ static void define_all(const GArray *comms, uint64_t own_events) {
     }
 }
 
+/* One chunk must hold the list of all ranks, and one the list of a rank's communicators. */
+static void size_definitions(void) {
+    uint64_t own = MAX(fc_comms_count(), (uint64_t)recording.size);
+    uint64_t longest = 0;
+    PMPI_Reduce(&own, &longest, 1, MPI_UINT64_T, MPI_MAX, 0, MPI_COMM_WORLD);
+    OTF2_Archive_SetDefChunkSize(recording.archive,
+                                 recording.me == 0 ? fc_otf2_chunk_bytes(longest) : OTF2_UNDEFINED_UINT64);
+}
+
 /* Without its anchor file, nothing takes an incomplete archive for a whole one. */
 static void end(void) {
     uint64_t events = 0;
     OTF2_EvtWriter_GetNumberOfEvents(fc_recorder.events, &events);
     OTF2_Archive_CloseEvtWriter(recording.archive, fc_recorder.events);
     OTF2_Archive_CloseEvtFiles(recording.archive);
+    size_definitions();
     OTF2_Archive_OpenDefFiles(recording.archive);
     OTF2_DefWriter *own = OTF2_Archive_GetDefWriter(recording.archive, (OTF2_LocationRef)recording.me);
     g_autoptr(GArray) comms = fc_comms_end(own);

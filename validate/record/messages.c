@@ -40,33 +40,34 @@ SEND(Rsend)
 
 static int started(const fc_function *function, int result, const fc_known_comm *comm,
                    const MPI_Request *request, fc_transfer transfer, bool persistent) {
-    if (comm) {
+    if (comm)
         transfer.comm = comm->id;
-        fc_request_follow(*request, transfer, persistent);
-    }
+    if (result == MPI_SUCCESS && (comm || transfer.peer == MPI_PROC_NULL))
+        fc_request_follow(*request, comm ? transfer : (fc_transfer){FC_TO_NOBODY}, persistent);
     return received(function, result, NULL, NULL);
 }
 
-#define START(name, buffer, sends, persistent)                                                               \
+#define START(name, buffer, way, mode, persistent)                                                           \
     FC_WRAP(name, POINT2POINT, buffer, int count, MPI_Datatype datatype, int peer, int tag, MPI_Comm comm,   \
             MPI_Request *request) {                                                                          \
         bool on = fc_enter(&(name));                                                                         \
         int result = next_##name(buf, count, datatype, peer, tag, comm, request);                            \
         return on ? started(&(name), result, comm_with(result, comm, peer), request,                         \
-                            (fc_transfer){sends, 0, peer, tag, fc_bytes_of(count, datatype)}, persistent)    \
+                            (fc_transfer){way, mode, 0, peer, tag, fc_bytes_of(count, datatype)},            \
+                            persistent)                                                                      \
                   : result;                                                                                  \
     }
 
-START(Isend, const void *buf, true, false)
-START(Issend, const void *buf, true, false)
-START(Ibsend, const void *buf, true, false)
-START(Irsend, const void *buf, true, false)
-START(Irecv, void *buf, false, false)
-START(Send_init, const void *buf, true, true)
-START(Ssend_init, const void *buf, true, true)
-START(Bsend_init, const void *buf, true, true)
-START(Rsend_init, const void *buf, true, true)
-START(Recv_init, void *buf, false, true)
+START(Isend, const void *buf, FC_SENDS, FC_STANDARD_SEND, false)
+START(Issend, const void *buf, FC_SENDS, FC_SYNCHRONOUS_SEND, false)
+START(Ibsend, const void *buf, FC_SENDS, FC_BUFFERED_SEND, false)
+START(Irsend, const void *buf, FC_SENDS, FC_STANDARD_SEND, false)
+START(Irecv, void *buf, FC_RECEIVES, 0, false)
+START(Send_init, const void *buf, FC_SENDS, FC_STANDARD_SEND, true)
+START(Ssend_init, const void *buf, FC_SENDS, FC_SYNCHRONOUS_SEND, true)
+START(Bsend_init, const void *buf, FC_SENDS, FC_BUFFERED_SEND, true)
+START(Rsend_init, const void *buf, FC_SENDS, FC_STANDARD_SEND, true)
+START(Recv_init, void *buf, FC_RECEIVES, 0, true)
 
 static MPI_Status *or_own(MPI_Status *status, MPI_Status *own) {
     return status == MPI_STATUS_IGNORE ? own : status;
@@ -104,9 +105,24 @@ FC_WRAP(Sendrecv_replace, POINT2POINT, void *buf, int count, MPI_Datatype dataty
 
 /* ---- Probes, all of which poll the same target ---- */
 
+/* Returns the message's communicator. */
+static const fc_known_comm *note_found(int result, MPI_Comm handle, const MPI_Status *status) {
+    const fc_known_comm *comm = comm_with(result, handle, status->MPI_SOURCE);
+    if (comm) {
+        OTF2_AttributeList_AddCommRef(fc_recorder.attributes, FC_OTF2_PROBED_COMM, comm->id);
+        OTF2_AttributeList_AddUint64(fc_recorder.attributes, FC_OTF2_PROBED_SENDER,
+                                     (uint64_t)status->MPI_SOURCE);
+        OTF2_AttributeList_AddUint64(fc_recorder.attributes, FC_OTF2_PROBED_TAG, (uint64_t)status->MPI_TAG);
+    }
+    return comm;
+}
+
 FC_WRAP(Probe, POINT2POINT, int source, int tag, MPI_Comm comm, MPI_Status *status) {
+    MPI_Status *seen = or_own(status, &(MPI_Status){0});
     bool on = fc_enter(&Probe);
-    int result = next_Probe(source, tag, comm, status);
+    int result = next_Probe(source, tag, comm, seen);
+    if (on)
+        note_found(result, comm, seen);
     return on ? received(&Probe, result, NULL, NULL) : result;
 }
 
@@ -118,8 +134,11 @@ static int probed(const fc_function *function, int result, bool found) {
 }
 
 FC_WRAP(Iprobe, POINT2POINT, int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
+    MPI_Status *seen = or_own(status, &(MPI_Status){0});
     bool on = fc_poll_enter();
-    int result = next_Iprobe(source, tag, comm, flag, status);
+    int result = next_Iprobe(source, tag, comm, flag, seen);
+    if (on && result == MPI_SUCCESS && *flag)
+        note_found(result, comm, seen);
     return on ? probed(&Iprobe, result, result == MPI_SUCCESS && *flag) : result;
 }
 
@@ -139,19 +158,21 @@ static fc_known_comm *comm_of_taken(MPI_Message message) {
 }
 
 FC_WRAP(Mprobe, POINT2POINT, int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
+    MPI_Status *seen = or_own(status, &(MPI_Status){0});
     bool on = fc_enter(&Mprobe);
-    int result = next_Mprobe(source, tag, comm, message, status);
+    int result = next_Mprobe(source, tag, comm, message, seen);
     if (on)
-        keep_taken(*message, comm_with(result, comm, source));
+        keep_taken(*message, note_found(result, comm, seen));
     return on ? received(&Mprobe, result, NULL, NULL) : result;
 }
 
 FC_WRAP(Improbe, POINT2POINT, int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
         MPI_Status *status) {
+    MPI_Status *seen = or_own(status, &(MPI_Status){0});
     bool on = fc_poll_enter();
-    int result = next_Improbe(source, tag, comm, flag, message, status);
+    int result = next_Improbe(source, tag, comm, flag, message, seen);
     if (on && result == MPI_SUCCESS && *flag)
-        keep_taken(*message, comm_with(result, comm, source));
+        keep_taken(*message, note_found(result, comm, seen));
     return on ? probed(&Improbe, result, result == MPI_SUCCESS && *flag) : result;
 }
 
@@ -169,5 +190,5 @@ FC_WRAP(Imrecv, POINT2POINT, void *buf, int count, MPI_Datatype type, MPI_Messag
     bool on = fc_enter(&Imrecv);
     g_autofree fc_known_comm *comm = on ? comm_of_taken(*message) : NULL;
     int result = next_Imrecv(buf, count, type, message, request);
-    return on ? started(&Imrecv, result, comm, request, (fc_transfer){0}, false) : result;
+    return on ? started(&Imrecv, result, comm, request, (fc_transfer){FC_RECEIVES}, false) : result;
 }

@@ -34,7 +34,8 @@ typedef struct {
                         through */
     bool one_thread; /* threads may call at once, so only the first one's calls are recorded */
     OTF2_EvtWriter *events;
-    uint64_t zero_ns, now_ns; /* the clock's origin, and the time of the last event */
+    OTF2_AttributeList *attributes; /* of the next start of a send, or end of a call */
+    uint64_t zero_ns, now_ns;       /* the clock's origin, and the time of the last event */
     GPtrArray *functions;
     uint64_t folded_polls, between_groups; /* calls on inter-communicators */
     uintptr_t blind_target;                /* that a tight loop polls, ... */
@@ -56,6 +57,9 @@ bool fc_enter(const fc_function *function);
 /* MPI's own function has returned. The events that follow get this time. */
 void fc_returned(void);
 int fc_leave(const fc_function *function, int result);
+
+/* Both at once, for a call that a replay cannot simulate. */
+int fc_leave_unmodelled(fc_function *function, int result);
 
 /* A poll writes nothing until it succeeds, and its call then begins where the tight loop on the same `target`
  * did. */
@@ -86,12 +90,16 @@ void fc_poll_succeeded(const fc_function *function, uintptr_t target);
 typedef struct {
     OTF2_CommRef id; /* this rank's own number for it */
     int me, size;
+    uint64_t name; /* that all its members agree on */
 } fc_known_comm;
 
 void fc_comms_begin(void);
 
 /* NULL for an inter-communicator, which is counted. */
 const fc_known_comm *fc_comm_known(MPI_Comm comm);
+
+/* How many this rank has known. */
+uint64_t fc_comms_count(void);
 
 /* Collective: writes what this rank's numbers stand for. The first rank gets the size and the members of each
  * communicator but the world, one after the other. */
@@ -100,13 +108,15 @@ GArray *fc_comms_end(OTF2_DefWriter *own);
 /* ---- requests.c ---- */
 
 typedef struct {
-    bool sends;
+    enum { FC_TO_NOBODY, FC_SENDS, FC_RECEIVES } way; /* the first is with MPI_PROC_NULL */
+    fc_send_mode mode;
     OTF2_CommRef comm;
     int peer, tag;
     uint64_t bytes;
 } fc_transfer;
 
-/* Follows a request from now on. One that is not persistent starts at once. */
+/* Follows a request from now on. One that is not persistent starts at once. A request that is not followed is
+ * of a call that a replay does not model. */
 void fc_request_follow(MPI_Request request, fc_transfer transfer, bool persistent);
 void fc_requests_end(void);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 typedef struct {
-    uint64_t id; /* 0 while a persistent one is inactive */
+    uint64_t id; /* 0 unless a message is under way */
     fc_transfer transfer;
     bool persistent;
 } followed;
@@ -21,6 +21,7 @@ static struct {
     MPI_Request *before; /* the handles that the present call was given */
     MPI_Status *statuses;
     int room;
+    uint64_t held_until_ns; /* when those of them that are not followed were complete, if that is known */
 } all;
 
 static void free_holder(void *memory) {
@@ -34,13 +35,22 @@ static holder *holder_of(MPI_Request request) {
     return g_hash_table_lookup(all.holders, &(uint64_t){(uintptr_t)request});
 }
 
+static followed *oldest_of(MPI_Request request) {
+    holder *held = holder_of(request);
+    return held ? g_queue_peek_head(&held->requests) : NULL;
+}
+
+/* The name of the call shows the mode of a send, unless it is persistent. */
 static void start(followed *request) {
     const fc_transfer *transfer = &request->transfer;
-    request->id = ++all.started;
-    if (transfer->sends)
-        OTF2_EvtWriter_MpiIsend(fc_recorder.events, NULL, fc_recorder.now_ns, (uint32_t)transfer->peer,
-                                transfer->comm, (uint32_t)transfer->tag, transfer->bytes, request->id);
-    else
+    request->id = transfer->way == FC_TO_NOBODY ? 0 : ++all.started;
+    if (transfer->way == FC_SENDS && request->persistent && transfer->mode != FC_STANDARD_SEND)
+        OTF2_AttributeList_AddUint64(fc_recorder.attributes, FC_OTF2_SEND_MODE, transfer->mode);
+    if (transfer->way == FC_SENDS)
+        OTF2_EvtWriter_MpiIsend(fc_recorder.events, fc_recorder.attributes, fc_recorder.now_ns,
+                                (uint32_t)transfer->peer, transfer->comm, (uint32_t)transfer->tag,
+                                transfer->bytes, request->id);
+    else if (transfer->way == FC_RECEIVES)
         OTF2_EvtWriter_MpiIrecvRequest(fc_recorder.events, NULL, fc_recorder.now_ns, request->id);
 }
 
@@ -57,36 +67,50 @@ void fc_requests_end(void) {
     g_clear_pointer(&all.holders, g_hash_table_unref);
 }
 
-static void drop(holder *held) {
+static void drop(MPI_Request request) {
+    holder *held = holder_of(request);
     g_free(g_queue_pop_head(&held->requests));
     if (held->requests.length == 0)
         g_hash_table_remove(all.holders, held);
 }
 
-static void complete(MPI_Request handle, const MPI_Status *status) {
-    holder *held = holder_of(handle);
-    followed *request = held ? g_queue_peek_head(&held->requests) : NULL;
-    if (!request || request->id == 0)
+static void end_message(followed *request, const MPI_Status *status) {
+    if (request->id == 0)
         return;
     int cancelled = 0;
     PMPI_Test_cancelled(status, &cancelled);
     if (cancelled)
         OTF2_EvtWriter_MpiRequestCancelled(fc_recorder.events, NULL, fc_recorder.now_ns, request->id);
-    else if (request->transfer.sends)
+    else if (request->transfer.way == FC_SENDS)
         OTF2_EvtWriter_MpiIsendComplete(fc_recorder.events, NULL, fc_recorder.now_ns, request->id);
     else
         OTF2_EvtWriter_MpiIrecv(fc_recorder.events, NULL, fc_recorder.now_ns, (uint32_t)status->MPI_SOURCE,
                                 request->transfer.comm, (uint32_t)status->MPI_TAG, fc_bytes_received(status),
                                 request->id);
     request->id = 0;
-    if (!request->persistent)
-        drop(held);
+}
+
+/* Says that the present call waited for a request that is not followed. */
+static void note_held(void) {
+    if (!OTF2_AttributeList_TestAttributeByID(fc_recorder.attributes, FC_OTF2_HELD_UNTIL))
+        OTF2_AttributeList_AddUint64(fc_recorder.attributes, FC_OTF2_HELD_UNTIL,
+                                     all.held_until_ns > 0 ? all.held_until_ns : fc_recorder.now_ns);
+}
+
+static void complete(MPI_Request handle, const MPI_Status *status) {
+    followed *request = oldest_of(handle);
+    if (request)
+        end_message(request, status);
+    else if (handle != MPI_REQUEST_NULL)
+        note_held();
+    if (request && !request->persistent)
+        drop(handle);
 }
 
 static int restarted(const fc_function *function, int result, int count, const MPI_Request *requests) {
     for (int i = 0; i < count && result == MPI_SUCCESS; i++)
-        if (holder_of(requests[i]))
-            start(g_queue_peek_head(&holder_of(requests[i])->requests));
+        if (oldest_of(requests[i]))
+            start(oldest_of(requests[i]));
     fc_returned();
     return fc_leave(function, result);
 }
@@ -103,10 +127,14 @@ FC_WRAP(Startall, POINT2POINT, int count, MPI_Request requests[]) {
     return on ? restarted(&Startall, result, count, requests) : result;
 }
 
+/* OTF2 marks the release of a send as it does its completion. */
 FC_WRAP(Request_free, POINT2POINT, MPI_Request *request) {
     bool on = fc_enter(&Request_free);
-    if (on && holder_of(*request))
-        drop(holder_of(*request));
+    const followed *freed = on ? oldest_of(*request) : NULL;
+    if (freed && freed->id > 0 && freed->transfer.way == FC_SENDS)
+        OTF2_EvtWriter_MpiIsendComplete(fc_recorder.events, NULL, fc_recorder.now_ns, freed->id);
+    if (freed)
+        drop(*request);
     int result = next_Request_free(request);
     return on ? restarted(&Request_free, result, 0, NULL) : result;
 }
@@ -136,6 +164,7 @@ static int completed(const fc_function *function, int result, int count, const i
     for (int i = 0; i < count && result == MPI_SUCCESS; i++)
         if (!indices || indices[i] != MPI_UNDEFINED)
             complete(all.before[indices ? indices[i] : i], &statuses[i]);
+    all.held_until_ns = 0;
     return fc_leave(function, result);
 }
 
@@ -164,9 +193,31 @@ FC_WRAP(Wait, POINT2POINT, MPI_Request *request, MPI_Status *status) {
     return on ? waited(&Wait, result, 1, NULL, seen) : result;
 }
 
+/* The first request from `from` on that is followed, or is not, and is still under way. */
+static int first_pending(int from, int count, bool is_followed) {
+    for (int done = 1; from < count; from++)
+        if (all.before[from] != MPI_REQUEST_NULL && (holder_of(all.before[from]) != NULL) == is_followed &&
+            PMPI_Request_get_status(all.before[from], &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
+            break;
+    return from;
+}
+
+/* A replay keeps the time of the wait for requests that are not followed, and simulates the rest. So if the
+ * messages take longer, it must know when the others were complete. */
+static void time_unfollowed(int count) {
+    int first = 0;
+    while (first < count && (all.before[first] == MPI_REQUEST_NULL || holder_of(all.before[first])))
+        first++;
+    for (int message = 0; first < count && (message = first_pending(message, count, true)) < count;)
+        if ((first = first_pending(first, count, false)) == count)
+            all.held_until_ns = fc_clock_ns();
+}
+
 FC_WRAP(Waitall, POINT2POINT, int count, MPI_Request requests[], MPI_Status *statuses) {
     bool on = fc_enter(&Waitall);
     MPI_Status *seen = prepare(on, count, requests, statuses);
+    if (on)
+        time_unfollowed(count);
     int result = next_Waitall(count, requests, seen);
     return on ? waited(&Waitall, result, count, NULL, seen) : result;
 }
@@ -213,4 +264,22 @@ FC_WRAP(Testsome, POINT2POINT, int count, MPI_Request requests[], int *outcount,
     MPI_Status *seen = prepare(on, count, requests, statuses);
     int result = next_Testsome(count, requests, outcount, indices, seen);
     return on ? tested(&Testsome, result, requests, *outcount, indices, seen) : result;
+}
+
+/* The request stays, and its wait then finds nothing to do. */
+FC_WRAP(Request_get_status, POINT2POINT, MPI_Request request, int *flag, MPI_Status *status) {
+    bool on = fc_poll_enter();
+    MPI_Status *seen = prepare(on, 1, &request, status);
+    int result = next_Request_get_status(request, flag, seen);
+    if (!on || result != MPI_SUCCESS || !*flag || request == MPI_REQUEST_NULL)
+        return on ? fc_poll_failed((uintptr_t)request, result) : result;
+    followed *found = oldest_of(request);
+    if (found && found->id == 0)
+        return fc_poll_failed((uintptr_t)request, result);
+    fc_poll_succeeded(&Request_get_status, (uintptr_t)request);
+    if (found)
+        end_message(found, seen);
+    else
+        note_held();
+    return fc_leave(&Request_get_status, result);
 }

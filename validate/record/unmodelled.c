@@ -1,12 +1,6 @@
 /* Calls that communicate or do I/O in ways that a replay does not model. They are timed and counted. */
 #include "validate/record/recorder.h"
 
-static int counted(fc_function *function, int result) {
-    function->unmodelled++;
-    fc_returned();
-    return fc_leave(function, result);
-}
-
 /* From a list of n types, the parameters and the arguments. */
 #define TAKES_1(type) type p1
 #define TAKES_2(type, ...) type p2, TAKES_1(__VA_ARGS__)
@@ -39,7 +33,7 @@ static int counted(fc_function *function, int result) {
     FC_WRAP(name, role, TAKES_##n(__VA_ARGS__)) {                                                            \
         bool on = fc_enter(&(name));                                                                         \
         int result = next_##name(GIVES_##n);                                                                 \
-        return on ? counted(&(name), result) : result;                                                       \
+        return on ? fc_leave_unmodelled(&(name), result) : result;                                           \
     }
 
 COUNT(Alltoallw, COLL_OTHER, 9, const void *, const int *, const int *, const MPI_Datatype *, void *,
@@ -90,20 +84,16 @@ COUNT(Ineighbor_alltoallv, COLL_OTHER, 10, const void *, const int *, const int 
       const int *, const int *, MPI_Datatype, MPI_Comm, MPI_Request *)
 COUNT(Ineighbor_alltoallw, COLL_OTHER, 10, const void *, const int *, const MPI_Aint *, const MPI_Datatype *,
       void *, const int *, const MPI_Aint *, const MPI_Datatype *, MPI_Comm, MPI_Request *)
-COUNT(Comm_idup, COLL_OTHER, 3, MPI_Comm, MPI_Comm *, MPI_Request *)
-COUNT(Graph_create, COLL_OTHER, 6, MPI_Comm, int, const int *, const int *, int, MPI_Comm *)
-COUNT(Dist_graph_create, COLL_OTHER, 9, MPI_Comm, int, const int *, const int *, const int *, const int *,
-      MPI_Info, int, MPI_Comm *)
-COUNT(Dist_graph_create_adjacent, COLL_OTHER, 10, MPI_Comm, int, const int *, const int *, int, const int *,
-      const int *, MPI_Info, int, MPI_Comm *)
 COUNT(Intercomm_create, COLL_OTHER, 6, MPI_Comm, int, MPI_Comm, int, int, MPI_Comm *)
-COUNT(Intercomm_merge, COLL_OTHER, 3, MPI_Comm, int, MPI_Comm *)
 COUNT(Comm_spawn, COLL_OTHER, 8, const char *, char **, int, MPI_Info, int, MPI_Comm, MPI_Comm *, int *)
 COUNT(Comm_spawn_multiple, COLL_OTHER, 9, int, char **, char ***, const int *, const MPI_Info *, int,
       MPI_Comm, MPI_Comm *, int *)
 COUNT(Comm_accept, COLL_OTHER, 5, const char *, MPI_Info, int, MPI_Comm, MPI_Comm *)
 COUNT(Comm_connect, COLL_OTHER, 5, const char *, MPI_Info, int, MPI_Comm, MPI_Comm *)
 COUNT(Comm_disconnect, COLL_OTHER, 1, MPI_Comm *)
+COUNT(Comm_join, COLL_OTHER, 2, int, MPI_Comm *)
+COUNT(Lookup_name, FUNCTION, 3, const char *, MPI_Info, char *)
+COUNT(Buffer_detach, POINT2POINT, 2, void *, int *)
 
 COUNT(Win_create, RMA, 6, void *, MPI_Aint, int, MPI_Info, MPI_Comm, MPI_Win *)
 COUNT(Win_allocate, RMA, 6, MPI_Aint, int, MPI_Info, MPI_Comm, void *, MPI_Win *)
@@ -115,6 +105,7 @@ COUNT(Win_post, RMA, 3, MPI_Group, int, MPI_Win)
 COUNT(Win_start, RMA, 3, MPI_Group, int, MPI_Win)
 COUNT(Win_complete, RMA, 1, MPI_Win)
 COUNT(Win_wait, RMA, 1, MPI_Win)
+COUNT(Win_set_info, RMA, 2, MPI_Win, MPI_Info)
 COUNT(Win_lock, RMA, 4, int, int, int, MPI_Win)
 COUNT(Win_unlock, RMA, 2, int, MPI_Win)
 COUNT(Win_lock_all, RMA, 2, int, MPI_Win)
@@ -139,6 +130,15 @@ COUNT(Compare_and_swap, RMA, 7, const void *, const void *, void *, MPI_Datatype
 
 COUNT(File_open, FILE_IO, 5, MPI_Comm, const char *, int, MPI_Info, MPI_File *)
 COUNT(File_close, FILE_IO, 1, MPI_File *)
+COUNT(File_delete, FILE_IO, 2, const char *, MPI_Info)
+COUNT(File_set_size, FILE_IO, 2, MPI_File, MPI_Offset)
+COUNT(File_get_size, FILE_IO, 2, MPI_File, MPI_Offset *)
+COUNT(File_preallocate, FILE_IO, 2, MPI_File, MPI_Offset)
+COUNT(File_set_info, FILE_IO, 2, MPI_File, MPI_Info)
+COUNT(File_set_atomicity, FILE_IO, 2, MPI_File, int)
+COUNT(File_seek, FILE_IO, 3, MPI_File, MPI_Offset, int)
+COUNT(File_seek_shared, FILE_IO, 3, MPI_File, MPI_Offset, int)
+COUNT(File_get_position_shared, FILE_IO, 2, MPI_File, MPI_Offset *)
 COUNT(File_sync, FILE_IO, 1, MPI_File)
 COUNT(File_set_view, FILE_IO, 6, MPI_File, MPI_Offset, MPI_Datatype, MPI_Datatype, const char *, MPI_Info)
 COUNT(File_read, FILE_IO, 5, MPI_File, void *, int, MPI_Datatype, MPI_Status *)
@@ -157,3 +157,30 @@ COUNT(File_iread, FILE_IO, 5, MPI_File, void *, int, MPI_Datatype, MPI_Request *
 COUNT(File_iread_at, FILE_IO, 6, MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Request *)
 COUNT(File_iwrite, FILE_IO, 5, MPI_File, const void *, int, MPI_Datatype, MPI_Request *)
 COUNT(File_iwrite_at, FILE_IO, 6, MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Request *)
+COUNT(File_iread_all, FILE_IO, 5, MPI_File, void *, int, MPI_Datatype, MPI_Request *)
+COUNT(File_iread_at_all, FILE_IO, 6, MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Request *)
+COUNT(File_iread_shared, FILE_IO, 5, MPI_File, void *, int, MPI_Datatype, MPI_Request *)
+COUNT(File_read_all_begin, FILE_IO, 4, MPI_File, void *, int, MPI_Datatype)
+COUNT(File_read_all_end, FILE_IO, 3, MPI_File, void *, MPI_Status *)
+COUNT(File_read_at_all_begin, FILE_IO, 5, MPI_File, MPI_Offset, void *, int, MPI_Datatype)
+COUNT(File_read_at_all_end, FILE_IO, 3, MPI_File, void *, MPI_Status *)
+COUNT(File_read_ordered_begin, FILE_IO, 4, MPI_File, void *, int, MPI_Datatype)
+COUNT(File_read_ordered_end, FILE_IO, 3, MPI_File, void *, MPI_Status *)
+COUNT(File_iwrite_all, FILE_IO, 5, MPI_File, const void *, int, MPI_Datatype, MPI_Request *)
+COUNT(File_iwrite_at_all, FILE_IO, 6, MPI_File, MPI_Offset, const void *, int, MPI_Datatype, MPI_Request *)
+COUNT(File_iwrite_shared, FILE_IO, 5, MPI_File, const void *, int, MPI_Datatype, MPI_Request *)
+COUNT(File_write_all_begin, FILE_IO, 4, MPI_File, const void *, int, MPI_Datatype)
+COUNT(File_write_all_end, FILE_IO, 3, MPI_File, const void *, MPI_Status *)
+COUNT(File_write_at_all_begin, FILE_IO, 5, MPI_File, MPI_Offset, const void *, int, MPI_Datatype)
+COUNT(File_write_at_all_end, FILE_IO, 3, MPI_File, const void *, MPI_Status *)
+COUNT(File_write_ordered_begin, FILE_IO, 4, MPI_File, const void *, int, MPI_Datatype)
+COUNT(File_write_ordered_end, FILE_IO, 3, MPI_File, const void *, MPI_Status *)
+
+FC_WRAP(Win_test, RMA, MPI_Win win, int *flag) {
+    bool on = fc_poll_enter();
+    int result = next_Win_test(win, flag);
+    if (!on || result != MPI_SUCCESS || !*flag)
+        return on ? fc_poll_failed((uintptr_t)win, result) : result;
+    fc_poll_succeeded(&Win_test, (uintptr_t)win);
+    return fc_leave_unmodelled(&Win_test, result);
+}
