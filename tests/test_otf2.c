@@ -1,86 +1,21 @@
 /* Replaying OTF2 archives, on small ones that are written here as other tools would. */
-#include "tests/support.h"
-#include "trace/otf2_file.h"
+#include "tests/archives.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>
-
-enum { RANKS = 3, US = 1000 };
-enum { SOLVE, INIT, SEND, RECV, ISEND, IRECV, WAIT, TEST, SENDRECV, BCAST, PUT, REGIONS };
-enum { WORLD, REVERSED };
-
-/* Ranks are a thousand locations apart. */
-typedef struct {
-    OTF2_EvtWriter *events;
-    int me;
-    uint64_t now;
-} author;
-
-static void enter(author *at, int region) {
-    OTF2_EvtWriter_Enter(at->events, NULL, at->now, (OTF2_RegionRef)region);
-}
-
-static void leave(author *at, int region, uint64_t after_us) {
-    OTF2_EvtWriter_Leave(at->events, NULL, at->now += after_us * US, (OTF2_RegionRef)region);
-}
-
-static void spend(author *at, int region, uint64_t us) {
-    enter(at, region);
-    leave(at, region, us);
-}
-
-static void define(OTF2_Archive *archive, const uint64_t *events) {
-    static const char *const names[REGIONS] = {"solve",        "MPI_Init",  "MPI_Send", "MPI_Recv",
-                                               "MPI_Isend",    "MPI_Irecv", "MPI_Wait", "MPI_Test",
-                                               "MPI_Sendrecv", "MPI_Bcast", "MPI_Put"};
-    fc_otf2_definer definer = fc_otf2_define(archive, 0);
-    for (uint32_t region = 0; region < REGIONS; region++)
-        fc_otf2_region(&definer, region, names[region], OTF2_REGION_ROLE_FUNCTION);
-    for (uint32_t rank = 0; rank < RANKS; rank++) {
-        OTF2_GlobalDefWriter_WriteLocationGroup(definer.writer, rank, 0, OTF2_LOCATION_GROUP_TYPE_PROCESS,
-                                                rank, OTF2_UNDEFINED_LOCATION_GROUP);
-        OTF2_GlobalDefWriter_WriteLocation(definer.writer, 1000 * (uint64_t)rank + 7, 0,
-                                           OTF2_LOCATION_TYPE_CPU_THREAD, events[rank], rank);
-    }
-    OTF2_GlobalDefWriter_WriteGroup(definer.writer, definer.groups++, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS,
-                                    OTF2_PARADIGM_MPI, 0, RANKS, (const uint64_t[]){7, 1007, 2007});
-    fc_otf2_comm(&definer, WORLD, RANKS, (const uint64_t[]){0, 1, 2});
-    fc_otf2_comm(&definer, REVERSED, 2, (const uint64_t[]){2, 1});
-}
-
-static void write_archive(void (*body)(author *at)) {
-    OTF2_Archive *archive = fc_otf2_create(scratch_path("a"), RANKS);
-    OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-    OTF2_Archive_OpenEvtFiles(archive);
-    uint64_t events[RANKS];
-    for (int rank = 0; rank < RANKS; rank++) {
-        author at = {OTF2_Archive_GetEvtWriter(archive, 1000 * (uint64_t)rank + 7), rank};
-        spend(&at, INIT, 99999);
-        body(&at);
-        OTF2_EvtWriter_GetNumberOfEvents(at.events, &events[rank]);
-        OTF2_Archive_CloseEvtWriter(archive, at.events);
-    }
-    OTF2_Archive_CloseEvtFiles(archive);
-    define(archive, events);
-    OTF2_Archive_Close(archive);
-    /* Between nodes a message of k bytes takes 2 us + (k - 1) ns, and within one 1 us + (k - 1) / 10 ns. */
-    scratch_file("m.cfg", "format = 1; network = { bandwidth = \"1 GB/s\"; L = \"2 us\"; };\n"
-                          "nodes = { n = { count = 4; cores = 4; memory = \"1 GiB\"; peak = \"10 Gflop/s\";\n"
-                          "  within = { L = \"1 us\"; G = \"10 GB/s\"; bandwidth = \"10 GB/s\"; }; }; };\n");
-}
 
 /* Rank 1 is the root of two, works for 3 ms, and sends 1 MB to rank 2, which then works for 1 ms. */
 static void broadcast(author *at) {
     const uint64_t bytes = 1000001;
     if (at->me == 0)
         return;
-    spend(at, SOLVE, at->me == 1 ? 3000 : 0);
-    enter(at, BCAST);
+    spend(at, "solve", at->me == 1 ? 3000 : 0);
+    enter(at, "MPI_Bcast");
     OTF2_EvtWriter_MpiCollectiveEnd(at->events, NULL, at->now, OTF2_COLLECTIVE_OP_BCAST, REVERSED, 1,
                                     at->me == 1 ? 2 * bytes : 0, bytes);
-    leave(at, BCAST, at->me == 1 ? 500 : 3500);
+    leave(at, "MPI_Bcast", at->me == 1 ? 500 : 3500);
     at->now += at->me == 2 ? 1000 * US : 0;
-    spend(at, WAIT, 0);
+    spend(at, "MPI_Wait", 0);
 }
 
 Test(otf2, a_broadcast_from_another_root_on_a_split_communicator) {
@@ -108,21 +43,21 @@ Test(otf2, the_placement_the_network_and_the_speeds_can_change) {
  * works for 0.2 ms. */
 static void spinning(author *at) {
     for (int round = 0; round < 2 && at->me == 0; round++) {
-        spend(at, SOLVE, 1000);
-        enter(at, SEND);
+        spend(at, "solve", 1000);
+        enter(at, "MPI_Send");
         OTF2_EvtWriter_MpiSend(at->events, NULL, at->now, 1, WORLD, 5, 1);
-        leave(at, SEND, 0);
+        leave(at, "MPI_Send", 0);
     }
     for (int round = 0; round < 2 && at->me == 1; round++) {
-        enter(at, IRECV);
+        enter(at, "MPI_Irecv");
         OTF2_EvtWriter_MpiIrecvRequest(at->events, NULL, at->now, 1);
-        leave(at, IRECV, 0);
+        leave(at, "MPI_Irecv", 0);
         for (int poll = 0; poll < 700; poll++, at->now += US)
-            spend(at, TEST, 0);
-        enter(at, TEST);
+            spend(at, "MPI_Test", 0);
+        enter(at, "MPI_Test");
         OTF2_EvtWriter_MpiIrecv(at->events, NULL, at->now, 0, WORLD, 5, 1, 1);
-        leave(at, TEST, 0);
-        spend(at, SOLVE, 200);
+        leave(at, "MPI_Test", 0);
+        spend(at, "solve", 200);
     }
 }
 
@@ -134,9 +69,9 @@ Test(otf2, a_loop_that_polls_is_a_wait) {
 }
 
 static void one_sided(author *at) {
-    enter(at, PUT);
+    enter(at, "MPI_Put");
     OTF2_EvtWriter_RmaPut(at->events, NULL, at->now, 0, 0, 8, 0);
-    leave(at, PUT, 40);
+    leave(at, "MPI_Put", 40);
 }
 
 Test(otf2, what_is_not_modelled_is_said_and_keeps_its_time) {
@@ -148,14 +83,14 @@ Test(otf2, what_is_not_modelled_is_said_and_keeps_its_time) {
 }
 
 static void as_eztrace(author *at) {
-    enter(at, IRECV);
+    enter(at, "MPI_Irecv");
     OTF2_EvtWriter_MpiIrecvRequest(at->events, NULL, at->now, 1);
-    leave(at, IRECV, 1);
-    enter(at, ISEND);
-    OTF2_EvtWriter_MpiIsend(at->events, NULL, at->now, (uint32_t)(at->me + 1) % RANKS, WORLD, 0, 8, 2);
-    leave(at, ISEND, 1);
-    spend(at, WAIT, 1);
-    spend(at, SENDRECV, 1);
+    leave(at, "MPI_Irecv", 1);
+    enter(at, "MPI_Isend");
+    OTF2_EvtWriter_MpiIsend(at->events, NULL, at->now, (uint32_t)(at->me + 1) % 3, WORLD, 0, 8, 2);
+    leave(at, "MPI_Isend", 1);
+    spend(at, "MPI_Wait", 1);
+    spend(at, "MPI_Sendrecv", 1);
 }
 
 Test(otf2, an_archive_without_completions_is_refused) {
@@ -181,6 +116,118 @@ Test(otf2, an_archive_that_is_cut_short_is_refused) {
     assert_refused("replay a -p m.cfg", "has not reached MPI_Finalize");
 }
 
+static int variant;
+
+/* Rank 1 stops before MPI_Finalize, or all stop inside a call, and every file is closed in good order. */
+static void stopped(author *at) {
+    spend(at, "solve", 10);
+    if (variant == 1)
+        enter(at, "MPI_Barrier");
+    else if (at->me != 1)
+        spend(at, "MPI_Finalize", 1);
+}
+
+Test(otf2, the_archive_of_a_program_that_was_stopped_is_refused) {
+    const char *const *reasons = WORDS("1007.evt: it is cut short: rank 1 ends before MPI_Finalize",
+                                       "7.evt: it is cut short: rank 0 ends inside MPI_Barrier");
+    for (variant = 0; reasons[variant]; variant++) {
+        write_archive(stopped);
+        assert_refused("check a", reasons[variant]);
+    }
+}
+
+static const char *function;
+
+/* 1 ms of work round a barrier, in a function that in variant 1 calls MPI_Init too. */
+static void inside_function(author *at) {
+    if (variant == 0)
+        spend(at, "MPI_Init", 5);
+    enter(at, function);
+    if (variant == 1)
+        spend(at, "MPI_Init", 5);
+    at->now += 1000 * (uint64_t)US;
+    CALL(at, "MPI_Barrier", 0, MpiCollectiveEnd, OTF2_COLLECTIVE_OP_BARRIER, WORLD, UINT32_MAX, 0, 0);
+    leave(at, function, 0);
+}
+
+Test(otf2, a_function_is_mpis_by_its_paradigm_and_not_by_its_name) {
+    const char *const *names = WORDS("mpi_utils.step_", "pause", "mpi_step", "mpi_init_", "mpi_send");
+    for (int name = 0; (function = names[name]); name++) {
+        for (variant = 0; variant < 2; variant++) {
+            write_planned(
+                (archive_plan){inside_function, 2, .unmarked = name < 3 && variant == 0, .own_init = true});
+            assert_close(simulated_time(format("a -p m.cfg region=%s speedup=2", function)), 0.5e-3 + 2e-6,
+                         1e-9);
+        }
+    }
+}
+
+static void unwound(author *at) {
+    const char *const *regions = WORDS("MPI_Init", "solve", "MPI_Put");
+    for (int i = 0; regions[i]; i++) {
+        OTF2_CallingContextRef context = 100 + region_named(at, regions[i]);
+        OTF2_EvtWriter_CallingContextEnter(at->events, NULL, at->now, context, 2);
+        OTF2_EvtWriter_CallingContextLeave(at->events, NULL, at->now += 100 * (uint64_t)US, context);
+    }
+}
+
+Test(otf2, calling_contexts_are_regions) {
+    write_planned((archive_plan){unwound, .own_init = true});
+    assert_close(simulated_time("a -p m.cfg region=solve speedup=2"), 50e-6 + 100e-6, 1e-9);
+}
+
+/* Of 1 ms of computing the tool takes 0.9, of a call's 0.5 ms it takes 0.3, and it is off for 0.4 ms. The
+ * event that causes a flush keeps its own time. */
+static void flushing(author *at) {
+    OTF2_EvtWriter_BufferFlush(at->events, NULL, at->now, at->now + 900 * (uint64_t)US);
+    spend(at, "solve", 1000);
+    enter(at, "MPI_Put");
+    OTF2_EvtWriter_BufferFlush(at->events, NULL, at->now + 100 * (uint64_t)US, at->now + 400 * (uint64_t)US);
+    leave(at, "MPI_Put", 500);
+    OTF2_EvtWriter_MeasurementOnOff(at->events, NULL, at->now, OTF2_MEASUREMENT_OFF);
+    OTF2_EvtWriter_MeasurementOnOff(at->events, NULL, at->now + 400 * (uint64_t)US, OTF2_MEASUREMENT_ON);
+}
+
+Test(otf2, the_tools_own_time_is_not_computing) {
+    write_archive(flushing);
+    const json_t *run = simulated("a -p m.cfg");
+    assert_close(number_at(run, "breakdown_s.compute"), 100e-6, 1e-9);
+    assert_close(number_at(run, "time_s"), 100e-6 + 200e-6 + 400e-6, 1e-9);
+}
+
+static void own_clocks(author *at) {
+    at->now = (uint64_t)at->me * 500 * US;
+    spend(at, "MPI_Init", 5);
+    spend(at, "solve", 2000);
+}
+
+Test(otf2, ranks_whose_clocks_differ_start_together) {
+    write_planned((archive_plan){own_clocks, .own_init = true});
+    assert_close(simulated_time("a -p m.cfg"), 2e-3, 1e-9);
+}
+
+static void from_0_to_2(author *at) {
+    if (at->me == 0)
+        CALL(at, "MPI_Send", 0, MpiSend, 2, WORLD, 0, 1000001);
+    if (at->me == 2)
+        CALL(at, "MPI_Recv", 0, MpiRecv, 0, WORLD, 0, 1000001);
+}
+
+Test(otf2, ranks_share_nodes_as_they_did) {
+    const struct {
+        const char *nodes;
+        int count;
+    } placements[] = {{"abab", 2}, {"aabb", 2}, {"baab", 2}, {"abbbc", 3}, {"cbcac", 3}, {"abaa", 2}};
+    for (size_t i = 0; i < G_N_ELEMENTS(placements); i++) {
+        const char *nodes = placements[i].nodes;
+        write_planned((archive_plan){from_0_to_2, .nodes = nodes});
+        const json_t *run = simulated("a -p m.cfg");
+        cr_assert_eq(number_at(run, "nodes"), placements[i].count, "%s", nodes);
+        assert_close(number_at(run, "time_s"), nodes[0] == nodes[2] ? 1e-6 + 1e-4 : 2e-6 + 1e-3, 1e-9);
+    }
+    assert_close(simulated_time("a -p m.cfg layout.cpu_ranks=2"), 2e-6 + 1e-3, 1e-9);
+}
+
 Test(otf2, the_archives_of_score_p) {
     const json_t *pingpong = simulated(format("%s -p example", corpus_path("traces/otf2_pingpong_2ranks")));
     cr_assert_eq(number_at(pingpong, "messages"), 16);
@@ -190,4 +237,8 @@ Test(otf2, the_archives_of_score_p) {
     cr_assert_eq(number_at(mixed, "nodes"), 10);
     cr_assert_gt(number_at(mixed, "messages"), 1440);
     assert_contains(text_at(mixed, "notes.1"), "360 MPI_Iallreduce");
+    /* Its measurement is switched off before MPI_Finalize. */
+    cr_assert_eq(
+        number_at(simulated(format("%s -p example", corpus_path("traces/otf2_stencil4d_32ranks"))), "ranks"),
+        32);
 }

@@ -1,7 +1,9 @@
 /* The recorder, runs written as OTF2, and comparing two of them. */
 #include "tests/support.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
+#include <unistd.h>
 
 static void assert_readable(const char *folder) {
     outcome printed = program(FC_OTF2_PRINT, format("--silent -Werror %s/traces.otf2", folder));
@@ -40,6 +42,108 @@ Test(record, polls_are_folded_and_unmodelled_calls_counted) {
     outcome printed = program(FC_OTF2_PRINT, "-L 1 a/traces.otf2");
     g_auto(GStrv) around = g_regex_split_simple("ENTER.*MPI_(?:Test|Iprobe)", printed.out, 0, 0);
     cr_assert_eq(g_strv_length(around), 3);
+}
+
+/* ---- The cases of programs/mpi_cases.c, in which work and long waits take 1,000 s each ---- */
+
+static void record_case(int ranks, const char *name) {
+    outcome done = launched(ranks, format("record -o %s -- " FC_BUILT "/mpi_cases %s", name, name));
+    cr_assert_eq(done.status, 0, "%s", done.err);
+    assert_readable(name);
+}
+
+static const json_t *replayed_case(int ranks, const char *name) {
+    record_case(ranks, name);
+    return simulated(format("%s -p example", name));
+}
+
+/* In units of that time, to the nearest tenth. */
+static double jumps(const json_t *run, const char *key) {
+    return round(number_at(run, key) / 100) / 10;
+}
+
+static double jumps_at_ten_times_the_speed(const char *name) {
+    return jumps(simulated(format("%s -p example speedup=10", name)), "time_s");
+}
+
+Test(record, a_wait_lasts_for_its_requests_that_are_not_modelled) {
+    cr_assert_eq(jumps(replayed_case(2, "mixed-waitall"), "time_s"), 2);
+    record_case(2, "null-waitall");
+    cr_assert_eq(jumps_at_ten_times_the_speed("null-waitall"), 0.1);
+}
+
+Test(record, a_probe_blocks) {
+    cr_assert_eq(jumps(replayed_case(2, "probes"), "time_s"), 8);
+    cr_assert_eq(jumps(replayed_case(2, "two-probes"), "breakdown_s.compute"), 0.5);
+    cr_assert_eq(jumps_at_ten_times_the_speed("two-probes"), 0.1);
+}
+
+Test(record, waiting_is_not_computing) {
+    cr_assert_eq(jumps(replayed_case(2, "get-status"), "time_s"), 2);
+    const json_t *tested = replayed_case(2, "test-ibarrier");
+    cr_assert_eq(jumps(tested, "breakdown_s.compute"), 0);
+    cr_assert_eq(jumps(tested, "time_s"), 1);
+    const json_t *written = replayed_case(2, "split-io");
+    cr_assert_eq(jumps(written, "breakdown_s.compute"), 0);
+    cr_assert_eq(jumps(written, "time_s"), 3);
+}
+
+Test(record, a_persistent_send_keeps_its_mode) {
+    cr_assert_eq(jumps(replayed_case(2, "persistent-modes"), "time_s"), 2 + 1);
+}
+
+Test(record, freed_requests_and_exchanges_without_a_modelled_peer_are_replayed) {
+    cr_assert_eq(number_at(replayed_case(2, "freed"), "messages"), 2 + 2 * 100);
+    cr_assert_eq(jumps(replayed_case(2, "no-peers"), "time_s"), 1);
+    record_case(2, "unreceived");
+    assert_refused("check unreceived", "rank 1 never receives 1 message with tag 7 from rank 0");
+}
+
+Test(record, communicators_are_numbered_as_they_are_made) {
+    record_case(3, "graph");
+    assert_contains(flopcast("check graph").out,
+                    "2 messages of 8 B in all, and 3 collectives, on 3 communicators");
+    cr_assert_gt(number_at(simulated("graph -p example"), "messages"), 2);
+    /* two on each of two pairs, and two for each of the merges */
+    cr_assert_eq(number_at(replayed_case(2, "late-use"), "messages"), 2 * 2 + 2 * 2);
+}
+
+Test(record, a_hundred_thousand_communicators) {
+    outcome done = launched(2, "record -o a -- " FC_BUILT "/mpi_cases many-comms");
+    cr_assert_eq(done.status, 0, "%s", done.err);
+    /* The last one is a copy of the world, with a barrier on it. */
+    cr_assert_eq(number_at(simulated("a -p example"), "messages"), 2 + 2);
+}
+
+/* At 1 kB/s a piece of 1 MiB takes 1,049 s. */
+Test(record, a_collective_has_its_own_pieces) {
+    scratch_file("m.cfg", "format = 1; network = { bandwidth = \"1 kB/s\"; L = \"2 us\"; };\n"
+                          "nodes = { n = { count = 2; cores = 1; memory = \"1 GiB\"; peak = \"1 Gflop/s\";\n"
+                          "  within = { L = \"1 us\"; G = \"10 GB/s\"; bandwidth = \"10 GB/s\"; }; }; };\n");
+    for (const char *const *name = WORDS("lopsided-allgatherv", "pieces-after-others"); *name; name++) {
+        record_case(2, *name);
+        cr_assert_eq(jumps(simulated(format("%s -p m.cfg", *name)), "time_s"), 1, "%s", *name);
+    }
+}
+
+Test(record, hosts_of_one_name_may_have_clocks_of_their_own) {
+    const json_t *run = replayed_case(2, "other-clock");
+    cr_assert_eq(jumps(run, "time_s"), 1);
+    cr_assert_eq(jumps(run, "measured_s"), 1);
+    cr_assert_eq(number_at(run, "nodes"), 2);
+    cr_assert_eq(number_at(replayed_case(2, "null-waitall"), "nodes"), 1);
+}
+
+Test(record, a_recording_that_is_cut_short_is_refused) {
+    record_case(2, "freed");
+    for (const char *const *file = WORDS("traces/1.def", "traces/0.evt", "traces.def", "traces.otf2"); *file;
+         file++) {
+        GStatBuf status;
+        const char *path = scratch_path(format("freed/%s", *file));
+        cr_assert_eq(g_stat(path, &status), 0);
+        cr_assert_eq(truncate(path, status.st_size / 2), 0);
+        assert_refused("check freed", format("%s: it is cut short", *file));
+    }
 }
 
 Test(record, hpcc_replays_to_its_end) {

@@ -22,6 +22,7 @@ static double replayed_s(const char *lines) {
 
 static void assert_trace_refused(const char *lines, const char *part) {
     assert_refused(format("replay %s -p %s", scratch_file("t.txt", lines), machine()), part);
+    assert_refused("check t.txt", part);
 }
 
 Test(simgrid_trace, counts_are_in_units_of_a_datatype) {
@@ -69,7 +70,9 @@ Test(simgrid_trace, a_region_and_a_node_can_be_made_faster) {
     assert_close(number_at(sweep, "1.time_s"), 4e-3, 1e-9);
     scratch_file("t.txt", "0 compute 8e6\n0 barrier\n");
     assert_close(number_at(runs_of(flopcast("sweep job.cfg speedup=1,2 --json")), "0.time_s"), 8e-3, 1e-9);
-    assert_contains(flopcast("explain job.cfg").out, "CPUs that are 10 % faster would make it 10.0 % faster");
+    const char *advice = flopcast("explain job.cfg").out;
+    assert_contains(advice, "1. CPUs that are 10 % faster");
+    assert_contains(advice, "10.0 % faster.");
     assert_refused("run job.cfg region=barier", "does not compute in 'barier'");
     assert_refused("run job.cfg recorded_on=example", "holds flops");
 }
@@ -96,15 +99,131 @@ Test(simgrid_trace, what_cannot_be_replayed_is_refused) {
     assert_trace_refused("0 init\n2 init\n", "the lines of rank 1 are missing");
     assert_trace_refused("0 init\n0 finalize\n1 init\n", "it is cut short: rank 1");
     assert_trace_refused("0 barrier\n0 barrier\n1 barrier\n", "collectives are missing");
-    assert_trace_refused("0 bcast 8 0\n1 bcast 8 1\n", "disagree");
     assert_trace_refused("999999 init\n", "more than the limit");
 }
 
+Test(simgrid_trace, a_trace_that_is_cut_short_is_refused) {
+    assert_trace_refused(
+        "0 init\n1 init\n0 compute 1500000.5\n0 send 1 0 100000\n1 recv 0 0 100000\n1 compute 2000000\n",
+        "t.txt: it is cut short: rank 0 has no 'finalize'");
+    assert_trace_refused("0 init\n0 comm_size 4\n0 finalize\n",
+                         "t.txt:2: it is cut short: it has the lines of 1 of these 4 ranks");
+    scratch_file("run_rank-1.txt", "0 init\n0 finalize\n");
+    scratch_file("run_rank-2.txt", "1 init\n1 finalize\n");
+    assert_trace_refused("run_rank-1.txt\n", "t.txt: it is cut short, and does not list");
+}
+
+Test(simgrid_trace, a_bad_root_is_refused) {
+    assert_trace_refused("0 bcast 1000 -1\n1 bcast 1000 -1\n",
+                         "t.txt:1: the root -1 is none of the trace's ranks");
+    assert_trace_refused("0 barrier\n1 reduce 8 0 2\n", "t.txt:2: the root 2 is none");
+    assert_trace_refused("0 bcast 8 0\n\n1 bcast 8 1\n",
+                         "t.txt:3: ranks 0 and 1 disagree on the root of collective 1");
+    assert_trace_refused("0 gatherv 1 1 1 0\n1 gatherv 1 1 1 1\n", "rank 1: uneven gather with root 1");
+    assert_trace_refused("0 bcast 8 0\n1 bcast 9 0\n", "disagree on the size");
+    assert_trace_refused("0 bcast 8 0\n1 barrier\n", "disagree on the kind");
+}
+
+Test(simgrid_trace, messages_that_do_not_pair_up_are_refused) {
+    assert_trace_refused("0 send 1 3 8\n0 send 1 4 8\n1 recv 0 3 8\n",
+                         "t.txt:2: rank 1 never receives 1 message with tag 4 from rank 0");
+    assert_trace_refused("0 send 1 4 8\n1 recv -333 5 8\n", "rank 1 never receives 1 message with tag 4");
+    assert_trace_refused(
+        "0 recv 1 3 8\n1 recv 0 4 8\n",
+        "t.txt:1: rank 0 waits for rank 1 to send a message with tag 3, but 1 such message is never sent");
+    /* The shift of a grid's row, whose ends smpirun does not write. */
+    assert_trace_refused(
+        "0 barrier\n1 sendRecv 8 2 8 0 0 0\n1 barrier\n2 sendRecv 8 3 8 1 0 0\n2 barrier\n3 barrier\n",
+        "MPI_Sendrecv with MPI_PROC_NULL");
+}
+
 Test(simgrid_trace, a_deadlock_names_who_waits) {
-    outcome done =
-        flopcast(format("replay %s -p %s", scratch_file("t.txt", "0 recv 1 3 8\n1 recv 0 4 8\n"), machine()));
-    cr_assert_eq(done.status, 1);
-    assert_contains(done.err, "waits for rank 1 to send a message with tag 3");
+    assert_trace_refused("0 recv 1 3 8\n0 send 1 4 8\n1 recv 0 4 8\n1 send 0 3 8\n",
+                         "t.txt:3: rank 1 waits for rank 0 to send a message with tag 4");
+    assert_trace_refused("0 barrier\n0 send 1 0 8\n1 recv 0 0 8\n1 barrier\n",
+                         "t.txt:1: rank 0 waits for the others to come to its barrier");
+}
+
+Test(simgrid_trace, a_derived_datatype_has_no_size) {
+    assert_trace_refused("0 send 1 0 1 -1\n1 recv 0 0 1 -1\n",
+                         "t.txt:1: 'send' counts elements of a derived datatype");
+    assert_trace_refused("0 alltoallv 2 1 1 2 1 1 -1 -1\n1 barrier\n",
+                         "t.txt:1: 'alltoallv' counts elements");
+    /* The size is known from the sender, and from the other side of a collective. */
+    assert_close(replayed_s("0 send 1 0 1000 0\n1 recv 0 0 1 -1\n"), 2e-6 + 7999e-9, 1e-9);
+    assert_close(replayed_s("0 allgather 1 1000 -1 0\n1 allgather 1 1000 -1 0\n"), 2e-6 + 7999e-9, 1e-9);
+}
+
+Test(simgrid_trace, a_sendrecv_pairs_with_any_tag) {
+    /* 64 bytes there, and 64 back */
+    assert_close(replayed_s("0 sendRecv 8 1 8 1 0 0\n1 recv 0 5 8 0\n1 send 0 5 8 0\n"), 2 * (2e-6 + 63e-9),
+                 1e-9);
+    assert_close(replayed_s("0 sendRecv 1 1 1 -333\n1 recv -333 5 1\n1 send 0 6 1\n"), 2 * 2e-6, 1e-9);
+    /* The counts of each tag are even, but not in their order. */
+    assert_close(replayed_s("0 sendRecv 1 1 1 1\n0 recv 1 5 1\n0 send 1 5 1\n1 recv 0 5 1\n1 send 0 5 1\n1 "
+                            "sendRecv 1 0 1 0\n"),
+                 3 * 2e-6, 1e-9);
+    /* It does not take the message with tag 0 that was sent 1 ms before. */
+    assert_close(replayed_s("0 send 1 0 1\n0 compute 1e6\n0 sendRecv 1 1 1 1\n1 sendRecv 1 0 1 0\n1 compute "
+                            "1e6\n1 recv 0 0 1\n"),
+                 2e-3 + 2e-6, 1e-9);
+}
+
+Test(simgrid_trace, a_receive_from_nobody_takes_no_message) {
+    assert_close(
+        replayed_s(
+            "0 irecv -333 1 1\n0 send 1 1 1\n0 waitall 1\n1 irecv 0 1 1\n1 irecv -333 2 1\n1 waitall 2\n"),
+        2e-6, 1e-9);
+}
+
+Test(simgrid_trace, the_last_test_of_a_request_completes_it) {
+    const char *round = "0 compute 1e6\n0 send 1 0 1\n0 recv 1 1 1\n1 irecv 0 0 1\n1 test 0 1 0\n1 test 0 1 "
+                        "0\n1 compute 1e6\n1 send 0 1 1\n";
+    assert_close(replayed_s(format("%s%s", round, round)), 2 * (2e-3 + 4e-6), 1e-9);
+    /* Unless a wait follows. */
+    assert_close(
+        replayed_s("0 compute 1e6\n0 send 1 0 1\n1 irecv 0 0 1\n1 test 0 1 0\n1 compute 1e6\n1 wait 0 1 0\n"),
+        1e-3 + 2e-6, 1e-9);
+}
+
+/* The same lines for each of four ranks. */
+static const char *on_all(const char *action) {
+    return format("0 %s\n1 %s\n2 %s\n3 %s\n", action, action, action, action);
+}
+
+Test(simgrid_trace, smpiruns_own_forms_are_read) {
+    cr_assert_eq(
+        replayed_s(
+            "0 gather 1000 1 0 0\n1 gather 1000 1000 1 0 0\n2 gather 1000 1 0 0\n3 gather 1000 1 0 0\n"),
+        replayed_s(on_all("gather 1000 1000 1 0 0")));
+    cr_assert_eq(replayed_s("0 gather 2 2 0 0\n1 gather 2 2 0 0\n2 gather 2 2 2 0 0\n3 gather 2 2 0 0\n"),
+                 replayed_s(on_all("gather 2 2 2 0 0")));
+    cr_assert_eq(replayed_s(on_all("gather 2 2 1 0")), replayed_s(on_all("gather 2 2 1 0 0")));
+    g_autoptr(GString) block = g_string_new("reducescatter");
+    for (int element = 0; element < 1000; element++)
+        g_string_append(block, " 0");
+    cr_assert_eq(replayed_s(on_all(format("%s 1", block->str))),
+                 replayed_s(on_all("reducescatter 1000 1000 1000 1000 0 1")));
+}
+
+Test(simgrid_trace, an_uneven_allgather_moves_each_piece) {
+    /* Rank 1's 1 MB goes to rank 2, and then from both to the other two. */
+    assert_close(replayed_s("0 allgatherv 0 0 1000001 0 0\n1 allgatherv 1000001 0 1000001 0 0\n"
+                            "2 allgatherv 0 0 1000001 0 0\n3 allgatherv 0 0 1000001 0 0\n"),
+                 2 * (1e-3 + 2e-6), 0.003);
+}
+
+Test(simgrid_trace, collectives_among_fewer_ranks_are_refused_where_they_show) {
+    const char *cause = "do not say which ranks a collective is among";
+    assert_trace_refused(on_all("alltoallv 3 1 2 2 1 1 1 1"), cause);
+    assert_trace_refused(on_all("gatherv 5 0 0 1 1 1"), cause);
+    assert_trace_refused("0 bcast 7 1\n1 bcast 7 1\n2 bcast 7 3\n3 bcast 7 3\n", cause);
+    assert_trace_refused("0 barrier\n1 barrier\n2 compute 1\n", cause);
+    assert_trace_refused(format("0 comm_size 2\n%s", on_all("barrier")), cause);
+    assert_trace_refused(format("0 comm_split\n%s", on_all("barrier")), cause);
+    /* smpirun writes an allreduce along each row just as it does one among all. */
+    assert_contains(text_at(replayed(on_all("allreduce 131072 0 0"), ""), "notes.1"),
+                    "each collective is among all ranks");
 }
 
 /* Writes a file for each rank, and their index. All send to rank 0 at once, and to both neighbours. */

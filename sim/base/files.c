@@ -96,8 +96,8 @@ char *fc_text_read(const char *path, int most_mib, GError **error) {
     return held ? g_strdup(held) : holding("text", path, read_text(path, most_mib, error));
 }
 
-bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, GError **error), void *context,
-                   GError **error) {
+bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, int64_t number, GError **error),
+                   void *context, GError **error) {
     enum { LONGEST_MIB = 16 };
     gzFile file = gzopen(path, "rb");
     g_autoptr(GString) line = g_string_new(NULL);
@@ -115,7 +115,7 @@ bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, GEr
         well = byte == 0 || line->len >= LONGEST_MIB << 20U
                    ? fc_refuse(error, NULL, "expected a line of text, in UTF-8 and of at most %d MiB",
                                LONGEST_MIB)
-                   : !*text || *text == '#' || take(context, text, error);
+                   : !*text || *text == '#' || take(context, text, number + 1, error);
     }
     if (!well)
         g_prefix_error(error, "%s:%" G_GINT64_FORMAT ": ", path, number);

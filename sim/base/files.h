@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
+
 enum { FC_MAX_SETTINGS_MIB = 32, FC_MAX_MEASUREMENTS_MIB = 32, FC_MAX_GPU_TRACE_MIB = 1024 };
 
 /* The start of a file, unpacked if it is gzipped: all of it, or at least `most_bytes`. */
@@ -15,10 +17,11 @@ bool fc_was_read(const char *path);
 /* A file as valid UTF-8 whose every line ends in "\n", however it was saved. See also held.h. */
 char *fc_text_read(const char *path, int most_mib, GError **error);
 
-/* Hands each line of a file of any length to `take`, without the spaces round it, unless it is empty or
- * begins with '#'. It stops where that returns false, and puts "file:line" before its error. */
-bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, GError **error), void *context,
-                   GError **error);
+/* Hands each line of a file of any length to `take`, with its number and without the spaces round it, unless
+ * it is empty or begins with '#'. It stops where that returns false, and puts "file:line" before its error.
+ */
+bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, int64_t number, GError **error),
+                   void *context, GError **error);
 
 /* Resolves `name` as a path from `directory` (NULL for the working one), then as a shipped file,
  * in any case. `kind` is "platform" or "job"; `where` locates the request in messages. */

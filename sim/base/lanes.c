@@ -101,9 +101,18 @@ const void *fc_lane_next(fc_lane_reader *reader) {
     if (reader->taken == block->count) {
         if (block->next == 0)
             return NULL;
-        if (pread(fileno(reader->lanes->file), block, sizeof *block, block->next) != sizeof *block)
+        reader->offset = block->next;
+        if (pread(fileno(reader->lanes->file), block, sizeof *block, reader->offset) != sizeof *block)
             g_error("cannot read a temporary file back: %s", g_strerror(errno));
         reader->taken = 0;
     }
     return block->records + (size_t)reader->taken++ * reader->lanes->record_bytes;
+}
+
+void fc_lane_replace(fc_lane_reader *reader, const void *record) {
+    size_t bytes = reader->lanes->record_bytes;
+    size_t within = offsetof(fc_lane_block, records) + (size_t)(reader->taken - 1) * bytes;
+    if (pwrite(fileno(reader->lanes->file), record, bytes, reader->offset + (int64_t)within) !=
+        (ssize_t)bytes)
+        g_error("cannot amend a temporary file: %s", g_strerror(errno));
 }

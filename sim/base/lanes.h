@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const fc_lanes *lanes;
-    int64_t taken;
+    int64_t offset, taken; /* of its block, and in it */
     fc_lane_block block;
 } fc_lane_reader;
 
@@ -32,3 +32,6 @@ void fc_lane_open(fc_lane_reader *reader, const fc_lanes *lanes, int lane);
 
 /* NULL at the end. The record lasts until the next call. */
 const void *fc_lane_next(fc_lane_reader *reader);
+
+/* Replaces the record that was read last, for all readers that are opened from now on. */
+void fc_lane_replace(fc_lane_reader *reader, const void *record);

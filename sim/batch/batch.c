@@ -224,10 +224,12 @@ fc_job *fc_batch_job_of(const fc_batch *batch, const fc_config *settings, GError
         json_array_append(job->notes, batch->replay->note);
         json_array_extend(job->notes, batch->replay->trace->notes);
     }
-    if (job && kept)
+    if (job && kept) {
+        fc_replay_place(batch->replay, job);
         json_array_append_new(
             job->notes,
-            json_string("A node has as many ranks as in the recording; layout.cpu_ranks=N says otherwise."));
+            json_string("The ranks share nodes as in the recording; layout.cpu_ranks=N says otherwise."));
+    }
     if (job && batch->note)
         json_array_append_new(job->notes, json_string(batch->note));
     return job;

@@ -78,14 +78,60 @@ fc_replay *fc_replay_open(fc_config *settings, GError **error) {
     return replay->trace && choose_recorder(replay, settings, error) ? g_steal_pointer(&replay) : NULL;
 }
 
+/* The number of ranks on each node of the recording. */
+static GArray *ranks_by_node(const fc_trace *trace) {
+    GArray *counts = g_array_new(FALSE, TRUE, sizeof(int));
+    for (int rank = 0; trace->nodes && rank < trace->ranks; rank++) {
+        g_array_set_size(counts, MAX(counts->len, (guint)trace->nodes[rank] + 1));
+        g_array_index(counts, int, trace->nodes[rank])++;
+    }
+    return counts;
+}
+
+static void set_count(fc_config *settings, const char *entry, const char *key, int count) {
+    g_autofree char *path = g_strjoin(".", entry, key, NULL);
+    g_autofree char *text = g_strdup_printf("%d", count);
+    fc_config_override(settings, path, text, NULL, NULL);
+}
+
+/* An entry for each run of nodes that are filled alike. The last node may hold fewer than its entry says. */
+static void write_layout(const int *counts, int nodes, fc_config *settings) {
+    for (int first = 0, end = 0, entries = 0; first < nodes; first = end) {
+        while (end < nodes &&
+               (counts[end] == counts[first] || (end == nodes - 1 && counts[end] < counts[first])))
+            end++;
+        bool is_only = end - first == nodes;
+        g_autofree char *entry = is_only ? g_strdup("layout") : g_strdup_printf("layout.%d", entries++);
+        set_count(settings, entry, "cpu_ranks", counts[first]);
+        if (!is_only)
+            set_count(settings, entry, "nodes", end - first);
+    }
+}
+
 bool fc_replay_keep_placement(const fc_replay *replay, const fc_platform *platform, fc_config *settings) {
-    int wanted = replay->trace->ranks_on_a_node;
-    bool fits = wanted > 0 && (int64_t)platform->node_count * wanted >= replay->trace->ranks &&
-                !fc_config_get(settings, "layout");
+    g_autoptr(GArray) counts = ranks_by_node(replay->trace);
+    bool fits =
+        counts->len > 0 && (int)counts->len <= platform->node_count && !fc_config_get(settings, "layout");
+    int most = 0;
+    for (guint node = 0; node < counts->len; node++)
+        most = MAX(most, g_array_index(counts, int, node));
     for (int type = 0; type < platform->type_count; type++)
-        fits = fits && (platform->types[type].count == 0 || platform->types[type].cores >= wanted);
-    g_autofree char *text = g_strdup_printf("%d", wanted);
-    return fits && fc_config_override(settings, "layout.cpu_ranks", text, NULL, NULL);
+        fits = fits && (platform->types[type].count == 0 || platform->types[type].cores >= most);
+    if (fits)
+        write_layout(&g_array_index(counts, int, 0), (int)counts->len, settings);
+    return fits;
+}
+
+void fc_replay_place(const fc_replay *replay, fc_job *job) {
+    g_autoptr(GArray) next = ranks_by_node(replay->trace);
+    for (guint node = 0, before = 0; node < next->len; node++) {
+        guint count = (guint)g_array_index(next, int, node);
+        g_array_index(next, int, node) = (int)before;
+        before += count;
+    }
+    g_autofree fc_place *in_turn = g_memdup2(job->places, sizeof(fc_place) * (size_t)job->ranks);
+    for (int rank = 0; rank < job->ranks; rank++)
+        job->places[rank] = in_turn[g_array_index(next, int, replay->trace->nodes[rank])++];
 }
 
 void fc_replay_free(fc_replay *replay) {

@@ -15,7 +15,11 @@ typedef struct {
  * on. */
 fc_replay *fc_replay_open(fc_config *settings, GError **error);
 
-/* Gives settings without a layout the recording's ranks on a node, if the platform has room for that. */
+/* Gives settings without a layout the recording's numbers of ranks on its nodes, if the platform has room for
+ * that. */
 bool fc_replay_keep_placement(const fc_replay *replay, const fc_platform *platform, fc_config *settings);
+
+/* Such a layout fills one node after the other. This moves each rank to the node that it had. */
+void fc_replay_place(const fc_replay *replay, fc_job *job);
 void fc_replay_free(fc_replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_replay, fc_replay_free)

@@ -32,13 +32,30 @@ static void along_tree(const fc_comm *comm, int root, int64_t bytes, bool outwar
     }
 }
 
-static void one_by_one(const fc_comm *comm, int root, int64_t bytes, const int64_t *pieces, bool outwards) {
+/* The bytes of `count` pieces from `first` on, round the end if need be. */
+static int64_t span_of(const fc_comm *comm, const int64_t *starts, int64_t even_bytes, int first, int count) {
+    first %= comm->size;
+    int unwrapped = MIN(count, comm->size - first);
+    return starts ? starts[first + unwrapped] - starts[first] + starts[count - unwrapped]
+                  : count * even_bytes;
+}
+
+static void one_by_one(const fc_comm *comm, int root, int64_t bytes, const int64_t *starts, bool outwards) {
     if (comm->me != root)
         fc_wait(comm->rank, outwards ? start_receive(comm, root) : start_send(comm, root, bytes));
     for (int peer = 0; comm->me == root && peer < comm->size; peer++)
         if (peer != root)
-            fc_wait(comm->rank, outwards ? start_send(comm, peer, pieces ? pieces[peer] : bytes)
+            fc_wait(comm->rank, outwards ? start_send(comm, peer, span_of(comm, starts, bytes, peer, 1))
                                          : start_receive(comm, peer));
+}
+
+/* Bruck's doubling. A rank holds the pieces that end with its own, and passes on those that its peer lacks.
+ */
+static void gather_everywhere(const fc_comm *comm, int64_t bytes, const int64_t *starts) {
+    for (int held = 1; held < comm->size; held *= 2) {
+        int count = MIN(held, comm->size - held);
+        shift(comm, held, span_of(comm, starts, bytes, comm->me + comm->size + 1 - count, count));
+    }
 }
 
 /* Recursive doubling, towards the later ranks. */
@@ -50,7 +67,7 @@ static void scan(const fc_comm *comm, int64_t bytes) {
     }
 }
 
-void fc_replay_collective(const fc_comm *comm, const fc_action *action, const int64_t *pieces,
+void fc_replay_collective(const fc_comm *comm, const fc_action *action, const int64_t *starts,
                           const fc_kernel *combine) {
     fc_data none = fc_control(NULL);
     int64_t bytes = action->bytes;
@@ -83,15 +100,15 @@ void fc_replay_collective(const fc_comm *comm, const fc_action *action, const in
         break;
     case FC_OP_GATHERV:
     case FC_OP_SCATTERV:
-        one_by_one(comm, action->peer, bytes, pieces, action->operation == FC_OP_SCATTERV);
+        one_by_one(comm, action->peer, bytes, starts, action->operation == FC_OP_SCATTERV);
         break;
     case FC_OP_ALLGATHERV:
-        for (int held = 1; held < comm->size; held *= 2)
-            shift(comm, held, bytes * MIN(held, comm->size - held));
+        gather_everywhere(comm, bytes, starts);
         break;
     case FC_OP_ALLTOALLV:
+    case FC_OP_REDUCE_SCATTER:
         for (int distance = 0; distance < comm->size; distance++)
-            shift(comm, distance, pieces ? pieces[(comm->me + distance) % comm->size] : bytes);
+            shift(comm, distance, span_of(comm, starts, bytes, comm->me + distance, 1));
         break;
     }
 }

@@ -71,7 +71,8 @@ typedef struct {
     const settings *settings;
     fc_comm *comms;
     fc_request **requests;
-    int64_t *pieces; /* made when the first comes */
+    guint *gathered; /* on each communicator: the collectives with own pieces so far */
+    int64_t *starts; /* of the pieces that the trace lists; made when the first comes */
     bool has_pieces;
     fc_lane_reader actions;
 } state;
@@ -84,6 +85,7 @@ static void *prepare(fc_rank *rank, const void *given) {
     self->rank = rank;
     self->settings = given;
     self->comms = fc_alloc(rank, sizeof(fc_comm) * ((size_t)script->split_count + 1));
+    self->gathered = fc_alloc(rank, sizeof(guint) * ((size_t)script->split_count + 1));
     self->requests = fc_alloc(rank, sizeof(fc_request *) * (size_t)own->slots);
     self->comms[0] = *world;
     for (guint split = 1; split <= (guint)script->split_count; split++) {
@@ -97,9 +99,13 @@ static void *prepare(fc_rank *rank, const void *given) {
 }
 
 /* A program's tag that happens to be the collectives' gets one that no program has. */
+static int tag_of(const fc_action *action) {
+    return action->tag == FC_TAG_COLLECTIVE ? -FC_TAG_COLLECTIVE : action->tag;
+}
+
 static void start_message(const state *self, const fc_action *action) {
     const fc_comm *comm = &self->comms[action->comm];
-    int tag = action->tag == FC_TAG_COLLECTIVE ? -FC_TAG_COLLECTIVE : action->tag;
+    int tag = tag_of(action);
     fc_request *request = action->kind == FC_DO_RECEIVE
                               ? fc_irecv(comm, action->peer, tag, fc_control(NULL), FC_ANY_BYTES)
                               : (action->synchronous ? fc_issend : fc_isend)(comm, action->peer, tag,
@@ -110,13 +116,22 @@ static void start_message(const state *self, const fc_action *action) {
         self->requests[action->slot] = request;
 }
 
+static const int64_t *starts_of(const state *self, const fc_action *action) {
+    const fc_mpi_script *script = self->settings->trace->content;
+    int colour = fc_membership_of(script, self->comms[0].me, action->comm)->colour;
+    GBytes *gathered = fc_has_own_piece(action->operation)
+                           ? fc_comm_of_colour(script, colour)->starts->pdata[self->gathered[action->comm]++]
+                           : NULL;
+    return self->has_pieces ? self->starts : gathered ? g_bytes_get_data(gathered, NULL) : NULL;
+}
+
 /* A time-independent trace states a reduction's flops itself. An empty stretch of computing keeps two
  * collectives apart on a timeline. */
 static void take_part(state *self, const fc_action *action) {
     if (fc_activity(self->rank, IN_COMPUTE) == IN_COLLECTIVE)
         fc_spend(self->rank, 0);
     fc_activity(self->rank, IN_COLLECTIVE);
-    fc_replay_collective(&self->comms[action->comm], action, self->has_pieces ? self->pieces : NULL,
+    fc_replay_collective(&self->comms[action->comm], action, starts_of(self, action),
                          self->settings->trace->in_flops ? &fc_timed : &fc_combine);
     self->has_pieces = false;
 }
@@ -139,14 +154,18 @@ static void act(state *self, const fc_action *action) {
         fc_activity(self->rank, IN_MESSAGES);
         start_message(self, action);
         break;
+    case FC_DO_PROBE:
+        fc_activity(self->rank, IN_MESSAGES);
+        fc_wait_for_message(&self->comms[action->comm], action->peer, tag_of(action));
+        break;
     case FC_DO_WAIT:
         fc_activity(self->rank, IN_MESSAGES);
         fc_wait(self->rank, g_steal_pointer(&self->requests[action->slot]));
         break;
     case FC_DO_PIECE:
-        self->pieces =
-            self->pieces ? self->pieces : fc_alloc(self->rank, sizeof(int64_t) * (size_t)self->comms[0].size);
-        self->pieces[action->peer] = action->bytes;
+        if (!self->starts)
+            self->starts = fc_alloc(self->rank, sizeof(int64_t) * ((size_t)self->comms[0].size + 1));
+        self->starts[action->peer + 1] = self->starts[action->peer] + action->bytes;
         self->has_pieces = true;
         break;
     case FC_DO_COLLECTIVE:

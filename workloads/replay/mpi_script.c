@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/units.h"
+#include "workloads/replay/mpi_matching.h"
 #include "workloads/workloads.h"
 
 /* Deeper chains than this many paths allow count as their parents. */
@@ -22,6 +23,11 @@ static gboolean path_equal(const void *a, const void *b) {
            ((const path_key *)a)->parent == ((const path_key *)b)->parent;
 }
 
+static void clear_comm(void *comm) {
+    g_free(((fc_script_comm_info *)comm)->members);
+    g_clear_pointer(&((fc_script_comm_info *)comm)->starts, g_ptr_array_unref);
+}
+
 static void script_free(void *content) {
     fc_mpi_script *script = content;
     for (int rank = 0; rank < script->rank_count; rank++) {
@@ -29,6 +35,7 @@ static void script_free(void *content) {
         g_array_unref(script->ranks[rank].free_slots);
     }
     fc_lanes_free(script->actions);
+    g_array_unref(script->comms);
     g_array_unref(script->paths);
     g_hash_table_unref(script->path_numbers);
     g_free(script->ranks);
@@ -53,19 +60,24 @@ fc_mpi_script *fc_script_new(fc_trace *trace, int ranks, GError **error) {
         return NULL;
     }
     fc_mpi_script *script = trace->content = g_new(fc_mpi_script, 1);
-    *script = (fc_mpi_script){fc_lanes_new(sizeof(fc_action), error),
-                              trace->digest,
-                              ranks,
-                              .ranks = g_new0(fc_script_rank, (size_t)ranks),
-                              g_array_set_size(g_array_new(FALSE, TRUE, sizeof(fc_path)), 1),
-                              g_hash_table_new_full(path_hash, path_equal, g_free, NULL),
-                              .repetitions = 1};
+    *script =
+        (fc_mpi_script){fc_lanes_new(sizeof(fc_action), error),
+                        trace->digest,
+                        ranks,
+                        .comms = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(fc_script_comm_info)), 1),
+                        g_new0(fc_script_rank, (size_t)ranks),
+                        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(fc_path)), 1),
+                        g_hash_table_new_full(path_hash, path_equal, g_free, NULL),
+                        .repetitions = 1};
+    int *world = g_new(int, (size_t)ranks);
     for (int rank = 0; rank < ranks; rank++) {
         script->ranks[rank].memberships = g_array_new(FALSE, TRUE, sizeof(fc_membership));
         script->ranks[rank].free_slots = g_array_new(FALSE, FALSE, sizeof(int));
-        g_array_append_vals(script->ranks[rank].memberships, &(fc_membership){1, rank}, 1);
+        world[rank] = rank;
     }
-    script->colours = 1;
+    g_array_set_clear_func(script->comms, clear_comm);
+    fc_script_comm(script, world, ranks);
+    g_free(world);
     trace->free_content = script_free;
     trace->compare = add_naive;
     trace->workload = &fc_mpi_replay;
@@ -96,10 +108,13 @@ int fc_script_comm(fc_mpi_script *script, const int *members, int size) {
     guint split = 0;
     for (int key = 0; key < size; key++)
         split = MAX(split, script->ranks[members[key]].memberships->len);
-    script->colours++;
+    int colour = (int)script->comms->len;
+    g_array_append_vals(
+        script->comms,
+        &(fc_script_comm_info){(int)split, size, g_memdup2(members, sizeof *members * (size_t)size)}, 1);
     for (int key = 0; key < size; key++)
         g_array_index(g_array_set_size(script->ranks[members[key]].memberships, split + 1), fc_membership,
-                      split) = (fc_membership){script->colours, key};
+                      split) = (fc_membership){colour, key};
     script->split_count = MAX(script->split_count, (int)split);
     digest(script, members, sizeof *members * (size_t)size);
     return (int)split;
@@ -146,9 +161,7 @@ int64_t fc_script_add(fc_mpi_script *script, int rank, const fc_action *action, 
     script->messages += action->kind == FC_DO_SEND;
     script->bytes += action->kind == FC_DO_SEND ? MIN(action->bytes, INT64_MAX - script->bytes) : 0;
     if (action->kind == FC_DO_COLLECTIVE) {
-        fc_membership *own = &g_array_index(script->ranks[rank].memberships, fc_membership, action->comm);
-        own->history = fc_hash(fc_hash(fc_hash(own->history, action->operation), (uint64_t)action->peer),
-                               action->operation <= FC_OP_SCAN ? (uint64_t)action->bytes : 0);
+        fc_membership *own = fc_membership_of(script, rank, action->comm);
         own->collectives++;
         script->events += 3 * (double)g_bit_storage((gulong)script->rank_count - 1);
         script->collectives += own->key == 0;
@@ -172,33 +185,6 @@ int fc_script_take_slot(fc_mpi_script *script, int rank) {
 
 void fc_script_free_slot(fc_mpi_script *script, int rank, int slot) {
     g_array_append_val(script->ranks[rank].free_slots, slot);
-}
-
-static bool collectives_agree(const fc_trace *trace, GError **error) {
-    const fc_mpi_script *script = trace->content;
-    g_autofree int *firsts = g_new0(int, (size_t)script->colours + 1); /* a member of each, counted from 1 */
-    for (int rank = 0; rank < script->rank_count; rank++) {
-        const GArray *memberships = script->ranks[rank].memberships;
-        for (guint split = 0; split < memberships->len; split++) {
-            const fc_membership *own = &g_array_index(memberships, fc_membership, split);
-            int first =
-                (firsts[own->colour] = firsts[own->colour] && own->colour ? firsts[own->colour] : rank + 1) -
-                1;
-            const fc_membership *other =
-                &g_array_index(script->ranks[first].memberships, fc_membership, split);
-            if (own->collectives != other->collectives)
-                return fc_refuse(
-                    error, trace->path,
-                    "collectives are missing: on one communicator rank %d has %s, and rank %d has %s", first,
-                    fc_thousands(other->collectives).text, rank, fc_thousands(own->collectives).text);
-            if (own->history != other->history)
-                return fc_refuse(
-                    error, trace->path,
-                    "ranks %d and %d disagree on the order, the root or the size of a collective", first,
-                    rank);
-        }
-    }
-    return true;
 }
 
 json_t *fc_script_regions(const fc_mpi_script *script) {
@@ -238,7 +224,7 @@ static void describe_regions(const fc_trace *trace, double computed) {
                               json_sprintf("The regions with most of the computing: %s.", text->str));
 }
 
-bool fc_script_finish(fc_trace *trace, GError **error) {
+bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GError **error) {
     fc_mpi_script *script = trace->content;
     double computed = 0;
     for (int rank = 0; rank < script->rank_count; rank++) {
@@ -246,16 +232,18 @@ bool fc_script_finish(fc_trace *trace, GError **error) {
         computed += script->ranks[rank].computed;
         digest(script, &script->ranks[rank].start_s, sizeof(double));
     }
+    if (trace->nodes)
+        digest(script, trace->nodes, sizeof(int) * (size_t)trace->ranks);
     digest(script, &script->hash, sizeof script->hash);
     digest(script, &trace->measured_s, sizeof(double));
     json_array_append_new(
         trace->contents,
-        json_sprintf("%s rank%s, %s message%s of %s in all, and %s collective%s, on %d communicator%s.",
+        json_sprintf("%s rank%s, %s message%s of %s in all, and %s collective%s, on %s communicator%s.",
                      fc_thousands(script->rank_count).text, fc_plural(script->rank_count),
                      fc_thousands(script->messages).text, fc_plural(script->messages),
                      fc_quantity((double)script->bytes, FC_BYTES).text,
-                     fc_thousands(script->collectives).text, fc_plural(script->collectives), script->colours,
-                     fc_plural(script->colours)));
+                     fc_thousands(script->collectives).text, fc_plural(script->collectives),
+                     fc_thousands(script->comms->len - 1).text, fc_plural(script->comms->len - 1)));
     json_array_append_new(
         trace->contents,
         trace->in_flops
@@ -264,5 +252,6 @@ bool fc_script_finish(fc_trace *trace, GError **error) {
                            fc_quantity(trace->measured_s, FC_SECONDS).text,
                            fc_quantity(computed / script->rank_count, FC_SECONDS).text));
     describe_regions(trace, computed);
-    return collectives_agree(trace, error) && fc_lanes_close(script->actions, error);
+    return fc_lanes_close(script->actions, error) &&
+           (script->short_cuts || fc_match_ranks(trace, causes, error));
 }

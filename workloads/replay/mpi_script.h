@@ -10,13 +10,14 @@ typedef enum {
     FC_DO_PAUSE, /* for as long as a call took that is not modelled */
     FC_DO_SEND,
     FC_DO_RECEIVE,
+    FC_DO_PROBE, /* waits until a message could be received */
     FC_DO_WAIT,
-    FC_DO_PIECE, /* what the next collective sends to one peer */
+    FC_DO_PIECE, /* what the next collective sends to one peer; they come in order, for all its ranks */
     FC_DO_COLLECTIVE
 } fc_action_kind;
 
 /* The size of each is what a rank contributes, or sends to one peer. All ranks give the same for the first
- * seven. */
+ * seven. For the last three it is the rank's own piece, which it gives or gets. */
 typedef enum {
     FC_OP_BARRIER,
     FC_OP_BCAST,
@@ -28,10 +29,24 @@ typedef enum {
     FC_OP_GATHER,
     FC_OP_SCATTER,
     FC_OP_GATHERV,
+    FC_OP_ALLTOALLV,
     FC_OP_SCATTERV,
     FC_OP_ALLGATHERV,
-    FC_OP_ALLTOALLV
+    FC_OP_REDUCE_SCATTER
 } fc_collective_kind;
+
+static inline bool fc_has_root(int operation) {
+    return operation == FC_OP_BCAST || operation == FC_OP_REDUCE || operation == FC_OP_GATHER ||
+           operation == FC_OP_SCATTER || operation == FC_OP_GATHERV || operation == FC_OP_SCATTERV;
+}
+
+static inline bool fc_has_own_piece(int operation) {
+    return operation >= FC_OP_SCATTERV;
+}
+
+/* What a trace may leave out: the tag of both halves of a Sendrecv, or all about a receive's message. Such a
+ * receive, and any probe, has its recorded time as its amount, and becomes a pause if it gets no message. */
+enum { FC_UNTAGGED = -2, FC_UNKNOWN_SENDER = -2 };
 
 /* In place of a slot for a request: the call waits at once, or never. */
 enum { FC_WAITS_AT_ONCE = -1, FC_NEVER_WAITS = -2 };
@@ -47,7 +62,10 @@ typedef struct {
         int64_t bytes;
         double amount; /* seconds, or flops */
     };
-    double end_s; /* as measured */
+    union {
+        double end_s; /* as measured */
+        int64_t line; /* of a trace in text, which holds no times */
+    };
 } fc_action;
 
 /* A chain of nested regions. Path 0 is outside all. */
@@ -61,8 +79,16 @@ typedef struct {
 typedef struct {
     int colour, key;
     int64_t collectives;
-    uint64_t history; /* a hash of them */
 } fc_membership;
+
+typedef struct {
+    int split, size;
+    int *members;      /* world ranks */
+    GPtrArray *starts; /* for each collective with own pieces: a GBytes of their size + 1 bounds */
+} fc_script_comm_info;
+
+/* The ways in which ranks can fail to fit together. */
+typedef enum { FC_UNPAIRED, FC_DISAGREEING, FC_DEADLOCKED, FC_FAULTS } fc_fault;
 
 typedef struct {
     double zero_s; /* what its actions' times count from; the next two count from 0 */
@@ -72,12 +98,14 @@ typedef struct {
     int slots;
     GArray *free_slots;
     fc_action computing; /* that has not been added yet */
+    const char *file;    /* that its actions' lines are in, interned; or NULL */
 } fc_script_rank;
 
 typedef struct {
     fc_lanes *actions;
     GChecksum *digest;
-    int rank_count, split_count, colours;
+    int rank_count, split_count;
+    GArray *comms; /* by colour; the world is 1 */
     fc_script_rank *ranks;
     GArray *paths;
     GHashTable *path_numbers;
@@ -103,6 +131,14 @@ static inline const fc_path *fc_path_at(const fc_mpi_script *script, int path) {
     return &g_array_index(script->paths, fc_path, path);
 }
 
+static inline fc_membership *fc_membership_of(const fc_mpi_script *script, int rank, int split) {
+    return &g_array_index(script->ranks[rank].memberships, fc_membership, split);
+}
+
+static inline fc_script_comm_info *fc_comm_of_colour(const fc_mpi_script *script, int colour) {
+    return &g_array_index(script->comms, fc_script_comm_info, colour);
+}
+
 /* Returns the `comm` of a new communicator of these world ranks. */
 int fc_script_comm(fc_mpi_script *script, const int *members, int size);
 
@@ -116,14 +152,16 @@ void fc_script_amend(fc_mpi_script *script, int rank, int64_t address, const fc_
 int fc_script_take_slot(fc_mpi_script *script, int rank);
 void fc_script_free_slot(fc_mpi_script *script, int rank, int slot);
 
-/* Refuses ranks that disagree on their collectives, and says what the trace holds. */
-bool fc_script_finish(fc_trace *trace, GError **error);
+/* Says what the trace holds, and refuses ranks that do not fit together. `causes` has a sentence, or NULL, on
+ * how a trace of its format comes by each fault. */
+bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GError **error);
 
 /* The computing in each region, with those inside it, by its name. */
 json_t *fc_script_regions(const fc_mpi_script *script);
 
 /* ---- mpi_collectives.c ---- */
 
-/* `pieces` has a size for each peer, or is NULL. A reduction calls `combine`. */
-void fc_replay_collective(const fc_comm *comm, const fc_action *action, const int64_t *pieces,
+/* `starts` has the size + 1 bounds of the ranks' pieces, or is NULL if all have the action's size. A
+ * reduction calls `combine`. */
+void fc_replay_collective(const fc_comm *comm, const fc_action *action, const int64_t *starts,
                           const fc_kernel *combine);

@@ -12,43 +12,6 @@
 
 #define SUFFIX ".otf2"
 
-/* With MPI_IN_PLACE, Score-P leaves a rank's own part out. */
-static uint64_t piece_of(uint64_t total, uint64_t ranks) {
-    return total / (total % ranks == 0 ? ranks : ranks - 1);
-}
-
-bool fc_otf2_collective(OTF2_CollectiveOp operation, uint64_t ranks, uint64_t sent, uint64_t received,
-                        fc_action *action, uint64_t *bytes) {
-    uint64_t others = MAX(ranks - 1, 1);
-    const struct {
-        fc_collective_kind kind;
-        uint64_t bytes;
-    } forms[] = {
-        [OTF2_COLLECTIVE_OP_BARRIER] = {FC_OP_BARRIER},
-        [OTF2_COLLECTIVE_OP_BCAST] = {FC_OP_BCAST, received > 0 ? received : sent / others},
-        [OTF2_COLLECTIVE_OP_GATHER] = {FC_OP_GATHER, sent},
-        [OTF2_COLLECTIVE_OP_GATHERV] = {FC_OP_GATHERV, sent},
-        [OTF2_COLLECTIVE_OP_SCATTER] = {FC_OP_SCATTER, received > 0 ? received : sent / others},
-        [OTF2_COLLECTIVE_OP_SCATTERV] = {FC_OP_SCATTERV, sent / ranks},
-        [OTF2_COLLECTIVE_OP_ALLGATHER] = {FC_OP_ALLGATHER, piece_of(received, ranks)},
-        [OTF2_COLLECTIVE_OP_ALLGATHERV] = {FC_OP_ALLGATHERV, received / ranks},
-        [OTF2_COLLECTIVE_OP_ALLTOALL] = {FC_OP_ALLTOALL, piece_of(received, ranks)},
-        [OTF2_COLLECTIVE_OP_ALLTOALLV] = {FC_OP_ALLTOALLV, sent / ranks},
-        [OTF2_COLLECTIVE_OP_ALLTOALLW] = {FC_OP_ALLTOALLV, sent / ranks},
-        [OTF2_COLLECTIVE_OP_ALLREDUCE] = {FC_OP_ALLREDUCE, piece_of(received, ranks)},
-        [OTF2_COLLECTIVE_OP_REDUCE] = {FC_OP_REDUCE, sent > 0 ? sent : received / others},
-        [OTF2_COLLECTIVE_OP_REDUCE_SCATTER] = {FC_OP_ALLTOALLV, received / ranks},
-        [OTF2_COLLECTIVE_OP_SCAN] = {FC_OP_SCAN, (sent + received) / (ranks + 1)},
-        [OTF2_COLLECTIVE_OP_EXSCAN] = {FC_OP_SCAN, (sent + received) / others},
-        [OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK] = {FC_OP_ALLTOALLV, received / ranks},
-        [OTF2_COLLECTIVE_OP_CREATE_HANDLE] = {FC_OP_ALLGATHER, 2 * sizeof(int)}}; /* a colour and a key */
-    if (operation >= G_N_ELEMENTS(forms))
-        return false;
-    action->operation = (uint8_t)forms[operation].kind;
-    *bytes = forms[operation].bytes;
-    return true;
-}
-
 /* The first anchor file of a folder, or the one that its events' folder should have had; otherwise NULL. */
 static char *anchor_of(const char *path) {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -117,37 +80,55 @@ static json_t *count_calls(const fc_otf2_reading *reading, bool (*chosen)(const 
 }
 
 static bool goes_both_ways(const fc_otf2_region_info *region) {
-    return region->both_ways;
+    return region->traits & FC_BOTH_WAYS;
 }
 
 static bool is_unmodelled(const fc_otf2_region_info *region) {
     return region->kind == FC_OTHER_CALL;
 }
 
-static bool has_all_messages(const fc_otf2_reading *reading, const fc_mpi_script *script, GError **error) {
-    g_autoptr(GString) missing = g_string_new(NULL);
+/* The calls of MPI_Sendrecv, if none of them holds a message. */
+static int64_t silent_exchanges(const fc_otf2_reading *reading) {
     g_autoptr(json_t) empty = count_calls(reading, goes_both_ways, true);
     g_autoptr(json_t) full = count_calls(reading, goes_both_ways, false);
-    int rank = 0;
-    while (rank < script->rank_count && (reading->unreceived[rank] == 0 || script->short_cuts))
-        rank++;
-    if (rank < script->rank_count)
-        g_string_append_printf(missing, "\n  the %s of %s message%s to rank %d",
-                               reading->unreceived[rank] > 0 ? "receipt" : "sending",
-                               fc_thousands(llabs(reading->unreceived[rank])).text,
-                               fc_plural(llabs(reading->unreceived[rank])), rank);
-    if (rank < script->rank_count && reading->open_receives > 0)
+    int64_t calls = 0;
+    for (void *at = json_object_iter(empty); at; at = json_object_iter_next(empty, at))
+        calls += json_integer_value(json_object_iter_value(at));
+    return json_object_size(full) == 0 && reading->ranks->len > 1 ? calls : 0;
+}
+
+/* What the tool has left out of the messages, as lines of a list. */
+static GString *list_omissions(const fc_otf2_reading *reading) {
+    GString *missing = g_string_new(NULL);
+    if (reading->open_receives > 0)
         g_string_append_printf(missing, "\n  the source and the completion of %s MPI_Irecv",
                                fc_thousands(reading->open_receives).text);
-    if (json_object_size(empty) > 0 && json_object_size(full) == 0 && script->rank_count > 1)
+    if (!reading->recorded && silent_exchanges(reading) > 0)
         g_string_append(missing, "\n  the messages of MPI_Sendrecv");
+    return missing;
+}
+
+static bool finish(const fc_otf2_reading *reading, fc_trace *trace, GError **error) {
+    g_autoptr(GString) missing = list_omissions(reading);
+    if (reading->by_eztrace && missing->len > 0)
+        return fc_refuse(error, reading->anchor,
+                         "it cannot be replayed, since it lacks%s\n"
+                         "EZTrace does not write these. Use flopcast record, or Score-P",
+                         missing->str);
     if (reading->awaits_init && reading->unstarted)
-        g_string_append(missing, "\n  the call of MPI_Init, from which the time counts");
-    return missing->len == 0 ||
-           fc_refuse(error, reading->anchor, "it cannot be replayed, since it lacks%s\n%s", missing->str,
-                     reading->by_eztrace
-                         ? "EZTrace does not write these. Use flopcast record, or Score-P"
-                         : "Record all ranks to their end, with MPI called from one thread of each");
+        return fc_refuse(error, reading->anchor,
+                         "it lacks a rank's call of MPI_Init, from which the time counts");
+    const char *threads =
+        (reading->recorded ? !reading->has_all_calls
+                           : (int)g_hash_table_size(reading->locations) > trace->ranks)
+            ? "Only the calls of each rank's first thread are read, and this program has further threads"
+            : NULL;
+    const char *unmeasured =
+        reading->unmeasured_s > 0 ? "The measurement was off for a part of the run" : threads;
+    bool lacks = missing->len > 0 && !threads;
+    g_string_prepend(missing, "The archive lacks");
+    return fc_script_finish(
+        trace, (const char *[FC_FAULTS]){lacks ? missing->str : unmeasured, unmeasured, unmeasured}, error);
 }
 
 static int by_text(const void *a, const void *b) {
@@ -176,6 +157,27 @@ static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
             trace->notes,
             json_sprintf("%s messages and collectives on inter-communicators keep their recorded time.",
                          fc_thousands(reading->between_groups).text));
+    if (!reading->recorded && silent_exchanges(reading) > 0)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf("None of the %s MPI_Sendrecv holds a message, so they keep their recorded time.",
+                         fc_thousands(silent_exchanges(reading)).text));
+    if (reading->sends_of_unknown_mode > 0)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf(
+                "The archive does not give the mode of %s persistent sends, whose ranks made several kinds. "
+                "They get the mode that waits least.",
+                fc_thousands(reading->sends_of_unknown_mode).text));
+    if (reading->flushing_s > 0)
+        json_array_append_new(trace->notes,
+                              json_sprintf("The tool spent %s a rank on writing the trace. The measured time "
+                                           "includes that, and a replay does not.",
+                                           fc_quantity(reading->flushing_s / trace->ranks, FC_SECONDS).text));
+    if (reading->unmeasured_s > 0)
+        json_array_append_new(
+            trace->notes, json_sprintf("The measurement was off for %s a rank, and that time is kept.",
+                                       fc_quantity(reading->unmeasured_s / trace->ranks, FC_SECONDS).text));
     if (reading->passed_over > 0)
         json_array_append_new(
             trace->notes,
@@ -189,22 +191,41 @@ static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
                          (int)g_hash_table_size(reading->locations) - trace->ranks));
 }
 
-/* Without MPI_Init nothing says that the ranks' clocks agree, so then they start together. */
+/* Ranks leave MPI_Init only once all have entered it, and none begins after another has ended. Otherwise
+ * their clocks differ. Then, and without MPI_Init, they start together. */
 static void settle_times(const fc_otf2_reading *reading, fc_trace *trace) {
     const fc_mpi_script *script = trace->content;
-    double first_s = INFINITY;
-    for (int rank = 0; rank < trace->ranks; rank++)
-        first_s = fmin(first_s, script->ranks[rank].start_s);
+    double first_s = reading->first_out_s;
+    double last_start_s = -INFINITY;
+    double first_end_s = INFINITY;
+    for (int rank = 0; rank < trace->ranks; rank++) {
+        last_start_s = fmax(last_start_s, script->ranks[rank].start_s);
+        first_end_s = fmin(first_end_s, script->ranks[rank].end_s);
+    }
+    bool one_clock = isfinite(first_s) && reading->last_in_s <= first_s && last_start_s <= first_end_s;
     for (fc_script_rank *rank = script->ranks; rank < script->ranks + trace->ranks; rank++) {
-        rank->zero_s = reading->awaits_init ? first_s : rank->start_s;
+        rank->zero_s = one_clock ? first_s : rank->start_s;
         rank->start_s -= rank->zero_s;
         rank->end_s -= rank->zero_s;
         trace->measured_s = fmax(trace->measured_s, rank->end_s);
     }
-    for (int rank = 0, run = 0; rank < trace->ranks && !reading->by_eztrace; rank++) {
-        run = rank > 0 && fc_otf2_node_of(reading, rank) == fc_otf2_node_of(reading, rank - 1) ? run + 1 : 1;
-        trace->ranks_on_a_node = MAX(trace->ranks_on_a_node, run);
+}
+
+static int *nodes_of_ranks(const fc_otf2_reading *reading) {
+    typedef struct {
+        uint64_t id;
+        int number;
+    } node;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    int *nodes = g_new(int, reading->ranks->len);
+    for (int rank = 0; rank < (int)reading->ranks->len; rank++) {
+        node next = {fc_otf2_node_of(reading, rank), (int)g_hash_table_size(seen)};
+        const node *known = fc_otf2_find(seen, next.id);
+        nodes[rank] = known ? known->number : next.number;
+        if (!known)
+            g_hash_table_add(seen, g_memdup2(&next, sizeof next));
     }
+    return nodes;
 }
 
 static char *property(const fc_otf2_reading *reading, const char *name) {
@@ -225,6 +246,9 @@ static void read_properties(fc_otf2_reading *reading, const fc_trace *trace) {
     script->platform = property(reading, FC_OTF2_PLATFORM);
     script->short_cuts = short_cuts != NULL;
     script->repetitions = fmax(1, repetitions ? g_ascii_strtod(repetitions, NULL) : 1);
+    reading->of_run = script->workload != NULL;
+    reading->recorded = fc_otf2_is_piece(reading, 0); /* as only our recorder defines it */
+    reading->has_all_calls = reading->recorded && !(note && strstr(note, FC_OTF2_THREADS));
     reading->of_replay = g_strcmp0(script->workload, "replay") == 0;
     if (note)
         json_array_append_new(trace->notes, json_string(note));
@@ -239,7 +263,8 @@ static bool read_archive(fc_trace *trace, const fc_config *settings, GError **er
                          "it is missing, as it is when the program has not reached MPI_Finalize");
     fc_note_input(anchor);
     fc_otf2_listen();
-    g_auto(fc_otf2_reading) reading = {OTF2_Reader_Open(anchor), anchor, .zero = UINT64_MAX};
+    g_auto(fc_otf2_reading) reading = {OTF2_Reader_Open(anchor), anchor, .zero = UINT64_MAX,
+                                       .first_out_s = INFINITY, .last_in_s = -INFINITY};
     if (!reading.reader || OTF2_Reader_SetSerialCollectiveCallbacks(reading.reader) != OTF2_SUCCESS)
         return fc_refuse(error, anchor, "it is cut short, or no anchor file of OTF2: %s",
                          fc_otf2_complaint());
@@ -250,7 +275,8 @@ static bool read_archive(fc_trace *trace, const fc_config *settings, GError **er
     if (!script)
         return false;
     read_properties(&reading, trace);
-    reading.unreceived = g_new0(int64_t, (size_t)trace->ranks);
+    fc_otf2_classify_regions(&reading);
+    trace->nodes = reading.by_eztrace ? NULL : nodes_of_ranks(&reading);
     for (int rank = 0; rank < trace->ranks; rank++)
         OTF2_Reader_SelectLocation(reading.reader, g_array_index(reading.ranks, uint64_t, rank));
     OTF2_Reader_OpenDefFiles(reading.reader);
@@ -260,7 +286,7 @@ static bool read_archive(fc_trace *trace, const fc_config *settings, GError **er
             return false;
     settle_times(&reading, trace);
     note_gaps(&reading, trace);
-    return has_all_messages(&reading, script, error) && fc_script_finish(trace, error);
+    return finish(&reading, trace, error);
 }
 
 const fc_trace_format fc_otf2_format = {"an OTF2 archive", recognises, read_archive};

@@ -9,19 +9,37 @@ typedef enum {
     FC_USER_REGION,
     FC_LOCAL_CALL, /* computing */
     FC_TEST_CALL,  /* computing too, unless it is part of a loop that waits */
-    FC_PROBE_CALL,
+    FC_IPROBE_CALL,
+    FC_PROBE_CALL,   /* a wait for the next message to be received */
+    FC_MATCHED_CALL, /* a receive, whose sender is unknown */
     FC_MESSAGE_CALL, /* a pause, as with a wait for something that is not modelled */
     FC_OTHER_CALL,   /* a pause, which is reported */
+    FC_TOOL_REGION,  /* nothing, since the program would not spend it */
     FC_INIT_CALL,
     FC_FINALIZE_CALL
 } fc_region_kind;
 
+/* What else the name of an MPI function says. */
+enum {
+    FC_SYNCHRONOUS = 1 << 0,
+    FC_BUFFERED = 1 << 1,
+    FC_BOTH_WAYS = 1 << 2,
+    FC_MAKES_REQUEST = 1 << 3,
+    FC_MAKES_PERSISTENT_SEND = 1 << 4,
+    FC_STARTS_PERSISTENT = 1 << 5,
+    FC_FREES_REQUEST = 1 << 6,
+    FC_KEEPS_REQUEST = 1 << 7, /* a test that leaves the completion to a wait */
+    FC_WAITS = 1 << 8,
+    FC_COMPLETES_ALL = 1 << 9
+};
+
 typedef struct {
     uint64_t id;
     OTF2_StringRef text;
+    OTF2_Paradigm paradigm;
     const char *name, *before; /* interned, as is "before NAME" */
     fc_region_kind kind;
-    bool synchronous, buffered, both_ways;
+    unsigned traits;
     int64_t calls, empty_calls;
 } fc_otf2_region_info;
 
@@ -47,17 +65,23 @@ typedef struct {
     OTF2_Reader *reader;
     const char *anchor;
     double tick_s;
-    GHashTable *strings, *regions, *groups, *comms, *locations, *nodes, *parameters; /* by id */
-    GArray *ranks; /* the location of each */
-    bool by_eztrace, of_replay, has_world, with_own_definitions;
-    bool awaits_init; /* since MPI_Init is defined, time counts from its end */
-    bool unstarted;   /* some rank did not call it */
-    uint64_t zero;    /* the ticks at which the first rank began */
+    GHashTable *strings, *regions, *contexts, *groups, *comms, *locations, *nodes, *parameters,
+        *attributes; /* by id */
+    GArray *ranks;   /* the location of each */
+    OTF2_AttributeRef ours[FC_OTF2_ATTRIBUTES];
+    bool annotated;     /* it defines those, so nothing need be inferred */
+    bool recorded;      /* by flopcast record, which writes a poll only when it succeeds */
+    bool has_all_calls; /* and no further thread called MPI */
+    bool of_run, of_replay, by_eztrace, has_world, with_own_definitions;
+    bool awaits_init;     /* since MPI_Init is defined, time counts from its end */
+    bool awaits_finalize; /* since MPI_Finalize is defined, a rank that does not come to it was cut short */
+    bool unstarted;       /* some rank did not call MPI_Init */
+    uint64_t zero;        /* the ticks at which the first rank began */
 
     /* Over all ranks. */
-    int64_t *unreceived; /* messages to each */
-    int64_t open_receives, passed_over, between_groups;
-    double paused_s;
+    int64_t open_receives, passed_over, between_groups, sends_of_unknown_mode;
+    double paused_s, flushing_s, unmeasured_s;
+    double first_out_s, last_in_s; /* of MPI_Init */
 } fc_otf2_reading;
 
 /* The record of a definition, or NULL. */
@@ -75,10 +99,11 @@ const char *fc_otf2_text(const fc_otf2_reading *reading, OTF2_StringRef string);
 uint64_t fc_otf2_node_of(const fc_otf2_reading *reading, int rank);
 bool fc_otf2_is_piece(const fc_otf2_reading *reading, OTF2_ParameterRef parameter);
 
-/* Sets an action's operation, and gives its size from what Score-P counts for `ranks` ranks. False if it
- * moves nothing. */
-bool fc_otf2_collective(OTF2_CollectiveOp operation, uint64_t ranks, uint64_t sent, uint64_t received,
-                        fc_action *action, uint64_t *bytes);
+/* The region of a calling context. */
+OTF2_RegionRef fc_otf2_region_of(const fc_otf2_reading *reading, OTF2_CallingContextRef context);
+
+/* Gives each region its name, kind and traits. */
+void fc_otf2_classify_regions(fc_otf2_reading *reading);
 
 bool fc_otf2_read_events(fc_otf2_reading *reading, fc_mpi_script *script, const fc_otf2_location *location,
                          int rank, const char *file, GError **error);

@@ -1,8 +1,6 @@
 /* An archive's definitions, which may come in any order, and with any ids. */
 #include "workloads/replay/otf2.h"
 
-#include <string.h>
-
 typedef struct {
     uint64_t id, value;
 } pair;
@@ -33,8 +31,18 @@ static OTF2_CallbackCode on_region(void *reading, OTF2_RegionRef id, OTF2_String
                                    OTF2_StringRef canonical, OTF2_StringRef description, OTF2_RegionRole role,
                                    OTF2_Paradigm paradigm, OTF2_RegionFlag flags, OTF2_StringRef file,
                                    uint32_t first, uint32_t last) {
-    return keep(((fc_otf2_reading *)reading)->regions, &(fc_otf2_region_info){id, name},
+    return keep(((fc_otf2_reading *)reading)->regions, &(fc_otf2_region_info){id, name, paradigm},
                 sizeof(fc_otf2_region_info));
+}
+
+static OTF2_CallbackCode on_context(void *reading, OTF2_CallingContextRef id, OTF2_RegionRef region,
+                                    OTF2_SourceCodeLocationRef source, OTF2_CallingContextRef parent) {
+    return keep(((fc_otf2_reading *)reading)->contexts, &(pair){id, region}, sizeof(pair));
+}
+
+static OTF2_CallbackCode on_attribute(void *reading, OTF2_AttributeRef id, OTF2_StringRef name,
+                                      OTF2_StringRef description, OTF2_Type type) {
+    return keep(((fc_otf2_reading *)reading)->attributes, &(pair){id, name}, sizeof(pair));
 }
 
 static OTF2_CallbackCode on_process(void *reading, OTF2_LocationGroupRef id, OTF2_StringRef name,
@@ -94,46 +102,21 @@ bool fc_otf2_is_piece(const fc_otf2_reading *reading, OTF2_ParameterRef paramete
     return name && g_str_equal(fc_otf2_text(reading, (OTF2_StringRef)name->value), FC_OTF2_PIECE);
 }
 
-/* Not every tool marks MPI's functions as such, so their names decide. Fortran's are in lower case, with an
- * underscore. */
-static fc_region_kind kind_of(const char *name) {
-    static const struct {
-        const char *pattern;
-        fc_region_kind kind;
-    } kinds[] = {{"^MPI_Init(_thread)?_?$", FC_INIT_CALL},
-                 {"^MPI_Finalize_?$", FC_FINALIZE_CALL},
-                 {"^MPI_Test(all|any|some)?_?$", FC_TEST_CALL},
-                 {"^MPI_I?m?probe_?$", FC_PROBE_CALL},
-                 {"^MPI_(Wait(all|any|some)?|I?[bsr]?send|I?m?recv|Sendrecv(_replace)?|Start(all)?)_?$",
-                  FC_MESSAGE_CALL},
-                 {"^MPI_((Type|Group|Op|Info|Error|Errhandler|Attr|Keyval|Request|Status|Buffer)_|Comm_(rank|"
-                  "size|group|free|compare|[gs]et_|test_|"
-                  "remote_|create_[ke])|Get_(count|elements|address|processor|version|library)|Cart_(coords|"
-                  "rank|shift|get)|[a-z]+_init|"
-                  "Cartdim|Dims_|Wti|Initialized|Finalized|Query_|Is_|Cancel|Test_cancelled|Pack|Unpack|"
-                  "Alloc_|Free_|Topo_|Pcontrol|Reduce_local)",
-                  FC_LOCAL_CALL},
-                 {"^MPI_", FC_OTHER_CALL}};
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds) && g_ascii_strncasecmp(name, "MPI_", strlen("MPI_")) == 0; i++)
-        if (g_regex_match_simple(kinds[i].pattern, name, G_REGEX_CASELESS, 0))
-            return kinds[i].kind;
-    return g_str_equal(name, FC_OTF2_PAUSE) ? FC_MESSAGE_CALL : FC_USER_REGION;
+OTF2_RegionRef fc_otf2_region_of(const fc_otf2_reading *reading, OTF2_CallingContextRef context) {
+    const pair *region = fc_otf2_find(reading->contexts, context);
+    return region ? (OTF2_RegionRef)region->value : OTF2_UNDEFINED_REGION;
 }
 
-static void name_region(void *key, void *value, void *context) {
+static void recognise_attribute(void *key, void *value, void *context) {
     fc_otf2_reading *reading = context;
-    fc_otf2_region_info *region = key;
-    region->name = fc_otf2_text(reading, region->text);
-    region->kind = kind_of(region->name);
-    reading->by_eztrace = reading->by_eztrace || g_str_has_prefix(region->name, "EZTrace");
-    reading->awaits_init = reading->awaits_init || region->kind == FC_INIT_CALL;
-    if (region->kind == FC_USER_REGION)
-        return;
-    g_autofree char *before = g_strconcat("before ", region->name, NULL);
-    region->before = g_intern_string(before);
-    region->synchronous = strcasestr(region->name, "ssend");
-    region->buffered = strcasestr(region->name, "bsend");
-    region->both_ways = strcasestr(region->name, "sendrecv");
+    const pair *attribute = key;
+    for (int ours = 0; ours < FC_OTF2_ATTRIBUTES; ours++) {
+        if (g_str_equal(fc_otf2_text(reading, (OTF2_StringRef)attribute->value),
+                        fc_otf2_attributes[ours].name)) {
+            reading->ours[ours] = (OTF2_AttributeRef)attribute->id;
+            reading->annotated = true;
+        }
+    }
 }
 
 static void free_group(void *group) {
@@ -142,8 +125,9 @@ static void free_group(void *group) {
 }
 
 bool fc_otf2_read_definitions(fc_otf2_reading *reading, GError **error) {
-    GHashTable **tables[] = {&reading->strings,   &reading->regions, &reading->comms,
-                             &reading->locations, &reading->nodes,   &reading->parameters};
+    GHashTable **tables[] = {&reading->strings,   &reading->regions,   &reading->comms,
+                             &reading->locations, &reading->nodes,     &reading->parameters,
+                             &reading->contexts,  &reading->attributes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         *tables[i] = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     reading->groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_group, NULL);
@@ -153,6 +137,8 @@ bool fc_otf2_read_definitions(fc_otf2_reading *reading, GError **error) {
     OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(callbacks, on_clock);
     OTF2_GlobalDefReaderCallbacks_SetStringCallback(callbacks, on_string);
     OTF2_GlobalDefReaderCallbacks_SetRegionCallback(callbacks, on_region);
+    OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(callbacks, on_context);
+    OTF2_GlobalDefReaderCallbacks_SetAttributeCallback(callbacks, on_attribute);
     OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(callbacks, on_process);
     OTF2_GlobalDefReaderCallbacks_SetLocationCallback(callbacks, on_location);
     OTF2_GlobalDefReaderCallbacks_SetParameterCallback(callbacks, on_parameter);
@@ -164,7 +150,7 @@ bool fc_otf2_read_definitions(fc_otf2_reading *reading, GError **error) {
         OTF2_Reader_RegisterGlobalDefCallbacks(reading->reader, reader, callbacks, reading) == OTF2_SUCCESS &&
         OTF2_Reader_ReadAllGlobalDefinitions(reading->reader, reader, &count) == OTF2_SUCCESS;
     OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
-    g_hash_table_foreach(reading->regions, name_region, reading);
+    g_hash_table_foreach(reading->attributes, recognise_attribute, reading);
     if (!read)
         return fc_refuse(error, reading->anchor, "its definitions are damaged: %s", fc_otf2_complaint());
     if (reading->ranks->len == 0 || reading->tick_s == 0)
@@ -175,12 +161,12 @@ bool fc_otf2_read_definitions(fc_otf2_reading *reading, GError **error) {
 }
 
 void fc_otf2_reading_clear(fc_otf2_reading *reading) {
-    GHashTable *tables[] = {reading->strings,   reading->regions, reading->groups,    reading->comms,
-                            reading->locations, reading->nodes,   reading->parameters};
+    GHashTable *tables[] = {reading->strings,    reading->regions,   reading->groups,
+                            reading->comms,      reading->locations, reading->nodes,
+                            reading->parameters, reading->contexts,  reading->attributes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables) && tables[i]; i++)
         g_hash_table_unref(tables[i]);
     g_clear_pointer(&reading->ranks, g_array_unref);
-    g_free(reading->unreceived);
     if (reading->reader)
         OTF2_Reader_Close(reading->reader);
 }

@@ -1,16 +1,12 @@
-/* The events of messages and collectives, and the requests that tie them together. */
+/* The events of messages, and the requests that tie them together. */
 #include "workloads/replay/otf2_cursor.h"
 
+/* A request on an inter-communicator has no action. */
 typedef struct {
     uint64_t id;
-    int64_t address;
-    fc_action action;
-    int peer; /* of a send, in the world */
+    fc_placed start;
+    fc_placed probe; /* that a receive comes after */
 } request;
-
-static OTF2_CallbackCode verdict(const fc_cursor *at) {
-    return at->trouble ? OTF2_CALLBACK_INTERRUPT : OTF2_CALLBACK_SUCCESS;
-}
 
 static bool is_world(const fc_cursor *at, const fc_otf2_group *group) {
     bool same = group->size == at->script->rank_count;
@@ -27,9 +23,8 @@ static bool has_distinct_ranks(const fc_cursor *at, const fc_otf2_group *group) 
     return true;
 }
 
-/* Sets the action's communicator. NULL for an inter-communicator, or with trouble. The first with all ranks
- * is the world. */
-static const fc_otf2_group *group_of(fc_cursor *at, OTF2_CommRef id, fc_action *action) {
+/* The first with all ranks is the world. */
+const fc_otf2_group *fc_cursor_group(fc_cursor *at, OTF2_CommRef id, fc_action *action) {
     fc_otf2_comm_info *comm = fc_otf2_find(at->reading->comms, id);
     const fc_otf2_group *group = comm ? fc_otf2_find(at->reading->groups, comm->group_id) : NULL;
     at->reading->between_groups += !group;
@@ -51,125 +46,56 @@ static const fc_otf2_group *group_of(fc_cursor *at, OTF2_CommRef id, fc_action *
     return NULL;
 }
 
-/* Sets the action's peer, and returns it as a world rank; -1 for none. */
-static int peer_in(fc_cursor *at, const fc_otf2_group *group, uint32_t peer, fc_action *action) {
+bool fc_cursor_peer(fc_cursor *at, const fc_otf2_group *group, uint32_t peer, fc_action *action) {
     if (!group || peer > INT32_MAX)
-        return -1;
-    if (!group->members)
-        return action->peer = at->rank;
-    action->peer = group->by_world_rank ? 0 : (int)peer;
-    while (group->by_world_rank && action->peer < group->size && group->members[action->peer] != (int)peer)
+        return false;
+    action->peer = !group->members ? at->rank : group->by_world_rank ? 0 : (int)peer;
+    while (group->members && group->by_world_rank && action->peer < group->size &&
+           group->members[action->peer] != (int)peer)
         action->peer++;
-    if (action->peer < group->size)
-        return group->members[action->peer];
-    fc_cursor_refuse(at, "it names a rank outside its communicator");
-    return -1;
+    if (group->members && action->peer >= group->size)
+        fc_cursor_refuse(at, "it names a rank outside its communicator");
+    return !at->trouble;
 }
 
-static int64_t bytes_of(fc_cursor *at, uint64_t bytes) {
+int64_t fc_cursor_bytes(fc_cursor *at, uint64_t bytes) {
     if ((double)bytes > FC_MAX_TRACE_BYTES)
         fc_cursor_refuse(at, "it has a message of more than the limit of 16 TiB");
     return at->trouble ? 0 : (int64_t)bytes;
 }
 
-/* A request id that comes again takes the place of the old request, which is then never waited for. */
+/* ---- Requests ---- */
+
+/* A request that is never waited for. Such a receive can still take a message if the program freed it, or if
+ * we have all its calls. Otherwise the tool may have left its completion out. */
+static void abandon(fc_cursor *at, request *given_up) {
+    fc_action *action = &given_up->start.action;
+    if (!given_up->start.address || action->slot < 0)
+        return;
+    fc_script_free_slot(at->script, at->rank, action->slot);
+    action->slot = FC_NEVER_WAITS;
+    if (action->kind == FC_DO_NOTHING && (at->reading->has_all_calls || at->freed_receives-- > 0)) {
+        action->kind = FC_DO_RECEIVE;
+        action->peer = FC_UNKNOWN_SENDER;
+    }
+    at->reading->open_receives += action->kind == FC_DO_NOTHING;
+    fc_cursor_amend(at, &given_up->start);
+}
+
+/* A request id that comes again takes the place of the old request. */
 static void follow(fc_cursor *at, request started) {
-    const request *old = fc_otf2_find(at->requests, started.id);
-    at->reading->open_receives += old && old->action.kind == FC_DO_NOTHING;
-    if (old && old->action.slot >= 0)
-        fc_script_free_slot(at->script, at->rank, old->action.slot);
+    request *old = fc_otf2_find(at->requests, started.id);
+    if (old)
+        abandon(at, old);
     g_hash_table_add(at->requests, g_memdup2(&started, sizeof started));
 }
 
-static OTF2_CallbackCode sent(fc_cursor *at, OTF2_TimeStamp ticks, uint32_t to, OTF2_CommRef comm,
-                              uint32_t tag, uint64_t bytes, const uint64_t *id) {
-    double time_s = fc_cursor_seconds(at, ticks);
-    fc_action action = {FC_DO_SEND,
-                        0,
-                        at->call && at->call->synchronous,
-                        !fc_cursor_in_replayed_collective(at),
-                        .tag = (int)(tag & INT32_MAX),
-                        .bytes = bytes_of(at, bytes)};
-    int peer = peer_in(at, group_of(at, comm, &action), to, &action);
-    if (peer < 0)
-        return verdict(at);
-    bool both_ways = !id && at->call && at->call->both_ways;
-    action.slot = at->call && at->call->buffered ? FC_NEVER_WAITS
-                  : id || both_ways              ? fc_script_take_slot(at->script, at->rank)
-                                                 : FC_WAITS_AT_ONCE;
-    at->sending = both_ways ? action.slot : at->sending;
-    at->reading->unreceived[peer]++;
-    int64_t address = fc_cursor_add(at, action, false, time_s);
-    if (id)
-        follow(at, (request){*id, address, action, peer});
-    return verdict(at);
+static void abandon_each(void *key, void *value, void *at) {
+    abandon(at, key);
 }
 
-static OTF2_CallbackCode on_send(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position, void *at,
-                                 OTF2_AttributeList *attributes, uint32_t to, OTF2_CommRef comm, uint32_t tag,
-                                 uint64_t bytes) {
-    return sent(at, ticks, to, comm, tag, bytes, NULL);
-}
-
-static OTF2_CallbackCode on_isend(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
-                                  void *at, OTF2_AttributeList *attributes, uint32_t to, OTF2_CommRef comm,
-                                  uint32_t tag, uint64_t bytes, uint64_t id) {
-    return sent(at, ticks, to, comm, tag, bytes, &id);
-}
-
-static OTF2_CallbackCode on_isend_complete(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
-                                           void *context, OTF2_AttributeList *attributes, uint64_t id) {
-    fc_cursor *at = context;
-    double time_s = fc_cursor_seconds(at, ticks);
-    const request *started = fc_otf2_find(at->requests, id);
-    if (started && started->action.slot >= 0)
-        fc_cursor_wait_for(at, started->action.slot, time_s);
-    g_hash_table_remove(at->requests, &id);
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-/* The sender is known only at the completion, which amends this. */
-static OTF2_CallbackCode on_irecv_request(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
-                                          void *context, OTF2_AttributeList *attributes, uint64_t id) {
-    fc_cursor *at = context;
-    double time_s = fc_cursor_seconds(at, ticks);
-    fc_action action = {FC_DO_NOTHING, .slot = fc_script_take_slot(at->script, at->rank), .path = at->path,
-                        .end_s = time_s};
-    follow(at, (request){id, fc_cursor_add(at, action, true, time_s), action});
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode received(fc_cursor *at, OTF2_TimeStamp ticks, uint32_t from, OTF2_CommRef comm,
-                                  uint32_t tag, const request *posted) {
-    double time_s = fc_cursor_seconds(at, ticks);
-    fc_action action = posted ? posted->action : (fc_action){.slot = FC_WAITS_AT_ONCE};
-    if (peer_in(at, group_of(at, comm, &action), from, &action) < 0)
-        return verdict(at);
-    action.kind = FC_DO_RECEIVE;
-    action.tag = (int)(tag & INT32_MAX);
-    at->reading->unreceived[at->rank]--;
-    if (!posted) {
-        fc_cursor_add(at, action, true, time_s);
-        return OTF2_CALLBACK_SUCCESS;
-    }
-    fc_script_amend(at->script, at->rank, posted->address, &action);
-    fc_cursor_wait_for(at, action.slot, time_s);
-    g_hash_table_remove(at->requests, posted);
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-static OTF2_CallbackCode on_recv(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position, void *at,
-                                 OTF2_AttributeList *attributes, uint32_t from, OTF2_CommRef comm,
-                                 uint32_t tag, uint64_t bytes) {
-    return received(at, ticks, from, comm, tag, NULL);
-}
-
-static OTF2_CallbackCode on_irecv(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
-                                  void *at, OTF2_AttributeList *attributes, uint32_t from, OTF2_CommRef comm,
-                                  uint32_t tag, uint64_t bytes, uint64_t id) {
-    const request *posted = fc_otf2_find(((fc_cursor *)at)->requests, id);
-    return received(at, ticks, from, comm, tag,
-                    posted && posted->action.kind == FC_DO_NOTHING ? posted : NULL);
+void fc_cursor_end_requests(fc_cursor *at) {
+    g_hash_table_foreach(at->requests, abandon_each, at);
 }
 
 static OTF2_CallbackCode on_cancelled(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
@@ -177,61 +103,12 @@ static OTF2_CallbackCode on_cancelled(OTF2_LocationRef location, OTF2_TimeStamp 
     fc_cursor *at = context;
     double time_s = fc_cursor_seconds(at, ticks);
     request *started = fc_otf2_find(at->requests, id);
-    if (!started)
-        return OTF2_CALLBACK_SUCCESS;
-    at->reading->unreceived[started->peer] -= started->action.kind == FC_DO_SEND;
-    started->action.kind = FC_DO_NOTHING;
-    fc_script_amend(at->script, at->rank, started->address, &started->action);
-    if (started->action.slot >= 0)
-        fc_cursor_wait_for(at, started->action.slot, time_s);
-    g_hash_table_remove(at->requests, &id);
-    return OTF2_CALLBACK_SUCCESS;
-}
-
-/* ---- Collectives ---- */
-
-static OTF2_CallbackCode on_parameter(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
-                                      void *context, OTF2_AttributeList *attributes,
-                                      OTF2_ParameterRef parameter, uint64_t value) {
-    fc_cursor *at = context;
-    if (fc_otf2_is_piece(at->reading, parameter) && at->pieces < at->script->rank_count)
-        fc_cursor_add(at, (fc_action){FC_DO_PIECE, .peer = at->pieces++, .bytes = bytes_of(at, value)}, false,
-                      fc_cursor_seconds(at, ticks));
-    return verdict(at);
-}
-
-static OTF2_CallbackCode on_collective(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
-                                       void *context, OTF2_AttributeList *attributes,
-                                       OTF2_CollectiveOp operation, OTF2_CommRef comm, uint32_t root,
-                                       uint64_t bytes_sent, uint64_t bytes_received) {
-    fc_cursor *at = context;
-    double time_s = fc_cursor_seconds(at, ticks);
-    fc_action action = {FC_DO_COLLECTIVE, .milestone = true};
-    const fc_otf2_group *group = group_of(at, comm, &action);
-    uint64_t bytes = 0;
-    at->pieces = 0;
-    if (!group)
-        return verdict(at);
-    if (group->size == 1 ||
-        !fc_otf2_collective(operation, at->reading->by_eztrace ? 1 : (uint64_t)group->size, bytes_sent,
-                            bytes_received, &action, &bytes)) {
-        fc_cursor_add(at, (fc_action){FC_DO_PAUSE, .amount = at->call ? time_s - at->now_s : 0}, false,
-                      time_s);
-        return OTF2_CALLBACK_SUCCESS;
+    if (started && started->start.address) {
+        started->start.action.kind = FC_DO_NOTHING;
+        fc_cursor_amend(at, &started->start);
+        fc_cursor_wait_for(at, started->start.action.slot, time_s);
     }
-    action.bytes = bytes_of(at, bytes);
-    peer_in(at, group, root, &action);
-    fc_cursor_add(at, action, false, time_s);
-    return verdict(at);
-}
-
-static OTF2_CallbackCode on_collective_begin(OTF2_LocationRef location, OTF2_TimeStamp ticks,
-                                             uint64_t position, void *context,
-                                             OTF2_AttributeList *attributes) {
-    fc_cursor *at = context;
-    double time_s = fc_cursor_seconds(at, ticks);
-    if (!at->call)
-        fc_cursor_compute_until(at, time_s);
+    g_hash_table_remove(at->requests, &id);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -239,6 +116,180 @@ static OTF2_CallbackCode on_test(OTF2_LocationRef location, OTF2_TimeStamp ticks
                                  OTF2_AttributeList *attributes, uint64_t id) {
     fc_cursor_seconds(at, ticks);
     return OTF2_CALLBACK_SUCCESS;
+}
+
+/* ---- Sends ---- */
+
+static fc_send_mode mode_of_call(const fc_cursor *at) {
+    return fc_call_has(at, FC_SYNCHRONOUS) ? FC_SYNCHRONOUS_SEND
+           : fc_call_has(at, FC_BUFFERED)  ? FC_BUFFERED_SEND
+                                           : FC_STANDARD_SEND;
+}
+
+/* OTF2 does not tie a start to the call that made its request. Without our attribute, a persistent send gets
+ * the mode that waits least among those that its rank has made. */
+static fc_send_mode mode_of(const fc_cursor *at, const OTF2_AttributeList *attributes) {
+    uint64_t stated = FC_STANDARD_SEND;
+    if (!fc_call_has(at, FC_STARTS_PERSISTENT))
+        return mode_of_call(at);
+    if (fc_cursor_attribute(at, attributes, FC_OTF2_SEND_MODE, &stated) || at->reading->annotated)
+        return (fc_send_mode)stated;
+    const bool *made = at->persistent_modes;
+    at->reading->sends_of_unknown_mode +=
+        made[FC_STANDARD_SEND] + made[FC_SYNCHRONOUS_SEND] + made[FC_BUFFERED_SEND] > 1;
+    return made[FC_BUFFERED_SEND]                                 ? FC_BUFFERED_SEND
+           : made[FC_SYNCHRONOUS_SEND] && !made[FC_STANDARD_SEND] ? FC_SYNCHRONOUS_SEND
+                                                                  : FC_STANDARD_SEND;
+}
+
+static OTF2_CallbackCode sent(fc_cursor *at, OTF2_TimeStamp ticks, fc_send_mode mode, uint32_t to,
+                              OTF2_CommRef comm, uint32_t tag, uint64_t bytes, const uint64_t *id) {
+    double time_s = fc_cursor_seconds(at, ticks);
+    fc_action action = {FC_DO_SEND,
+                        0,
+                        mode == FC_SYNCHRONOUS_SEND,
+                        !fc_cursor_in_replayed_collective(at),
+                        .tag = (int)(tag & INT32_MAX),
+                        .bytes = fc_cursor_bytes(at, bytes)};
+    const fc_otf2_group *group = fc_cursor_group(at, comm, &action);
+    if (!group && id)
+        follow(at, (request){*id});
+    if (!fc_cursor_peer(at, group, to, &action))
+        return fc_cursor_verdict(at);
+    bool both_ways = !id && fc_call_has(at, FC_BOTH_WAYS);
+    action.slot = mode == FC_BUFFERED_SEND ? FC_NEVER_WAITS
+                  : id || both_ways        ? fc_script_take_slot(at->script, at->rank)
+                                           : FC_WAITS_AT_ONCE;
+    fc_placed start = fc_cursor_add(at, action, time_s);
+    if (id)
+        follow(at, (request){*id, start});
+    if (both_ways)
+        fc_cursor_wait_for(at, action.slot, time_s);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_send(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position, void *at,
+                                 OTF2_AttributeList *attributes, uint32_t to, OTF2_CommRef comm, uint32_t tag,
+                                 uint64_t bytes) {
+    return sent(at, ticks, mode_of(at, attributes), to, comm, tag, bytes, NULL);
+}
+
+static OTF2_CallbackCode on_isend(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
+                                  void *at, OTF2_AttributeList *attributes, uint32_t to, OTF2_CommRef comm,
+                                  uint32_t tag, uint64_t bytes, uint64_t id) {
+    return sent(at, ticks, mode_of(at, attributes), to, comm, tag, bytes, &id);
+}
+
+/* In MPI_Request_free the event only marks the release. */
+static OTF2_CallbackCode on_isend_complete(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
+                                           void *context, OTF2_AttributeList *attributes, uint64_t id) {
+    fc_cursor *at = context;
+    double time_s = fc_cursor_seconds(at, ticks);
+    request *started = fc_otf2_find(at->requests, id);
+    if (!started)
+        return OTF2_CALLBACK_SUCCESS;
+    if (fc_call_has(at, FC_FREES_REQUEST))
+        abandon(at, started);
+    else if (started->start.address)
+        fc_cursor_wait_for(at, started->start.action.slot, time_s);
+    else
+        fc_cursor_hold(at, time_s);
+    g_hash_table_remove(at->requests, &id);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+/* ---- Receives ---- */
+
+/* The probe before a receive is taken to have waited for its message. */
+static void settle_probe(const fc_cursor *at, fc_placed probe, const fc_action *receive) {
+    probe.action.kind = FC_DO_PROBE;
+    probe.action.comm = receive->comm;
+    probe.action.peer = receive->peer;
+    probe.action.tag = receive->tag;
+    if (probe.address)
+        fc_cursor_amend(at, &probe);
+}
+
+static fc_placed take_probe(fc_cursor *at) {
+    fc_placed probe = at->probe;
+    at->probe.address = 0;
+    return probe;
+}
+
+void fc_cursor_receive_unknown(fc_cursor *at, double time_s) {
+    fc_action action = {FC_DO_RECEIVE, .peer = FC_UNKNOWN_SENDER,
+                        .slot = fc_call_has(at, FC_MAKES_REQUEST) ? FC_NEVER_WAITS : FC_WAITS_AT_ONCE};
+    fc_cursor_end_polling(at);
+    action.amount = fc_cursor_advance(at, time_s);
+    fc_cursor_add(at, action, time_s);
+    settle_probe(at, take_probe(at), &action);
+}
+
+/* The sender is known only at the completion, which amends this. */
+static OTF2_CallbackCode on_irecv_request(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
+                                          void *context, OTF2_AttributeList *attributes, uint64_t id) {
+    fc_cursor *at = context;
+    fc_placed start =
+        fc_cursor_add(at, (fc_action){FC_DO_NOTHING, .slot = fc_script_take_slot(at->script, at->rank)},
+                      fc_cursor_seconds(at, ticks));
+    follow(at, (request){id, start, take_probe(at)});
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static bool address_to(fc_cursor *at, fc_action *action, uint32_t from, OTF2_CommRef comm, uint32_t tag) {
+    action->tag = (int)(tag & INT32_MAX);
+    return fc_cursor_peer(at, fc_cursor_group(at, comm, action), from, action);
+}
+
+static OTF2_CallbackCode on_recv(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position, void *at,
+                                 OTF2_AttributeList *attributes, uint32_t from, OTF2_CommRef comm,
+                                 uint32_t tag, uint64_t bytes) {
+    double time_s = fc_cursor_seconds(at, ticks);
+    fc_action action = {FC_DO_RECEIVE, .slot = FC_WAITS_AT_ONCE};
+    if (address_to(at, &action, from, comm, tag)) {
+        fc_cursor_add(at, action, time_s);
+        settle_probe(at, take_probe(at), &action);
+    }
+    return fc_cursor_verdict(at);
+}
+
+static OTF2_CallbackCode on_irecv(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
+                                  void *context, OTF2_AttributeList *attributes, uint32_t from,
+                                  OTF2_CommRef comm, uint32_t tag, uint64_t bytes, uint64_t id) {
+    fc_cursor *at = context;
+    request *posted = fc_otf2_find(at->requests, id);
+    if (!posted || !posted->start.address || posted->start.action.kind != FC_DO_NOTHING)
+        return on_recv(location, ticks, position, at, attributes, from, comm, tag, bytes);
+    double time_s = fc_cursor_seconds(at, ticks);
+    fc_action *action = &posted->start.action;
+    if (address_to(at, action, from, comm, tag)) {
+        action->kind = FC_DO_RECEIVE;
+        fc_cursor_amend(at, &posted->start);
+        settle_probe(at, posted->probe, action);
+    } else {
+        fc_cursor_hold(at, time_s);
+    }
+    fc_cursor_wait_for(at, action->slot, time_s);
+    g_hash_table_remove(at->requests, &id);
+    return fc_cursor_verdict(at);
+}
+
+void fc_cursor_leave_messages(fc_cursor *at, const OTF2_AttributeList *attributes, double time_s) {
+    at->freed_receives += fc_call_has(at, FC_FREES_REQUEST);
+    if (fc_call_has(at, FC_MAKES_PERSISTENT_SEND))
+        at->persistent_modes[mode_of_call(at)] = true;
+    uint64_t comm = 0;
+    uint64_t from = 0;
+    uint64_t tag = 0;
+    fc_action probe = {FC_DO_PROBE};
+    if (fc_cursor_attribute(at, attributes, FC_OTF2_PROBED_COMM, &comm) &&
+        fc_cursor_attribute(at, attributes, FC_OTF2_PROBED_SENDER, &from) &&
+        fc_cursor_attribute(at, attributes, FC_OTF2_PROBED_TAG, &tag) &&
+        address_to(at, &probe, (uint32_t)from, (OTF2_CommRef)comm, (uint32_t)tag)) {
+        fc_cursor_end_polling(at);
+        probe.amount = fc_cursor_advance(at, time_s);
+        fc_cursor_add(at, probe, time_s);
+    }
 }
 
 void fc_cursor_take_messages(OTF2_EvtReaderCallbacks *callbacks) {
@@ -250,15 +301,4 @@ void fc_cursor_take_messages(OTF2_EvtReaderCallbacks *callbacks) {
     OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(callbacks, on_irecv);
     OTF2_EvtReaderCallbacks_SetMpiRequestTestCallback(callbacks, on_test);
     OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(callbacks, on_cancelled);
-    OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(callbacks, on_parameter);
-    OTF2_EvtReaderCallbacks_SetMpiCollectiveBeginCallback(callbacks, on_collective_begin);
-    OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(callbacks, on_collective);
-}
-
-static void count_open(void *key, void *value, void *reading) {
-    ((fc_otf2_reading *)reading)->open_receives += ((const request *)key)->action.kind == FC_DO_NOTHING;
-}
-
-void fc_cursor_count_open(const fc_cursor *at) {
-    g_hash_table_foreach(at->requests, count_open, at->reading);
 }

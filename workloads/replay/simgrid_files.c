@@ -27,7 +27,7 @@ int fc_rank_of_line(char **line) {
     return word ? rank : -1;
 }
 
-static bool keep_first(void *first, char *line, GError **error) {
+static bool keep_first(void *first, char *line, int64_t number, GError **error) {
     *(char **)first = g_strdup(line);
     return false;
 }
@@ -95,12 +95,24 @@ typedef struct {
     GPtrArray *files;
 } listing;
 
-static bool add_listed(void *context, char *name, GError **error) {
+static bool add_listed(void *context, char *name, int64_t number, GError **error) {
     const listing *list = context;
     char *path = find_listed(list->index, name);
     if (path)
         g_ptr_array_add(list->files, path);
     return path || fc_refuse(error, NULL, "the file '%.200s' is missing", name);
+}
+
+/* smpirun numbers its files from 1, in the order of the index. */
+static bool lists_all(const listing *list, GError **error) {
+    const char *last = list->files->pdata[list->files->len - 1];
+    g_autofree char *own = g_strdup_printf("_rank-%u.txt", list->files->len);
+    if (!g_str_has_suffix(last, own))
+        return true;
+    g_autofree char *next =
+        g_strdup_printf("%.*s_rank-%u.txt", (int)(strlen(last) - strlen(own)), last, list->files->len + 1);
+    return !g_file_test(next, G_FILE_TEST_EXISTS) ||
+           fc_refuse(error, list->index, "it is cut short, and does not list %s", next);
 }
 
 GPtrArray *fc_simgrid_files(const char *path, GError **error) {
@@ -117,7 +129,8 @@ GPtrArray *fc_simgrid_files(const char *path, GError **error) {
     listing list = {is_folder ? indexes->pdata[0] : path, files};
     if (holds_actions(list.index))
         g_ptr_array_add(files, g_strdup(path));
-    else if (!fc_lines_read(list.index, add_listed, &list, error))
+    else if (!fc_lines_read(list.index, add_listed, &list, error) ||
+             (files->len > 0 && !lists_all(&list, error)))
         return NULL;
     return g_steal_pointer(&files);
 }

@@ -1,165 +1,32 @@
-/* SimGrid's time-independent traces: lines of a rank, an action and numbers, as
- * src/smpi/internals/smpi_replay.cpp reads them. */
+/* SimGrid's time-independent traces, whose lines are turned into actions. */
 #include "base/files.h"
-#include "workloads/replay/mpi_script.h"
+#include "base/units.h"
 #include "workloads/replay/simgrid_files.h"
-
-#include <math.h>
-#include <string.h>
-
-typedef enum {
-    NOTHING,
-    INIT,
-    FINALIZE,
-    COMPUTE,
-    SLEEP,
-    SEND,
-    RECEIVE,
-    BOTH_WAYS,
-    WAIT,
-    WAIT_ALL,
-    TEST,
-    COLLECTIVE
-} meaning;
-enum { STARTS = 1, SYNCHRONOUS = 2, BUFFERED = 4 };
-
-/* The arguments, of which those after '|' may be left out: a count, the flops, a peer, a second peer, a tag,
- * the count's datatype, or x for one that is not needed. In capitals there is one for each rank: pieces,
- * counts that are summed, or X. '*' allows any more. */
-static const struct verb {
-    const char *name, *arguments;
-    meaning meaning;
-    unsigned detail;
-} verbs[] = {{"compute", "f", COMPUTE},
-             {"isend", "pgc|t", SEND, STARTS},
-             {"irecv", "pgx|x", RECEIVE, STARTS},
-             {"wait", "pqg", WAIT},
-             {"send", "pgc|t", SEND},
-             {"recv", "pgx|x", RECEIVE},
-             {"waitall", "|*", WAIT_ALL},
-             {"sendRecv", "cpxq|tx", BOTH_WAYS},
-             {"test", "pqg", TEST},
-             {"Ssend", "pgc|t", SEND, SYNCHRONOUS},
-             {"ISsend", "pgc|t", SEND, STARTS | SYNCHRONOUS},
-             {"bsend", "pgc|t", SEND, BUFFERED},
-             {"ibsend", "pgc|t", SEND, BUFFERED},
-             {"barrier", "", COLLECTIVE, FC_OP_BARRIER},
-             {"bcast", "c|pt", COLLECTIVE, FC_OP_BCAST},
-             {"reduce", "cf|pt", COLLECTIVE, FC_OP_REDUCE},
-             {"allreduce", "cf|t", COLLECTIVE, FC_OP_ALLREDUCE},
-             {"alltoall", "cx|tx", COLLECTIVE, FC_OP_ALLTOALL},
-             {"alltoallv", "xPxX|tx", COLLECTIVE, FC_OP_ALLTOALLV},
-             {"gather", "cx|ptx", COLLECTIVE, FC_OP_GATHER},
-             {"gatherv", "cX|ptx", COLLECTIVE, FC_OP_GATHERV},
-             {"scatter", "xc|pxt", COLLECTIVE, FC_OP_SCATTER},
-             {"scatterv", "Px|ptx", COLLECTIVE, FC_OP_SCATTERV},
-             {"allgather", "cx|tx", COLLECTIVE, FC_OP_ALLGATHER},
-             {"allgatherv", "xC|t*", COLLECTIVE, FC_OP_ALLGATHERV},
-             {"reducescatter", "Pf|t", COLLECTIVE, FC_OP_ALLTOALLV},
-             {"scan", "cf|t", COLLECTIVE, FC_OP_SCAN},
-             {"exscan", "cf|t", COLLECTIVE, FC_OP_SCAN},
-             {"init", "|*", INIT},
-             {"finalize", "", FINALIZE},
-             {"sleep", "f", SLEEP},
-             {"comm_size", "|*", NOTHING},
-             {"comm_split", "|*", NOTHING},
-             {"comm_dup", "|*", NOTHING},
-             {"location", "|*", NOTHING}};
-
-/* By SimGrid's numbers, from -1, which is a derived type whose count is in bytes. */
-static const uint8_t type_bytes[] = {
-    1, 8,  4,  1, 2, 8, 4,  1,  8, 1, 1, 2,  4, 8,  8,  16, 4, 1, 1, 2,  4,  8, 1, 2,  4,  8, 8, 16, 32, 8, 8,
-    8, 16, 16, 8, 8, 8, 16, 16, 4, 4, 8, 16, 8, 16, 16, 4,  2, 4, 8, 16, 32, 1, 8, 16, 32, 0, 0, 1,  8,  8};
+#include "workloads/replay/simgrid_lines.h"
 
 typedef struct {
     int from, to, tag, slot;
     int64_t number;
+    int64_t tested_at, tested_line; /* the address of the action for its last test, or 0 */
 } request;
 
 typedef struct {
-    bool seen, finalized, in_doubles;
+    bool initialised, finalized;
+    bool split; /* it has shown a communicator that is smaller than the world */
     GTree *requests;
 } rank_state;
 
 typedef struct {
     fc_mpi_script *script;
+    fc_line_parser *parser;
+    const char *file;
     rank_state *ranks;
-    const char *befores[G_N_ELEMENTS(verbs)];
-    double *pieces;
-    int64_t requests, tests;
+    int64_t requests, partial_waits;
 } reading;
 
-typedef struct {
-    int rank;
-    const char *before;
-    double count, flops, unit;
-    int peer, second_peer, tag;
-    bool has_pieces;
-} line;
-
-/* Most are short whole numbers, for which strtod would take a third of the reading. */
-static double number_at(char *word, char **end) {
-    enum { EXACT_DIGITS = 15 };
-    double value = 0;
-    for (*end = word; g_ascii_isdigit(**end) && *end < word + EXACT_DIGITS; ++*end)
-        value = 10 * value + (**end - '0');
-    return **end ? g_ascii_strtod(word, end) : value;
-}
-
-static bool parse_number(char **rest, const struct verb *verb, double *value, GError **error) {
-    char *word = fc_next_word(rest);
-    char *end = NULL;
-    *value = word ? number_at(word, &end) : 0;
-    if (!word)
-        return fc_refuse(error, NULL,
-                         "'%s' has too few numbers. If the trace is older than SimGrid 3.20, convert it with "
-                         "simgrid_convert_TI_traces",
-                         verb->name);
-    return (!*end && isfinite(*value)) ||
-           fc_refuse(error, NULL, "'%s': expected a number, not '%.40s'", verb->name, word);
-}
-
-/* SimGrid writes a negative number for any source, any tag and no peer. */
-static bool take_number(const reading *in, char letter, double value, line *into, GError **error) {
-    const double most_flops = 1e30;
-    bool whole = value == floor(value);
-    if ((letter == 'p' || letter == 'q') && !(whole && value < in->script->rank_count))
-        return fc_refuse(error, NULL, "there is no rank %g among the trace's %d", value,
-                         in->script->rank_count);
-    if (letter == 't' && !(whole && value >= -1 && value + 1 < sizeof type_bytes))
-        return fc_refuse(error, NULL, "%g is none of SimGrid's datatypes", value);
-    if (strchr("cCPf", letter) &&
-        (value < 0 || value > (letter == 'f' ? most_flops : FC_MAX_TRACE_BYTES / 32)))
-        return fc_refuse(error, NULL, "%g is out of range for %s", value,
-                         letter == 'f' ? "an amount of work" : "a count");
-    if (letter == 'p' || letter == 'q' || letter == 'g')
-        *(letter == 'p'   ? &into->peer
-          : letter == 'q' ? &into->second_peer
-                          : &into->tag) = (int)CLAMP(value, -1, INT32_MAX);
-    into->unit = letter == 't' ? type_bytes[(int)value + 1] : into->unit;
-    into->flops = letter == 'f' ? value : into->flops;
-    into->count += letter == 'c' ? floor(value) : letter == 'C' ? value / in->script->rank_count : 0;
-    return true;
-}
-
-static bool parse_arguments(const reading *in, const struct verb *verb, char *rest, line *into,
-                            GError **error) {
-    bool optional = false;
-    for (const char *letter = verb->arguments; *letter; letter++) {
-        optional = optional || *letter == '|';
-        if (*letter == '*' || (optional && !*rest))
-            return true;
-        for (int i = 0; i < (g_ascii_isupper(*letter) ? in->script->rank_count : *letter != '|'); i++) {
-            double value = 0;
-            if (!parse_number(&rest, verb, &value, error) || !take_number(in, *letter, value, into, error))
-                return false;
-            if (*letter == 'P')
-                in->pieces[i] = value;
-        }
-        into->has_pieces = into->has_pieces || *letter == 'P';
-    }
-    return !*rest || fc_refuse(error, NULL, "'%s' has too many numbers for %d ranks, from '%.20s' on",
-                               verb->name, in->script->rank_count, rest);
+static int64_t add(const reading *in, const fc_line *at, fc_action action) {
+    action.line = at->number;
+    return fc_script_add(in->script, at->rank, &action, at->before);
 }
 
 /* ---- Requests, which a wait names by their two ranks and their tag ---- */
@@ -175,169 +42,216 @@ static int in_order(const void *a, const void *b, void *context) {
     return 0;
 }
 
-static int start(reading *in, const line *at, fc_action_kind kind, int peer, unsigned detail) {
-    fc_action action = {(uint8_t)kind,
-                        0,
-                        detail & SYNCHRONOUS,
-                        kind == FC_DO_SEND,
-                        0,
-                        peer,
-                        at->tag,
-                        detail & BUFFERED ? FC_NEVER_WAITS
-                        : detail & STARTS ? fc_script_take_slot(in->script, at->rank)
-                                          : FC_WAITS_AT_ONCE,
-                        .bytes = (int64_t)(at->count * at->unit)};
-    fc_script_add(in->script, at->rank, &action, at->before);
-    return action.slot;
-}
-
-static void follow(reading *in, const line *at, int from, int to, int slot) {
-    if (slot >= 0)
-        g_tree_insert(in->ranks[at->rank].requests,
-                      g_memdup2(&(request){from, to, at->tag, slot, ++in->requests}, sizeof(request)), NULL);
-}
-
-static void wait_for(const reading *in, const line *at, int slot) {
-    fc_script_add(in->script, at->rank, &(fc_action){FC_DO_WAIT, .slot = slot}, at->before);
-    fc_script_free_slot(in->script, at->rank, slot);
+static request *oldest_like(GTree *requests, request sought) {
+    GTreeNode *node = g_tree_lower_bound(requests, &sought);
+    request *found = node ? g_tree_node_key(node) : NULL;
+    return found && found->from == sought.from && found->to == sought.to && found->tag == sought.tag ? found
+                                                                                                     : NULL;
 }
 
 /* The oldest that fits, or else one with a wildcard. With none it is a null request. */
-static void wait_named(const reading *in, const line *at) {
-    GTree *requests = in->ranks[at->rank].requests;
-    for (unsigned wild = 0; wild < 4; wild++) {
-        request sought = {wild & 1U ? FC_ANY_SOURCE : at->peer, at->second_peer,
-                          wild & 2U ? FC_ANY_TAG : at->tag};
-        GTreeNode *node = g_tree_lower_bound(requests, &sought);
-        const request *found = node ? g_tree_node_key(node) : NULL;
-        if (found && found->from == sought.from && found->to == sought.to && found->tag == sought.tag) {
-            wait_for(in, at, found->slot);
-            g_tree_remove(requests, found);
-            return;
-        }
-    }
+static request *named_by(const reading *in, const fc_line *at) {
+    request *found = NULL;
+    for (unsigned wild = 0; wild < 4 && !found; wild++)
+        found = oldest_like(in->ranks[at->rank].requests,
+                            (request){wild & 1U ? FC_ANY_SOURCE : at->peer, at->second_peer,
+                                      wild & 2U ? FC_ANY_TAG : at->tag});
+    return found;
 }
 
-static void wait_all(const reading *in, const line *at) {
+static void wait_for(const reading *in, const fc_line *at, int slot) {
+    add(in, at, (fc_action){FC_DO_WAIT, .slot = slot});
+    fc_script_free_slot(in->script, at->rank, slot);
+}
+
+static void complete(const reading *in, const fc_line *at, const request *found) {
+    wait_for(in, at, found->slot);
+    g_tree_remove(in->ranks[at->rank].requests, found);
+}
+
+/* A trace does not say whether a test succeeded. The last one did if no wait comes for its request. */
+static void complete_at_test(const reading *in, int rank, const request *tested) {
+    fc_script_amend(in->script, rank, tested->tested_at,
+                    &(fc_action){FC_DO_WAIT, .slot = tested->slot, .line = tested->tested_line});
+    fc_script_free_slot(in->script, rank, tested->slot);
+    g_tree_remove(in->ranks[rank].requests, tested);
+}
+
+/* `at` gives the number of requests, which may be null ones, but does not name them. */
+static void wait_all(reading *in, const fc_line *at) {
     GTree *requests = in->ranks[at->rank].requests;
+    g_autoptr(GPtrArray) tested = g_ptr_array_new();
+    for (GTreeNode *node = g_tree_node_first(requests); node; node = g_tree_node_next(node))
+        if (at->how_many >= 0 && g_tree_nnodes(requests) > at->how_many &&
+            ((const request *)g_tree_node_key(node))->tested_at)
+            g_ptr_array_add(tested, g_tree_node_key(node));
+    for (guint i = 0; i < tested->len; i++)
+        complete_at_test(in, at->rank, tested->pdata[i]);
+    in->partial_waits +=
+        at->meaning == FC_LINE_WAIT_ALL && at->how_many >= 0 && g_tree_nnodes(requests) > at->how_many;
     for (GTreeNode *node = g_tree_node_first(requests); node; node = g_tree_node_next(node))
         wait_for(in, at, ((const request *)g_tree_node_key(node))->slot);
     g_tree_remove_all(requests);
 }
 
+static int start(const reading *in, const fc_line *at, fc_action_kind kind, int peer, unsigned detail) {
+    int slot = detail & FC_LINE_BUFFERED ? FC_NEVER_WAITS
+               : detail & FC_LINE_STARTS ? fc_script_take_slot(in->script, at->rank)
+                                         : FC_WAITS_AT_ONCE;
+    add(in, at,
+        (fc_action){(uint8_t)kind, 0, detail & FC_LINE_SYNCHRONOUS, kind == FC_DO_SEND, 0, peer, at->tag,
+                    slot, .bytes = at->bytes});
+    return slot;
+}
+
+/* A request that has been tested is taken to be complete when another like it starts. */
+static void follow(reading *in, const fc_line *at, int from, int to, int slot) {
+    if (slot < 0)
+        return;
+    GTree *requests = in->ranks[at->rank].requests;
+    const request *old = oldest_like(requests, (request){from, to, at->tag});
+    if (old && old->tested_at)
+        complete_at_test(in, at->rank, old);
+    g_tree_insert(requests, g_memdup2(&(request){from, to, at->tag, slot, ++in->requests}, sizeof(request)),
+                  NULL);
+}
+
 /* ---- Lines ---- */
 
-static void take_part(const reading *in, const line *at, unsigned operation) {
-    for (int peer = 0; at->has_pieces && peer < in->script->rank_count; peer++)
-        fc_script_add(
-            in->script, at->rank,
-            &(fc_action){FC_DO_PIECE, .peer = peer, .bytes = (int64_t)(in->pieces[peer] * at->unit)},
-            at->before);
-    fc_script_add(in->script, at->rank,
-                  &(fc_action){FC_DO_COLLECTIVE, (uint8_t)operation, .milestone = true,
-                               .peer = MAX(at->peer, 0), .bytes = (int64_t)(at->count * at->unit)},
-                  at->before);
+static void take_part(const reading *in, const fc_line *at) {
+    for (int peer = 0; at->pieces && peer < in->script->rank_count; peer++)
+        add(in, at, (fc_action){FC_DO_PIECE, .peer = peer, .bytes = at->pieces[peer]});
+    add(in, at,
+        (fc_action){FC_DO_COLLECTIVE, (uint8_t)at->detail, .milestone = true, .peer = at->peer,
+                    .bytes = at->bytes});
     fc_script_compute(in->script, at->rank, 0, at->flops, 0);
 }
 
-static void exchange(reading *in, const line *at) {
-    int slot = start(in, at, FC_DO_RECEIVE, at->second_peer, STARTS);
+static void exchange(const reading *in, fc_line *at) {
+    at->tag = FC_UNTAGGED;
+    int slot = start(in, at, FC_DO_RECEIVE, at->second_peer, FC_LINE_STARTS);
     if (at->peer >= 0)
         start(in, at, FC_DO_SEND, at->peer, 0);
     wait_for(in, at, slot);
 }
 
-static void act(reading *in, const struct verb *verb, line *at, bool has_arguments) {
-    switch (verb->meaning) {
-    case NOTHING:
+static void act(reading *in, fc_line *at) {
+    rank_state *own = &in->ranks[at->rank];
+    request *named = at->meaning == FC_LINE_WAIT || at->meaning == FC_LINE_TEST ? named_by(in, at) : NULL;
+    switch (at->meaning) {
+    case FC_LINE_NOTHING:
         break;
-    case INIT:
-        in->ranks[at->rank].in_doubles = has_arguments;
+    case FC_LINE_INIT:
+        own->initialised = true;
         break;
-    case FINALIZE:
-        in->ranks[at->rank].finalized = true;
+    case FC_LINE_FINALIZE:
+        own->finalized = true;
         break;
-    case COMPUTE:
+    case FC_LINE_COMPUTE:
         fc_script_compute(in->script, at->rank, 0, at->flops, 0);
         break;
-    case SLEEP:
-        fc_script_add(in->script, at->rank, &(fc_action){FC_DO_PAUSE, .amount = at->flops}, at->before);
+    case FC_LINE_SLEEP:
+        add(in, at, (fc_action){FC_DO_PAUSE, .amount = at->flops});
         break;
-    case SEND:
+    case FC_LINE_SEND:
         at->tag = MAX(at->tag, 0);
         if (at->peer >= 0)
-            follow(in, at, at->rank, at->peer, start(in, at, FC_DO_SEND, at->peer, verb->detail));
+            follow(in, at, at->rank, at->peer, start(in, at, FC_DO_SEND, at->peer, at->detail));
         break;
-    case RECEIVE:
-        follow(in, at, at->peer, at->rank, start(in, at, FC_DO_RECEIVE, at->peer, verb->detail));
+    case FC_LINE_RECEIVE:
+        follow(in, at, at->peer, at->rank, start(in, at, FC_DO_RECEIVE, at->peer, at->detail));
         break;
-    case BOTH_WAYS:
+    case FC_LINE_BOTH_WAYS:
         exchange(in, at);
         break;
-    case WAIT:
-        wait_named(in, at);
+    case FC_LINE_WAIT:
+        if (named)
+            complete(in, at, named);
         break;
-    case WAIT_ALL:
+    case FC_LINE_WAIT_ALL:
         wait_all(in, at);
         break;
-    case TEST:
-        in->tests++;
+    case FC_LINE_TEST:
+        if (named) {
+            named->tested_at = add(in, at, (fc_action){FC_DO_NOTHING});
+            named->tested_line = at->number;
+        }
         break;
-    case COLLECTIVE:
-        take_part(in, at, verb->detail);
+    case FC_LINE_COMM_SIZE:
+    case FC_LINE_COMM_SPLIT:
+        own->split = own->split || at->meaning == FC_LINE_COMM_SPLIT ||
+                     (at->how_many > 0 && at->how_many < in->script->rank_count);
+        break;
+    case FC_LINE_COLLECTIVE:
+        take_part(in, at);
         break;
     }
 }
 
-static bool read_line(void *context, char *text, GError **error) {
+static bool read_line(void *context, char *text, int64_t number, GError **error) {
     reading *in = context;
-    line at = {fc_rank_of_line(&text)};
-    const char *name = fc_next_word(&text);
-    if (at.rank < 0 || !name)
-        return fc_refuse(error, NULL, "expected a rank and an action, as in '0 compute 1e6'");
-    if (at.rank >= in->script->rank_count)
-        return fc_refuse(error, NULL, "this is rank %d, but there are only %d files, and each rank needs one",
-                         at.rank, in->script->rank_count);
-    size_t verb = 0;
-    while (verb < G_N_ELEMENTS(verbs) && (*verbs[verb].name != *name || strcmp(verbs[verb].name, name) != 0))
-        verb++;
-    if (verb == G_N_ELEMENTS(verbs))
-        return fc_refuse(
-            error, NULL,
-            "the action '%.40s' cannot be replayed, here or by SimGrid; docs/traces.md lists those that can",
-            name);
-    in->ranks[at.rank].seen = true;
-    at.unit = in->ranks[at.rank].in_doubles ? sizeof(double) : 1;
-    at.before = in->befores[verb];
-    bool has_arguments = *text;
-    if (!parse_arguments(in, &verbs[verb], text, &at, error))
+    fc_line at;
+    if (!fc_line_parse(in->parser, text, &at, error))
         return false;
-    act(in, &verbs[verb], &at, has_arguments);
+    at.number = number;
+    in->script->ranks[at.rank].file = in->file;
+    if (at.meaning == FC_LINE_COMM_SIZE && at.how_many > in->script->rank_count)
+        return fc_refuse(error, NULL, "it is cut short: it has the lines of %d of these %s ranks",
+                         in->script->rank_count, fc_thousands(at.how_many).text);
+    if (at.meaning == FC_LINE_INIT && in->ranks[at.rank].initialised)
+        return fc_refuse(error, NULL, "rank %d has a second 'init'; expected the lines of one run", at.rank);
+    if (at.meaning == FC_LINE_COLLECTIVE && in->ranks[at.rank].split)
+        return fc_refuse(error, NULL, "rank %d has split its communicator. " FC_NO_COMMUNICATORS, at.rank);
+    act(in, &at);
     return true;
 }
 
-static bool find_last_rank(void *last, char *text, GError **error) {
+static bool find_last_rank(void *last, char *text, int64_t number, GError **error) {
     int rank = fc_rank_of_line(&text);
     *(int *)last = MAX(*(int *)last, rank);
     return true;
 }
 
-static bool end_ranks(const reading *in, const fc_trace *trace, GError **error) {
+/* smpirun writes 'init' and 'finalize' for every rank. A trace by hand may do without. */
+static bool end_ranks(reading *in, const fc_trace *trace, GError **error) {
+    bool all_initialised = true;
     bool any_finalized = false;
-    for (int rank = 0; rank < trace->ranks; rank++)
-        any_finalized = any_finalized || in->ranks[rank].finalized;
     for (int rank = 0; rank < trace->ranks; rank++) {
-        if (!in->ranks[rank].seen || in->ranks[rank].finalized != any_finalized)
-            return fc_refuse(error, trace->path,
-                             in->ranks[rank].seen ? "it is cut short: rank %d has no 'finalize', as others do"
-                                                  : "the lines of rank %d are missing",
-                             rank);
-        wait_all(in, &(line){rank});
+        if (!in->script->ranks[rank].file)
+            return fc_refuse(error, trace->path, "the lines of rank %d are missing", rank);
+        all_initialised = all_initialised && in->ranks[rank].initialised;
+        any_finalized = any_finalized || in->ranks[rank].finalized;
     }
-    if (in->tests > 0)
-        json_array_append_new(trace->notes, json_string("A 'test' takes no time and completes nothing; its "
-                                                        "request ends at a later wait, or with its rank."));
+    for (int rank = 0; rank < trace->ranks; rank++) {
+        if (!in->ranks[rank].finalized && (all_initialised || any_finalized))
+            return fc_refuse(error, in->script->ranks[rank].file,
+                             "it is cut short: rank %d has no 'finalize'", rank);
+        wait_all(in, &(fc_line){rank});
+    }
     return true;
+}
+
+static bool finish(const reading *in, fc_trace *trace, GError **error) {
+    g_autofree char *partial =
+        g_strdup_printf("A 'waitall' does not name its requests, and waits for all that are under way. In %s "
+                        "case%s the program waited for fewer.",
+                        fc_thousands(in->partial_waits).text, fc_plural(in->partial_waits));
+    if (in->partial_waits > 0)
+        json_array_append_new(trace->notes, json_string(partial));
+    if (in->script->collectives > 0 && trace->ranks > 1)
+        json_array_append_new(
+            trace->notes,
+            json_string("The trace names no communicators, so each collective is among all ranks. "
+                        "If the program's were among fewer, use flopcast record."));
+    const char *causes[FC_FAULTS] = {
+        [FC_UNPAIRED] = "The trace may be cut short. SimGrid also leaves out MPI_Cancel, and any "
+                        "MPI_Sendrecv with MPI_PROC_NULL "
+                        "on one side, as at the edge of a grid. For such a program use flopcast record",
+        [FC_DISAGREEING] = FC_NO_COMMUNICATORS,
+        [FC_DEADLOCKED] = in->partial_waits > 0         ? partial
+                          : in->script->collectives > 0 ? FC_NO_COMMUNICATORS
+                                                        : NULL};
+    return fc_script_finish(trace, causes, error);
 }
 
 static bool read_trace(fc_trace *trace, const fc_config *settings, GError **error) {
@@ -349,22 +263,20 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
     if (!in.script)
         return false;
     trace->in_flops = true;
+    g_autoptr(fc_line_parser) parser = fc_line_parser_new(files, trace->ranks);
     g_autofree rank_state *ranks = in.ranks = g_new0(rank_state, (size_t)trace->ranks);
-    g_autofree double *pieces = g_new0(double, (size_t)trace->ranks);
-    in.pieces = pieces;
+    in.parser = parser;
     for (int rank = 0; rank < trace->ranks; rank++)
         ranks[rank].requests = g_tree_new_full(in_order, NULL, g_free, NULL);
-    for (size_t verb = 0; verb < G_N_ELEMENTS(verbs); verb++) {
-        g_autofree char *before = g_strconcat("before ", verbs[verb].name, NULL);
-        in.befores[verb] = g_intern_string(before);
-    }
     bool read = true;
-    for (guint i = 0; read && i < files->len; i++)
-        read = fc_lines_read(files->pdata[i], read_line, &in, error);
+    for (guint i = 0; read && i < files->len; i++) {
+        in.file = g_intern_string(files->pdata[i]);
+        read = fc_lines_read(in.file, read_line, &in, error);
+    }
     read = read && end_ranks(&in, trace, error);
     for (int rank = 0; rank < trace->ranks; rank++)
         g_tree_unref(ranks[rank].requests);
-    return read && fc_script_finish(trace, error);
+    return read && finish(&in, trace, error);
 }
 
 const fc_trace_format fc_simgrid_format = {"a time-independent trace of SimGrid", fc_is_simgrid_trace,

@@ -72,6 +72,7 @@ void fc_trace_free(fc_trace *trace) {
     g_checksum_free(trace->digest);
     json_decref(trace->contents);
     json_decref(trace->notes);
+    g_free(trace->nodes);
     g_free(trace->device_name);
     g_free(trace->path);
     g_free(trace);

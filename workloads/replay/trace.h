@@ -20,7 +20,8 @@ struct fc_trace {
     GChecksum *digest;           /* of all that was read */
     double measured_s;           /* 0 if it holds no times */
     char *device_name;           /* of the GPU that it was made on, or NULL */
-    int ranks, ranks_on_a_node;  /* of an MPI trace; the second is 0 if it does not say */
+    int ranks;                   /* of an MPI trace */
+    int *nodes;                  /* of each, numbered as they first come; NULL if it does not say */
     bool in_flops;               /* its work is, and not in seconds */
     bool held;                   /* for the rest of the process; see base/held.h */
     json_t *contents;            /* sentences on what it holds, ... */
