@@ -70,15 +70,6 @@ static void restate_overrides(lister *list) {
     }
 }
 
-static fc_platform *changed_platform(const fc_what_if *change, const fc_platform *platform, GError **error) {
-    g_auto(GStrv) words = joined(platform->overrides, change->overrides);
-    return fc_platform_from(platform->name, platform->file, words, error);
-}
-
-static void apply(const fc_what_if *change, fc_platform *platform) {
-    *platform = *changed_platform(change, platform, NULL);
-}
-
 /* Lists a change with the figures that have been set, unless there are none. Takes `what` over. */
 static void add(lister *list, const char *resource, char *what, int type, int node) {
     if (json_object_size(list->figures) == 0) {
@@ -88,13 +79,15 @@ static void add(lister *list, const char *resource, char *what, int type, int no
     restate_overrides(list);
     /* A policy may answer a small gain with a worse layout. */
     bool keeps_places = list->job->balance == FC_BALANCE_NONE && list->job->leave_out == 0;
-    fc_what_if change = {resource, what, words_of(list->figures), type, node, keeps_places, apply};
+    fc_what_if change = {resource, what, words_of(list->figures), type, node, keeps_places};
     g_array_append_val(list->changes, change);
     json_object_clear(list->figures);
 }
 
 fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **error) {
-    g_autoptr(fc_platform) platform = changed_platform(change, job->platform, error);
+    g_auto(GStrv) words = joined(job->platform->overrides, change->overrides);
+    g_autoptr(fc_platform) platform =
+        fc_platform_from(job->platform->name, job->platform->file, words, error);
     fc_job *changed =
         platform ? fc_job_replaying(job->recording, job->workload, job->given, platform, 0, error) : NULL;
     if (!changed)

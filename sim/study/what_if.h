@@ -3,16 +3,13 @@
 
 #include "job/job.h"
 
-typedef struct fc_what_if fc_what_if;
-
-struct fc_what_if {
+typedef struct {
     const char *resource;
     char *what;        /* in words, as the subject of a sentence */
     json_t *overrides; /* words platform.PATH=VALUE, to go after the job's own */
     int type, node;    /* that it is confined to, or -1 */
     bool cannot_harm;
-    void (*apply)(const fc_what_if *change, fc_platform *platform);
-};
+} fc_what_if;
 
 /* An array of them: 10 % more of each resource that the job uses, and the repair of what stands out as slow.
  */
