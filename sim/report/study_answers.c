@@ -107,7 +107,7 @@ static void append_gain_over_start(GString *answer, const json_t *runs) {
         if (!json_is_true(json_object_get(run, "start")))
             continue;
         if (i == 0)
-            g_string_append(answer, ", and is the job as given");
+            g_string_append(answer, ", with the job as given");
         else if (json_is_true(json_object_get(run, "within_noise")))
             g_string_append(answer, ", which is no clear gain over the job as given");
         else
@@ -132,10 +132,12 @@ char *fc_tuning_answer(const json_t *tuning) {
     else if (tied > 0)
         g_string_printf(answer, "Of %d set-ups, %d finalists tie within their noise. The first gives %s",
                         screened, tied + 1, figure);
+    else if (!g_str_equal(fc_text_in(tuning, "aim"), "speed"))
+        g_string_printf(answer, "The most efficient of %d set-ups gives %s", screened, figure);
+    else if (json_object_get(first, "gflops"))
+        g_string_printf(answer, "The highest rate of %d set-ups is %s", screened, figure);
     else
-        g_string_printf(answer, "The %s of %d set-ups gives %s",
-                        g_str_equal(fc_text_in(tuning, "aim"), "speed") ? "fastest" : "most efficient",
-                        screened, figure);
+        g_string_printf(answer, "The fastest of %d set-ups takes %s", screened, figure);
     if (json_object_get(first, "gflops_per_watt"))
         g_string_append_printf(answer, " at %.3g Gflop/s a watt", fc_number_in(first, "gflops_per_watt"));
     append_gain_over_start(answer, runs);
