@@ -138,6 +138,8 @@ static void poll_between_calls(const fc_comm *world) {
         fc_send(world, 1, 0, fc_control(NULL), 0);
     while (world->me == 1 && !fc_probe(world, 0, 0))
         fc_compute(world->rank, &call);
+    if (world->me == 1)
+        fc_recv(world, 0, 0, fc_control(NULL), 0);
 }
 
 Test(load, it_may_take_two_probes_to_see_a_message) {
