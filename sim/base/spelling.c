@@ -2,17 +2,17 @@
 
 #include <string.h>
 
-/* The pattern's groups from 1 on, empty where they took no part; NULL if it does not match. */
+/* The pattern's groups from 1 to 4, empty where they took no part; NULL if it does not match. */
 static GStrv groups_of(const char *pattern, const char *text) {
+    enum { GROUPS = 4 };
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(regex, text, 0, &match))
         return NULL;
-    int count = g_regex_get_capture_count(regex);
-    GStrv groups = g_new0(char *, (size_t)count + 1);
-    for (int i = 0; i < count; i++) {
-        char *group = g_match_info_fetch(match, i + 1);
-        groups[i] = group ? group : g_strdup("");
+    GStrv groups = g_new0(char *, GROUPS + 1);
+    for (int i = 0; i < GROUPS; i++) {
+        g_autofree char *group = g_match_info_fetch(match, i + 1);
+        groups[i] = g_strconcat("", group, NULL);
     }
     return groups;
 }
