@@ -76,6 +76,7 @@ Test(record, a_probe_blocks) {
     cr_assert_eq(jumps(replayed_case(2, "probes"), "time_s"), 8);
     cr_assert_eq(jumps(replayed_case(2, "two-probes"), "breakdown_s.compute"), 0.5);
     cr_assert_eq(jumps_at_ten_times_the_speed("two-probes"), 0.1);
+    cr_assert_eq(jumps(replayed_case(2, "matched-probes"), "time_s"), 2);
 }
 
 Test(record, waiting_is_not_computing) {
@@ -136,6 +137,9 @@ Test(record, hosts_of_one_name_may_have_clocks_of_their_own) {
 
 Test(record, a_recording_that_is_cut_short_is_refused) {
     record_case(2, "freed");
+    cr_assert_eq(g_rename(scratch_path("freed/traces/0.def"), scratch_path("aside")), 0);
+    assert_refused("check freed", "0.def: it is missing");
+    cr_assert_eq(g_rename(scratch_path("aside"), scratch_path("freed/traces/0.def")), 0);
     for (const char *const *file = WORDS("traces/1.def", "traces/0.evt", "traces.def", "traces.otf2"); *file;
          file++) {
         GStatBuf status;

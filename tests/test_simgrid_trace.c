@@ -186,6 +186,15 @@ Test(simgrid_trace, the_last_test_of_a_request_completes_it) {
         1e-3 + 2e-6, 1e-9);
 }
 
+Test(simgrid_trace, a_waitall_leaves_out_a_request_that_is_named_later) {
+    /* The message with tag 9 is an answer to one that comes after both. */
+    const char *round = "0 irecv 1 1 1\n0 waitall 1\n0 compute 1e6\n1 send 0 1 1\n";
+    assert_close(
+        replayed_s(format("0 irecv 1 9 1\n%s%s0 send 1 2 1\n0 wait 1 0 9\n1 recv 0 2 1\n1 send 0 9 1\n",
+                          round, round)),
+        2e-3 + 3 * 2e-6, 1e-9);
+}
+
 /* The same lines for each of four ranks. */
 static const char *on_all(const char *action) {
     return format("0 %s\n1 %s\n2 %s\n3 %s\n", action, action, action, action);

@@ -98,15 +98,17 @@ static bool trace(const input *in, GError **error) {
 
 enum { RANKS = 3, RECIPE = 5 };
 
-static const char *const regions[] = {"main",         "MPI_Init",  "MPI_Finalize", "MPI_Test",  "MPI_Iprobe",
-                                      "MPI_Sendrecv", "MPI_Bsend", "MPI_Put",      "collective"};
+static const char *const regions[] = {
+    "main",         "MPI_Init",    "MPI_Finalize",     "MPI_Test",   "MPI_Iprobe",    "MPI_Sendrecv",
+    "MPI_Bsend",    "MPI_Put",     "collective",       "MPI_Mprobe", "MPI_Mrecv",     "MPI_Imrecv",
+    "MPI_Ibarrier", "MPI_Waitall", "MPI_Request_free", "MPI_Start",  "MPI_Ssend_init"};
 
 static void write_event(OTF2_EvtWriter *to, uint64_t time, const uint8_t *recipe) {
     uint32_t peer = recipe[1] % (RANKS + 2) - 1U;
     OTF2_CommRef comm = recipe[2] % 5;
     uint64_t bytes = (uint64_t)recipe[3] << (recipe[3] % 64U);
     uint64_t id = recipe[3] % 4;
-    switch (recipe[0] / RANKS % 10) {
+    switch (recipe[0] / RANKS % 12) {
     case 0:
         OTF2_EvtWriter_Enter(to, NULL, time, recipe[1] % (G_N_ELEMENTS(regions) + 1));
         break;
@@ -134,6 +136,12 @@ static void write_event(OTF2_EvtWriter *to, uint64_t time, const uint8_t *recipe
     case 8:
         OTF2_EvtWriter_MpiRequestCancelled(to, NULL, time, id);
         break;
+    case 10:
+        OTF2_EvtWriter_BufferFlush(to, NULL, time, time + bytes);
+        break;
+    case 11:
+        OTF2_EvtWriter_NonBlockingCollectiveComplete(to, NULL, time, 0, comm, peer, 0, 0, id);
+        break;
     default:
         OTF2_EvtWriter_MpiCollectiveEnd(to, NULL, time, recipe[4] % 24, comm, peer, bytes, bytes / 2);
         break;
@@ -148,9 +156,12 @@ static void write_archive(const input *in, const char *folder) {
         OTF2_EvtWriter *events = OTF2_Archive_GetEvtWriter(archive, rank);
         OTF2_EvtWriter_Enter(events, NULL, 1, 1);
         OTF2_EvtWriter_Leave(events, NULL, 1, 1);
-        for (size_t at = 0, time = 1; at + RECIPE <= in->count; at += RECIPE)
+        uint64_t time = 1;
+        for (size_t at = 0; at + RECIPE <= in->count; at += RECIPE)
             if (in->bytes[at] % RANKS == rank)
                 write_event(events, time += 20 * (size_t)in->bytes[at + 4], in->bytes + at);
+        OTF2_EvtWriter_Leave(events, NULL, time, 0);
+        OTF2_EvtWriter_Enter(events, NULL, time, 2);
         OTF2_Archive_CloseEvtWriter(archive, events);
     }
     OTF2_Archive_CloseEvtFiles(archive);

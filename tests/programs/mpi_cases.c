@@ -120,6 +120,26 @@ static void two_probes(void) {
         receive_small(tag);
 }
 
+/* Three messages alike, of which the last comes after rank 0's work. Rank 1 matches all before it works. */
+static void matched_probes(void) {
+    MPI_Message messages[3];
+    MPI_Request request = MPI_REQUEST_NULL;
+    for (int i = 0; i < 3; i++) {
+        work_on(i == 2 ? 0 : -1);
+        if (me == 0)
+            send_small(0);
+        else
+            MPI_Mprobe(0, 0, WORLD, &messages[i], MPI_STATUS_IGNORE);
+    }
+    if (me == 0)
+        return;
+    work_on(1);
+    MPI_Imrecv(in, 1, MPI_INT, &messages[0], &request);
+    for (int i = 1; i < 3; i++)
+        MPI_Mrecv(small, 1, MPI_INT, &messages[i], MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void get_status(void) {
     MPI_Request request = MPI_REQUEST_NULL;
     work_on(0);
@@ -294,6 +314,7 @@ int main(int argc, char **argv) {
                  {"null-waitall", null_waitall},
                  {"probes", probes},
                  {"two-probes", two_probes},
+                 {"matched-probes", matched_probes},
                  {"get-status", get_status},
                  {"test-ibarrier", test_ibarrier},
                  {"split-io", split_io},

@@ -48,20 +48,32 @@ static bool is_whole(const char *file, const char *content, GError **error) {
            fc_refuse(error, file, "it is cut short, so the last of %s are missing", content);
 }
 
+static char *file_of(const char *stem, uint64_t location, const char *suffix) {
+    return g_strdup_printf("%s/%" PRIu64 ".%s", stem, location, suffix);
+}
+
 static bool read_rank(fc_otf2_reading *reading, fc_mpi_script *script, const char *stem, int rank,
                       GError **error) {
     const fc_otf2_location *location =
         fc_otf2_find(reading->locations, g_array_index(reading->ranks, uint64_t, rank));
     if (!location)
         return fc_refuse(error, reading->anchor, "the location of rank %d is not defined", rank);
-    g_autofree char *events = g_strdup_printf("%s/%" PRIu64 ".evt", stem, location->id);
-    g_autofree char *own = g_strdup_printf("%s/%" PRIu64 ".def", stem, location->id);
+    g_autofree char *events = file_of(stem, location->id, "evt");
+    g_autofree char *own = file_of(stem, location->id, "def");
     g_autofree char *content = g_strdup_printf("rank %d's events", rank);
-    bool has_own = g_file_test(own, G_FILE_TEST_EXISTS);
-    reading->with_own_definitions = rank == 0 ? has_own : reading->with_own_definitions;
     return is_whole(events, content, error) &&
-           (!(has_own || reading->with_own_definitions) || is_whole(own, "its rank's definitions", error)) &&
+           (!reading->with_own_definitions || is_whole(own, "its rank's definitions", error)) &&
            fc_otf2_read_events(reading, script, location, rank, events, error);
+}
+
+/* Either every rank has a file of definitions, or none does. */
+static bool has_own_definitions(const fc_otf2_reading *reading, const char *stem) {
+    bool any = reading->recorded;
+    for (guint rank = 0; rank < reading->ranks->len && !any; rank++) {
+        g_autofree char *file = file_of(stem, g_array_index(reading->ranks, uint64_t, rank), "def");
+        any = g_file_test(file, G_FILE_TEST_EXISTS);
+    }
+    return any;
 }
 
 /* The number of calls of each function, or of those that hold no message, by name. */
@@ -276,6 +288,7 @@ static bool read_archive(fc_trace *trace, const fc_config *settings, GError **er
         return false;
     read_properties(&reading, trace);
     fc_otf2_classify_regions(&reading);
+    reading.with_own_definitions = has_own_definitions(&reading, stem);
     trace->nodes = reading.by_eztrace ? NULL : nodes_of_ranks(&reading);
     for (int rank = 0; rank < trace->ranks; rank++)
         OTF2_Reader_SelectLocation(reading.reader, g_array_index(reading.ranks, uint64_t, rank));

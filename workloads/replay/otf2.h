@@ -30,7 +30,8 @@ enum {
     FC_FREES_REQUEST = 1 << 6,
     FC_KEEPS_REQUEST = 1 << 7, /* a test that leaves the completion to a wait */
     FC_WAITS = 1 << 8,
-    FC_COMPLETES_ALL = 1 << 9
+    FC_COMPLETES_ALL = 1 << 9,
+    FC_MATCHES = 1 << 10 /* a probe that takes its message for a later call */
 };
 
 typedef struct {

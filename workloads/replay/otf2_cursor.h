@@ -33,6 +33,8 @@ typedef struct {
     double polled_s, polled_until_s;   /* ... and the time of that loop */
     int64_t polls;
     GHashTable *requests;
+    GArray
+        *matched; /* the receives of the messages that probes have taken; with a slot once they are posted */
 
     /* For archives that do not say everything. */
     fc_placed probe;        /* the longest since the last message, as a pause */

@@ -256,13 +256,15 @@ bool fc_otf2_read_events(fc_otf2_reading *reading, fc_mpi_script *script, const 
     g_autoptr(GHashTable) requests = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GArray) awaited = g_array_new(FALSE, FALSE, sizeof(int));
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    g_autoptr(GArray) matched = g_array_new(FALSE, FALSE, sizeof(fc_action));
     fc_cursor at = {reading,
                     script,
                     rank,
                     .outer_paths = outer_paths,
                     .awaited = awaited,
                     .pieces = pieces,
-                    .requests = requests};
+                    .requests = requests,
+                    .matched = matched};
     uint64_t count = 0;
     OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(reading->reader, location->id);
     OTF2_DefReader *own = OTF2_Reader_GetDefReader(reading->reader, location->id);

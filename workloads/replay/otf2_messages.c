@@ -6,6 +6,7 @@ typedef struct {
     uint64_t id;
     fc_placed start;
     fc_placed probe; /* that a receive comes after */
+    bool matched;    /* a probe has taken its message */
 } request;
 
 static bool is_world(const fc_cursor *at, const fc_otf2_group *group) {
@@ -216,6 +217,39 @@ static fc_placed take_probe(fc_cursor *at) {
     return probe;
 }
 
+static bool is_alike(const fc_action *a, const fc_action *b) {
+    return a->comm == b->comm && a->peer == b->peer && a->tag == b->tag;
+}
+
+/* A later call must not see a message that a probe has taken, so that one's receive is posted first. */
+static void hide_matched(fc_cursor *at, const fc_action *later) {
+    for (guint i = 0; i < at->matched->len; i++) {
+        fc_action *receive = &g_array_index(at->matched, fc_action, i);
+        if (receive->slot < 0 && is_alike(receive, later)) {
+            receive->slot = fc_script_take_slot(at->script, at->rank);
+            fc_cursor_add(at, *receive, at->now_s);
+        }
+    }
+}
+
+/* Waits for the receive of a message that a probe has taken, if that has been posted. Returns whether it has.
+ */
+static bool end_matched(fc_cursor *at, const fc_action *receive, double time_s) {
+    guint i = 0;
+    while (i < at->matched->len && !is_alike(&g_array_index(at->matched, fc_action, i), receive))
+        i++;
+    if (i == at->matched->len)
+        return false;
+    int slot = g_array_index(at->matched, fc_action, i).slot;
+    g_array_remove_index(at->matched, i);
+    fc_cursor_wait_for(at, slot, time_s);
+    return slot >= 0;
+}
+
+static bool in_matched_call(const fc_cursor *at) {
+    return at->call && at->call->kind == FC_MATCHED_CALL;
+}
+
 void fc_cursor_receive_unknown(fc_cursor *at, double time_s) {
     fc_action action = {FC_DO_RECEIVE, .peer = FC_UNKNOWN_SENDER,
                         .slot = fc_call_has(at, FC_MAKES_REQUEST) ? FC_NEVER_WAITS : FC_WAITS_AT_ONCE};
@@ -232,7 +266,7 @@ static OTF2_CallbackCode on_irecv_request(OTF2_LocationRef location, OTF2_TimeSt
     fc_placed start =
         fc_cursor_add(at, (fc_action){FC_DO_NOTHING, .slot = fc_script_take_slot(at->script, at->rank)},
                       fc_cursor_seconds(at, ticks));
-    follow(at, (request){id, start, take_probe(at)});
+    follow(at, (request){id, start, take_probe(at), in_matched_call(at)});
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -246,11 +280,14 @@ static OTF2_CallbackCode on_recv(OTF2_LocationRef location, OTF2_TimeStamp ticks
                                  uint32_t tag, uint64_t bytes) {
     double time_s = fc_cursor_seconds(at, ticks);
     fc_action action = {FC_DO_RECEIVE, .slot = FC_WAITS_AT_ONCE};
-    if (address_to(at, &action, from, comm, tag)) {
-        fc_cursor_add(at, action, time_s);
-        settle_probe(at, take_probe(at), &action);
-    }
-    return fc_cursor_verdict(at);
+    if (!address_to(at, &action, from, comm, tag) ||
+        (in_matched_call(at) && end_matched(at, &action, time_s)))
+        return fc_cursor_verdict(at);
+    if (!in_matched_call(at))
+        hide_matched(at, &action);
+    fc_cursor_add(at, action, time_s);
+    settle_probe(at, take_probe(at), &action);
+    return OTF2_CALLBACK_SUCCESS;
 }
 
 static OTF2_CallbackCode on_irecv(OTF2_LocationRef location, OTF2_TimeStamp ticks, uint64_t position,
@@ -262,12 +299,12 @@ static OTF2_CallbackCode on_irecv(OTF2_LocationRef location, OTF2_TimeStamp tick
         return on_recv(location, ticks, position, at, attributes, from, comm, tag, bytes);
     double time_s = fc_cursor_seconds(at, ticks);
     fc_action *action = &posted->start.action;
-    if (address_to(at, action, from, comm, tag)) {
+    if (!address_to(at, action, from, comm, tag)) {
+        fc_cursor_hold(at, time_s);
+    } else if (!posted->matched || !end_matched(at, action, time_s)) {
         action->kind = FC_DO_RECEIVE;
         fc_cursor_amend(at, &posted->start);
         settle_probe(at, posted->probe, action);
-    } else {
-        fc_cursor_hold(at, time_s);
     }
     fc_cursor_wait_for(at, action->slot, time_s);
     g_hash_table_remove(at->requests, &id);
@@ -287,6 +324,9 @@ void fc_cursor_leave_messages(fc_cursor *at, const OTF2_AttributeList *attribute
         fc_cursor_attribute(at, attributes, FC_OTF2_PROBED_TAG, &tag) &&
         address_to(at, &probe, (uint32_t)from, (OTF2_CommRef)comm, (uint32_t)tag)) {
         fc_cursor_end_polling(at);
+        hide_matched(at, &probe);
+        fc_action receive = {FC_DO_RECEIVE, .comm = probe.comm, probe.peer, probe.tag, FC_WAITS_AT_ONCE};
+        g_array_append_vals(at->matched, &receive, fc_call_has(at, FC_MATCHES));
         probe.amount = fc_cursor_advance(at, time_s);
         fc_cursor_add(at, probe, time_s);
     }

@@ -32,6 +32,7 @@ static const struct {
               {"^start(all)?$", FC_STARTS_PERSISTENT},
               {"^request_free$", FC_FREES_REQUEST},
               {"^request_get_status", FC_KEEPS_REQUEST},
+              {"^i?mprobe$", FC_MATCHES},
               {"^wait", FC_WAITS},
               {"^(wait|test)all$", FC_COMPLETES_ALL}};
 

@@ -7,13 +7,14 @@
 typedef struct {
     int from, to, tag, slot;
     int64_t number;
-    int64_t tested_at, tested_line; /* the address of the action for its last test, or 0 */
+    int64_t mark, mark_line; /* the address and the line of the action that may have completed it */
 } request;
 
 typedef struct {
     bool initialised, finalized;
-    bool split; /* it has shown a communicator that is smaller than the world */
-    GTree *requests;
+    bool split;    /* it has shown a communicator that is smaller than the world */
+    GTree *open;   /* its requests that are under way, ... */
+    GTree *marked; /* ... and those that may be */
 } rank_state;
 
 typedef struct {
@@ -50,13 +51,26 @@ static request *oldest_like(GTree *requests, request sought) {
 }
 
 /* The oldest that fits, or else one with a wildcard. With none it is a null request. */
-static request *named_by(const reading *in, const fc_line *at) {
-    request *found = NULL;
-    for (unsigned wild = 0; wild < 4 && !found; wild++)
-        found = oldest_like(in->ranks[at->rank].requests,
-                            (request){wild & 1U ? FC_ANY_SOURCE : at->peer, at->second_peer,
-                                      wild & 2U ? FC_ANY_TAG : at->tag});
-    return found;
+static request *take_named(const reading *in, const fc_line *at) {
+    GTree *trees[] = {in->ranks[at->rank].open, in->ranks[at->rank].marked};
+    for (unsigned way = 0; way < 8; way++) {
+        request *found =
+            oldest_like(trees[way & 1U], (request){way & 2U ? FC_ANY_SOURCE : at->peer, at->second_peer,
+                                                   way & 4U ? FC_ANY_TAG : at->tag});
+        if (found) {
+            g_tree_steal(trees[way & 1U], found);
+            return found;
+        }
+    }
+    return NULL;
+}
+
+static request *take_first(GTree *requests) {
+    GTreeNode *node = g_tree_node_first(requests);
+    request *first = node ? g_tree_node_key(node) : NULL;
+    if (first)
+        g_tree_steal(requests, first);
+    return first;
 }
 
 static void wait_for(const reading *in, const fc_line *at, int slot) {
@@ -64,34 +78,36 @@ static void wait_for(const reading *in, const fc_line *at, int slot) {
     fc_script_free_slot(in->script, at->rank, slot);
 }
 
-static void complete(const reading *in, const fc_line *at, const request *found) {
-    wait_for(in, at, found->slot);
-    g_tree_remove(in->ranks[at->rank].requests, found);
+/* The next three take a request that is in neither tree. */
+static void complete(const reading *in, const fc_line *at, request *taken) {
+    wait_for(in, at, taken->slot);
+    g_free(taken);
 }
 
-/* A trace does not say whether a test succeeded. The last one did if no wait comes for its request. */
-static void complete_at_test(const reading *in, int rank, const request *tested) {
-    fc_script_amend(in->script, rank, tested->tested_at,
-                    &(fc_action){FC_DO_WAIT, .slot = tested->slot, .line = tested->tested_line});
-    fc_script_free_slot(in->script, rank, tested->slot);
-    g_tree_remove(in->ranks[rank].requests, tested);
+/* A trace says neither whether a test succeeded, nor which requests a 'waitall' had. Such a line marks a
+ * request, and did complete it unless a later line names it. */
+static void mark(const reading *in, const fc_line *at, request *taken) {
+    taken->mark = add(in, at, (fc_action){FC_DO_NOTHING});
+    taken->mark_line = at->number;
+    g_tree_insert(in->ranks[at->rank].marked, taken, NULL);
 }
 
-/* `at` gives the number of requests, which may be null ones, but does not name them. */
+static void complete_at_mark(const reading *in, int rank, request *taken) {
+    fc_script_amend(in->script, rank, taken->mark,
+                    &(fc_action){FC_DO_WAIT, .slot = taken->slot, .line = taken->mark_line});
+    fc_script_free_slot(in->script, rank, taken->slot);
+    g_free(taken);
+}
+
+/* The line may give the number of its requests, of which some may be null. */
 static void wait_all(reading *in, const fc_line *at) {
-    GTree *requests = in->ranks[at->rank].requests;
-    g_autoptr(GPtrArray) tested = g_ptr_array_new();
-    for (GTreeNode *node = g_tree_node_first(requests); node; node = g_tree_node_next(node))
-        if (at->how_many >= 0 && g_tree_nnodes(requests) > at->how_many &&
-            ((const request *)g_tree_node_key(node))->tested_at)
-            g_ptr_array_add(tested, g_tree_node_key(node));
-    for (guint i = 0; i < tested->len; i++)
-        complete_at_test(in, at->rank, tested->pdata[i]);
-    in->partial_waits +=
-        at->meaning == FC_LINE_WAIT_ALL && at->how_many >= 0 && g_tree_nnodes(requests) > at->how_many;
-    for (GTreeNode *node = g_tree_node_first(requests); node; node = g_tree_node_next(node))
-        wait_for(in, at, ((const request *)g_tree_node_key(node))->slot);
-    g_tree_remove_all(requests);
+    const rank_state *own = &in->ranks[at->rank];
+    int64_t room = at->how_many < 0 ? INT64_MAX : at->how_many - g_tree_nnodes(own->open);
+    in->partial_waits += room < 0;
+    for (request *next = NULL; room >= g_tree_nnodes(own->marked) && (next = take_first(own->marked));)
+        complete(in, at, next);
+    for (request *next = NULL; (next = take_first(own->open));)
+        (room < 0 ? mark : complete)(in, at, next);
 }
 
 static int start(const reading *in, const fc_line *at, fc_action_kind kind, int peer, unsigned detail) {
@@ -104,15 +120,16 @@ static int start(const reading *in, const fc_line *at, fc_action_kind kind, int 
     return slot;
 }
 
-/* A request that has been tested is taken to be complete when another like it starts. */
+/* A marked request is taken to be complete once another like it starts. */
 static void follow(reading *in, const fc_line *at, int from, int to, int slot) {
+    const rank_state *own = &in->ranks[at->rank];
     if (slot < 0)
         return;
-    GTree *requests = in->ranks[at->rank].requests;
-    const request *old = oldest_like(requests, (request){from, to, at->tag});
-    if (old && old->tested_at)
-        complete_at_test(in, at->rank, old);
-    g_tree_insert(requests, g_memdup2(&(request){from, to, at->tag, slot, ++in->requests}, sizeof(request)),
+    for (request *old = NULL; (old = oldest_like(own->marked, (request){from, to, at->tag}));) {
+        g_tree_steal(own->marked, old);
+        complete_at_mark(in, at->rank, old);
+    }
+    g_tree_insert(own->open, g_memdup2(&(request){from, to, at->tag, slot, ++in->requests}, sizeof(request)),
                   NULL);
 }
 
@@ -137,7 +154,7 @@ static void exchange(const reading *in, fc_line *at) {
 
 static void act(reading *in, fc_line *at) {
     rank_state *own = &in->ranks[at->rank];
-    request *named = at->meaning == FC_LINE_WAIT || at->meaning == FC_LINE_TEST ? named_by(in, at) : NULL;
+    request *named = at->meaning == FC_LINE_WAIT || at->meaning == FC_LINE_TEST ? take_named(in, at) : NULL;
     switch (at->meaning) {
     case FC_LINE_NOTHING:
         break;
@@ -172,10 +189,8 @@ static void act(reading *in, fc_line *at) {
         wait_all(in, at);
         break;
     case FC_LINE_TEST:
-        if (named) {
-            named->tested_at = add(in, at, (fc_action){FC_DO_NOTHING});
-            named->tested_line = at->number;
-        }
+        if (named)
+            mark(in, at, named);
         break;
     case FC_LINE_COMM_SIZE:
     case FC_LINE_COMM_SPLIT:
@@ -226,15 +241,17 @@ static bool end_ranks(reading *in, const fc_trace *trace, GError **error) {
         if (!in->ranks[rank].finalized && (all_initialised || any_finalized))
             return fc_refuse(error, in->script->ranks[rank].file,
                              "it is cut short: rank %d has no 'finalize'", rank);
-        wait_all(in, &(fc_line){rank});
+        for (request *next = NULL; (next = take_first(in->ranks[rank].marked));)
+            complete_at_mark(in, rank, next);
+        wait_all(in, &(fc_line){rank, .how_many = -1});
     }
     return true;
 }
 
 static bool finish(const reading *in, fc_trace *trace, GError **error) {
     g_autofree char *partial =
-        g_strdup_printf("A 'waitall' does not name its requests, and waits for all that are under way. In %s "
-                        "case%s the program waited for fewer.",
+        g_strdup_printf("In %s case%s more requests were under way than a 'waitall' counts. It waits for all "
+                        "that no later line names.",
                         fc_thousands(in->partial_waits).text, fc_plural(in->partial_waits));
     if (in->partial_waits > 0)
         json_array_append_new(trace->notes, json_string(partial));
@@ -267,15 +284,18 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
     g_autofree rank_state *ranks = in.ranks = g_new0(rank_state, (size_t)trace->ranks);
     in.parser = parser;
     for (int rank = 0; rank < trace->ranks; rank++)
-        ranks[rank].requests = g_tree_new_full(in_order, NULL, g_free, NULL);
+        ranks[rank] = (rank_state){.open = g_tree_new_full(in_order, NULL, g_free, NULL),
+                                   g_tree_new_full(in_order, NULL, g_free, NULL)};
     bool read = true;
     for (guint i = 0; read && i < files->len; i++) {
         in.file = g_intern_string(files->pdata[i]);
         read = fc_lines_read(in.file, read_line, &in, error);
     }
     read = read && end_ranks(&in, trace, error);
-    for (int rank = 0; rank < trace->ranks; rank++)
-        g_tree_unref(ranks[rank].requests);
+    for (int rank = 0; rank < trace->ranks; rank++) {
+        g_tree_unref(ranks[rank].open);
+        g_tree_unref(ranks[rank].marked);
+    }
     return read && finish(&in, trace, error);
 }
 
