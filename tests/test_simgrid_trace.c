@@ -163,6 +163,10 @@ Test(simgrid_trace, a_sendrecv_pairs_with_any_tag) {
     assert_close(replayed_s("0 sendRecv 1 1 1 1\n0 recv 1 5 1\n0 send 1 5 1\n1 recv 0 5 1\n1 send 0 5 1\n1 "
                             "sendRecv 1 0 1 0\n"),
                  3 * 2e-6, 1e-9);
+    /* The same, and then a message whose receive is from any source. */
+    assert_close(replayed_s("0 sendRecv 1 1 1 1\n0 recv 1 5 1\n0 send 1 5 1\n0 send 1 9 1\n"
+                            "1 recv 0 5 1\n1 send 0 5 1\n1 sendRecv 1 0 1 0\n1 recv -333 9 1\n"),
+                 3 * 2e-6, 1e-3);
     /* It does not take the message with tag 0 that was sent 1 ms before. */
     assert_close(replayed_s("0 send 1 0 1\n0 compute 1e6\n0 sendRecv 1 1 1 1\n1 sendRecv 1 0 1 0\n1 compute "
                             "1e6\n1 recv 0 0 1\n"),

@@ -84,9 +84,13 @@ static bool untag_left_over(const fc_dry_run *run) {
     return amend(run, is_left_beside_untagged, untag);
 }
 
-/* The counts can also come out even by chance. */
+/* The counts can also come out even by chance. A tag that a receive from any source asks for must stay. */
+static bool may_be_even_by_chance(const fc_dry_run *run, fc_envelope envelope) {
+    return is_beside_untagged(run, envelope) && !beside(run, envelope, FC_ANY_SOURCE, envelope.tag);
+}
+
 static bool untag_deadlocked(const fc_dry_run *run) {
-    return run->deadlock && amend(run, is_beside_untagged, untag);
+    return run->deadlock && amend(run, may_be_even_by_chance, untag);
 }
 
 static bool suits_any_source(const fc_dry_run *run, fc_envelope envelope) {

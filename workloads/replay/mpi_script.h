@@ -98,7 +98,7 @@ typedef struct {
     int slots;
     GArray *free_slots;
     fc_action computing; /* that has not been added yet */
-    const char *file;    /* that its actions' lines are in, interned; or NULL */
+    const char *file;    /* that its actions' lines are in, while it is read; or NULL */
 } fc_script_rank;
 
 typedef struct {

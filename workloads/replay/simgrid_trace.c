@@ -288,7 +288,7 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
                                    g_tree_new_full(in_order, NULL, g_free, NULL)};
     bool read = true;
     for (guint i = 0; read && i < files->len; i++) {
-        in.file = g_intern_string(files->pdata[i]);
+        in.file = files->pdata[i];
         read = fc_lines_read(in.file, read_line, &in, error);
     }
     read = read && end_ranks(&in, trace, error);
