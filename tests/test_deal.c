@@ -11,11 +11,12 @@ static void check(const fc_deal *deal) {
         for (int64_t element = 0; element < deal->extent; element++) {
             bool mine = fc_deal_owner(deal, element / deal->block) == owner;
             cr_assert_eq(fc_deal_held_before(deal, owner, element), held);
-            if (mine && deal->shift == 0)
+            if (mine)
                 cr_assert_eq(fc_deal_element(deal, owner, held), element);
             held += mine;
         }
         cr_assert_eq(fc_deal_held(deal, owner), held);
+        cr_assert_leq(llabs(fc_deal_share(deal, owner, deal->extent) - held), 2 * deal->block);
     }
 }
 
@@ -29,9 +30,8 @@ Test(deal, owners_and_local_indices_agree_with_counting) {
     for (uint64_t seed = 0; seed < 60; seed++) {
         fc_deal deal = {.owners = 1 + (int)(fc_hash(seed, 0) % 5),
                         .extent = (int64_t)(fc_hash(seed, 1) % 900),
-                        .block = 1 + (int64_t)(fc_hash(seed, 2) % 7),
-                        .shift = seed % 2 ? -(int64_t)(fc_hash(seed, 3) % 20) : 0};
-        cr_assert_eq(fc_deal_owner(&deal, 100), (100 + deal.shift) % deal.owners);
+                        .block = 1 + (int64_t)(fc_hash(seed, 2) % 7)};
+        cr_assert_eq(fc_deal_owner(&deal, 100), 100 % deal.owners);
         check(&deal);
         fc_place places[5];
         for (uint64_t owner = 0; owner < 5; owner++)
@@ -44,7 +44,7 @@ Test(deal, owners_and_local_indices_agree_with_counting) {
 
 Test(deal, every_stretch_of_blocks_is_in_proportion_to_speed) {
     g_autofree fc_seating *seating = weighted(3, (fc_place[]){{.speed = 1}, {.speed = 4}, {.speed = 2}});
-    fc_deal deal = {fc_seating_extra(seating), 3, 1000, 1, 0};
+    fc_deal deal = {fc_seating_extra(seating), 3, 1000, 1};
     for (int blocks = 0; blocks < 1000; blocks++)
         for (int owner = 0; owner < 3; owner++)
             cr_assert_float_eq((double)fc_deal_held_before(&deal, owner, blocks),

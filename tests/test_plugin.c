@@ -62,8 +62,7 @@ Test(plugin, an_authors_mistake_is_named) {
                  {"default", 2, "its default: steps"},
                  {"offset", 2, "beyond `settings_bytes`"},
                  {"probed", 2, "`probed` has 'iterations'"},
-                 {"member", 2, "lacks `memory`"},
-                 {"break", 1, "leaves an fc_loop early"}};
+                 {"member", 2, "lacks `memory`"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv("FAULT", cases[i].fault, TRUE);
         outcome done = flopcast("run " FC_FAULTY_PLUGIN " -p example --json");
@@ -71,6 +70,13 @@ Test(plugin, an_authors_mistake_is_named) {
         assert_contains(done.err, cases[i].message);
         cr_assert_eq(done.out[0], cases[i].status == 0 ? '{' : '\0');
     }
+}
+
+Test(plugin, a_loop_that_is_left_early_runs_the_steps_that_it_has) {
+    g_setenv("FAULT", "break", TRUE);
+    const json_t *run = simulated(FC_FAULTY_PLUGIN " -p example");
+    assert_close(number_at(run, "time_s"), simulated_time(FC_FAULTY_PLUGIN " -p example --exact"), 1e-12);
+    assert_contains(text_at(run, "detail.not_sampled"), "leaves the loop early");
 }
 
 /* Each case is a fault, and a pattern that the message of both programs matches. */

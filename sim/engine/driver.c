@@ -127,6 +127,7 @@ static void arrive(fc_engine *engine, fc_alarm *alarm) {
 
 static void issue(fc_sim_rank *thread, fc_task *task) {
     fc_driver *driver = driver_of(thread);
+    fc_survey_refuse(thread, "the loop fills streams");
     fc_catch_up(thread);
     if (thread->engine->job->contexts == FC_FUNNELED) {
         post(thread, driver, task);

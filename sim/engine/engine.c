@@ -1,14 +1,8 @@
-/* A simulation from start to end. */
-#include "engine/engine.h"
-
-#include "base/child.h"
+/* One pass of a simulation, from start to end. */
 #include "engine/device.h"
 
 /* Only the pages that a rank touches take memory: two or three for Linpack. */
 enum { STACK_BYTES = 128 << 10 };
-
-/* A job this small takes a fraction of a second, so nothing is gained by a cheap form. */
-static const double most_events_always_exact = 1e6;
 
 static void run_rank(void *argument, int id) {
     fc_engine *engine = argument;
@@ -53,15 +47,17 @@ static int count_of(const char *const *names) {
     return names ? (int)g_strv_length((GStrv)names) : 0;
 }
 
-static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, GError **error) {
+static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
+                        GError **error) {
     *engine =
         (fc_engine){.job = job,
                     .platform = job->platform,
                     .options = options,
                     .activities = count_of(job->workload->activities),
                     .stages = count_of(job->workload->stages),
-                    .exact = options->exact || job->demand.events <= most_events_always_exact,
-                    .process = {job->places, (uint64_t)job->seed},
+                    .pass = pass,
+                    .loops = fc_loops_new(),
+                    .process = {job->places, (uint64_t)job->seed, pass->period},
                     .agenda = fc_agenda_new(),
                     .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
                     .ready_end = &engine->ready,
@@ -90,6 +86,7 @@ static void engine_clear(fc_engine *engine) {
     if (engine->fibers)
         fc_fibers_free(engine->fibers);
     fc_observers_clear(&engine->observers);
+    fc_loops_clear(&engine->loops);
     fc_agenda_free(engine->agenda);
     fc_links_clear(&engine->links);
     fc_pool_clear(&engine->requests);
@@ -107,7 +104,7 @@ static void engine_clear(fc_engine *engine) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_engine, engine_clear)
 
 static void resume_ready_ranks(fc_engine *engine) {
-    while (engine->ready) {
+    while (engine->ready && !engine->pass->abandoned) {
         fc_sim_rank *rank = engine->ready;
         engine->ready = rank->next_ready;
         if (!engine->ready)
@@ -120,38 +117,59 @@ static void run_to_end(fc_engine *engine) {
     for (;;) {
         resume_ready_ranks(engine);
         fc_alarm *alarm = fc_agenda_take(engine->agenda, &engine->now_s);
-        if (!alarm)
+        if (!alarm || engine->pass->abandoned)
             return;
         alarm->handler(engine, alarm);
     }
 }
 
-typedef struct {
-    const fc_job *job;
-    const fc_run_options *options;
-} order;
+static double last_clock_s(const fc_engine *engine) {
+    double end_s = 0;
+    for (int id = 0; id < engine->job->ranks; id++)
+        end_s = MAX(end_s, engine->ranks[id].clock_s);
+    return end_s;
+}
 
-static json_t *simulate_here(const void *argument, int index, GError **error) {
-    const order *ordered = argument;
+static void judge(fc_engine *engine) {
+    double time_s = MAX(fc_time_map_at(&engine->observers.map, last_clock_s(engine)), DBL_MIN);
+    fc_evidence evidence = fc_sampling_evidence(engine, time_s);
+    for (const fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
+        evidence.in_series = MAX(evidence.in_series, rank->spent_s[FC_IN_SERIES] / time_s);
+        evidence.in_rolls += rank->spent_s[FC_IN_ROLLS] / time_s / engine->job->ranks;
+        evidence.in_waits += rank->spent_s[FC_IN_WAITS] / time_s / engine->job->ranks;
+    }
+    engine->detail.contended = engine->sharing.contended;
+    engine->detail.gathered_sharing = engine->sharing.gathered;
+    engine->detail.events += engine->sharing.rated;
+    fc_pass_judge(engine->pass, &evidence, &engine->detail, engine->options->coarse);
+}
+
+json_t *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error) {
     g_auto(fc_engine) engine;
-    if (!engine_init(&engine, ordered->job, ordered->options, error))
+    if (!engine_init(&engine, job, options, pass, error))
         return NULL;
     run_to_end(&engine);
     if (engine.error) {
         g_propagate_error(error, engine.error);
         return NULL;
     }
+    if (!pass->abandoned && !fc_loops_ended(&engine))
+        pass->abandoned = "some ranks do not go through the loop";
+    if (!pass->abandoned && engine.loops.surveyed)
+        fc_survey_conclude(&engine);
+    if (pass->abandoned || engine.loops.surveyed)
+        return json_null();
     if (!fc_check_finished(&engine, error))
         return NULL;
-    double end_s = 0;
-    for (int id = 0; id < engine.job->ranks; id++)
-        end_s = MAX(end_s, engine.ranks[id].clock_s);
-    json_t *run = fc_observers_finish(&engine.observers, end_s, fc_detail_is_whole(&engine.detail), error);
+    judge(&engine);
+    if (!pass->stands)
+        return json_null();
+    for (int id = 0; id < job->ranks; id++)
+        fc_breakdown_add_idle(&engine.observers.breakdown, id,
+                              engine.loops.skipped_s - engine.ranks[id].loop.skipped_s);
+    json_t *run = fc_observers_finish(&engine.observers, last_clock_s(&engine),
+                                      fc_detail_is_whole(&engine.detail), error);
     if (run)
         fc_summarise(&engine, run);
     return run;
-}
-
-json_t *fc_simulate(const fc_job *job, const fc_run_options *options, GError **error) {
-    return fc_run_in_child(simulate_here, &(order){job, options}, error);
 }

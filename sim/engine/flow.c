@@ -85,13 +85,21 @@ static void note_change(fc_sharing *sharing, fc_resource *resource, double time_
     resource->changed_s += (time_s - resource->changed_s) / resource->changes;
 }
 
-/* The sharing of an overfull resource has changed. A fast run lets that wait for a small part of a flow's
- * time. */
+/* Gathering saves little, and so is not done, unless the job is very large or sharing is most of its cost. */
+static bool gathers(fc_engine *engine) {
+    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
+    fc_sharing *sharing = &engine->sharing;
+    sharing->gathered |= !engine->pass->exact && (engine->job->ranks >= MANY_RANKS ||
+                                                  sharing->rated > 2 * engine->detail.events + FEW_RATES);
+    return sharing->gathered;
+}
+
+/* The sharing of an overfull resource has changed. A run that gathers changes lets that wait for a small part
+ * of a flow's time. */
 static void unsettle(fc_engine *engine, fc_resource *resource) {
-    const double patience = 0.02;
     fc_sharing *sharing = &engine->sharing;
     double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
-    double due_s = engine->now_s + (engine->exact ? 0 : patience * fmax(typical_s, 0));
+    double due_s = engine->now_s + (gathers(engine) ? FC_PATIENCE * fmax(typical_s, 0) : 0);
     if (sharing->unsettled->len == 0 || due_s < sharing->due_s) {
         sharing->due_s = due_s;
         fc_agenda_cancel(engine->agenda, &sharing->alarm);
@@ -122,12 +130,13 @@ static void take_rates(fc_sharing *sharing, const fc_resource *resource, bool so
     const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
     for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
         fc_flow *flow = hop->flow;
+        sharing->rated++;
         double rate = flow->shared && solved ? fmax(fc_simgrid_flow_rate(flow->shared), starved * flow->limit)
                                              : flow->limit;
         if (fabs(rate - flow->rate) <= 1e-12 * rate)
             continue;
         double overdue_s =
-            flow->engine->exact ? 0 : flow->engine->now_s - fmax(resource->changed_s, flow->start_s);
+            sharing->gathered ? flow->engine->now_s - fmax(resource->changed_s, flow->start_s) : 0;
         set_rate(flow, fmin(fmax(left_of(flow) + (flow->rate - rate) * overdue_s, 0), flow->amount), rate);
         for (int other = 0; other < flow->hop_count; other++)
             if (flow->hops[other].resource->changes == 0 && is_overfull(flow->hops[other].resource))

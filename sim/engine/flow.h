@@ -2,8 +2,8 @@
  *
  * A flow is a timer with a rate. While the limits of the flows on a resource add up to no more than its
  * capacity, each runs at its limit. Once they exceed it, all of them are handed to SimGrid, which shares
- * max-min fairly. An exact run asks it again at every change. A fast one gathers the changes of a short
- * while. */
+ * max-min fairly. It is asked again at every change, unless that is too slow: the run then gathers the
+ * changes of a short while. */
 #pragma once
 
 #include "engine/agenda.h"
@@ -66,14 +66,19 @@ void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weigh
 /* Returns the amount that was left. */
 double fc_flow_cancel(fc_engine *engine, fc_flow *flow);
 
+/* The part of a flow's time for which gathered changes of its sharing may wait. */
+#define FC_PATIENCE 0.01
+
 /* The state of the sharing as a whole. */
 typedef struct {
     fc_alarm alarm;
     double due_s;
     GPtrArray *unsettled; /* of fc_resource */
     bool contended;       /* some resource has been overfull */
+    bool gathered;
     bool simgrid_started;
     int64_t shared_flows;
+    double rated; /* how often a flow's rate has been looked at again */
 } fc_sharing;
 
 void fc_sharing_clear(fc_sharing *sharing);

@@ -35,6 +35,7 @@ static fc_meeting *open_meeting(fc_group *group, int tag, int size, const char *
 void fc_meet(const fc_comm *comm, int tag, int size, int seat, void *record, const char *purpose,
              fc_handler *convene) {
     fc_sim_rank *rank = fc_sim(comm->rank);
+    fc_survey_refuse(rank, "the loop splits a communicator or spawns ranks");
     fc_catch_up(rank);
     fc_meeting *meeting = rank->meeting = open_meeting(comm->group, tag, size, purpose);
     rank->seat = seat;

@@ -22,15 +22,14 @@ void fc_cores_init(fc_engine *engine) {
     g_autofree int *busy_cores = g_new0(int, (size_t)engine->platform->node_count);
     for (int id = 0; id < job->ranks; id++)
         busy_cores[job->places[id].node] += job->places[id].threads;
-    int position = 0;
+    g_autofree double *speeds = fc_core_speeds(job);
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
-        position = rank->id > 0 && rank->place.node == rank[-1].place.node ? position + 1 : 0;
         /* Ranks whose data lies on accelerators use their cores only now and then, and so one at a time. */
         int busy = job->demand.resident && rank->place.accelerator >= 0 ? rank->place.threads
                                                                         : busy_cores[rank->place.node];
         rank->crowding[0] = fc_crowding(rank->type, busy - rank->place.threads + 1);
         rank->crowding[1] = fc_crowding(rank->type, busy);
-        rank->speed = fc_speed_of(engine->platform, rank->place.node, position) * fc_speed_seen(rank);
+        rank->speed = speeds[rank->id] * fc_speed_seen(rank);
         fc_draws_restart(rank, -1);
     }
 }
@@ -41,8 +40,9 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
                                 ? fc_speed_on_accelerator(&rank->type->accelerator, call->kernel)
                                 : fc_speed_in_crowd(rank->type, slot, rank->crowding[call->kernel->threaded]);
     double time_s = fc_kernel_time(&speed, call->kernel, rank->on_device ? 1 : rank->place.threads,
-                                   (double)call->m, (double)call->n, (double)call->k) *
-                    fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
+                                   (double)call->m, (double)call->n, (double)call->k);
+    fc_tally_call(rank, call, time_s / rank->speed);
+    time_s = time_s * fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
     if (rank->common.stage > 0 && rank->engine->job->coefficients)
         time_s *= rank->engine->job->coefficients[rank->id][rank->common.stage - 1];
     if (!rank->device || !rank->on_device)
@@ -63,6 +63,7 @@ void fc_spend(fc_rank *rank, double time_s) {
     const fc_recording *recording = self->engine->job->recording;
     fc_event event = {.kind = FC_EVENT_KERNEL, .kernel = fc_kernel_slot(&fc_timed)};
     double start_s = self->clock_s;
+    fc_tally_call(self, &(fc_call){&fc_timed}, time_s);
     self->clock_s += recording
                          ? time_s * recording->rate / (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
                          : time_s;
@@ -76,6 +77,7 @@ static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
     double start_s = rank->clock_s;
     rank->clock_s +=
         rank->type->accelerator.link_latency_s + (double)bytes / rank->type->accelerator.link_bandwidth;
+    fc_tally_call(rank, &(fc_call){&fc_copy}, rank->clock_s - start_s);
     rank->device->bus_s += (rank->clock_s - start_s) * rank->weight;
     fc_record(rank, &event, start_s);
     rank->on_device = onto_device;
@@ -156,8 +158,12 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     fc_check_call(self, call);
     if (self->device && !self->on_device && call->kernel != &fc_dgemm)
         fc_misuse(self, "hands %s to an accelerator, which cuts only dgemm into tiles", call->kernel->name);
-    if (self->device && !self->on_device && call->m > 0 && call->n > 0)
-        return fc_enqueue_tiled(self, call);
+    if (self->device && !self->on_device && call->m > 0 && call->n > 0) {
+        fc_tally_call(self, call,
+                      fc_dgemm.flops((double)call->m, (double)call->n, (double)call->k) /
+                          self->type->accelerator.kernels[FC_DGEMM_SLOT].rate);
+        return self->loop.surveying ? NULL : fc_enqueue_tiled(self, call);
+    }
     fc_compute(rank, call);
     return NULL;
 }
@@ -175,6 +181,7 @@ static void end_private(fc_engine *engine, fc_alarm *alarm) {
 
 static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
     fc_check_call(rank, call);
+    fc_survey_refuse(rank, "the loop polls for messages");
     timer *started = fc_pool_take(&rank->engine->timers, sizeof *started);
     *started = (timer){.request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
     started->request->event = fc_call_event(call, started->request->event.kind);

@@ -14,6 +14,7 @@ typedef struct {
     fc_meeting *meeting;
     fc_flow flow;
     fc_mark *cause; /* the last member's coming */
+    double start_s;
     int leg;
     int rounds; /* to be merged, and then those that were */
 } member;
@@ -86,6 +87,7 @@ static void convene(fc_engine *engine, fc_alarm *alarm) {
     meeting->business = g_memdup2(&state, sizeof state);
     for (int seat = 0; seat < ring->size; seat++) {
         member_at(meeting, seat)->meeting = meeting;
+        member_at(meeting, seat)->start_s = engine->now_s;
         start_leg(engine, member_at(meeting, seat));
     }
 }
@@ -139,7 +141,8 @@ static int merged_rounds(const fc_ring *ring, int first) {
  * nothing. Where members share nodes, the links between nodes set the pace and run ahead of a latecomer by
  * its distance from them. Those rounds are run as they are, and as many at the end. */
 int fc_backend_merge_point(const fc_ring *ring) {
-    if (fc_sim(ring->comm->rank)->engine->exact || ring->units * ring->unit_bytes == 0)
+    const fc_sim_rank *rank = fc_sim(ring->comm->rank);
+    if (rank->engine->pass->every_message || rank->loop.surveying || ring->units * ring->unit_bytes == 0)
         return -1;
     int run = longest_run(ring);
     int first = run == 1 || run == ring->size ? 0 : run + run % 2;
@@ -153,12 +156,15 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     fc_meet(ring->comm, ring->tag, ring->size, ring->me, &self, "start a roll", convene);
     rank->progress_s = rank->clock_s;
     rank->engine->detail.merged_rolls = true;
+    rank->engine->detail.spared_events += FC_EVENTS_A_MESSAGE * self.rounds;
+    rank->spent_s[FC_IN_ROLLS] += self.meeting ? rank->weight * (rank->clock_s - self.start_s) : 0;
     fc_event event = {
         .kind = FC_EVENT_RING,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],
         .tag = ring->tag,
         .cause = self.cause,
         .bytes = ring->units * ring->unit_bytes / ring->size * self.rounds};
+    fc_tally_message(rank, event.peer, fc_control(NULL), event.bytes);
     fc_record(rank, &event, start_s);
     return self.rounds;
 }

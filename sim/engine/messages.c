@@ -138,6 +138,10 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     fc_check_send(comm, to, tag, bytes);
     fc_sim_rank *receiver = &engine->ranks[comm->group->world[to]];
     fc_request *request = fc_request_new(sender, FC_EVENT_SEND);
+    fc_tally_message(sender, receiver->id, data, bytes);
+    request->done = sender->loop.surveying;
+    if (request->done)
+        return request;
     fc_message *message = fc_pool_take(&engine->messages, sizeof *message);
     memset(message, 0, offsetof(fc_message, flow));
     message->sender = sender;
@@ -197,6 +201,12 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     fc_request *request = fc_request_new(rank, FC_EVENT_RECEIVE);
     request->group = comm->group;
     request->source = from;
+    if (from == FC_ANY_SOURCE)
+        fc_survey_refuse(rank, "the loop receives from any source");
+    fc_tally_message(rank, ~peer, fc_control(NULL), 0);
+    request->done = rank->loop.surveying;
+    if (request->done)
+        return request;
     request->buffer = fc_address(data);
     request->posted_s = rank->clock_s;
     request->event.peer = peer;
@@ -235,6 +245,8 @@ bool fc_watch_is_due(const fc_watch *watch) {
 bool fc_probe(const fc_comm *comm, int from, int tag) {
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_check_receive(comm, from, tag, 0);
+    fc_survey_refuse(rank, "the loop polls for messages");
+    rank->engine->detail.polled = true;
     double by_s =
         rank->engine->platform->modules[rank->type->module].probes > 1 ? rank->progress_s : rank->clock_s;
     if (had_arrived(comm, from, tag, by_s))

@@ -50,6 +50,8 @@ void fc_ledger_free(fc_ledger *ledger) {
 }
 
 void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
+    if (fc_sim(comm->rank)->loop.surveying)
+        return;
     fc_ledger *ledger = comm->group->ledger;
     if (!ledger) {
         ledger = comm->group->ledger = g_malloc0(sizeof *ledger + sizeof(int64_t) * (size_t)comm->size);
@@ -64,11 +66,4 @@ void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
         g_array_remove_range(ledger->entries, 0, place + 1);
         ledger->dropped += place + 1;
     }
-}
-
-void fc_check_outside_sample(fc_sim_rank *rank) {
-    if (rank->weight != 1)
-        fc_misuse(rank,
-                  "leaves an fc_loop early, or begins another inside it, so its sample means nothing; give "
-                  "fc_loop_over the steps that do run, or use --exact");
 }

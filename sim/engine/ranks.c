@@ -24,16 +24,20 @@ void fc_catch_up(fc_sim_rank *rank) {
 }
 
 double fc_now(fc_rank *rank) {
-    fc_catch_up(fc_sim(rank));
-    return fc_time_map_at(&fc_sim(rank)->engine->observers.map, fc_sim(rank)->clock_s);
+    fc_sim_rank *self = fc_sim(rank);
+    fc_catch_up(self);
+    return fc_stopwatch(rank) + (self->weight - 1) * (self->clock_s - self->loop.start_s) +
+           MAX(self->loop.skipped_s, self->engine->loops.skipped_s);
 }
 
 double fc_stopwatch(fc_rank *rank) {
+    fc_survey_refuse(fc_sim(rank), "the loop reads the clock");
     return fc_sim(rank)->clock_s;
 }
 
 void fc_pause(fc_rank *rank, double time_s) {
     double start_s = fc_sim(rank)->clock_s;
+    fc_tally_call(fc_sim(rank), &(fc_call){&fc_timed}, time_s);
     fc_sim(rank)->clock_s += time_s;
     if (time_s > 0)
         fc_record(fc_sim(rank), &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
@@ -43,17 +47,28 @@ fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
     return fc_control(NULL);
 }
 
+/* How much of the rank's time rests on each approximation, and how much is its own work. */
+static void account(fc_sim_rank *rank, fc_event_kind kind, double time_s) {
+    rank->engine->detail.events++;
+    if (rank->fold > 1) {
+        rank->engine->detail.spared_events += rank->fold - 1;
+        rank->spent_s[FC_IN_SERIES] += rank->weight * time_s;
+    } else if (kind == FC_EVENT_SENT || kind == FC_EVENT_RECEIVE) {
+        rank->spent_s[FC_IN_WAITS] += rank->weight * time_s;
+    }
+    if (kind <= FC_EVENT_SEND || kind == FC_EVENT_PAUSE)
+        rank->loop.busy_s += time_s;
+}
+
 void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
+    if (rank->engine->loops.surveyed)
+        return;
+    account(rank, event->kind, rank->clock_s - start_s);
     event->rank = rank->id;
     event->activity = rank->common.activity;
     event->start_s = start_s;
     event->end_s = rank->clock_s;
     event->weight = rank->weight;
-    if (event->activity < 0 || event->activity >= rank->engine->activities) {
-        fc_misuse(rank, "gave fc_activity %d, but there are %d activities", event->activity,
-                  rank->engine->activities);
-        event->activity = rank->common.activity = 0;
-    }
     if (rank->engine->parts)
         fc_parts_observe(rank, event);
     if (rank->thread == 0)
@@ -111,10 +126,11 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     fc_sim_rank *self = fc_sim(rank);
     if (!request)
         return FC_ANY_SOURCE;
-    if (!request->rank) {
-        fc_misuse(self, "waits twice for one request");
-        fc_halt(self);
-    }
+    if (!request->rank)
+        fc_misused(rank, FC_WAITS_TWICE);
+    /* What it began before the survey may be waiting for a message that is only noted. */
+    if (self->loop.surveying && !request->done)
+        return request->source;
     double start_s = self->clock_s;
     if (!request->done) {
         self->awaited = request;

@@ -151,6 +151,7 @@ void fc_spawned_serve(fc_sim_rank *rank) {
     fc_live_part *part = &engine->parts->all[rank->common.part];
     for (;;) {
         job->workload->run(job->workload->prepare(&rank->common, job->settings));
+        fc_check_outside_sample(rank);
         fc_catch_up(rank);
         fc_rank_clear(&rank->common);
         rank->finished = true;

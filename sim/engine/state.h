@@ -8,7 +8,7 @@
 #include "base/pool.h"
 #include "engine/fiber.h"
 #include "engine/flow.h"
-#include "job/result.h"
+#include "engine/sampling.h"
 #include "model/hloggp.h"
 #include "runtime/misuse.h"
 
@@ -49,6 +49,12 @@ struct fc_request {
 /* The answer to an fc_ask, kept for as long as some rank holds it. */
 typedef struct fc_answer fc_answer;
 
+/* The parts of a rank's time that an approximation of messages can spoil. */
+enum { FC_IN_SERIES, FC_IN_ROLLS, FC_IN_WAITS, FC_DOUBTFUL_PARTS };
+
+/* Its start, and the wait at either end. */
+enum { FC_EVENTS_A_MESSAGE = 3 };
+
 struct fc_sim_rank {
     fc_rank common;
     fc_engine *engine;
@@ -59,9 +65,11 @@ struct fc_sim_rank {
     double crowding[2]; /* of its node while it runs a kernel on one thread, and on all of them */
     uint64_t draws;     /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
-    double progress_s; /* when it last gave MPI the chance to take messages in */
-    double weight;     /* of the loop step that it is in */
-    double fold;       /* how many exchanges of a series each of its messages stands for */
+    double progress_s;                 /* when it last gave MPI the chance to take messages in */
+    double weight;                     /* of the loop step that it is in */
+    double fold;                       /* how many exchanges of a series each of its messages stands for */
+    double spent_s[FC_DOUBTFUL_PARTS]; /* weights included */
+    fc_loop_place loop;
     fc_alarm alarm;
     fc_sim_rank *next_ready;
     bool finished;
@@ -86,23 +94,14 @@ struct fc_sim_rank {
     fc_answer *answer;
 };
 
-/* The cheap forms that a run has used. */
-typedef struct {
-    int64_t steps, sampled_steps;
-    bool folded_series, merged_rolls;
-} fc_detail;
-
-static inline bool fc_detail_is_whole(const fc_detail *detail) {
-    return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rolls;
-}
-
 struct fc_engine {
     const fc_job *job;
     const fc_platform *platform;
     const fc_run_options *options;
     int activities, stages; /* of the workload */
-    bool exact;
+    fc_pass *pass;
     fc_detail detail;
+    fc_loops loops;
     fc_observers observers;
     GError *error; /* the first misuse of the runtime */
 
@@ -154,7 +153,37 @@ G_NORETURN void fc_halt(fc_sim_rank *rank);
 
 void fc_ledger_free(fc_ledger *ledger);
 void fc_check_call(fc_sim_rank *rank, const fc_call *call);
+
+/* ---- sampling.c ---- */
+
+/* For a rank that has come to its end. */
 void fc_check_outside_sample(fc_sim_rank *rank);
+
+/* Ends the pass, in favour of one that runs every step. `reason` is a literal. */
+G_NORETURN void fc_pass_abandon(fc_sim_rank *rank, const char *reason);
+
+/* Whether every rank has been through every loop that was sampled or surveyed. */
+bool fc_loops_ended(const fc_engine *engine);
+
+/* What the samples of a finished pass say of its time. */
+fc_evidence fc_sampling_evidence(const fc_engine *engine, double time_s);
+
+/* ---- survey.c ---- */
+
+void fc_survey_begin(fc_loop_record *record);
+void fc_survey_step(fc_sim_rank *rank, const fc_loop *loop);
+void fc_survey_end(fc_sim_rank *rank, const fc_loop_record *record);
+
+/* Ends the pass if the rank is in a survey, which cannot tell what follows from this. */
+void fc_survey_refuse(fc_sim_rank *rank, const char *reason);
+
+/* Each adds to the rank's work. In a survey it notes the call too. A receive gives ~peer, and no bytes. */
+void fc_tally_call(fc_sim_rank *rank, const fc_call *call, double time_s);
+void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes);
+
+/* Leaves each rank's work in the pass; and compares a later pass with that. */
+void fc_survey_conclude(const fc_engine *engine);
+double fc_survey_mismatch(const fc_engine *engine);
 
 /* ---- groups.c ---- */
 

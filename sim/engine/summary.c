@@ -40,19 +40,31 @@ static void add_machine(const fc_engine *engine, json_t *run) {
                 "The rate is above the peak: the platform's DGEMM rate and its peak contradict each other."));
 }
 
-void fc_summarise(const fc_engine *engine, json_t *run) {
+static json_t *detail_of(const fc_engine *engine) {
     const fc_detail *detail = &engine->detail;
+    const fc_pass *pass = engine->pass;
+    return json_pack("{s:I, s:I, s:b, s:b, s:b, s:I, s:f, s:i, s:s*}", "steps", (json_int_t)detail->steps,
+                     "steps_simulated", (json_int_t)detail->sampled_steps, "folded_series",
+                     detail->folded_series, "merged_rolls", detail->merged_rolls, "gathered_sharing",
+                     detail->gathered_sharing, "contended_flows", (json_int_t)engine->sharing.shared_flows,
+                     "estimated_error", pass->estimated_error, "passes", pass->number, "not_sampled",
+                     detail->sampled_steps == detail->steps ? pass->why : NULL);
+}
+
+void fc_summarise(const fc_engine *engine, json_t *run) {
+    const double most_unsettled = 0.1;
     double time_s = json_real_value(json_object_get(run, "time_s")) * engine->job->demand.repetitions;
-    bool gathered = !engine->exact && engine->sharing.contended;
     add_machine(engine, run);
     if (engine->parts)
         fc_parts_report(engine, run);
     fc_add_link_use(engine, time_s, run);
-    json_object_set_new(run, "exact", json_boolean(fc_detail_is_whole(detail) && !gathered));
-    json_object_set_new(run, "detail",
-                        json_pack("{s:I, s:I, s:b, s:b, s:b, s:I}", "steps", (json_int_t)detail->steps,
-                                  "steps_simulated", (json_int_t)detail->sampled_steps, "folded_series",
-                                  detail->folded_series, "merged_rolls", detail->merged_rolls,
-                                  "gathered_sharing", gathered, "contended_flows",
-                                  (json_int_t)engine->sharing.shared_flows));
+    json_object_set_new(
+        run, "exact", json_boolean(fc_detail_is_whole(&engine->detail) && !engine->detail.gathered_sharing));
+    json_object_set_new(run, "detail", detail_of(engine));
+    if (engine->pass->unsettled > most_unsettled)
+        json_array_append_new(
+            json_object_get(run, "notes"),
+            json_string("The slowest rank's delay had not reached all others when the sample "
+                        "ended. The time follows that rank, but some of what is shown as idle "
+                        "would be spent waiting for messages."));
 }

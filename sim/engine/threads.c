@@ -33,6 +33,7 @@ void fc_parallel(fc_rank *rank, fc_thread_body *body, void *context) {
     fc_sim_rank *self = fc_sim(rank);
     if (self->thread > 0 || self->working > 0)
         fc_misused(rank, FC_NESTS_THREADS);
+    fc_survey_refuse(self, "the loop starts host threads");
     fc_catch_up(self);
     self->body = body;
     self->context = context;

@@ -156,22 +156,26 @@ void fc_text_links(GString *out, const json_t *run) {
 }
 
 static void append_detail(GString *out, const json_t *run) {
+    static const char *const approximations[][2] = {{"folded_series", "small exchanges folded"},
+                                                    {"merged_rolls", "ring exchanges merged"},
+                                                    {"gathered_sharing", "link shares updated in batches"}};
     const json_t *detail = json_object_get(run, "detail");
-    g_autoptr(GString) text =
-        g_string_new(json_is_true(json_object_get(run, "exact")) ? "exact, " : "fast, ");
+    bool exact = json_is_true(json_object_get(run, "exact"));
+    g_autoptr(GString) text = g_string_new(exact ? "exact, " : "");
     if (fc_count_in(detail, "steps_simulated") < fc_count_in(detail, "steps"))
         g_string_append_printf(text, "%s of %s steps, ",
                                fc_thousands(fc_count_in(detail, "steps_simulated")).text,
                                fc_thousands(fc_count_in(detail, "steps")).text);
-    if (json_is_true(json_object_get(detail, "folded_series")))
-        g_string_append(text, "small exchanges folded, ");
-    if (json_is_true(json_object_get(detail, "merged_rolls")))
-        g_string_append(text, "rolls merged, ");
-    if (json_is_true(json_object_get(detail, "gathered_sharing")))
-        g_string_append(text, "sharing gathered, ");
+    for (size_t i = 0; i < G_N_ELEMENTS(approximations); i++)
+        if (json_is_true(json_object_get(detail, approximations[i][0])))
+            g_string_append_printf(text, "%s, ", approximations[i][1]);
     append_count(text, run, "messages", "message");
-    if (json_is_false(json_object_get(run, "exact")))
-        g_string_append(text, "; --exact simulates them all");
+    if (json_object_get(detail, "not_sampled"))
+        g_string_append_printf(text, ". Every step was simulated, because %s",
+                               fc_text_in(detail, "not_sampled"));
+    if (!exact)
+        g_string_append_printf(text, ". Estimated error %.1f %%; --exact simulates everything",
+                               ceil(1000 * fc_number_in(detail, "estimated_error")) / 10);
     fc_text_wrap(out, "Detail  ", text->str);
 }
 

@@ -9,6 +9,7 @@
 typedef struct {
     const fc_place *places;
     uint64_t seed;
+    int64_t period; /* a sample is made of runs of so many steps, each in phase with the whole loop */
 } fc_process;
 
 /* The first member of each runtime's own record of a rank. */
@@ -35,10 +36,16 @@ static inline int fc_ring_partner(int size, int position, int round) {
 /* ---- Implemented by each runtime ---- */
 
 /* Sets the loop's steps, head and tail, if it is to be sampled. */
-void fc_backend_sample(fc_loop *loop, int64_t stages);
+void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps);
 
-/* The loop has moved to its next ordinal. From now on the rank's time counts `weight` times. */
-void fc_backend_step(const fc_loop *loop, double weight);
+/* The loop has moved to its next ordinal. */
+void fc_backend_step(const fc_loop *loop);
+
+/* How many steps each one between the head and the tail stands for. */
+static inline double fc_loop_stride(const fc_loop *loop) {
+    int64_t plain = loop->head + loop->tail;
+    return (double)(loop->count - plain) / (double)(loop->steps - plain);
+}
 
 static inline double fc_loop_done(const fc_loop *loop) {
     return (double)loop->ordinal / (double)MAX(loop->steps, 1);

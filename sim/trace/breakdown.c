@@ -34,8 +34,26 @@ void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event) {
     breakdown->last_end_s[event->rank] = event->end_s;
 }
 
+void fc_breakdown_add_idle(fc_breakdown *breakdown, int rank, double time_s) {
+    breakdown->kinds[breakdown->places[rank].kind].idle_s += time_s;
+}
+
+/* The weighted events of a sample may add up to a little more than the time that it stands for. */
+static void trim(fc_tally *tally) {
+    if (tally->idle_s >= 0)
+        return;
+    double active_s = 0;
+    for (int activity = 0; activity < FC_MAX_ACTIVITIES; activity++)
+        active_s += tally->activity_s[activity];
+    for (int activity = 0; activity < FC_MAX_ACTIVITIES; activity++)
+        tally->activity_s[activity] *= 1 + tally->idle_s / active_s;
+    tally->idle_s = 0;
+}
+
 void fc_breakdown_finish(fc_breakdown *breakdown, double end_s, const fc_time_map *map) {
     for (int rank = 0; rank < breakdown->ranks; rank++)
-        breakdown->kinds[breakdown->places[rank].kind].idle_s +=
-            (end_s - breakdown->last_end_s[rank]) * fc_time_map_slope(map);
+        fc_breakdown_add_idle(breakdown, rank,
+                              (end_s - breakdown->last_end_s[rank]) * fc_time_map_slope(map));
+    for (int rank = 0; rank < breakdown->ranks; rank++)
+        trim(&breakdown->kinds[breakdown->places[rank].kind]);
 }

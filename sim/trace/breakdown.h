@@ -28,4 +28,7 @@ void fc_breakdown_clear(fc_breakdown *breakdown);
 
 /* A gap between a rank's events, which only a real run has, is booked to the later one's activity. */
 void fc_breakdown_observe(fc_breakdown *breakdown, const fc_event *event);
+
+/* What the rank's weighted events fall short of the run's time by; it may be a little below zero. */
+void fc_breakdown_add_idle(fc_breakdown *breakdown, int rank, double time_s);
 void fc_breakdown_finish(fc_breakdown *breakdown, double end_s, const fc_time_map *map);

@@ -144,10 +144,10 @@ void fc_native_record(fc_rank *rank, fc_event *event, double start_s) {
     (void)fwrite_unlocked(event, sizeof *event, 1, fc_native(rank)->events);
 }
 
-void fc_backend_sample(fc_loop *loop, int64_t stages) {
+void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
 }
 
-void fc_backend_step(const fc_loop *loop, double weight) {
+void fc_backend_step(const fc_loop *loop) {
     if (fc_native(loop->rank)->progress)
         fc_native(loop->rank)->progress(fc_loop_done(loop));
 }

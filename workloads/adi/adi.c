@@ -82,7 +82,8 @@ static void *prepare(fc_rank *rank, const void *given) {
 
 static void run(void *prepared) {
     const fc_adi_box *box = prepared;
-    for (fc_loop step = fc_loop_over(box->rank, box->settings->steps, 1); fc_loop_next(&step);)
+    for (fc_loop step = fc_loop_vouched(box->rank, box->settings->steps, 1, FC_STEPS_ALIKE);
+         fc_loop_next(&step);)
         for (int stage = 0; stage < FC_ADI_STAGES; stage++)
             fc_adi_stage(prepared, stage);
 }

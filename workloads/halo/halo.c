@@ -152,8 +152,8 @@ static void run(void *prepared) {
     fc_block *self = prepared;
     const fc_halo_settings *settings = self->settings;
     int64_t length = settings->rebalance > 0 ? settings->rebalance : 1;
-    int64_t stages = settings->grid.rows + settings->grid.columns;
-    for (fc_loop period = fc_loop_over(self->rank, (settings->steps + length - 1) / length, stages);
+    for (fc_loop period =
+             fc_loop_vouched(self->rank, (settings->steps + length - 1) / length, 1, FC_STEPS_ALIKE);
          fc_loop_next(&period);) {
         int64_t first = fc_loop_index(&period, period.ordinal) * length;
         if (settings->rebalance > 0 && first > 0)

@@ -46,14 +46,8 @@ static int64_t period_of(const fc_deal *deal) {
     return deal->table ? deal->table->period : deal->owners;
 }
 
-/* The turn at which block 0 is dealt. */
-static int64_t first_turn(const fc_deal *deal) {
-    int64_t turn = deal->shift % period_of(deal);
-    return turn < 0 ? turn + period_of(deal) : turn;
-}
-
 int fc_deal_owner(const fc_deal *deal, int64_t block) {
-    int turn = (int)((first_turn(deal) + block) % period_of(deal));
+    int turn = (int)(block % period_of(deal));
     return deal->table ? deal->table->entries[turn] : turn;
 }
 
@@ -75,8 +69,13 @@ static int64_t turns_of(const fc_deal *deal, int owner, int64_t turns) {
 
 int64_t fc_deal_held_before(const fc_deal *deal, int owner, int64_t element) {
     int64_t blocks = element / deal->block;
-    int64_t held = turns_of(deal, owner, first_turn(deal) + blocks) - turns_of(deal, owner, first_turn(deal));
-    return held * deal->block + (fc_deal_owner(deal, blocks) == owner ? element % deal->block : 0);
+    return turns_of(deal, owner, blocks) * deal->block +
+           (fc_deal_owner(deal, blocks) == owner ? element % deal->block : 0);
+}
+
+int64_t fc_deal_share(const fc_deal *deal, int owner, int64_t elements) {
+    int64_t period = period_of(deal);
+    return (elements * turns_of(deal, owner, period) + period / 2) / period;
 }
 
 int64_t fc_deal_element(const fc_deal *deal, int owner, int64_t local) {

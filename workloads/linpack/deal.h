@@ -9,7 +9,6 @@ typedef struct {
     const fc_deal_table *table; /* NULL deals in turn */
     int owners;
     int64_t extent, block; /* in elements */
-    int64_t shift;         /* block b is dealt as if it were block b + shift */
 } fc_deal;
 
 /* A table that gives the columns of a seating blocks in proportion to their speeds. */
@@ -21,7 +20,10 @@ int fc_deal_owner(const fc_deal *deal, int64_t block);
 /* How many of the elements before `element` an owner holds: the local index of its next one. */
 int64_t fc_deal_held_before(const fc_deal *deal, int owner, int64_t element);
 
-/* The element at a local index, under no shift. */
+/* An owner's part of so many elements, if they were dealt one by one. */
+int64_t fc_deal_share(const fc_deal *deal, int owner, int64_t elements);
+
+/* The element at a local index. */
 int64_t fc_deal_element(const fc_deal *deal, int owner, int64_t local);
 
 static inline int64_t fc_deal_held(const fc_deal *deal, int owner) {

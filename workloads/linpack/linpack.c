@@ -75,7 +75,7 @@ typedef struct {
 
 static fc_deal columns_of(const fc_lu_settings *settings) {
     return (fc_deal){fc_seating_extra(settings->seating), (int)settings->grid.columns, settings->n + 1,
-                     settings->nb, 0};
+                     settings->nb};
 }
 
 static share share_of(const fc_lu_settings *settings, int world_rank) {
@@ -86,7 +86,7 @@ static share share_of(const fc_lu_settings *settings, int world_rank) {
         fc_seat_of(settings->seating, settings->grid, settings->pmap == FC_COLUMN_MAJOR, world_rank);
     fc_deal columns = columns_of(settings);
     share own = {.row = seat.row, .column = seat.column};
-    own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb, 0}, own.row);
+    own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb}, own.row);
     own.columns = fc_deal_held(&columns, own.column);
     own.ld =
         ((own.rows + 7) / 8 | 1) * 8; /* an odd number of cache lines spreads a row over the cache's sets */
@@ -178,7 +178,7 @@ static void *prepare(fc_rank *rank, const void *given) {
     fc_lu *lu = fc_alloc(rank, sizeof *lu);
     *lu = (fc_lu){.settings = settings,
                   .rank = rank,
-                  .rows = {NULL, (int)settings->grid.rows, settings->n, settings->nb, 0},
+                  .rows = {NULL, (int)settings->grid.rows, settings->n, settings->nb},
                   .columns = columns_of(settings),
                   .local_rows = own.rows,
                   .local_columns = own.columns,

@@ -5,29 +5,42 @@ static fc_panel *panel_at(const fc_lu *lu, int64_t ordinal) {
     return &lu->panels[ordinal % (lu->depth + 1)];
 }
 
-/* Sizes come from the step's index and owners from its ordinal, so the deal is shifted by their difference.
- */
+/* What an owner holds of the matrix from a panel's start on, and of what lies beyond the panel. */
+typedef struct {
+    int64_t first, next, left;
+} holding;
+
+/* Owners follow the step's ordinal. The blocks that a sample has skipped until then are taken from all owners
+ * in proportion, so that each keeps its true excess at the matrix's end, and behind the panel. */
+static holding holding_of(const fc_deal *deal, int owner, int64_t ordinal, int64_t index, int64_t width) {
+    int64_t own = fc_deal_owner(deal, ordinal) == owner ? width : 0;
+    int64_t held = fc_deal_held(deal, owner);
+    int64_t first = fc_deal_held_before(deal, owner, ordinal * deal->block) +
+                    fc_deal_share(deal, owner, (index - ordinal) * deal->block);
+    first = fc_least(first, held - own);
+    return (holding){first, first + own, held - first - own};
+}
+
 static void locate(fc_lu *lu, fc_panel *panel, int64_t ordinal, int64_t index) {
-    fc_deal rows = lu->rows;
-    fc_deal columns = lu->columns;
-    rows.shift = columns.shift = ordinal - index;
-    int64_t start = index * lu->settings->nb;
-    int64_t width = fc_least(lu->settings->nb, lu->settings->n - start);
+    int64_t width = fc_least(lu->settings->nb, lu->settings->n - index * lu->settings->nb);
+    int row = fc_deal_owner(&lu->rows, ordinal);
+    holding rows = holding_of(&lu->rows, lu->column.me, ordinal, index, width);
+    holding columns = holding_of(&lu->columns, lu->row.me, ordinal, index, width);
     *panel = (fc_panel){.lu = lu,
                         .ordinal = ordinal,
                         .index = index,
                         .width = width,
-                        .row = fc_deal_owner(&rows, index),
-                        .column = fc_deal_owner(&columns, index),
-                        .first_row = fc_deal_held_before(&rows, lu->column.me, start),
-                        .first_column = fc_deal_held_before(&columns, lu->row.me, start),
-                        .lower_row = fc_deal_held_before(&rows, lu->column.me, start + width),
-                        .next_column = fc_deal_held_before(&columns, lu->row.me, start + width),
+                        .row = row,
+                        .column = fc_deal_owner(&lu->columns, ordinal),
+                        .has_top = row == lu->column.me,
+                        .top = holding_of(&lu->rows, row, ordinal, index, width).first,
+                        .first_row = rows.first,
+                        .first_column = columns.first,
+                        .lower_row = rows.next,
+                        .lower_rows = rows.left,
+                        .next_column = columns.next,
+                        .columns_left = columns.left,
                         .buffer = panel->buffer};
-    panel->has_top = panel->row == lu->column.me;
-    panel->top = fc_deal_held_before(&rows, panel->row, start);
-    panel->lower_rows = fc_deal_held(&rows, lu->column.me) - panel->lower_row;
-    panel->columns_left = fc_deal_held(&columns, lu->row.me) - panel->next_column;
 
     /* A panel that is sent nowhere is used where it lies. */
     bool travels = lu->row.size > 1;
@@ -52,7 +65,7 @@ static fc_panel *produce(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
 }
 
 void fc_lu_factor(fc_lu *lu) {
-    fc_loop step = fc_loop_over(lu->rank, fc_lu_blocks(lu->settings), lu->row.size);
+    fc_loop step = fc_loop_vouched(lu->rank, fc_lu_blocks(lu->settings), lu->row.size, FC_STEPS_SMOOTH);
     for (int64_t ordinal = 0; ordinal < fc_least(lu->depth, step.steps); ordinal++)
         fc_broadcast_finish(produce(lu, &step, ordinal));
     while (fc_loop_next(&step)) {

@@ -161,7 +161,8 @@ static void run(void *prepared) {
     const fc_comm *other_side = self->moves ? fc_parents(world->rank) : &children;
     if (self->moves)
         fc_mover_load(&self->mover);
-    for (fc_loop step = fc_loop_over(world->rank, self->slab.settings->steps, 1); fc_loop_next(&step);) {
+    for (fc_loop step = fc_loop_vouched(world->rank, self->slab.settings->steps, 1, FC_STEPS_ALIKE);
+         fc_loop_next(&step);) {
         double *figures = self->history + FIGURES * step.ordinal;
         run_stage(self, DEPOSIT, figures);
         exchange(self, other_side, FC_RHO);

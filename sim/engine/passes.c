@@ -1,0 +1,57 @@
+/* A simulation as a series of passes, each more detailed than the last, until one can be trusted. */
+#include "base/child.h"
+#include "engine/engine.h"
+#include "engine/pass.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* A job this small takes a fraction of a second, so nothing is gained by an approximation. */
+static const double most_events_always_exact = 1e6;
+
+typedef struct {
+    const fc_job *job;
+    const fc_run_options *options;
+    fc_pass *pass;
+} order;
+
+static json_t *run_here(const void *argument, int index, GError **error) {
+    const order *ordered = argument;
+    return fc_pass_run(ordered->job, ordered->options, ordered->pass, error);
+}
+
+/* Each has a process of its own. One that fails with a loop surveyed or sampled on trust may have failed for
+ * that reason, and only a pass over every step can tell. */
+static json_t *run_passes(const order *ordered, GError **error) {
+    for (fc_pass *pass = ordered->pass;;) {
+        g_autoptr(GError) failure = NULL;
+        pass->number++;
+        pass->on_trust = false;
+        pass->abandoned = NULL;
+        json_t *run = fc_run_in_child(run_here, ordered, &failure);
+        if (run && pass->stands)
+            return run;
+        if (!run && (pass->stands || !(pass->on_trust || pass->abandoned))) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        if (!run || pass->abandoned) {
+            pass->every_step = true;
+            pass->why = pass->abandoned ? pass->abandoned : "the loop fails unless all of it runs";
+        }
+    }
+}
+
+json_t *fc_simulate(const fc_job *job, const fc_run_options *options, GError **error) {
+    size_t bytes = sizeof(fc_pass) + sizeof(fc_work) * (size_t)job->ranks;
+    fc_pass *pass = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (pass == MAP_FAILED) {
+        fc_fail(error, "cannot share memory with the simulation: %s", g_strerror(errno));
+        return NULL;
+    }
+    bool exact = options->exact || job->demand.events <= most_events_always_exact;
+    *pass = (fc_pass){.growth = 1, .every_step = exact, .every_message = exact, .exact = exact, .period = 1};
+    json_t *run = run_passes(&(order){job, options, pass}, error);
+    munmap(pass, bytes);
+    return run;
+}

@@ -1,0 +1,161 @@
+/* The cheap check of a loop that nobody vouches for. Each rank goes through all of its steps alone: calls are
+ * costed, and messages are noted but not sent. The first steps run as usual, so that buffers hold real
+ * values.
+ */
+#include "base/random.h"
+#include "engine/state.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A step with more calls is taken to be waiting for a value that will never come. */
+enum { MOST_CALLS_A_STEP = 1 << 22, MOST_STEPS = 1 << 25 };
+
+/* How far the sum of each step's heaviest rank may exceed the heaviest rank's sum. */
+static const double most_wandering = 1.005;
+
+void fc_survey_refuse(fc_sim_rank *rank, const char *reason) {
+    if (rank->loop.surveying)
+        fc_pass_abandon(rank, reason);
+}
+
+/* ---- What a rank does ---- */
+
+static void note(fc_sim_rank *rank, uint64_t call, uint64_t size) {
+    fc_loop_place *place = &rank->loop;
+    place->calls = fc_hash(place->calls, call);
+    place->sizes = fc_hash(place->sizes, size);
+    if (++place->step_calls > MOST_CALLS_A_STEP)
+        fc_pass_abandon(rank, "a step does not end without its messages");
+}
+
+void fc_tally_call(fc_sim_rank *rank, const fc_call *call, double time_s) {
+    rank->loop.work[FC_WORK_SECONDS] += time_s * rank->weight * rank->fold;
+    uint64_t bits = 0;
+    memcpy(&bits, &time_s, sizeof bits);
+    if (rank->loop.surveying)
+        note(rank, (uint64_t)fc_kernel_slot(call->kernel), bits);
+}
+
+/* Control data can steer its receiver, so its content counts as a part of the call. */
+void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes) {
+    rank->loop.work[FC_WORK_BYTES] += (double)bytes * rank->weight * rank->fold;
+    if (!rank->loop.surveying)
+        return;
+    uint64_t call = fc_hash(0, (uint64_t)peer);
+    for (int64_t i = 0; sent.base && i < bytes; i++)
+        call = fc_hash(call, ((const uint8_t *)fc_address(sent))[i]);
+    note(rank, call, (uint64_t)bytes);
+}
+
+void fc_survey_begin(fc_loop_record *record) {
+    if (record->shape.count <= MOST_STEPS)
+        record->survey = g_new0(fc_surveyed_step, (size_t)record->shape.count);
+}
+
+static void close_step(fc_loop_place *place, fc_surveyed_step *step) {
+    step->calls += (uint32_t)place->calls;
+    step->sizes += (uint32_t)(place->calls ^ place->sizes);
+    for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
+        double work = place->work[kind] - place->before_step[kind];
+        step->most[kind] = MAX(step->most[kind], (float)work);
+        place->record->most[kind] =
+            MAX(place->record->most[kind], place->work[kind] - place->before_survey[kind]);
+    }
+}
+
+void fc_survey_step(fc_sim_rank *rank, const fc_loop *loop) {
+    fc_loop_place *place = &rank->loop;
+    if (!place->record->survey)
+        fc_pass_abandon(rank, "the loop is too long to survey");
+    if (loop->ordinal > loop->head && loop->ordinal <= loop->count - loop->tail)
+        close_step(place, &place->record->survey[loop->ordinal - 1 - loop->head]);
+    if (loop->ordinal == loop->head)
+        memcpy(place->before_survey, place->work, sizeof(fc_work));
+    memcpy(place->before_step, place->work, sizeof(fc_work));
+    place->calls = place->sizes = (uint64_t)rank->id;
+    place->step_calls = 0;
+    place->surveying = loop->ordinal >= loop->head && loop->ordinal < loop->count;
+}
+
+/* ---- What is found ---- */
+
+static uint32_t hash_of(const fc_surveyed_step *step, bool with_sizes) {
+    return with_sizes ? step->sizes : step->calls;
+}
+
+/* The shortest period of the steps' hashes, from their longest border (Knuth, Morris and Pratt, 1977). */
+static int64_t period_of(const fc_surveyed_step *steps, int32_t count, bool with_sizes) {
+    g_autofree int32_t *borders = g_new0(int32_t, (size_t)count);
+    for (int32_t i = 1, border = 0; i < count; i++) {
+        while (border > 0 && hash_of(&steps[i], with_sizes) != hash_of(&steps[border], with_sizes))
+            border = borders[border - 1];
+        borders[i] = border += hash_of(&steps[i], with_sizes) == hash_of(&steps[border], with_sizes);
+    }
+    return count - borders[count - 1];
+}
+
+/* A load that moves from rank to rank would move faster in a sample, and hold the others up differently. */
+static bool load_wanders(const fc_loop_record *record, int32_t count) {
+    for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
+        double total = 0;
+        for (int32_t i = 0; i < count; i++)
+            total += record->survey[i].most[kind];
+        if (total > most_wandering * record->most[kind])
+            return true;
+    }
+    return false;
+}
+
+static int64_t common_multiple(int64_t a, int64_t b) {
+    int64_t divisor = a;
+    for (int64_t rest = b; rest != 0;) {
+        int64_t next = divisor % rest;
+        divisor = rest;
+        rest = next;
+    }
+    return MIN(a / divisor * b, MOST_STEPS);
+}
+
+void fc_survey_end(fc_sim_rank *rank, const fc_loop_record *record) {
+    enum { FEWEST_REPEATS = 8 };
+    fc_loops *loops = &rank->engine->loops;
+    int32_t count = (int32_t)(record->shape.count - record->shape.head - record->shape.tail);
+    int64_t period = period_of(record->survey, count, true);
+    if (period > count / FEWEST_REPEATS) {
+        period = period_of(record->survey, count, false);
+        if (period > count / FEWEST_REPEATS)
+            fc_pass_abandon(rank, "the loop's calls and messages do not repeat");
+        if (load_wanders(record, count))
+            fc_pass_abandon(rank, "the loop's load moves between ranks");
+        loops->drifting = true;
+    }
+    loops->period = common_multiple(MAX(loops->period, 1), period);
+}
+
+void fc_survey_conclude(const fc_engine *engine) {
+    fc_pass *pass = engine->pass;
+    pass->surveyed = engine->loops.drifting ? FC_STEPS_SMOOTH : FC_STEPS_ALIKE;
+    pass->period = engine->loops.period;
+    for (int id = 0; id < engine->job->ranks; id++) {
+        memcpy(pass->work[id], engine->ranks[id].loop.work, sizeof(fc_work));
+        if (!engine->ranks[id].finished)
+            pass->abandoned = "what follows the loop needs its messages";
+    }
+}
+
+double fc_survey_mismatch(const fc_engine *engine) {
+    double mismatch = 0;
+    for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
+        double most = DBL_MIN;
+        double worst = 0;
+        for (int id = 0; id < engine->job->ranks; id++) {
+            double surveyed = engine->pass->work[id][kind];
+            double sampled = engine->ranks[id].loop.work[kind];
+            most = MAX(most, MAX(surveyed, sampled));
+            worst = MAX(worst, fabs(sampled - surveyed));
+        }
+        mismatch = MAX(mismatch, worst / most);
+    }
+    return mismatch;
+}
