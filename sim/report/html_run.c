@@ -230,11 +230,9 @@ void fc_html_run_details(GString *out, const json_t *run) {
         if (json_array_size(json_object_get(run, "links")) > 0)
             draw_links(out, json_object_get(run, "links"));
     }
-    fc_html(out, "<h2>Notes</h2>\n<p class=\"aside\">%s</p>\n",
-            json_object_get(run, "native") ? "This was a real run."
-            : json_is_true(json_object_get(run, "exact"))
-                ? "Every step and message was simulated."
-                : "The simulation used approximations; --exact uses none.");
+    g_autofree char *detail = json_object_get(run, "native") ? NULL : fc_detail_text(run);
+    fc_html(out, "<h2>Notes</h2>\n<p class=\"aside\">%s%s.</p>\n",
+            detail ? "Detail: " : "This was a real run", detail ? detail : "");
     fc_html_asides(out, json_object_get(run, "notes"));
 }
 

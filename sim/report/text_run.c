@@ -155,13 +155,13 @@ void fc_text_links(GString *out, const json_t *run) {
         fc_text_table(out, rows->str, "lr");
 }
 
-static void append_detail(GString *out, const json_t *run) {
+char *fc_detail_text(const json_t *run) {
     static const char *const approximations[][2] = {{"folded_series", "small exchanges folded"},
                                                     {"merged_rolls", "ring exchanges merged"},
                                                     {"gathered_sharing", "link shares updated in batches"}};
     const json_t *detail = json_object_get(run, "detail");
     bool exact = json_is_true(json_object_get(run, "exact"));
-    g_autoptr(GString) text = g_string_new(exact ? "exact, " : "");
+    GString *text = g_string_new(exact ? "exact, " : "");
     if (fc_count_in(detail, "steps_simulated") < fc_count_in(detail, "steps"))
         g_string_append_printf(text, "%s of %s steps, ",
                                fc_thousands(fc_count_in(detail, "steps_simulated")).text,
@@ -176,7 +176,7 @@ static void append_detail(GString *out, const json_t *run) {
     if (!exact)
         g_string_append_printf(text, ". Estimated error %.1f %%; --exact simulates everything",
                                ceil(1000 * fc_number_in(detail, "estimated_error")) / 10);
-    fc_text_wrap(out, "Detail  ", text->str);
+    return g_string_free(text, FALSE);
 }
 
 void fc_text_run(GString *out, const json_t *run, const fc_workload *workload) {
@@ -201,7 +201,8 @@ void fc_text_run(GString *out, const json_t *run, const fc_workload *workload) {
     fc_text_links(out, run);
     if (simulated || json_array_size(json_object_get(run, "notes")) > 0)
         g_string_append_c(out, '\n');
-    if (simulated)
-        append_detail(out, run);
+    g_autofree char *detail = simulated ? fc_detail_text(run) : NULL;
+    if (detail)
+        fc_text_wrap(out, "Detail  ", detail);
     fc_text_items(out, "Note    ", json_object_get(run, "notes"));
 }
