@@ -58,3 +58,22 @@ Test(explain, the_critical_path_is_as_long_as_the_run) {
         cr_assert_eq(number_at(run, "time_s"), simulated_time(*job));
     }
 }
+
+/* Left to itself, the policy would answer the faster CPUs with a grid that does worse. */
+Test(explain, a_gain_is_not_lost_to_a_policys_new_grid) {
+    const char *job = "linpack -p tsubame-1 accelerated=50% balance=virtual nb=960 forward=thread "
+                      "platform.nodes.x4600.count=6 platform.nodes.x4600.memory=16GiB";
+    const json_t *answer = explained(job);
+    const json_t *run = part_of(answer, "runs.0");
+    const char *faster = format("%s %s", job, text_at(answer, "gains.0.overrides.0"));
+    const json_t *anew = simulated(faster);
+    const json_t *kept = simulated(
+        format("%s n=%.0f grid=%s", faster, number_at(run, "settings.n"), text_at(run, "settings.grid")));
+    cr_assert_str_eq(text_at(answer, "gains.0.resource"), "cpu");
+    cr_assert_gt(number_at(kept, "gflops"), number_at(anew, "gflops"));
+    cr_assert_str_eq(text_at(answer, "gains.0.overrides.2"),
+                     format("grid=%s", text_at(run, "settings.grid")));
+    cr_assert_float_eq(1 + number_at(answer, "gains.0.gain"),
+                       number_at(kept, "gflops") / number_at(run, "gflops"),
+                       number_at(answer, "gains.0.margin"));
+}

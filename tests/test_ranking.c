@@ -68,6 +68,16 @@ Test(ranking, points_that_differ_by_their_noise_tie) {
     assert_says(sweep, "with seed=2");
 }
 
+/* The second point is 0.2 % faster. */
+Test(ranking, so_do_those_that_differ_by_less_than_their_approximations) {
+    const char *line = "sweep halo -p example n=20000 grid=8x16 platform.exceptions.0.node=0 "
+                       "platform.exceptions.0.speed=0.5,0.501 --json steps=";
+    const json_t *sampled = json_of(flopcast(format("%s3000", line)));
+    cr_assert_gt(number_at(sampled, "runs.0.detail.estimated_error"), 0.002);
+    cr_assert_eq(json_array_size(part_of(sampled, "ranking.leaders")), 2);
+    cr_assert_eq(number_at(json_of(flopcast(format("%s10", line))), "ranking.best"), 1);
+}
+
 Test(ranking, different_problems_are_not_ranked_by_their_times) {
     static const char *const cases[][2] = {
         {"pingpong -p example bytes=8,1MiB", "bytes"},

@@ -16,25 +16,73 @@ typedef struct {
     const GArray *changes;
 } inquiry;
 
-static json_t *simulate_case(const void *argument, int index, int shift, GError **error) {
-    const inquiry *asked = argument;
-    const fc_job *job = asked->job;
-    if (index == AS_IT_IS && shift == 0)
-        return fc_simulate(job,
-                           &(fc_run_options){.exact = asked->options->exact,
-                                             .summary = true,
-                                             .profile = asked->options->profile,
-                                             .critical_path = true},
-                           error);
-    if (index == AS_IT_IS)
-        return fc_simulate_shifted(job, asked->options->exact, shift, error);
-    g_autoptr(fc_job) changed =
-        fc_what_if_job(&g_array_index(asked->changes, fc_what_if, index - FIRST_CHANGE), job, error);
+static fc_what_if *change_of(const inquiry *asked, int index) {
+    return &g_array_index(asked->changes, fc_what_if, index - FIRST_CHANGE);
+}
+
+static json_t *simulate_change(const inquiry *asked, const fc_what_if *change, int shift, GError **error) {
+    g_autoptr(fc_job) changed = fc_what_if_job(change, asked->job, error);
     return changed ? fc_simulate_shifted(changed, asked->options->exact, shift, error) : NULL;
 }
 
+static json_t *with_another_seed(const void *argument, int index, int shift, GError **error) {
+    const inquiry *asked = argument;
+    return index == AS_IT_IS ? fc_simulate_shifted(asked->job, asked->options->exact, shift, error)
+                             : simulate_change(asked, change_of(asked, index), shift, error);
+}
+
+/* The change's words, and those that keep the job's size and grid; NULL if its run has kept them anyway. */
+static json_t *keeping_set_up(const fc_job *job, const fc_what_if *change, const json_t *run) {
+    g_autoptr(json_t) own = fc_job_settings_json(job);
+    g_autoptr(json_t) words = json_copy(change->overrides);
+    const char *const keys[] = {job->workload->size_key, job->workload->ranks_key};
+    bool moved = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const json_t *value = json_object_get(own, keys[i]);
+        if (!value)
+            continue;
+        g_autofree char *text = fc_value_text(value);
+        json_array_append_new(words, json_sprintf("%s=%s", keys[i], text));
+        moved = moved || !json_equal(value, json_object_get(json_object_get(run, "settings"), keys[i]));
+    }
+    return moved ? g_steal_pointer(&words) : NULL;
+}
+
+/* {"run"}, and for a change its "overrides". A policy may answer a better machine with a worse size and grid,
+ * so the job's own are tried too. */
 static json_t *with_own_seed(const void *argument, int index, GError **error) {
-    return simulate_case(argument, index, 0, error);
+    const inquiry *asked = argument;
+    if (index == AS_IT_IS) {
+        fc_run_options options = {.exact = asked->options->exact,
+                                  .summary = true,
+                                  .profile = asked->options->profile,
+                                  .critical_path = true};
+        return json_pack("{s:o}", "run", fc_simulate(asked->job, &options, error));
+    }
+    fc_what_if change = *change_of(asked, index);
+    g_autoptr(json_t) anew = simulate_change(asked, &change, 0, error);
+    g_autoptr(json_t) words = anew ? keeping_set_up(asked->job, &change, anew) : NULL;
+    g_autoptr(json_t) kept =
+        words ? simulate_change(asked, &(fc_what_if){.overrides = words}, 0, NULL) : NULL;
+    bool keeps = kept && fc_run_merit(kept) > fc_run_merit(anew);
+    return json_pack("{s:O, s:O}", "run", keeps ? kept : anew, "overrides", keeps ? words : change.overrides);
+}
+
+/* The runs of all cases with the job's own seed. It settles the words of each change. */
+static json_t *first_runs(const inquiry *asked, int workers, GError **error) {
+    int count = FIRST_CHANGE + (int)asked->changes->len;
+    g_autoptr(json_t) outcomes =
+        fc_run_in_children(with_own_seed, asked, count, workers, asked->options->progress, error);
+    json_t *runs = outcomes ? json_array() : NULL;
+    for (int index = 0; runs && index < count; index++) {
+        const json_t *outcome = json_array_get(outcomes, (size_t)index);
+        json_array_append(runs, json_object_get(outcome, "run"));
+        if (index >= FIRST_CHANGE) {
+            json_array_clear(change_of(asked, index)->overrides);
+            json_array_extend(change_of(asked, index)->overrides, json_object_get(outcome, "overrides"));
+        }
+    }
+    return runs;
 }
 
 /* Sets the gain of each case. The changes get more seeds only if the job's noise would blur their gains. */
@@ -89,11 +137,10 @@ static json_t *describe_gain(const fc_job *job, const fc_what_if *change, fc_gai
 json_t *fc_explain(const fc_job *job, const fc_run_options *options, int workers, GError **error) {
     g_autoptr(GArray) changes = fc_what_ifs_for(job);
     inquiry asked = {job, options, changes};
-    g_autoptr(json_t) runs = fc_run_in_children(with_own_seed, &asked, FIRST_CHANGE + (int)changes->len,
-                                                workers, options->progress, error);
+    g_autoptr(json_t) runs = first_runs(&asked, workers, error);
     if (!runs)
         return NULL;
-    g_auto(fc_seeds) seeds = {simulate_case, &asked, fc_run_merit, workers, options->progress};
+    g_auto(fc_seeds) seeds = {with_another_seed, &asked, fc_run_merit, workers, options->progress};
     fc_seeds_begin(&seeds, runs);
     g_autofree fc_gain *gains = g_new0(fc_gain, json_array_size(runs));
     fc_gain noise;

@@ -144,7 +144,10 @@ static bool judge_pair(const fc_seeds *seeds, int reference, int index, int coun
         hypot(fc_run_error(run_of(seeds, reference, 0)), fc_run_error(run_of(seeds, index, 0)));
     *gain = (fc_gain){expm1(spread.mean), exp(spread.mean) * hypot(of_seeds, of_approximations),
                       is_fixed(seeds, reference) && is_fixed(seeds, index) ? 1 : count};
-    return of_seeds <= fmax(fmax(narrow, of_approximations), fabs(spread.mean) / 20);
+    /* Runs with approximations are the long ones, and no seed takes those out of the margin. */
+    return of_seeds <= fmax(fmax(narrow, 2 * of_approximations), fabs(spread.mean) / 20) &&
+           (of_seeds <= fmax(narrow, of_approximations) || fc_gain_is_clear(*gain) ||
+            fabs(gain->gain) < of_approximations);
 }
 
 bool fc_seeds_pair(fc_seeds *seeds, int reference, const GArray *cases, fc_gain *gains, GError **error) {

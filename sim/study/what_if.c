@@ -88,8 +88,10 @@ fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **err
     g_auto(GStrv) words = joined(job->platform->overrides, change->overrides);
     g_autoptr(fc_platform) platform =
         fc_platform_from(job->platform->name, job->platform->file, words, error);
-    fc_job *changed =
-        platform ? fc_job_replaying(job->recording, job->workload, job->given, platform, 0, error) : NULL;
+    g_autoptr(fc_config) settings = fc_config_copy(job->given);
+    fc_job *changed = platform && fc_apply_words(settings, words, false, error)
+                          ? fc_job_replaying(job->recording, job->workload, settings, platform, 0, error)
+                          : NULL;
     if (!changed)
         return NULL;
     changed->own_platform = g_steal_pointer(&platform);

@@ -6,7 +6,7 @@
 typedef struct {
     const char *resource;
     char *what;        /* in words, as the subject of a sentence */
-    json_t *overrides; /* words platform.PATH=VALUE, to go after the job's own */
+    json_t *overrides; /* words KEY=VALUE, to go after the job's own */
     int type, node;    /* that it is confined to, or -1 */
     bool cannot_harm;
 } fc_what_if;
