@@ -145,7 +145,7 @@ static const char *netpipe_5_row(double bytes) {
 
 Test(dialects, netpipe_5_is_read) {
     assert_gives_that_link(table("", netpipe_5_row));
-    assert_file_refused(format("%s8388608 95.0 95.0 95.0 7", table("", netpipe_5_row)),
+    assert_file_refused(format("%s8388608 95.0 95.0 95.0 7.00\n", table("", netpipe_5_row)),
                         "t.txt:13: NetPIPE's size");
 }
 

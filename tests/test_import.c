@@ -76,7 +76,7 @@ Test(import, a_bad_file_is_named_by_line_and_overwrites_nothing) {
          "t.txt:2: a collective's table is not a point-to-point calibration"},
         {"# OSU MPI_Put Latency Test v5\n4 2.0\n", "t.txt:1: no measurements are recognised"},
         {"# Benchmarking Sendrecv\n1 1000 2.0 2.0\n", "t.txt:1: of the Intel MPI Benchmarks, only PingPong"},
-        {"{\"format\":1,\n\"probe\":{\"types\":[", "t.txt:3: this probe is cut short"},
+        {"{\"format\":1,\n\"probe\":{\"types\":[", "t.txt:2: this probe is cut short"},
         {"{\"format\":2,\"probe\":{}}", "t.txt:1: this probe's format is unknown"},
         {hpl_log, "t.txt:3: a Linpack result is used for fitting only with --anchor"},
         {"WR11C2R4 8000 100 2 4 2.28 1.5000\n", "t.txt:1: HPL's N, time and rate do not agree"},
@@ -114,7 +114,7 @@ Test(import, networks_that_differ_only_in_long_messages_are_told_apart) {
 
 Test(import, a_table_that_is_cut_short_does_not_set_the_link) {
     scratch_file("t.txt", LATENCY "4000001 4");
-    assert_contains(calibrate("t.txt"), "without the outlier at 3.815 MiB");
+    assert_contains(calibrate("t.txt"), "line 8 is cut short, and is left out");
     assert_close(result()->modules[0].bandwidth, 1e9, 0.01);
     scratch_file("t.txt", "# OSU MPI Latency Test v7.0\n1 2.0\n64 2.1\n256 2.5\n");
     assert_contains(calibrate("t.txt"), "the speed of long messages");

@@ -16,8 +16,6 @@ static char *with_plain_line_ends(const char *text) {
         else if (at[1] != '\n')
             g_string_append_c(plain, '\n');
     }
-    if (plain->len == 0 || plain->str[plain->len - 1] != '\n')
-        g_string_append_c(plain, '\n');
     return g_string_free(plain, FALSE);
 }
 
@@ -91,9 +89,14 @@ static char *holding(const char *kind, const char *name, char *text) {
     return text && fc_hold(kind, name, text) ? g_strdup(text) : text;
 }
 
-char *fc_text_read(const char *path, int most_mib, GError **error) {
+char *fc_text_read_unended(const char *path, int most_mib, GError **error) {
     const char *held = fc_held("text", path);
     return held ? g_strdup(held) : holding("text", path, read_text(path, most_mib, error));
+}
+
+char *fc_text_read(const char *path, int most_mib, GError **error) {
+    g_autofree char *text = fc_text_read_unended(path, most_mib, error);
+    return !text || g_str_has_suffix(text, "\n") ? g_steal_pointer(&text) : g_strconcat(text, "\n", NULL);
 }
 
 bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, int64_t number, GError **error),

@@ -17,6 +17,9 @@ bool fc_was_read(const char *path);
 /* A file as valid UTF-8 whose every line ends in "\n", however it was saved. See also held.h. */
 char *fc_text_read(const char *path, int most_mib, GError **error);
 
+/* The same, but a last line without a newline gets none, since that may show that the file was cut. */
+char *fc_text_read_unended(const char *path, int most_mib, GError **error);
+
 /* Hands each line of a file of any length to `take`, with its number and without the spaces round it, unless
  * it is empty or begins with '#'. It stops where that returns false, and puts "file:line" before its error.
  */

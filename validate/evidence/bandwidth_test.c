@@ -52,6 +52,9 @@ static bool read_table(const fc_import *file, copies kind, int title) {
     g_autoptr(GArray) rows = fc_import_table(file, title, end, 2);
     for (guint i = 0; rows && i < rows->len; i++) {
         const fc_row *row = &g_array_index(rows, fc_row, i);
+        if (row->decimals == 0)
+            return fc_import_refuse(file, row->line,
+                                    "expected a rate with a decimal; is the line cut short?");
         if (!add(file, row->line, kind, row->cells[0], row->cells[1] * unit_of(unit[1])))
             return false;
     }

@@ -153,7 +153,7 @@ bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text
 }
 
 bool fc_evidence_read(fc_evidence *evidence, const char *path, fc_reach reach, GError **error) {
-    g_autofree char *text = fc_text_read(path, FC_MAX_MEASUREMENTS_MIB, error);
+    g_autofree char *text = fc_text_read_unended(path, FC_MAX_MEASUREMENTS_MIB, error);
     return text && fc_evidence_parse(evidence, path, text, reach, error);
 }
 

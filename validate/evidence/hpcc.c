@@ -159,6 +159,12 @@ static bool read_summary(summary *run, guint *next_run, guint logged) {
     return add_linpack(run, next_run, logged, per_node, threads);
 }
 
+/* hpcc prints six digits and a newline. Three digits and a point are still near the whole figure. */
+static bool ends_cut(const fc_import *file, int line, const char *figure) {
+    return line == file->line_count - 1 &&
+           !(strchr(figure, '.') && strlen(figure + strspn(figure, "0.")) > 3);
+}
+
 bool fc_import_hpcc(const fc_import *file) {
     guint logged = file->evidence->runs->len;
     guint next_run = logged - (guint)file->source->runs;
@@ -169,7 +175,7 @@ bool fc_import_hpcc(const fc_import *file) {
             g_auto(GStrv) banner =
                 fc_import_find(file, "HPC Challenge Benchmark", &(int){0}, file->line_count);
             return !banner || file->source->calibrates || file->source->runs > 0 ||
-                   fc_import_refuse(file, file->line_count - 2,
+                   fc_import_refuse(file, file->line_count - 1 - !*file->lines[file->line_count - 1],
                                     "hpcc's output ends before its summary section");
         }
         g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -180,11 +186,15 @@ bool fc_import_hpcc(const fc_import *file) {
                 continue;
             if (g_str_equal(g_strstrip(sides[0]), opening[1]) && line > run.line)
                 break;
-            if (isnan(fc_import_number(g_strstrip(sides[1]))) &&
-                g_regex_match_simple(
-                    "^(CommWorldProcs|HPL_Tflops|S\\w+(DGEMM_Gflops|Triad)|\\w+(PingPong|Ring)\\w+)$",
-                    sides[0], 0, 0) &&
-                !strstr(sides[1], "nan"))
+            g_strstrip(sides[1]);
+            bool measured = g_regex_match_simple(
+                "^(CommWorldProcs|HPL_Tflops|S\\w+(DGEMM_Gflops|Triad)|\\w+(PingPong|Ring)\\w+)$", sides[0],
+                0, 0);
+            if (measured && ends_cut(file, line, sides[1])) {
+                fc_import_note_cut(file, line);
+                continue;
+            }
+            if (measured && isnan(fc_import_number(sides[1])) && !strstr(sides[1], "nan"))
                 return fc_import_refuse(file, line,
                                         "expected a number for %.60s, with a point for decimals, not '%.60s'",
                                         sides[0], sides[1]);

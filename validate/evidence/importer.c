@@ -34,6 +34,10 @@ void fc_import_note(const fc_import *file, const char *format, ...) {
         json_array_append(notes, note);
 }
 
+void fc_import_note_cut(const fc_import *file, int line) {
+    fc_import_note(file, "line %d is cut short, and is left out.", line + 1);
+}
+
 fc_recorded_run *fc_import_run(const fc_import *file, int line, const char *workload, double measured_s) {
     g_autofree char *where = g_strdup_printf("%s:%d", file->source->path, line + 1);
     fc_recorded_run *run = fc_run_add(file->evidence, where, workload, measured_s);
@@ -97,8 +101,22 @@ static row_kind read_row(const char *line, int columns, fc_row *row) {
             return PROSE;
         if (!word || isnan(row->cells[column] = fc_import_number(word)))
             return word && g_ascii_isdigit(word[0]) ? SPOILT : SUSPECT;
+        row->decimals = strchr(word, '.') ? (int)strlen(strchr(word, '.') + 1) : 0;
     }
     return WHOLE;
+}
+
+/* Programs print each row with the same decimals, mostly in the same width, and end it with a newline. A row
+ * that lacks two of the three was cut, as by a time limit, a full disk or a careless paste. */
+static bool ends_cut(const fc_import *file, const GArray *rows) {
+    enum { ROWS_FOR_A_WIDTH = 3 };
+    const fc_row *last = &g_array_index(rows, fc_row, rows->len - 1);
+    bool narrower = rows->len > ROWS_FOR_A_WIDTH;
+    for (const fc_row *above = last - 1; narrower && above >= last - ROWS_FOR_A_WIDTH; above--)
+        narrower = strlen(file->lines[above->line]) == strlen(file->lines[last[-1].line]) &&
+                   strlen(file->lines[above->line]) > strlen(file->lines[last->line]);
+    bool coarser = last->decimals < (rows->len > 1 ? last[-1].decimals : 1);
+    return narrower + coarser + (last->line == file->line_count - 1) >= 2;
 }
 
 GArray *fc_import_table(const fc_import *file, int first, int end, int columns) {
@@ -121,6 +139,15 @@ GArray *fc_import_table(const fc_import *file, int first, int end, int columns) 
             g_array_append_val(rows, row);
         else if (kind == SUSPECT && suspect < 0 && rows->len > 0)
             suspect = line;
+    }
+    if (rows->len > 0 && ends_cut(file, rows)) {
+        int cut = g_array_index(rows, fc_row, rows->len - 1).line;
+        if (rows->len == 1) {
+            fc_import_refuse(file, cut, "the table's only row is cut short");
+            return NULL;
+        }
+        fc_import_note_cut(file, cut);
+        g_array_set_size(rows, rows->len - 1);
     }
     if (rows->len == 0) {
         fc_import_refuse(file, first, "no rows of %d numbers follow this heading; did the benchmark fail?",

@@ -22,6 +22,7 @@ void fc_import_found(const fc_import *file, const char *kind, bool calibrates);
 /* Lines count from 0 here, and from 1 in messages. Returns false. */
 bool fc_import_refuse(const fc_import *file, int line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void fc_import_note(const fc_import *file, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void fc_import_note_cut(const fc_import *file, int line);
 fc_recorded_run *fc_import_run(const fc_import *file, int line, const char *workload, double measured_s);
 
 /* Finds the next line from `*line` on, and before `end`, that a pattern matches. Returns the whole match and
@@ -39,10 +40,12 @@ enum { FC_MAX_COLUMNS = 16 };
 typedef struct {
     int line;
     double cells[FC_MAX_COLUMNS];
+    int decimals; /* of the last cell */
 } fc_row;
 
 /* The rows in lines [first, end) that begin with a whole number, each with `columns` numbers. Comments and
- * banners are passed over. NULL, with an error, if there is none or one is spoilt. */
+ * banners are passed over, and so is a last row that was cut. NULL, with an error, if there is none or one is
+ * spoilt. */
 GArray *fc_import_table(const fc_import *file, int first, int end, int columns);
 
 /* Refuses a table of messages whose buffers lie on accelerators. Returns false. */

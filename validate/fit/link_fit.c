@@ -32,12 +32,10 @@ static double marginal_bandwidth(const GArray *one_way, double bytes) {
 
 /* One message never quite fills its link, but the time that its last doubling added shows the link's speed.
  * Noise could make that anything, so it is bounded, unless the two doublings before show the same. */
-static double capacity_of(const fc_link_fit *link) {
+static double pair_capacity_of(const fc_link_fit *link) {
     const double greatest_extrapolation = 1.15, same = 0.03;
     const GArray *one_way = link->medians[FC_ONE_WAY];
     double single = fc_best_bandwidth(one_way);
-    double capacity =
-        MAX(fc_best_bandwidth(link->medians[FC_STREAM]), fc_best_bandwidth(link->medians[FC_NODE_STREAM]));
     if (one_way->len > 1) {
         double longest = timing_at(one_way, one_way->len - 1)->bytes;
         double marginal = marginal_bandwidth(one_way, longest);
@@ -48,33 +46,30 @@ static double capacity_of(const fc_link_fit *link) {
     }
     double exchanged =
         fc_best_bandwidth(link->medians[FC_EXCHANGE]) * (link->evidence->reach == FC_WITHIN ? 2 : 1);
-    return MAX(MAX(capacity, single), exchanged);
+    return fmax(fmax(fc_best_bandwidth(link->medians[FC_STREAM]), single), exchanged);
 }
 
 void fc_link_fit_init(fc_link_fit *link, const fc_link_evidence *evidence) {
     *link = (fc_link_fit){.evidence = evidence, .wire = {.rendezvous_bytes = evidence->rendezvous_bytes}};
     for (int curve = 0; curve < FC_CURVES; curve++) {
         link->medians[curve] = fc_curve_medians(evidence->curves[curve]);
-        GArray *spikes = fc_drop_spikes(link->medians[curve]);
-        if (curve == FC_ONE_WAY)
-            link->outliers = spikes;
-        else
-            g_array_unref(spikes);
+        link->outliers[curve] = fc_drop_spikes(link->medians[curve]);
     }
-    link->capacity = capacity_of(link);
-    enum { LONG_BYTES = 64 << 10 };
+    link->pair_capacity = pair_capacity_of(link);
+    link->capacity = fmax(link->pair_capacity, fc_best_bandwidth(link->medians[FC_NODE_STREAM]));
     link->only_short = true;
     for (int curve = 0; curve < FC_CURVES; curve++)
         if (link->medians[curve]->len > 0 &&
-            timing_at(link->medians[curve], link->medians[curve]->len - 1)->bytes >= LONG_BYTES)
+            timing_at(link->medians[curve], link->medians[curve]->len - 1)->bytes >= FC_LONG_BYTES)
             link->only_short = false;
 }
 
 void fc_link_fit_clear(void *record) {
     fc_link_fit *link = record;
-    for (int curve = 0; curve < FC_CURVES; curve++)
+    for (int curve = 0; curve < FC_CURVES; curve++) {
         g_array_unref(link->medians[curve]);
-    g_array_unref(link->outliers);
+        g_array_unref(link->outliers[curve]);
+    }
 }
 
 static double threshold_of(const fc_link_fit *link) {

@@ -4,12 +4,16 @@
 #include "platform/platform.h"
 #include "validate/evidence/evidence.h"
 
+/* From this size on, a message shows the speed of its link. */
+enum { FC_LONG_BYTES = 64 << 10 };
+
 typedef struct {
     const fc_link_evidence *evidence;
-    GArray *medians[FC_CURVES]; /* without spikes */
-    GArray *outliers;           /* the sizes of the one-way times that were spikes */
-    bool only_short;            /* no message was long enough to show the link's speed */
-    double capacity;            /* the most that it was seen to carry one way */
+    GArray *medians[FC_CURVES];  /* without spikes */
+    GArray *outliers[FC_CURVES]; /* the sizes that were spikes */
+    bool only_short;             /* no message was long enough to show the link's speed */
+    double pair_capacity;        /* the most that one pair of ranks was seen to send one way */
+    double capacity;             /* the same for any number of them */
     fc_wire wire;
 } fc_link_fit;
 

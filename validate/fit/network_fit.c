@@ -59,6 +59,19 @@ static void write_port(fc_config *group, const fc_port *port, const fc_link_fit 
         fc_draft_text(group, "node_gap", "0 s", (fc_basis){FC_ASSUMED, "one pair of ranks cannot show it"});
 }
 
+static bool one_pair_fills(const fc_link_fit *link) {
+    const double same_within_noise = 1.1;
+    return link->capacity <= same_within_noise * link->pair_capacity;
+}
+
+/* One pair exchanges, so its rate is held against what one pair sends one way. 0 if there is no exchange. */
+static double both_ways_of(const fc_link_fit *link) {
+    double both = 2 * fc_best_bandwidth(link->medians[FC_EXCHANGE]);
+    double ratio =
+        one_pair_fills(link) ? both / link->capacity : round(100 * both / link->pair_capacity) / 100;
+    return both > 0 ? CLAMP(ratio, 1, 2) : 0;
+}
+
 static double modelled_s(const fc_link_fit *link, const fc_port *from, const fc_port *to, fc_curve curve,
                          int64_t bytes) {
     double transfer_s = (double)MAX(bytes - 1, 0) * fc_piecewise_at(&link->wire.byte_s, bytes);
@@ -75,21 +88,57 @@ static double modelled_s(const fc_link_fit *link, const fc_port *from, const fc_
     return MAX(MAX(send_s, receive_s), MAX(gap_s, (double)bytes / link->capacity));
 }
 
-static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *ports, const char *place) {
-    for (fc_curve curve = FC_ONE_WAY; curve <= FC_STREAM; curve++) {
+/* The probe waits for each exchange, and osu_bibw keeps many in flight. A node's memory has no directions. */
+static double modelled_exchange_s(const fc_link_fit *link, const fc_port *from, const fc_port *to,
+                                  int64_t bytes) {
+    double both_ways = link->evidence->reach == FC_WITHIN ? 1 : both_ways_of(link);
+    double shared_s = 2 * (double)bytes / (both_ways * link->capacity);
+    if (!link->evidence->probed)
+        return fmax(modelled_s(link, from, to, FC_STREAM, bytes), shared_s);
+    return modelled_s(link, from, to, FC_ONE_WAY, bytes) +
+           fmax(shared_s - (double)bytes * fc_piecewise_at(&link->wire.byte_s, bytes), 0);
+}
+
+/* The sizes of a curve's outliers among long messages. */
+static GArray *long_outliers(const fc_link_fit *link, fc_curve curve) {
+    GArray *sizes = fc_samples_new();
+    for (guint i = 0; i < link->outliers[curve]->len; i++)
+        if (g_array_index(link->outliers[curve], double, i) >= FC_LONG_BYTES)
+            fc_samples_add(sizes, g_array_index(link->outliers[curve], double, i));
+    return sizes;
+}
+
+static void report_residuals(fc_draft *draft, const fc_link_fit *link, const fc_port *ports,
+                             const char *place) {
+    static const char *const names[FC_CURVES] = {
+        [FC_ONE_WAY] = "one-way time", [FC_STREAM] = "bursts", [FC_EXCHANGE] = "long exchanges"};
+    const fc_port *from = &ports[link->evidence->from];
+    const fc_port *to = &ports[link->evidence->to];
+    for (fc_curve curve = FC_ONE_WAY; curve < FC_CURVES; curve++) {
         g_autoptr(GArray) errors = fc_samples_new();
-        for (guint i = 0; i < link->medians[curve]->len; i++) {
+        for (guint i = 0; names[curve] && i < link->medians[curve]->len; i++) {
             const fc_timing *timing = &g_array_index(link->medians[curve], fc_timing, i);
-            double time_s = modelled_s(link, &ports[link->evidence->from], &ports[link->evidence->to], curve,
-                                       (int64_t)timing->bytes);
-            fc_samples_add(errors, fabs(time_s / timing->time_s - 1));
+            int64_t bytes = (int64_t)timing->bytes;
+            double time_s = curve == FC_EXCHANGE ? modelled_exchange_s(link, from, to, bytes)
+                                                 : modelled_s(link, from, to, curve, bytes);
+            if (curve != FC_EXCHANGE || bytes >= FC_LONG_BYTES)
+                fc_samples_add(errors, fabs(time_s / timing->time_s - 1));
         }
-        g_autofree char *what =
-            g_strdup_printf("%s %s", curve == FC_ONE_WAY ? "one-way time" : "bursts", place);
-        if (errors->len > 0)
-            fc_draft_fit(draft, what, link->evidence->source, errors,
-                         curve == FC_ONE_WAY ? link->outliers : NULL);
+        if (errors->len == 0)
+            continue;
+        g_autofree char *what = g_strdup_printf("%s %s", names[curve], place);
+        g_autoptr(GArray) outliers =
+            curve == FC_EXCHANGE ? long_outliers(link, curve) : g_array_ref(link->outliers[curve]);
+        fc_draft_fit(draft, what, link->evidence->source, errors, outliers);
     }
+    g_autoptr(GArray) crowded = long_outliers(link, FC_NODE_STREAM);
+    for (guint i = 0; i < crowded->len; i++)
+        fc_draft_undetermined(draft, "The rate of many ranks %s at %s, which is an outlier.", place,
+                              fc_quantity(g_array_index(crowded, double, i), FC_BYTES).text);
+}
+
+static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *ports, const char *place) {
+    report_residuals(draft, link, ports, place);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     const struct {
         bool missing;
@@ -133,11 +182,34 @@ static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
     report(draft, link, ports, place);
 }
 
-/* A pair of ranks may have used one rail or all of them. */
-static void write_bandwidth(fc_config *group, double capacity, const fc_network *before, fc_basis basis) {
-    bool used_all_rails = capacity > 1.1 * before->bandwidth;
-    fc_draft_quantity(group, "bandwidth", capacity / (used_all_rails ? (double)before->rails : 1),
-                      FC_BANDWIDTH, basis);
+/* A rank on every core uses all of the base's rails. Fewer are taken to have used as few as could carry
+ * what they did. */
+static void write_bandwidth(fc_draft *draft, fc_config *group, const fc_link_fit *link,
+                            const fc_network *before) {
+    const double leeway = 1.1;
+    double rails = (double)before->rails;
+    if (rails == 1 || link->evidence->fills_node) {
+        fc_draft_quantity(group, "bandwidth", link->capacity / rails, FC_BANDWIDTH, basis_of(link));
+        return;
+    }
+    double used = fmin(ceil(link->capacity / (leeway * before->bandwidth)), rails);
+    g_autofree char *how =
+        g_strdup_printf("the measured %s is taken to have used %.0f of the base's %.0f rails",
+                        fc_quantity(link->capacity, FC_BANDWIDTH).text, used, rails);
+    fc_draft_quantity(group, "bandwidth", link->capacity / used, FC_BANDWIDTH, (fc_basis){FC_ASSUMED, how});
+    fc_draft_undetermined(draft, "The bandwidth of a rail: %s.", how);
+}
+
+static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
+    if (both_ways_of(link) == 0)
+        return;
+    fc_draft_quantity(network, "both_ways", both_ways_of(link), FC_NUMBER,
+                      one_pair_fills(link) ? basis_of(link)
+                                           : (fc_basis){FC_ASSUMED, "as for one pair of ranks"});
+    if (!one_pair_fills(link))
+        fc_draft_undetermined(
+            draft, "What a node's link carries both ways, since one pair of ranks does not fill it: "
+                   "it is taken to gain from the second direction as the pair does.");
 }
 
 static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
@@ -164,7 +236,7 @@ static void write_types(fc_draft *draft, fc_config *network, GArray *links, cons
                 best = link;
         }
         if (best) {
-            write_bandwidth(draft->types->pdata[type], best->capacity, before, basis_of(best));
+            write_bandwidth(draft, draft->types->pdata[type], best, before);
             write_port(draft->types->pdata[type], &ports[type], best);
         }
     }
@@ -194,10 +266,8 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
         fc_draft_remove(fc_config_at(nodes, i), (const char *const[]){"bandwidth", NULL});
     }
     if (!first->only_short)
-        write_bandwidth(network, first->capacity, old, basis_of(first));
-    double both_ways = 2 * fc_best_bandwidth(first->medians[FC_EXCHANGE]) / first->capacity;
-    if (both_ways > 0)
-        fc_draft_quantity(network, "both_ways", CLAMP(both_ways, 1, 2), FC_NUMBER, basis_of(first));
+        write_bandwidth(draft, network, first, old);
+    write_both_ways(draft, network, first);
     write_wire(network, first);
     if (draft->probed_types > 1)
         write_types(draft, network, links, ports, old);

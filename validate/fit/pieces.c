@@ -18,22 +18,44 @@ typedef struct {
     double noise;
 } series;
 
+/* Leaving a cache can cut a rate to nearly a quarter, so a collapse is more than that. */
+static const double far = 1.25, deep = 3, collapse = 5;
+
+static double rate_of(const fc_timing *timing) {
+    return timing->bytes / timing->time_s;
+}
+
+/* The point that takes far less time than a shorter message, at a rate that no other comes near; or NULL. */
+static const fc_timing *too_fast(const fc_timing *timings, guint count) {
+    const double near = 1.5;
+    const fc_timing *fastest = timings;
+    for (const fc_timing *at = timings; at < timings + count; at++)
+        fastest = rate_of(at) > rate_of(fastest) ? at : fastest;
+    for (const fc_timing *at = timings; at < timings + count; at++)
+        if (at != fastest && near * rate_of(at) > rate_of(fastest))
+            return NULL;
+    return fastest > timings && deep * fastest->time_s < fastest[-1].time_s ? fastest : NULL;
+}
+
 GArray *fc_drop_spikes(GArray *medians) {
-    const double far = 1.25;
-    const double deep = 3;
     GArray *dropped = fc_samples_new();
+    if (medians->len <= 3)
+        return dropped;
     fc_timing *timings = (fc_timing *)(void *)medians->data;
+    const fc_timing *end = timings + medians->len;
+    const fc_timing *fast = too_fast(timings, medians->len);
     guint kept = 0;
-    for (guint i = 0; i < medians->len; i++) {
-        double time_s = timings[i].time_s;
+    for (const fc_timing *at = timings; at < end; at++) {
+        const fc_timing *next = at + 1 + (at + 1 == fast);
         double before_s = kept > 0 ? timings[kept - 1].time_s : 0;
-        bool spike = i + 1 < medians->len && time_s > far * fmax(before_s, timings[i + 1].time_s) &&
-                     timings[i + 1].time_s >= before_s / deep;
-        bool dip = kept > 1 && time_s < fmin(before_s, timings[kept - 2].time_s) / deep;
-        if (medians->len > 3 && (spike || dip))
-            fc_samples_add(dropped, timings[i].bytes);
+        bool spike = next < end
+                         ? at->time_s > far * fmax(before_s, next->time_s) && next->time_s >= before_s / deep
+                         : kept > 0 && collapse * rate_of(at) < rate_of(&timings[kept - 1]);
+        bool dip = kept > 1 && at->time_s < fmin(before_s, timings[kept - 2].time_s) / deep;
+        if (spike || dip || at == fast)
+            fc_samples_add(dropped, at->bytes);
         else
-            timings[kept++] = timings[i];
+            timings[kept++] = *at;
     }
     g_array_set_size(medians, kept);
     return dropped;

@@ -12,5 +12,5 @@ typedef struct {
 void fc_fit_pieces(const GArray *points, double from_bytes, double end_bytes, fc_piecewise *function);
 
 /* Removes from a curve's medians each one that is far above both neighbours, as a warm-up is, or far below
- * those before it. Returns their sizes, as doubles. */
+ * those before it, and a last one whose rate collapses. Returns their sizes, as doubles. */
 GArray *fc_drop_spikes(GArray *medians);
