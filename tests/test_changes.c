@@ -368,3 +368,20 @@ Test(changes, check_tells_platforms_from_jobs) {
     scratch_file("job.cfg", "format = 1; base = \"tsubame-4.0\"; n = 100000;");
     cr_assert_eq(number_at(json_of(flopcast("check job.cfg --json")), "jobs.0.settings.n"), 100000);
 }
+
+Test(changes, counts_that_a_node_cannot_have_are_refused_or_noted) {
+    const char *key = "platform.nodes.gpu.accelerator";
+    assert_refused(format("check example %s.driver_cores=16", key), "leaves none of the 16 cores");
+    assert_refused(format("check example %s.driver_cores=4 %s.count=4", key, key), "each of 4 accelerators");
+    assert_refused(format("check example %s.link.shared_by=4", key), "more than the 1 accelerator");
+    const char *head = "format = 1; base = \"example\"; nodes = { gpu = { accelerator = {";
+    scratch_file("driven.cfg", format("%s driver_cores = 40; }; }; };", head));
+    assert_contains(text_at(checked("driven.cfg"), "notes.0"), "leaves none of the 16 cores");
+    cr_assert_eq(simulated_time("pingpong -p driven.cfg"), simulated_time("pingpong -p example"));
+    scratch_file("shared.cfg", format("%s link = { shared_by = 4; }; }; }; };", head));
+    assert_contains(text_at(checked("shared.cfg"), "notes.0"), "Only those share the link");
+    const char *job =
+        "linpack n=4000 nb=512 grid=1x1 layout.type=gpu layout.accelerator_ranks=1 layout.cpu_ranks=0";
+    cr_assert_eq(simulated_time(format("%s -p shared.cfg", job)),
+                 simulated_time(format("%s -p example", job)));
+}

@@ -199,3 +199,7 @@ void fc_config_underlay(fc_config *over, const fc_config *base) {
     over->children = merged->children;
     merged->children = own;
 }
+
+bool fc_config_was_typed(const fc_config *value) {
+    return !value->directory && value->where && strchr(value->where, '=');
+}

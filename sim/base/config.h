@@ -76,3 +76,6 @@ void fc_config_underlay(fc_config *over, const fc_config *base);
 /* Sets "a.b.c", making groups on the way. A number selects an element of a list, and may add the next one. */
 bool fc_config_override(fc_config *root, const char *path, const char *text, const char *where,
                         GError **error);
+
+/* Whether it comes from a word KEY=VALUE, and not from a file. */
+bool fc_config_was_typed(const fc_config *value);

@@ -96,10 +96,10 @@ static bool parse_names(const fc_config *value, fc_records *field, GError **erro
 
 /* In a file, 1.000 is libconfig's way to write one. In a word KEY=VALUE it may as well be a thousand. */
 static bool parse_number(const fc_config *value, fc_type type, double *number, GError **error) {
-    bool typed = !value->directory && value->where && strchr(value->where, '=');
     if (!fc_quantity_parse(value->text, type, number, error))
         return false;
-    return !(typed && (type == FC_COUNT || type == FC_BYTES) && fc_has_doubtful_point(value->text)) ||
+    return !(fc_config_was_typed(value) && (type == FC_COUNT || type == FC_BYTES) &&
+             fc_has_doubtful_point(value->text)) ||
            fc_refuse_doubtful_point(value->text, error);
 }
 

@@ -62,6 +62,7 @@ bool fc_accelerator_read(fc_config *group, fc_accelerator *accelerator, GError *
         !fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error) ||
         !fc_kernels_read(group, accelerator->kernels, &accelerator->peak, error))
         return false;
+    accelerator->link_sharers = MIN(accelerator->link_sharers, MAX(accelerator->count, 1));
     derive_speeds(group, accelerator);
     return true;
 }

@@ -1,6 +1,6 @@
 /* Refusing a machine that cannot exist: one with a figure above a limit that it states itself. */
 #include "base/units.h"
-#include "platform/readers.h"
+#include "platform/follow.h"
 
 #include <math.h>
 
@@ -99,6 +99,35 @@ static bool check_type(const fc_platform *platform, const fc_config *group, cons
            check_wire(platform, within, &inner, error);
 }
 
+/* A file may describe a node whose accelerators its jobs never use, and a study may take some of them away.
+ * So only a count that is itself set on the command line is refused. */
+static bool object(const fc_platform *platform, const fc_config *count, const char *fault,
+                   const char *outcome, GError **error) {
+    if (fc_config_was_typed(count))
+        return fc_refuse(error, count->where, "%s", fault);
+    json_array_append_new(platform->notes, json_sprintf("%s. %s", fault, outcome));
+    return true;
+}
+
+static bool check_counts(const fc_platform *platform, const fc_config *group, const fc_node_type *type,
+                         GError **error) {
+    const fc_config *accelerator = fc_config_get(group, "accelerator");
+    const fc_config *sharers = fc_config_get(fc_config_get(accelerator, "link"), "shared_by");
+    int count = (int)type->accelerator.count;
+    int drivers = (int)type->accelerator.driver_cores;
+    double stated = fc_stated(fc_config_get(accelerator, "link"), "shared_by", FC_COUNT);
+    g_autofree char *no_core = g_strdup_printf(
+        "driver_cores: %d for %s%d accelerator%s leaves none of the %d cores of '%.60s' for a rank", drivers,
+        count > 1 ? "each of " : "", count, fc_plural(count), (int)type->cores, type->name);
+    g_autofree char *too_many =
+        g_strdup_printf("shared_by: %.0f is more than the %d accelerator%s of '%.60s'", stated, count,
+                        fc_plural(count), type->name);
+    return (count * drivers < type->cores || object(platform, fc_config_get(accelerator, "driver_cores"),
+                                                    no_core, "A job cannot use every accelerator.", error)) &&
+           (count == 0 || stated <= count ||
+            object(platform, sharers, too_many, "Only those share the link.", error));
+}
+
 static limit link_of(const fc_platform *platform, const fc_node_type *type, double rail_bandwidth) {
     const fc_config *own = fc_config_get(fc_config_get(platform->figures, "nodes"), type->name);
     int64_t rails = platform->modules[type->module].rails;
@@ -142,7 +171,8 @@ static bool check_module(const fc_platform *platform, int module, GError **error
 bool fc_limits_check(const fc_platform *platform, GError **error) {
     const fc_config *nodes = fc_config_get(platform->figures, "nodes");
     for (int i = 0; i < platform->type_count; i++)
-        if (!check_type(platform, fc_config_at(nodes, i), &platform->types[i], error))
+        if (!check_type(platform, fc_config_at(nodes, i), &platform->types[i], error) ||
+            !check_counts(platform, fc_config_at(nodes, i), &platform->types[i], error))
             return false;
     for (int module = 0; module < platform->module_count; module++)
         if (!check_module(platform, module, error))

@@ -19,17 +19,22 @@ typedef struct {
     int module_count, type_count;
 } machine;
 
-static void follow_gaps(fc_changing group, fc_move link) {
-    fc_follow_slopes(group, "g", link);
+static fc_move lead_by_message(fc_changing group, double usual, fc_move link) {
+    double old = fc_stated(group.before, "G", FC_BYTE_TIME);
+    return fc_lead(group, "G", FC_BYTE_TIME, old > 0 ? old : usual, link);
+}
+
+/* One rank's bursts go with the speed of one message, and a whole node's with its link. */
+static void follow_gaps(fc_changing group, fc_move message, fc_move link) {
+    fc_follow_slopes(group, "g", message);
     fc_follow_slopes(group, "node_gap", link);
 }
 
 void fc_follow_wire(fc_changing group, double usual, fc_move link) {
-    double old = fc_stated(group.before, "G", FC_BYTE_TIME);
-    fc_follow(group, "G_loaded", FC_BYTE_TIME,
-              fc_lead(group, "G", FC_BYTE_TIME, old > 0 ? old : usual, link));
-    fc_follow_slopes(group, "L", link);
-    follow_gaps(group, link);
+    fc_move message = lead_by_message(group, usual, link);
+    fc_follow(group, "G_loaded", FC_BYTE_TIME, message);
+    fc_follow_slopes(group, "L", message);
+    follow_gaps(group, message, link);
 }
 
 /* A message that is faster than one rail uses them all, and so follows their number too. */
@@ -64,7 +69,8 @@ static void add_type(machine *all, fc_changing type) {
     fc_move move = fc_lead(type, "bandwidth", FC_BANDWIDTH, old, all->modules[module].move);
     all->types[all->type_count++] =
         (rail){type, old, move, module, first + fc_stated(type.after, "count", FC_COUNT)};
-    follow_gaps(type, move);
+    fc_move message = lead_by_message(all->modules[module].group, all->modules[module].old, fc_unmoved);
+    follow_gaps(type, message.cause && !type.leaders ? message : move, move);
 }
 
 /* Of a type's name or a node's number; NULL if it is neither. */
