@@ -174,3 +174,8 @@ Test(cli, the_examples_in_every_help_work) {
     }
     cr_assert_geq(tried, 6);
 }
+
+Test(cli, too_many_ranks_get_only_advice_that_can_be_followed) {
+    for (const char *const *workload = WORDS("streams", "sar"); *workload; workload++)
+        assert_refused(format("run %s -p a100 ranks=2", *workload), "has room for 1\n");
+}

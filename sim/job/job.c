@@ -89,18 +89,24 @@ static void unset(fc_job *job, const char *key) {
 /* Says what would fit if the workload chose its own ranks. Spoils the job. */
 static char *advise(fc_job *job, const fc_layout *layout, fc_room room) {
     const fc_workload *workload = job->workload;
-    if (!workload->ranks_key || !job->platform)
+    const fc_setting *ranks =
+        workload->ranks_key ? fc_setting_named(workload->settings, workload->ranks_key) : NULL;
+    bool chooses = ranks && ranks->fallback && (!*ranks->fallback || g_str_equal(ranks->fallback, "0"));
+    if (!chooses || !workload->size_key || !job->platform)
         return g_strdup("");
     unset(job, workload->ranks_key);
     job->demand = workload->plan(job->settings, room);
-    if (job->demand.ranks > room.ranks)
+    if (job->demand.ranks < 1 || job->demand.ranks > room.ranks || job->demand.refusal)
         return g_strdup("");
     place(job, layout);
+    int64_t largest = fc_job_largest_size(job, 1);
+    const fc_setting *size = fc_setting_named(workload->settings, workload->size_key);
+    if ((double)largest < size->least || (double)largest >= size->most) /* nothing fits, or everything */
+        return g_strdup("");
     g_autoptr(json_t) values = fc_settings_json(workload->settings, job->settings);
     g_autofree char *value = json_dumps(json_object_get(values, workload->ranks_key), JSON_ENCODE_ANY);
     return g_strdup_printf("; with %s=%s the largest %s that fits is %" PRId64, workload->ranks_key,
-                           g_strstrip(g_strdelimit(value, "\"", ' ')), workload->size_key,
-                           fc_job_largest_size(job, 1));
+                           g_strstrip(g_strdelimit(value, "\"", ' ')), workload->size_key, largest);
 }
 
 static bool refuse_launch(const fc_job *job, int64_t ranks, const char *where, GError **error) {
