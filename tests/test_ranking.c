@@ -152,3 +152,17 @@ Test(ranking, so_do_those_of_a_recording) {
     assert_says(sweep, "With platform=example: The recording");
     assert_says(sweep, "With platform=dahu: The recording");
 }
+
+Test(ranking, every_swept_key_of_the_problem_is_named_and_none_of_the_set_up) {
+    assert_says(shown("sweep sar -p a100 frames=4,8 size=64,128"), "they differ in frames and size.");
+    assert_says(shown("sweep halo -p example n=500,1000 steps=3,12 grid=1x2,2x2"),
+                "they differ in n and steps.");
+    assert_says(shown("sweep linpack -p example grid=2x2 n=500,1000 nbmin=4,8"), "they differ in n. ");
+}
+
+Test(ranking, the_nodes_used_are_shown_where_they_differ) {
+    const char *line = "sweep halo -p example n=1000 steps=2 platform.nodes.plain.count=";
+    const char *out = flopcast(format("%s2,4", line)).out;
+    cr_assert(g_regex_match_simple("nodes used.*\n *2 +\\S+ +4 .*\n *4 +\\S+ +8 ", out, 0, 0), "%s", out);
+    cr_assert_null(g_strrstr(flopcast(format("%s2 seed=1,2", line)).out, "nodes used"));
+}

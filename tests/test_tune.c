@@ -96,3 +96,18 @@ Test(tune, stock_hpl_gets_a_search_of_its_own) {
             stock_gflops = number_at(json_array_get(runs, i), "gflops");
     cr_assert_gt(stock_gflops, 1.07 * number_at(simulated("job.cfg forward=poll"), "gflops"));
 }
+
+Test(tune, a_small_budget_goes_to_the_listed_values_and_says_what_it_missed) {
+    const json_t *answer = tuned("linpack -p p.cfg n=2000 nb=256,64 --budget 2");
+    cr_assert_eq(number_at(answer, "runs.0.settings.nb") + number_at(answer, "runs.1.settings.nb"), 256 + 64);
+    cr_assert(json_is_true(part_of(answer, "budget_ran_out")));
+    cr_assert_eq(json_array_size(part_of(answer, "notes")), 0);
+    const char *line = "linpack -p p.cfg n=2000 nb=256,128,64,32 --budget";
+    cr_assert_eq(json_array_size(part_of(tuned(format("%s 4", line)), "notes")), 0);
+    cr_assert_str_eq(text_at(tuned(format("%s 2", line)), "notes.0"),
+                     "The search did not reach nb=64, nb=32.");
+    assert_contains(flopcast(format("tune %s 2", line)).out, "budget");
+    cr_assert_eq(number_at(tuned("linpack -p p.cfg n=2000 balance=none --budget 2"), "screened"), 2);
+    cr_assert(json_is_false(
+        part_of(tuned("pingpong -p p.cfg platform.network.L=1us,2us --budget 2"), "budget_ran_out")));
+}

@@ -107,3 +107,33 @@ Test(values, a_shipped_name_is_found_in_any_case) {
     scratch_file("DAHU", "format = 1; base = \"example\";");
     cr_assert_eq(simulated_time("pingpong -p DAHU"), simulated_time("pingpong -p example"));
 }
+
+Test(values, a_list_shares_a_unit_where_nothing_else_can_be_meant) {
+    for (const char *const *list = WORDS("100,200,400Gb/s", "100Gb/s,200,400", "12.5GB/s,200,400Gb/s"); *list;
+         list++) {
+        const json_t *runs = runs_of(flopcast(format(
+            "sweep pingpong -p example bytes=1.2GB trips=1 platform.network.bandwidth=%s --json", *list)));
+        cr_assert_eq(json_array_size(runs), 3);
+        for (int i = 0; i < 3; i++)
+            assert_close(number_at(runs, format("%d.time_s", i)), 0.1 / (1 << i), 1e-3);
+    }
+    for (const char *const *list = WORDS("8,1MiB", "8,1024,1MiB", "8,64KiB", "1MiB,8", "8,16B"); *list;
+         list++)
+        assert_contains(flopcast(format("sweep pingpong -p example trips=1 bytes=%s --json", *list)).out,
+                        "\"bytes\": 8,");
+    for (const char *const *list =
+             WORDS("bytes=1,2,4MiB", "bytes=64,128KiB", "bytes=1,8,64KiB", "accelerated=0,50,100%");
+         *list; list++)
+        assert_refused(format("sweep pingpong -p example %s", *list), "it is ambiguous whether");
+}
+
+Test(values, oversubscription_is_read_as_it_is_printed) {
+    static const char *const cases[][2] = {{"2:1", "2:1"}, {"3:2", "1.5:1"}, {"5:1", "5:1"}, {"7", "7:1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        cr_assert_eq(
+            flopcast(format("new topology=fat-tree oversubscription=%s -o p.cfg", cases[i][0])).status, 0);
+        assert_contains(flopcast("check p.cfg --json").out, format("oversubscribed %s", cases[i][1]));
+    }
+    assert_refused("new topology=fat-tree oversubscription=2:0", "oversubscription");
+    assert_refused("new topology=fat-tree oversubscription=1:2", "oversubscription");
+}

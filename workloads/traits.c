@@ -5,14 +5,14 @@
 
 typedef struct {
     const fc_workload *workload;
-    const char *const *setup_keys; /* beside those of its `tuning`; needed only if it quotes no rate */
+    const char *const *setup_keys; /* beside those of its `tuning` */
 } trait;
 
 /* Those whose simulation makes no random choice of its own. */
 static const trait unseeded[] = {{&fc_pingpong},
                                  {&fc_collective},
-                                 {&fc_halo},
-                                 {&fc_adi},
+                                 {&fc_halo, KEYS("grid", "rebalance")},
+                                 {&fc_adi, KEYS("grid")},
                                  {&fc_streams, KEYS("order", "host_threads")},
                                  {&fc_sar, KEYS("ranks")},
                                  {&fc_mpi_replay, KEYS("region", "speedup")},
@@ -35,6 +35,8 @@ bool fc_may_use_seed(const fc_workload *workload) {
 bool fc_is_setup_key(const fc_workload *workload, const char *key) {
     if (g_strcmp0(key, workload->size_key) == 0)
         return false;
+    if (workload == &fc_linpack)
+        return true;
     g_autofree char *word = g_strconcat(key, "=", NULL);
     for (const char *const *tried = workload->tuning; tried && *tried; tried++)
         if (g_str_has_prefix(*tried, word))

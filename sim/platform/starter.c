@@ -38,7 +38,7 @@ const fc_setting fc_starter_settings[] = {
     {"topology", FC_CHOICE, AT(topology), "switch", 0, 0, "of the network",
      (const char *const[]){"switch", "fat-tree", "torus", "dragonfly", NULL}},
     {"oversubscription", FC_NUMBER, AT(oversubscription), "1", 1, 24,
-     "of a fat tree: a switch's nodes for each of its uplinks", NULL},
+     "of a fat tree: a switch's nodes for each of its uplinks, as 2 or 2:1", NULL},
     {0},
 };
 
@@ -101,9 +101,9 @@ static void put_network(GString *out, const figures *of, const fc_config *keys) 
     put(out, 1, "topology", fc_setting_named(fc_starter_settings, "topology")->choices[of->topology],
         "or switch, fat-tree, torus, dragonfly");
     if (of->topology == FAT_TREE) {
-        put(out, 1, "nodes_per_switch", count_of(ON_A_SWITCH).text, "a guess");
-        put(out, 1, "uplinks", count_of(round(ON_A_SWITCH / of->oversubscription)).text,
-            "of each such switch");
+        double uplinks = round(ON_A_SWITCH / of->oversubscription);
+        put(out, 1, "nodes_per_switch", count_of(uplinks * of->oversubscription).text, "a guess");
+        put(out, 1, "uplinks", count_of(uplinks).text, "of each such switch");
     } else if (of->topology == TORUS) {
         put(out, 1, "x", count_of(x).text, "a guess: near a cube");
         put(out, 1, "y", count_of(y).text, NULL);
@@ -117,8 +117,21 @@ static void put_network(GString *out, const figures *of, const fc_config *keys) 
     g_string_append(out, "};\n");
 }
 
+/* Turns a ratio such as 3:2 into its quotient. Anything else is left to be read as a number. */
+static void divide(fc_config *ratio) {
+    g_auto(GStrv) sides = ratio && ratio->text ? g_strsplit(ratio->text, ":", 2) : NULL;
+    double above = 0;
+    double below = 0;
+    if (!sides || g_strv_length(sides) < 2 || !fc_quantity_parse(sides[0], FC_NUMBER, &above, NULL) ||
+        !fc_quantity_parse(sides[1], FC_NUMBER, &below, NULL) || below <= 0)
+        return;
+    g_free(ratio->text);
+    ratio->text = g_ascii_dtostr(g_malloc(G_ASCII_DTOSTR_BUF_SIZE), G_ASCII_DTOSTR_BUF_SIZE, above / below);
+}
+
 static bool read_figures(fc_config *keys, figures *of, int64_t *accelerated, GError **error) {
     bool thinned = fc_config_get(keys, "oversubscription");
+    divide(fc_config_get(keys, "oversubscription"));
     if (!fc_settings_bind(keys, fc_starter_settings, of, error) ||
         !fc_share_read(fc_config_get(keys, "accelerated"), of->nodes, accelerated, error))
         return false;

@@ -142,6 +142,8 @@ char *fc_tuning_answer(const json_t *tuning) {
         g_string_append_printf(answer, " at %.3g Gflop/s a watt", fc_number_in(first, "gflops_per_watt"));
     append_gain_over_start(answer, runs);
     append_patches(answer, runs);
+    if (json_is_true(json_object_get(tuning, "budget_ran_out")))
+        g_string_append(answer, " The budget ran out, so a larger --budget may find better.");
     return g_string_free(answer, FALSE);
 }
 

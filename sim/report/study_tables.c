@@ -68,19 +68,33 @@ static bool any_has(const json_t *runs, const char *key) {
     return false;
 }
 
+static bool differ_in_nodes(const json_t *points) {
+    int64_t seen = 0;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        int64_t nodes = fc_count_in(json_array_get(points, i), "nodes");
+        if (nodes > 0 && seen > 0 && nodes != seen)
+            return true;
+        seen = MAX(seen, nodes);
+    }
+    return false;
+}
+
 /* The keys' values and the figures that any of the runs has. A failure has only its point. */
 static json_t *table_of(const json_t *points, const json_t *keys) {
     static const struct {
         const char *key, *heading;
         fc_type type;
         double unit;
-    } figures[] = {
-        {"time_s", "time", FC_SECONDS, 1},       {"gflops", "rate", FC_FLOP_RATE, 1e9},
-        {"waiting_s", "waiting", FC_SECONDS, 1}, {"utilisation", "Booster busy, %", FC_NUMBER, 100},
-        {"power_w", "power", FC_WATTS, 1},       {"gflops_per_watt", "Gflop/s/W", FC_NUMBER, 1}};
+    } figures[] = {{"nodes", "nodes used", FC_COUNT, 1},
+                   {"time_s", "time", FC_SECONDS, 1},
+                   {"gflops", "rate", FC_FLOP_RATE, 1e9},
+                   {"waiting_s", "waiting", FC_SECONDS, 1},
+                   {"utilisation", "Booster busy, %", FC_NUMBER, 100},
+                   {"power_w", "power", FC_WATTS, 1},
+                   {"gflops_per_watt", "Gflop/s/W", FC_NUMBER, 1}};
     bool shown[G_N_ELEMENTS(figures)];
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        shown[i] = any_has(points, figures[i].key);
+        shown[i] = i == 0 ? differ_in_nodes(points) : any_has(points, figures[i].key);
     json_t *table = json_array();
     for (size_t index = 0; index <= json_array_size(points); index++) {
         const json_t *run = index > 0 ? json_array_get(points, index - 1) : NULL;

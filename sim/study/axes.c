@@ -21,6 +21,9 @@ static const char *unit_of(const char *text, double *number) {
     return end != text && isfinite(*number) ? end + strspn(end, " ") : NULL;
 }
 
+/* The types that have units, with sizes first. */
+static const fc_type types[] = {FC_BYTES, FC_SECONDS, FC_FLOP_RATE, FC_BANDWIDTH, FC_BYTE_TIME, FC_WATTS};
+
 /* `text` as a number of `unit`s. NaN if it is of another kind. */
 static double in_unit(const char *text, const char *unit) {
     double number = 0;
@@ -28,7 +31,6 @@ static double in_unit(const char *text, const char *unit) {
     if (!own || !*own || g_str_equal(own, unit))
         return own ? number : NAN;
     g_autofree char *one = g_strconcat("1", unit, NULL);
-    const fc_type types[] = {FC_BYTES, FC_SECONDS, FC_FLOP_RATE, FC_BANDWIDTH, FC_BYTE_TIME, FC_WATTS};
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         double factor = 0;
         if (fc_quantity_parse(one, types[i], &factor, NULL) &&
@@ -102,10 +104,66 @@ static GStrv items_of(const char *word, GError **error) {
     return NULL;
 }
 
+/* FC_OTHER if it is no unit. A share counts as a size, since a number means something without either. */
+static fc_type type_of(const char *unit) {
+    g_autofree char *one = g_strconcat("1", unit, NULL);
+    for (size_t i = 0; *unit && i < G_N_ELEMENTS(types); i++)
+        if (fc_quantity_parse(one, types[i], &(double){0}, NULL))
+            return types[i];
+    return g_str_equal(unit, "%") ? FC_BYTES : FC_OTHER;
+}
+
+/* The value of an item that is only a number; otherwise 0. */
+static double bare_number(const char *item) {
+    double number = 0;
+    const char *unit = unit_of(item, &number);
+    return unit && !*unit ? number : 0;
+}
+
+/* Whether the bare numbers before an item rise to its own in steps like theirs, as in 1,2,4MiB. */
+static bool lead_up_to(GStrv first, GStrv item, double number) {
+    double widest_step = 3;
+    double last = 0;
+    for (GStrv at = first; at < item; at++) {
+        double own = bare_number(*at);
+        if (own > 0 && own <= last)
+            return false;
+        widest_step = last > 0 ? fmax(widest_step, own / last) : widest_step;
+        last = own;
+    }
+    return last < number && number <= widest_step * last;
+}
+
+/* A time, rate or power needs a unit, so a bare number takes that of the next item with one, or else of the
+ * last. Beside sizes it is a number of bytes, unless it could as well share their unit. */
+static bool share_units(GStrv items, const char *word, GError **error) {
+    GStrv waiting = items;
+    const char *unit = "";
+    for (GStrv item = items; waiting; item++) {
+        double number = 0;
+        const char *own = *item ? unit_of(g_strstrip(*item), &number) : unit;
+        fc_type type = own ? type_of(own) : FC_OTHER;
+        if (*item && type == FC_OTHER)
+            continue;
+        unit = own;
+        if (*item && type == FC_BYTES && !g_str_equal(unit, "B") && lead_up_to(waiting, item, number))
+            return fc_refuse(error, word, "it is ambiguous whether %.20s is %.20s%.20s; %s", item[-1],
+                             item[-1], unit,
+                             *unit == '%' ? "give each share its sign, or the shares first"
+                                          : "give each value its unit, such as B");
+        for (; type != FC_BYTES && type != FC_OTHER && waiting < item; waiting++) {
+            g_autofree char *text = *waiting;
+            *waiting = g_strconcat(text, bare_number(text) != 0 ? unit : "", NULL);
+        }
+        waiting = *item ? item + 1 : NULL;
+    }
+    return true;
+}
+
 /* Appends the values of "KEY=VALUES" unless `values` is NULL. Returns their number, or 0 with an error. */
 static double expand(const char *word, json_t *values, GError **error) {
     g_auto(GStrv) items = items_of(word, error);
-    if (!items)
+    if (!items || !share_units(items, word, error))
         return 0;
     double count = 0;
     for (GStrv item = items; *item; item++) {

@@ -45,19 +45,29 @@ static bool was_tried(const fc_trials *trials, const char *key, const json_t *va
     return false;
 }
 
+enum { MOST_NAMED = 10 };
+
 json_t *fc_untried_notes(const fc_trials *trials, const json_t *axes) {
-    enum { MOST_NOTES = 10 };
     g_autoptr(json_t) turns = turns_of(axes);
+    g_autoptr(GString) unreached = g_string_new(NULL);
     json_t *notes = json_array();
-    for (size_t i = 0; i < json_array_size(turns) && json_array_size(notes) < MOST_NOTES; i++) {
+    int count = 0;
+    for (size_t i = 0;
+         i < json_array_size(turns) && json_array_size(notes) < MOST_NAMED && count <= MOST_NAMED; i++) {
         const char *key = fc_text_in(json_array_get(turns, i), "key");
         const json_t *choice = json_object_get(json_array_get(turns, i), "choice");
-        g_autofree char *refusal =
-            was_tried(trials, key, json_object_get(choice, key)) ? NULL : fc_trials_refusal(trials, choice);
+        if (was_tried(trials, key, json_object_get(choice, key)))
+            continue;
+        g_autofree char *refusal = fc_trials_refusal(trials, choice);
         if (refusal)
             json_array_append_new(
                 notes, json_sprintf("%s=%s was not tried: %s", key, fc_text_in(choice, key), refusal));
+        else if (fc_trials_lack(trials, choice) && count++ < MOST_NAMED)
+            g_string_append_printf(unreached, "%s %s=%s", count > 1 ? "," : "", key, fc_text_in(choice, key));
     }
+    if (count > 0)
+        json_array_append_new(notes, json_sprintf("The search did not reach%s%s.", unreached->str,
+                                                  count > MOST_NAMED ? " and others" : ""));
     return notes;
 }
 

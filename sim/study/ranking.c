@@ -64,15 +64,20 @@ json_t *fc_problem_keys(const json_t *runs, const fc_workload *workload) {
     if (rated && do_the_same_work(runs))
         return json_array();
     g_autoptr(json_t) differing = differing_keys(runs);
-    if (rated && workload->size_key && json_object_get(differing, workload->size_key))
-        return json_pack("[s]", workload->size_key);
+    const json_t *swept = json_object_get(json_array_get(runs, 0), "point");
     json_t *keys = json_array();
+    g_autoptr(json_t) derived = json_array(); /* from the swept keys, so named only if those say nothing */
     const char *key = NULL;
     const json_t *value = NULL;
-    json_object_foreach(differing, key, value) {
-        if (is_of_problem(key, workload))
-            json_array_append_new(keys, json_string(key));
+    g_autoptr(json_t) in_order = values_of(json_array_get(runs, 0));
+    json_object_update(in_order, differing);
+    json_object_foreach(in_order, key, value) {
+        bool named = json_object_get(swept, key) || g_strcmp0(key, workload->size_key) == 0 || !swept;
+        if (json_object_get(differing, key) && is_of_problem(key, workload))
+            json_array_append_new(named ? keys : derived, json_string(key));
     }
+    if (json_array_size(keys) == 0)
+        json_array_extend(keys, derived);
     if (rated && json_array_size(keys) == 0)
         json_array_append_new(keys, json_string("flops"));
     return keys;

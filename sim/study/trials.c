@@ -105,6 +105,15 @@ char *fc_trials_refusal(const fc_trials *trials, const json_t *choice) {
     return error ? g_utf8_make_valid(error->message, -1) : NULL;
 }
 
+bool fc_trials_lack(const fc_trials *trials, const json_t *choice) {
+    fc_trial *trial = trial_new(trials, choice, NULL);
+    g_autofree char *identity = trial->job ? identity_of(trial) : NULL;
+    bool lacking =
+        identity && !g_hash_table_contains(trials->known, identity) && !is_too_slow(trials, trial->job);
+    trial_free(trial);
+    return lacking;
+}
+
 fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error) {
     fc_trial *trial = trial_new(trials, choice, error);
     g_autofree char *identity = trial->job ? identity_of(trial) : NULL;
@@ -157,8 +166,12 @@ bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_o
 }
 
 bool fc_trials_screen(fc_trials *trials, const json_t *choices, GError **error) {
-    for (size_t i = 0; i < json_array_size(choices) && (int)trials->all->len < trials->budget; i++)
-        fc_trials_add(trials, json_array_get(choices, i), NULL);
+    for (size_t i = 0; i < json_array_size(choices); i++) {
+        if ((int)trials->all->len < trials->budget)
+            fc_trials_add(trials, json_array_get(choices, i), NULL);
+        else
+            trials->ran_out = trials->ran_out || fc_trials_lack(trials, json_array_get(choices, i));
+    }
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     for (guint i = 0; i < trials->all->len; i++)
         if (!((fc_trial *)trials->all->pdata[i])->run)

@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *all;      /* of fc_trial, in the order tried */
     json_t *passed_over; /* the choices that would have taken too long to screen */
     GHashTable *known;   /* the same, by what they run */
+    bool ran_out;        /* the budget kept a choice from being screened */
 } fc_trials;
 
 fc_trials fc_trials_new(fc_order order, fc_aim aim, int budget, int workers, fc_progress *progress);
@@ -35,6 +36,9 @@ fc_trial *fc_trials_add(fc_trials *trials, const json_t *choice, GError **error)
 
 /* Why a choice is not a valid job; NULL if it is one. */
 char *fc_trials_refusal(const fc_trials *trials, const json_t *choice);
+
+/* Whether a choice is a valid job that runs as none so far has, and is not too slow to screen. */
+bool fc_trials_lack(const fc_trials *trials, const json_t *choice);
 
 /* Adds the valid ones of an array of choices, as far as the budget goes, and screens all that are new. */
 bool fc_trials_screen(fc_trials *trials, const json_t *choices, GError **error);

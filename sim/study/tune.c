@@ -41,24 +41,50 @@ static bool turn(fc_trials *trials, const json_t *knobs, const char *key, bool s
     return true;
 }
 
-/* A set-up that needs a patch teaches little about stock HPL, so while one leads, some budget is kept back.
- */
-static bool search(fc_trials *trials, const json_t *knobs, GError **error) {
+/* Turns all knobs until none helps. A set-up that needs a patch teaches little about stock HPL, so `sparing`
+ * keeps some budget back for that, and more while such a set-up leads. */
+static bool turn_all(fc_trials *trials, const json_t *knobs, bool sparing, GError **error) {
     const int budget = trials->budget;
-    g_autoptr(json_t) openings = fc_openings(knobs, trials->all->pdata[0]);
-    trials->budget = budget - 1;
-    bool well = fc_trials_screen(trials, openings, error);
+    bool well = true;
     for (guint tried = 0; well && tried < trials->all->len;) {
         tried = trials->all->len;
         const char *key = NULL;
         const json_t *values = NULL;
         json_object_foreach((json_t *)knobs, key, values) {
-            trials->budget = budget - (needs_patch(leader_of(trials->all, false)) ? (budget + 3) / 4 : 1);
+            int spared = needs_patch(leader_of(trials->all, false)) ? (budget + 3) / 4 : 1;
+            trials->budget = budget - (sparing ? spared : 0);
             well = well && turn(trials, knobs, key, false, error);
         }
     }
     trials->budget = budget;
     return well;
+}
+
+/* The values that the user listed come first, since the budget may not reach further. */
+static bool search(fc_trials *trials, const json_t *knobs, const json_t *axes, GError **error) {
+    const fc_trial *start = trials->all->pdata[0];
+    g_autoptr(json_t) listed = json_array();
+    for (size_t i = 0; i < json_array_size(axes); i++) {
+        const json_t *axis = json_array_get(axes, i);
+        if (json_array_size(json_object_get(axis, "values")) == 1)
+            continue;
+        g_autoptr(json_t) turns = fc_turns_of(knobs, fc_text_in(axis, "key"), start);
+        json_array_extend(listed, turns);
+    }
+    if (!fc_trials_screen(trials, listed, error))
+        return false;
+    g_autoptr(json_t) openings = fc_openings(knobs, start);
+    trials->budget--;
+    bool well = fc_trials_screen(trials, openings, error);
+    trials->budget++;
+    return well && turn_all(trials, knobs, true, error);
+}
+
+/* Stock HPL may not have needed what was kept back for it. */
+static bool spend_the_rest(fc_trials *trials, const json_t *knobs, GError **error) {
+    bool unfinished = trials->ran_out;
+    trials->ran_out = unfinished && (int)trials->all->len == trials->budget;
+    return !unfinished || turn_all(trials, knobs, false, error);
 }
 
 /* The trial's choice without what stock HPL cannot do, as far as the user allows. */
@@ -213,8 +239,8 @@ json_t *fc_tune(const fc_tune_request *request, GError **error) {
     if (!start || !check_request(request, start->job, error))
         return NULL;
     g_autoptr(json_t) knobs = fc_knobs_for(start->job, axes);
-    if (!search(&trials, knobs, error) || !search_stock(&trials, knobs, given, error) ||
-        !fc_check_one_problem(&trials, error))
+    if (!search(&trials, knobs, axes, error) || !search_stock(&trials, knobs, given, error) ||
+        !spend_the_rest(&trials, knobs, error) || !fc_check_one_problem(&trials, error))
         return NULL;
     g_autoptr(GPtrArray) finalists = finalists_of(&trials);
     g_autoptr(json_t) written = json_array();
@@ -224,9 +250,9 @@ json_t *fc_tune(const fc_tune_request *request, GError **error) {
         (request->emit && !emit(request->emit, finalists, written, error)))
         return NULL;
     double approximations = fc_run_error(((const fc_trial *)finalists->pdata[0])->run);
-    return json_pack("{s:o, s:s, s:i, s:f, s:i, s:O, s:O, s:o}", "runs", runs_of(&trials, finalists, axes),
-                     "aim", request->aim == FC_AIM_SPEED ? "speed" : "efficiency", "screened",
-                     (int)trials.all->len, "noise", fmax(noise.margin, approximations), "seeds", noise.seeds,
-                     "passed_over", trials.passed_over, "written", written, "notes",
-                     fc_untried_notes(&trials, axes));
+    return json_pack(
+        "{s:o, s:s, s:i, s:f, s:i, s:O, s:O, s:b, s:o}", "runs", runs_of(&trials, finalists, axes), "aim",
+        request->aim == FC_AIM_SPEED ? "speed" : "efficiency", "screened", (int)trials.all->len, "noise",
+        fmax(noise.margin, approximations), "seeds", noise.seeds, "passed_over", trials.passed_over,
+        "written", written, "budget_ran_out", trials.ran_out, "notes", fc_untried_notes(&trials, axes));
 }
