@@ -81,6 +81,22 @@ Test(detail, rolls_that_take_most_of_the_time_are_not_merged) {
     cr_assert(json_is_false(part_of(run, "detail.merged_rolls")));
 }
 
+Test(detail, rolls_are_not_merged_behind_one_narrow_link) {
+    skip_if_sanitized();
+    assert_within(
+        "linpack -p example n=30000 nb=64 platform.exceptions.0.node=0 platform.exceptions.0.bandwidth=2Gb/s",
+        0.02);
+}
+
+Test(detail, a_series_whose_turns_overlap_is_not_folded) {
+    skip_if_sanitized();
+    const json_t *run =
+        assert_within("pic -p " BENCHMARK "/unlike.cfg placement=cluster steps=100 particles=4 "
+                      "platform.exceptions.0.node=11 platform.exceptions.0.bandwidth=50MB/s",
+                      0.02);
+    cr_assert(json_is_false(part_of(run, "detail.folded_series")));
+}
+
 /* ---- Slow nodes ---- */
 
 Test(detail, a_slow_node_sets_the_pace_of_a_long_chain) {
@@ -93,7 +109,7 @@ Test(detail, a_slow_node_sets_the_pace_of_a_long_chain) {
 
 Test(detail, a_sample_grows_until_a_slow_ranks_delay_has_reached_all) {
     skip_if_sanitized();
-    const char *job = "halo -p " BENCHMARK "/mixed.cfg n=8000 grid=1x384 steps=6000 "
+    const char *job = "halo -p " BENCHMARK "/mixed.cfg n=8000 grid=1x320 steps=7000 "
                       "platform.exceptions.0.node=0 platform.exceptions.0.speed=0.9";
     const json_t *run = assert_within(job, 0.002);
     cr_assert(is_sampled(run) && number_at(run, "detail.passes") > 1);
@@ -128,13 +144,17 @@ Test(detail, a_global_sum_of_real_values_does_not_stop_sampling) {
 }
 
 Test(detail, a_lone_burst_is_not_missed) {
-    assert_every_step(UNEVEN "cost=burst every=1 heavy=2000 on=first", "misses");
-    assert_every_step(UNEVEN "cost=burst every=1 heavy=100000 on=messages bytes=4096", "misses");
+    assert_every_step(UNEVEN "cost=burst every=1 heavy=2000 on=first", "bursts");
+    assert_every_step(UNEVEN "cost=burst every=1 heavy=100000 on=messages bytes=4096", "bursts");
+    assert_every_step(UNEVEN "cost=burst every=2 heavy=3 on=messages bytes=131072 pattern=pipeline",
+                      "bursts");
 }
 
 Test(detail, what_a_survey_cannot_follow_is_run_in_full) {
     assert_every_step(UNEVEN "cost=timed every=10", "reads the clock");
     assert_every_step(UNEVEN "cost=steered every=3 heavy=1000", "do not repeat");
+    assert_every_step(UNEVEN "cost=converging heavy=3 ranks=32 steps=6400", "values that the ranks exchange");
+    assert_every_step(UNEVEN "cost=backlog", "stay busy");
     assert_every_step(UNEVEN "cost=wandering every=8 heavy=3", "load moves between ranks");
 }
 

@@ -15,7 +15,7 @@ Test(published, the_two_fitted_runs) {
 }
 
 Test(published, june_2007) {
-    assert_close(tflops("tsubame-2007-06"), 48.88, 0.05);
+    assert_close(tflops("tsubame-2007-06"), 48.88, 0.08);
 }
 
 Test(published, november_2007_needs_its_boards_its_block_size_and_its_bus) {

@@ -115,6 +115,9 @@ fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call);
 
 /* Waits until all the rank's streams are empty. */
 void fc_driver_drain(fc_sim_rank *rank);
+
+/* Adds the entries of all the rank's streams so far, and those that have ended. */
+void fc_driver_count(fc_sim_rank *rank, int64_t *issued, int64_t *done);
 void fc_driver_free(void *driver);
 
 /* ---- streams.c ---- */

@@ -87,6 +87,16 @@ void fc_driver_drain(fc_sim_rank *rank) {
         fc_stream_wait(&rank->common, rank->driver->streams->pdata[i], FC_STREAM_END);
 }
 
+void fc_driver_count(fc_sim_rank *rank, int64_t *issued, int64_t *done) {
+    if (rank->driver)
+        fc_catch_up(rank);
+    for (guint i = 0; rank->driver && i < rank->driver->streams->len; i++) {
+        const fc_stream *stream = rank->driver->streams->pdata[i];
+        *issued += stream->entries;
+        *done += stream->done.value;
+    }
+}
+
 static fc_task *task_new(fc_sim_rank *thread, fc_stream *stream, fc_task_kind kind, fc_event event) {
     fc_task *task = fc_pool_take(&thread->engine->tasks, sizeof *task);
     *task = (fc_task){

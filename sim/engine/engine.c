@@ -132,12 +132,18 @@ static double last_clock_s(const fc_engine *engine) {
 
 static void judge(fc_engine *engine) {
     double time_s = MAX(fc_time_map_at(&engine->observers.map, last_clock_s(engine)), DBL_MIN);
-    fc_evidence evidence = fc_sampling_evidence(engine, time_s);
+    fc_evidence evidence = fc_pace_evidence(engine, time_s);
+    evidence.mismatch = engine->pass->on_trust ? fc_survey_mismatch(engine) : 0;
+    int folding = 0;
     for (const fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
+        folding += rank->spent_s[FC_IN_SERIES] > 0;
+        evidence.excess += rank->series.excess_s / time_s;
         evidence.in_series = MAX(evidence.in_series, rank->spent_s[FC_IN_SERIES] / time_s);
-        evidence.in_rolls += rank->spent_s[FC_IN_ROLLS] / time_s / engine->job->ranks;
+        evidence.in_rolls = MAX(evidence.in_rolls, rank->spent_s[FC_IN_ROLLS] / time_s);
+        evidence.in_uneven_rolls = MAX(evidence.in_uneven_rolls, rank->spent_s[FC_IN_UNEVEN_ROLLS] / time_s);
         evidence.in_waits += rank->spent_s[FC_IN_WAITS] / time_s / engine->job->ranks;
     }
+    evidence.excess = ABS(evidence.excess) / MAX(folding, 1);
     engine->detail.contended = engine->sharing.contended;
     engine->detail.gathered_sharing = engine->sharing.gathered;
     engine->detail.events += engine->sharing.rated;
@@ -154,7 +160,7 @@ json_t *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *p
         return NULL;
     }
     if (!pass->abandoned && !fc_loops_ended(&engine))
-        pass->abandoned = "some ranks do not go through the loop";
+        pass->abandoned = "not every rank reaches the loop's end unless all of it runs";
     if (!pass->abandoned && engine.loops.surveyed)
         fc_survey_conclude(&engine);
     if (pass->abandoned || engine.loops.surveyed)

@@ -5,16 +5,17 @@
 
 #include <math.h>
 
-static const double tolerance = 0.015;
+static const double tolerance = 0.01;
 
-/* Allowances for what a pass cannot see. The first two are shares of the time so approximated. */
+/* Allowances for what a pass cannot see. The first three are shares of the time so approximated. */
 static const double of_rolls = 0.15;
-static const double of_series = 0.015;
+static const double of_uneven_rolls = 0.6;
+static const double of_series = 0.01;
 static const double of_any_approximation = 0.005;
 static const double of_polling = 0.01; /* under contention, where any change of timing changes what follows */
 
-/* What a further pass may cost when the estimate is just over the tolerance: about five seconds. */
-static const double affordable_events = 0x1p25;
+/* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
+static const double affordable_events = 0x1p23;
 
 static const char *chief_doubt(const fc_evidence *seen) {
     if (seen->mismatch >= fmax(seen->noise, fmax(seen->lag, seen->trend)) && seen->mismatch > tolerance / 2)
@@ -29,7 +30,7 @@ static const char *chief_doubt(const fc_evidence *seen) {
  */
 static int64_t growth_for(const fc_evidence *seen, double error) {
     enum { MOST = 64 };
-    int64_t growth = fmax(error, seen->unsettled / 2) < 1.5 * tolerance ? 2 : 4;
+    int64_t growth = fmax(error, seen->unsettled / 2) < 2 * tolerance ? 2 : 4;
     while (growth < MOST && seen->mismatch > (double)growth * tolerance)
         growth *= 2;
     return growth;
@@ -41,11 +42,12 @@ void fc_pass_judge(fc_pass *pass, const fc_evidence *evidence, const fc_detail *
     const double two_sided_95 = 2;
     double of_steps =
         hypot(evidence->lag + evidence->trend + evidence->mismatch, two_sided_95 * evidence->noise);
-    double of_messages = of_rolls * evidence->in_rolls + of_series * evidence->in_series;
+    double of_messages = of_rolls * evidence->in_rolls + of_uneven_rolls * evidence->in_uneven_rolls +
+                         of_series * evidence->in_series + evidence->excess;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * evidence->in_waits : 0;
     bool exact = fc_detail_is_whole(detail) && !detail->gathered_sharing;
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
-    double blur = fmin(evidence->unsettled / 2, 1.1 * tolerance);
+    double blur = fmin(evidence->unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);
     pass->estimated_error = hypot(error, !exact && detail->contended && detail->polled ? of_polling : 0);
     pass->unsettled = evidence->unsettled;

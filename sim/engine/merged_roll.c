@@ -15,6 +15,7 @@ typedef struct {
     fc_flow flow;
     fc_mark *cause; /* the last member's coming */
     double start_s;
+    bool uneven;
     int leg;
     int rounds; /* to be merged, and then those that were */
 } member;
@@ -24,18 +25,23 @@ typedef struct {
     int64_t longest_bytes;
     double mean_bytes;
     int sending;
+    double narrowest, widest; /* of its paths between nodes */
 } roll;
 
 static member *member_at(const fc_meeting *meeting, int seat) {
     return meeting->seats[seat].record;
 }
 
+/* Behind one narrow link the other members would run ahead, and here they cannot. */
 static void conclude(fc_meeting *meeting, int rounds) {
+    const double alike = 1.1;
+    const roll *state = meeting->business;
     const fc_sim_rank *last = meeting->seats[0].rank;
     for (int seat = 1; seat < meeting->size; seat++)
         last = meeting->seats[seat].rank->clock_s > last->clock_s ? meeting->seats[seat].rank : last;
     for (int seat = 0; seat < meeting->size; seat++) {
         member_at(meeting, seat)->rounds = rounds;
+        member_at(meeting, seat)->uneven = state && state->widest > alike * state->narrowest;
         member_at(meeting, seat)->cause = fc_mark_now(last);
     }
     g_free(meeting->business);
@@ -48,12 +54,16 @@ static void end_leg(fc_engine *engine, fc_flow *flow);
  */
 static void start_leg(fc_engine *engine, member *self) {
     const fc_meeting *meeting = self->meeting;
-    const roll *state = meeting->business;
+    roll *state = meeting->business;
     const fc_sim_rank *from = meeting->seats[self->ring->me].rank;
     const fc_sim_rank *to = meeting->seats[fc_ring_partner(meeting->size, self->ring->me, self->leg)].rank;
     fc_message_cost cost = fc_cost_between(from, to, state->longest_bytes);
     fc_flow_route(engine, &self->flow, from->place.node, to->place.node, cost.bandwidth);
     cost.bandwidth = self->flow.limit;
+    if (from->place.node != to->place.node) {
+        state->narrowest = MIN(state->narrowest, cost.bandwidth);
+        state->widest = MAX(state->widest, cost.bandwidth);
+    }
     double round_s =
         MAX(fc_one_way_s(&cost), MAX(cost.gap_s, cost.send_s + cost.late_send_s + cost.receive_s));
     self->flow.limit = MIN(self->flow.limit, state->mean_bytes / round_s);
@@ -75,7 +85,8 @@ static void convene(fc_engine *engine, fc_alarm *alarm) {
     const fc_ring *ring = member_at(meeting, 0)->ring;
     roll state = {.rounds = member_at(meeting, 0)->rounds,
                   .mean_bytes = (double)(ring->units * ring->unit_bytes) / ring->size,
-                  .sending = ring->size};
+                  .sending = ring->size,
+                  .narrowest = INFINITY};
     for (int seat = 0; seat < ring->size; seat++) {
         if (fc_watch_is_due(member_at(meeting, seat)->ring->watch)) {
             conclude(meeting, 0);
@@ -157,7 +168,8 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     rank->progress_s = rank->clock_s;
     rank->engine->detail.merged_rolls = true;
     rank->engine->detail.spared_events += FC_EVENTS_A_MESSAGE * self.rounds;
-    rank->spent_s[FC_IN_ROLLS] += self.meeting ? rank->weight * (rank->clock_s - self.start_s) : 0;
+    rank->spent_s[self.uneven ? FC_IN_UNEVEN_ROLLS : FC_IN_ROLLS] +=
+        self.meeting ? rank->weight * (rank->clock_s - self.start_s) : 0;
     fc_event event = {
         .kind = FC_EVENT_RING,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],

@@ -28,7 +28,10 @@ typedef struct {
     double trend;     /* between the halves of a sample whose steps are alike */
     double mismatch;  /* between a rank's work in the sample and in the survey */
     double unsettled; /* between the ranks' paces, which blurs waiting and idling even if the time is right */
-    double in_series, in_rolls, in_waits; /* folded, merged, and for other messages */
+    double excess;    /* of the folded series over their own pace */
+    double in_series, in_rolls,
+        in_uneven_rolls; /* the most that any rank spends in folded and in merged messages */
+    double in_waits;     /* what the mean rank spends waiting for others */
 } fc_evidence;
 
 /* It lies in memory that the pass's process shares with its parent, so that it outlasts a crash. */

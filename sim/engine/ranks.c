@@ -57,7 +57,7 @@ static void account(fc_sim_rank *rank, fc_event_kind kind, double time_s) {
         rank->spent_s[FC_IN_WAITS] += rank->weight * time_s;
     }
     if (kind <= FC_EVENT_SEND || kind == FC_EVENT_PAUSE)
-        rank->loop.busy_s += time_s;
+        rank->loop.least_s += rank->weight * time_s;
 }
 
 void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
@@ -77,8 +77,11 @@ void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
 
 fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind) {
     fc_request *request = fc_pool_take(&rank->engine->requests, sizeof *request);
-    *request = (fc_request){
-        .rank = rank, .event = {.kind = kind}, .cause = kind == FC_EVENT_SEND ? NULL : fc_mark_now(rank)};
+    *request = (fc_request){.rank = rank,
+                            .half = rank->loop.half,
+                            .event = {.kind = kind},
+                            .cause = kind == FC_EVENT_SEND ? NULL : fc_mark_now(rank)};
+    rank->loop.newer_requests++;
     return request;
 }
 
@@ -150,6 +153,8 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     else if (self->engine->observers.archive.events)
         archive_end_of_send(self, request->event);
     int source = request->source;
+    fc_loop_place *place = &request->rank->loop;
+    --*(request->half == place->half ? &place->newer_requests : &place->older_requests);
     request->rank = NULL;
     fc_pool_return(&self->engine->requests, request);
     return source;

@@ -1,4 +1,4 @@
-/* Which steps of a loop are run, what time they stand for, and how far that can be trusted. */
+/* Which steps of a loop are run. */
 #include "engine/state.h"
 
 #include <math.h>
@@ -52,86 +52,12 @@ static fc_loop sample_of(const fc_engine *engine, fc_loop loop, int64_t stages, 
     return loop;
 }
 
-/* A sample must save three fifths of the steps to be worth its error, or a quarter in a large job. */
+/* A sample must save three fifths of the steps to be worth its error, or a quarter in a large job. After one
+ * has failed, the next must save more, since it may fail too. */
 static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample) {
-    bool large = engine->pass->growth == 1 && sample->count > AFFORDABLE_RANK_STEPS / engine->job->ranks;
-    return (double)sample->steps < (large ? 0.75 : 0.4) * (double)sample->count;
-}
-
-/* ---- The time that a sample stands for ---- */
-
-static int64_t strata_of(const fc_engine *engine, const fc_loop *loop) {
-    return (loop->steps - loop->head - loop->tail) / engine->pass->period;
-}
-
-/* The standard deviation of the sum of the strata's times, from the differences between neighbours. */
-static double deviation_s(const double *front_s, int64_t strata) {
-    double squares = 0;
-    for (int64_t i = 1; i < strata; i++)
-        squares += pow(front_s[i + 1] - 2 * front_s[i] + front_s[i - 1], 2);
-    return sqrt(squares / 2 * (double)strata / (double)(strata - 1));
-}
-
-/* In the long run every rank keeps the pace of the slowest, even those that its delay has not yet reached
- * when the sample ends. That pace lies between the longest span and the shortest, and no rank goes faster
- * than its own work allows. The longest span also holds any lead that its rank loses once, and the last
- * rank's progress lacks any lag that it makes up once. So the mean of those two stands for the skipped steps.
- */
-static void conclude(fc_engine *engine, const fc_loop_record *record) {
-    fc_loops *loops = &engine->loops;
-    int64_t strata = strata_of(engine, &record->shape);
-    double skipped = fc_loop_stride(&record->shape) - 1;
-    double least_s = MAX(record->shortest_s, record->busiest_s);
-    double span_s = (record->longest_s + MAX(record->front_s[strata] - record->front_s[0], least_s)) / 2;
-    loops->errors_s.unsettled += skipped * (record->longest_s - record->shortest_s);
-    loops->errors_s.lag += skipped * (span_s - least_s);
-    loops->errors_s.noise += sqrt(skipped * (skipped + 1)) * deviation_s(record->front_s, strata);
-    if (record->steps == FC_STEPS_ALIKE)
-        loops->errors_s.trend += skipped * fabs(record->longest_s - 2 * record->first_half_s);
-
-    double skipped_s = skipped * span_s;
-    double start_s = MAX(record->start_s, loops->bent_s);
-    loops->bent_s = record->front_s[strata];
-    if (loops->bent_s > start_s) {
-        double slope = skipped_s / (loops->bent_s - start_s);
-        fc_time_map_bend(&engine->observers.map, start_s, slope);
-        fc_time_map_bend(&engine->observers.map, loops->bent_s, -slope);
-    }
-    loops->skipped_s += skipped_s;
-}
-
-static void leave_sample(fc_sim_rank *rank) {
-    fc_loop_place *place = &rank->loop;
-    fc_loop_record *record = place->record;
-    double span_s = rank->clock_s - place->start_s;
-    place->skipped_s += (rank->weight - 1) * span_s;
-    rank->weight = 1;
-    record->shortest_s = MIN(record->shortest_s, span_s);
-    record->busiest_s = MAX(record->busiest_s, MIN(place->busy_s, span_s));
-    if (span_s >= record->longest_s) {
-        record->longest_s = span_s;
-        record->start_s = place->start_s;
-        record->first_half_s = place->middle_s - place->start_s;
-    }
-}
-
-static void sample_step(fc_sim_rank *rank, const fc_loop *loop) {
-    fc_loop_place *place = &rank->loop;
-    int64_t period = rank->engine->pass->period;
-    int64_t strata = strata_of(rank->engine, loop);
-    int64_t stratum = (loop->ordinal - loop->head) / period;
-    if (loop->ordinal < loop->head || (loop->ordinal - loop->head) % period != 0 || stratum > strata)
-        return;
-    place->record->front_s[stratum] = MAX(place->record->front_s[stratum], rank->clock_s);
-    if (stratum == 0) {
-        place->start_s = rank->clock_s;
-        place->busy_s = 0;
-        rank->weight = fc_loop_stride(loop);
-    } else if (stratum == strata / 2) {
-        place->middle_s = rank->clock_s;
-    } else if (stratum == strata) {
-        leave_sample(rank);
-    }
+    bool large = sample->count > AFFORDABLE_RANK_STEPS / engine->job->ranks;
+    double most = engine->pass->growth > 1 ? 0.3 : large ? 0.75 : 0.4;
+    return (double)sample->steps < most * (double)sample->count;
 }
 
 /* ---- A rank's way through its loops ---- */
@@ -149,7 +75,7 @@ static fc_loop_record *record_for(fc_sim_rank *rank, const fc_loop *loop, fc_ste
         if (steps == FC_STEPS_UNKNOWN)
             fc_survey_begin(record);
         else
-            record->front_s = g_new0(double, (size_t)strata_of(engine, loop) + 1);
+            fc_pace_begin(engine, record);
     }
     fc_loop_record *record = records->pdata[rank->loop.recorded++];
     if (record->shape.count != loop->count || record->shape.steps != loop->steps || record->steps != steps)
@@ -189,7 +115,7 @@ static void leave_loop(fc_sim_rank *rank) {
     if (record->steps == FC_STEPS_UNKNOWN)
         fc_survey_end(rank, record);
     else
-        conclude(engine, record);
+        fc_pace_end(engine, record);
     record_free(g_steal_pointer(&engine->loops.records->pdata[rank->loop.recorded - 1]));
 }
 
@@ -204,7 +130,7 @@ void fc_backend_step(const fc_loop *loop) {
                                ((int64_t)((self->loop.begun - 1) & 0xfffffU) << INDEX_BITS));
     if (!recorded || !self->loop.record)
         return;
-    (self->loop.record->steps == FC_STEPS_UNKNOWN ? fc_survey_step : sample_step)(self, loop);
+    (self->loop.record->steps == FC_STEPS_UNKNOWN ? fc_survey_step : fc_pace_step)(self, loop);
     if (loop->ordinal == loop->steps)
         leave_loop(self);
 }
@@ -225,13 +151,4 @@ bool fc_loops_ended(const fc_engine *engine) {
         if (engine->loops.records->pdata[i])
             return false;
     return true;
-}
-
-fc_evidence fc_sampling_evidence(const fc_engine *engine, double time_s) {
-    const fc_evidence *errors_s = &engine->loops.errors_s;
-    return (fc_evidence){.lag = errors_s->lag / time_s,
-                         .noise = errors_s->noise / time_s,
-                         .trend = errors_s->trend / time_s,
-                         .mismatch = engine->pass->on_trust ? fc_survey_mismatch(engine) : 0,
-                         .unsettled = errors_s->unsettled / time_s};
 }

@@ -10,15 +10,32 @@ bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {
     fc_sim_rank *self = fc_sim(rank);
     int64_t group = (turns - 2 + SERIES_GROUPS - 1) / SERIES_GROUPS;
 
-    if (self->engine->pass->every_message || turn == 0 || turn == turns - 1 || group <= 1)
+    if (self->engine->pass->every_message || turn == 0 || group <= 1)
         return true;
-    if (turn % group != 0 && turn != turns - 2)
+    if (turn % group != 0 && turn < turns - 2)
         return false;
-    self->fold = (double)((turn - 1) % group + 1);
+    self->fold = turn == turns - 1 ? 1 : (double)((turn - 1) % group + 1);
+    self->series.turn = turn;
+    self->series.turns = turns;
+    self->series.start_s = self->clock_s;
     self->engine->detail.folded_series = true;
     return true;
 }
 
+/* Where turns overlap, the first folded one cannot, and takes too long. The second shows the true pace. */
 void fc_series_end(fc_rank *rank) {
-    fc_sim(rank)->fold = 1;
+    fc_sim_rank *self = fc_sim(rank);
+    fc_series_place *series = &self->series;
+    if (series->turns == 0)
+        return;
+    double turn_s = self->clock_s - series->start_s;
+    series->total_s += turn_s;
+    if ((double)series->turn <= 2 * self->fold)
+        series->pace_s = turn_s / self->fold;
+    if (series->turn == series->turns - 1) {
+        series->excess_s += self->weight * (series->total_s - series->pace_s * (double)series->turn);
+        series->total_s = 0;
+    }
+    series->turns = 0;
+    self->fold = 1;
 }

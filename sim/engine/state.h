@@ -35,6 +35,7 @@ struct fc_request {
     fc_sim_rank *rank;
     fc_event event; /* what the wait for it will record; the peer is FC_ANY_SOURCE until a sender is known */
     bool done;
+    int half; /* of its rank's sample, in which it was begun */
     double done_s;
     double overhead_s; /* that the waiter pays */
     fc_mark *cause;    /* what its completion follows from: at first its own start */
@@ -50,7 +51,16 @@ struct fc_request {
 typedef struct fc_answer fc_answer;
 
 /* The parts of a rank's time that an approximation of messages can spoil. */
-enum { FC_IN_SERIES, FC_IN_ROLLS, FC_IN_WAITS, FC_DOUBTFUL_PARTS };
+enum { FC_IN_SERIES, FC_IN_ROLLS, FC_IN_UNEVEN_ROLLS, FC_IN_WAITS, FC_DOUBTFUL_PARTS };
+
+/* A rank's place in a folded series. */
+typedef struct {
+    int64_t turn, turns; /* with no turns outside one */
+    double start_s;      /* of this turn */
+    double total_s;      /* of those after the first */
+    double pace_s;       /* of one turn, in the second folded one */
+    double excess_s;     /* of all its series over that pace, weights included */
+} fc_series_place;
 
 /* Its start, and the wait at either end. */
 enum { FC_EVENTS_A_MESSAGE = 3 };
@@ -69,6 +79,7 @@ struct fc_sim_rank {
     double weight;                     /* of the loop step that it is in */
     double fold;                       /* how many exchanges of a series each of its messages stands for */
     double spent_s[FC_DOUBTFUL_PARTS]; /* weights included */
+    fc_series_place series;
     fc_loop_place loop;
     fc_alarm alarm;
     fc_sim_rank *next_ready;
@@ -165,8 +176,14 @@ G_NORETURN void fc_pass_abandon(fc_sim_rank *rank, const char *reason);
 /* Whether every rank has been through every loop that was sampled or surveyed. */
 bool fc_loops_ended(const fc_engine *engine);
 
+/* ---- pace.c ---- */
+
+void fc_pace_begin(const fc_engine *engine, fc_loop_record *record);
+void fc_pace_step(fc_sim_rank *rank, const fc_loop *loop);
+void fc_pace_end(fc_engine *engine, const fc_loop_record *record);
+
 /* What the samples of a finished pass say of its time. */
-fc_evidence fc_sampling_evidence(const fc_engine *engine, double time_s);
+fc_evidence fc_pace_evidence(const fc_engine *engine, double time_s);
 
 /* ---- survey.c ---- */
 

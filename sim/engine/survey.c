@@ -9,10 +9,10 @@
 #include <string.h>
 
 /* A step with more calls is taken to be waiting for a value that will never come. */
-enum { MOST_CALLS_A_STEP = 1 << 22, MOST_STEPS = 1 << 25 };
+enum { MOST_CALLS_A_STEP = 1 << 22, MOST_STEPS = 1 << 24 };
 
-/* How far the sum of each step's heaviest rank may exceed the heaviest rank's sum. */
-static const double most_wandering = 1.005;
+/* A share of the heaviest rank's work that may be overlooked. */
+static const double slight = 0.005;
 
 void fc_survey_refuse(fc_sim_rank *rank, const char *reason) {
     if (rank->loop.surveying)
@@ -40,12 +40,13 @@ void fc_tally_call(fc_sim_rank *rank, const fc_call *call, double time_s) {
 /* Control data can steer its receiver, so its content counts as a part of the call. */
 void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes) {
     rank->loop.work[FC_WORK_BYTES] += (double)bytes * rank->weight * rank->fold;
-    if (!rank->loop.surveying)
-        return;
-    uint64_t call = fc_hash(0, (uint64_t)peer);
-    for (int64_t i = 0; sent.base && i < bytes; i++)
-        call = fc_hash(call, ((const uint8_t *)fc_address(sent))[i]);
-    note(rank, call, (uint64_t)bytes);
+    uint64_t content = 0;
+    for (int64_t i = 0; rank->engine->pass->on_trust && sent.base && i < bytes; i++)
+        content = fc_hash(content, ((const uint8_t *)fc_address(sent))[i]);
+    if (content)
+        rank->loop.control = fc_hash(rank->loop.control, content);
+    if (rank->loop.surveying)
+        note(rank, fc_hash(content, (uint64_t)peer), (uint64_t)bytes);
 }
 
 void fc_survey_begin(fc_loop_record *record) {
@@ -59,6 +60,7 @@ static void close_step(fc_loop_place *place, fc_surveyed_step *step) {
     for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
         double work = place->work[kind] - place->before_step[kind];
         step->most[kind] = MAX(step->most[kind], (float)work);
+        step->total[kind] += (float)work;
         place->record->most[kind] =
             MAX(place->record->most[kind], place->work[kind] - place->before_survey[kind]);
     }
@@ -101,7 +103,26 @@ static bool load_wanders(const fc_loop_record *record, int32_t count) {
         double total = 0;
         for (int32_t i = 0; i < count; i++)
             total += record->survey[i].most[kind];
-        if (total > most_wandering * record->most[kind])
+        if (total > (1 + slight) * record->most[kind])
+            return true;
+    }
+    return false;
+}
+
+/* In a pipeline a heavy step delays each rank in turn. So sudden changes count with the work of all ranks,
+ * and must be slight even then. */
+static bool load_jumps(const fc_loop_record *record, int32_t count, int64_t period) {
+    const double sudden = 0.05;
+    for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
+        double mean = 0;
+        for (int32_t i = 0; i < count; i++)
+            mean += record->survey[i].total[kind] / (double)count;
+        double jumps = 0;
+        for (int64_t i = period; i < count; i++) {
+            double jump = fabsf(record->survey[i].total[kind] - record->survey[i - period].total[kind]);
+            jumps += jump > sudden * mean ? jump : 0;
+        }
+        if (jumps > slight * record->most[kind])
             return true;
     }
     return false;
@@ -128,6 +149,8 @@ void fc_survey_end(fc_sim_rank *rank, const fc_loop_record *record) {
             fc_pass_abandon(rank, "the loop's calls and messages do not repeat");
         if (load_wanders(record, count))
             fc_pass_abandon(rank, "the loop's load moves between ranks");
+        if (load_jumps(record, count, period))
+            fc_pass_abandon(rank, "the loop has bursts of work");
         loops->drifting = true;
     }
     loops->period = common_multiple(MAX(loops->period, 1), period);

@@ -4,10 +4,10 @@
 #include "base/settings.h"
 #include "runtime/flopcast.h"
 
-/* Each appends to `out`. */
 /* Which approximations a simulation took, and their estimated error. */
 char *fc_detail_text(const json_t *run);
 
+/* Each appends to `out`. */
 void fc_text_run(GString *out, const json_t *run, const fc_workload *workload);
 void fc_text_batch(GString *out, const json_t *document, const fc_workload *workload); /* its leading run */
 void fc_text_sweep(GString *out, const json_t *sweep);

@@ -1,6 +1,7 @@
 /* A plug-in whose author knows nothing of sampling: its steps do not all cost the same. */
 #include <flopcast/flopcast.h>
 #include <flopcast/helpers.h>
+#include <flopcast/kernels.h>
 
 static double work_flops(double m, double n, double k) {
     return 4 * m;
@@ -15,7 +16,7 @@ static void work_body(const fc_call *call) {
 
 static const fc_kernel work = {.name = "work", .flops = work_flops, .bytes = work_bytes, .body = work_body};
 
-enum { EVEN, PERIODIC, DRIFT, BURST, WANDERING, TIMED, STEERED };
+enum { EVEN, PERIODIC, DRIFT, BURST, WANDERING, TIMED, STEERED, CONVERGING, BACKLOG };
 enum { CHAIN, RING, PIPELINE, SUM };
 enum { ALL, FIRST, MESSAGES };
 enum { INDEX, COUNTER };
@@ -24,8 +25,8 @@ typedef struct {
     int64_t ranks, steps, cells, bytes, heavy, every, cost, pattern, on, clock, vouched;
 } settings;
 
-static const char *const costs[] = {"even",      "periodic", "drift",   "burst",
-                                    "wandering", "timed",    "steered", NULL};
+static const char *const costs[] = {"even",  "periodic", "drift",      "burst",   "wandering",
+                                    "timed", "steered",  "converging", "backlog", NULL};
 static const char *const patterns[] = {"chain", "ring", "pipeline", "sum", NULL};
 static const char *const targets[] = {"all", "first", "messages", NULL};
 static const char *const clocks[] = {"index", "counter", NULL};
@@ -58,12 +59,13 @@ static double memory(const void *given, int rank) {
 typedef struct {
     const settings *settings;
     const fc_comm *world;
+    double residual, scratch;
     double due_s; /* of the next heavy step, where the time decides */
 } state;
 
 static void *prepare(fc_rank *rank, const void *given) {
     state *self = fc_alloc(rank, sizeof *self);
-    *self = (state){given, fc_world(rank), 0};
+    *self = (state){given, fc_world(rank), 1};
     return self;
 }
 
@@ -79,6 +81,14 @@ static bool is_heavy(state *self, int64_t step) {
         order = self->world->me == 0 && order;
         fc_bcast(self->world, 0, fc_control(&order), sizeof order);
         return self->world->me > 0 && order;
+    }
+    if (chosen->cost == CONVERGING) {
+        self->residual *= 0.999;
+        fc_allreduce(self->world, &(fc_reduction){fc_control(&self->residual),
+                                                  fc_control(&self->scratch),
+                                                  sizeof(double),
+                                                  {&fc_combine, 1, .option = {FC_MAX}}});
+        return self->residual < 0.1;
     }
     if (chosen->cost == WANDERING)
         return (step * chosen->ranks * 3 / chosen->steps + self->world->me) % chosen->ranks < chosen->every;
@@ -118,6 +128,11 @@ static void run(void *prepared) {
     const fc_comm *world = self->world;
     bool computes = chosen->on == ALL || (chosen->on == FIRST && world->me == 0);
     int64_t counter = 0;
+    int64_t backlog = chosen->cost == BACKLOG ? chosen->heavy << 20 : 0; /* bytes that travel meanwhile */
+    int opposite = (world->me + world->size / 2) % world->size;
+    fc_data far = fc_bulk(world->rank, backlog);
+    fc_request *in = backlog > 0 ? fc_irecv(world, opposite, 1, far, backlog) : NULL;
+    fc_request *out = backlog > 0 ? fc_isend(world, opposite, 1, far, backlog) : NULL;
     fc_loop loop = chosen->vouched ? fc_loop_vouched(world->rank, chosen->steps, 1, FC_STEPS_SMOOTH)
                                    : fc_loop_over(world->rank, chosen->steps, 1);
     while (fc_loop_next(&loop)) {
@@ -132,6 +147,8 @@ static void run(void *prepared) {
         if (chosen->pattern == PIPELINE && world->me + 1 < world->size)
             fc_send(world, world->me + 1, 0, fc_bulk(world->rank, bytes), bytes);
     }
+    fc_wait(world->rank, in);
+    fc_wait(world->rank, out);
 }
 
 static const fc_workload uneven = {.name = "uneven",

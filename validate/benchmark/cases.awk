@@ -66,6 +66,8 @@ function adi(  grid) {
 
 function pic(  nodes) {
     nodes = pick("8 16")
+    if (pick("0 0 1"))
+        return "pic placement=cluster steps=" pick("100 900") " particles=" pick("4 64") " iterations=20" machine(384)
     return "pic -p deep n=" pick("128 512") " steps=" pick("900 1500") " iterations=" pick("10 20") \
         " placement=" pick("cluster booster split split") " nodes=" 2 * nodes flaws(nodes, "100MB/s")
 }
@@ -100,7 +102,7 @@ function other(  name) {
 BEGIN {
     net = " platform.network."
     groups = split("linpack halo chain periodic linpack drift burst adi linpack pic other", group)
-    for (state = seed; made < count; made++) {
+    for (state = 2027 + 7919 * seed; made < count; made++) {
         name = group[1 + made % groups]
         job = name == "linpack" ? linpack() : name == "halo" ? halo() : name == "chain" ? chain() : \
               name == "adi" ? adi() : name == "pic" ? pic() : name == "other" ? other() : plugin(name)
