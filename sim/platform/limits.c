@@ -122,8 +122,9 @@ static bool check_counts(const fc_platform *platform, const fc_config *group, co
     g_autofree char *too_many =
         g_strdup_printf("shared_by: %.0f is more than the %d accelerator%s of '%.60s'", stated, count,
                         fc_plural(count), type->name);
-    return (count * drivers < type->cores || object(platform, fc_config_get(accelerator, "driver_cores"),
-                                                    no_core, "A job cannot use every accelerator.", error)) &&
+    return ((int64_t)count * drivers < type->cores ||
+            object(platform, fc_config_get(accelerator, "driver_cores"), no_core,
+                   "A job cannot use every accelerator.", error)) &&
            (count == 0 || stated <= count ||
             object(platform, sharers, too_many, "Only those share the link.", error));
 }
