@@ -60,6 +60,9 @@ Test(link_tables, one_pairs_exchange_is_held_against_one_pairs_rate) {
         const json_t *crowded = calibration("lat.txt bw.txt bibw.txt pairs.txt");
         assert_close(network()->bandwidth, 24e9, 2e-3);
         assert_close(network()->both_ways, cases[i][1], 2e-3);
+        assert_close(long_message_s("pattern=exchange"), 2 * 0x1p22 / (cases[i][0] * 1e6), 0.01);
+        assert_close(long_message_s("pattern=burst"), 0x1p22 / 12e9, 0.02);
+        cr_assert_lt(number_at(crowded, "fits.2.median_error"), 0.01);
         cr_assert(says(part_of(crowded, "undetermined"), "both ways"));
     }
 }

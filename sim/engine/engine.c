@@ -34,6 +34,7 @@ static void create_ranks(fc_engine *engine) {
                               .id = id,
                               .place = job->places[id],
                               .type = fc_type_of(job->platform, job->places[id].node),
+                              .port = {fc_network_of(job->platform, job->places[id].node)->rank_bandwidth},
                               .weight = 1,
                               .fold = 1,
                               .posted_end = &rank->posted,

@@ -42,16 +42,25 @@ static double load_of(void *engine, int link) {
     return link_resource(engine, link)->flows;
 }
 
-void fc_flow_route(fc_engine *engine, fc_flow *flow, int from_node, int to_node, double limit) {
+void fc_flow_route(fc_engine *engine, fc_flow *flow, const fc_sim_rank *from, const fc_sim_rank *to,
+                   double limit) {
     int links[FC_MAX_HOPS];
-    flow->hop_count = fc_route(engine->platform, from_node, to_node, &(fc_traffic){load_of, engine}, links);
-    flow->hops = flow->hop_count > (int)G_N_ELEMENTS(flow->short_path)
-                     ? g_new(fc_hop, (size_t)flow->hop_count)
-                     : flow->short_path;
+    fc_resource *path[FC_MAX_HOPS];
+    int count =
+        fc_route(engine->platform, from->place.node, to->place.node, &(fc_traffic){load_of, engine}, links);
+    for (int hop = 0; hop < count; hop++)
+        path[hop] = link_resource(engine, links[hop]);
+    fc_resource *const ports[] = {&engine->ranks[from->id].port, &engine->ranks[to->id].port};
+    for (size_t end = 0; end < G_N_ELEMENTS(ports) && from->place.node != to->place.node; end++)
+        if (ports[end]->capacity > 0)
+            path[count++] = ports[end];
+    flow->hop_count = count;
+    flow->hops =
+        count > (int)G_N_ELEMENTS(flow->short_path) ? g_new(fc_hop, (size_t)count) : flow->short_path;
     flow->limit = limit;
-    for (int hop = 0; hop < flow->hop_count; hop++) {
-        flow->hops[hop].resource = link_resource(engine, links[hop]);
-        flow->limit = MIN(flow->limit, flow->hops[hop].resource->capacity);
+    for (int hop = 0; hop < count; hop++) {
+        flow->hops[hop].resource = path[hop];
+        flow->limit = MIN(flow->limit, path[hop]->capacity);
     }
 }
 

@@ -12,6 +12,7 @@
 
 typedef struct fc_flow fc_flow;
 typedef struct fc_hop fc_hop;
+typedef struct fc_sim_rank fc_sim_rank;
 
 typedef struct {
     double capacity;
@@ -56,7 +57,8 @@ void fc_links_visit(const fc_links *links, void (*visit)(int link, const fc_reso
 
 /* Each sets the flow's path, and its limit to the least of `limit` and the capacities on the path. The flow
  * must then be started. */
-void fc_flow_route(fc_engine *engine, fc_flow *flow, int from_node, int to_node, double limit);
+void fc_flow_route(fc_engine *engine, fc_flow *flow, const fc_sim_rank *from, const fc_sim_rank *to,
+                   double limit);
 void fc_flow_through(fc_flow *flow, fc_resource *resource);
 
 /* These are for handlers, not for ranks: they act at the engine's time. */

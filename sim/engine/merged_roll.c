@@ -58,7 +58,7 @@ static void start_leg(fc_engine *engine, member *self) {
     const fc_sim_rank *from = meeting->seats[self->ring->me].rank;
     const fc_sim_rank *to = meeting->seats[fc_ring_partner(meeting->size, self->ring->me, self->leg)].rank;
     fc_message_cost cost = fc_cost_between(from, to, state->longest_bytes);
-    fc_flow_route(engine, &self->flow, from->place.node, to->place.node, cost.bandwidth);
+    fc_flow_route(engine, &self->flow, from, to, cost.bandwidth);
     cost.bandwidth = self->flow.limit;
     if (from->place.node != to->place.node) {
         state->narrowest = MIN(state->narrowest, cost.bandwidth);

@@ -66,8 +66,7 @@ static void deliver(fc_engine *engine, fc_flow *flow) {
 
 static void transfer(fc_engine *engine, fc_alarm *alarm) {
     fc_message *message = FC_OWNER(alarm, fc_message, alarm);
-    fc_flow_route(engine, &message->flow, message->sender->place.node, message->receiver->place.node,
-                  message->cost.bandwidth);
+    fc_flow_route(engine, &message->flow, message->sender, message->receiver, message->cost.bandwidth);
     fc_flow_start(engine, &message->flow, message->cost.wire_bytes, message->weight, deliver);
 }
 

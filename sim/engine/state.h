@@ -12,7 +12,6 @@
 #include "model/hloggp.h"
 #include "runtime/misuse.h"
 
-typedef struct fc_sim_rank fc_sim_rank;
 typedef struct fc_message fc_message;
 typedef struct fc_meeting fc_meeting;
 typedef struct fc_device fc_device;
@@ -71,7 +70,8 @@ struct fc_sim_rank {
     int id, thread; /* a rank's further host threads have records of their own, after those of all ranks */
     fc_place place;
     const fc_node_type *type;
-    double speed;       /* of its kernels, against its type's */
+    fc_resource port; /* that its messages to and from other nodes share, where a rank_bandwidth is stated */
+    double speed;     /* of its kernels, against its type's */
     double crowding[2]; /* of its node while it runs a kernel on one thread, and on all of them */
     uint64_t draws;     /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;

@@ -33,6 +33,7 @@ static void follow_gaps(fc_changing group, fc_move message, fc_move link) {
 void fc_follow_wire(fc_changing group, double usual, fc_move link) {
     fc_move message = lead_by_message(group, usual, link);
     fc_follow(group, "G_loaded", FC_BYTE_TIME, message);
+    fc_follow(group, "rank_bandwidth", FC_BANDWIDTH, message);
     fc_follow_slopes(group, "L", message);
     follow_gaps(group, message, link);
 }

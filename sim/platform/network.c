@@ -12,6 +12,8 @@ static const fc_setting network_settings[] = {
     {"rails", FC_COUNT, offsetof(fc_network, rails), "1", 1, 64, "parallel copies of the network", NULL},
     {"both_ways", FC_NUMBER, offsetof(fc_network, both_ways), FC_OPTIONAL, 1, 2,
      "what a node's link carries in both directions together, over its bandwidth", NULL},
+    {"rank_bandwidth", FC_BANDWIDTH, offsetof(fc_network, rank_bandwidth), FC_OPTIONAL, FC_SLOWEST,
+     FC_FASTEST, "what one rank sends and receives together", NULL},
     {"hop_latency", FC_SECONDS, offsetof(fc_network, hop_latency_s), FC_OPTIONAL, 0, FC_LONGEST_S,
      "added to L for each link between switches", NULL},
     {"probes", FC_COUNT, offsetof(fc_network, probes), FC_OPTIONAL, 1, 2,

@@ -145,8 +145,9 @@ typedef struct {
     double bandwidth; /* of a rail */
     int64_t rails;
     double hop_latency_s;
-    int64_t probes;   /* 2 where a probe sees only what an earlier call of MPI has taken in */
-    double both_ways; /* what a node's link carries in both directions together, over its bandwidth */
+    int64_t probes;        /* 2 where a probe sees only what an earlier call of MPI has taken in */
+    double both_ways;      /* what a node's link carries in both directions together, over its bandwidth */
+    double rank_bandwidth; /* what one rank sends and receives together; 0 if only the link limits it */
     fc_port port;
     fc_power power; /* of a switch */
     int64_t switches;

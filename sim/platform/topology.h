@@ -3,7 +3,7 @@
 
 #include "platform/platform.h"
 
-enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_MODULES * (FC_MAX_SWITCH_HOPS + 1) + 4 };
+enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_MODULES * (FC_MAX_SWITCH_HOPS + 1) + 6 };
 
 /* The switches between the nodes' own links. Its links are numbered from 0, and each is a set of parallel
  * rails. */

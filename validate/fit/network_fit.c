@@ -8,7 +8,7 @@
 #include <math.h>
 
 static const char *const port_keys[] = {"os", "os_late", "or", "g", "node_gap", NULL};
-static const char *const wire_keys[] = {"L", "G", "G_loaded", "pairs", NULL};
+static const char *const wire_keys[] = {"L", "G", "G_loaded", "rank_bandwidth", "pairs", NULL};
 
 /* The links of one reach; within nodes, only those of `type`. */
 static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t usual_threshold,
@@ -72,6 +72,15 @@ static double both_ways_of(const fc_link_fit *link) {
     return both > 0 ? CLAMP(ratio, 1, 2) : 0;
 }
 
+/* What one rank carries in both directions together, where that is less than its link would; otherwise 0. */
+static double rank_bandwidth_of(const fc_link_fit *link) {
+    const GArray *exchanges = link->medians[FC_EXCHANGE];
+    bool shown =
+        exchanges->len > 0 && g_array_index(exchanges, fc_timing, exchanges->len - 1).bytes >= FC_LONG_BYTES;
+    return shown && !one_pair_fills(link) && both_ways_of(link) < 2 ? both_ways_of(link) * link->pair_capacity
+                                                                    : 0;
+}
+
 static double modelled_s(const fc_link_fit *link, const fc_port *from, const fc_port *to, fc_curve curve,
                          int64_t bytes) {
     double transfer_s = (double)MAX(bytes - 1, 0) * fc_piecewise_at(&link->wire.byte_s, bytes);
@@ -91,8 +100,10 @@ static double modelled_s(const fc_link_fit *link, const fc_port *from, const fc_
 /* The probe waits for each exchange, and osu_bibw keeps many in flight. A node's memory has no directions. */
 static double modelled_exchange_s(const fc_link_fit *link, const fc_port *from, const fc_port *to,
                                   int64_t bytes) {
-    double both_ways = link->evidence->reach == FC_WITHIN ? 1 : both_ways_of(link);
-    double shared_s = 2 * (double)bytes / (both_ways * link->capacity);
+    double together = link->evidence->reach == FC_WITHIN ? link->capacity
+                      : rank_bandwidth_of(link) > 0      ? rank_bandwidth_of(link)
+                                                         : both_ways_of(link) * link->capacity;
+    double shared_s = 2 * (double)bytes / together;
     if (!link->evidence->probed)
         return fmax(modelled_s(link, from, to, FC_STREAM, bytes), shared_s);
     return modelled_s(link, from, to, FC_ONE_WAY, bytes) +
@@ -206,6 +217,8 @@ static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_f
     fc_draft_quantity(network, "both_ways", both_ways_of(link), FC_NUMBER,
                       one_pair_fills(link) ? basis_of(link)
                                            : (fc_basis){FC_ASSUMED, "as for one pair of ranks"});
+    if (rank_bandwidth_of(link) > 0)
+        fc_draft_quantity(network, "rank_bandwidth", rank_bandwidth_of(link), FC_BANDWIDTH, basis_of(link));
     if (!one_pair_fills(link))
         fc_draft_undetermined(
             draft, "What a node's link carries both ways, since one pair of ranks does not fill it: "
