@@ -36,12 +36,11 @@ static int64_t growth_for(const fc_evidence *seen, double error) {
     return growth;
 }
 
-/* The worse the doubt, the more may be spent on it: sixteen times as much for twice the doubt. Ranks that
+/* The worse the doubt, the more may be spent on it: eight times as much for twice the doubt. Ranks that
  * have not settled spoil only the breakdown, so they count for no more than a small doubt. */
 void fc_pass_judge(fc_pass *pass, const fc_evidence *evidence, const fc_detail *detail, bool screening) {
     const double two_sided_95 = 2;
-    double of_steps =
-        hypot(evidence->lag + evidence->trend + evidence->mismatch, two_sided_95 * evidence->noise);
+    double of_steps = evidence->lag + evidence->trend + evidence->mismatch + two_sided_95 * evidence->noise;
     double of_messages = of_rolls * evidence->in_rolls + of_uneven_rolls * evidence->in_uneven_rolls +
                          of_series * evidence->in_series + evidence->excess;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * evidence->in_waits : 0;
@@ -58,7 +57,7 @@ void fc_pass_judge(fc_pass *pass, const fc_evidence *evidence, const fc_detail *
     double events = (detail->events + (more_messages ? detail->spared_events : 0)) *
                     fmin((double)growth, (double)detail->steps / fmax((double)detail->sampled_steps, 1));
     pass->stands = screening || !(doubt > tolerance) || !(more_steps || more_messages) ||
-                   events > affordable_events * pow(doubt / tolerance, 4);
+                   events > affordable_events * pow(doubt / tolerance, 3);
     if (pass->stands)
         return;
     pass->growth *= growth;
