@@ -117,6 +117,14 @@ Test(detail, a_sample_grows_until_a_slow_ranks_delay_has_reached_all) {
                  number_at(simulated(format("%s --exact", job)), "breakdown_s.exchange"), 0.05);
 }
 
+Test(detail, the_rate_over_time_is_level_though_ranks_come_to_the_sample_at_different_times) {
+    const json_t *run =
+        simulated(FC_PLUGIN_FILE " -p example ranks=128 steps=4000 cells=10000000 --report r.html" SLOW);
+    cr_assert(is_sampled(run));
+    for (int bin = 5; bin < 95; bin++)
+        assert_close(number_at(run, format("profile.gflops.%d", bin)), number_at(run, "gflops"), 0.02);
+}
+
 /* Upstream of the slow node nobody ever waits for it. */
 Test(detail, ranks_that_never_settle_still_add_up_to_the_time) {
     const json_t *run = assert_within(UNEVEN "pattern=pipeline platform.exceptions.0.node=4 "

@@ -157,7 +157,7 @@ json_t *fc_observers_finish(fc_observers *observers, double end_s, bool whole, G
         fc_energy_report(&observers->energy, run);
     if (observers->profile.bins)
         json_object_set_new(run, "profile",
-                            fc_profile_json(&observers->profile, &observers->map, end_s,
+                            fc_profile_json(&observers->profile, fc_time_map_at(&observers->map, end_s),
                                             streamed ? observers->launches.devices : 0));
     if (observers->path.heads)
         fc_critical_path_report(&observers->path, job->demand.repetitions, run);

@@ -14,8 +14,12 @@ static int series_of(int kind, int activity) {
 
 fc_profile fc_profile_new(const fc_cast *cast) {
     int series = series_of((int)g_strv_length((GStrv)cast->kinds), 0);
-    fc_profile profile = {cast, series, 1e-9, g_new0(double, (size_t)series *BINS),
-                          g_new(double, (size_t)cast->ranks)};
+    fc_profile profile = {cast,
+                          series,
+                          1e-9,
+                          g_new0(double, (size_t)series *BINS),
+                          g_new(double, (size_t)cast->ranks),
+                          g_new0(fc_profile_clock, (size_t)cast->ranks)};
     for (int rank = 0; rank < cast->ranks; rank++)
         profile.call_start_s[rank] = -1;
     return profile;
@@ -24,6 +28,7 @@ fc_profile fc_profile_new(const fc_cast *cast) {
 void fc_profile_clear(fc_profile *profile) {
     g_free(profile->bins);
     g_free(profile->call_start_s);
+    g_free(profile->clocks);
 }
 
 static double *bins_of(const fc_profile *profile, int series) {
@@ -55,24 +60,31 @@ static double flops_of(const fc_event *event) {
            fc_kernels[event->kernel]->flops((double)event->m, (double)event->n, (double)event->k);
 }
 
+/* Ranks come to a sample at different times, so each one's events are stretched on a clock of its own. */
 void fc_profile_observe(fc_profile *profile, const fc_event *event) {
-    while (event->end_s >= profile->bin_s * BINS)
+    fc_profile_clock *clock = &profile->clocks[event->rank];
+    double start_s = fmax(clock->stretched_s + event->weight * (event->start_s - clock->last_end_s), 0);
+    double end_s = start_s + event->weight * (event->end_s - event->start_s);
+    if (!fc_event_is_on_device(event))
+        *clock = (fc_profile_clock){event->end_s, end_s};
+    profile->latest_s = fmax(profile->latest_s, end_s);
+    while (end_s >= profile->bin_s * BINS)
         widen(profile);
-    double end = event->end_s / profile->bin_s;
+    double end = end_s / profile->bin_s;
     if (event->kind == FC_EVENT_OCCUPANCY)
-        spread(bins_of(profile, OCCUPANCY), BINS, event->start_s / profile->bin_s, end,
+        spread(bins_of(profile, OCCUPANCY), BINS, start_s / profile->bin_s, end,
                event->weight * event->occupancy * (event->end_s - event->start_s));
     /* A rank's wait for a tiled DGEMM counts its flops. */
     if (event->kind == FC_EVENT_LAUNCH && fc_kernels[event->kernel]->flops && event->kernel != FC_DGEMM_SLOT)
-        spread(bins_of(profile, FLOPS), BINS, event->start_s / profile->bin_s, end, flops_of(event));
+        spread(bins_of(profile, FLOPS), BINS, start_s / profile->bin_s, end, flops_of(event));
     if (fc_event_is_on_device(event) || event->kind == FC_EVENT_ABSENT)
         return;
     spread(bins_of(profile, series_of(profile->cast->places[event->rank].kind, event->activity)), BINS,
-           event->start_s / profile->bin_s, end, event->weight * (event->end_s - event->start_s));
+           start_s / profile->bin_s, end, event->weight * (event->end_s - event->start_s));
     if (!fc_event_computes(event) || !fc_kernels[event->kernel]->flops)
         return;
     double *call_start_s = &profile->call_start_s[event->rank];
-    double start_s = *call_start_s >= 0 ? *call_start_s : event->start_s;
+    start_s = *call_start_s >= 0 ? *call_start_s : start_s;
     *call_start_s = event->unfinished ? start_s : -1;
     if (!event->unfinished)
         spread(bins_of(profile, FLOPS), BINS, start_s / profile->bin_s, end, flops_of(event));
@@ -89,12 +101,13 @@ static json_t *resample(const fc_profile *profile, int series, const double *edg
     return values;
 }
 
-json_t *fc_profile_json(const fc_profile *profile, const fc_time_map *map, double end_s, int devices) {
+json_t *fc_profile_json(const fc_profile *profile, double time_s, int devices) {
     const fc_cast *cast = profile->cast;
-    double shown_s = fmax(fc_time_map_at(map, end_s), 1e-12) / SHOWN_BINS;
+    double shown_s = fmax(time_s, 1e-12) / SHOWN_BINS;
+    double latest_s = fmax(profile->latest_s, shown_s * SHOWN_BINS);
     g_autofree double *edges = g_new(double, BINS + 1);
     for (int bin = 0; bin <= BINS; bin++)
-        edges[bin] = fc_time_map_at(map, fmin(bin * profile->bin_s, end_s)) / shown_s;
+        edges[bin] = fmin(bin * profile->bin_s / latest_s, 1) * SHOWN_BINS;
     json_t *kinds = json_array();
     for (int kind = 0; cast->kinds[kind]; kind++) {
         int ranks = 0;

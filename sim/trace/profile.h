@@ -3,7 +3,11 @@
 
 #include "base/json.h"
 #include "trace/event.h"
-#include "trace/time_map.h"
+
+/* The end of a rank's last event, in the runtime's time and with each event stretched by its weight. */
+typedef struct {
+    double last_end_s, stretched_s;
+} fc_profile_clock;
 
 typedef struct {
     const fc_cast *cast;
@@ -11,6 +15,8 @@ typedef struct {
     double bin_s;         /* doubles whenever the run outgrows the bins */
     double *bins;         /* NULL if nothing is binned */
     double *call_start_s; /* of each rank's unfinished call, or -1 */
+    fc_profile_clock *clocks;
+    double latest_s;
 } fc_profile;
 
 fc_profile fc_profile_new(const fc_cast *cast);
@@ -18,4 +24,4 @@ void fc_profile_clear(fc_profile *profile);
 void fc_profile_observe(fc_profile *profile, const fc_event *event);
 
 /* The `profile` of docs/output.md, in reported time. */
-json_t *fc_profile_json(const fc_profile *profile, const fc_time_map *map, double end_s, int devices);
+json_t *fc_profile_json(const fc_profile *profile, double time_s, int devices);
