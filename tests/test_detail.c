@@ -83,9 +83,10 @@ Test(detail, rolls_that_take_most_of_the_time_are_not_merged) {
 
 Test(detail, rolls_are_not_merged_behind_one_narrow_link) {
     skip_if_sanitized();
-    assert_within(
+    const json_t *run = assert_within(
         "linpack -p example n=30000 nb=64 platform.exceptions.0.node=0 platform.exceptions.0.bandwidth=2Gb/s",
         0.02);
+    cr_assert(json_is_false(part_of(run, "detail.merged_rolls")));
 }
 
 Test(detail, a_series_whose_turns_overlap_is_not_folded) {

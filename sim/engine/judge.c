@@ -44,7 +44,7 @@ void fc_pass_judge(fc_pass *pass, const fc_evidence *evidence, const fc_detail *
     double of_messages = of_rolls * evidence->in_rolls + of_uneven_rolls * evidence->in_uneven_rolls +
                          of_series * evidence->in_series + evidence->excess;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * evidence->in_waits : 0;
-    bool exact = fc_detail_is_whole(detail) && !detail->gathered_sharing;
+    bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
     double blur = fmin(evidence->unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);

@@ -12,13 +12,17 @@ typedef struct {
     int64_t steps, sampled_steps;
     bool folded_series, merged_rolls, gathered_sharing;
     bool contended, polled;
-    double events,
-        spared_events; /* that it simulated, new rates of flows included; that folding and merging left out */
+    double events;        /* that it simulated, new rates of flows included */
+    double spared_events; /* that folding and merging left out */
 } fc_detail;
 
 /* Whether every step and every message has its events. */
 static inline bool fc_detail_is_whole(const fc_detail *detail) {
     return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rolls;
+}
+
+static inline bool fc_detail_is_exact(const fc_detail *detail) {
+    return fc_detail_is_whole(detail) && !detail->gathered_sharing;
 }
 
 /* What a pass shows of its own error, each as a share of its time. */
@@ -29,9 +33,10 @@ typedef struct {
     double mismatch;  /* between a rank's work in the sample and in the survey */
     double unsettled; /* between the ranks' paces, which blurs waiting and idling even if the time is right */
     double excess;    /* of the folded series over their own pace */
-    double in_series, in_rolls,
-        in_uneven_rolls; /* the most that any rank spends in folded and in merged messages */
-    double in_waits;     /* what the mean rank spends waiting for others */
+    double in_waits;  /* what the mean rank spends waiting for others */
+
+    /* The most that any rank spends in folded and in merged messages. */
+    double in_series, in_rolls, in_uneven_rolls;
 } fc_evidence;
 
 /* It lies in memory that the pass's process shares with its parent, so that it outlasts a crash. */

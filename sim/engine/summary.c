@@ -58,8 +58,7 @@ void fc_summarise(const fc_engine *engine, json_t *run) {
     if (engine->parts)
         fc_parts_report(engine, run);
     fc_add_link_use(engine, time_s, run);
-    json_object_set_new(
-        run, "exact", json_boolean(fc_detail_is_whole(&engine->detail) && !engine->detail.gathered_sharing));
+    json_object_set_new(run, "exact", json_boolean(fc_detail_is_exact(&engine->detail)));
     json_object_set_new(run, "detail", detail_of(engine));
     if (engine->pass->unsettled > most_unsettled)
         json_array_append_new(

@@ -37,12 +37,20 @@ void fc_tally_call(fc_sim_rank *rank, const fc_call *call, double time_s) {
         note(rank, (uint64_t)fc_kernel_slot(call->kernel), bits);
 }
 
+static uint64_t hash_of_bytes(const char *data, int64_t bytes) {
+    uint64_t hash = 0;
+    for (int64_t at = 0; at < bytes; at += (int64_t)sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, data + at, MIN(sizeof word, (size_t)(bytes - at)));
+        hash = fc_hash(hash, word);
+    }
+    return hash;
+}
+
 /* Control data can steer its receiver, so its content counts as a part of the call. */
 void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes) {
     rank->loop.work[FC_WORK_BYTES] += (double)bytes * rank->weight * rank->fold;
-    uint64_t content = 0;
-    for (int64_t i = 0; rank->engine->pass->on_trust && sent.base && i < bytes; i++)
-        content = fc_hash(content, ((const uint8_t *)fc_address(sent))[i]);
+    uint64_t content = rank->engine->pass->on_trust && sent.base ? hash_of_bytes(fc_address(sent), bytes) : 0;
     if (content)
         rank->loop.control = fc_hash(rank->loop.control, content);
     if (rank->loop.surveying)
