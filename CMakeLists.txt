@@ -34,11 +34,13 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>"
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wold-style-definition;-Wvla>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${FLOPCAST_STRICT}>>:--Werror=all-warnings>")
 add_compile_definitions(_GNU_SOURCE)
-include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/sim)
+set(header_folders kernels/include sim/include workloads/include)
+include_directories(. sim ${header_folders})
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLib REQUIRED IMPORTED_TARGET glib-2.0>=2.70)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(Yajl REQUIRED IMPORTED_TARGET yajl>=2.1)
 pkg_check_modules(LibConfig REQUIRED IMPORTED_TARGET libconfig)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
@@ -73,11 +75,15 @@ else()
   set(FLOPCAST_CUDA OFF)
 endif()
 
-# A library of every source file in the folders that follow its kind.
+# A library of every source file in and below the folders that follow its kind, less those that match EXCEPT.
 function(flopcast_library name kind)
-  list(TRANSFORM ARGN APPEND "/*.c" OUTPUT_VARIABLE c_files)
-  list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE cpp_files)
-  file(GLOB sources CONFIGURE_DEPENDS ${c_files} ${cpp_files})
+  cmake_parse_arguments(PARSE_ARGV 2 given "" EXCEPT "")
+  list(TRANSFORM given_UNPARSED_ARGUMENTS APPEND "/*.c" OUTPUT_VARIABLE c_files)
+  list(TRANSFORM given_UNPARSED_ARGUMENTS APPEND "/*.cpp" OUTPUT_VARIABLE cpp_files)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${c_files} ${cpp_files})
+  if(given_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${given_EXCEPT})
+  endif()
   add_library(${name} ${kind} ${sources})
 endfunction()
 

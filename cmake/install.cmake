@@ -1,21 +1,19 @@
 # What is installed besides the programs, and the Debian package. The programs find everything from their own folder, so the
 # tree can be moved, and its layout is fixed.
 
-# The headers of plug-ins lie in one folder, and so name each other without theirs.
-set(runtime_headers flopcast calls collectives data graph loop messages modules rank streams workload)
-list(TRANSFORM runtime_headers REPLACE ".+" "sim/runtime/\\0.h")
-foreach(header sim/base/setting.h ${runtime_headers} kernels/kernels.h workloads/helpers.h)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+list(TRANSFORM header_folders APPEND /flopcast/*.h OUTPUT_VARIABLE patterns)
+file(GLOB headers CONFIGURE_DEPENDS ${patterns})
+file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/include)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/flopcast)
+foreach(header IN LISTS headers) # links, so that a checkout's build can be used as if installed
   cmake_path(GET header FILENAME name)
-  file(READ ${header} text)
-  string(REGEX REPLACE "#include \"[a-z]+/" "#include \"" text "${text}")
-  file(CONFIGURE OUTPUT include/flopcast/${name} CONTENT "@text@" @ONLY)
+  file(CREATE_LINK ${header} ${PROJECT_BINARY_DIR}/include/flopcast/${name} SYMBOLIC)
 endforeach()
 configure_file(cmake/flopcast.pc.in share/pkgconfig/flopcast.pc @ONLY)
 configure_file(cmake/flopcast-config.cmake share/cmake/flopcast/flopcast-config.cmake COPYONLY)
 configure_file(workloads/example/heat.c share/flopcast/examples/heat.c COPYONLY)
 
-install(DIRECTORY ${PROJECT_BINARY_DIR}/include DESTINATION .)
+install(FILES ${headers} DESTINATION include/flopcast)
 foreach(folder flopcast pkgconfig cmake)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder} DESTINATION share)
 endforeach()

@@ -1,5 +1,5 @@
 add_library(fc_kernels STATIC kernels.c swap_plan.c)
-target_link_libraries(fc_kernels PUBLIC fc_base)
+target_link_libraries(fc_kernels PUBLIC PkgConfig::GLib m)
 
 if(FLOPCAST_MPI)
   add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c fields.c lines.c particles.c pivots.c radar.c stencil.c

@@ -1,7 +1,7 @@
 /* The kernels' C bodies, which only the native runtime links. */
 #pragma once
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 /* Runs a call for real. */
 void fc_kernel_run(const fc_call *call);

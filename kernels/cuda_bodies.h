@@ -7,7 +7,7 @@
 extern "C" {
 #endif
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 /* Loads them into the current context, which their first launches would otherwise do. */
 cudaError_t fc_cuda_load(void);

@@ -1,4 +1,4 @@
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 #include "kernels/plasma.h"
 #include "kernels/swap_plan.h"

@@ -8,7 +8,7 @@
  * of m int32_t; c = the answer; and these options. */
 #pragma once
 
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 enum { FC_PLAN_ROOT, FC_PLAN_TOP, FC_PLAN_ORDER, FC_PLAN_BLOCK };
 

@@ -1,48 +1,39 @@
-# A target for each folder. docs/architecture.md draws their dependencies.
-
-flopcast_library(fc_base STATIC base)
-target_link_libraries(fc_base PUBLIC PkgConfig::GLib PkgConfig::Jansson m PRIVATE PkgConfig::LibConfig
-  PkgConfig::Zlib ${CSV_LIBRARY})
-
-flopcast_library(fc_platform STATIC platform)
-target_link_libraries(fc_platform PUBLIC fc_kernels)
-
-flopcast_library(fc_model STATIC model)
-target_link_libraries(fc_model PUBLIC fc_platform)
-
-flopcast_library(fc_runtime STATIC runtime)
-target_link_libraries(fc_runtime PUBLIC fc_base)
-
-flopcast_library(fc_trace STATIC trace)
-target_link_libraries(fc_trace PUBLIC fc_kernels PkgConfig::OTF2)
-
-flopcast_library(fc_job STATIC job)
-target_link_libraries(fc_job PUBLIC fc_model fc_trace)
-target_compile_definitions(fc_job PUBLIC FC_VERSION="${PROJECT_VERSION}")
+# All that both runtimes stand on. docs/architecture.md draws the folders' dependencies.
+flopcast_library(fc_sim STATIC base runtime platform model trace job result EXCEPT ^trace/record/)
+target_link_libraries(fc_sim PUBLIC fc_kernels PkgConfig::GLib PkgConfig::Jansson PkgConfig::OTF2 m
+  PRIVATE PkgConfig::LibConfig PkgConfig::Zlib PkgConfig::Yajl ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
+target_compile_definitions(fc_sim PUBLIC FC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fc_sim PUBLIC fc_workloads)
 
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 flopcast_library(fc_engine OBJECT engine)
-target_link_libraries(fc_engine PUBLIC fc_job fc_model fc_runtime PkgConfig::SimGrid Boost::context)
-
-flopcast_library(fc_batch STATIC batch)
-target_link_libraries(fc_batch PUBLIC fc_job fc_workloads)
+target_link_libraries(fc_engine PUBLIC fc_sim PkgConfig::SimGrid Boost::context)
 
 flopcast_library(fc_study STATIC study)
-target_link_libraries(fc_study PUBLIC fc_batch)
+target_link_libraries(fc_study PUBLIC fc_sim)
 
 flopcast_library(fc_report STATIC report)
-target_link_libraries(fc_report PUBLIC fc_job PRIVATE ${CSV_LIBRARY})
+target_link_libraries(fc_report PUBLIC fc_sim PRIVATE ${CSV_LIBRARY})
 
-add_library(fc_cli STATIC cli/command.c cli/help.c cli/progress.c cli/runner.c)
-target_link_libraries(fc_cli PUBLIC fc_study fc_report)
+# An archive, from which each program takes the commands that it lists.
+flopcast_library(fc_cli STATIC cli EXCEPT "main[.]c$|probe[.]c$")
+target_link_libraries(fc_cli PUBLIC fc_study fc_report fc_validation)
 
 # Two programs, because SimGrid's library exports MPI's functions too.
-add_executable(flopcast cli/main.c cli/calibrate.c cli/check.c cli/explain.c cli/list.c cli/measurements.c
-  cli/compare.c cli/couple.c cli/new.c cli/record.c cli/run.c cli/sweep.c cli/tune.c cli/validate.c)
-target_link_libraries(flopcast PRIVATE fc_cli fc_engine fc_study fc_validation)
+add_executable(flopcast cli/main.c)
+target_link_libraries(flopcast PRIVATE fc_cli fc_engine)
 set(programs flopcast)
 
 if(FLOPCAST_MPI)
+  # Preloaded into users' programs, to which it shows only MPI's names.
+  flopcast_library(flopcast-record MODULE trace/record)
+  target_sources(flopcast-record PRIVATE trace/otf2/otf2_file.c)
+  target_link_libraries(flopcast-record PRIVATE MPI::MPI_C PkgConfig::GLib PkgConfig::OTF2 ${CMAKE_DL_LIBS})
+  target_compile_options(flopcast-record PRIVATE -ftls-model=initial-exec)
+  target_link_options(flopcast-record PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/trace/record/exports.map)
+  set_target_properties(flopcast-record PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/flopcast)
+  install(TARGETS flopcast-record DESTINATION lib/flopcast)
+
   add_dependencies(flopcast flopcast-record)
   add_executable(flopcast-native cli/native_main.c cli/probe.c)
   target_link_libraries(flopcast-native PRIVATE fc_cli fc_native fc_native_rank)

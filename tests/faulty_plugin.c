@@ -1,5 +1,5 @@
 /* A plug-in with the mistake that the variable FAULT names. */
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Makes flopcast-gpu measure a host thread, so that all of it but CUDA is tested without a GPU. */
-#include "validate/gpu/gpu.h"
+#include "validate/native/gpu/gpu.h"
 
 const fc_accelerator_backend *const fc_measured_backend = &fc_host_backend;
 

@@ -1,8 +1,8 @@
 /* What the tests share. Criterion runs each in a process of its own, so little is freed. */
 #pragma once
 
-#include "job/result.h"
 #include "report/text.h"
+#include "result/observers.h"
 
 #include <criterion/criterion.h>
 

@@ -41,7 +41,7 @@ static const json_t *linpack(const char *job, const char *settings) {
 
 Test(detail, a_square_grid_uses_all_three_approximations) {
     skip_if_sanitized();
-    const json_t *run = linpack("unlike", "grid=12x16 n=30000 nb=32");
+    const json_t *run = linpack("heterogeneous", "grid=12x16 n=30000 nb=32");
     cr_assert(is_sampled(run));
     cr_assert(json_is_true(part_of(run, "detail.folded_series")));
     cr_assert(json_is_true(part_of(run, "detail.merged_rolls")));
@@ -59,12 +59,12 @@ Test(detail, rolls_whose_members_share_nodes) {
 
 Test(detail, panels_that_leave_a_node_together_stay_together) {
     skip_if_sanitized();
-    linpack("unlike", "grid=8x24 n=52800 nb=48 bcast=0 depth=0 swap=1 pmap=column "
+    linpack("heterogeneous", "grid=8x24 n=52800 nb=48 bcast=0 depth=0 swap=1 pmap=column "
                       "platform.network.bandwidth=0.5GB/s platform.network.uplinks=3");
 }
 
 Test(detail, panels_forwarded_by_a_thread) {
-    linpack("unlike", "grid=8x14 n=16000 nb=32 forward=thread");
+    linpack("heterogeneous", "grid=8x14 n=16000 nb=32 forward=thread");
 }
 
 Test(detail, columns_dealt_by_weight_keep_their_shares_in_a_sample) {
@@ -92,7 +92,7 @@ Test(detail, rolls_are_not_merged_behind_one_narrow_link) {
 Test(detail, a_series_whose_turns_overlap_is_not_folded) {
     skip_if_sanitized();
     const json_t *run =
-        assert_within("pic -p " BENCHMARK "/unlike.cfg placement=cluster steps=100 particles=4 "
+        assert_within("pic -p " BENCHMARK "/heterogeneous.cfg placement=cluster steps=100 particles=4 "
                       "platform.exceptions.0.node=11 platform.exceptions.0.bandwidth=50MB/s",
                       0.02);
     cr_assert(json_is_false(part_of(run, "detail.folded_series")));

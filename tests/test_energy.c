@@ -1,5 +1,5 @@
 /* Joules from idle and busy power, worked out on paper. */
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 #include "tests/support.h"
 
 static const char *const machine =

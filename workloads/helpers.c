@@ -1,6 +1,6 @@
-#include "workloads/helpers.h"
+#include "flopcast/helpers.h"
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 #include <glib.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/config.h"
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_adi, fc_streams, fc_sar,
     fc_mpi_replay, fc_gpu_replay, fc_pic, fc_tasks, fc_mix;

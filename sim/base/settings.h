@@ -3,7 +3,7 @@
 
 #include "base/config.h"
 #include "base/json.h"
-#include "base/setting.h"
+#include "flopcast/setting.h"
 
 /* NULL if the table has no such key. */
 const fc_setting *fc_setting_named(const fc_setting *table, const char *key);

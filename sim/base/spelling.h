@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/setting.h"
+#include "flopcast/setting.h"
 
 /* Rewrites "1,000,000", "100gbps" or "9.7TF" in the manual's spelling, and leaves alone what it does not
  * know. NULL, with an error that has no location, where more than one value could be meant, as by "64G". */

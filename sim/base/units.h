@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/setting.h"
+#include "flopcast/setting.h"
 
 /* Reads "32 GiB" or "1.5us" as SI, and the spellings of spelling.h. The error's message has no location. */
 bool fc_quantity_parse(const char *text, fc_type type, double *value, GError **error);

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/measurements.h"
 #include "report/text.h"
-#include "validate/fit/calibration.h"
+#include "validate/calibrate/fit/calibration.h"
 #include "workloads/workloads.h"
 
 static const fc_setting anchor_settings[] = {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "batch/batch.h"
+#include "job/batch.h"
 #include "report/html.h"
 
 /* The options that any command may have. Those that a command does not list stay zero. */

@@ -1,5 +1,5 @@
 /* flopcast couple */
-#include "validate/couple/couple.h"
+#include "validate/calibrate/coupling/couple.h"
 #include "base/files.h"
 #include "cli/command.h"
 #include "cli/measurements.h"

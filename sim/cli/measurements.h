@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "validate/evidence/evidence.h"
+#include "validate/calibrate/importers/evidence.h"
 
 typedef struct {
     GPtrArray *files[FC_WITHIN + 1]; /* by the fc_reach that the user gave them */

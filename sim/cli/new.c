@@ -1,6 +1,6 @@
 /* flopcast new */
 #include "cli/command.h"
-#include "platform/starter.h"
+#include "platform/formats/starter.h"
 
 static bool new (const fc_arguments *arguments, GError **error) {
     g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);

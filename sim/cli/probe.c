@@ -1,5 +1,5 @@
 /* flopcast-native probe, and trial, which probes round a run. */
-#include "validate/probe/probe.h"
+#include "validate/calibrate/probe/probe.h"
 
 #include "base/config_file.h"
 #include "base/units.h"

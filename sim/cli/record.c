@@ -2,8 +2,8 @@
 #include "base/child.h"
 #include "base/files.h"
 #include "cli/command.h"
-#include "trace/otf2_file.h"
-#include "validate/record/folder.h"
+#include "trace/otf2/otf2_file.h"
+#include "trace/record/folder.h"
 
 #include <string.h>
 #include <sys/wait.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "job/result.h"
+#include "result/observers.h"
 
 typedef struct {
     int launched; /* as for fc_job_new */

@@ -1,5 +1,5 @@
 /* One pass of a simulation, from start to end. */
-#include "engine/device.h"
+#include "engine/gpu/device.h"
 
 /* Only the pages that a rank touches take memory: two or three for Linpack. */
 enum { STACK_BYTES = 128 << 10 };

@@ -1,7 +1,7 @@
 /* The simulator: the runtime header, implemented on a modelled machine. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
 
 /* Simulates a job that has a platform, in a process of its own since SimGrid can start only once in each. */
 json_t *fc_simulate(const fc_job *job, const fc_run_options *options, GError **error);

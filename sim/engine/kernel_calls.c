@@ -1,6 +1,6 @@
 /* Kernel calls: timers on a rank's own cores, or on its share of an accelerator that holds its data. */
 #include "base/random.h"
-#include "engine/device.h"
+#include "engine/gpu/device.h"
 #include "model/kernel_cost.h"
 
 #include <string.h>

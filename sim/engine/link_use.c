@@ -1,5 +1,5 @@
 /* How busy the links and accelerators were: the busiest of each class, and for a report a map of them all. */
-#include "engine/device.h"
+#include "engine/gpu/device.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* One attempt at a job: which approximations it may take, and what it learns of their error. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
 
 /* What a rank has done in a whole run, weights included and noise left out. */
 enum { FC_WORK_SECONDS, FC_WORK_BYTES, FC_WORK_KINDS };

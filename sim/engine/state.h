@@ -6,9 +6,9 @@
 #pragma once
 
 #include "base/pool.h"
+#include "engine/fast/flow.h"
 #include "engine/fiber.h"
-#include "engine/flow.h"
-#include "engine/sampling.h"
+#include "engine/sampling/sampling.h"
 #include "model/hloggp.h"
 #include "runtime/misuse.h"
 

@@ -1,5 +1,5 @@
 /* The part of a result that only a simulation has: the machine used, and the level of detail. */
-#include "engine/device.h"
+#include "engine/gpu/device.h"
 
 /* Peak counts every core of the nodes used, and the accelerators used. */
 static void add_machine(const fc_engine *engine, json_t *run) {

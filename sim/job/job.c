@@ -3,8 +3,8 @@
 #include "base/config_file.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "job/balance.h"
 #include "job/parts.h"
+#include "job/policies/balance.h"
 
 #include <inttypes.h>
 #include <math.h>

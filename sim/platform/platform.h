@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 enum {
     FC_MAX_NODES = 1000000,

@@ -1,9 +1,9 @@
 /* One run on a page. */
-#include "job/result.h"
 #include "report/chart.h"
 #include "report/html_notes.h"
 #include "report/study_tables.h"
 #include "report/text.h"
+#include "result/observers.h"
 
 #include <math.h>
 

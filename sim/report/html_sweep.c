@@ -1,8 +1,8 @@
 /* A sweep on a page: curves along its longest axis, one for each combination of the others. */
-#include "job/result.h"
 #include "report/chart.h"
 #include "report/html_notes.h"
 #include "report/study_tables.h"
+#include "result/observers.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What a study found, in sentences that claim no more than it shows. */
 #include "base/units.h"
-#include "job/result.h"
 #include "report/study_tables.h"
+#include "result/observers.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 /* Which approximations a simulation took, and their estimated error. */
 char *fc_detail_text(const json_t *run);

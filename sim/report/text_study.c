@@ -1,7 +1,7 @@
 /* Sweeps, tunings and explanations as text. */
-#include "job/result.h"
 #include "report/study_tables.h"
 #include "report/text.h"
+#include "result/observers.h"
 
 /* Takes the table over. Figures are on the right; a first column of labels and a last one of remarks are not.
  */

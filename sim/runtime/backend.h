@@ -1,7 +1,7 @@
 /* What the two runtimes share, and the hooks by which the common code reaches either. */
 #pragma once
 
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 #include <glib.h>
 

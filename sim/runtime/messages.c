@@ -1,5 +1,5 @@
 /* The blocking forms of messages. */
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 void fc_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes) {
     fc_wait(comm->rank, fc_isend(comm, to, tag, data, bytes));

@@ -1,7 +1,7 @@
 /* Words KEY=VALUES, whose values are lists and ranges: 1,2,4 or 64:512:64 or 1KiB:1MiB:x2. */
 #pragma once
 
-#include "batch/batch.h"
+#include "job/batch.h"
 
 /* An array of {"key", "values"}, with an entry for each of the order's words after the first and for each
  * list of its HPL.dat. With `as_product`, more than FC_MAX_RUNS combinations are refused. */

@@ -1,7 +1,7 @@
 /* Why a job takes as long as it does, and what would help most. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
 
 /* The document of docs/output.md: one run with its critical path, and the ranked gains. No
  * `workers` means one on each core. */

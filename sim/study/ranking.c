@@ -1,6 +1,6 @@
 #include "study/ranking.h"
 
-#include "job/result.h"
+#include "result/observers.h"
 #include "workloads/workloads.h"
 
 #include <math.h>

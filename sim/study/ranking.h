@@ -1,7 +1,7 @@
 /* Which of several runs lead, if they can be compared at all: the `ranking` of docs/output.md. */
 #pragma once
 
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 #include "study/gain.h"
 
 /* The keys that make the runs solve different problems, as an array; empty if they solve the same. Runs with

@@ -1,7 +1,7 @@
 /* An interval for a prediction, from the variation that its platform states. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
 
 /* Simulates the job `count` more times, each with another seed and each node at a speed drawn from its drift,
  * and adds `samples` to its RUN. */

@@ -2,7 +2,7 @@
  * the same seeds, so that what they have in common cancels. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
 #include "study/gain.h"
 
 /* The run of a case with `shift` added to its seed; or JSON's null if seeds cannot change it. */

@@ -2,7 +2,7 @@
  * find an old result. Any number of processes, on any hosts that see it, may use it at once. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
 
 typedef struct {
     char *directory;

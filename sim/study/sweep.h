@@ -1,8 +1,8 @@
 /* A simulation for every combination of an order's lists and ranges. */
 #pragma once
 
-#include "batch/batch.h"
-#include "job/result.h"
+#include "job/batch.h"
+#include "result/observers.h"
 
 typedef struct {
     fc_order order;

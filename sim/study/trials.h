@@ -1,8 +1,8 @@
 /* The set-ups that a tuning has tried. A choice is an object of values by key, on top of the order's job. */
 #pragma once
 
-#include "batch/batch.h"
-#include "job/result.h"
+#include "job/batch.h"
+#include "result/observers.h"
 #include "study/gain.h"
 
 typedef enum { FC_AIM_SPEED, FC_AIM_EFFICIENCY } fc_aim;

@@ -2,7 +2,7 @@
 
 #include "base/statistics.h"
 #include "base/units.h"
-#include "batch/batch.h"
+#include "job/batch.h"
 #include "platform/changes.h"
 
 #include <string.h>

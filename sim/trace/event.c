@@ -1,6 +1,6 @@
 #include "trace/event.h"
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 fc_event fc_call_event(const fc_call *call, fc_event_kind kind) {
     return (fc_event){.kind = kind,

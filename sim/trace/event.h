@@ -1,7 +1,7 @@
 /* The record of what a rank did, which both runtimes stream to observers. */
 #pragma once
 
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 typedef enum {
     FC_EVENT_KERNEL,  /* on the rank's own cores */

@@ -2,7 +2,7 @@
 
 #include "base/settings.h"
 #include "base/units.h"
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 #include <errno.h>
 #include <math.h>

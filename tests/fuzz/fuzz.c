@@ -4,15 +4,15 @@
 
 #include "base/files.h"
 #include "base/output.h"
-#include "platform/starter.h"
+#include "platform/formats/starter.h"
 #include "platform/topology.h"
 #include "report/html.h"
 #include "report/text.h"
 #include "study/axes.h"
-#include "trace/otf2_file.h"
+#include "trace/otf2/otf2_file.h"
+#include "validate/calibrate/coupling/couple.h"
+#include "validate/calibrate/fit/calibration.h"
 #include "validate/compare/drift.h"
-#include "validate/couple/couple.h"
-#include "validate/fit/calibration.h"
 
 #include <stdlib.h>
 

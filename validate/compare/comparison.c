@@ -3,7 +3,7 @@
 #include "base/statistics.h"
 
 #include "engine/engine.h"
-#include "validate/evidence/recorded.h"
+#include "validate/calibrate/importers/recorded.h"
 
 #include <math.h>
 

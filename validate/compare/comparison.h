@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "job/result.h"
-#include "validate/evidence/evidence.h"
+#include "result/observers.h"
+#include "validate/calibrate/importers/evidence.h"
 
 typedef struct {
     const char *group, *name;

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/units.h"
-#include "trace/archive.h"
+#include "trace/otf2/archive.h"
 #include "validate/compare/differences.h"
 
 #include <math.h>

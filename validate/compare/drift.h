@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "workloads/replay/mpi_script.h"
+#include "trace/mpi/mpi_script.h"
 
 /* An OTF2 archive, or only a RUN of a result file. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* Published Linpack runs of the machines that flopcast ships. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
 
 typedef struct {
     const char *name;

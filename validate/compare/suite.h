@@ -1,9 +1,9 @@
 /* Calibrating the machine at hand, and running the same cases for real and in simulation. */
 #pragma once
 
-#include "job/result.h"
+#include "result/observers.h"
+#include "validate/calibrate/fit/calibration.h"
 #include "validate/compare/cases.h"
-#include "validate/fit/calibration.h"
 
 typedef struct {
     char *const *launcher; /* NULL for mpirun on this host, in each set-up that it allows */

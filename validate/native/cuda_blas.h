@@ -1,7 +1,7 @@
 /* DGEMM through cuBLAS, on operands in the host's memory. */
 #pragma once
 
-#include "runtime/flopcast.h"
+#include "flopcast/flopcast.h"
 
 typedef struct fc_cuda_blas fc_cuda_blas;
 

@@ -1,7 +1,7 @@
 /* The alternating-direction solver as a workload, and the manufactured solution that checks it. */
 #include "workloads/adi/adi.h"
 
-#include "workloads/helpers.h"
+#include "flopcast/helpers.h"
 #include "workloads/workloads.h"
 
 #include <math.h>

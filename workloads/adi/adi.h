@@ -2,7 +2,7 @@
  * has all of x, and a part of y and z. */
 #pragma once
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 enum { FC_ADI_FACES, FC_ADI_RHS, FC_ADI_X, FC_ADI_Y, FC_ADI_Z, FC_ADI_ADD, FC_ADI_STAGES };
 

@@ -1,5 +1,5 @@
 /* One of the runtime's collectives. A native run checks what every rank ends up with. */
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 #include "workloads/workloads.h"
 
 enum { BARRIER, BCAST, REDUCE, ALLREDUCE, ALLGATHER, ALLTOALL };

@@ -1,7 +1,7 @@
 /* The halo stencil as a workload. Each step exchanges the blocks' edges, and then sweeps. */
 #include "workloads/halo/halo.h"
 
-#include "workloads/helpers.h"
+#include "flopcast/helpers.h"
 #include "workloads/workloads.h"
 
 #include <math.h>

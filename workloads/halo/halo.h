@@ -1,8 +1,8 @@
 /* What the parts of the halo stencil share: Jacobi's iteration on a rectangle cut into blocks. */
 #pragma once
 
-#include "kernels/kernels.h"
-#include "workloads/seating.h"
+#include "flopcast/kernels.h"
+#include "workloads/grid_map.h"
 
 enum { FC_IN_EXCHANGE, FC_IN_SWEEP, FC_IN_REBALANCE };
 enum { FC_UP, FC_DOWN, FC_LEFT_SIDE, FC_RIGHT_SIDE, FC_SIDES };

@@ -1,7 +1,7 @@
 /* How the blocks of a matrix dimension are dealt to process rows or columns: by a table, which repeats. */
 #pragma once
 
-#include "workloads/seating.h"
+#include "workloads/grid_map.h"
 
 typedef struct fc_deal_table fc_deal_table;
 

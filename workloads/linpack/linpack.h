@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 #include "workloads/linpack/deal.h"
 
 /* HPL's numbers. */

@@ -1,6 +1,6 @@
 /* Several jobs on one machine, each alternating between its Cluster nodes and an offload to Booster nodes.
  * The Cluster is a platform's first module, and the Booster its last. */
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 #include "workloads/workloads.h"
 
 #include <glib.h>

@@ -2,7 +2,7 @@
  * physics. */
 #pragma once
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 #include "kernels/plasma.h"
 
 enum { FC_PIC_IN_FIELDS, FC_PIC_IN_PARTICLES, FC_PIC_IN_EXCHANGE, FC_PIC_IN_SPAWN };

@@ -3,7 +3,7 @@
  * Each frame is a look at one scene. It is copied in, compressed in range (an FFT and a matched filter),
  * moved to a square grid, transformed back both ways, and copied out. The host threads of all ranks take the
  * frames in turn, and the powers of all looks are summed on the first rank. */
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 #include "workloads/sar/scene.h"
 #include "workloads/workloads.h"
 

@@ -2,7 +2,7 @@
  * every task reads the version that the order of the list would give it. */
 #include "workloads/tasks/tasks.h"
 
-#include "kernels/kernels.h"
+#include "flopcast/kernels.h"
 
 #include <math.h>
 

@@ -1,0 +1,251 @@
+#include "engine/fast/flow.h"
+
+#include "engine/state.h"
+
+#include <math.h>
+
+enum { PAGE = 1024 };
+
+/* Sums of limits carry rounding errors, which must not make a link that is exactly full look overfull. */
+static const double full = 1 + 1e-10;
+
+fc_links fc_links_new(const fc_platform *platform) {
+    int pages = platform->link_count / PAGE + 1;
+    return (fc_links){g_new0(fc_resource *, (size_t)pages), pages};
+}
+
+void fc_links_clear(fc_links *links) {
+    for (int page = 0; page < links->page_count; page++)
+        g_free(links->pages[page]);
+    g_free(links->pages);
+}
+
+void fc_links_visit(const fc_links *links, void (*visit)(int link, const fc_resource *, void *),
+                    void *context) {
+    for (int page = 0; page < links->page_count; page++)
+        for (int i = 0; links->pages[page] && i < PAGE; i++)
+            if (links->pages[page][i].carried > 0)
+                visit(page * PAGE + i, &links->pages[page][i], context);
+}
+
+static fc_resource *link_resource(fc_engine *engine, int link) {
+    fc_resource **page = &engine->links.pages[link / PAGE];
+    if (!*page)
+        *page = g_new0(fc_resource, PAGE);
+    fc_resource *resource = &(*page)[link % PAGE];
+    if (resource->capacity == 0)
+        resource->capacity = fc_link_bandwidth(engine->platform, link);
+    return resource;
+}
+
+static double load_of(void *engine, int link) {
+    return link_resource(engine, link)->flows;
+}
+
+void fc_flow_route(fc_engine *engine, fc_flow *flow, const fc_sim_rank *from, const fc_sim_rank *to,
+                   double limit) {
+    int links[FC_MAX_HOPS];
+    fc_resource *path[FC_MAX_HOPS];
+    int count =
+        fc_route(engine->platform, from->place.node, to->place.node, &(fc_traffic){load_of, engine}, links);
+    for (int hop = 0; hop < count; hop++)
+        path[hop] = link_resource(engine, links[hop]);
+    fc_resource *const ports[] = {&engine->ranks[from->id].port, &engine->ranks[to->id].port};
+    for (size_t end = 0; end < G_N_ELEMENTS(ports) && from->place.node != to->place.node; end++)
+        if (ports[end]->capacity > 0)
+            path[count++] = ports[end];
+    flow->hop_count = count;
+    flow->hops =
+        count > (int)G_N_ELEMENTS(flow->short_path) ? g_new(fc_hop, (size_t)count) : flow->short_path;
+    flow->limit = limit;
+    for (int hop = 0; hop < count; hop++) {
+        flow->hops[hop].resource = path[hop];
+        flow->limit = MIN(flow->limit, path[hop]->capacity);
+    }
+}
+
+void fc_flow_through(fc_flow *flow, fc_resource *resource) {
+    flow->hop_count = 1;
+    flow->hops = flow->short_path;
+    flow->hops[0].resource = resource;
+    flow->limit = resource->capacity;
+}
+
+static bool is_overfull(const fc_resource *resource) {
+    return resource->demand > resource->capacity * full;
+}
+
+static double left_of(const fc_flow *flow) {
+    return fmin(flow->amount, (flow->end_s - flow->engine->now_s) * flow->rate);
+}
+
+static fc_handler finish, settle;
+
+static void set_rate(fc_flow *flow, double left, double rate) {
+    flow->rate = rate;
+    flow->end_s = flow->engine->now_s + left / rate;
+    fc_agenda_cancel(flow->engine->agenda, &flow->alarm);
+    fc_agenda_set(flow->engine->agenda, &flow->alarm, flow->end_s, finish);
+}
+
+static void note_change(fc_sharing *sharing, fc_resource *resource, double time_s) {
+    if (resource->changes++ == 0)
+        g_ptr_array_add(sharing->unsettled, resource);
+    resource->changed_s += (time_s - resource->changed_s) / resource->changes;
+}
+
+/* Gathering saves little, and so is not done, unless the job is very large or sharing is most of its cost. */
+static bool gathers(fc_engine *engine) {
+    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
+    fc_sharing *sharing = &engine->sharing;
+    sharing->gathered |= !engine->pass->exact && (engine->job->ranks >= MANY_RANKS ||
+                                                  sharing->rated > 2 * engine->detail.events + FEW_RATES);
+    return sharing->gathered;
+}
+
+/* The sharing of an overfull resource has changed. A run that gathers changes lets that wait for a small part
+ * of a flow's time. */
+static void unsettle(fc_engine *engine, fc_resource *resource) {
+    fc_sharing *sharing = &engine->sharing;
+    double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
+    double due_s = engine->now_s + (gathers(engine) ? FC_PATIENCE * fmax(typical_s, 0) : 0);
+    if (sharing->unsettled->len == 0 || due_s < sharing->due_s) {
+        sharing->due_s = due_s;
+        fc_agenda_cancel(engine->agenda, &sharing->alarm);
+        fc_agenda_set(engine->agenda, &sharing->alarm, due_s, settle);
+    }
+    sharing->contended = true;
+    note_change(sharing, resource, engine->now_s);
+}
+
+static void share(fc_sharing *sharing, fc_flow *flow) {
+    fc_simgrid_link *links[FC_MAX_HOPS];
+    if (!sharing->simgrid_started)
+        fc_simgrid_start();
+    sharing->simgrid_started = true;
+    for (int hop = 0; hop < flow->hop_count; hop++) {
+        fc_resource *resource = flow->hops[hop].resource;
+        if (!resource->link)
+            resource->link = fc_simgrid_link_new(resource->capacity);
+        links[hop] = resource->link;
+    }
+    flow->shared = fc_simgrid_flow_start(links, flow->hop_count, flow->limit);
+    sharing->shared_flows++;
+}
+
+/* A new rate counts from when it was due, or the first of a burst of flows would gain on the others at every
+ * hop. It may change others' rates, but only across overfull resources. */
+static void take_rates(fc_sharing *sharing, const fc_resource *resource, bool solved) {
+    const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
+    for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
+        fc_flow *flow = hop->flow;
+        sharing->rated++;
+        double rate = flow->shared && solved ? fmax(fc_simgrid_flow_rate(flow->shared), starved * flow->limit)
+                                             : flow->limit;
+        if (fabs(rate - flow->rate) <= 1e-12 * rate)
+            continue;
+        double overdue_s =
+            sharing->gathered ? flow->engine->now_s - fmax(resource->changed_s, flow->start_s) : 0;
+        set_rate(flow, fmin(fmax(left_of(flow) + (flow->rate - rate) * overdue_s, 0), flow->amount), rate);
+        for (int other = 0; other < flow->hop_count; other++)
+            if (flow->hops[other].resource->changes == 0 && is_overfull(flow->hops[other].resource))
+                note_change(sharing, flow->hops[other].resource, resource->changed_s);
+    }
+}
+
+static bool holds_contender(const fc_resource *resource) {
+    for (const fc_hop *hop = resource->hops; hop; hop = hop->next)
+        for (int other = 0; other < hop->flow->hop_count; other++)
+            if (is_overfull(hop->flow->hops[other].resource))
+                return true;
+    return false;
+}
+
+/* Where the contention has only ended, the flows go back to their limits, and SimGrid need not be asked. */
+static void settle(fc_engine *engine, fc_alarm *alarm) {
+    fc_sharing *sharing = &engine->sharing;
+    GPtrArray *unsettled = sharing->unsettled;
+    bool contended = false;
+    for (guint i = 0; i < unsettled->len; i++) {
+        const fc_resource *resource = unsettled->pdata[i];
+        contended = contended || holds_contender(resource);
+        for (const fc_hop *hop = resource->hops; hop && is_overfull(resource); hop = hop->next)
+            if (!hop->flow->shared)
+                share(sharing, hop->flow);
+    }
+    if (contended)
+        fc_simgrid_solve();
+    for (guint i = 0; i < unsettled->len; i++)
+        take_rates(sharing, unsettled->pdata[i], contended);
+    for (guint i = 0; i < unsettled->len; i++)
+        ((fc_resource *)unsettled->pdata[i])->changes = 0;
+    g_ptr_array_set_size(unsettled, 0);
+}
+
+static void release(fc_flow *flow, double left) {
+    if (flow->shared)
+        fc_simgrid_flow_stop(flow->shared);
+    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        fc_resource *resource = hop->resource;
+        if (is_overfull(resource))
+            unsettle(flow->engine, resource);
+        *hop->link_to_me = hop->next;
+        if (hop->next)
+            hop->next->link_to_me = hop->link_to_me;
+        bool last = --resource->flows == 0;
+        resource->demand = last ? 0 : resource->demand - flow->limit;
+        resource->alone_s = last ? 0 : resource->alone_s - flow->amount / flow->limit;
+        resource->carried += (flow->amount - left) * flow->weight;
+    }
+    if (flow->hops != flow->short_path)
+        g_free(flow->hops);
+}
+
+static void finish(fc_engine *engine, fc_alarm *alarm) {
+    fc_flow *flow = FC_OWNER(alarm, fc_flow, alarm);
+    release(flow, 0);
+    flow->done(engine, flow);
+}
+
+/* Until SimGrid is asked, a new flow gets what is spare, or an even share if that is more. */
+void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weight,
+                   void (*done)(fc_engine *, fc_flow *)) {
+    flow->alarm.is_set = false;
+    flow->engine = engine;
+    flow->done = done;
+    flow->start_s = engine->now_s;
+    flow->amount = amount;
+    flow->weight = weight;
+    flow->shared = NULL;
+    flow->hop_count = amount > 0 ? flow->hop_count : 0;
+    double rate = flow->limit;
+    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        fc_resource *resource = hop->resource;
+        double spare = resource->capacity - resource->demand;
+        *hop = (fc_hop){resource, flow, resource->hops, &resource->hops};
+        if (hop->next)
+            hop->next->link_to_me = &hop->next;
+        resource->hops = hop;
+        resource->flows++;
+        resource->demand += flow->limit;
+        resource->alone_s += amount / flow->limit;
+        if (is_overfull(resource)) {
+            rate = fmin(rate, fmax(spare, resource->capacity / resource->flows));
+            unsettle(engine, resource);
+        }
+    }
+    set_rate(flow, amount, rate);
+}
+
+double fc_flow_cancel(fc_engine *engine, fc_flow *flow) {
+    double left = left_of(flow);
+    fc_agenda_cancel(engine->agenda, &flow->alarm);
+    release(flow, left);
+    return left;
+}
+
+void fc_sharing_clear(fc_sharing *sharing) {
+    if (sharing->simgrid_started)
+        fc_simgrid_stop();
+    g_ptr_array_unref(sharing->unsettled);
+}

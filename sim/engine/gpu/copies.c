@@ -1,0 +1,43 @@
+/* Copy engines. Each takes the oldest copy that is ready, and moves it as a flow over the link to the host.
+ */
+#include "engine/gpu/device.h"
+
+static fc_handler transfer;
+
+static void take_next(fc_device *device, fc_copy_engine *copier) {
+    if (copier->busy || !copier->ready.head)
+        return;
+    fc_task *task = g_queue_pop_head_link(&copier->ready)->data;
+    copier->busy = true;
+    fc_agenda_set(device->engine->agenda, &task->alarm,
+                  device->engine->now_s + device->model->scheduler.dispatch_s, transfer);
+}
+
+static void finish(fc_engine *engine, fc_flow *flow) {
+    fc_task *task = FC_OWNER(flow, fc_task, flow);
+    fc_device *device = task->stream->context->device;
+    fc_copy_engine *copier = &device->copy_engines[fc_copy_engine_of(task)];
+    fc_task_end(task);
+    copier->busy = false;
+    take_next(device, copier);
+}
+
+static void transfer(fc_engine *engine, fc_alarm *alarm) {
+    fc_task *task = FC_OWNER(alarm, fc_task, alarm);
+    fc_device *device = task->stream->context->device;
+    bool outward = task->event.kind == FC_EVENT_COPY_OUT && device->model->link_duplex;
+    task->event.start_s = engine->now_s;
+    device->copy_s[outward] += task->cost.hold_s * task->event.weight;
+    fc_flow_through(&task->flow, &device->link[outward]);
+    fc_flow_start(engine, &task->flow, task->cost.hold_s * FC_TICKS_PER_SECOND, task->event.weight, finish);
+}
+
+void fc_device_copy(fc_task *task) {
+    fc_device *device = task->stream->context->device;
+    fc_copy_engine *copier = &device->copy_engines[fc_copy_engine_of(task)];
+    GList *before = copier->ready.tail;
+    while (before && ((fc_task *)before->data)->order > task->order)
+        before = before->prev;
+    g_queue_insert_after_link(&copier->ready, before, &task->in_queue);
+    take_next(device, copier);
+}

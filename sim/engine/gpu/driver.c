@@ -1,0 +1,224 @@
+/* The host's side of streams, where the ways of sharing an accelerator differ.
+ *
+ * A process's calls take the driver's lock in turn, and passing it between threads costs time. Funneled
+ * threads leave their calls to a master, which serves them in turn and keeps the lock. A switched thread has
+ * a context of its own, and otherwise a rank has one; under MPS all on a device are one. */
+#include "engine/gpu/device.h"
+
+/* A call blocks while its stream holds this many, as CUDA's do. */
+enum { DEEPEST_STREAM = 1024 };
+
+typedef struct {
+    fc_context *context;
+    GQueue posted; /* for the master */
+    GList turn;
+} seat;
+
+struct fc_driver {
+    GPtrArray *streams;
+    fc_stream *offloads;
+    double lock_free_s;
+    int lock_holder; /* the thread that had it last, or -1 */
+    GQueue turns;    /* the seats with calls for the master */
+    fc_task *serving;
+    fc_alarm master;
+    seat seats[];
+};
+
+static fc_driver *driver_of(const fc_sim_rank *thread) {
+    fc_engine *engine = thread->engine;
+    fc_sim_rank *rank = &engine->ranks[thread->id];
+    if (!rank->driver) {
+        rank->driver = g_malloc0(sizeof(fc_driver) + sizeof(seat) * (size_t)fc_host_threads(engine->job));
+        rank->driver->streams = g_ptr_array_new_with_free_func(g_free);
+        rank->driver->lock_holder = -1;
+        g_ptr_array_add(engine->drivers, rank->driver);
+    }
+    return rank->driver;
+}
+
+void fc_driver_free(void *driver) {
+    g_ptr_array_unref(((fc_driver *)driver)->streams);
+    g_free(driver);
+}
+
+static fc_context *context_for(fc_sim_rank *rank, int thread) {
+    int64_t sharing = rank->engine->job->contexts;
+    if (sharing == FC_MPS && rank->device->contexts->len > 0)
+        return rank->device->contexts->pdata[0];
+    seat *owner = &driver_of(rank)->seats[sharing == FC_SWITCHED ? thread : 0];
+    if (!owner->context)
+        owner->context = fc_context_new(rank->device);
+    return owner->context;
+}
+
+fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role) {
+    fc_sim_rank *self = fc_sim(rank);
+    fc_check_stream_role(rank, role);
+    if (!self->device)
+        fc_misused(rank, "makes a stream and has no accelerator");
+    fc_stream *stream = g_new(fc_stream, 1);
+    fc_context *context = context_for(self, role.thread);
+    *stream = (fc_stream){role, &self->engine->ranks[self->id], context,
+                          (int)(context->streams++ % self->device->model->scheduler.queues), .batch = -1};
+    g_ptr_array_add(driver_of(self)->streams, stream);
+    return stream;
+}
+
+fc_data fc_stream_bulk(fc_stream *stream, int64_t bytes, bool on_accelerator) {
+    return fc_control(NULL);
+}
+
+static void wait_for(fc_sim_rank *thread, const fc_stream *stream, fc_counter *counter, int64_t needed) {
+    fc_waiter waiter = {.counter = counter, .needed = needed};
+    if (!fc_counter_await(&waiter))
+        return;
+    waiter.request = fc_request_new(thread, FC_EVENT_STREAM);
+    waiter.request->event.tag = stream->role.number;
+    fc_wait(&thread->common, waiter.request);
+}
+
+void fc_stream_wait(fc_rank *thread, fc_stream *stream, int64_t point) {
+    wait_for(fc_sim(thread), stream, &stream->done, point == FC_STREAM_END ? stream->entries : point);
+}
+
+void fc_driver_drain(fc_sim_rank *rank) {
+    for (guint i = 0; rank->driver && i < rank->driver->streams->len; i++)
+        fc_stream_wait(&rank->common, rank->driver->streams->pdata[i], FC_STREAM_END);
+}
+
+void fc_driver_count(fc_sim_rank *rank, int64_t *issued, int64_t *done) {
+    if (rank->driver)
+        fc_catch_up(rank);
+    for (guint i = 0; rank->driver && i < rank->driver->streams->len; i++) {
+        const fc_stream *stream = rank->driver->streams->pdata[i];
+        *issued += stream->entries;
+        *done += stream->done.value;
+    }
+}
+
+static fc_task *task_new(fc_sim_rank *thread, fc_stream *stream, fc_task_kind kind, fc_event event) {
+    fc_task *task = fc_pool_take(&thread->engine->tasks, sizeof *task);
+    *task = (fc_task){
+        {task}, {task}, {task}, kind, stream, event, .call_s = thread->device->model->scheduler.launch_s};
+    task->event.rank = thread->id;
+    task->event.weight = thread->weight;
+    stream->entries++;
+    return task;
+}
+
+static void serve(fc_engine *engine, fc_alarm *alarm) {
+    fc_driver *driver = FC_OWNER(alarm, fc_driver, master);
+    if (driver->serving)
+        fc_task_arrive(driver->serving);
+    driver->serving = NULL;
+    if (!driver->turns.head)
+        return;
+    seat *next = g_queue_pop_head_link(&driver->turns)->data;
+    driver->serving = g_queue_pop_head_link(&next->posted)->data;
+    if (next->posted.head)
+        g_queue_push_tail_link(&driver->turns, &next->turn);
+    fc_agenda_set(engine->agenda, alarm, engine->now_s + driver->serving->call_s, serve);
+}
+
+static void post(fc_sim_rank *thread, fc_driver *driver, fc_task *task) {
+    seat *own = &driver->seats[thread->thread];
+    own->turn.data = own;
+    if (!own->posted.head)
+        g_queue_push_tail_link(&driver->turns, &own->turn);
+    g_queue_push_tail_link(&own->posted, &task->in_queue);
+    if (!driver->master.is_set)
+        fc_agenda_set(thread->engine->agenda, &driver->master, thread->clock_s, serve);
+}
+
+static void arrive(fc_engine *engine, fc_alarm *alarm) {
+    fc_task_arrive(FC_OWNER(alarm, fc_task, alarm));
+}
+
+static void issue(fc_sim_rank *thread, fc_task *task) {
+    fc_driver *driver = driver_of(thread);
+    fc_survey_refuse(thread, "the loop fills streams");
+    fc_catch_up(thread);
+    if (thread->engine->job->contexts == FC_FUNNELED) {
+        post(thread, driver, task);
+        return;
+    }
+    bool passes = driver->lock_holder >= 0 && driver->lock_holder != thread->thread;
+    double start_s = thread->clock_s;
+    thread->clock_s = driver->lock_free_s = MAX(start_s, driver->lock_free_s) +
+                                            (passes ? thread->device->model->scheduler.lock_s : 0) +
+                                            task->call_s;
+    driver->lock_holder = thread->thread;
+    fc_record(thread, &(fc_event){.kind = FC_EVENT_ISSUE, .tag = task->stream->role.number}, start_s);
+    fc_agenda_set(thread->engine->agenda, &task->alarm, thread->clock_s, arrive);
+}
+
+/* With no engine for it, a copy takes the whole device. */
+static void cost_copy(fc_task *task, const fc_accelerator *model, double time_s) {
+    const fc_scheduler *scheduler = &model->scheduler;
+    task->kind = scheduler->copy_engines > 0 ? FC_ON_COPY_ENGINE : FC_ON_SMS;
+    if (task->kind == FC_ON_SMS)
+        task->run.cost = (fc_launch_cost){{(int)scheduler->sm.warps, 0, 0, 1}, scheduler->sms, time_s};
+    else
+        task->cost.hold_s = time_s;
+}
+
+void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operation) {
+    fc_sim_rank *self = fc_sim(thread);
+    const fc_accelerator *model = self->device->model;
+    const fc_recording *recording = self->engine->job->recording;
+    const fc_accelerator *recorder =
+        recording ? &fc_first_accelerated(recording->device)->accelerator : model;
+    fc_event event = fc_operation_event(operation, stream->role);
+    if (operation->kind == FC_LAUNCH &&
+        (operation->geometry.blocks < 1 ||
+         fc_block_size_on(&model->scheduler.sm, operation->geometry).most == 0)) {
+        g_autofree char *misfit = fc_block_misfit(&model->scheduler.sm, operation->geometry);
+        fc_misuse(self, "launches '%s', which can never run: %s", fc_event_name(&event),
+                  misfit ? misfit : "it has no threads");
+        return;
+    }
+    wait_for(self, stream, &stream->done, stream->entries - DEEPEST_STREAM + 1);
+    fc_task *task = task_new(self, stream, FC_ON_SMS, event);
+    if (operation->kind == FC_LAUNCH) {
+        task->run.cost = fc_launch_cost_on(model, operation, recorder);
+        task->run.cost.block_s *=
+            fc_next_variation(self, model->kernels[event.kernel].variation) / fc_speed_seen(self);
+        task->run.priority = stream->role.priority;
+    } else {
+        cost_copy(task, model, fc_copy_time_on(model, operation, recorder));
+    }
+    if (operation->recorded_call_s > 0)
+        task->call_s = MAX(operation->recorded_call_s + task->call_s - recorder->scheduler.launch_s, 0);
+    issue(self, task);
+}
+
+/* As with a CUDA event, the point must have been issued. */
+void fc_stream_follow(fc_rank *thread, fc_stream *stream, fc_stream *other, int64_t point) {
+    fc_sim_rank *self = fc_sim(thread);
+    point = point == FC_STREAM_END ? other->entries : point;
+    if (other->role.thread != self->thread)
+        wait_for(self, other, &other->arrived, point);
+    fc_task *task = task_new(self, stream, FC_FOLLOWING, (fc_event){0});
+    task->waits[1] = (fc_waiter){.counter = &other->done, .needed = point};
+    task->call_s = 0;
+    issue(self, task);
+}
+
+/* It touches nothing shared until it starts, so the rank need not catch up. */
+fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call) {
+    fc_driver *driver = driver_of(rank);
+    const fc_device *device = rank->device;
+    if (!driver->offloads)
+        driver->offloads = fc_stream_new(&rank->common, (fc_stream_role){.kind = FC_NON_BLOCKING});
+    fc_task *task = task_new(rank, driver->offloads, FC_TILED, fc_call_event(call, FC_EVENT_LAUNCH));
+    fc_request *request = task->request = fc_request_new(rank, FC_EVENT_OFFLOAD);
+    request->event = fc_call_event(call, FC_EVENT_OFFLOAD);
+    task->event.issued_s = rank->clock_s;
+    task->cost = fc_offload_time(device->model, (double)device->model->memory_bytes / device->users,
+                                 (double)call->m, (double)call->n, (double)call->k);
+    task->cost.hold_s *=
+        fc_next_variation(rank, device->model->kernels[FC_DGEMM_SLOT].variation) / fc_speed_seen(rank);
+    fc_task_arrive(task);
+    return request;
+}

@@ -1,0 +1,158 @@
+/* Which part holds which nodes, and what that adds up to. Outside a pooled job each has its own. */
+#include "engine/modules/parts.h"
+
+static int64_t nodes_of(const fc_live_part *part) {
+    return part->plan->ranks + part->plan->spare_nodes;
+}
+
+/* A job's own layout may have put it elsewhere than it asked. */
+static int module_of(const fc_live_part *part) {
+    return part->plan->ranks > 0 ? part->ranks->type->module : part->plan->module;
+}
+
+/* The lowest free nodes of its module. */
+static void take(fc_engine *engine, fc_live_part *part) {
+    const fc_platform *platform = engine->platform;
+    part->nodes = g_new(int, (size_t)nodes_of(part) + 1);
+    part->held_from_s = engine->now_s;
+    part->first_s = part->first_s < 0 ? engine->now_s : part->first_s;
+    if (!engine->job->demand.pooled)
+        return;
+    engine->parts->free[part->plan->module] -= nodes_of(part);
+    for (int node = 0, found = 0; found < nodes_of(part); node++) {
+        if (engine->parts->taken[node] || fc_type_of(platform, node)->module != part->plan->module)
+            continue;
+        engine->parts->taken[part->nodes[found] = node] = true;
+        if (found < part->plan->ranks) {
+            fc_sim_rank *rank = &part->ranks[found];
+            rank->place.node = node;
+            rank->type = fc_type_of(platform, node);
+            rank->place.threads = (int)rank->type->cores;
+            rank->speed = fc_slowest_socket(platform, node) * fc_speed_seen(rank);
+        }
+        found++;
+    }
+}
+
+/* A claim that has to wait closes its modules to later ones. */
+static void grant(fc_engine *engine) {
+    fc_parts *parts = engine->parts;
+    unsigned closed = 0;
+    for (GList *link = parts->queue.head, *next = NULL; link; link = next) {
+        const fc_claim *claim = link->data;
+
+        int64_t wanted[FC_MAX_MODULES] = {0};
+        unsigned modules = 0;
+        bool fits = true;
+        next = link->next;
+        for (int i = 0; i < claim->count && engine->job->demand.pooled; i++) {
+            const fc_live_part *part = &parts->all[claim->parts[i]];
+            modules |= 1U << (unsigned)part->plan->module;
+            fits = (wanted[part->plan->module] += nodes_of(part)) <= parts->free[part->plan->module] && fits;
+        }
+        if (!fits || modules & closed) {
+            closed |= modules;
+            continue;
+        }
+        g_queue_delete_link(&parts->queue, link);
+        parts->all[claim->parts[0]].waited_s += engine->now_s - claim->since_s;
+        for (int i = 0; i < claim->count; i++)
+            if (!parts->all[claim->parts[i]].nodes)
+                take(engine, &parts->all[claim->parts[i]]);
+        claim->granted(engine, &claim->meeting->alarm);
+    }
+}
+
+void fc_pool_claim(fc_engine *engine, fc_alarm *alarm) {
+    fc_claim *claim = fc_claim_of(alarm);
+    claim->since_s = engine->now_s;
+    g_queue_push_tail(&engine->parts->queue, claim);
+    grant(engine);
+}
+
+void fc_pool_give_back(fc_engine *engine, fc_live_part *part) {
+    if (!part->nodes)
+        return;
+    for (int i = 0; engine->job->demand.pooled && i < nodes_of(part); i++) {
+        engine->parts->taken[part->nodes[i]] = false;
+        engine->parts->free[part->plan->module]++;
+    }
+    g_clear_pointer(&part->nodes, g_free);
+    part->held_s += engine->now_s - part->held_from_s;
+    part->last_s = engine->now_s;
+    grant(engine);
+}
+
+static void adjourn(fc_engine *engine, fc_alarm *alarm) {
+    fc_adjourn(FC_OWNER(alarm, fc_meeting, alarm));
+}
+
+void fc_reserve(const fc_comm *comm, const int *parts, int count) {
+    fc_claim_meet(comm, &(fc_claim){parts, count, adjourn}, "be given nodes", fc_pool_claim);
+}
+
+static void give_back(fc_engine *engine, fc_alarm *alarm) {
+    const fc_claim *claim = fc_claim_of(alarm);
+    for (int i = 0; i < claim->count; i++)
+        fc_pool_give_back(engine, &engine->parts->all[claim->parts[i]]);
+    adjourn(engine, alarm);
+}
+
+void fc_give_back(const fc_comm *comm, const int *parts, int count) {
+    fc_claim_meet(comm, &(fc_claim){parts, count}, "give nodes back", give_back);
+}
+
+void fc_parts_observe(const fc_sim_rank *rank, const fc_event *event) {
+    fc_live_part *part = &rank->engine->parts->all[rank->common.part];
+    if (event->kind == FC_EVENT_KERNEL && (part->nodes || !rank->engine->job->demand.pooled))
+        part->busy_s += event->weight * (event->end_s - event->start_s);
+}
+
+/* A part that never gave its nodes back has them to the end. Sampled loops stretch that time. */
+static json_t *describe(const fc_engine *engine, const fc_live_part *part, double end_s) {
+    const fc_time_map *map = &engine->observers.map;
+    bool keeps = part->nodes || (!part->plan->spawned && !engine->job->demand.pooled);
+    double first_s = fc_time_map_at(map, MAX(part->first_s, 0));
+    double last_s = keeps ? end_s : fc_time_map_at(map, part->last_s);
+    double held_s = part->spawns > 1 && !keeps ? part->held_s : last_s - first_s;
+    return json_pack("{s:s, s:s*, s:I, s:I, s:f, s:f, s:f, s:f, s:f}", "name", part->plan->name, "module",
+                     engine->platform->modules[module_of(part)].name, "nodes", (json_int_t)nodes_of(part),
+                     "spawns", (json_int_t)part->spawns, "start_s", first_s, "end_s", last_s, "waiting_s",
+                     part->waited_s, "held_s", held_s, "busy_s",
+                     part->busy_s / (double)MAX(nodes_of(part), 1));
+}
+
+void fc_parts_report(const fc_engine *engine, json_t *run) {
+    const fc_platform *platform = engine->platform;
+    double end_s = MAX(fc_number_in(run, "time_s"), 1e-15);
+    double held_s[FC_MAX_MODULES] = {0};
+    double busy_s[FC_MAX_MODULES] = {0};
+    double waiting_s = 0;
+    json_t *parts = json_array();
+    for (const fc_live_part *part = engine->parts->all; part < engine->parts->all + engine->parts->count;
+         part++) {
+        if (nodes_of(part) == 0)
+            continue;
+        json_t *entry = describe(engine, part, end_s);
+        double nodes =
+            (double)nodes_of(part) *
+            (part->plan->ranks > 0 ? part->ranks->place.threads / (double)part->ranks->type->cores : 1);
+        held_s[module_of(part)] += nodes * fc_number_in(entry, "held_s");
+        busy_s[module_of(part)] += nodes * fc_number_in(entry, "busy_s");
+        waiting_s += part->waited_s;
+        json_array_append_new(parts, entry);
+    }
+    json_t *modules = json_array();
+    for (int i = 0; i < platform->module_count; i++) {
+        double all_s = platform->modules[i].node_count * end_s;
+        json_array_append_new(modules, json_pack("{s:s*, s:i, s:f, s:f}", "name", platform->modules[i].name,
+                                                 "nodes", platform->modules[i].node_count, "held",
+                                                 held_s[i] / all_s, "utilisation", busy_s[i] / all_s));
+    }
+    json_object_update_new(run, json_pack("{s:o, s:o}", "parts", parts, "modules", modules));
+    if (engine->job->demand.pooled)
+        json_object_update_new(
+            run,
+            json_pack("{s:f, s:f}", "waiting_s", waiting_s, "utilisation",
+                      fc_number_in(json_array_get(modules, json_array_size(modules) - 1), "utilisation")));
+}

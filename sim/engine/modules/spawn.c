@@ -1,0 +1,164 @@
+/* Spawning. A part's ranks are there from the start, asleep, and are woken once its start-up is paid for. */
+#include "engine/modules/parts.h"
+#include "job/stock.h"
+
+#include <string.h>
+
+enum { CLAIM_TAG = -2 };
+
+void fc_parts_init(fc_engine *engine) {
+    const fc_demand *demand = &engine->job->demand;
+    if (demand->part_count == 0)
+        return;
+    fc_parts *parts = engine->parts = g_new(fc_parts, 1);
+    *parts = (fc_parts){demand->part_count, g_new(fc_live_part, (size_t)demand->part_count),
+                        g_new0(bool, (size_t)engine->platform->node_count)};
+    memset(parts->taken, true, (size_t)engine->platform->node_count);
+    g_autoptr(GArray) stock =
+        fc_stock_new(engine->platform, engine->job->accelerated, engine->job->leave_out);
+    for (guint i = 0; i < stock->len; i++) {
+        const fc_nodes *nodes = &g_array_index(stock, fc_nodes, i);
+        memset(parts->taken + nodes->first, false, (size_t)nodes->count);
+        parts->free[nodes->type->module] += nodes->count;
+    }
+    fc_sim_rank *rank = engine->ranks;
+    for (int number = 0; number < parts->count; number++) {
+        const fc_part *plan = &demand->parts[number];
+        fc_group *own = plan->spawned ? fc_group_new(engine, (int)plan->ranks) : NULL;
+        parts->all[number] = (fc_live_part){plan, rank, .first_s = demand->pooled || plan->spawned ? -1 : 0};
+        for (int me = 0; me < plan->ranks; me++, rank++) {
+            rank->common.part = number;
+            rank->finished = plan->spawned;
+            if (!own)
+                continue;
+            own->world[me] = rank->id;
+            rank->common.world = (fc_comm){&rank->common, own, me, own->size};
+        }
+    }
+}
+
+void fc_parts_free(fc_parts *parts) {
+    if (!parts)
+        return;
+    for (int number = 0; number < parts->count; number++)
+        g_free(parts->all[number].nodes);
+    g_queue_clear(&parts->queue);
+    g_free(parts->taken);
+    g_free(parts->all);
+    g_free(parts);
+}
+
+fc_claim *fc_claim_of(fc_alarm *alarm) {
+    fc_meeting *meeting = FC_OWNER(alarm, fc_meeting, alarm);
+    fc_claim *claim = meeting->seats[0].record;
+    claim->meeting = meeting;
+    return claim;
+}
+
+void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *convene) {
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    for (int i = 0; i < claim->count; i++)
+        fc_check_part(comm->rank, claim->parts[i]);
+    double start_s = rank->clock_s;
+    fc_meet(comm, CLAIM_TAG, comm->size, comm->me, claim, purpose, convene);
+    fc_record(rank, &(fc_event){.kind = FC_EVENT_SPAWN, .tag = claim->parts[0], .cause = claim->cause},
+              start_s);
+}
+
+/* Each side's group lists the other side. They are kept for as long as the same ranks spawn the part. */
+static void introduce(fc_engine *engine, fc_live_part *part, const fc_group *parents) {
+    const fc_group *known = part->towards_parents;
+    if (known && known->size == parents->size &&
+        memcmp(known->world, parents->world, sizeof(int) * (size_t)known->size) == 0)
+        return;
+    const fc_group *children = part->ranks->common.world.group;
+    fc_group *up = part->towards_parents = fc_group_new(engine, parents->size);
+    fc_group *down = part->towards_children = fc_group_new(engine, children->size);
+    memcpy(up->world, parents->world, sizeof(int) * (size_t)up->size);
+    memcpy(down->world, children->world, sizeof(int) * (size_t)down->size);
+    up->twin = down;
+    down->twin = up;
+    down->part = part->ranks->common.part;
+}
+
+static void start(fc_engine *engine, fc_alarm *alarm) {
+    const fc_claim *claim = fc_claim_of(alarm);
+    fc_live_part *part = &engine->parts->all[claim->parts[0]];
+    introduce(engine, part, claim->meeting->group);
+    part->spawns++;
+    part->alive = (int)part->plan->ranks;
+    for (fc_sim_rank *rank = part->ranks; rank < part->ranks + part->plan->ranks; rank++) {
+        double absent_s = rank->clock_s;
+        rank->clock_s = engine->now_s;
+        fc_record(rank,
+                  &(fc_event){.kind = FC_EVENT_ABSENT, .cause = fc_mark_now(claim->meeting->seats[0].rank)},
+                  absent_s);
+        rank->common.parents = (fc_comm){&rank->common, part->towards_parents, rank->common.world.me,
+                                         part->towards_parents->size};
+        rank->finished = false;
+        fc_wake(rank);
+    }
+    fc_adjourn(claim->meeting);
+}
+
+static void pay_for_start(fc_engine *engine, fc_alarm *alarm) {
+    const fc_live_part *part = &engine->parts->all[fc_claim_of(alarm)->parts[0]];
+    const fc_network *module = &engine->platform->modules[part->ranks->type->module];
+    fc_agenda_set(engine->agenda, alarm,
+                  engine->now_s + module->spawn_s + module->spawn_rank_s * (double)part->plan->ranks, start);
+}
+
+static void find_nodes(fc_engine *engine, fc_alarm *alarm) {
+    const fc_claim *claim = fc_claim_of(alarm);
+    fc_live_part *part = &engine->parts->all[claim->parts[0]];
+    part->until_release = !part->nodes;
+    if (!part->plan->spawned || part->alive > 0)
+        fc_misuse(claim->meeting->seats[0].rank, "spawns '%s', which is running", part->plan->name);
+    (part->until_release ? fc_pool_claim : pay_for_start)(engine, alarm);
+}
+
+fc_comm fc_spawn(const fc_comm *parents, int part) {
+    fc_sim_rank *rank = fc_sim(parents->rank);
+    fc_claim_meet(parents, &(fc_claim){&part, 1, pay_for_start}, "spawn", find_nodes);
+    fc_group *children = rank->engine->parts->all[part].towards_children;
+    return (fc_comm){parents->rank, children, parents->me, children->size};
+}
+
+static void end(fc_engine *engine, fc_live_part *part, bool waited) {
+    fc_meeting *meeting = g_steal_pointer(&part->releasing);
+    for (int seat = 0; waited && seat < meeting->size; seat++)
+        ((fc_claim *)meeting->seats[seat].record)->cause = fc_mark_hold(part->last_end);
+    if (part->until_release)
+        fc_pool_give_back(engine, part);
+    fc_adjourn(meeting);
+}
+
+static void await_end(fc_engine *engine, fc_alarm *alarm) {
+    const fc_claim *claim = fc_claim_of(alarm);
+    fc_live_part *part = &engine->parts->all[claim->parts[0]];
+    part->releasing = claim->meeting;
+    if (part->alive == 0)
+        end(engine, part, false);
+}
+
+void fc_release(const fc_comm *parents, const fc_comm *children) {
+    fc_claim_meet(parents, &(fc_claim){&children->group->part, 1}, "release a spawned part", await_end);
+}
+
+void fc_spawned_serve(fc_sim_rank *rank) {
+    fc_engine *engine = rank->engine;
+    const fc_job *job = engine->job;
+    fc_live_part *part = &engine->parts->all[rank->common.part];
+    for (;;) {
+        job->workload->run(job->workload->prepare(&rank->common, job->settings));
+        fc_check_outside_sample(rank);
+        fc_catch_up(rank);
+        fc_rank_clear(&rank->common);
+        rank->finished = true;
+        fc_mark_release(&engine->observers.path, part->last_end);
+        part->last_end = fc_mark_now(rank);
+        if (--part->alive == 0 && part->releasing)
+            end(engine, part, true);
+        fc_sleep(rank);
+    }
+}

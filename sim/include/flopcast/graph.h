@@ -1,0 +1,54 @@
+/* Task graphs, after OmpSs. Tasks run on parts, as their data allows, with the result that they would have in
+ * the order of their list. Data starts on the first part, which spawns the others and relays between them. */
+#pragma once
+
+#include "flopcast/collectives.h"
+
+enum { FC_READS = 1, FC_WRITES = 2, FC_MAX_GRAPH_PARTS = 64, FC_MAX_GRAPH_DATA = 4096 };
+
+typedef struct {
+    int datum;
+    unsigned mode;
+} fc_access;
+
+typedef struct {
+    int64_t doubles;
+    bool returned; /* to the first part, at the end */
+} fc_datum;
+
+typedef struct {
+    int part;
+    const fc_access *accesses; /* each datum at most once */
+    int access_count;
+} fc_graph_task;
+
+typedef struct {
+    const fc_datum *data;
+    const fc_graph_task *tasks;
+    int data_count, task_count, part_count;
+    int64_t passes; /* through the list */
+} fc_graph;
+
+/* What each part has to do. It is made once, in `plan`, and refers to the graph's arrays. */
+typedef struct fc_graph_plan fc_graph_plan;
+fc_graph_plan *fc_graph_plan_new(fc_graph graph);
+void fc_graph_plan_free(fc_graph_plan *plan);
+bool fc_graph_keeps(const fc_graph_plan *plan, int part, int datum);
+
+/* All ranks of a task's part call it together, each with its shares of all data. To keep transfers going, it
+ * computes by fc_offload_watching. */
+typedef void fc_task_body(fc_rank *rank, int task, int64_t pass, const fc_data *shares, fc_watch *watch,
+                          void *context);
+
+typedef struct fc_graph_run fc_graph_run;
+fc_graph_run *fc_graph_prepare(fc_rank *rank, const fc_graph_plan *plan);
+
+typedef struct {
+    fc_task_body *body;
+    void (*finish)(const fc_comm *other_side, void *context); /* optional: on each side, before a release */
+    void *context;
+    int spawning; /* the activity that spawns and releases are booked to */
+} fc_graph_hooks;
+
+/* Every part calls it. */
+void fc_graph_execute(fc_graph_run *run, const fc_graph_hooks *hooks);

@@ -1,0 +1,56 @@
+/* Modules, and ranks that are spawned on them. */
+#pragma once
+
+#include "flopcast/messages.h"
+
+enum { FC_MAX_MODULES = 8 };
+
+/* A group of a job's ranks, one on each of some nodes of a module. The parts that start the run come first. A
+ * spawned one goes through `prepare` and `run` each time that it is spawned. */
+typedef struct {
+    const char *name;
+    const char *where, *key; /* its user wrote it; or else the setting that decides its size */
+    int module;
+    int64_t ranks;
+    int64_t spare_nodes; /* that it holds besides */
+    bool spawned;
+} fc_part;
+
+int fc_part_of(const fc_rank *rank);
+
+/* An inter-communicator to those who spawned this rank; NULL if none did. In one, `size` and the ranks of
+ * peers are the other side's, and there are no collectives. */
+const fc_comm *fc_parents(const fc_rank *rank);
+
+/* Collective. Starts a part, as MPI_Comm_spawn does, and returns the inter-communicator to it. */
+fc_comm fc_spawn(const fc_comm *parents, int part);
+
+/* Collective over the same ranks. Waits until that part has ended. */
+void fc_release(const fc_comm *parents, const fc_comm *children);
+
+/* Collective. In a `pooled` job a part has nodes only from fc_reserve to fc_give_back, or from its spawn to
+ * its release. Requests wait in order for each module. A real run has no pool, and never waits. */
+void fc_reserve(const fc_comm *comm, const int *parts, int count);
+void fc_give_back(const fc_comm *comm, const int *parts, int count);
+
+/* An array of `units` that lies in even shares on the ranks of each side of an inter-communicator. */
+typedef struct {
+    const fc_comm *other_side;
+    int own_size;
+    int tag;
+    int64_t units, unit_bytes;
+    fc_data share; /* this rank's */
+} fc_shares;
+
+static inline int64_t fc_share_start(int64_t units, int rank, int size) {
+    return units / size * rank + units % size * rank / size;
+}
+
+/* The most requests that the next call makes. */
+static inline int fc_shares_peers(const fc_shares *shares) {
+    return shares->other_side->size / shares->own_size + 2;
+}
+
+/* Starts to move the array to the other side, or from it. Returns the number of requests. */
+int fc_shares_post(const fc_shares *shares, bool sending, fc_request **requests);
+void fc_shares_move(const fc_shares *shares, bool sending);

@@ -1,0 +1,145 @@
+#include "job/replay.h"
+
+#include "base/files.h"
+#include "job/batch.h"
+
+#include <string.h>
+
+/* The shipped platform whose name, with spaces or hyphens anywhere, is a word of the GPU's; or NULL. */
+static char *shipped_gpu(const char *device_name) {
+    g_auto(GStrv) names = fc_shipped_names("platform");
+    for (GStrv name = names; *name && device_name; name++) {
+        g_autoptr(GString) pattern = g_string_new("\\b");
+        for (const char *letter = *name; *letter; letter++)
+            if (g_ascii_isalnum(*letter))
+                g_string_append_printf(pattern, "%s%c", letter > *name ? "[ -]?" : "", *letter);
+        g_string_append(pattern, "(?!\\d)");
+        if (strpbrk(*name, "0123456789") &&
+            g_regex_match_simple(pattern->str, device_name, G_REGEX_CASELESS, 0))
+            return g_strdup(*name);
+    }
+    return NULL;
+}
+
+static void compare(const fc_recording *recording, json_t *run) {
+    fc_trace_compare(recording->trace, run);
+}
+
+/* Overrides are left out, so that each is a what-if. */
+static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **error) {
+    const fc_trace *trace = replay->trace;
+    const fc_config *stated = fc_config_get(settings, "recorded_on");
+    if (stated && trace->in_flops)
+        return fc_refuse(error, stated->where,
+                         "recorded_on: this trace holds flops and no times, so its machine does not matter");
+    g_autofree char *gpu = stated ? NULL : shipped_gpu(trace->device_name);
+    g_autofree char *path = gpu ? fc_shipped_path("platform", gpu) : NULL;
+    if (gpu && !fc_config_get(settings, "platform"))
+        fc_config_set(settings, "platform", gpu, NULL);
+    const fc_config *name = stated ? stated : fc_config_get(settings, "platform");
+    if (!name)
+        return true;
+    replay->host = fc_platform_named(name, (char *const[]){NULL}, error);
+    if (replay->host && gpu)
+        replay->device = fc_platform_open(path, (char *const[]){NULL}, error);
+    const fc_platform *device = gpu ? replay->device : replay->host;
+    if (!replay->host || !device)
+        return false;
+    if (trace->workload->streaming && !fc_first_accelerated(device))
+        return fc_refuse(error, name->where, "%s has no accelerator, and this is a trace of one",
+                         device->name);
+    replay->recording =
+        (fc_recording){trace,
+                       g_checksum_get_string(trace->digest),
+                       replay->host,
+                       device,
+                       trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate,
+                       compare};
+    replay->note = trace->in_flops ? json_string("The trace's flops run at a core's DGEMM rate.")
+                   : stated ? json_sprintf("The trace's times are scaled from those of %s.", name->text)
+                   : gpu    ? json_sprintf("The trace was made on a %s, which is taken to be the shipped %s; "
+                                              "recorded_on=PLATFORM says otherwise.",
+                                           trace->device_name, gpu)
+                            : json_sprintf("The recording's machine is taken to be as fast as %s, without "
+                                              "overrides; recorded_on=PLATFORM says otherwise.",
+                                           name->text);
+    return true;
+}
+
+fc_replay *fc_replay_open(fc_config *settings, GError **error) {
+    const fc_config *given = fc_config_get(settings, "trace");
+    if (!fc_config_expect(given, FC_SCALAR, error))
+        return NULL;
+    bool as_given = !given->directory || g_path_is_absolute(given->text);
+    g_autofree char *path =
+        as_given ? g_strdup(given->text) : g_build_filename(given->directory, given->text, NULL);
+    g_autoptr(fc_replay) replay = g_new0(fc_replay, 1);
+    replay->trace = fc_trace_read(path, settings, error);
+    return replay->trace && choose_recorder(replay, settings, error) ? g_steal_pointer(&replay) : NULL;
+}
+
+/* The number of ranks on each node of the recording. */
+static GArray *ranks_by_node(const fc_trace *trace) {
+    GArray *counts = g_array_new(FALSE, TRUE, sizeof(int));
+    for (int rank = 0; trace->nodes && rank < trace->ranks; rank++) {
+        g_array_set_size(counts, MAX(counts->len, (guint)trace->nodes[rank] + 1));
+        g_array_index(counts, int, trace->nodes[rank])++;
+    }
+    return counts;
+}
+
+static void set_count(fc_config *settings, const char *entry, const char *key, int count) {
+    g_autofree char *path = g_strjoin(".", entry, key, NULL);
+    g_autofree char *text = g_strdup_printf("%d", count);
+    fc_config_override(settings, path, text, NULL, NULL);
+}
+
+/* An entry for each run of nodes that are filled alike. The last node may hold fewer than its entry says. */
+static void write_layout(const int *counts, int nodes, fc_config *settings) {
+    for (int first = 0, end = 0, entries = 0; first < nodes; first = end) {
+        while (end < nodes &&
+               (counts[end] == counts[first] || (end == nodes - 1 && counts[end] < counts[first])))
+            end++;
+        bool is_only = end - first == nodes;
+        g_autofree char *entry = is_only ? g_strdup("layout") : g_strdup_printf("layout.%d", entries++);
+        set_count(settings, entry, "cpu_ranks", counts[first]);
+        if (!is_only)
+            set_count(settings, entry, "nodes", end - first);
+    }
+}
+
+bool fc_replay_keep_placement(const fc_replay *replay, const fc_platform *platform, fc_config *settings) {
+    g_autoptr(GArray) counts = ranks_by_node(replay->trace);
+    bool fits =
+        counts->len > 0 && (int)counts->len <= platform->node_count && !fc_config_get(settings, "layout");
+    int most = 0;
+    for (guint node = 0; node < counts->len; node++)
+        most = MAX(most, g_array_index(counts, int, node));
+    for (int type = 0; type < platform->type_count; type++)
+        fits = fits && (platform->types[type].count == 0 || platform->types[type].cores >= most);
+    if (fits)
+        write_layout(&g_array_index(counts, int, 0), (int)counts->len, settings);
+    return fits;
+}
+
+void fc_replay_place(const fc_replay *replay, fc_job *job) {
+    g_autoptr(GArray) next = ranks_by_node(replay->trace);
+    for (guint node = 0, before = 0; node < next->len; node++) {
+        guint count = (guint)g_array_index(next, int, node);
+        g_array_index(next, int, node) = (int)before;
+        before += count;
+    }
+    g_autofree fc_place *in_turn = g_memdup2(job->places, sizeof(fc_place) * (size_t)job->ranks);
+    for (int rank = 0; rank < job->ranks; rank++)
+        job->places[rank] = in_turn[g_array_index(next, int, replay->trace->nodes[rank])++];
+}
+
+void fc_replay_free(fc_replay *replay) {
+    if (!replay)
+        return;
+    fc_trace_free(replay->trace);
+    fc_platform_free(replay->host);
+    fc_platform_free(replay->device);
+    json_decref(replay->note);
+    g_free(replay);
+}

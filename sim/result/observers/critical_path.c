@@ -1,0 +1,172 @@
+#include "result/observers/critical_path.h"
+
+#include "base/statistics.h"
+
+enum { ON_CORES, ON_ACCELERATOR, IN_MESSAGES, PLACES };
+enum { MOST_NODES_NAMED = 5 };
+
+/* A stretch of a path that lies on one rank. Paths share their beginnings, and one that nothing holds is
+ * dropped, so few are alive at a time. */
+struct fc_mark {
+    fc_mark *before;
+    int holders, rank;
+    double end_s;
+    double spent_s[FC_MAX_ACTIVITIES][PLACES];
+};
+
+static fc_mark *mark_new(fc_critical_path *path, fc_mark *before, int rank) {
+    fc_mark *mark = fc_pool_take(&path->marks, sizeof *mark);
+    *mark = (fc_mark){before, 1, rank, before ? before->end_s : 0};
+    return mark;
+}
+
+fc_critical_path fc_critical_path_new(const fc_cast *cast) {
+    fc_critical_path path = {cast, g_new(fc_mark *, (size_t)cast->ranks),
+                             .kinds = (int)g_strv_length((GStrv)cast->kinds)};
+    for (int rank = 0; rank < cast->ranks; rank++) {
+        path.heads[rank] = mark_new(&path, NULL, rank);
+        path.nodes = MAX(path.nodes, cast->places[rank].node + 1);
+    }
+    path.late_s = g_new0(double, (size_t)path.kinds *(size_t)path.kinds);
+    path.node_late_s = g_new0(double, (size_t)path.nodes);
+    return path;
+}
+
+void fc_critical_path_clear(fc_critical_path *path) {
+    fc_pool_clear(&path->marks);
+    g_free(path->heads);
+    g_free(path->late_s);
+    g_free(path->node_late_s);
+}
+
+fc_mark *fc_mark_hold(fc_mark *mark) {
+    if (mark)
+        mark->holders++;
+    return mark;
+}
+
+fc_mark *fc_mark_of(fc_critical_path *path, int rank) {
+    return path->heads ? fc_mark_hold(path->heads[rank]) : NULL;
+}
+
+void fc_mark_release(fc_critical_path *path, fc_mark *mark) {
+    while (mark && --mark->holders == 0) {
+        fc_mark *before = mark->before;
+        fc_pool_return(&path->marks, mark);
+        mark = before;
+    }
+}
+
+/* Takes in the stretches before it on the same rank that nothing else holds any more. */
+static void absorb(fc_critical_path *path, fc_mark *mark) {
+    while (mark->before && mark->before->holders == 1 && mark->before->rank == mark->rank) {
+        fc_mark *before = mark->before;
+        for (int activity = 0; activity < FC_MAX_ACTIVITIES; activity++)
+            for (int place = 0; place < PLACES; place++)
+                mark->spent_s[activity][place] += before->spent_s[activity][place];
+        mark->before = before->before;
+        fc_pool_return(&path->marks, before);
+    }
+}
+
+void fc_critical_path_observe(fc_critical_path *path, const fc_event *event) {
+    fc_mark *head = path->heads[event->rank];
+    if (event->cause) {
+        fc_place late = path->cast->places[event->cause->rank];
+        double late_s = event->weight * (MIN(event->cause->end_s, event->end_s) - event->start_s);
+        if (late_s > 0 && event->kind != FC_EVENT_ABSENT) {
+            path->late_s[path->cast->places[event->rank].kind * path->kinds + late.kind] += late_s;
+            path->node_late_s[late.node] += late_s;
+        }
+        fc_mark_release(path, head);
+        head = event->cause;
+    }
+    if (head->holders > 1 || head->rank != event->rank)
+        head = mark_new(path, head, event->rank);
+    int place = fc_event_is_messaging(event)                                        ? IN_MESSAGES
+                : event->kind == FC_EVENT_OFFLOAD || event->kind == FC_EVENT_STREAM ? ON_ACCELERATOR
+                                                                                    : ON_CORES;
+    head->spent_s[event->activity][place] += event->weight * MAX(event->end_s - head->end_s, 0);
+    head->end_s = event->end_s;
+    /* A mark is often still held when the next one is made, and free only later. */
+    int depth = 0;
+    for (fc_mark *mark = head; mark && depth++ < 3; mark = mark->before)
+        absorb(path, mark);
+    path->heads[event->rank] = head;
+}
+
+static json_t *top_nodes(const double *amounts, int nodes) {
+    typedef struct {
+        double negated;
+        int node;
+    } entry;
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(entry));
+    double total = 0;
+    for (int node = 0; node < nodes; node++) {
+        total += amounts[node];
+        if (amounts[node] > 0)
+            g_array_append_vals(order, &(entry){-amounts[node], node}, 1);
+    }
+    g_array_sort(order, fc_by_leading_double);
+    json_t *top = json_array();
+    for (guint i = 0; i < MIN(order->len, MOST_NODES_NAMED); i++) {
+        entry next = g_array_index(order, entry, i);
+        json_array_append_new(top,
+                              json_pack("{s:i, s:f}", "node", next.node, "share", -next.negated / total));
+    }
+    return top;
+}
+
+static json_t *waits_of(const fc_critical_path *path, double repetitions) {
+    const fc_cast *cast = path->cast;
+    g_autofree int *ranks = g_new0(int, (size_t)path->kinds);
+    for (int rank = 0; rank < cast->ranks; rank++)
+        ranks[cast->places[rank].kind]++;
+    json_t *waits = json_array();
+    for (int pair = 0; pair < path->kinds * path->kinds; pair++) {
+        int waiting = ranks[pair / path->kinds];
+        if (path->late_s[pair] > 0)
+            json_array_append_new(waits, json_pack("{s:s, s:s, s:f}", "kind", cast->kinds[pair / path->kinds],
+                                                   "for", cast->kinds[pair % path->kinds], "time_s",
+                                                   path->late_s[pair] / waiting / repetitions));
+    }
+    fc_sort_by_number(waits, "time_s", true);
+    return waits;
+}
+
+void fc_critical_path_report(const fc_critical_path *path, double repetitions, json_t *run) {
+    const fc_cast *cast = path->cast;
+    const fc_mark *last = path->heads[0];
+    for (int rank = 1; rank < cast->ranks; rank++)
+        last = path->heads[rank]->end_s > last->end_s ? path->heads[rank] : last;
+    g_autofree fc_mark *by_kind = g_new0(fc_mark, (size_t)path->kinds);
+    g_autofree double *by_node = g_new0(double, (size_t)path->nodes);
+    double total_s = 0;
+    for (const fc_mark *mark = last; mark; mark = mark->before) {
+        for (int cell = 0; cell < FC_MAX_ACTIVITIES * PLACES; cell++) {
+            double spent_s = mark->spent_s[cell / PLACES][cell % PLACES];
+            by_kind[cast->places[mark->rank].kind].spent_s[cell / PLACES][cell % PLACES] += spent_s;
+            by_node[cast->places[mark->rank].node] += spent_s;
+            total_s += spent_s;
+        }
+    }
+    /* In a sampled run the path's weights are those of its own ranks, and the time's are the mean rank's. */
+    double scale = total_s > 0 ? fc_number_in(run, "time_s") / total_s : 0;
+    json_t *parts = json_array();
+    for (int cell = 0; cell < path->kinds * FC_MAX_ACTIVITIES; cell++) {
+        const double *spent_s = by_kind[cell / FC_MAX_ACTIVITIES].spent_s[cell % FC_MAX_ACTIVITIES];
+        double time_s = scale * (spent_s[ON_CORES] + spent_s[ON_ACCELERATOR] + spent_s[IN_MESSAGES]);
+        if (time_s > 0)
+            json_array_append_new(parts, json_pack("{s:s, s:s, s:f, s:f, s:f, s:f}", "kind",
+                                                   cast->kinds[cell / FC_MAX_ACTIVITIES], "activity",
+                                                   cast->activities[cell % FC_MAX_ACTIVITIES], "time_s",
+                                                   time_s, "cores_s", scale * spent_s[ON_CORES],
+                                                   "accelerator_s", scale * spent_s[ON_ACCELERATOR],
+                                                   "messages_s", scale * spent_s[IN_MESSAGES]));
+    }
+    fc_sort_by_number(parts, "time_s", true);
+    json_object_update_new(run,
+                           json_pack("{s:o, s:o, s:o, s:o}", "critical_path", parts, "critical_nodes",
+                                     top_nodes(by_node, path->nodes), "waits", waits_of(path, repetitions),
+                                     "awaited_nodes", top_nodes(path->node_late_s, path->nodes)));
+}

@@ -1,0 +1,143 @@
+#include "trace/gpu/gpu_script.h"
+
+#include "base/files.h"
+#include "base/settings.h"
+#include "base/statistics.h"
+#include "base/units.h"
+#include "workloads/workloads.h"
+
+#include <math.h>
+
+static void script_free(void *content) {
+    fc_gpu_script *script = content;
+    g_array_unref(script->steps);
+    g_array_unref(script->streams);
+    g_hash_table_unref(script->slots);
+    g_string_chunk_free(script->texts);
+    g_free(script);
+}
+
+/* The naive makespans: one thing at a time, and each engine without a pause. */
+static void add_bounds(const fc_gpu_script *script, json_t *run) {
+    double busy_s[3] = {0};
+    for (guint i = 0; i < script->steps->len; i++)
+        busy_s[fc_gpu_step_at(script, i)->operation.kind] += fc_gpu_step_at(script, i)->operation.recorded_s;
+    json_object_update_new(run, json_pack("{s:f, s:f}", "no_overlap_s", busy_s[0] + busy_s[1] + busy_s[2],
+                                          "perfect_overlap_s", fmax(busy_s[0], fmax(busy_s[1], busy_s[2]))));
+}
+
+static void compare(const fc_trace *trace, json_t *run) {
+    const fc_gpu_script *script = trace->content;
+    g_autoptr(GArray) errors = fc_samples_new();
+    g_autoptr(GArray) delays = fc_samples_new();
+    for (const char *const *key = (const char *const[]){"launches", "copies", NULL}; *key; key++) {
+        const json_t *list = json_object_get(run, *key);
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            json_t *entry = json_array_get(list, i);
+            const fc_gpu_step *step = fc_gpu_step_at(script, fc_count_in(entry, "index"));
+            json_object_update_new(entry,
+                                   json_pack("{s:f, s:f}", "measured_start_s", step->start_s,
+                                             "measured_end_s", step->start_s + step->operation.recorded_s));
+            if (step->operation.kind != FC_LAUNCH || isnan(step->delay_s))
+                continue;
+            json_object_set_new(entry, "measured_delay_s", json_real(step->delay_s));
+            fc_samples_add(errors, fabs(fc_number_in(entry, "start_s") - fc_number_in(entry, "issued_s") -
+                                        step->delay_s));
+            fc_samples_add(delays, fabs(step->delay_s));
+        }
+    }
+    if (errors->len > 0)
+        json_object_set_new(run, "delay",
+                            json_pack("{s:i, s:f, s:f, s:f, s:f}", "launches", (int)errors->len,
+                                      "median_error_s", fc_median(errors), "worst_error_s",
+                                      fc_quantile(errors, 1), "naive_median_error_s", fc_median(delays),
+                                      "naive_worst_error_s", fc_quantile(delays, 1)));
+    if (!script->has_calls)
+        add_bounds(script, run);
+}
+
+char *fc_gpu_script_begin(fc_trace *trace, const fc_config *settings, GError **error) {
+    fc_gpu_script *script = trace->content = g_new(fc_gpu_script, 1);
+    *script = (fc_gpu_script){
+        g_array_new(FALSE, FALSE, sizeof(fc_gpu_step)), g_array_new(FALSE, FALSE, sizeof(fc_gpu_stream)),
+        g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL), g_string_chunk_new(1 << 16), .gpu = -1};
+    trace->free_content = script_free;
+    trace->compare = compare;
+    trace->workload = &fc_gpu_replay;
+    const fc_config *gpu = fc_config_get(settings, "gpu");
+    if (gpu && !fc_setting_parse(gpu, &(fc_setting){"gpu", FC_COUNT, .most = INT32_MAX}, &script->gpu, error))
+        return NULL;
+    char *text = fc_text_read(trace->path, FC_MAX_GPU_TRACE_MIB, error);
+    if (text)
+        g_checksum_update(trace->digest, (const guchar *)text, -1);
+    return text;
+}
+
+bool fc_gpu_script_takes(fc_gpu_script *script, int64_t gpu) {
+    script->gpu = script->gpu < 0 ? gpu : script->gpu;
+    script->elsewhere += gpu != script->gpu;
+    return gpu == script->gpu;
+}
+
+int fc_gpu_script_stream(fc_gpu_script *script, int number, fc_stream_kind kind) {
+    const int *known = g_hash_table_lookup(script->slots, &number);
+    if (known)
+        return known[1];
+    g_hash_table_add(script->slots, g_memdup2((int[]){number, (int)script->streams->len}, 2 * sizeof(int)));
+    g_array_append_vals(script->streams, &(fc_gpu_stream){{number, .kind = kind}}, 1);
+    return (int)script->streams->len - 1;
+}
+
+bool fc_gpu_script_admit(fc_gpu_script *script, fc_operation *operation, GError **error) {
+    const double shortest_s = 1e-9;
+    const double longest_s = 1e6;
+    const fc_geometry *shape = &operation->geometry;
+    if (!(operation->recorded_s >= 0 && operation->recorded_s <= longest_s))
+        return fc_refuse(error, operation->where, "expected a duration from 0 to 1,000,000 s");
+    if (operation->kind == FC_LAUNCH &&
+        (shape->blocks < 1 || shape->threads < 1 || shape->threads > INT32_MAX || shape->registers < 0 ||
+         shape->registers > INT32_MAX || shape->shared_bytes < 0))
+        return fc_refuse(error, operation->where,
+                         "kernel '%.60s' lacks its grid or its block, or has a figure that is no count",
+                         operation->name);
+    if (operation->call.m < 0)
+        return fc_refuse(error, operation->where, "a copy's size is no count of bytes");
+    operation->recorded_s = fmax(operation->recorded_s, shortest_s);
+    operation->name = g_string_chunk_insert_const(script->texts, operation->name);
+    operation->where = g_string_chunk_insert_const(script->texts, operation->where);
+    return true;
+}
+
+void fc_gpu_script_add(fc_gpu_script *script, fc_gpu_step step) {
+    step.operation.label = script->steps->len;
+    fc_gpu_stream_at(script, step.stream)->entries += step.kind != FC_STEP_WAIT;
+    g_array_append_val(script->steps, step);
+}
+
+bool fc_gpu_script_end(fc_trace *trace, GError **error) {
+    const fc_gpu_script *script = trace->content;
+    int64_t counts[2] = {0};
+    for (guint i = 0; i < script->steps->len; i++)
+        counts[fc_gpu_step_at(script, i)->operation.kind != FC_LAUNCH] +=
+            fc_gpu_step_at(script, i)->kind == FC_STEP_RUN;
+    if (counts[0] + counts[1] == 0)
+        return fc_refuse(error, NULL, "%s:1: it holds no kernel or copy %s", trace->path,
+                         script->elsewhere > 0 ? "of that GPU" : "of a GPU");
+    json_array_append_new(
+        trace->contents,
+        json_sprintf("%s launches and %s copies in %u stream%s, over %s, on %s.",
+                     fc_thousands(counts[0]).text, fc_thousands(counts[1]).text, script->streams->len,
+                     fc_plural(script->streams->len), fc_quantity(trace->measured_s, FC_SECONDS).text,
+                     trace->device_name ? trace->device_name : "a GPU that it does not name"));
+    if (script->elsewhere > 0)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf("This is GPU %d. The %s operations on others are left out; gpu=N takes one of them.",
+                         (int)script->gpu, fc_thousands(script->elsewhere).text));
+    if (!script->has_calls)
+        json_array_append_new(
+            trace->notes,
+            json_string(
+                "The trace has no times of issue, so its operations are issued back to back, in its order."));
+    return true;
+}

@@ -1,0 +1,305 @@
+/* An OTF2 archive as a whole: finding its files, and saying what it lacks. */
+#include "trace/otf2/otf2.h"
+
+#include "base/files.h"
+#include "base/output.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SUFFIX ".otf2"
+
+/* The first anchor file of a folder, or the one that its events' folder should have had; otherwise NULL. */
+static char *anchor_of(const char *path) {
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    if (!folder)
+        return g_str_has_suffix(path, SUFFIX) ? g_strdup(path) : NULL;
+    g_autofree char *first = NULL;
+    for (const char *name = NULL; (name = g_dir_read_name(folder));) {
+        if (g_str_has_suffix(name, SUFFIX) && (!first || strcmp(name, first) < 0)) {
+            g_free(first);
+            first = g_strdup(name);
+        }
+    }
+    g_autofree char *events = g_build_filename(path, "traces", NULL);
+    return first || g_file_test(events, G_FILE_TEST_IS_DIR)
+               ? g_build_filename(path, first ? first : FC_OTF2_ANCHOR, NULL)
+               : NULL;
+}
+
+static bool recognises(const char *path, const char *head) {
+    g_autofree char *anchor = anchor_of(path);
+    return anchor != NULL;
+}
+
+/* The library reads on past the end of a file that was cut, so its last two records are looked for first. */
+static bool is_whole(const char *file, const char *content, GError **error) {
+    static const char last_records[] = {2, 1};
+    char tail[sizeof last_records + 1]; /* some tools end every file with a newline */
+    g_autoptr(FILE) stream = fopen(file, "rb");
+    fc_note_input(file);
+    if (!stream)
+        return fc_refuse(error, file, "it is missing, and with it %s", content);
+    return (fseek(stream, -(long)sizeof tail, SEEK_END) == 0 && fread(tail, sizeof tail, 1, stream) == 1 &&
+            memcmp(tail + (tail[2] != '\n'), last_records, sizeof last_records) == 0) ||
+           fc_refuse(error, file, "it is cut short, so the last of %s are missing", content);
+}
+
+static char *file_of(const char *stem, uint64_t location, const char *suffix) {
+    return g_strdup_printf("%s/%" PRIu64 ".%s", stem, location, suffix);
+}
+
+static bool read_rank(fc_otf2_reading *reading, fc_mpi_script *script, const char *stem, int rank,
+                      GError **error) {
+    const fc_otf2_location *location =
+        fc_otf2_find(reading->locations, g_array_index(reading->ranks, uint64_t, rank));
+    if (!location)
+        return fc_refuse(error, reading->anchor, "the location of rank %d is not defined", rank);
+    g_autofree char *events = file_of(stem, location->id, "evt");
+    g_autofree char *own = file_of(stem, location->id, "def");
+    g_autofree char *content = g_strdup_printf("rank %d's events", rank);
+    return is_whole(events, content, error) &&
+           (!reading->with_own_definitions || is_whole(own, "its rank's definitions", error)) &&
+           fc_otf2_read_events(reading, script, location, rank, events, error);
+}
+
+/* Either every rank has a file of definitions, or none does. */
+static bool has_own_definitions(const fc_otf2_reading *reading, const char *stem) {
+    bool any = reading->recorded;
+    for (guint rank = 0; rank < reading->ranks->len && !any; rank++) {
+        g_autofree char *file = file_of(stem, g_array_index(reading->ranks, uint64_t, rank), "def");
+        any = g_file_test(file, G_FILE_TEST_EXISTS);
+    }
+    return any;
+}
+
+/* The number of calls of each function, or of those that hold no message, by name. */
+static json_t *count_calls(const fc_otf2_reading *reading, bool (*chosen)(const fc_otf2_region_info *),
+                           bool empty) {
+    json_t *counts = json_object();
+    g_autoptr(GList) regions = g_hash_table_get_keys(reading->regions);
+    for (const GList *at = regions; at; at = at->next) {
+        const fc_otf2_region_info *region = at->data;
+        int64_t calls = empty ? region->empty_calls : region->calls - region->empty_calls;
+        if (chosen(region) && calls > 0)
+            json_object_set_new(counts, region->name,
+                                json_integer(fc_count_in(counts, region->name) + calls));
+    }
+    return counts;
+}
+
+static bool goes_both_ways(const fc_otf2_region_info *region) {
+    return region->traits & FC_BOTH_WAYS;
+}
+
+static bool is_unmodelled(const fc_otf2_region_info *region) {
+    return region->kind == FC_OTHER_CALL;
+}
+
+/* The calls of MPI_Sendrecv, if none of them holds a message. */
+static int64_t silent_exchanges(const fc_otf2_reading *reading) {
+    g_autoptr(json_t) empty = count_calls(reading, goes_both_ways, true);
+    g_autoptr(json_t) full = count_calls(reading, goes_both_ways, false);
+    int64_t calls = 0;
+    for (void *at = json_object_iter(empty); at; at = json_object_iter_next(empty, at))
+        calls += json_integer_value(json_object_iter_value(at));
+    return json_object_size(full) == 0 && reading->ranks->len > 1 ? calls : 0;
+}
+
+/* What the tool has left out of the messages, as lines of a list. */
+static GString *list_omissions(const fc_otf2_reading *reading) {
+    GString *missing = g_string_new(NULL);
+    if (reading->open_receives > 0)
+        g_string_append_printf(missing, "\n  the source and the completion of %s MPI_Irecv",
+                               fc_thousands(reading->open_receives).text);
+    if (!reading->recorded && silent_exchanges(reading) > 0)
+        g_string_append(missing, "\n  the messages of MPI_Sendrecv");
+    return missing;
+}
+
+static bool finish(const fc_otf2_reading *reading, fc_trace *trace, GError **error) {
+    g_autoptr(GString) missing = list_omissions(reading);
+    if (reading->by_eztrace && missing->len > 0)
+        return fc_refuse(error, reading->anchor,
+                         "it cannot be replayed, since it lacks%s\n"
+                         "EZTrace does not write these. Use flopcast record, or Score-P",
+                         missing->str);
+    if (reading->awaits_init && reading->unstarted)
+        return fc_refuse(error, reading->anchor,
+                         "it lacks a rank's call of MPI_Init, from which the time counts");
+    const char *threads =
+        (reading->recorded ? !reading->has_all_calls
+                           : (int)g_hash_table_size(reading->locations) > trace->ranks)
+            ? "Only the calls of each rank's first thread are read, and this program has further threads"
+            : NULL;
+    const char *unmeasured =
+        reading->unmeasured_s > 0 ? "The measurement was off for a part of the run" : threads;
+    bool lacks = missing->len > 0 && !threads;
+    g_string_prepend(missing, "The archive lacks");
+    return fc_script_finish(
+        trace, (const char *[FC_FAULTS]){lacks ? missing->str : unmeasured, unmeasured, unmeasured}, error);
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
+    g_autoptr(json_t) counts = count_calls(reading, is_unmodelled, true);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (void *at = json_object_iter(counts); at; at = json_object_iter_next(counts, at))
+        g_ptr_array_add(names, (void *)json_object_iter_key(at));
+    g_ptr_array_sort(names, by_text);
+    g_autoptr(GString) calls = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++)
+        g_string_append_printf(calls, "%s%s %s", i > 0 ? ", " : "",
+                               fc_thousands(fc_count_in(counts, names->pdata[i])).text,
+                               (const char *)names->pdata[i]);
+    if (calls->len > 0)
+        json_array_append_new(trace->notes,
+                              json_sprintf("Not modelled: %s. These calls, and the waits for them, keep "
+                                           "their recorded time, which is %s a rank.",
+                                           calls->str,
+                                           fc_quantity(reading->paused_s / trace->ranks, FC_SECONDS).text));
+    if (reading->between_groups > 0)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf("%s messages and collectives on inter-communicators keep their recorded time.",
+                         fc_thousands(reading->between_groups).text));
+    if (!reading->recorded && silent_exchanges(reading) > 0)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf("None of the %s MPI_Sendrecv holds a message, so they keep their recorded time.",
+                         fc_thousands(silent_exchanges(reading)).text));
+    if (reading->sends_of_unknown_mode > 0)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf(
+                "The archive does not give the mode of %s persistent sends, whose ranks made several kinds. "
+                "They get the mode that waits least.",
+                fc_thousands(reading->sends_of_unknown_mode).text));
+    if (reading->flushing_s > 0)
+        json_array_append_new(trace->notes,
+                              json_sprintf("The tool spent %s a rank on writing the trace. The measured time "
+                                           "includes that, and a replay does not.",
+                                           fc_quantity(reading->flushing_s / trace->ranks, FC_SECONDS).text));
+    if (reading->unmeasured_s > 0)
+        json_array_append_new(
+            trace->notes, json_sprintf("The measurement was off for %s a rank, and that time is kept.",
+                                       fc_quantity(reading->unmeasured_s / trace->ranks, FC_SECONDS).text));
+    if (reading->passed_over > 0)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf(
+                "%s events of other kinds, such as metrics, threads or one-sided transfers, are passed over.",
+                fc_thousands(reading->passed_over).text));
+    if ((int)g_hash_table_size(reading->locations) > trace->ranks)
+        json_array_append_new(
+            trace->notes,
+            json_sprintf("%d further threads or streams are left out; only each rank's first thread counts.",
+                         (int)g_hash_table_size(reading->locations) - trace->ranks));
+}
+
+/* Ranks leave MPI_Init only once all have entered it, and none begins after another has ended. Otherwise
+ * their clocks differ. Then, and without MPI_Init, they start together. */
+static void settle_times(const fc_otf2_reading *reading, fc_trace *trace) {
+    const fc_mpi_script *script = trace->content;
+    double first_s = reading->first_out_s;
+    double last_start_s = -INFINITY;
+    double first_end_s = INFINITY;
+    for (int rank = 0; rank < trace->ranks; rank++) {
+        last_start_s = fmax(last_start_s, script->ranks[rank].start_s);
+        first_end_s = fmin(first_end_s, script->ranks[rank].end_s);
+    }
+    bool one_clock = isfinite(first_s) && reading->last_in_s <= first_s && last_start_s <= first_end_s;
+    for (fc_script_rank *rank = script->ranks; rank < script->ranks + trace->ranks; rank++) {
+        rank->zero_s = one_clock ? first_s : rank->start_s;
+        rank->start_s -= rank->zero_s;
+        rank->end_s -= rank->zero_s;
+        trace->measured_s = fmax(trace->measured_s, rank->end_s);
+    }
+}
+
+static int *nodes_of_ranks(const fc_otf2_reading *reading) {
+    typedef struct {
+        uint64_t id;
+        int number;
+    } node;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    int *nodes = g_new(int, reading->ranks->len);
+    for (int rank = 0; rank < (int)reading->ranks->len; rank++) {
+        node next = {fc_otf2_node_of(reading, rank), (int)g_hash_table_size(seen)};
+        const node *known = fc_otf2_find(seen, next.id);
+        nodes[rank] = known ? known->number : next.number;
+        if (!known)
+            g_hash_table_add(seen, g_memdup2(&next, sizeof next));
+    }
+    return nodes;
+}
+
+static char *property(const fc_otf2_reading *reading, const char *name) {
+    char *bytes = NULL;
+    char *text = OTF2_Reader_GetProperty(reading->reader, name, &bytes) == OTF2_SUCCESS
+                     ? g_utf8_make_valid(bytes, -1)
+                     : NULL;
+    free(bytes);
+    return text;
+}
+
+static void read_properties(fc_otf2_reading *reading, const fc_trace *trace) {
+    fc_mpi_script *script = trace->content;
+    g_autofree char *note = property(reading, FC_OTF2_NOTE);
+    g_autofree char *short_cuts = property(reading, FC_OTF2_SHORT_CUTS);
+    g_autofree char *repetitions = property(reading, FC_OTF2_REPETITIONS);
+    script->workload = property(reading, FC_OTF2_WORKLOAD);
+    script->platform = property(reading, FC_OTF2_PLATFORM);
+    script->short_cuts = short_cuts != NULL;
+    script->repetitions = fmax(1, repetitions ? g_ascii_strtod(repetitions, NULL) : 1);
+    reading->of_run = script->workload != NULL;
+    reading->recorded = fc_otf2_is_piece(reading, 0); /* as only our recorder defines it */
+    reading->has_all_calls = reading->recorded && !(note && strstr(note, FC_OTF2_THREADS));
+    reading->of_replay = g_strcmp0(script->workload, "replay") == 0;
+    if (note)
+        json_array_append_new(trace->notes, json_string(note));
+}
+
+static bool read_archive(fc_trace *trace, const fc_config *settings, GError **error) {
+    g_autofree char *anchor = anchor_of(trace->path);
+    g_autofree char *stem = g_strndup(anchor, strlen(anchor) - strlen(SUFFIX));
+    g_autofree char *definitions = g_strconcat(stem, ".def", NULL);
+    if (!g_file_test(anchor, G_FILE_TEST_EXISTS))
+        return fc_refuse(error, anchor,
+                         "it is missing, as it is when the program has not reached MPI_Finalize");
+    fc_note_input(anchor);
+    fc_otf2_listen();
+    g_auto(fc_otf2_reading) reading = {OTF2_Reader_Open(anchor), anchor, .zero = UINT64_MAX,
+                                       .first_out_s = INFINITY, .last_in_s = -INFINITY};
+    if (!reading.reader || OTF2_Reader_SetSerialCollectiveCallbacks(reading.reader) != OTF2_SUCCESS)
+        return fc_refuse(error, anchor, "it is cut short, or no anchor file of OTF2: %s",
+                         fc_otf2_complaint());
+    fc_mpi_script *script =
+        is_whole(definitions, "the archive's definitions", error) && fc_otf2_read_definitions(&reading, error)
+            ? fc_script_new(trace, (int)MIN(reading.ranks->len, INT32_MAX), error)
+            : NULL;
+    if (!script)
+        return false;
+    read_properties(&reading, trace);
+    fc_otf2_classify_regions(&reading);
+    reading.with_own_definitions = has_own_definitions(&reading, stem);
+    trace->nodes = reading.by_eztrace ? NULL : nodes_of_ranks(&reading);
+    for (int rank = 0; rank < trace->ranks; rank++)
+        OTF2_Reader_SelectLocation(reading.reader, g_array_index(reading.ranks, uint64_t, rank));
+    OTF2_Reader_OpenDefFiles(reading.reader);
+    OTF2_Reader_OpenEvtFiles(reading.reader);
+    for (int rank = 0; rank < trace->ranks; rank++)
+        if (!read_rank(&reading, script, stem, rank, error))
+            return false;
+    settle_times(&reading, trace);
+    note_gaps(&reading, trace);
+    return finish(&reading, trace, error);
+}
+
+const fc_trace_format fc_otf2_format = {"an OTF2 archive", recognises, read_archive};

@@ -1,0 +1,50 @@
+/* A measured trace, of whatever format, as a workload can replay it. */
+#pragma once
+
+#include "base/config.h"
+#include "base/json.h"
+#include "flopcast/flopcast.h"
+
+typedef struct fc_trace fc_trace;
+
+typedef struct {
+    const char *name;
+    bool (*recognises)(const char *path, const char *head); /* the start of the file, or "" for a folder */
+    bool (*read)(fc_trace *trace, const fc_config *settings, GError **error);
+} fc_trace_format;
+
+struct fc_trace {
+    char *path;
+    const fc_trace_format *format;
+    const fc_workload *workload; /* that replays it */
+    GChecksum *digest;           /* of all that was read */
+    double measured_s;           /* 0 if it holds no times */
+    char *device_name;           /* of the GPU that it was made on, or NULL */
+    int ranks;                   /* of an MPI trace */
+    int *nodes;                  /* of each, numbered as they first come; NULL if it does not say */
+    bool in_flops;               /* its work is, and not in seconds */
+    bool held;                   /* for the rest of the process; see base/held.h */
+    json_t *contents;            /* sentences on what it holds, ... */
+    json_t *notes;               /* ... and on what a replay leaves out */
+    void *content;
+    void (*free_content)(void *content);
+    void (*compare)(const fc_trace *trace, json_t *run); /* adds more of what was measured; may be NULL */
+};
+
+extern const fc_trace_format fc_nvprof_format, fc_kineto_format, fc_otf2_format, fc_simgrid_format;
+
+bool fc_is_trace(const char *path);
+
+/* `settings` are the job's, some of which may choose a part of the trace. */
+fc_trace *fc_trace_read(const char *path, const fc_config *settings, GError **error);
+void fc_trace_free(fc_trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_trace, fc_trace_free)
+
+/* Adds what was measured to a run of it. */
+void fc_trace_compare(const fc_trace *trace, json_t *run);
+
+/* The keys of every replay. */
+#define FC_TRACE_SETTINGS                                                                                    \
+    {"trace", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the trace, by a path from the job file", NULL}, {             \
+        "recorded_on", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the platform that it was made on", NULL              \
+    }

@@ -1,0 +1,364 @@
+/* What the user states comes first, then what was measured, then the base, then a plain assumption. */
+#include "validate/calibrate/fit/calibration.h"
+
+#include "base/config_file.h"
+#include "base/statistics.h"
+#include "base/units.h"
+#include "platform/changes.h"
+#include "validate/calibrate/fit/anchor.h"
+#include "validate/calibrate/fit/least_squares.h"
+
+#include <math.h>
+
+#define AT(field) offsetof(fc_calibration_request, field)
+const fc_setting fc_calibration_settings[] = {
+    {"nodes", FC_COUNT, AT(nodes), FC_OPTIONAL, 1, FC_MAX_NODES, "how many nodes the machine has", NULL},
+    {"cores", FC_COUNT, AT(cores), FC_OPTIONAL, 1, 65536, "the cores of one", NULL},
+    {"sockets", FC_COUNT, AT(sockets), FC_OPTIONAL, 1, 1024, "its sockets", NULL},
+    {"memory", FC_BYTES, AT(memory_bytes), FC_OPTIONAL, 0x1p20, 0x1p50, "its memory", NULL},
+    {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node type that all this is about, if there are several",
+     NULL},
+    {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the plug-in whose kernels a probe timed", NULL},
+    {"accelerator", FC_CHOICE, AT(host_thread), "none", 0, 0, "whether a probe's host thread becomes one",
+     (const char *const[]){"none", "thread", NULL}},
+    {0},
+};
+
+static const fc_basis stated = {FC_ASSUMED, "as stated"};
+static const fc_basis unknown = {FC_ASSUMED, "no file says"};
+
+/* Of a run that is not a probe: the one with the most ranks, and the latest of those. */
+static const fc_node_evidence *largest_run(const fc_evidence *evidence) {
+    const fc_node_evidence *best = NULL;
+    for (guint i = 0; i < evidence->nodes_seen->len; i++) {
+        const fc_node_evidence *node = evidence->nodes_seen->pdata[i];
+        if (!node->probed && (!best || node->ranks >= best->ranks))
+            best = node;
+    }
+    return best;
+}
+
+static GPtrArray *probed_types(const fc_evidence *evidence) {
+    GPtrArray *types = g_ptr_array_new();
+    for (guint i = 0; i < evidence->nodes_seen->len; i++)
+        if (((const fc_node_evidence *)evidence->nodes_seen->pdata[i])->probed)
+            g_ptr_array_add(types, evidence->nodes_seen->pdata[i]);
+    return types;
+}
+
+/* Sets the draft's types, and `chosen` to the one that the user's figures are for, if that is clear. */
+static bool choose_types(fc_draft *draft, const GPtrArray *probed, const fc_config *name, fc_config **chosen,
+                         GError **error) {
+    if (probed->len > 1)
+        fc_draft_remove(draft->settings, (const char *const[]){"nodes", "exceptions", NULL});
+    fc_config *nodes = fc_draft_group(draft->settings, "nodes");
+    for (guint i = 0; i < probed->len && (probed->len > 1 || !draft->has_base); i++)
+        fc_draft_group(nodes, ((const fc_node_evidence *)probed->pdata[i])->name);
+    if (fc_config_count(nodes) == 0)
+        fc_draft_group(nodes, "node");
+    *chosen = name                          ? fc_config_get(nodes, name->text)
+              : fc_config_count(nodes) == 1 ? fc_config_at(nodes, 0)
+                                            : NULL;
+    if (name && !*chosen)
+        return fc_refuse(error, name->where, "there is no such node type; the first is '%s'",
+                         fc_config_at(nodes, 0)->name);
+    for (int i = 0; i < fc_config_count(nodes); i++)
+        if (probed->len > 1 || !*chosen || fc_config_at(nodes, i) == *chosen)
+            g_ptr_array_add(draft->types, fc_config_at(nodes, i));
+    return true;
+}
+
+static void write_shape(fc_config *type, const double shape[4], fc_basis basis) {
+    static const char *const keys[] = {"count", "cores", "sockets", "memory"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (shape[i] > 0)
+            fc_draft_text(type, keys[i], fc_quantity(shape[i], i == 3 ? FC_BYTES : FC_COUNT).text, basis);
+}
+
+static void write_speeds(fc_config *type, const fc_node_evidence *run) {
+    fc_basis measured = {FC_MEASURED, run->source};
+    fc_draft_remove(type, (const char *const[]){"alone_rate", "alone_bandwidth", NULL});
+    if (run->bandwidths[FC_BUSY] > 0)
+        fc_draft_quantity(type, "core_bandwidth", run->bandwidths[FC_BUSY], FC_BANDWIDTH, measured);
+    if (run->rates[FC_ALONE] > 0)
+        fc_draft_quantity(type, "alone_rate", CLAMP(run->rates[FC_ALONE] / run->rates[FC_BUSY], 1, 1e3),
+                          FC_NUMBER, measured);
+    if (run->bandwidths[FC_BUSY] > 0 && run->bandwidths[FC_ALONE] > 0)
+        fc_draft_quantity(type, "alone_bandwidth",
+                          CLAMP(run->bandwidths[FC_ALONE] / run->bandwidths[FC_BUSY], 1, 1e3), FC_NUMBER,
+                          measured);
+    fc_config *dgemm = fc_draft_group(fc_draft_group(type, "kernels"), "dgemm");
+    fc_draft_quantity(dgemm, "rate", run->rates[FC_BUSY], FC_FLOP_RATE, measured);
+    /* hpcc's matrices are large in every dimension, and Linpack's are not. */
+    for (const char *const *key = (const char *const[]){"half_n", "half_k", NULL}; *key; key++)
+        fc_config_assume(dgemm, *key, "5", "usual in probes of OpenBLAS");
+}
+
+/* Enough for the Linpack runs in the files, so that the platform can repeat them. */
+static double memory_for_runs(const fc_evidence *evidence, double nodes, double cores) {
+    const double headroom = 1.25;
+    double most = 0;
+    for (guint i = 0; i < evidence->runs->len; i++) {
+        const fc_recorded_run *run = evidence->runs->pdata[i];
+        const fc_config *n = fc_config_get(run->settings, "n");
+        double order = n ? g_ascii_strtod(n->text, NULL) : 0;
+        double ranks = (double)fc_recorded_ranks(run->settings);
+        double used = MIN(nodes, run->threaded ? ranks : ceil(ranks / cores));
+        most = MAX(most, ceil(headroom * sizeof(double) * order * order / MAX(used, 1) / 0x1p30) * 0x1p30);
+    }
+    return MIN(most, 0x1p50);
+}
+
+static double assume(fc_draft *draft, fc_config *type, const char *key, double value, fc_type unit,
+                     const char *how) {
+    const fc_config *given = fc_config_get(type, key);
+    if (given)
+        return given->text ? g_ascii_strtod(given->text, NULL) : value;
+    fc_draft_quantity(type, key, value, unit, unknown);
+    fc_draft_undetermined(draft, "%s: %s is assumed; state it as %s.", key, fc_quantity(value, unit).text,
+                          how);
+    return value;
+}
+
+static void complete_type(fc_draft *draft, fc_config *type, const fc_node_evidence *run, bool anchored) {
+    enum { USUAL_NODES = 2, USUAL_CORES = 16, GIB_A_CORE = 4 };
+    double nodes = assume(draft, type, "count", run ? (double)run->count : USUAL_NODES, FC_COUNT, "nodes=N");
+    double cores = assume(draft, type, "cores", run ? (double)run->cores : USUAL_CORES, FC_COUNT, "cores=C");
+    double needed = memory_for_runs(draft->evidence, nodes, cores);
+    assume(draft, type, "memory", MAX(GIB_A_CORE * 0x1p30 * cores, needed), FC_BYTES, "memory=256GiB");
+    if (fc_config_get(type, "peak") ||
+        fc_config_get(fc_config_get(fc_config_get(type, "kernels"), "dgemm"), "rate"))
+        return;
+    fc_draft_text(fc_draft_group(fc_draft_group(type, "kernels"), "dgemm"), "rate", "30 Gflop/s", unknown);
+    if (!anchored)
+        fc_draft_undetermined(draft, "The cores' speed: 30 Gflop/s is assumed, so Linpack's prediction means "
+                                     "nothing yet. Add a probe, hpcc's output, or an HPL log with --anchor.");
+}
+
+/* A copy takes latency + size / bandwidth. */
+static void fit_bus(fc_draft *draft, fc_config *type, bool anchored) {
+    const fc_evidence *evidence = draft->evidence;
+    fc_basis measured = {FC_MEASURED, evidence->bus_source};
+    fc_config *accelerator = fc_draft_group(type, "accelerator");
+    fc_config *link = fc_draft_group(accelerator, "link");
+    g_autoptr(GArray) copies = fc_curve_medians(evidence->bus);
+    fc_least_squares system = {.count = 2};
+    for (guint i = 0; i < copies->len; i++) {
+        const fc_timing *copy = &g_array_index(copies, fc_timing, i);
+        fc_least_squares_add(&system, (double[]){copy->bytes, 1}, copy->time_s,
+                             1 / (copy->time_s * copy->time_s));
+    }
+    double line[2] = {0, 0};
+    fc_least_squares_solve(&system, line);
+    g_autoptr(GArray) errors = fc_samples_new();
+    for (guint i = 0; i < copies->len; i++) {
+        const fc_timing *copy = &g_array_index(copies, fc_timing, i);
+        fc_samples_add(errors, fabs((line[0] * copy->bytes + line[1]) / copy->time_s - 1));
+    }
+    fc_draft_quantity(link, "bandwidth", 1 / MAX(line[0], 1e-15), FC_BANDWIDTH, measured);
+    fc_draft_fit(draft, "copies to and from the accelerator", evidence->bus_source, errors, NULL);
+    if (line[1] > 0)
+        fc_draft_quantity(link, "latency", line[1], FC_SECONDS, measured);
+    else
+        fc_draft_undetermined(
+            draft, "The latency of the accelerator's link, which needs short copies (--mode=shmoo).");
+    g_autofree char *how = g_strdup_printf("platform.nodes.%s.accelerator.memory=SIZE", type->name);
+    if (!fc_config_get(accelerator, "device"))
+        assume(draft, accelerator, "memory", 16 * 0x1p30, FC_BYTES, how);
+    g_autofree char *how_fast = g_strdup_printf("platform.nodes.%s.accelerator.peak=RATE", type->name);
+    bool has_speed = fc_config_get(accelerator, "peak") || fc_config_get(accelerator, "device") ||
+                     fc_config_get(fc_config_get(fc_config_get(accelerator, "kernels"), "dgemm"), "rate");
+    if (!has_speed && anchored) /* a peak that is only a guess must not bound the fit */
+        assume(draft, fc_draft_group(fc_draft_group(accelerator, "kernels"), "dgemm"), "rate", 6.3e12,
+               FC_FLOP_RATE, how_fast);
+    else if (!has_speed)
+        assume(draft, accelerator, "peak", 7e12, FC_FLOP_RATE, how_fast);
+    if (evidence->device_bandwidth > 0)
+        fc_draft_quantity(accelerator, "memory_bandwidth", evidence->device_bandwidth, FC_BANDWIDTH,
+                          measured);
+}
+
+static bool refuse_without_type(const fc_draft *draft, GError **error) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < draft->types->len; i++) {
+        const fc_config *type = draft->types->pdata[i];
+        g_string_append_printf(names, "%stype=%s%s", i > 0 ? " or " : "", type->name,
+                               fc_config_get(type, "accelerator") ? " (with an accelerator)" : "");
+    }
+    return fc_refuse(error, NULL, "there are several node types; say which one these figures are of, as %s",
+                     names->str);
+}
+
+static void note_likenesses(const fc_draft *draft, const fc_config *chosen, json_t *notes) {
+    const fc_config *nodes = fc_config_get(draft->settings, "nodes");
+    for (int i = 0; i < fc_config_count(nodes); i++) {
+        const fc_config *like = fc_config_get(fc_config_at(nodes, i), "like");
+        if (like && g_strcmp0(like->text, chosen->name) == 0)
+            json_array_append_new(notes,
+                                  json_sprintf("The type %s is like %s, so it takes the new figures too.",
+                                               fc_config_at(nodes, i)->name, chosen->name));
+    }
+}
+
+static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, json_t *notes, GError **error) {
+    g_autoptr(GPtrArray) probed = probed_types(draft->evidence);
+    const fc_node_evidence *run = largest_run(draft->evidence);
+    fc_config *chosen = NULL;
+    draft->probed_types = (int)probed->len;
+    if (!choose_types(draft, probed, request->type, &chosen, error))
+        return false;
+    double shape[] = {(double)request->nodes, (double)request->cores, (double)request->sockets,
+                      (double)request->memory_bytes};
+    bool has_bus = draft->evidence->bus->len > 0;
+    if (draft->evidence->device_bandwidth > 0 && !has_bus)
+        return fc_refuse(error, draft->evidence->bus_source,
+                         "it times only copies within the device; add those to or from the host");
+    if (!chosen && (probed->len == 1 || (run && probed->len == 0) || has_bus ||
+                    shape[0] + shape[1] + shape[2] + shape[3] > 0))
+        return refuse_without_type(draft, error);
+    for (guint i = 0; i < probed->len; i++) {
+        const fc_node_evidence *node = probed->pdata[i];
+        bool keeps_count = probed->len == 1 && draft->has_base;
+        write_shape(draft->types->pdata[i],
+                    (double[]){keeps_count ? 0 : (double)node->count, (double)node->cores,
+                               (double)node->sockets, (double)node->memory_bytes},
+                    (fc_basis){FC_MEASURED, node->source});
+        fc_fit_kernels(draft, node, draft->types->pdata[i], request->host_thread);
+    }
+    if (!chosen)
+        return true;
+    note_likenesses(draft, chosen, notes);
+    write_shape(chosen, shape, stated);
+    if (!fc_config_get(chosen, "like"))
+        complete_type(draft, chosen, run, request->anchor || run);
+    if (run && probed->len == 0) {
+        write_speeds(chosen, run);
+        fc_draft_undetermined(draft, "How DGEMM's rate depends on its shape, and the other kernels: they are "
+                                     "derived from the rates of DGEMM and memory.");
+        if (run->cores < request->cores)
+            fc_draft_undetermined(draft, "The speed with all cores busy: %s used %d of a node's.",
+                                  run->source, (int)run->cores);
+    }
+    if (has_bus)
+        fit_bus(draft, chosen, request->anchor != NULL);
+    return true;
+}
+
+static void lift(fc_config *type, const char *key, double measured, double lifted, fc_type unit,
+                 json_t *notes) {
+    const fc_config *given = fc_config_get(type, key);
+    double limit = 0;
+    if (!given || !fc_quantity_parse(given->text, unit, &limit, NULL) || measured <= limit)
+        return;
+    fc_draft_quantity(type, key, lifted, unit, (fc_basis){FC_ASSUMED, "raised to hold what was measured"});
+    json_array_append_new(notes,
+                          json_sprintf("The %s of %s, %s, is below the %s that a core reached. It is now %s.",
+                                       key, type->name, fc_quantity(limit, unit).text,
+                                       fc_quantity(measured, unit).text, fc_quantity(lifted, unit).text));
+}
+
+/* A measurement overrules a limit from a data sheet, as when cores run above their nominal clock. */
+static bool lift_limits(fc_draft *draft, json_t *notes, GError **error) {
+    g_autoptr(fc_platform) platform = fc_draft_platform(draft, error);
+    for (int i = 0; platform && i < platform->type_count; i++) {
+        const fc_node_type *type = &platform->types[i];
+        fc_config *group = fc_config_at(fc_config_get(draft->settings, "nodes"), i);
+        lift(group, "peak", type->kernels[FC_DGEMM_SLOT].rate, type->peak, FC_FLOP_RATE, notes);
+        lift(group, "memory_bandwidth", type->core_bandwidth,
+             type->core_bandwidth * (double)type->cores / (double)type->sockets, FC_BANDWIDTH, notes);
+    }
+    return platform != NULL;
+}
+
+static json_t *sources_of(const fc_evidence *evidence) {
+    json_t *sources = json_array();
+    for (guint i = 0; i < evidence->sources->len; i++) {
+        const fc_source *source = evidence->sources->pdata[i];
+        json_t *kinds = json_array();
+        for (guint kind = 0; kind < source->kinds->len; kind++)
+            json_array_append_new(kinds, json_string(source->kinds->pdata[kind]));
+        json_array_append_new(sources, json_pack("{s:s, s:o}", "file", source->path, "holds", kinds));
+    }
+    return sources;
+}
+
+bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *request, fc_calibration *result,
+                  GError **error) {
+    g_autoptr(GPtrArray) types = g_ptr_array_new();
+    fc_draft draft = {evidence,
+                      request->base ? fc_config_copy(request->base) : fc_config_new(FC_GROUP, NULL, NULL),
+                      request->base != NULL,
+                      0,
+                      types,
+                      json_array(),
+                      json_array()};
+    *result =
+        (fc_calibration){draft.settings, json_pack("{s:o, s:o, s:o, s:o}", "sources", sources_of(evidence),
+                                                   "fits", draft.fits, "undetermined", draft.undetermined,
+                                                   "notes", json_deep_copy(evidence->notes))};
+    if (!draft.has_base) {
+        fc_config_set(draft.settings, "description", "Calibrated by flopcast", NULL);
+        fc_draft_group(draft.settings, "nodes");
+        fc_draft_text(fc_draft_group(draft.settings, "network"), "bandwidth", "100 Gb/s", unknown);
+    }
+    /* The user's figures go in first, so that nothing is assumed in their place, and last, so that they win.
+     */
+    if (request->overrides)
+        fc_platform_overlay(draft.settings, request->overrides);
+    if (!fit_nodes(&draft, request, json_object_get(result->report, "notes"), error) ||
+        !fc_fit_network(&draft, error) || !fc_fit_couplings(&draft, error))
+        return false;
+    if (request->overrides)
+        fc_config_merge(draft.settings, request->overrides);
+    if (!lift_limits(&draft, json_object_get(result->report, "notes"), error))
+        return false;
+    if (request->anchor && !fc_anchor(&draft, request->anchor, request->anchor_overrides,
+                                      json_object_get(result->report, "notes"), error))
+        return false;
+    g_autoptr(fc_platform) platform = fc_draft_platform(&draft, error);
+    if (platform)
+        json_object_set_new(result->report, "platform", fc_platform_overview(platform));
+    return platform != NULL;
+}
+
+void fc_calibration_clear(fc_calibration *calibration) {
+    fc_config_free(calibration->settings);
+    json_decref(calibration->report);
+}
+
+static const char *comment_on(const char *key) {
+    static const char *const comments[][2] = {
+        {"core_bandwidth", "a core's memory traffic, with all cores busy"},
+        {"drift", "how a node's speed varies from run to run, for --samples"},
+        {"alone_rate", "how many times faster a lone core computes"},
+        {"alone_bandwidth", "and moves data"},
+        {"kernels", "of one core, with all cores busy"},
+        {"own_kernels", "the same, for those of plug-ins"},
+        {"coupling", "factors on a loop's stages, by the ranks and the data on each"},
+        {"within", "messages inside a node"},
+        {"both_ways", "what a link carries in both directions together, over its bandwidth"},
+        {"L", "latency; a piece is (from size, time, and perhaps time per byte)"},
+        {"G", "the speed of one message"},
+        {"G_loaded", "the same while all cores compute or poll"},
+        {"rendezvous", "the size from which a send waits for its receiver"},
+        {"os", "the sender's overhead"},
+        {"os_late", "more of it, after the message has left"},
+        {"probes", "the calls of MPI_Iprobe that it takes to see a new message"},
+        {"or", "the receiver's overhead"},
+        {"g", "the gap between a rank's messages"},
+        {"node_gap", "the gap between those of a whole node"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(comments); i++)
+        if (g_str_equal(key, comments[i][0]))
+            return comments[i][1];
+    return NULL;
+}
+
+char *fc_calibration_text(const fc_calibration *calibration) {
+    GString *out = g_string_new(
+        "# Written by flopcast calibrate, and yours to change. A figure has the origin of its group, unless "
+        "it ends\n"
+        "# in its own. 'flopcast check' on this file also shows the figures that are left to defaults.\n");
+    fc_config_write(out, calibration->settings, comment_on);
+    return g_string_free(out, FALSE);
+}

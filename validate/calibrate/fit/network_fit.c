@@ -1,0 +1,328 @@
+/* Putting fitted links into a platform, and saying how well they fit and what they leave open. */
+#include "base/statistics.h"
+#include "base/units.h"
+#include "model/hloggp.h"
+#include "validate/calibrate/fit/draft.h"
+#include "validate/calibrate/fit/link_fit.h"
+
+#include <math.h>
+
+static const char *const port_keys[] = {"os", "os_late", "or", "g", "node_gap", NULL};
+static const char *const wire_keys[] = {"L", "G", "G_loaded", "rank_bandwidth", "pairs", NULL};
+
+/* The links of one reach; within nodes, only those of `type`. */
+static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t usual_threshold,
+                        double usual_capacity) {
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(fc_link_fit));
+    g_array_set_clear_func(links, fc_link_fit_clear);
+    for (guint i = 0; i < draft->evidence->links->len; i++) {
+        const fc_link_evidence *evidence = draft->evidence->links->pdata[i];
+        fc_link_fit link;
+        if (evidence->reach != reach || (reach == FC_WITHIN && evidence->from != type))
+            continue;
+        fc_link_fit_init(&link, evidence);
+        link.wire.rendezvous_bytes =
+            evidence->rendezvous_bytes > 0 ? evidence->rendezvous_bytes : usual_threshold;
+        if (link.only_short && link.capacity > 0)
+            link.capacity = MAX(link.capacity, usual_capacity);
+        if (link.capacity > 0)
+            g_array_append_val(links, link);
+        else
+            fc_link_fit_clear(&link);
+    }
+    return links;
+}
+
+static fc_basis basis_of(const fc_link_fit *link) {
+    return fc_timed_by(link->evidence->source, link->evidence->starved);
+}
+
+static void write_wire(fc_config *group, const fc_link_fit *link) {
+    if (link->wire.latency_s.count > 0)
+        fc_draft_pieces(group, "L", &link->wire.latency_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "G", &link->wire.byte_s, FC_BYTE_TIME, basis_of(link));
+    fc_draft_pieces(group, "G_loaded", &link->wire.loaded_byte_s, FC_BYTE_TIME, basis_of(link));
+    if (link->evidence->rendezvous_bytes > 0)
+        fc_draft_quantity(group, "rendezvous", (double)link->evidence->rendezvous_bytes, FC_BYTES,
+                          basis_of(link));
+}
+
+static void write_port(fc_config *group, const fc_port *port, const fc_link_fit *link) {
+    fc_draft_pieces(group, "os", &port->send_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "os_late", &port->late_send_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "or", &port->receive_s, FC_SECONDS, basis_of(link));
+    fc_draft_pieces(group, "g", &port->gap_s, FC_SECONDS, basis_of(link));
+    if (link->evidence->reach == FC_WITHIN)
+        return;
+    fc_draft_pieces(group, "node_gap", &port->node_gap_s, FC_SECONDS, basis_of(link));
+    if (port->gap_s.count > 0 && port->node_gap_s.count == 0)
+        fc_draft_text(group, "node_gap", "0 s", (fc_basis){FC_ASSUMED, "one pair of ranks cannot show it"});
+}
+
+static bool one_pair_fills(const fc_link_fit *link) {
+    const double same_within_noise = 1.1;
+    return link->capacity <= same_within_noise * link->pair_capacity;
+}
+
+/* One pair exchanges, so its rate is held against what one pair sends one way. 0 if there is no exchange. */
+static double both_ways_of(const fc_link_fit *link) {
+    double both = 2 * fc_best_bandwidth(link->medians[FC_EXCHANGE]);
+    double ratio =
+        one_pair_fills(link) ? both / link->capacity : round(100 * both / link->pair_capacity) / 100;
+    return both > 0 ? CLAMP(ratio, 1, 2) : 0;
+}
+
+/* What one rank carries in both directions together, where that is less than its link would; otherwise 0. */
+static double rank_bandwidth_of(const fc_link_fit *link) {
+    const GArray *exchanges = link->medians[FC_EXCHANGE];
+    bool shown =
+        exchanges->len > 0 && g_array_index(exchanges, fc_timing, exchanges->len - 1).bytes >= FC_LONG_BYTES;
+    return shown && !one_pair_fills(link) && both_ways_of(link) < 2 ? both_ways_of(link) * link->pair_capacity
+                                                                    : 0;
+}
+
+static double modelled_s(const fc_link_fit *link, const fc_port *from, const fc_port *to, fc_curve curve,
+                         int64_t bytes) {
+    double transfer_s = (double)MAX(bytes - 1, 0) * fc_piecewise_at(&link->wire.byte_s, bytes);
+    double send_s = fc_piecewise_at(&from->send_s, bytes);
+    double receive_s = fc_piecewise_at(&to->receive_s, bytes);
+    if (curve == FC_ONE_WAY)
+        return (send_s + receive_s + fc_piecewise_at(&to->send_s, bytes) +
+                fc_piecewise_at(&from->receive_s, bytes)) /
+                   2 +
+               fc_piecewise_at(&link->wire.latency_s, bytes) + transfer_s;
+    double gap_s =
+        fc_piecewise_at(&from->gap_s, bytes) + (bytes < link->wire.rendezvous_bytes ? transfer_s : 0);
+    send_s += fc_piecewise_at(&from->late_send_s, bytes);
+    return MAX(MAX(send_s, receive_s), MAX(gap_s, (double)bytes / link->capacity));
+}
+
+/* The probe waits for each exchange, and osu_bibw keeps many in flight. A node's memory has no directions. */
+static double modelled_exchange_s(const fc_link_fit *link, const fc_port *from, const fc_port *to,
+                                  int64_t bytes) {
+    double together = link->evidence->reach == FC_WITHIN ? link->capacity
+                      : rank_bandwidth_of(link) > 0      ? rank_bandwidth_of(link)
+                                                         : both_ways_of(link) * link->capacity;
+    double shared_s = 2 * (double)bytes / together;
+    if (!link->evidence->probed)
+        return fmax(modelled_s(link, from, to, FC_STREAM, bytes), shared_s);
+    return modelled_s(link, from, to, FC_ONE_WAY, bytes) +
+           fmax(shared_s - (double)bytes * fc_piecewise_at(&link->wire.byte_s, bytes), 0);
+}
+
+/* The sizes of a curve's outliers among long messages. */
+static GArray *long_outliers(const fc_link_fit *link, fc_curve curve) {
+    GArray *sizes = fc_samples_new();
+    for (guint i = 0; i < link->outliers[curve]->len; i++)
+        if (g_array_index(link->outliers[curve], double, i) >= FC_LONG_BYTES)
+            fc_samples_add(sizes, g_array_index(link->outliers[curve], double, i));
+    return sizes;
+}
+
+static void report_residuals(fc_draft *draft, const fc_link_fit *link, const fc_port *ports,
+                             const char *place) {
+    static const char *const names[FC_CURVES] = {
+        [FC_ONE_WAY] = "one-way time", [FC_STREAM] = "bursts", [FC_EXCHANGE] = "long exchanges"};
+    const fc_port *from = &ports[link->evidence->from];
+    const fc_port *to = &ports[link->evidence->to];
+    for (fc_curve curve = FC_ONE_WAY; curve < FC_CURVES; curve++) {
+        g_autoptr(GArray) errors = fc_samples_new();
+        for (guint i = 0; names[curve] && i < link->medians[curve]->len; i++) {
+            const fc_timing *timing = &g_array_index(link->medians[curve], fc_timing, i);
+            int64_t bytes = (int64_t)timing->bytes;
+            double time_s = curve == FC_EXCHANGE ? modelled_exchange_s(link, from, to, bytes)
+                                                 : modelled_s(link, from, to, curve, bytes);
+            if (curve != FC_EXCHANGE || bytes >= FC_LONG_BYTES)
+                fc_samples_add(errors, fabs(time_s / timing->time_s - 1));
+        }
+        if (errors->len == 0)
+            continue;
+        g_autofree char *what = g_strdup_printf("%s %s", names[curve], place);
+        g_autoptr(GArray) outliers =
+            curve == FC_EXCHANGE ? long_outliers(link, curve) : g_array_ref(link->outliers[curve]);
+        fc_draft_fit(draft, what, link->evidence->source, errors, outliers);
+    }
+    g_autoptr(GArray) crowded = long_outliers(link, FC_NODE_STREAM);
+    for (guint i = 0; i < crowded->len; i++)
+        fc_draft_undetermined(draft, "The rate of many ranks %s at %s, which is an outlier.", place,
+                              fc_quantity(g_array_index(crowded, double, i), FC_BYTES).text);
+}
+
+static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *ports, const char *place) {
+    report_residuals(draft, link, ports, place);
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    const struct {
+        bool missing;
+        const char *what;
+    } gaps[] = {{link->medians[FC_ONE_WAY]->len == 0, "the latency"},
+                {link->medians[FC_ONE_WAY]->len == 2, "the time of sizes between the two that were measured"},
+                {link->only_short, "the speed of long messages"},
+                {link->medians[FC_SEND]->len == 0, "the overheads os and or (they count as part of L)"},
+                {link->medians[FC_STREAM]->len == 0, "the gap g"},
+                {link->evidence->rendezvous_bytes == 0, "the rendezvous threshold"},
+                {link->medians[FC_LOADED]->len == 0, "the bandwidth while nodes compute"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++)
+        if (gaps[i].missing)
+            g_ptr_array_add(open, (void *)gaps[i].what);
+    g_ptr_array_add(open, NULL);
+    g_autofree char *list = g_strjoinv("; ", (char **)open->pdata);
+    if (*list)
+        fc_draft_undetermined(draft, "Of messages %s: %s.", place, list);
+}
+
+static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
+    fc_config *owner = draft->types->pdata[type];
+    g_autoptr(GArray) links = links_of(draft, FC_WITHIN, draft->probed_types > 1 ? type : 0,
+                                       before->inner_wire.rendezvous_bytes, before->core_bandwidth / 2);
+    if (links->len == 0) {
+        if (before->cores > 1 && !fc_config_get(owner, "within"))
+            fc_draft_undetermined(draft, "Messages within %s: all of their figures.", owner->name);
+        return;
+    }
+    fc_link_fit *link = &g_array_index(links, fc_link_fit, 0);
+    g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);
+    fc_fit_links(links, ports, (int)draft->types->len);
+    fc_config *within = fc_draft_group(owner, "within");
+    fc_draft_remove(within, port_keys);
+    /* A few ranks show only that the node carries at least so much. */
+    if (link->evidence->fills_node || link->capacity > before->inner_bandwidth)
+        fc_draft_quantity(within, "bandwidth", link->capacity, FC_BANDWIDTH, basis_of(link));
+    write_wire(within, link);
+    write_port(within, &ports[link->evidence->from], link);
+    g_autofree char *place = g_strdup_printf("within %s", owner->name);
+    report(draft, link, ports, place);
+}
+
+/* A rank on every core uses all of the base's rails. Fewer are taken to have used as few as could carry
+ * what they did. */
+static void write_bandwidth(fc_draft *draft, fc_config *group, const fc_link_fit *link,
+                            const fc_network *before) {
+    const double leeway = 1.1;
+    double rails = (double)before->rails;
+    if (rails == 1 || link->evidence->fills_node) {
+        fc_draft_quantity(group, "bandwidth", link->capacity / rails, FC_BANDWIDTH, basis_of(link));
+        return;
+    }
+    double used = fmin(ceil(link->capacity / (leeway * before->bandwidth)), rails);
+    g_autofree char *how =
+        g_strdup_printf("the measured %s is taken to have used %.0f of the base's %.0f rails",
+                        fc_quantity(link->capacity, FC_BANDWIDTH).text, used, rails);
+    fc_draft_quantity(group, "bandwidth", link->capacity / used, FC_BANDWIDTH, (fc_basis){FC_ASSUMED, how});
+    fc_draft_undetermined(draft, "The bandwidth of a rail: %s.", how);
+}
+
+static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
+    if (both_ways_of(link) == 0)
+        return;
+    fc_draft_quantity(network, "both_ways", both_ways_of(link), FC_NUMBER,
+                      one_pair_fills(link) ? basis_of(link)
+                                           : (fc_basis){FC_ASSUMED, "as for one pair of ranks"});
+    if (rank_bandwidth_of(link) > 0)
+        fc_draft_quantity(network, "rank_bandwidth", rank_bandwidth_of(link), FC_BANDWIDTH, basis_of(link));
+    if (!one_pair_fills(link))
+        fc_draft_undetermined(
+            draft, "What a node's link carries both ways, since one pair of ranks does not fill it: "
+                   "it is taken to gain from the second direction as the pair does.");
+}
+
+static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
+    if (!fc_config_get(network, "pairs"))
+        g_ptr_array_add(network->children, fc_config_new(FC_LIST, "pairs", network->where));
+    fc_config *pair = fc_config_new(FC_GROUP, NULL, network->where);
+    g_ptr_array_add(fc_config_get(network, "pairs")->children, pair);
+    fc_config_set(pair, "from", ((const fc_config *)draft->types->pdata[link->evidence->from])->name,
+                  network->where);
+    fc_config_set(pair, "to", ((const fc_config *)draft->types->pdata[link->evidence->to])->name,
+                  network->where);
+    write_wire(pair, link);
+}
+
+/* The network's own wire is the first link's, which also stands for the pairs that were not measured. */
+static void write_types(fc_draft *draft, fc_config *network, GArray *links, const fc_port *ports,
+                        const fc_network *before) {
+    for (int type = 0; type < draft->probed_types; type++) {
+        const fc_link_fit *best = NULL;
+        for (guint i = 0; i < links->len; i++) {
+            const fc_link_fit *link = &g_array_index(links, fc_link_fit, i);
+            if ((link->evidence->from == type || link->evidence->to == type) &&
+                (!best || link->capacity > best->capacity))
+                best = link;
+        }
+        if (best) {
+            write_bandwidth(draft, draft->types->pdata[type], best, before);
+            write_port(draft->types->pdata[type], &ports[type], best);
+        }
+    }
+    for (guint i = 1; i < links->len; i++)
+        write_pair(draft, network, &g_array_index(links, fc_link_fit, i));
+}
+
+static void fit_between(fc_draft *draft, const fc_platform *before, int module) {
+    const fc_network *old = &before->modules[module];
+    g_autoptr(GArray) links = links_of(draft, FC_BETWEEN, 0, old->wire->rendezvous_bytes, old->bandwidth);
+    if (links->len == 0) {
+        if (before->node_count > 1 && !draft->has_base)
+            fc_draft_undetermined(draft, "Messages between nodes: all of their figures.");
+        return;
+    }
+    g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);
+    fc_fit_links(links, ports, (int)draft->types->len);
+    fc_config *network = fc_module_group(draft->settings, module);
+    const fc_config *nodes = fc_config_get(draft->settings, "nodes");
+    const fc_link_fit *first = &g_array_index(links, fc_link_fit, 0);
+    fc_draft_remove(network, port_keys);
+    fc_draft_remove(network, wire_keys + (first->wire.latency_s.count == 0));
+    for (int i = 0; i < fc_config_count(nodes); i++) {
+        if (before->types[i].module != module)
+            continue;
+        fc_draft_remove(fc_config_at(nodes, i), port_keys);
+        fc_draft_remove(fc_config_at(nodes, i), (const char *const[]){"bandwidth", NULL});
+    }
+    if (!first->only_short)
+        write_bandwidth(draft, network, first, old);
+    write_both_ways(draft, network, first);
+    write_wire(network, first);
+    if (draft->probed_types > 1)
+        write_types(draft, network, links, ports, old);
+    else
+        write_port(network, ports, first);
+    for (guint i = 0; i < links->len; i++) {
+        const fc_link_fit *link = &g_array_index(links, fc_link_fit, i);
+        g_autofree char *place =
+            draft->probed_types > 1
+                ? g_strdup_printf("from %s to %s",
+                                  ((const fc_config *)draft->types->pdata[link->evidence->from])->name,
+                                  ((const fc_config *)draft->types->pdata[link->evidence->to])->name)
+                : g_strdup("between nodes");
+        report(draft, link, ports, place);
+    }
+    if (before->node_count > 2 && !draft->has_base)
+        fc_draft_undetermined(draft, "The topology: one switch that never blocks is assumed.");
+}
+
+bool fc_fit_network(fc_draft *draft, GError **error) {
+    g_autoptr(fc_platform) before = fc_draft_platform(draft, error);
+    if (!before)
+        return false;
+    int module = 0; /* of the first type that the evidence speaks of */
+    for (int type = 0; type < (int)draft->types->len; type++) {
+        for (int known = 0; known < before->type_count; known++) {
+            if (!g_str_equal(before->types[known].name, ((const fc_config *)draft->types->pdata[type])->name))
+                continue;
+            fit_within(draft, type, &before->types[known]);
+            module = type == 0 ? before->types[known].module : module;
+        }
+    }
+    fit_between(draft, before, module);
+    if (draft->evidence->spawns->len > 0)
+        fc_draft_quantity(fc_module_group(draft->settings, module), "spawn",
+                          fc_median(draft->evidence->spawns), FC_SECONDS,
+                          fc_timed_by("the probe", draft->evidence->starved));
+    const fc_link_evidence *last = draft->evidence->links->len > 0
+                                       ? draft->evidence->links->pdata[draft->evidence->links->len - 1]
+                                       : NULL;
+    if (last && last->probes > 0)
+        fc_draft_quantity(fc_module_group(draft->settings, module), "probes", (double)last->probes, FC_COUNT,
+                          fc_timed_by(last->source, last->starved));
+    return true;
+}

@@ -1,0 +1,137 @@
+/* What measurement files say of a machine, in one form whatever program wrote them. All quantities are SI. */
+#pragma once
+
+#include "base/settings.h"
+#include "flopcast/kernels.h"
+
+/* Each is the time of one message, against its size. */
+typedef enum {
+    FC_ONE_WAY,     /* half a round trip */
+    FC_STREAM,      /* its share of a long burst */
+    FC_SEND,        /* in the send call */
+    FC_RECEIVE,     /* in the receive call, after it has arrived */
+    FC_EXCHANGE,    /* while another goes the opposite way */
+    FC_LOADED,      /* while all cores compute or poll */
+    FC_NODE_STREAM, /* its share of what many ranks of a node send at once */
+    FC_CURVES
+} fc_curve;
+extern const char *const fc_curve_names[FC_CURVES];
+
+typedef struct {
+    double bytes, time_s;
+} fc_timing;
+
+typedef enum { FC_UNPLACED, FC_BETWEEN, FC_WITHIN } fc_reach;
+
+typedef struct {
+    char *source;
+    bool probed;
+    bool starved; /* the probe's ranks had to share their cores */
+    fc_reach reach;
+    int from, to;                     /* node types */
+    GArray *curves[FC_CURVES];        /* of fc_timing */
+    int64_t rendezvous_bytes, probes; /* 0 if unknown */
+    bool fills_node;                  /* FC_NODE_STREAM had a rank on every core */
+} fc_link_evidence;
+
+typedef enum { FC_BUSY, FC_ALONE, FC_ON_HELPER, FC_CONDITIONS } fc_condition;
+extern const char *const fc_condition_names[FC_CONDITIONS];
+
+typedef struct {
+    double time_s, m, n, k;
+} fc_call_timing;
+
+enum { FC_CACHES = 3 };
+
+/* The time of a chain of a loop's kernels, or of one alone. All texts are interned, and what a file does not
+ * give is "" or 0. */
+typedef struct {
+    const char *where;
+    const char *workload, *machine;
+    int type;          /* among those of a probe; otherwise -1 */
+    const char *chain; /* names joined by '+' */
+    double ranks, size, bytes, time_s;
+    bool starved;
+} fc_chain_timing;
+
+/* Figures that a file does not give are 0. */
+typedef struct {
+    char *source, *name;
+    bool probed; /* otherwise count and cores are those of a run, and perhaps not of the machine */
+    bool starved;
+    int64_t count, cores, sockets, memory_bytes;
+    int64_t ranks;                  /* of the run that measured the next figures */
+    double rates[2], bandwidths[2]; /* of a core in DGEMM and in memory, by FC_BUSY and FC_ALONE */
+    GArray *calls[FC_CONDITIONS][FC_MAX_KERNELS]; /* of fc_call_timing */
+} fc_node_evidence;
+
+typedef struct {
+    char *path;
+    char *name;       /* without its folder */
+    GPtrArray *kinds; /* what was found in it */
+    bool calibrates;  /* it holds more than runs */
+    int runs, first_run_line;
+} fc_source;
+
+/* A run of one of our workloads that another program made. */
+typedef struct {
+    const fc_source *source; /* NULL if the user stated it */
+    char *where;
+    int line;
+    fc_config *settings; /* as a job's */
+    double measured_s;
+    const fc_link_evidence *link; /* the table of a ping-pong, until it is pooled */
+    bool on_gpus;
+    bool threaded; /* its ranks share out all the cores of their nodes */
+} fc_recorded_run;
+
+typedef struct {
+    int64_t nodes, cores; /* of the machine, where the user has said; they tell how a run was placed */
+    GPtrArray *sources, *links, *nodes_seen, *runs;
+    GArray *bus;             /* of fc_timing: copies between a host and its accelerator */
+    double device_bandwidth; /* of the accelerator's memory */
+    char *bus_source;
+    GArray *chains; /* of fc_chain_timing */
+    int64_t cache_bytes[FC_CACHES];
+    const char *unknown_kernel; /* the name of one that a probe timed, whose plug-in is not loaded */
+    GArray *spawns;             /* the seconds that starting a process took */
+    bool starved;               /* some probe was */
+    json_t *notes;
+} fc_evidence;
+
+fc_evidence *fc_evidence_new(int64_t nodes, int64_t cores);
+void fc_evidence_free(fc_evidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_evidence, fc_evidence_free)
+
+/* Adds all that a file holds. `reach` says where its messages went, if the user has. */
+bool fc_evidence_read(fc_evidence *evidence, const char *path, fc_reach reach, GError **error);
+bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text, fc_reach reach,
+                       GError **error);
+
+/* Adds the rows of a table with the columns chain and seconds, as a spreadsheet saves it. */
+bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *text, GError **error);
+
+/* Decides which tables were measured within a node. */
+bool fc_evidence_place(fc_evidence *evidence, GError **error);
+
+/* That, and pools the tables of one link. Refuses any that disagree. */
+bool fc_evidence_pool(fc_evidence *evidence, GError **error);
+
+/* The pooled link, or NULL. */
+const fc_link_evidence *fc_evidence_link(const fc_evidence *evidence, fc_reach reach, int from, int to);
+
+/* Each appends an empty one. */
+fc_link_evidence *fc_link_add(fc_evidence *evidence, const char *source, fc_reach reach);
+fc_node_evidence *fc_node_add(fc_evidence *evidence, const char *source);
+fc_recorded_run *fc_run_add(fc_evidence *evidence, const char *where, const char *workload,
+                            double measured_s);
+
+static inline void fc_timing_add(GArray *curve, double bytes, double time_s) {
+    g_array_append_vals(curve, &(fc_timing){bytes, time_s}, 1);
+}
+
+/* The median time at each size, in rising order. */
+GArray *fc_curve_medians(const GArray *curve);
+
+/* A time read off such medians, on straight lines between them and level beyond their ends. */
+double fc_curve_at(const GArray *medians, double bytes);

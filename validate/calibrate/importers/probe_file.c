@@ -1,0 +1,172 @@
+/* The file that flopcast-native probe writes; docs/calibration.md gives its format. Several probes of one
+ * machine are pooled, type by type. */
+#include "base/config_file.h"
+#include "platform/platform.h"
+#include "validate/calibrate/importers/importer.h"
+
+#include <string.h>
+
+static bool spoilt(const fc_import *file, const char *what) {
+    return fc_import_refuse(file, 0, "this probe's %s are not as flopcast-native writes them", what);
+}
+
+static bool is_starved(const json_t *type) {
+    return json_is_true(json_object_get(type, "starved"));
+}
+
+static bool read_calls(const json_t *samples, GArray *calls) {
+    size_t index = 0;
+    json_t *sample = NULL;
+    json_array_foreach(samples, index, sample) {
+        fc_call_timing call = {0};
+        if (json_unpack(sample, "[FFFF!]", &call.m, &call.n, &call.k, &call.time_s) != 0 ||
+            !(call.time_s >= 1e-12 && call.time_s <= 1e3) || MIN(call.m, MIN(call.n, call.k)) < 0 ||
+            MAX(call.m, MAX(call.n, call.k)) > 1e9)
+            return false;
+        g_array_append_val(calls, call);
+    }
+    return true;
+}
+
+static fc_node_evidence *probed_type(const fc_evidence *evidence, size_t wanted) {
+    for (guint i = 0; i < evidence->nodes_seen->len; i++)
+        if (((fc_node_evidence *)evidence->nodes_seen->pdata[i])->probed && wanted-- == 0)
+            return evidence->nodes_seen->pdata[i];
+    return NULL;
+}
+
+static bool read_chains(const fc_import *file, const json_t *type, int number, size_t types) {
+    const char *processor = fc_text_in(type, "processor");
+    g_autofree char *machine = g_strjoin(", ", processor && *processor ? processor : "a probe",
+                                         types > 1 ? fc_text_in(type, "name") : NULL, NULL);
+    g_autofree char *where = g_strconcat(file->source->path, ":1", NULL);
+    const char *workload = NULL;
+    const json_t *rows = NULL;
+    json_object_foreach(json_object_get(type, "chains"), workload, rows) {
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            fc_chain_timing row = {g_intern_string(where), g_intern_string(workload),
+                                   g_intern_string(machine), number, .starved = is_starved(type)};
+            if (json_unpack(json_array_get(rows, i), "[sFFFF!]", &row.chain, &row.ranks, &row.size,
+                            &row.bytes, &row.time_s) != 0 ||
+                !(row.time_s >= 1e-12 && row.time_s <= 1e9 && row.ranks >= 1 &&
+                  MIN(row.size, row.bytes) >= 0 && MAX(row.ranks, MAX(row.size, row.bytes)) <= 0x1p50))
+                return spoilt(file, "timings of chains");
+            row.chain = g_intern_string(row.chain);
+            g_array_append_val(file->evidence->chains, row);
+        }
+    }
+    for (size_t level = 0; level < FC_CACHES && number == 0; level++)
+        file->evidence->cache_bytes[level] =
+            json_integer_value(json_array_get(json_object_get(type, "cache_bytes"), level));
+    return true;
+}
+
+static bool read_type(const fc_import *file, const json_t *type, fc_node_evidence *node) {
+    const char *name = fc_text_in(type, "name");
+    if (!name || !g_regex_match_simple("^[a-z][a-z0-9_]{0,63}$", name, G_REGEX_DOLLAR_ENDONLY, 0))
+        return spoilt(file, "names of node types");
+    if (node && (!g_str_equal(node->name, name) || node->cores != fc_count_in(type, "cores")))
+        return fc_import_refuse(file, 0,
+                                "this probe has other node types than %s; calibrate each machine by itself",
+                                node->source);
+    if (!node) {
+        node = fc_node_add(file->evidence, file->source->name);
+        node->probed = true;
+        node->name = g_strdup(name);
+        node->cores = fc_count_in(type, "cores");
+        node->sockets = fc_count_in(type, "sockets");
+        node->memory_bytes = fc_count_in(type, "memory_bytes");
+    }
+    if (is_starved(type)) {
+        node->starved = file->evidence->starved = true;
+        fc_import_note(
+            file,
+            "its ranks on %s had their cores for only %.0f %% of the time, so its speeds are too low, "
+            "and are not marked as measured. Probe again on idle nodes, with at most a rank a core.",
+            name, 100 * fc_number_in(type, "core_share"));
+    }
+    node->count = MAX(node->count, fc_count_in(type, "nodes"));
+    for (int condition = 0; condition < FC_CONDITIONS; condition++) {
+        const json_t *kernels =
+            json_object_get(json_object_get(type, "kernels"), fc_condition_names[condition]);
+        for (void *at = json_object_iter((json_t *)kernels); at;
+             at = json_object_iter_next((json_t *)kernels, at))
+            if (!fc_kernel_named(json_object_iter_key(at)))
+                file->evidence->unknown_kernel = g_intern_string(json_object_iter_key(at));
+        for (int slot = 0; fc_kernels[slot]; slot++)
+            if (!read_calls(json_object_get(kernels, fc_kernels[slot]->name), node->calls[condition][slot]))
+                return spoilt(file, "kernel timings");
+    }
+    return (node->count > 0 && node->cores > 0) || spoilt(file, "node types");
+}
+
+static bool read_link(const fc_import *file, const json_t *given, const json_t *types) {
+    int64_t from = fc_count_in(given, "from");
+    int64_t to = fc_count_in(given, "to");
+    if (MIN(from, to) < 0 || MAX(from, to) >= (int64_t)json_array_size(types))
+        return spoilt(file, "links");
+    fc_link_evidence *link =
+        fc_link_add(file->evidence, file->source->name,
+                    json_is_true(json_object_get(given, "within")) ? FC_WITHIN : FC_BETWEEN);
+    link->probed = true;
+    link->starved =
+        is_starved(json_array_get(types, (size_t)from)) || is_starved(json_array_get(types, (size_t)to));
+    link->from = (int)from;
+    link->to = (int)to;
+    link->rendezvous_bytes = MAX(0, fc_count_in(given, "rendezvous_bytes"));
+    link->probes = CLAMP(fc_count_in(given, "probes"), 0, 2);
+    link->fills_node = json_is_true(json_object_get(given, "fills_node"));
+    for (int curve = 0; curve < FC_CURVES; curve++) {
+        size_t index = 0;
+        json_t *sample = NULL;
+        json_array_foreach(json_object_get(given, fc_curve_names[curve]), index, sample) {
+            fc_timing timing = {0};
+            if (json_unpack(sample, "[FF!]", &timing.bytes, &timing.time_s) != 0)
+                return spoilt(file, "message timings");
+            if (!fc_import_timing(file, 0, link->curves[curve], timing.bytes, timing.time_s))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool fc_import_probe(const fc_import *file) {
+    int first = 0;
+    g_auto(GStrv) opening = fc_import_find(file, "^\\s*\\{", &first, file->line_count);
+    if (!opening || !strstr(file->text, "\"probe\""))
+        return true;
+    json_error_t cause;
+    g_autofree char *text = g_strjoinv("\n", file->lines + first);
+    g_autoptr(json_t) document = json_loads(text, JSON_DISABLE_EOF_CHECK, &cause);
+    if (!document)
+        return fc_import_refuse(file, first + MAX(cause.line, 1) - 1,
+                                "this probe is cut short or damaged: %s", cause.text);
+    if (fc_count_in(document, "format") != FC_FORMAT)
+        return fc_import_refuse(file, first, "this probe's format is unknown; this version reads format %d",
+                                FC_FORMAT);
+    const json_t *probe = json_object_get(document, "probe");
+    const json_t *types = json_object_get(probe, "types");
+    size_t count = json_array_size(types);
+    if (count == 0 || count > FC_MAX_NODE_TYPES)
+        return spoilt(file, "node types");
+    if (probed_type(file->evidence, 0) &&
+        (!probed_type(file->evidence, count - 1) || probed_type(file->evidence, count)))
+        return fc_import_refuse(
+            file, first,
+            "this probe has other node types than the one before; calibrate each machine by itself");
+    for (size_t i = 0; i < count; i++)
+        if (!read_type(file, json_array_get(types, i), probed_type(file->evidence, i)) ||
+            !read_chains(file, json_array_get(types, i), (int)i, count))
+            return false;
+    for (size_t i = 0; i < json_array_size(json_object_get(probe, "links")); i++)
+        if (!read_link(file, json_array_get(json_object_get(probe, "links"), i), types))
+            return false;
+    for (size_t i = 0; i < json_array_size(json_object_get(probe, "spawn_s")); i++) {
+        double time_s = json_number_value(json_array_get(json_object_get(probe, "spawn_s"), i));
+        if (!(time_s > 0 && time_s < 1e3))
+            return spoilt(file, "times of spawns");
+        g_array_append_val(file->evidence->spawns, time_s);
+    }
+    fc_import_found(file, "probe", true);
+    return true;
+}

@@ -1,0 +1,31 @@
+/* Running a streaming workload on a single rank. */
+#include "base/settings.h"
+#include "validate/native/gpu/gpu.h"
+#include "workloads/workloads.h"
+
+double fc_gpu_run(const char *line, FILE *events, GError **error) {
+    g_autoptr(fc_config) given = fc_job_line(line);
+    const fc_workload *workload =
+        g_str_equal(fc_config_get(given, "workload")->text, fc_sar.name) ? &fc_sar : &fc_streams;
+    g_autoptr(fc_job) job = fc_job_new(workload, given, NULL, 1, error);
+    if (!job)
+        return -1;
+    fc_native_rank *self =
+        fc_native_rank_alloc(job->places, (uint64_t)job->seed,
+                             (fc_native_access){fc_measured_backend, job->contexts, fc_host_threads(job)});
+    self->common.world = (fc_comm){&self->common, NULL, 0, 1};
+    void *state = workload->prepare(&self->common, job->settings);
+    if (workload->fill)
+        workload->fill(state);
+    double time_s = fc_native_time(&self->common, workload, state, events);
+    bool right = !workload->check || workload->check(state).passed;
+    g_autofree char *failure = fc_native_rank_release(self);
+    return (!failure && right) || fc_fail(error, "%s: %s", line, failure ? failure : "its result is wrong")
+               ? time_s
+               : -1;
+}
+
+/* A lone rank never reaches the reduction that sar is linked with. */
+void fc_reduce(const fc_comm *comm, int root, const fc_reduction *reduction) {
+    g_assert(comm->size == 1);
+}
