@@ -60,15 +60,15 @@ static int *order_pieces(const fc_call *call, const int *lengths) {
         return position;
     }
     g_autofree ranked *pieces = g_new(ranked, (size_t)rows);
-    g_autofree ranked *seats = g_new(ranked, (size_t)rows);
+    g_autofree ranked *slots = g_new(ranked, (size_t)rows);
     for (int i = 0; i < rows; i++) {
         pieces[i] = (ranked){-lengths[i], i};
-        seats[i] = (ranked){__builtin_popcount((unsigned)i), i};
+        slots[i] = (ranked){__builtin_popcount((unsigned)i), i};
     }
     qsort(pieces + 1, (size_t)rows - 1, sizeof *pieces, by_key);
-    qsort(seats + 1, (size_t)rows - 1, sizeof *seats, by_key);
+    qsort(slots + 1, (size_t)rows - 1, sizeof *slots, by_key);
     for (int i = 0; i < rows; i++)
-        position[pieces[i].index] = seats[i].index;
+        position[pieces[i].index] = slots[i].index;
     return position;
 }
 

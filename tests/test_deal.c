@@ -20,10 +20,10 @@ static void check(const fc_deal *deal) {
     }
 }
 
-static fc_seating *weighted(int owners, const fc_place *places) {
-    fc_seating *seating = fc_seating_new((fc_grid){1, owners}, false, places, fc_deal_table_bytes(owners));
-    fc_deal_table_fill(fc_seating_extra(seating), seating, owners);
-    return seating;
+static fc_grid_map *weighted(int owners, const fc_place *places) {
+    fc_grid_map *map = fc_grid_map_new((fc_grid){1, owners}, false, places, fc_deal_table_bytes(owners));
+    fc_deal_table_fill(fc_grid_map_extra(map), map, owners);
+    return map;
 }
 
 Test(deal, owners_and_local_indices_agree_with_counting) {
@@ -36,15 +36,15 @@ Test(deal, owners_and_local_indices_agree_with_counting) {
         fc_place places[5];
         for (uint64_t owner = 0; owner < 5; owner++)
             places[owner].speed = 0.001 + fc_uniform(fc_hash(seed, 4 + owner));
-        g_autofree fc_seating *seating = weighted(deal.owners, places);
-        deal.table = fc_seating_extra(seating);
+        g_autofree fc_grid_map *map = weighted(deal.owners, places);
+        deal.table = fc_grid_map_extra(map);
         check(&deal);
     }
 }
 
 Test(deal, every_stretch_of_blocks_is_in_proportion_to_speed) {
-    g_autofree fc_seating *seating = weighted(3, (fc_place[]){{.speed = 1}, {.speed = 4}, {.speed = 2}});
-    fc_deal deal = {fc_seating_extra(seating), 3, 1000, 1};
+    g_autofree fc_grid_map *map = weighted(3, (fc_place[]){{.speed = 1}, {.speed = 4}, {.speed = 2}});
+    fc_deal deal = {fc_grid_map_extra(map), 3, 1000, 1};
     for (int blocks = 0; blocks < 1000; blocks++)
         for (int owner = 0; owner < 3; owner++)
             cr_assert_float_eq((double)fc_deal_held_before(&deal, owner, blocks),
@@ -55,11 +55,11 @@ Test(deal, like_ranks_share_a_column_and_keep_their_order) {
     fc_grid grid = {2, 3};
     const fc_place places[] = {{.speed = 1}, {.speed = 3}, {.speed = 3},
                                {.speed = 1}, {.speed = 3}, {.speed = 3}};
-    const fc_seat expected[] = {{0, 2}, {0, 0}, {0, 1}, {1, 2}, {1, 0}, {1, 1}};
-    g_autofree fc_seating *seating = fc_seating_new(grid, false, places, 0);
+    const fc_grid_position expected[] = {{0, 2}, {0, 0}, {0, 1}, {1, 2}, {1, 0}, {1, 1}};
+    g_autofree fc_grid_map *map = fc_grid_map_new(grid, false, places, 0);
     for (int rank = 0; rank < 6; rank++) {
-        cr_assert_eq(fc_seat_of(seating, grid, false, rank).row, expected[rank].row);
-        cr_assert_eq(fc_seat_of(seating, grid, false, rank).column, expected[rank].column);
+        cr_assert_eq(fc_grid_position_of(map, grid, false, rank).row, expected[rank].row);
+        cr_assert_eq(fc_grid_position_of(map, grid, false, rank).column, expected[rank].column);
     }
-    cr_assert_eq(fc_speed_before(seating, 3), 64 + 64 + 21);
+    cr_assert_eq(fc_speed_before(map, 3), 64 + 64 + 21);
 }

@@ -1,14 +1,14 @@
-/* The agenda, against a plain search for the earliest alarm. */
+/* The queue, against a plain search for the earliest timer. */
 #include "engine/fast/event_queue.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>
 #include <math.h>
 
-enum { ALARMS = 300 };
+enum { TIMERS = 300 };
 
 typedef struct {
-    fc_alarm alarm;
+    fc_timer timer;
     bool is_set;
     double time_s;
     int order;
@@ -16,7 +16,7 @@ typedef struct {
 
 static timer *earliest(timer *timers) {
     timer *first = NULL;
-    for (timer *each = timers; each < timers + ALARMS; each++)
+    for (timer *each = timers; each < timers + TIMERS; each++)
         if (each->is_set && (!first || each->time_s < first->time_s ||
                              (each->time_s == first->time_s && each->order < first->order)))
             first = each;
@@ -31,27 +31,27 @@ static double some_time(GRand *random, double now_s) {
     return choices[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))];
 }
 
-Test(event_queue, alarms_ring_in_order_of_time_and_then_of_setting) {
+Test(event_queue, timers_ring_in_order_of_time_and_then_of_setting) {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
-    g_autofree timer *timers = g_new0(timer, ALARMS);
-    fc_agenda *agenda = fc_agenda_new();
+    g_autofree timer *timers = g_new0(timer, TIMERS);
+    fc_event_queue *queue = fc_event_queue_new();
     double now_s = 0;
     int wrong = 0;
     for (int turn = 0; turn < 100000 || earliest(timers); turn++) {
         if (turn < 100000 && g_rand_int_range(random, 0, 4) > 0) {
-            timer *chosen = &timers[g_rand_int_range(random, 0, ALARMS)];
+            timer *chosen = &timers[g_rand_int_range(random, 0, TIMERS)];
             double time_s = some_time(random, now_s);
-            fc_agenda_cancel(agenda, &chosen->alarm);
-            *chosen = (timer){chosen->alarm, g_rand_int_range(random, 0, 8) > 0, fmax(time_s, now_s), turn};
+            fc_event_queue_cancel(queue, &chosen->timer);
+            *chosen = (timer){chosen->timer, g_rand_int_range(random, 0, 8) > 0, fmax(time_s, now_s), turn};
             if (chosen->is_set)
-                fc_agenda_set(agenda, &chosen->alarm, time_s, NULL);
+                fc_event_queue_set(queue, &chosen->timer, time_s, NULL);
         } else if (earliest(timers)) {
             timer *expected = earliest(timers);
-            wrong += fc_agenda_take(agenda, &now_s) != &expected->alarm || now_s != expected->time_s;
+            wrong += fc_event_queue_take(queue, &now_s) != &expected->timer || now_s != expected->time_s;
             expected->is_set = false;
         }
     }
     cr_assert_eq(wrong, 0);
-    cr_assert_null(fc_agenda_take(agenda, &now_s));
-    fc_agenda_free(agenda);
+    cr_assert_null(fc_event_queue_take(queue, &now_s));
+    fc_event_queue_free(queue);
 }

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct fc_seating {
-    fc_seat *seats;
+struct fc_grid_map {
+    fc_grid_position *positions;
     int64_t *speed_before;
     void *extra;
 };
@@ -24,17 +24,17 @@ static int fastest_first(const void *a, const void *b) {
     return difference != 0 ? (difference > 0) - (difference < 0) : in_rank_order(a, b);
 }
 
-static int64_t speed_of(const fc_seating *seating, int column) {
-    return seating->speed_before[column + 1] - seating->speed_before[column];
+static int64_t speed_of(const fc_grid_map *map, int column) {
+    return map->speed_before[column + 1] - map->speed_before[column];
 }
 
-fc_seating *fc_seating_new(fc_grid grid, bool by_columns, const fc_place *places, size_t extra_bytes) {
+fc_grid_map *fc_grid_map_new(fc_grid grid, bool by_columns, const fc_place *places, size_t extra_bytes) {
     size_t ranks = (size_t)(grid.rows * grid.columns);
-    fc_seating *seating = g_malloc0(sizeof *seating + sizeof(fc_seat) * ranks +
-                                    sizeof(int64_t) * (size_t)(grid.columns + 1) + extra_bytes);
-    seating->seats = (fc_seat *)(seating + 1);
-    seating->speed_before = (int64_t *)(seating->seats + ranks);
-    seating->extra = seating->speed_before + grid.columns + 1;
+    fc_grid_map *map = g_malloc0(sizeof *map + sizeof(fc_grid_position) * ranks +
+                                 sizeof(int64_t) * (size_t)(grid.columns + 1) + extra_bytes);
+    map->positions = (fc_grid_position *)(map + 1);
+    map->speed_before = (int64_t *)(map->positions + ranks);
+    map->extra = map->speed_before + grid.columns + 1;
 
     g_autofree entrant *order = g_new(entrant, ranks);
     for (size_t rank = 0; rank < ranks; rank++)
@@ -43,35 +43,35 @@ fc_seating *fc_seating_new(fc_grid grid, bool by_columns, const fc_place *places
     /* A column is as fast as its slowest rank. */
     for (int column = 0; column < grid.columns; column++) {
         double share = order[(column + 1) * grid.rows - 1].speed / order[grid.rows - 1].speed;
-        seating->speed_before[column + 1] =
-            seating->speed_before[column] + MAX(1, llround(share * FC_FULL_SPEED));
+        map->speed_before[column + 1] = map->speed_before[column] + MAX(1, llround(share * FC_FULL_SPEED));
     }
     for (int first = 0, end = 0; first < grid.columns; first = end) {
-        while (end < grid.columns && speed_of(seating, end) == speed_of(seating, first))
+        while (end < grid.columns && speed_of(map, end) == speed_of(map, first))
             end++;
         fc_grid part = {grid.rows, end - first};
         entrant *alike = order + first * grid.rows;
         qsort(alike, (size_t)(part.rows * part.columns), sizeof *order, in_rank_order);
         for (int i = 0; i < part.rows * part.columns; i++) {
-            fc_seat seat = fc_seat_of(NULL, part, by_columns, i);
-            seating->seats[alike[i].rank] = (fc_seat){seat.row, first + seat.column};
+            fc_grid_position position = fc_grid_position_of(NULL, part, by_columns, i);
+            map->positions[alike[i].rank] = (fc_grid_position){position.row, first + position.column};
         }
     }
-    return seating;
+    return map;
 }
 
-void *fc_seating_extra(const fc_seating *seating) {
-    return seating ? seating->extra : NULL;
+void *fc_grid_map_extra(const fc_grid_map *map) {
+    return map ? map->extra : NULL;
 }
 
-fc_seat fc_seat_of(const fc_seating *seating, fc_grid grid, bool by_columns, int world_rank) {
+fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, bool by_columns, int world_rank) {
     int p = (int)grid.rows;
     int q = (int)grid.columns;
-    if (seating)
-        return seating->seats[world_rank];
-    return by_columns ? (fc_seat){world_rank % p, world_rank / p} : (fc_seat){world_rank / q, world_rank % q};
+    if (map)
+        return map->positions[world_rank];
+    return by_columns ? (fc_grid_position){world_rank % p, world_rank / p}
+                      : (fc_grid_position){world_rank / q, world_rank % q};
 }
 
-int64_t fc_speed_before(const fc_seating *seating, int column) {
-    return seating ? seating->speed_before[column] : (int64_t)column * FC_FULL_SPEED;
+int64_t fc_speed_before(const fc_grid_map *map, int column) {
+    return map ? map->speed_before[column] : (int64_t)column * FC_FULL_SPEED;
 }

@@ -7,19 +7,19 @@
 /* A column's speed is counted in so many parts of the fastest one's. */
 enum { FC_FULL_SPEED = 64 };
 
-typedef struct fc_seating fc_seating;
+typedef struct fc_grid_map fc_grid_map;
 
 typedef struct {
     int row, column;
-} fc_seat;
+} fc_grid_position;
 
-/* Among columns of one speed, consecutive ranks share a row, or with `by_columns` a column. The seating is
+/* Among columns of one speed, consecutive ranks share a row, or with `by_columns` a column. The map is
  * one block from malloc, with `extra_bytes` for the caller. */
-fc_seating *fc_seating_new(fc_grid grid, bool by_columns, const fc_place *places, size_t extra_bytes);
-void *fc_seating_extra(const fc_seating *seating);
+fc_grid_map *fc_grid_map_new(fc_grid grid, bool by_columns, const fc_place *places, size_t extra_bytes);
+void *fc_grid_map_extra(const fc_grid_map *map);
 
-/* With no seating, ranks sit in order and all columns are at full speed. */
-fc_seat fc_seat_of(const fc_seating *seating, fc_grid grid, bool by_columns, int world_rank);
+/* With no map, ranks sit in order and all columns are at full speed. */
+fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, bool by_columns, int world_rank);
 
 /* The sum of the speeds of the columns before this one, each from 1 to FC_FULL_SPEED. */
-int64_t fc_speed_before(const fc_seating *seating, int column);
+int64_t fc_speed_before(const fc_grid_map *map, int column);

@@ -1,4 +1,4 @@
-/* Saying who waits for whom, when the agenda is empty and ranks have not finished. */
+/* Saying who waits for whom, when the queue is empty and ranks have not finished. */
 #include "engine/state.h"
 
 enum { MOST_LINES = 12 };
@@ -7,9 +7,9 @@ enum { MOST_LINES = 12 };
 static int awaited_rank(const fc_sim_rank *rank) {
     if (rank->awaited)
         return fc_event_is_messaging(&rank->awaited->event) ? rank->awaited->event.peer : -1;
-    const fc_group *group = rank->meeting ? rank->meeting->group : NULL;
+    const fc_group *group = rank->point ? rank->point->group : NULL;
     for (int member = 0; group && member < group->size; member++)
-        if (rank->engine->ranks[group->world[member]].meeting != rank->meeting)
+        if (rank->engine->ranks[group->world[member]].point != rank->point)
             return group->world[member];
     return -1;
 }
@@ -38,7 +38,7 @@ static void describe_wait(GString *text, const fc_sim_rank *rank) {
                                rank->awaited->event.kind == FC_EVENT_RECEIVE ? "send" : "receive",
                                rank->awaited->event.bytes, rank->awaited->event.tag);
     else
-        g_string_append_printf(text, " to %s", rank->meeting->purpose);
+        g_string_append_printf(text, " to %s", rank->point->purpose);
 }
 
 /* Follows the waits from a rank to their cause: a rank in a cycle, or the last one of a chain. */

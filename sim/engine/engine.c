@@ -59,7 +59,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                     .pass = pass,
                     .loops = fc_loops_new(),
                     .process = {job->places, (uint64_t)job->seed, pass->period},
-                    .agenda = fc_agenda_new(),
+                    .queue = fc_event_queue_new(),
                     .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
                     .ready_end = &engine->ready,
                     .groups = g_ptr_array_new_with_free_func(fc_group_free),
@@ -88,12 +88,12 @@ static void engine_clear(fc_engine *engine) {
         fc_fibers_free(engine->fibers);
     fc_observers_clear(&engine->observers);
     fc_loops_clear(&engine->loops);
-    fc_agenda_free(engine->agenda);
+    fc_event_queue_free(engine->queue);
     fc_links_clear(&engine->links);
     fc_pool_clear(&engine->requests);
     fc_pool_clear(&engine->messages);
     fc_pool_clear(&engine->tasks);
-    fc_pool_clear(&engine->timers);
+    fc_pool_clear(&engine->pending_calls);
     g_ptr_array_unref(engine->groups);
     fc_devices_clear(engine);
     fc_parts_free(engine->parts);
@@ -117,10 +117,10 @@ static void resume_ready_ranks(fc_engine *engine) {
 static void run_to_end(fc_engine *engine) {
     for (;;) {
         resume_ready_ranks(engine);
-        fc_alarm *alarm = fc_agenda_take(engine->agenda, &engine->now_s);
-        if (!alarm || engine->pass->abandoned)
+        fc_timer *timer = fc_event_queue_take(engine->queue, &engine->now_s);
+        if (!timer || engine->pass->abandoned)
             return;
-        alarm->handler(engine, alarm);
+        timer->handler(engine, timer);
     }
 }
 
@@ -140,8 +140,8 @@ static void judge(fc_engine *engine) {
         folding += rank->spent_s[FC_IN_SERIES] > 0;
         evidence.excess += rank->series.excess_s / time_s;
         evidence.in_series = MAX(evidence.in_series, rank->spent_s[FC_IN_SERIES] / time_s);
-        evidence.in_rolls = MAX(evidence.in_rolls, rank->spent_s[FC_IN_ROLLS] / time_s);
-        evidence.in_uneven_rolls = MAX(evidence.in_uneven_rolls, rank->spent_s[FC_IN_UNEVEN_ROLLS] / time_s);
+        evidence.in_rings = MAX(evidence.in_rings, rank->spent_s[FC_IN_RINGS] / time_s);
+        evidence.in_uneven_rings = MAX(evidence.in_uneven_rings, rank->spent_s[FC_IN_UNEVEN_RINGS] / time_s);
         evidence.in_waits += rank->spent_s[FC_IN_WAITS] / time_s / engine->job->ranks;
     }
     evidence.excess = ABS(evidence.excess) / MAX(folding, 1);

@@ -169,24 +169,25 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
 }
 
 typedef struct {
-    fc_alarm alarm;
+    fc_timer timer;
     fc_request *request;
-} timer;
+} pending_call;
 
-static void end_private(fc_engine *engine, fc_alarm *alarm) {
-    timer *ended = FC_OWNER(alarm, timer, alarm);
+static void end_private(fc_engine *engine, fc_timer *timer) {
+    pending_call *ended = FC_OWNER(timer, pending_call, timer);
     fc_request_complete(ended->request, engine->now_s);
-    fc_pool_return(&engine->timers, ended);
+    fc_pool_return(&engine->pending_calls, ended);
 }
 
 static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
     fc_check_call(rank, call);
     fc_survey_refuse(rank, "the loop polls for messages");
-    timer *started = fc_pool_take(&rank->engine->timers, sizeof *started);
-    *started = (timer){.request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
+    pending_call *started = fc_pool_take(&rank->engine->pending_calls, sizeof *started);
+    *started =
+        (pending_call){.request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
     started->request->event = fc_call_event(call, started->request->event.kind);
-    fc_agenda_set(rank->engine->agenda, &started->alarm,
-                  rank->clock_s + time_of(rank, call, started->request->event.kernel), end_private);
+    fc_event_queue_set(rank->engine->queue, &started->timer,
+                       rank->clock_s + time_of(rank, call, started->request->event.kernel), end_private);
     return started->request;
 }
 

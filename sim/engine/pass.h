@@ -10,7 +10,7 @@ typedef double fc_work[FC_WORK_KINDS];
 /* Which approximations a pass has taken, and what they saved. */
 typedef struct {
     int64_t steps, sampled_steps;
-    bool folded_series, merged_rolls, gathered_sharing;
+    bool folded_series, merged_rings, gathered_sharing;
     bool contended, polled;
     double events;        /* that it simulated, new rates of flows included */
     double spared_events; /* that folding and merging left out */
@@ -18,7 +18,7 @@ typedef struct {
 
 /* Whether every step and every message has its events. */
 static inline bool fc_detail_is_whole(const fc_detail *detail) {
-    return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rolls;
+    return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rings;
 }
 
 static inline bool fc_detail_is_exact(const fc_detail *detail) {
@@ -36,7 +36,7 @@ typedef struct {
     double in_waits;  /* what the mean rank spends waiting for others */
 
     /* The most that any rank spends in folded and in merged messages. */
-    double in_series, in_rolls, in_uneven_rolls;
+    double in_series, in_rings, in_uneven_rings;
 } fc_evidence;
 
 /* It lies in memory that the pass's process shares with its parent, so that it outlasts a crash. */

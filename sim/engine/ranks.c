@@ -12,13 +12,13 @@ void fc_wake(fc_sim_rank *rank) {
     rank->engine->ready_end = &rank->next_ready;
 }
 
-static void caught_up(fc_engine *engine, fc_alarm *alarm) {
-    fc_wake(FC_OWNER(alarm, fc_sim_rank, alarm));
+static void caught_up(fc_engine *engine, fc_timer *timer) {
+    fc_wake(FC_OWNER(timer, fc_sim_rank, timer));
 }
 
 void fc_catch_up(fc_sim_rank *rank) {
     if (rank->clock_s > rank->engine->now_s) {
-        fc_agenda_set(rank->engine->agenda, &rank->alarm, rank->clock_s, caught_up);
+        fc_event_queue_set(rank->engine->queue, &rank->timer, rank->clock_s, caught_up);
         fc_sleep(rank);
     }
 }

@@ -1,7 +1,7 @@
 /* The engine's own records, shared by its source files.
  *
  * Ranks run on fibers, each ahead of the engine on its own clock. A rank acts on anything shared by setting
- * an alarm for its own time, or by catching up first. Handlers of alarms run on the main stack, and wake
+ * a timer for its own time, or by catching up first. Handlers of timers run on the main stack, and wake
  * ranks. */
 #pragma once
 
@@ -13,7 +13,7 @@
 #include "runtime/misuse.h"
 
 typedef struct fc_message fc_message;
-typedef struct fc_meeting fc_meeting;
+typedef struct fc_sync_point fc_sync_point;
 typedef struct fc_device fc_device;
 typedef struct fc_driver fc_driver;
 typedef struct fc_parts fc_parts;
@@ -24,7 +24,7 @@ struct fc_group {
     fc_group *twin;    /* the other side's, in an inter-communicator; otherwise itself */
     int part;          /* that is on the other side, for parents */
     int nodes;         /* that its members are on; 0 until someone asks */
-    GSList *meetings;  /* that some of its members have come to */
+    GSList *points;    /* that some of its members have come to */
     fc_ledger *ledger; /* of the collectives that only some of them have called */
     int world[];       /* the world rank of each member */
 };
@@ -50,7 +50,7 @@ struct fc_request {
 typedef struct fc_answer fc_answer;
 
 /* The parts of a rank's time that an approximation of messages can spoil. */
-enum { FC_IN_SERIES, FC_IN_ROLLS, FC_IN_UNEVEN_ROLLS, FC_IN_WAITS, FC_DOUBTFUL_PARTS };
+enum { FC_IN_SERIES, FC_IN_RINGS, FC_IN_UNEVEN_RINGS, FC_IN_WAITS, FC_DOUBTFUL_PARTS };
 
 /* A rank's place in a folded series. */
 typedef struct {
@@ -81,15 +81,15 @@ struct fc_sim_rank {
     double spent_s[FC_DOUBTFUL_PARTS]; /* weights included */
     fc_series_place series;
     fc_loop_place loop;
-    fc_alarm alarm;
+    fc_timer timer;
     fc_sim_rank *next_ready;
     bool finished;
 
     fc_request *awaited;
     bool awaits_any;       /* of its requests, besides that one */
     const fc_watch *watch; /* whose message also ends that wait */
-    fc_meeting *meeting;
-    int seat;
+    fc_sync_point *point;
+    int position;
 
     fc_request *posted, **posted_end;
     fc_message *unexpected, **unexpected_end;
@@ -117,7 +117,7 @@ struct fc_engine {
     GError *error; /* the first misuse of the runtime */
 
     double now_s;
-    fc_agenda *agenda;
+    fc_event_queue *queue;
     fc_process process;
     fc_sim_rank *ranks;
     fc_fibers *fibers;
@@ -131,7 +131,7 @@ struct fc_engine {
     GPtrArray *devices, *drivers;
     GPtrArray *ended; /* room for the kernels that end at one time */
     GHashTable *answers;
-    fc_pool requests, messages, tasks, timers;
+    fc_pool requests, messages, tasks, pending_calls;
 };
 
 static inline fc_sim_rank *fc_sim(fc_rank *rank) {
@@ -205,26 +205,26 @@ double fc_survey_mismatch(const fc_engine *engine);
 /* ---- groups.c ---- */
 
 /* Ranks that wait for each other without messages. Each brings a record, which stays on its own stack. */
-struct fc_meeting {
-    fc_alarm alarm;
+struct fc_sync_point {
+    fc_timer timer;
     fc_group *group;
     int tag;
     int size, present;
     const char *purpose;
-    void *business; /* of whoever called the meeting */
+    void *business; /* of whoever called the point */
     struct {
         fc_sim_rank *rank;
         void *record;
-    } seats[];
+    } members[];
 };
 
 fc_group *fc_group_new(fc_engine *engine, int size);
 void fc_group_free(void *group);
 
-/* Takes a seat, and sleeps until the meeting is adjourned. `convene` runs once all have come. */
-void fc_meet(const fc_comm *comm, int tag, int size, int seat, void *record, const char *purpose,
-             fc_handler *convene);
-void fc_adjourn(fc_meeting *meeting);
+/* Takes a position, and sleeps until the point is adjourned. `on_complete` runs once all have come. */
+void fc_sync_join(const fc_comm *comm, int tag, int size, int position, void *record, const char *purpose,
+                  fc_handler *on_complete);
+void fc_sync_release(fc_sync_point *point);
 
 /* ---- messages.c ---- */
 
@@ -270,8 +270,8 @@ void fc_parts_report(const fc_engine *engine, json_t *run);
 
 /* ---- merged_roll.c ---- */
 
-/* A message has just come within sight of a rank that is in a meeting. */
-void fc_roll_notice(fc_sim_rank *rank);
+/* A message has just come within sight of a rank that is in a point. */
+void fc_merged_ring_notice(fc_sim_rank *rank);
 
 /* ---- deadlock.c, link_use.c and summary.c ---- */
 

@@ -45,7 +45,7 @@ static json_t *detail_of(const fc_engine *engine) {
     const fc_pass *pass = engine->pass;
     return json_pack("{s:I, s:I, s:b, s:b, s:b, s:I, s:f, s:i, s:s*}", "steps", (json_int_t)detail->steps,
                      "steps_simulated", (json_int_t)detail->sampled_steps, "folded_series",
-                     detail->folded_series, "merged_rolls", detail->merged_rolls, "gathered_sharing",
+                     detail->folded_series, "merged_rolls", detail->merged_rings, "gathered_sharing",
                      detail->gathered_sharing, "contended_flows", (json_int_t)engine->sharing.shared_flows,
                      "estimated_error", pass->estimated_error, "passes", pass->number, "not_sampled",
                      detail->sampled_steps == detail->steps ? pass->why : NULL);

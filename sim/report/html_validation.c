@@ -79,7 +79,7 @@ static void draw_scatter(GString *out, const json_t *runs, const json_t *groups,
 }
 
 /* Of the runs that were not fitted to. */
-static double median_size(const json_t *runs, const char *key) {
+static double median_absolute(const json_t *runs, const char *key) {
     g_autoptr(GArray) sizes = fc_samples_new();
     for (size_t i = 0; i < json_array_size(runs); i++)
         if (g_strcmp0(fc_text_in(json_array_get(runs, i), "status"), "fitted") != 0)
@@ -103,12 +103,12 @@ void fc_html_validation(GString *out, const json_t *document) {
     const json_t *notes = json_object_get(document, "notes");
     const columns *keys = json_object_get(json_array_get(runs, 0), "measured_gflops") ? &of_rates : &of_times;
     g_autofree char *answer =
-        isnan(median_size(runs, keys->error))
+        isnan(median_absolute(runs, keys->error))
             ? g_strdup("The platform was fitted to these runs, so they test nothing.")
             : g_strdup_printf(
                   "Over %zu case%s, the median error is %.1f %%, where a naive model's is %.1f %%.",
                   json_array_size(runs), fc_plural((int64_t)json_array_size(runs)),
-                  100 * median_size(runs, keys->error), 100 * median_size(runs, keys->naive_error));
+                  100 * median_absolute(runs, keys->error), 100 * median_absolute(runs, keys->naive_error));
     g_autoptr(json_t) groups = json_array();
     for (size_t i = 0; i < json_array_size(summary); i++)
         json_array_append(groups, json_object_get(json_array_get(summary, i), "group"));

@@ -115,7 +115,7 @@ static bool write_archive(fc_observers *observers, bool whole, GError **error) {
     const fc_job *job = observers->job;
     g_autoptr(json_t) properties =
         json_pack("{s:s, s:s*, s:s*, s:o}", FC_OTF2_WORKLOAD, job->workload->name, FC_OTF2_PLATFORM,
-                  job->launched ? NULL : job->platform->name, FC_OTF2_SHORT_CUTS, whole ? NULL : "true",
+                  job->launched ? NULL : job->platform->name, FC_OTF2_APPROXIMATED, whole ? NULL : "true",
                   FC_OTF2_REPETITIONS, json_sprintf("%.0f", job->demand.repetitions));
     g_autoptr(json_t) setup =
         json_pack("{s:o, s:O*, s:O*, s:f}", "settings", fc_job_settings_json(job), "overrides",

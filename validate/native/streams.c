@@ -20,7 +20,7 @@ typedef struct {
     void *context;
     GQueue posted; /* of call, for the master */
     GPtrArray *timed;
-} seat;
+} client;
 
 struct fc_feeder {
     fc_native_access access;
@@ -30,10 +30,10 @@ struct fc_feeder {
     GMutex lock;
     GCond posted, submitted;
     GThread *master; /* that funneled threads leave their calls to */
-    GQueue turns;    /* of seat */
+    GQueue turns;    /* of client */
     int waiters;
     bool closing;
-    seat seats[];
+    client clients[];
 };
 
 static void make(const call *next) {
@@ -55,7 +55,7 @@ static void *serve(void *owner) {
         g_mutex_lock(&feeder->lock);
         while (!feeder->turns.head && !feeder->closing)
             g_cond_wait(&feeder->posted, &feeder->lock);
-        seat *turn = g_queue_pop_head(&feeder->turns);
+        client *turn = g_queue_pop_head(&feeder->turns);
         g_autofree call *next = turn ? g_queue_pop_head(&turn->posted) : NULL;
         if (turn && turn->posted.head)
             g_queue_push_tail(&feeder->turns, turn);
@@ -71,7 +71,7 @@ static fc_feeder *feeder_of(fc_rank *rank) {
     if (self->feeder)
         return self->feeder;
     fc_feeder *feeder = self->feeder =
-        g_malloc0(sizeof *feeder + sizeof(seat) * (size_t)self->access.host_threads);
+        g_malloc0(sizeof *feeder + sizeof(client) * (size_t)self->access.host_threads);
     feeder->access = self->access;
     feeder->device = self->access.backend->open(MAX(fc_place_of(rank, rank->world.me).accelerator, 0));
     feeder->streams = g_ptr_array_new_with_free_func(g_free);
@@ -79,7 +79,7 @@ static fc_feeder *feeder_of(fc_rank *rank) {
     g_cond_init(&feeder->posted);
     g_cond_init(&feeder->submitted);
     for (int thread = 0; thread < self->access.host_threads; thread++)
-        feeder->seats[thread].timed = g_ptr_array_new_with_free_func(g_free);
+        feeder->clients[thread].timed = g_ptr_array_new_with_free_func(g_free);
     if (self->access.contexts == FC_FUNNELED)
         feeder->master = g_thread_new("master", serve, feeder);
     return feeder;
@@ -88,7 +88,7 @@ static fc_feeder *feeder_of(fc_rank *rank) {
 /* Under MPS threads have their own contexts too, and its server joins them. */
 static void *context_for(fc_feeder *feeder, int thread) {
     bool own = thread > 0 && (feeder->access.contexts == FC_SWITCHED || feeder->access.contexts == FC_MPS);
-    seat *owner = &feeder->seats[own ? thread : 0];
+    client *owner = &feeder->clients[own ? thread : 0];
     if (!owner->context)
         owner->context = feeder->access.backend->context_new(feeder->device, own);
     return owner->context;
@@ -117,7 +117,7 @@ static void issue(fc_rank *thread, const call *next) {
     double start_s = fc_native_mark(thread);
     next->stream->entries++;
     if (feeder->master) {
-        seat *own = &feeder->seats[fc_native(thread)->thread];
+        client *own = &feeder->clients[fc_native(thread)->thread];
         g_mutex_lock(&feeder->lock);
         if (!own->posted.head)
             g_queue_push_tail(&feeder->turns, own);
@@ -135,7 +135,7 @@ void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operatio
     if (timed) {
         *timed = fc_operation_event(operation, stream->role);
         timed->issued_s = fc_now(thread);
-        g_ptr_array_add(stream->feeder->seats[fc_native(thread)->thread].timed, timed);
+        g_ptr_array_add(stream->feeder->clients[fc_native(thread)->thread].timed, timed);
     }
     issue(thread, &(call){stream, NULL, *operation, timed});
 }
@@ -179,7 +179,7 @@ void fc_feeder_record(fc_native_rank *rank) {
     if (!feeder || !feeder->recording)
         return;
     feeder->access.backend->collect(feeder->device);
-    for (const seat *each = feeder->seats; each < feeder->seats + feeder->access.host_threads; each++) {
+    for (const client *each = feeder->clients; each < feeder->clients + feeder->access.host_threads; each++) {
         for (guint i = 0; i < each->timed->len; i++) {
             fc_event *event = each->timed->pdata[i];
             event->rank = rank->common.id;
@@ -210,7 +210,7 @@ char *fc_feeder_free(fc_native_rank *rank) {
         g_thread_join(feeder->master);
     char *failure = feeder->access.backend->close(feeder->device);
     for (int thread = 0; thread < feeder->access.host_threads; thread++)
-        g_ptr_array_unref(feeder->seats[thread].timed);
+        g_ptr_array_unref(feeder->clients[thread].timed);
     g_ptr_array_unref(feeder->streams);
     g_mutex_clear(&feeder->lock);
     g_cond_clear(&feeder->posted);

@@ -26,8 +26,8 @@ static fc_span rows_of(const fc_halo_settings *settings, int row) {
 /* Each process column gets one column, and of the rest a part in proportion to its speed. */
 static int64_t cut_before(const fc_halo_settings *settings, int column) {
     int parts = (int)settings->grid.columns;
-    return column + (settings->columns - parts) * fc_speed_before(settings->seating, column) /
-                        fc_speed_before(settings->seating, parts);
+    return column + (settings->columns - parts) * fc_speed_before(settings->map, column) /
+                        fc_speed_before(settings->map, parts);
 }
 
 fc_span fc_halo_columns(const fc_halo_settings *settings, int column) {
@@ -60,16 +60,16 @@ static fc_demand plan(void *given, fc_room room) {
 
 static void *weigh(void *given, const fc_place *places) {
     fc_halo_settings *settings = given;
-    fc_seating *seating = fc_seating_new(settings->grid, false, places, 0);
-    settings->seating = seating;
-    return seating;
+    fc_grid_map *map = fc_grid_map_new(settings->grid, false, places, 0);
+    settings->map = map;
+    return map;
 }
 
 static double memory(const void *given, int world_rank) {
     const fc_halo_settings *settings = given;
-    fc_seat seat = fc_seat_of(settings->seating, settings->grid, false, world_rank);
-    return 2 * sizeof(double) * (double)(rows_of(settings, seat.row).count + 4) *
-           (double)(fc_halo_room(settings, seat.column) + 2);
+    fc_grid_position position = fc_grid_position_of(settings->map, settings->grid, false, world_rank);
+    return 2 * sizeof(double) * (double)(rows_of(settings, position.row).count + 4) *
+           (double)(fc_halo_room(settings, position.column) + 2);
 }
 
 static fc_data field(fc_rank *rank, int64_t rows, int64_t columns) {
@@ -78,15 +78,15 @@ static fc_data field(fc_rank *rank, int64_t rows, int64_t columns) {
 
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_halo_settings *settings = given;
-    fc_seat seat = fc_seat_of(settings->seating, settings->grid, false, fc_world(rank)->me);
-    int64_t room = fc_halo_room(settings, seat.column);
+    fc_grid_position position = fc_grid_position_of(settings->map, settings->grid, false, fc_world(rank)->me);
+    int64_t room = fc_halo_room(settings, position.column);
     fc_block *self = fc_alloc(rank, sizeof *self);
     *self = (fc_block){.settings = settings,
                        .rank = rank,
-                       .rows = rows_of(settings, seat.row),
-                       .columns = fc_halo_columns(settings, seat.column)};
-    self->row = fc_comm_split(fc_world(rank), seat.row, seat.column);
-    self->column = fc_comm_split(fc_world(rank), seat.column, seat.row);
+                       .rows = rows_of(settings, position.row),
+                       .columns = fc_halo_columns(settings, position.column)};
+    self->row = fc_comm_split(fc_world(rank), position.row, position.column);
+    self->column = fc_comm_split(fc_world(rank), position.column, position.row);
     self->now = field(rank, self->rows.count, room);
     self->next = field(rank, self->rows.count, room);
     self->first_row = fc_bulk(rank, sizeof(int32_t));

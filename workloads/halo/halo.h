@@ -10,7 +10,7 @@ enum { FC_UP, FC_DOWN, FC_LEFT_SIDE, FC_RIGHT_SIDE, FC_SIDES };
 typedef struct {
     int64_t n, columns, steps, rebalance;
     fc_grid grid;
-    const fc_seating *seating;
+    const fc_grid_map *map;
 } fc_halo_settings;
 
 typedef struct {

@@ -21,13 +21,13 @@ size_t fc_deal_table_bytes(int owners) {
 
 /* A period has FC_FULL_SPEED rounds, in which the owners come in order, as a ring broadcast reaches them. A
  * slower one sits out some rounds. Steps of the golden ratio keep neighbours from sitting out the same. */
-void fc_deal_table_fill(fc_deal_table *table, const fc_seating *seating, int owners) {
+void fc_deal_table_fill(fc_deal_table *table, const fc_grid_map *map, int owners) {
     const double golden = 0.6180339887498949;
-    int period = table->period = (int)fc_speed_before(seating, owners);
+    int period = table->period = (int)fc_speed_before(map, owners);
     int32_t *sorted = table->entries + period;
     int32_t *first = sorted + period;
     for (int owner = 0; owner <= owners; owner++)
-        first[owner] = (int32_t)fc_speed_before(seating, owner);
+        first[owner] = (int32_t)fc_speed_before(map, owner);
     int turn = 0;
     for (int round = 0; round < FC_FULL_SPEED; round++) {
         for (int owner = 0; owner < owners; owner++) {

@@ -11,9 +11,9 @@ typedef struct {
     int64_t extent, block; /* in elements */
 } fc_deal;
 
-/* A table that gives the columns of a seating blocks in proportion to their speeds. */
+/* A table that gives the columns of a map blocks in proportion to their speeds. */
 size_t fc_deal_table_bytes(int owners);
-void fc_deal_table_fill(fc_deal_table *table, const fc_seating *seating, int owners);
+void fc_deal_table_fill(fc_deal_table *table, const fc_grid_map *map, int owners);
 
 int fc_deal_owner(const fc_deal *deal, int64_t block);
 

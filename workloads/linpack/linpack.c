@@ -74,7 +74,7 @@ typedef struct {
 } share;
 
 static fc_deal columns_of(const fc_lu_settings *settings) {
-    return (fc_deal){fc_seating_extra(settings->seating), (int)settings->grid.columns, settings->n + 1,
+    return (fc_deal){fc_grid_map_extra(settings->map), (int)settings->grid.columns, settings->n + 1,
                      settings->nb};
 }
 
@@ -82,10 +82,10 @@ static share share_of(const fc_lu_settings *settings, int world_rank) {
     int p = (int)settings->grid.rows;
     int q = (int)settings->grid.columns;
     int64_t width = fc_least(settings->nb, settings->n);
-    fc_seat seat =
-        fc_seat_of(settings->seating, settings->grid, settings->pmap == FC_COLUMN_MAJOR, world_rank);
+    fc_grid_position position =
+        fc_grid_position_of(settings->map, settings->grid, settings->pmap == FC_COLUMN_MAJOR, world_rank);
     fc_deal columns = columns_of(settings);
-    share own = {.row = seat.row, .column = seat.column};
+    share own = {.row = position.row, .column = position.column};
     own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb}, own.row);
     own.columns = fc_deal_held(&columns, own.column);
     own.ld =
@@ -160,11 +160,11 @@ static fc_demand plan(void *given, fc_room room) {
 static void *weigh(void *given, const fc_place *places) {
     fc_lu_settings *settings = given;
     int q = (int)settings->grid.columns;
-    fc_seating *seating =
-        fc_seating_new(settings->grid, settings->pmap == FC_COLUMN_MAJOR, places, fc_deal_table_bytes(q));
-    fc_deal_table_fill(fc_seating_extra(seating), seating, q);
-    settings->seating = seating;
-    return seating;
+    fc_grid_map *map =
+        fc_grid_map_new(settings->grid, settings->pmap == FC_COLUMN_MAJOR, places, fc_deal_table_bytes(q));
+    fc_deal_table_fill(fc_grid_map_extra(map), map, q);
+    settings->map = map;
+    return map;
 }
 
 static fc_data doubles(fc_rank *rank, int64_t count) {

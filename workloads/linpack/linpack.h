@@ -28,7 +28,7 @@ typedef struct {
     int64_t pfact, rfact, nbmin, ndiv;
     int64_t split;
     double cpu_share, threshold;
-    const fc_seating *seating; /* of a weighted job, with the deal of the columns as its extra */
+    const fc_grid_map *map; /* of a weighted job, with the deal of the columns as its extra */
 } fc_lu_settings;
 
 typedef struct fc_lu fc_lu;

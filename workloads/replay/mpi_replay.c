@@ -55,7 +55,7 @@ static fc_demand plan(void *given, fc_room room) {
                                fc_path_at(script, path)->name == chosen->region;
     if (chosen->region)
         chosen->refusal = refuse_region(script, chosen->region);
-    if (script->short_cuts && !chosen->refusal)
+    if (script->approximated && !chosen->refusal)
         chosen->refusal = g_strdup(
             "this archive is of a simulation that left out steps or messages; write it with --exact");
     return (fc_demand){

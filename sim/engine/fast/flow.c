@@ -84,8 +84,8 @@ static fc_handler finish, settle;
 static void set_rate(fc_flow *flow, double left, double rate) {
     flow->rate = rate;
     flow->end_s = flow->engine->now_s + left / rate;
-    fc_agenda_cancel(flow->engine->agenda, &flow->alarm);
-    fc_agenda_set(flow->engine->agenda, &flow->alarm, flow->end_s, finish);
+    fc_event_queue_cancel(flow->engine->queue, &flow->timer);
+    fc_event_queue_set(flow->engine->queue, &flow->timer, flow->end_s, finish);
 }
 
 static void note_change(fc_sharing *sharing, fc_resource *resource, double time_s) {
@@ -111,8 +111,8 @@ static void unsettle(fc_engine *engine, fc_resource *resource) {
     double due_s = engine->now_s + (gathers(engine) ? FC_PATIENCE * fmax(typical_s, 0) : 0);
     if (sharing->unsettled->len == 0 || due_s < sharing->due_s) {
         sharing->due_s = due_s;
-        fc_agenda_cancel(engine->agenda, &sharing->alarm);
-        fc_agenda_set(engine->agenda, &sharing->alarm, due_s, settle);
+        fc_event_queue_cancel(engine->queue, &sharing->timer);
+        fc_event_queue_set(engine->queue, &sharing->timer, due_s, settle);
     }
     sharing->contended = true;
     note_change(sharing, resource, engine->now_s);
@@ -162,7 +162,7 @@ static bool holds_contender(const fc_resource *resource) {
 }
 
 /* Where the contention has only ended, the flows go back to their limits, and SimGrid need not be asked. */
-static void settle(fc_engine *engine, fc_alarm *alarm) {
+static void settle(fc_engine *engine, fc_timer *timer) {
     fc_sharing *sharing = &engine->sharing;
     GPtrArray *unsettled = sharing->unsettled;
     bool contended = false;
@@ -201,8 +201,8 @@ static void release(fc_flow *flow, double left) {
         g_free(flow->hops);
 }
 
-static void finish(fc_engine *engine, fc_alarm *alarm) {
-    fc_flow *flow = FC_OWNER(alarm, fc_flow, alarm);
+static void finish(fc_engine *engine, fc_timer *timer) {
+    fc_flow *flow = FC_OWNER(timer, fc_flow, timer);
     release(flow, 0);
     flow->done(engine, flow);
 }
@@ -210,7 +210,7 @@ static void finish(fc_engine *engine, fc_alarm *alarm) {
 /* Until SimGrid is asked, a new flow gets what is spare, or an even share if that is more. */
 void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weight,
                    void (*done)(fc_engine *, fc_flow *)) {
-    flow->alarm.is_set = false;
+    flow->timer.is_set = false;
     flow->engine = engine;
     flow->done = done;
     flow->start_s = engine->now_s;
@@ -239,7 +239,7 @@ void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weigh
 
 double fc_flow_cancel(fc_engine *engine, fc_flow *flow) {
     double left = left_of(flow);
-    fc_agenda_cancel(engine->agenda, &flow->alarm);
+    fc_event_queue_cancel(engine->queue, &flow->timer);
     release(flow, left);
     return left;
 }

@@ -33,7 +33,7 @@ struct fc_hop {
 };
 
 struct fc_flow {
-    fc_alarm alarm;
+    fc_timer timer;
     fc_engine *engine;
     void (*done)(fc_engine *engine, fc_flow *flow);
     double amount, limit, weight;
@@ -73,7 +73,7 @@ double fc_flow_cancel(fc_engine *engine, fc_flow *flow);
 
 /* The state of the sharing as a whole. */
 typedef struct {
-    fc_alarm alarm;
+    fc_timer timer;
     double due_s;
     GPtrArray *unsettled; /* of fc_resource */
     bool contended;       /* some resource has been overfull */

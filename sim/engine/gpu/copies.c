@@ -9,8 +9,8 @@ static void take_next(fc_device *device, fc_copy_engine *copier) {
         return;
     fc_task *task = g_queue_pop_head_link(&copier->ready)->data;
     copier->busy = true;
-    fc_agenda_set(device->engine->agenda, &task->alarm,
-                  device->engine->now_s + device->model->scheduler.dispatch_s, transfer);
+    fc_event_queue_set(device->engine->queue, &task->timer,
+                       device->engine->now_s + device->model->scheduler.dispatch_s, transfer);
 }
 
 static void finish(fc_engine *engine, fc_flow *flow) {
@@ -22,8 +22,8 @@ static void finish(fc_engine *engine, fc_flow *flow) {
     take_next(device, copier);
 }
 
-static void transfer(fc_engine *engine, fc_alarm *alarm) {
-    fc_task *task = FC_OWNER(alarm, fc_task, alarm);
+static void transfer(fc_engine *engine, fc_timer *timer) {
+    fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_device *device = task->stream->context->device;
     bool outward = task->event.kind == FC_EVENT_COPY_OUT && device->model->link_duplex;
     task->event.start_s = engine->now_s;

@@ -110,9 +110,9 @@ static fc_handler ring;
 static void start_tiled(fc_device *device);
 
 static void ring_at(fc_device *device, double time_s) {
-    fc_agenda_cancel(device->engine->agenda, &device->alarm);
+    fc_event_queue_cancel(device->engine->queue, &device->timer);
     if (isfinite(time_s))
-        fc_agenda_set(device->engine->agenda, &device->alarm, time_s, ring);
+        fc_event_queue_set(device->engine->queue, &device->timer, time_s, ring);
 }
 
 static void line_up(fc_context *context) {
@@ -158,16 +158,16 @@ static void schedule(fc_device *device) {
                              wanted && !over && running ? fmax(device->turn_end_s, now_s) : INFINITY));
 }
 
-static void ring(fc_engine *engine, fc_alarm *alarm) {
-    fc_device *device = FC_OWNER(alarm, fc_device, alarm);
+static void ring(fc_engine *engine, fc_timer *timer) {
+    fc_device *device = FC_OWNER(timer, fc_device, timer);
     advance(device);
     device->turn_used &= !device->switching;
     device->switching = false;
     schedule(device);
 }
 
-static void dispatch(fc_engine *engine, fc_alarm *alarm) {
-    fc_task *task = FC_OWNER(alarm, fc_task, alarm);
+static void dispatch(fc_engine *engine, fc_timer *timer) {
+    fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_context *context = task->stream->context;
     advance(context->device);
     context->dispatching--;
@@ -180,8 +180,8 @@ static void dispatch(fc_engine *engine, fc_alarm *alarm) {
 void fc_device_launch(fc_task *task) {
     fc_device *device = task->stream->context->device;
     task->stream->context->dispatching++;
-    fc_agenda_set(device->engine->agenda, &task->alarm,
-                  device->engine->now_s + device->model->scheduler.dispatch_s, dispatch);
+    fc_event_queue_set(device->engine->queue, &task->timer,
+                       device->engine->now_s + device->model->scheduler.dispatch_s, dispatch);
 }
 
 /* ---- Tiled DGEMMs ---- */
@@ -215,8 +215,8 @@ static void start_tiled(fc_device *device) {
     }
 }
 
-static void want_sms(fc_engine *engine, fc_alarm *alarm) {
-    fc_task *task = FC_OWNER(alarm, fc_task, alarm);
+static void want_sms(fc_engine *engine, fc_timer *timer) {
+    fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_device *device = task->stream->context->device;
     g_queue_push_tail_link(&device->tiled, &task->in_queue);
     advance(device);
@@ -228,6 +228,6 @@ static void want_sms(fc_engine *engine, fc_alarm *alarm) {
 
 void fc_device_tile(fc_task *task) {
     fc_engine *engine = task->stream->rank->engine;
-    fc_agenda_set(engine->agenda, &task->alarm, MAX(engine->now_s, task->event.issued_s) + task->cost.lead_s,
-                  want_sms);
+    fc_event_queue_set(engine->queue, &task->timer,
+                       MAX(engine->now_s, task->event.issued_s) + task->cost.lead_s, want_sms);
 }

@@ -60,7 +60,7 @@ struct fc_task {
     fc_task_kind kind;
     fc_stream *stream;
     fc_event event;
-    fc_alarm alarm;
+    fc_timer timer;
     GQueue *queue; /* the hardware queue that it is in, or NULL */
     int64_t order; /* of its arrival at the device */
     int64_t batch;
@@ -95,7 +95,7 @@ struct fc_device {
     GQueue waiting;            /* contexts, in the order of their turns */
     bool switching, turn_used; /* a turn lasts at least until a block has been placed in it */
     double turn_end_s;
-    fc_alarm alarm;
+    fc_timer timer;
     double updated_s,
         next_s; /* when the SMs were last brought up to date, and how long from then a block ends */
 

@@ -12,24 +12,24 @@ typedef struct {
     fc_context *context;
     GQueue posted; /* for the master */
     GList turn;
-} seat;
+} position;
 
 struct fc_driver {
     GPtrArray *streams;
     fc_stream *offloads;
     double lock_free_s;
     int lock_holder; /* the thread that had it last, or -1 */
-    GQueue turns;    /* the seats with calls for the master */
+    GQueue turns;    /* the members with calls for the master */
     fc_task *serving;
-    fc_alarm master;
-    seat seats[];
+    fc_timer master;
+    position members[];
 };
 
 static fc_driver *driver_of(const fc_sim_rank *thread) {
     fc_engine *engine = thread->engine;
     fc_sim_rank *rank = &engine->ranks[thread->id];
     if (!rank->driver) {
-        rank->driver = g_malloc0(sizeof(fc_driver) + sizeof(seat) * (size_t)fc_host_threads(engine->job));
+        rank->driver = g_malloc0(sizeof(fc_driver) + sizeof(position) * (size_t)fc_host_threads(engine->job));
         rank->driver->streams = g_ptr_array_new_with_free_func(g_free);
         rank->driver->lock_holder = -1;
         g_ptr_array_add(engine->drivers, rank->driver);
@@ -46,7 +46,7 @@ static fc_context *context_for(fc_sim_rank *rank, int thread) {
     int64_t sharing = rank->engine->job->contexts;
     if (sharing == FC_MPS && rank->device->contexts->len > 0)
         return rank->device->contexts->pdata[0];
-    seat *owner = &driver_of(rank)->seats[sharing == FC_SWITCHED ? thread : 0];
+    position *owner = &driver_of(rank)->members[sharing == FC_SWITCHED ? thread : 0];
     if (!owner->context)
         owner->context = fc_context_new(rank->device);
     return owner->context;
@@ -107,32 +107,32 @@ static fc_task *task_new(fc_sim_rank *thread, fc_stream *stream, fc_task_kind ki
     return task;
 }
 
-static void serve(fc_engine *engine, fc_alarm *alarm) {
-    fc_driver *driver = FC_OWNER(alarm, fc_driver, master);
+static void serve(fc_engine *engine, fc_timer *timer) {
+    fc_driver *driver = FC_OWNER(timer, fc_driver, master);
     if (driver->serving)
         fc_task_arrive(driver->serving);
     driver->serving = NULL;
     if (!driver->turns.head)
         return;
-    seat *next = g_queue_pop_head_link(&driver->turns)->data;
+    position *next = g_queue_pop_head_link(&driver->turns)->data;
     driver->serving = g_queue_pop_head_link(&next->posted)->data;
     if (next->posted.head)
         g_queue_push_tail_link(&driver->turns, &next->turn);
-    fc_agenda_set(engine->agenda, alarm, engine->now_s + driver->serving->call_s, serve);
+    fc_event_queue_set(engine->queue, timer, engine->now_s + driver->serving->call_s, serve);
 }
 
 static void post(fc_sim_rank *thread, fc_driver *driver, fc_task *task) {
-    seat *own = &driver->seats[thread->thread];
+    position *own = &driver->members[thread->thread];
     own->turn.data = own;
     if (!own->posted.head)
         g_queue_push_tail_link(&driver->turns, &own->turn);
     g_queue_push_tail_link(&own->posted, &task->in_queue);
     if (!driver->master.is_set)
-        fc_agenda_set(thread->engine->agenda, &driver->master, thread->clock_s, serve);
+        fc_event_queue_set(thread->engine->queue, &driver->master, thread->clock_s, serve);
 }
 
-static void arrive(fc_engine *engine, fc_alarm *alarm) {
-    fc_task_arrive(FC_OWNER(alarm, fc_task, alarm));
+static void arrive(fc_engine *engine, fc_timer *timer) {
+    fc_task_arrive(FC_OWNER(timer, fc_task, timer));
 }
 
 static void issue(fc_sim_rank *thread, fc_task *task) {
@@ -150,7 +150,7 @@ static void issue(fc_sim_rank *thread, fc_task *task) {
                                             task->call_s;
     driver->lock_holder = thread->thread;
     fc_record(thread, &(fc_event){.kind = FC_EVENT_ISSUE, .tag = task->stream->role.number}, start_s);
-    fc_agenda_set(thread->engine->agenda, &task->alarm, thread->clock_s, arrive);
+    fc_event_queue_set(thread->engine->queue, &task->timer, thread->clock_s, arrive);
 }
 
 /* With no engine for it, a copy takes the whole device. */

@@ -26,13 +26,13 @@ static bool is_free(fc_task *task) {
     return true;
 }
 
-static void pass(fc_engine *engine, fc_alarm *alarm) {
-    fc_task_end(FC_OWNER(alarm, fc_task, alarm));
+static void pass(fc_engine *engine, fc_timer *timer) {
+    fc_task_end(FC_OWNER(timer, fc_task, timer));
 }
 
 static void follow(fc_task *task) {
     fc_engine *engine = task->stream->rank->engine;
-    fc_agenda_set(engine->agenda, &task->alarm, engine->now_s, pass);
+    fc_event_queue_set(engine->queue, &task->timer, engine->now_s, pass);
 }
 
 /* Starts the task if it may, and then those that it held up in its queue. */

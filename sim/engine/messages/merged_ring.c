@@ -11,7 +11,7 @@ enum { FEWEST_MERGED_ROUNDS = 5, LEGS = 2 };
 
 typedef struct {
     const fc_ring *ring;
-    fc_meeting *meeting;
+    fc_sync_point *point;
     fc_flow flow;
     fc_mark *cause; /* the last member's coming */
     double start_s;
@@ -28,24 +28,24 @@ typedef struct {
     double narrowest, widest; /* of its paths between nodes */
 } roll;
 
-static member *member_at(const fc_meeting *meeting, int seat) {
-    return meeting->seats[seat].record;
+static member *member_at(const fc_sync_point *point, int position) {
+    return point->members[position].record;
 }
 
 /* Behind one narrow link the other members would run ahead, and here they cannot. */
-static void conclude(fc_meeting *meeting, int rounds) {
+static void conclude(fc_sync_point *point, int rounds) {
     const double alike = 1.1;
-    const roll *state = meeting->business;
-    const fc_sim_rank *last = meeting->seats[0].rank;
-    for (int seat = 1; seat < meeting->size; seat++)
-        last = meeting->seats[seat].rank->clock_s > last->clock_s ? meeting->seats[seat].rank : last;
-    for (int seat = 0; seat < meeting->size; seat++) {
-        member_at(meeting, seat)->rounds = rounds;
-        member_at(meeting, seat)->uneven = state && state->widest > alike * state->narrowest;
-        member_at(meeting, seat)->cause = fc_mark_now(last);
+    const roll *state = point->business;
+    const fc_sim_rank *last = point->members[0].rank;
+    for (int position = 1; position < point->size; position++)
+        last = point->members[position].rank->clock_s > last->clock_s ? point->members[position].rank : last;
+    for (int position = 0; position < point->size; position++) {
+        member_at(point, position)->rounds = rounds;
+        member_at(point, position)->uneven = state && state->widest > alike * state->narrowest;
+        member_at(point, position)->cause = fc_mark_now(last);
     }
-    g_free(meeting->business);
-    fc_adjourn(meeting);
+    g_free(point->business);
+    fc_sync_release(point);
 }
 
 static void end_leg(fc_engine *engine, fc_flow *flow);
@@ -53,10 +53,10 @@ static void end_leg(fc_engine *engine, fc_flow *flow);
 /* Every round takes as long as its longest piece, overheads included, and the flow is limited to that pace.
  */
 static void start_leg(fc_engine *engine, member *self) {
-    const fc_meeting *meeting = self->meeting;
-    roll *state = meeting->business;
-    const fc_sim_rank *from = meeting->seats[self->ring->me].rank;
-    const fc_sim_rank *to = meeting->seats[fc_ring_partner(meeting->size, self->ring->me, self->leg)].rank;
+    const fc_sync_point *point = self->point;
+    roll *state = point->business;
+    const fc_sim_rank *from = point->members[self->ring->me].rank;
+    const fc_sim_rank *to = point->members[fc_ring_partner(point->size, self->ring->me, self->leg)].rank;
     fc_message_cost cost = fc_cost_between(from, to, state->longest_bytes);
     fc_flow_route(engine, &self->flow, from, to, cost.bandwidth);
     cost.bandwidth = self->flow.limit;
@@ -73,51 +73,51 @@ static void start_leg(fc_engine *engine, member *self) {
 
 static void end_leg(fc_engine *engine, fc_flow *flow) {
     member *self = FC_OWNER(flow, member, flow);
-    roll *state = self->meeting->business;
+    roll *state = self->point->business;
     if (++self->leg < LEGS)
         start_leg(engine, self);
     else if (--state->sending == 0)
-        conclude(self->meeting, state->rounds);
+        conclude(self->point, state->rounds);
 }
 
-static void convene(fc_engine *engine, fc_alarm *alarm) {
-    fc_meeting *meeting = FC_OWNER(alarm, fc_meeting, alarm);
-    const fc_ring *ring = member_at(meeting, 0)->ring;
-    roll state = {.rounds = member_at(meeting, 0)->rounds,
+static void on_complete(fc_engine *engine, fc_timer *timer) {
+    fc_sync_point *point = FC_OWNER(timer, fc_sync_point, timer);
+    const fc_ring *ring = member_at(point, 0)->ring;
+    roll state = {.rounds = member_at(point, 0)->rounds,
                   .mean_bytes = (double)(ring->units * ring->unit_bytes) / ring->size,
                   .sending = ring->size,
                   .narrowest = INFINITY};
-    for (int seat = 0; seat < ring->size; seat++) {
-        if (fc_watch_is_due(member_at(meeting, seat)->ring->watch)) {
-            conclude(meeting, 0);
+    for (int position = 0; position < ring->size; position++) {
+        if (fc_watch_is_due(member_at(point, position)->ring->watch)) {
+            conclude(point, 0);
             return;
         }
-        int64_t units = fc_ring_start(ring, seat + 1) - fc_ring_start(ring, seat);
+        int64_t units = fc_ring_start(ring, position + 1) - fc_ring_start(ring, position);
         state.longest_bytes = MAX(state.longest_bytes, units * ring->unit_bytes);
     }
-    meeting->business = g_memdup2(&state, sizeof state);
-    for (int seat = 0; seat < ring->size; seat++) {
-        member_at(meeting, seat)->meeting = meeting;
-        member_at(meeting, seat)->start_s = engine->now_s;
-        start_leg(engine, member_at(meeting, seat));
+    point->business = g_memdup2(&state, sizeof state);
+    for (int position = 0; position < ring->size; position++) {
+        member_at(point, position)->point = point;
+        member_at(point, position)->start_s = engine->now_s;
+        start_leg(engine, member_at(point, position));
     }
 }
 
-void fc_roll_notice(fc_sim_rank *rank) {
-    fc_meeting *meeting = rank->meeting;
-    const roll *state = meeting->business;
-    if (!state || !fc_watch_is_due(member_at(meeting, rank->seat)->ring->watch))
+void fc_merged_ring_notice(fc_sim_rank *rank) {
+    fc_sync_point *point = rank->point;
+    const roll *state = point->business;
+    if (!state || !fc_watch_is_due(member_at(point, rank->position)->ring->watch))
         return;
     double done = 1; /* of the slowest member */
-    for (int seat = 0; seat < meeting->size; seat++) {
-        member *other = member_at(meeting, seat);
+    for (int position = 0; position < point->size; position++) {
+        member *other = member_at(point, position);
         double legs = other->leg;
         if (other->leg < LEGS)
             legs += 1 - fc_flow_cancel(rank->engine, &other->flow) / other->flow.amount;
         done = MIN(done, legs / LEGS);
     }
     /* In a ring of odd size a round pairs with a neighbour's next one, so only whole pairs may be skipped. */
-    conclude(meeting, MIN(state->rounds, 2 * (int)lround(done * state->rounds / 2)));
+    conclude(point, MIN(state->rounds, 2 * (int)lround(done * state->rounds / 2)));
 }
 
 static bool has_node_for_each(fc_group *group, const fc_place *places) {
@@ -148,7 +148,7 @@ static int merged_rounds(const fc_ring *ring, int first) {
     return first == 0 ? ring->size - 1 : (ring->size - 1 - 2 * first) / 2 * 2;
 }
 
-/* Where all links are alike, a roll ends a fixed time after its last member came, so meeting first costs
+/* Where all links are alike, a roll ends a fixed time after its last member came, so point first costs
  * nothing. Where members share nodes, the links between nodes set the pace and run ahead of a latecomer by
  * its distance from them. Those rounds are run as they are, and as many at the end. */
 int fc_backend_merge_point(const fc_ring *ring) {
@@ -164,12 +164,12 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     fc_sim_rank *rank = fc_sim(ring->comm->rank);
     double start_s = rank->clock_s;
     member self = {.ring = ring, .rounds = merged_rounds(ring, round)};
-    fc_meet(ring->comm, ring->tag, ring->size, ring->me, &self, "start a roll", convene);
+    fc_sync_join(ring->comm, ring->tag, ring->size, ring->me, &self, "start a roll", on_complete);
     rank->progress_s = rank->clock_s;
-    rank->engine->detail.merged_rolls = true;
+    rank->engine->detail.merged_rings = true;
     rank->engine->detail.spared_events += FC_EVENTS_A_MESSAGE * self.rounds;
-    rank->spent_s[self.uneven ? FC_IN_UNEVEN_ROLLS : FC_IN_ROLLS] +=
-        self.meeting ? rank->weight * (rank->clock_s - self.start_s) : 0;
+    rank->spent_s[self.uneven ? FC_IN_UNEVEN_RINGS : FC_IN_RINGS] +=
+        self.point ? rank->weight * (rank->clock_s - self.start_s) : 0;
     fc_event event = {
         .kind = FC_EVENT_RING,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],

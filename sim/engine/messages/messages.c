@@ -8,7 +8,7 @@
 
 struct fc_message {
     fc_message *next; /* among its receiver's unexpected messages */
-    fc_alarm alarm;
+    fc_timer timer;
     fc_sim_rank *sender, *receiver;
     fc_group *group;
     int source, tag;
@@ -19,8 +19,8 @@ struct fc_message {
     fc_request *send; /* of a rendezvous */
     fc_request *receive;
     fc_mark *cause; /* its send, or the receive that a rendezvous had to wait for */
-    bool in_sight, delivered;
-    double in_sight_s;
+    bool header_arrived, delivered;
+    double header_arrival_s;
     fc_flow flow;
 };
 
@@ -53,7 +53,7 @@ static void deliver(fc_engine *engine, fc_flow *flow) {
     fc_message *message = FC_OWNER(flow, fc_message, flow);
     message->delivered = true;
     if (message->send) {
-        if (message->receive->posted_s > message->in_sight_s) {
+        if (message->receive->posted_s > message->header_arrival_s) {
             fc_mark_release(&engine->observers.path, message->cause);
             message->cause = fc_mark_hold(message->receive->cause);
         }
@@ -64,23 +64,23 @@ static void deliver(fc_engine *engine, fc_flow *flow) {
         hand_over(engine, message);
 }
 
-static void transfer(fc_engine *engine, fc_alarm *alarm) {
-    fc_message *message = FC_OWNER(alarm, fc_message, alarm);
+static void transfer(fc_engine *engine, fc_timer *timer) {
+    fc_message *message = FC_OWNER(timer, fc_message, timer);
     fc_flow_route(engine, &message->flow, message->sender, message->receiver, message->cost.bandwidth);
     fc_flow_start(engine, &message->flow, message->cost.wire_bytes, message->weight, deliver);
 }
 
-static void come_in_sight(fc_engine *engine, fc_alarm *alarm) {
-    fc_message *message = FC_OWNER(alarm, fc_message, alarm);
-    message->in_sight = true;
-    message->in_sight_s = engine->now_s;
+static void header_arrives(fc_engine *engine, fc_timer *timer) {
+    fc_message *message = FC_OWNER(timer, fc_message, timer);
+    message->header_arrived = true;
+    message->header_arrival_s = engine->now_s;
     if (!message->send || (message->receive && message->receive->posted_s <= engine->now_s))
-        transfer(engine, alarm);
+        transfer(engine, timer);
     else if (message->receive)
-        fc_agenda_set(engine->agenda, alarm, message->receive->posted_s, transfer);
+        fc_event_queue_set(engine->queue, timer, message->receive->posted_s, transfer);
     fc_sim_rank *receiver = message->receiver;
-    if (!message->receive && receiver->meeting)
-        fc_roll_notice(receiver);
+    if (!message->receive && receiver->point)
+        fc_merged_ring_notice(receiver);
     if (receiver->awaited && fc_watch_is_due(receiver->watch)) {
         receiver->awaited = NULL;
         fc_wake(receiver);
@@ -103,8 +103,8 @@ static void match_or_queue(fc_message *message) {
     receiver->unexpected_end = &message->next;
 }
 
-static void depart(fc_engine *engine, fc_alarm *alarm) {
-    fc_message *message = FC_OWNER(alarm, fc_message, alarm);
+static void depart(fc_engine *engine, fc_timer *timer) {
+    fc_message *message = FC_OWNER(timer, fc_message, timer);
     double departure_s = engine->now_s;
     if (message->sender->place.node != message->receiver->place.node) {
         double *node_free_s = &engine->node_departure_s[message->sender->place.node];
@@ -112,7 +112,7 @@ static void depart(fc_engine *engine, fc_alarm *alarm) {
         *node_free_s = departure_s + message->cost.node_gap_s;
     }
     match_or_queue(message);
-    fc_agenda_set(engine->agenda, alarm, departure_s + message->cost.latency_s, come_in_sight);
+    fc_event_queue_set(engine->queue, timer, departure_s + message->cost.latency_s, header_arrives);
 }
 
 /* In a job that computes, every rank is always either computing or polling. */
@@ -168,7 +168,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     double departure_s = MAX(start_s + message->cost.send_s, *free_s);
     *free_s = departure_s + message->cost.gap_s +
               (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);
-    fc_agenda_set(engine->agenda, &message->alarm, departure_s, depart);
+    fc_event_queue_set(engine->queue, &message->timer, departure_s, depart);
     return request;
 }
 
@@ -224,15 +224,15 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     message->receive = request;
     if (message->delivered)
         hand_over(rank->engine, message);
-    else if (message->in_sight && message->send)
-        fc_agenda_set(rank->engine->agenda, &message->alarm, rank->clock_s, transfer);
+    else if (message->header_arrived && message->send)
+        fc_event_queue_set(rank->engine->queue, &message->timer, rank->clock_s, transfer);
     return request;
 }
 
 static bool had_arrived(const fc_comm *comm, int source, int tag, double by_s) {
     for (const fc_message *message = fc_sim(comm->rank)->unexpected; message; message = message->next)
         if (matches(message, comm->group, source, tag))
-            return message->in_sight && message->in_sight_s <= by_s;
+            return message->header_arrived && message->header_arrival_s <= by_s;
     return false;
 }
 

@@ -7,8 +7,8 @@ typedef struct {
     const fc_part *plan;
     fc_sim_rank *ranks;
     fc_group *towards_parents, *towards_children;
-    int alive;             /* of its ranks, since its spawn */
-    fc_meeting *releasing; /* its parents, who wait for them */
+    int alive;                /* of its ranks, since its spawn */
+    fc_sync_point *releasing; /* its parents, who wait for them */
     fc_mark *last_end;
 
     int *nodes;         /* that it holds; NULL for none */
@@ -26,20 +26,20 @@ struct fc_parts {
     GQueue queue; /* of fc_claim */
 };
 
-/* A collective request, which each member brings to its meeting. */
+/* A collective request, which each member brings to its point. */
 typedef struct {
     const int *parts;
     int count;
-    fc_handler *granted; /* called with the meeting's alarm */
-    fc_meeting *meeting;
+    fc_handler *granted; /* called with the point's timer */
+    fc_sync_point *point;
     double since_s;
-    fc_mark *cause; /* of the meeting's end */
+    fc_mark *cause; /* of the point's end */
 } fc_claim;
 
 /* Meets, and records the wait. */
-void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *convene);
-fc_claim *fc_claim_of(fc_alarm *alarm);
+void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *on_complete);
+fc_claim *fc_claim_of(fc_timer *timer);
 
-/* A meeting's handler: lets the claim wait for its parts' nodes. */
+/* A point's handler: lets the claim wait for its parts' nodes. */
 fc_handler fc_pool_claim;
 void fc_pool_give_back(fc_engine *engine, fc_live_part *part);

@@ -59,12 +59,12 @@ static void grant(fc_engine *engine) {
         for (int i = 0; i < claim->count; i++)
             if (!parts->all[claim->parts[i]].nodes)
                 take(engine, &parts->all[claim->parts[i]]);
-        claim->granted(engine, &claim->meeting->alarm);
+        claim->granted(engine, &claim->point->timer);
     }
 }
 
-void fc_pool_claim(fc_engine *engine, fc_alarm *alarm) {
-    fc_claim *claim = fc_claim_of(alarm);
+void fc_pool_claim(fc_engine *engine, fc_timer *timer) {
+    fc_claim *claim = fc_claim_of(timer);
     claim->since_s = engine->now_s;
     g_queue_push_tail(&engine->parts->queue, claim);
     grant(engine);
@@ -83,19 +83,19 @@ void fc_pool_give_back(fc_engine *engine, fc_live_part *part) {
     grant(engine);
 }
 
-static void adjourn(fc_engine *engine, fc_alarm *alarm) {
-    fc_adjourn(FC_OWNER(alarm, fc_meeting, alarm));
+static void release(fc_engine *engine, fc_timer *timer) {
+    fc_sync_release(FC_OWNER(timer, fc_sync_point, timer));
 }
 
 void fc_reserve(const fc_comm *comm, const int *parts, int count) {
-    fc_claim_meet(comm, &(fc_claim){parts, count, adjourn}, "be given nodes", fc_pool_claim);
+    fc_claim_meet(comm, &(fc_claim){parts, count, release}, "be given nodes", fc_pool_claim);
 }
 
-static void give_back(fc_engine *engine, fc_alarm *alarm) {
-    const fc_claim *claim = fc_claim_of(alarm);
+static void give_back(fc_engine *engine, fc_timer *timer) {
+    const fc_claim *claim = fc_claim_of(timer);
     for (int i = 0; i < claim->count; i++)
         fc_pool_give_back(engine, &engine->parts->all[claim->parts[i]]);
-    adjourn(engine, alarm);
+    release(engine, timer);
 }
 
 void fc_give_back(const fc_comm *comm, const int *parts, int count) {

@@ -48,19 +48,19 @@ void fc_parts_free(fc_parts *parts) {
     g_free(parts);
 }
 
-fc_claim *fc_claim_of(fc_alarm *alarm) {
-    fc_meeting *meeting = FC_OWNER(alarm, fc_meeting, alarm);
-    fc_claim *claim = meeting->seats[0].record;
-    claim->meeting = meeting;
+fc_claim *fc_claim_of(fc_timer *timer) {
+    fc_sync_point *point = FC_OWNER(timer, fc_sync_point, timer);
+    fc_claim *claim = point->members[0].record;
+    claim->point = point;
     return claim;
 }
 
-void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *convene) {
+void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *on_complete) {
     fc_sim_rank *rank = fc_sim(comm->rank);
     for (int i = 0; i < claim->count; i++)
         fc_check_part(comm->rank, claim->parts[i]);
     double start_s = rank->clock_s;
-    fc_meet(comm, CLAIM_TAG, comm->size, comm->me, claim, purpose, convene);
+    fc_sync_join(comm, CLAIM_TAG, comm->size, comm->me, claim, purpose, on_complete);
     fc_record(rank, &(fc_event){.kind = FC_EVENT_SPAWN, .tag = claim->parts[0], .cause = claim->cause},
               start_s);
 }
@@ -81,40 +81,41 @@ static void introduce(fc_engine *engine, fc_live_part *part, const fc_group *par
     down->part = part->ranks->common.part;
 }
 
-static void start(fc_engine *engine, fc_alarm *alarm) {
-    const fc_claim *claim = fc_claim_of(alarm);
+static void start(fc_engine *engine, fc_timer *timer) {
+    const fc_claim *claim = fc_claim_of(timer);
     fc_live_part *part = &engine->parts->all[claim->parts[0]];
-    introduce(engine, part, claim->meeting->group);
+    introduce(engine, part, claim->point->group);
     part->spawns++;
     part->alive = (int)part->plan->ranks;
     for (fc_sim_rank *rank = part->ranks; rank < part->ranks + part->plan->ranks; rank++) {
         double absent_s = rank->clock_s;
         rank->clock_s = engine->now_s;
         fc_record(rank,
-                  &(fc_event){.kind = FC_EVENT_ABSENT, .cause = fc_mark_now(claim->meeting->seats[0].rank)},
+                  &(fc_event){.kind = FC_EVENT_ABSENT, .cause = fc_mark_now(claim->point->members[0].rank)},
                   absent_s);
         rank->common.parents = (fc_comm){&rank->common, part->towards_parents, rank->common.world.me,
                                          part->towards_parents->size};
         rank->finished = false;
         fc_wake(rank);
     }
-    fc_adjourn(claim->meeting);
+    fc_sync_release(claim->point);
 }
 
-static void pay_for_start(fc_engine *engine, fc_alarm *alarm) {
-    const fc_live_part *part = &engine->parts->all[fc_claim_of(alarm)->parts[0]];
+static void pay_for_start(fc_engine *engine, fc_timer *timer) {
+    const fc_live_part *part = &engine->parts->all[fc_claim_of(timer)->parts[0]];
     const fc_network *module = &engine->platform->modules[part->ranks->type->module];
-    fc_agenda_set(engine->agenda, alarm,
-                  engine->now_s + module->spawn_s + module->spawn_rank_s * (double)part->plan->ranks, start);
+    fc_event_queue_set(engine->queue, timer,
+                       engine->now_s + module->spawn_s + module->spawn_rank_s * (double)part->plan->ranks,
+                       start);
 }
 
-static void find_nodes(fc_engine *engine, fc_alarm *alarm) {
-    const fc_claim *claim = fc_claim_of(alarm);
+static void find_nodes(fc_engine *engine, fc_timer *timer) {
+    const fc_claim *claim = fc_claim_of(timer);
     fc_live_part *part = &engine->parts->all[claim->parts[0]];
     part->until_release = !part->nodes;
     if (!part->plan->spawned || part->alive > 0)
-        fc_misuse(claim->meeting->seats[0].rank, "spawns '%s', which is running", part->plan->name);
-    (part->until_release ? fc_pool_claim : pay_for_start)(engine, alarm);
+        fc_misuse(claim->point->members[0].rank, "spawns '%s', which is running", part->plan->name);
+    (part->until_release ? fc_pool_claim : pay_for_start)(engine, timer);
 }
 
 fc_comm fc_spawn(const fc_comm *parents, int part) {
@@ -125,18 +126,18 @@ fc_comm fc_spawn(const fc_comm *parents, int part) {
 }
 
 static void end(fc_engine *engine, fc_live_part *part, bool waited) {
-    fc_meeting *meeting = g_steal_pointer(&part->releasing);
-    for (int seat = 0; waited && seat < meeting->size; seat++)
-        ((fc_claim *)meeting->seats[seat].record)->cause = fc_mark_hold(part->last_end);
+    fc_sync_point *point = g_steal_pointer(&part->releasing);
+    for (int position = 0; waited && position < point->size; position++)
+        ((fc_claim *)point->members[position].record)->cause = fc_mark_hold(part->last_end);
     if (part->until_release)
         fc_pool_give_back(engine, part);
-    fc_adjourn(meeting);
+    fc_sync_release(point);
 }
 
-static void await_end(fc_engine *engine, fc_alarm *alarm) {
-    const fc_claim *claim = fc_claim_of(alarm);
+static void await_end(fc_engine *engine, fc_timer *timer) {
+    const fc_claim *claim = fc_claim_of(timer);
     fc_live_part *part = &engine->parts->all[claim->parts[0]];
-    part->releasing = claim->meeting;
+    part->releasing = claim->point;
     if (part->alive == 0)
         end(engine, part, false);
 }

@@ -8,8 +8,8 @@
 static const double tolerance = 0.01;
 
 /* Allowances for what a pass cannot see. The first three are shares of the time so approximated. */
-static const double of_rolls = 0.15;
-static const double of_uneven_rolls = 0.6;
+static const double of_rings = 0.15;
+static const double of_uneven_rings = 0.6;
 static const double of_series = 0.01;
 static const double of_any_approximation = 0.005;
 static const double of_polling = 0.01; /* under contention, where any change of timing changes what follows */
@@ -41,7 +41,7 @@ static int64_t growth_for(const fc_evidence *seen, double error) {
 void fc_pass_judge(fc_pass *pass, const fc_evidence *evidence, const fc_detail *detail, bool screening) {
     const double two_sided_95 = 2;
     double of_steps = evidence->lag + evidence->trend + evidence->mismatch + two_sided_95 * evidence->noise;
-    double of_messages = of_rolls * evidence->in_rolls + of_uneven_rolls * evidence->in_uneven_rolls +
+    double of_messages = of_rings * evidence->in_rings + of_uneven_rings * evidence->in_uneven_rings +
                          of_series * evidence->in_series + evidence->excess;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * evidence->in_waits : 0;
     bool exact = fc_detail_is_exact(detail);

@@ -214,10 +214,10 @@ static proposal propose(search *state, guint model, int64_t ranks) {
 static bool is_better(const proposal *one, const proposal *other) {
     if (one->fits != other->fits)
         return one->fits;
-    bool seats[] = {one->room > 0 && one->used <= one->room, other->room > 0 && other->used <= other->room};
-    if (seats[0] != seats[1])
-        return seats[0];
-    return seats[0] ? one->score > other->score : one->room > other->room;
+    bool fits[] = {one->room > 0 && one->used <= one->room, other->room > 0 && other->used <= other->room};
+    if (fits[0] != fits[1])
+        return fits[0];
+    return fits[0] ? one->score > other->score : one->room > other->room;
 }
 
 static proposal choose(search *state) {

@@ -85,7 +85,7 @@ void fc_ring_level(fc_ring *ring) {
 
 /* What a member holds grows by one piece on alternate sides, and it passes on its newest from the other side.
  */
-static void roll_once(const fc_ring *ring, int round) {
+static void exchange_once(const fc_ring *ring, int round) {
     int size = ring->size;
     int side = (ring->me + round) % 2 ? size - 1 : 1;
     int partner = (ring->me + side) % size;
@@ -104,7 +104,7 @@ void fc_ring_roll(const fc_ring *ring) {
         if (round == merge_point)
             round += fc_backend_merge(ring, round);
         if (round < ring->size - 1)
-            roll_once(ring, round);
+            exchange_once(ring, round);
         fc_poll(ring->watch);
     }
 }

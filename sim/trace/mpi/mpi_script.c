@@ -253,5 +253,5 @@ bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GErr
                            fc_quantity(computed / script->rank_count, FC_SECONDS).text));
     describe_regions(trace, computed);
     return fc_lanes_close(script->actions, error) &&
-           (script->short_cuts || fc_match_ranks(trace, causes, error));
+           (script->approximated || fc_match_ranks(trace, causes, error));
 }

@@ -115,7 +115,7 @@ typedef struct {
 
     /* Of an archive that one of our runs wrote. */
     char *workload, *platform;
-    bool short_cuts;
+    bool approximated;
     double repetitions;
 } fc_mpi_script;
 

@@ -252,11 +252,11 @@ static char *property(const fc_otf2_reading *reading, const char *name) {
 static void read_properties(fc_otf2_reading *reading, const fc_trace *trace) {
     fc_mpi_script *script = trace->content;
     g_autofree char *note = property(reading, FC_OTF2_NOTE);
-    g_autofree char *short_cuts = property(reading, FC_OTF2_SHORT_CUTS);
+    g_autofree char *approximated = property(reading, FC_OTF2_APPROXIMATED);
     g_autofree char *repetitions = property(reading, FC_OTF2_REPETITIONS);
     script->workload = property(reading, FC_OTF2_WORKLOAD);
     script->platform = property(reading, FC_OTF2_PLATFORM);
-    script->short_cuts = short_cuts != NULL;
+    script->approximated = approximated != NULL;
     script->repetitions = fmax(1, repetitions ? g_ascii_strtod(repetitions, NULL) : 1);
     reading->of_run = script->workload != NULL;
     reading->recorded = fc_otf2_is_piece(reading, 0); /* as only our recorder defines it */
