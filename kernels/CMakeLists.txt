@@ -1,4 +1,4 @@
-add_library(fc_kernels STATIC kernels.c swap_plan.c)
+add_library(fc_kernels STATIC kernels.c swap_plan.c table.c)
 target_link_libraries(fc_kernels PUBLIC PkgConfig::GLib m)
 
 if(FLOPCAST_MPI)

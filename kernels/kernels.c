@@ -181,7 +181,7 @@ static void combine_stand_in(const fc_call *call, uint64_t seed) {
 }
 
 const fc_kernel fc_dgemm = {"dgemm", true, dgemm_flops, dgemm_bytes, NULL};
-const fc_kernel fc_dtrsm = {"dtrsm", true, dtrsm_flops, dtrsm_bytes, NULL};
+const fc_kernel fc_dtrsm = {"dtrsm", true, dtrsm_flops, dtrsm_bytes, NULL, 0.7};
 const fc_kernel fc_dgemv = {"dgemv", true, matrix_flops, dgemv_bytes, NULL};
 const fc_kernel fc_dger = {"dger", true, matrix_flops, dger_bytes, NULL};
 const fc_kernel fc_dtrsv = {"dtrsv", false, dtrsv_flops, dtrsv_bytes, NULL};
@@ -216,34 +216,3 @@ const fc_kernel fc_pivot_search = {"pivot_search", false, NULL, pivot_search_byt
 const fc_kernel fc_pivot_merge = {"pivot_merge", false, NULL, pivot_row_bytes, NULL};
 const fc_kernel fc_pivot_apply = {"pivot_apply", false, NULL, pivot_row_bytes, NULL};
 const fc_kernel fc_plan_swap = {"plan_swap", false, NULL, vector_bytes, fc_swap_plan_typical};
-
-const fc_kernel *fc_kernels[FC_MAX_KERNELS] = {
-    &fc_dgemm,     &fc_timed,     &fc_pivot_search, &fc_pivot_apply,    &fc_dscal,         &fc_dtrsm,
-    &fc_dger,      &fc_dgemv,     &fc_pivot_merge,  &fc_plan_swap,      &fc_exchange_rows, &fc_permute,
-    &fc_copy,      &fc_transpose, &fc_pack_rows,    &fc_unpack_rows,    &fc_swap_rows,     &fc_combine,
-    &fc_dtrsv,     &fc_stencil,   &fc_fft,          &fc_matched_filter, &fc_regrid,        &fc_helmholtz,
-    &fc_cg_update, &fc_deposit,   &fc_push,         &fc_load_particles, &fc_parallel_work, &fc_serial_work,
-    &fc_stamp,     &fc_adi_rhs,   &fc_adi_x,        &fc_adi_y,          &fc_adi_z,         &fc_adi_add};
-
-const fc_kernel *fc_kernel_named(const char *name) {
-    int slot = 0;
-    while (fc_kernels[slot] && strcmp(fc_kernels[slot]->name, name) != 0)
-        slot++;
-    return fc_kernels[slot];
-}
-
-static int first_enrolled = FC_MAX_KERNELS;
-
-void fc_kernels_withdraw(void) {
-    for (int slot = first_enrolled; slot < FC_MAX_KERNELS; slot++)
-        fc_kernels[slot] = NULL;
-}
-
-bool fc_kernel_enrol(const fc_kernel *kernel) {
-    int slot = fc_kernel_slot(kernel);
-    if (!fc_kernels[slot] && slot + 1 < FC_MAX_KERNELS && !fc_kernel_named(kernel->name)) {
-        fc_kernels[slot] = kernel;
-        first_enrolled = slot < first_enrolled ? slot : first_enrolled;
-    }
-    return fc_kernels[slot] != NULL;
-}

@@ -72,10 +72,17 @@ void skip_if_sanitized(void) {
 #endif
 }
 
+fc_context *test_context(void) {
+    static fc_context *context;
+    if (!context)
+        context = fc_context_new(fc_workloads);
+    return context;
+}
+
 static fc_platform *load_platform(const char *text, GError **error) {
     fc_config *settings =
         fc_config_load(scratch_file("test.cfg", format("format = 1;\n%s", text)), "platform", error);
-    return settings ? keep(fc_platform_new("test", settings, error)) : NULL;
+    return settings ? keep(fc_platform_new("test", settings, &test_context()->sources, error)) : NULL;
 }
 
 const fc_platform *platform_of(const char *text) {
@@ -115,7 +122,7 @@ const json_t *play(scenario what, GError **error) {
     const fc_workload workload = {.name = "test",
                                   .settings = none,
                                   .activities = WORDS("test"),
-                                  .spread = !what.layout,
+                                  .placement = what.layout ? FC_RANK_PER_CORE : FC_RANK_PER_NODE,
                                   .plan = plan,
                                   .memory = memory,
                                   .prepare = prepare,
@@ -124,8 +131,9 @@ const json_t *play(scenario what, GError **error) {
     const char *text = what.layout ? format("format = 1; layout = %s;", what.layout) : "format = 1;";
     g_autoptr(fc_config) settings = fc_config_load(scratch_file("job.cfg", text), "job", error);
     g_autoptr(fc_job) job =
-        settings ? fc_job_new(&workload, settings, platform_of(what.platform), 0, error) : NULL;
-    return job ? keep(fc_simulate(job, &(fc_run_options){.exact = true}, error)) : NULL;
+        settings ? fc_job_new(&(fc_job){&workload, .platform = platform_of(what.platform)}, settings, error)
+                 : NULL;
+    return job ? keep(fc_json_of_run(fc_simulate_job(job, &(fc_run_options){.exact = true}, error))) : NULL;
 }
 
 double time_of(scenario what) {

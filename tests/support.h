@@ -1,6 +1,9 @@
 /* What the tests share. Criterion runs each in a process of its own, so little is freed. */
 #pragma once
 
+#include "base/output.h"
+#include "flopcast/kernels.h"
+#include "job/request.h"
 #include "report/text.h"
 #include "result/observers.h"
 
@@ -27,6 +30,8 @@ const char *corpus_path(const char *relative);
 void skip_if_sanitized(void);
 
 /* ---- In this process ---- */
+
+fc_context *test_context(void);
 
 /* `text` is a platform file without its first line. */
 const fc_platform *platform_of(const char *text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/config.h"
-#include "flopcast/flopcast.h"
+#include "kernels/table.h"
 
 extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_adi, fc_streams, fc_sar,
     fc_mpi_replay, fc_gpu_replay, fc_pic, fc_tasks, fc_mix;
@@ -10,22 +10,11 @@ extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_adi
 /* Ends with NULL. */
 extern const fc_workload *const fc_workloads[];
 
+/* Their kernels, and the shared ones. */
+const fc_kernel_table *fc_shipped_kernels(void);
+
 /* NULL if there is none of that name. */
 const fc_workload *fc_workload_named(const char *name);
-
-/* Whether it can name a workload, a stage or a kernel, in a platform file too. */
-bool fc_is_name(const char *name);
-
-/* Whether a workload of that name would be a plug-in. */
-bool fc_is_plugin(const char *name);
-
-/* One of ours by its name, or a plug-in by its path, which is loaded with its kernels. */
-const fc_workload *fc_workload_of(const fc_config *name, GError **error);
-
-const fc_workload *fc_plugin_load(const fc_config *name, GError **error);
-
-/* A checksum of the plug-in that was loaded last and of its own libraries, or "". */
-const char *fc_plugins_digest(void);
 
 /* Whether a key of the workload's own says how a problem is solved, and not which. */
 bool fc_is_setup_key(const fc_workload *workload, const char *key);

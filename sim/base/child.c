@@ -12,14 +12,15 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
+/* The answer is the error's code or 0, in one byte, and then its message or the task's bytes. */
 static bool answer(fc_child_task *task, const void *argument, int index, int channel) {
     g_autoptr(GError) error = NULL;
-    json_t *result = task(argument, index, &error);
-    g_autofree char *message = error ? g_utf8_make_valid(error->message, -1) : NULL;
-    g_autoptr(json_t) reply = error ? json_pack("{s:i, s:s}", "code", error->code, "message", message)
-                                    : json_pack("{s:o}", "result", result);
+    g_autoptr(GString) result = task(argument, index, &error);
+    if (error)
+        result = g_string_assign(result ? result : g_string_new(NULL), error->message);
     FILE *stream = fdopen(channel, "w");
-    bool written = stream && json_dumpf(reply, stream, JSON_COMPACT) == 0;
+    bool written = stream && result && fputc(error ? error->code : 0, stream) != EOF &&
+                   fwrite(result->str, 1, result->len, stream) == result->len;
     return stream && fclose(stream) == 0 && written;
 }
 
@@ -62,16 +63,17 @@ static bool start(child *new, fc_child_task *task, const void *argument, int ind
     return true;
 }
 
-static json_t *finish(child *running, GError **error) {
-    FILE *stream = fdopen(running->channel, "r");
-    g_autoptr(json_t) reply = stream ? json_loadf(stream, 0, NULL) : NULL;
-    if (stream)
-        (void)fclose(stream);
+static GString *finish(child *running, GError **error) {
+    g_autoptr(GString) reply = g_string_new(NULL);
+    char block[1 << 14];
+    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(running->channel, block, sizeof block))) > 0;)
+        g_string_append_len(reply, block, count);
+    close(running->channel);
     int status = 0;
     while (waitpid(running->process, &status, 0) < 0 && errno == EINTR) {
     }
     running->process = 0;
-    if (!reply || status != 0) {
+    if (reply->len == 0 || status != 0) {
         fc_fail(error, "the run's process ended without a result: %s%s",
                 WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it exited with an error",
                 WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV
@@ -80,13 +82,13 @@ static json_t *finish(child *running, GError **error) {
                     : "");
         return NULL;
     }
-    if (json_object_get(reply, "code"))
-        g_set_error_literal(error, FC_ERROR, (int)json_integer_value(json_object_get(reply, "code")),
-                            json_string_value(json_object_get(reply, "message")));
-    return json_incref(json_object_get(reply, "result"));
+    if (reply->str[0] == 0)
+        return g_string_erase(g_steal_pointer(&reply), 0, 1);
+    g_set_error_literal(error, FC_ERROR, reply->str[0], reply->str + 1);
+    return NULL;
 }
 
-json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **error) {
+GString *fc_run_in_child(fc_child_task *task, const void *argument, GError **error) {
     child only = {0};
     return start(&only, task, argument, 0, error) ? finish(&only, error) : NULL;
 }
@@ -104,25 +106,31 @@ static child *first_to_answer(child *children, int count) {
     }
 }
 
-json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
-                           void (*progress)(double done), GError **error) {
+static void free_answer(void *answer) {
+    if (answer)
+        g_string_free(answer, TRUE);
+}
+
+GPtrArray *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
+                              void (*progress)(double done), GError **error) {
     workers = MIN(count, workers > 0 ? workers : (int)g_get_num_processors());
     g_autofree child *children = g_new0(child, (size_t)workers);
-    g_autoptr(json_t) results = json_array();
-    for (int i = 0; i < count; i++)
-        json_array_append_new(results, json_null());
+    g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(free_answer);
+    g_ptr_array_set_size(results, count);
     bool well = true;
     for (int started = 0, done = 0; well && done < count; done++) {
         for (int i = 0; well && i < workers && started < count; i++)
             well = children[i].process || start(&children[i], task, argument, started++, error);
         child *ready = well ? first_to_answer(children, workers) : NULL;
-        well = ready && json_array_set_new(results, (size_t)ready->index, finish(ready, error)) == 0;
+        if (ready)
+            results->pdata[ready->index] = finish(ready, error);
+        well = ready && results->pdata[ready->index];
         if (progress)
             progress((double)(done + 1) / count);
     }
     for (int i = 0; i < workers; i++)
         if (children[i].process && kill(children[i].process, SIGTERM) == 0)
-            json_decref(finish(&children[i], NULL));
+            free_answer(finish(&children[i], NULL));
     return well ? g_steal_pointer(&results) : NULL;
 }
 

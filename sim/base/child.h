@@ -1,20 +1,21 @@
 /* Running a function in a process of its own. */
 #pragma once
 
-#include "base/settings.h"
+#include "base/error.h"
 
 enum { FC_MAX_WORKERS = 512 };
 
-typedef json_t *fc_child_task(const void *argument, int index, GError **error);
+/* Returns any bytes, or NULL with an error. */
+typedef GString *fc_child_task(const void *argument, int index, GError **error);
 
 /* Returns what `task` returns in a forked copy of this process, or its error. The copy dies with its parent.
  */
-json_t *fc_run_in_child(fc_child_task *task, const void *argument, GError **error);
+GString *fc_run_in_child(fc_child_task *task, const void *argument, GError **error);
 
 /* An array of what it returns for each index, with so many copies at work; 0 means one on every core.
  * `progress` may be NULL. */
-json_t *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
-                           void (*progress)(double done), GError **error);
+GPtrArray *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
+                              void (*progress)(double done), GError **error);
 
 /* For g_spawn's child_setup, with the parent's pid_t: the new process then ends with this one. */
 void fc_end_with_parent(void *parent);

@@ -109,7 +109,8 @@ static bool take_format(fc_config *root, GError **error) {
     return true;
 }
 
-static fc_config *load(fc_merger *merge, const char *path, const char *kind, int depth, GError **error) {
+static fc_config *load(fc_merger *merge, const void *context, const char *path, const char *kind, int depth,
+                       GError **error) {
     g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
     g_autoptr(fc_config) root = text ? parse(text, &(source){path, directory, error}) : NULL;
@@ -124,21 +125,23 @@ static fc_config *load(fc_merger *merge, const char *path, const char *kind, int
         fc_refuse(error, base->where, "'base' goes round in a circle, or through more than %d files", depth);
         return NULL;
     }
-    g_autofree char *base_path = fc_file_find(base->text, directory, kind, base->where, error);
-    fc_config *merged = base_path ? load(merge, base_path, kind, depth + 1, error) : NULL;
-    if (merged) {
-        fc_config_free(fc_config_take(merged, "description"));
-        merge(merged, root);
-    }
+    g_autofree char *base_path = fc_file_find(base->text, directory, NULL, kind, base->where, error);
+    fc_config *merged = base_path ? load(merge, context, base_path, kind, depth + 1, error) : NULL;
+    fc_config_free(fc_config_take(merged, "description"));
+    if (merged && merge)
+        merge(merged, root, context);
+    else if (merged)
+        fc_config_merge(merged, root);
     return merged;
 }
 
 fc_config *fc_config_load(const char *path, const char *kind, GError **error) {
-    return load(fc_config_merge, path, kind, 0, error);
+    return load(NULL, NULL, path, kind, 0, error);
 }
 
-fc_config *fc_config_load_by(fc_merger *merge, const char *path, const char *kind, GError **error) {
-    return load(merge, path, kind, 0, error);
+fc_config *fc_config_load_by(fc_merger *merge, const void *context, const char *path, const char *kind,
+                             GError **error) {
+    return load(merge, context, path, kind, 0, error);
 }
 
 fc_config *fc_config_parse(const char *text, const char *name, GError **error) {

@@ -9,8 +9,9 @@ enum { FC_FORMAT = 1 };
 fc_config *fc_config_load(const char *path, const char *kind, GError **error);
 
 /* The same, with another way of laying a file on its base than fc_config_merge. */
-typedef void fc_merger(fc_config *base, const fc_config *over);
-fc_config *fc_config_load_by(fc_merger *merge, const char *path, const char *kind, GError **error);
+typedef void fc_merger(fc_config *base, const fc_config *over, const void *context);
+fc_config *fc_config_load_by(fc_merger *merge, const void *context, const char *path, const char *kind,
+                             GError **error);
 
 /* The same for a text that has no base, and that messages call `name`. */
 fc_config *fc_config_parse(const char *text, const char *name, GError **error);

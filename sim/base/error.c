@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "flopcast/simulator.h"
+
 #include <string.h>
 
 GQuark fc_error_quark(void) {
@@ -62,4 +64,16 @@ char *fc_suggest(const char *word, const char *const *known) {
     for (const char *const *name = known; *name; name++)
         g_string_append_printf(list, "%s%s", name == known ? "" : name[1] ? ", " : " or ", *name);
     return g_string_free(list, FALSE);
+}
+
+const char *fc_error_message(const fc_error *error) {
+    return error->message;
+}
+
+int fc_error_status(const fc_error *error) {
+    return error->code;
+}
+
+void fc_error_free(fc_error *error) {
+    g_clear_error(&error);
 }

@@ -1,8 +1,8 @@
 #include "base/files.h"
 
-#include "base/held.h"
-
+#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -84,14 +84,8 @@ static char *read_text(const char *path, int most_mib, GError **error) {
     return with_plain_line_ends(after_byte_order_mark(text));
 }
 
-/* Returns a text that was just made, or if inputs are held a copy of it. */
-static char *holding(const char *kind, const char *name, char *text) {
-    return text && fc_hold(kind, name, text) ? g_strdup(text) : text;
-}
-
 char *fc_text_read_unended(const char *path, int most_mib, GError **error) {
-    const char *held = fc_held("text", path);
-    return held ? g_strdup(held) : holding("text", path, read_text(path, most_mib, error));
+    return read_text(path, most_mib, error);
 }
 
 char *fc_text_read(const char *path, int most_mib, GError **error) {
@@ -125,8 +119,16 @@ bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, int
     return close_read(file, path, well ? error : NULL) && well;
 }
 
+const char *fc_own_file(void) {
+    static const char marker = 0;
+    Dl_info symbol;
+    const struct link_map *object = NULL;
+    dladdr1(&marker, &symbol, (void **)&object, RTLD_DL_LINKMAP);
+    return object && *object->l_name ? object->l_name : "/proc/self/exe";
+}
+
 char *fc_beside_program(const char *relative) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = realpath(fc_own_file(), NULL);
     g_autofree char *bin = g_path_get_dirname(program ? program : "/");
     return g_canonicalize_filename(relative, bin);
 }
@@ -187,11 +189,14 @@ static char *find(const char *name, const char *path, const char *kind, const ch
     return NULL;
 }
 
-char *fc_file_find(const char *name, const char *directory, const char *kind, const char *where,
-                   GError **error) {
+char *fc_file_find(const char *name, const char *directory, const GPtrArray *folders, const char *kind,
+                   const char *where, GError **error) {
     bool as_given = !directory || g_str_equal(directory, ".") || g_path_is_absolute(name);
     g_autofree char *path = as_given ? g_strdup(name) : g_build_filename(directory, name, NULL);
-    g_autofree char *request = g_strconcat(name, "\n", path, NULL);
-    const char *held = fc_held(kind, request);
-    return held ? g_strdup(held) : holding(kind, request, find(name, path, kind, where, error));
+    for (guint i = 0; folders && i < folders->len && !is_file(path); i++) {
+        g_autofree char *there = g_strdup_printf("%s/%s.cfg", (const char *)folders->pdata[i], name);
+        if (is_file(there))
+            return g_steal_pointer(&there);
+    }
+    return find(name, path, kind, where, error);
 }

@@ -14,7 +14,7 @@ GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error);
 void fc_note_input(const char *path);
 bool fc_was_read(const char *path);
 
-/* A file as valid UTF-8 whose every line ends in "\n", however it was saved. See also held.h. */
+/* A file as valid UTF-8 whose every line ends in "\n", however it was saved.  */
 char *fc_text_read(const char *path, int most_mib, GError **error);
 
 /* The same, but a last line without a newline gets none, since that may show that the file was cut. */
@@ -26,12 +26,16 @@ char *fc_text_read_unended(const char *path, int most_mib, GError **error);
 bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, int64_t number, GError **error),
                    void *context, GError **error);
 
-/* Resolves `name` as a path from `directory` (NULL for the working one), then as a shipped file,
- * in any case. `kind` is "platform" or "job"; `where` locates the request in messages. */
-char *fc_file_find(const char *name, const char *directory, const char *kind, const char *where,
-                   GError **error);
+/* Resolves `name` as a path from `directory` (NULL for the working one), then as NAME.cfg in one of the
+ * `folders`, which may be NULL, then as a shipped file in any case. `kind` is "platform" or "job"; `where`
+ * locates the request in messages. */
+char *fc_file_find(const char *name, const char *directory, const GPtrArray *folders, const char *kind,
+                   const char *where, GError **error);
 
-/* A path from the folder that holds this program. */
+/* The program or the shared library that holds this code. */
+const char *fc_own_file(void);
+
+/* A path from the folder that holds that file. */
 char *fc_beside_program(const char *relative);
 
 bool fc_same_file(const char *a, const char *b);

@@ -140,6 +140,13 @@ static bool lies_in(const output *inner, const output *outer) {
     return fc_output_member_kind(outer->kind, name) || g_strcmp0(name, outer->kind->subfolder) == 0;
 }
 
+bool fc_output_ensure(const char *path, const fc_output_kind *kind, GError **error) {
+    for (const GSList *each = declared; each; each = each->next)
+        if (g_str_equal(((const output *)each->data)->path, path))
+            return true;
+    return fc_output_declare(path, kind, false, error);
+}
+
 bool fc_output_declare(const char *path, const fc_output_kind *kind, bool force, GError **error) {
     if (!*path)
         return fc_refuse(error, NULL, "the name for %s is empty", kind->name);

@@ -1,6 +1,7 @@
 /* flopcast calibrate */
 #include "cli/command.h"
 #include "cli/measurements.h"
+#include "platform/changes.h"
 #include "report/text.h"
 #include "validate/calibrate/fit/calibration.h"
 #include "workloads/workloads.h"
@@ -23,9 +24,9 @@ static bool read_keys(fc_config *keys, bool anchored, fc_config *own, fc_calibra
         if (fc_config_get(keys, setting->key))
             g_ptr_array_add(own->children, fc_config_take(keys, setting->key));
     request->type = fc_config_get(own, "type");
-    const fc_config *plugin = fc_config_get(own, "workload");
+
     return fc_settings_read(own, fc_calibration_settings, request, error) &&
-           (!plugin || fc_workload_of(plugin, error)) &&
+
            (!request->type || fc_config_expect(request->type, FC_SCALAR, error));
 }
 
@@ -92,10 +93,10 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
 }
 
 /* A base is checked by itself first, so that its faults are named at their own lines. */
-static fc_config *load_base(const char *name, GError **error) {
-    const fc_config *given = &(fc_config){FC_SCALAR, .text = (char *)name};
-    g_autoptr(fc_platform) checked = fc_platform_named(given, (char *const[]){NULL}, error);
-    return checked ? fc_platform_settings(given, (char *const[]){NULL}, error) : NULL;
+static fc_config *load_base(const char *name, const fc_sources *sources, GError **error) {
+    g_autoptr(fc_platform) checked =
+        fc_platform_named(&(fc_config){FC_SCALAR, .text = (char *)name}, NULL, sources, error);
+    return checked ? fc_platform_overridden(checked->file, NULL, sources, error) : NULL;
 }
 
 static bool publish(const fc_arguments *arguments, const fc_calibration *calibration, GError **error) {
@@ -120,10 +121,15 @@ static bool calibrate(const fc_arguments *arguments, GError **error) {
     if (!fc_measurement_words_init(&words, arguments->words, error) ||
         !read_keys(words.keys, arguments->anchor, own, &request, error))
         return false;
+    const fc_config *name = fc_config_get(own, "workload");
+    const fc_loaded *plugin = name ? fc_context_workload(arguments->context, name, error) : NULL;
+    if (name && !plugin)
+        return false;
+    const fc_sources *sources = plugin ? &plugin->sources : &arguments->context->sources;
     if (!arguments->output)
         return fc_refuse(error, NULL, "expected -o FILE, for the platform; see flopcast calibrate --help");
-    g_autoptr(fc_config) base = arguments->platform ? load_base(arguments->platform, error) : NULL;
-    g_autoptr(fc_evidence) evidence = fc_evidence_new(request.nodes, request.cores);
+    g_autoptr(fc_config) base = arguments->platform ? load_base(arguments->platform, sources, error) : NULL;
+    g_autoptr(fc_evidence) evidence = fc_evidence_new(sources, request.nodes, request.cores);
     if ((arguments->platform && !base) || !fc_measurements_read(&words, evidence, error) ||
         !fc_output_check(arguments->output, error) || !check_all_used(evidence, arguments->anchor, error) ||
         !fc_evidence_pool(evidence, error) || !add_stated_run(evidence, words.keys, error))

@@ -11,7 +11,7 @@ static void add_largest_n(json_t *overview, const fc_platform *platform) {
     fc_config_set(settings, "n", "1", NULL);
     if (fc_count_in(overview, "cores") > FC_MAX_RANKS)
         fc_config_override(settings, "layout.cpu_ranks", "1", NULL, NULL);
-    g_autoptr(fc_job) job = fc_job_new(&fc_linpack, settings, platform, 0, NULL);
+    g_autoptr(fc_job) job = fc_job_new(&(fc_job){&fc_linpack, .platform = platform}, settings, NULL);
     if (!job)
         return;
     g_autoptr(json_t) values = fc_settings_json(fc_linpack.settings, job->settings);
@@ -23,13 +23,14 @@ static void add_largest_n(json_t *overview, const fc_platform *platform) {
 typedef struct {
     json_t *document;
     GString *text;
+    fc_context *context;
 } findings;
 
 static bool check_platform(const char *given, char *const *words, findings found, GError **error) {
     for (char *const *word = words; *word; word++)
         if (!g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
             return fc_refuse(error, *word, "after a platform, expected only platform.PATH=VALUE");
-    g_autoptr(fc_platform) platform = fc_platform_open(given, words, error);
+    g_autoptr(fc_platform) platform = fc_platform_open(found.context, given, words, error);
     if (!platform)
         return false;
     json_t *overview = fc_platform_overview(platform);
@@ -72,22 +73,23 @@ static bool check_trace(const fc_arguments *arguments, findings found, GError **
 }
 
 static bool check_jobs(const fc_arguments *arguments, findings found, GError **error) {
-    g_autoptr(fc_batch) batch = fc_batch_new(fc_order_of(arguments), 0, error);
-    if (!batch)
+    g_autoptr(fc_job_request) request = fc_request_from(arguments, arguments->words, error);
+    int count = fc_check_runs(request, error);
+    if (count == 0)
         return false;
     json_t *jobs = json_array();
-    for (int index = 0; index < batch->count; index++) {
-        g_autoptr(fc_job) job = fc_batch_job(batch, index, error);
-        json_array_append_new(jobs, describe_job(job, found.text));
-        if (index + 1 == batch->count)
-            fc_text_items(found.text, "Note    ", job->notes);
+    for (int index = 0; index < count; index++) {
+        g_autoptr(fc_plan) plan = fc_plan_new(request, index, error);
+        json_array_append_new(jobs, describe_job(plan->job, found.text));
+        if (index + 1 == count)
+            fc_text_items(found.text, "Note    ", plan->job->notes);
     }
     json_object_set_new(found.document, "jobs", jobs);
     return true;
 }
 
 static bool names_job(const char *name) {
-    g_autofree char *path = fc_file_find(name, NULL, "job", NULL, NULL);
+    g_autofree char *path = fc_file_find(name, NULL, NULL, "job", NULL, NULL);
     g_autoptr(fc_config) settings = path ? fc_config_load(path, "job", NULL) : NULL;
     return fc_config_get(settings, "workload") || fc_config_get(settings, "trace") ||
            fc_config_get(settings, "platform");
@@ -140,7 +142,7 @@ static bool examine(const fc_arguments *arguments, findings found, GError **erro
 static bool check(const fc_arguments *arguments, GError **error) {
     g_autoptr(json_t) document = json_object();
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!examine(arguments, (findings){document, text}, error))
+    if (!examine(arguments, (findings){document, text, arguments->context}, error))
         return false;
     if (arguments->json)
         fc_print_json(NULL, document);

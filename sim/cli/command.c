@@ -37,6 +37,40 @@ bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_w
     return written;
 }
 
+fc_job_request *fc_request_completed(fc_job_request *request, const fc_arguments *arguments,
+                                     char *const *keys, GError **error) {
+    g_autoptr(fc_job_request) own = request;
+    if (!own)
+        return NULL;
+    for (; *keys; keys++)
+        if (!fc_job_request_set_word(own, *keys, error))
+            return NULL;
+    if (arguments->platform)
+        fc_job_request_name_platform(own, arguments->platform);
+    fc_job_request_set_input(own, arguments->dat);
+    return g_steal_pointer(&own);
+}
+
+fc_job_request *fc_request_from(const fc_arguments *arguments, char *const *words, GError **error) {
+    return fc_request_completed(fc_job_request_new(arguments->context, words[0], error), arguments, words + 1,
+                                error);
+}
+
+fc_job_request *fc_study_request_from(const fc_arguments *arguments, GError **error) {
+    fc_context_pin_plugins(arguments->context);
+    return fc_request_from(arguments, (char *const[]){arguments->words[0], NULL}, error);
+}
+
+int fc_check_runs(fc_job_request *request, GError **error) {
+    int runs = request ? fc_job_request_runs(request, error) : 0;
+    for (int run = 0; run < runs; run++) {
+        g_autoptr(fc_plan) plan = fc_plan_new(request, run, error);
+        if (!plan)
+            return 0;
+    }
+    return runs;
+}
+
 bool fc_read_count(const char *option, const char *text, int least, int most, int *count, GError **error) {
     gint64 number = *count;
     if (text && !g_ascii_string_to_signed(text, 10, least, most, &number, NULL))
@@ -139,7 +173,8 @@ static bool declare_outputs(const fc_command *command, const fc_arguments *argum
 
 static bool run_command(const fc_program *program, const fc_command *command, int argc, char **argv,
                         GError **error) {
-    fc_arguments arguments = {0};
+    g_autoptr(fc_context) library = fc_context_new(fc_workloads);
+    fc_arguments arguments = {library};
     gboolean help = FALSE;
     g_autoptr(GOptionEntry) options = options_of(command, &arguments, &help);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);

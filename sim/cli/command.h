@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/output.h"
-#include "job/batch.h"
+#include "job/request.h"
 #include "report/html.h"
 
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
+    fc_context *context;
     GStrv words; /* the arguments that are not options */
     gboolean json, exact, anchor, published, csv, force;
     char *platform, *dat, *timeline, *timeline_ranks, *timeline_window, *output, *launcher, *samples;
@@ -40,9 +41,17 @@ extern const fc_command fc_run_command, fc_record_command, fc_replay_command, fc
 /* Runs the command that the arguments name, and returns the exit status. */
 int fc_program_run(const fc_program *program, int argc, char **argv);
 
-static inline fc_order fc_order_of(const fc_arguments *arguments) {
-    return (fc_order){arguments->words, arguments->platform, arguments->dat};
-}
+/* The job that the first of the words names, with -p and --dat. The first of these takes the other words as
+ * keys, and the second leaves them to a study. */
+fc_job_request *fc_request_from(const fc_arguments *arguments, char *const *words, GError **error);
+fc_job_request *fc_study_request_from(const fc_arguments *arguments, GError **error);
+
+/* Sets the keys, and the two options, on a request that is made otherwise. Takes it over. */
+fc_job_request *fc_request_completed(fc_job_request *request, const fc_arguments *arguments,
+                                     char *const *keys, GError **error);
+
+/* Plans every run, so that none is refused after others have run. Returns their number. */
+int fc_check_runs(fc_job_request *request, GError **error);
 
 /* Both write to stdout at once; a failure there becomes the program's own. Without a key, the value's own
  * members are printed. */

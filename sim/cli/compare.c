@@ -9,13 +9,13 @@
 
 /* The archive of the simulation is there only while it is read. */
 static bool simulate_side(const fc_arguments *arguments, char *const *words, fc_side *side, GError **error) {
-    g_autoptr(fc_batch) batch = fc_batch_new((fc_order){words, arguments->platform}, 0, error);
-    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
+    g_autoptr(fc_job_request) request = fc_request_from(arguments, words, error);
+    g_autoptr(fc_plan) plan = request ? fc_plan_new(request, 0, error) : NULL;
     g_autofree char *name = g_uuid_string_random();
     g_autofree char *folder = g_build_filename(g_get_tmp_dir(), name, NULL);
-    g_autoptr(json_t) run =
-        job && fc_output_declare(folder, &fc_archive_output, false, error)
-            ? fc_simulate(job, &(fc_run_options){.exact = arguments->exact, .archive = folder}, error)
+    g_autoptr(fc_result) run =
+        plan && fc_output_declare(folder, &fc_archive_output, false, error)
+            ? fc_simulate(plan, &(fc_run_options){.exact = arguments->exact, .archive = folder}, error)
             : NULL;
     G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
     bool read = run && fc_side_read(side, folder, error);

@@ -6,8 +6,9 @@
 #include "report/text.h"
 
 /* Each file is read by itself, since probes of different machines do not pool. */
-static bool read_file(const char *path, GArray *timings, json_t *document, GError **error) {
-    g_autoptr(fc_evidence) evidence = fc_evidence_new(0, 0);
+static bool read_file(const fc_context *context, const char *path, GArray *timings, json_t *document,
+                      GError **error) {
+    g_autoptr(fc_evidence) evidence = fc_evidence_new(&context->sources, 0, 0);
     g_autofree char *text = fc_text_read(path, FC_MAX_MEASUREMENTS_MIB, error);
     if (!text || !(*text == '{' ? fc_evidence_parse(evidence, path, text, FC_UNPLACED, error)
                                 : fc_chain_table_read(evidence, path, text, error)))
@@ -37,7 +38,7 @@ static bool couple(const fc_arguments *arguments, GError **error) {
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(fc_chain_timing));
     g_autoptr(json_t) document = json_pack("{s:[], s:[]}", "runs", "loops");
     for (guint i = 0; i < files->len; i++)
-        if (!read_file(files->pdata[i], timings, document, error))
+        if (!read_file(arguments->context, files->pdata[i], timings, document, error))
             return false;
     g_autoptr(GPtrArray) workloads = fc_timed_workloads(timings);
     for (guint i = 0; i < workloads->len; i++) {

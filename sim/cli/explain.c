@@ -2,7 +2,6 @@
 #include "study/explain.h"
 
 #include "base/child.h"
-#include "base/held.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "report/text.h"
@@ -11,15 +10,16 @@ static bool explain(const fc_arguments *arguments, GError **error) {
     int workers = 0;
     if (!fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &workers, error))
         return false;
-    fc_inputs_hold();
-    g_autoptr(fc_batch) batch = fc_batch_open(fc_order_of(arguments), 0, error);
-    if (batch && batch->count > 1)
+    fc_context_pin_plugins(arguments->context);
+    g_autoptr(fc_job_request) request = fc_request_from(arguments, arguments->words, error);
+    int runs = request ? fc_job_request_runs(request, error) : 0;
+    if (runs > 1)
         return fc_refuse(error, arguments->dat,
-                         "it makes %d runs, and explain takes one; choose it with KEY=VALUE", batch->count);
-    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
+                         "it makes %d runs, and explain takes one; choose it with KEY=VALUE", runs);
+    g_autoptr(fc_plan) plan = runs ? fc_plan_new(request, 0, error) : NULL;
     fc_run_options options = {
         .exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)};
-    g_autoptr(json_t) document = job ? fc_explain(job, &options, workers, error) : NULL;
+    g_autoptr(json_t) document = plan ? fc_explain(plan->job, &options, workers, error) : NULL;
     fc_progress_end();
     return document && fc_present(arguments, document, fc_text_explanation, fc_html_explanation, error);
 }

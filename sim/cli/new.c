@@ -8,8 +8,9 @@ static bool new (const fc_arguments *arguments, GError **error) {
     for (GStrv word = arguments->words; *word; word++)
         if (g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
             return fc_refuse(error, *word, "edit the file for this; see flopcast new --help");
-    g_autofree char *bare =
-        fc_apply_words(keys, arguments->words, false, error) ? fc_starter_text(keys, error) : NULL;
+    g_autofree char *bare = fc_apply_words(keys, arguments->words, false, error)
+                                ? fc_starter_text(keys, &arguments->context->sources, error)
+                                : NULL;
     g_autofree char *text = bare ? fc_output_sealed(&fc_platform_output, bare) : NULL;
     if (!text || (path && !(fc_output_check(path, error) && fc_output_write(path, text, error))))
         return false;

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "engine/engine.h"
 #include "report/text.h"
 #include "validate/native/native.h"
 #include "workloads/workloads.h"
@@ -51,19 +52,22 @@ static bool read_list(const char *key, const char *text, int most, GArray *numbe
     return true;
 }
 
-static bool choose_subjects(const fc_config *name, fc_subject like, fc_subject *subjects, GError **error) {
+static bool choose_subjects(fc_context *context, const fc_config *name, fc_subject like, fc_subject *subjects,
+                            const fc_kernel_table **kernels, GError **error) {
     for (const fc_workload *const *workload = fc_workloads; !name && *workload; workload++)
         if ((like.workload = *workload)->stages)
             *subjects++ = like;
     if (!name)
         return !like.sizes || fc_refuse(error, "sizes", "expected workload=NAME too");
-    like.workload = fc_workload_of(name, error);
-    *subjects = like;
-    if (!like.workload)
+    const fc_loaded *loaded = fc_context_workload(context, name, error);
+    if (!loaded)
         return false;
+    like.workload = loaded->workload;
+    *subjects = like;
+    *kernels = loaded->sources.kernels;
     if (like.workload->stages && like.chain > 1 && like.chain >= g_strv_length((GStrv)like.workload->stages))
         return fc_refuse(error, "chain", "a chain must be shorter than the loop of %s", like.workload->name);
-    return like.workload->stages || like.workload->kernels ||
+    return like.workload->stages || (*kernels)->count > (*kernels)->shipped ||
            fc_refuse(error, name->where,
                      "%s has neither stages nor kernels of its own; every probe times those that it uses",
                      like.workload->name);
@@ -85,6 +89,7 @@ static void publish(const fc_arguments *arguments, json_t *probe, json_t *run, G
 
 static bool probe(const fc_arguments *arguments, GError **error) {
     request asked = {0};
+    const fc_kernel_table *kernels = arguments->context->sources.kernels;
     fc_subject subjects[MOST_SUBJECTS] = {{0}};
     g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
     g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -94,13 +99,13 @@ static bool probe(const fc_arguments *arguments, GError **error) {
         read_list("sizes", asked.sizes, G_MAXINT, sizes, error) &&
         read_list("ranks", asked.ranks, fc_native_processes(), ranks, error) &&
         choose_subjects(
-            fc_config_get(keys, "workload"),
+            arguments->context, fc_config_get(keys, "workload"),
             (fc_subject){NULL, NULL, sizes->len ? sizes : NULL, ranks->len ? ranks : NULL, asked.chain},
-            subjects, error))
+            subjects, &kernels, error))
         check_output(arguments, error);
     if (!fc_native_agree(error))
         return false;
-    g_autoptr(fc_probe_state) state = fc_probe_begin(asked.seconds, subjects, error);
+    g_autoptr(fc_probe_state) state = fc_probe_begin(asked.seconds, kernels, subjects, error);
     for (int64_t i = 0; state && i < asked.spawns; i++)
         fc_probe_spawn(state);
     g_autoptr(json_t) measured =
@@ -146,24 +151,29 @@ static GArray *sizes_around(const fc_job *job) {
  * picks. */
 static bool trial(const fc_arguments *arguments, GError **error) {
     const double least_large_flops = 1e10;
-    g_autoptr(fc_batch) batch = fc_batch_new(fc_order_of(arguments), fc_native_processes(), error);
-    g_autoptr(fc_job) job = batch && check_output(arguments, error) ? fc_batch_job(batch, 0, error) : NULL;
-    if (!fc_native_agree(error) || !job)
+    g_autoptr(fc_job_request) asked = fc_request_from(arguments, arguments->words, error);
+    if (asked)
+        fc_job_request_set_processes(asked, fc_native_processes());
+    g_autoptr(fc_plan) plan = asked ? fc_plan_new(asked, 0, error) : NULL;
+    if (plan)
+        check_output(arguments, error);
+    if (!fc_native_agree(error) || !plan)
         return false;
-    bool is_subject = job->workload->stages || job->workload->kernels;
+    const fc_job *job = plan->job;
+    bool is_subject = job->workload->stages || job->kernels->count > job->kernels->shipped;
     g_autoptr(GArray) sizes = is_subject ? sizes_around(job) : NULL;
     const fc_subject subjects[2] = {{is_subject ? job->workload : NULL, job->given, sizes}};
-    g_autoptr(fc_probe_state) state =
-        fc_probe_begin(job->demand.flops > least_large_flops && !is_subject ? 12 : 0.1, subjects, error);
+    g_autoptr(fc_probe_state) state = fc_probe_begin(
+        job->demand.flops > least_large_flops && !is_subject ? 12 : 0.1, job->kernels, subjects, error);
     if (!state ||
-        ((job->demand.flops > 0 || job->workload->modular || is_subject) &&
+        ((job->demand.flops > 0 || fc_is_modular(job) || is_subject) &&
          !fc_probe_kernels(state, (int)(job->seed % INT16_MAX), error)) ||
         !fc_probe_subjects(state, error))
         return false;
     if (job->starting < job->ranks)
         fc_probe_spawn(state);
     fc_probe_links(state);
-    g_autoptr(json_t) run = fc_run_natively(job, &(fc_run_options){0}, error);
+    g_autoptr(json_t) run = fc_json_of_run(fc_run_natively(plan, &(fc_run_options){0}, error));
     if (!run)
         return false;
     fc_probe_links(state);

@@ -1,17 +1,8 @@
 /* flopcast run, and replay, which runs a trace. */
 #include "cli/runner.h"
-#include "engine/engine.h"
-#include "study/samples.h"
-
-static json_t *simulate(fc_job *job, const fc_run_options *options, GError **error) {
-    g_autoptr(json_t) run = fc_simulate(job, options, error);
-    return run && (options->samples == 0 || fc_add_samples(run, job, options, options->samples, error))
-               ? g_steal_pointer(&run)
-               : NULL;
-}
 
 static bool run(const fc_arguments *arguments, GError **error) {
-    return fc_run_batch(&(fc_runner){.run = simulate}, arguments, error);
+    return fc_run_batch(&(fc_runner){.run = fc_simulate}, arguments, error);
 }
 
 const fc_command fc_run_command = {
@@ -31,7 +22,7 @@ const fc_command fc_run_command = {
 static bool replay(const fc_arguments *arguments, GError **error) {
     if (!arguments->words[0])
         return fc_refuse(error, NULL, "expected a trace; see flopcast replay --help");
-    return fc_run_batch(&(fc_runner){.run = simulate, .replays = true}, arguments, error);
+    return fc_run_batch(&(fc_runner){.run = fc_simulate, .replays = true}, arguments, error);
 }
 
 const fc_command fc_replay_command = {

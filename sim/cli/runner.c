@@ -1,7 +1,9 @@
 #include "cli/runner.h"
 
+#include "base/json_runs.h"
 #include "base/units.h"
 #include "cli/progress.h"
+#include "engine/engine.h"
 #include "report/text.h"
 #include "study/ranking.h"
 
@@ -45,29 +47,30 @@ static bool read_window(const char *text, fc_timeline_request *timeline, GError 
                      text);
 }
 
-static bool read_timeline(const fc_arguments *arguments, const fc_batch *batch, fc_timeline_request *timeline,
-                          GError **error) {
+static bool read_timeline(const fc_arguments *arguments, fc_job_request *request,
+                          fc_timeline_request *timeline, GError **error) {
     *timeline = (fc_timeline_request){arguments->timeline, 0, DEFAULT_TIMELINE_RANKS - 1};
     if (!arguments->timeline)
         return (!arguments->timeline_ranks && !arguments->timeline_window) ||
                fc_refuse(error, NULL, "--timeline-%s needs --timeline FILE",
                          arguments->timeline_ranks ? "ranks" : "window");
-    if (batch->count > 1)
+    if (fc_job_request_runs(request, NULL) > 1)
         return fc_refuse(error, "--timeline", "it shows one run, and there are %d; choose one with KEY=VALUE",
-                         batch->count);
+                         fc_job_request_runs(request, NULL));
     if ((arguments->timeline_ranks && !read_ranks(arguments->timeline_ranks, timeline, error)) ||
         (arguments->timeline_window && !read_window(arguments->timeline_window, timeline, error)))
         return false;
-    g_autoptr(fc_job) job = fc_batch_job(batch, 0, error);
-    if (timeline->first_rank >= job->ranks)
-        return fc_refuse(error, "--timeline-ranks", "the job has only ranks 0 to %d", job->ranks - 1);
+    g_autoptr(fc_plan) plan = fc_plan_new(request, 0, error);
+    if (timeline->first_rank >= fc_plan_ranks(plan))
+        return fc_refuse(error, "--timeline-ranks", "the job has only ranks 0 to %d",
+                         fc_plan_ranks(plan) - 1);
     return fc_output_check(arguments->timeline, error);
 }
 
-static bool check_archive(const char *folder, const fc_batch *batch, GError **error) {
-    if (batch->count > 1)
+static bool check_archive(const char *folder, fc_job_request *request, GError **error) {
+    if (fc_job_request_runs(request, NULL) > 1)
         return fc_refuse(error, "--otf2", "it holds one run, and there are %d; choose one with KEY=VALUE",
-                         batch->count);
+                         fc_job_request_runs(request, NULL));
     return fc_output_check(folder, error);
 }
 
@@ -75,7 +78,7 @@ static bool check_archive(const char *folder, const fc_batch *batch, GError **er
 static void print_row(const fc_workload *workload, const json_t *run, int index, int count) {
     g_autoptr(GString) out = g_string_new(NULL);
     if (index == 0)
-        g_string_append_printf(out, "%s\n", workload->table_heading);
+        g_string_append_printf(out, "%s\n", workload->table->heading);
     g_string_append(out, fc_text_in(run, "table_row"));
     if (count > 1 && json_object_get(run, "passed"))
         g_string_append(out, json_is_true(json_object_get(run, "passed")) ? "  PASSED" : "  FAILED");
@@ -110,34 +113,40 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
         .exact = arguments->exact, .profile = arguments->report, .archive = arguments->otf2};
     if (!fc_read_count("--samples", arguments->samples, 2, MOST_SAMPLES, &options.samples, error))
         return false;
-    fc_order order = fc_order_of(arguments);
-    order.replays = runner->replays;
-    g_autoptr(fc_batch) batch = fc_batch_new(order, runner->launched, error);
-    bool valid =
-        batch && (runner->silent || (read_timeline(arguments, batch, &options.timeline, error) &&
-                                     (!arguments->otf2 || check_archive(arguments->otf2, batch, error))));
+    g_autoptr(fc_job_request) request =
+        runner->replays
+            ? fc_request_completed(fc_job_request_of_trace(arguments->context, arguments->words[0]),
+                                   arguments, arguments->words + 1, error)
+            : fc_request_from(arguments, arguments->words, error);
+    if (request)
+        fc_job_request_set_processes(request, runner->launched);
+    int count = fc_check_runs(request, error);
+    bool valid = count > 0 &&
+                 (runner->silent || (read_timeline(arguments, request, &options.timeline, error) &&
+                                     (!arguments->otf2 || check_archive(arguments->otf2, request, error))));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;
+    const fc_workload *workload = fc_job_request_workload(request, error);
     g_autoptr(json_t) runs = json_array();
     json_t *best = NULL;
-    for (int index = 0; index < batch->count; index++) {
-        g_autoptr(fc_job) job = fc_batch_job(batch, index, error);
-        options.progress = fc_progress_begin(index, batch->count);
-        json_t *run = runner->run(job, &options, error);
+    for (int index = 0; index < count; index++) {
+        g_autoptr(fc_plan) plan = fc_plan_new(request, index, error);
+        options.progress = fc_progress_begin(index, count);
+        json_t *run = fc_json_of_run(runner->run(plan, &options, error));
         fc_progress_end();
         if (!run)
             return false;
         json_array_append_new(runs, run);
         keep_best_profile(run, &best);
-        if (!runner->silent && !arguments->json && batch->workload->table_row)
-            print_row(batch->workload, run, index, batch->count);
+        if (!runner->silent && !arguments->json && workload->table)
+            print_row(workload, run, index, count);
     }
     if (runner->silent)
         return true;
     g_autoptr(json_t) document = json_pack("{s:O}", "runs", runs);
-    if (batch->count > 1)
-        fc_rank_runs(document, batch->workload);
+    if (count > 1)
+        fc_rank_runs(document, workload);
     if (!arguments->json)
-        print_leader(batch->workload, document);
+        print_leader(workload, document);
     return fc_present(arguments, document, NULL, fc_html_runs, error) && all_passed(runs, error);
 }

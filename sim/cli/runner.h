@@ -5,11 +5,11 @@
 #include "result/observers.h"
 
 typedef struct {
-    int launched; /* as for fc_job_new */
+    int launched; /* the processes of a real run; 0 for a simulation */
     bool silent;
-    json_t *(*run)(fc_job *job, const fc_run_options *options, GError **error);
+    fc_result *(*run)(const fc_plan *plan, const fc_run_options *options, GError **error);
     bool (*agree)(GError **error); /* whether all processes may go on; NULL if there is only this one */
-    bool replays;                  /* as in fc_order */
+    bool replays;                  /* the first word must be a trace, as it otherwise may */
 } fc_runner;
 
 bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError **error);

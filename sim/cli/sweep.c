@@ -10,8 +10,11 @@
 #include <unistd.h>
 
 static bool sweep(const fc_arguments *arguments, GError **error) {
+    g_autoptr(fc_job_request) job = fc_study_request_from(arguments, error);
+    if (!job)
+        return false;
     fc_sweep_request request = {
-        fc_order_of(arguments),
+        {job, arguments->words, arguments->dat},
         arguments->directory,
         0,
         {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};

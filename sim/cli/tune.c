@@ -8,8 +8,11 @@
 
 static bool tune(const fc_arguments *arguments, GError **error) {
     enum { BUDGET = 48 };
+    g_autoptr(fc_job_request) job = fc_study_request_from(arguments, error);
+    if (!job)
+        return false;
     fc_tune_request request = {
-        fc_order_of(arguments),
+        {job, arguments->words, arguments->dat},
         FC_AIM_SPEED,
         BUDGET,
         0,

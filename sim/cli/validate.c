@@ -20,11 +20,12 @@ static json_t *compare_files(const fc_arguments *arguments, const fc_measurement
                   "nor -o");
         return NULL;
     }
-    g_autoptr(fc_platform) platform =
-        fc_platform_open(arguments->platform, (char *const *)words->platform_words->pdata, error);
+    g_autoptr(fc_platform) platform = fc_platform_open(arguments->context, arguments->platform,
+                                                       (char *const *)words->platform_words->pdata, error);
     if (!platform)
         return NULL;
-    g_autoptr(fc_evidence) evidence = fc_evidence_new(platform->node_count, fc_type_of(platform, 0)->cores);
+    g_autoptr(fc_evidence) evidence =
+        fc_evidence_new(&platform->sources, platform->node_count, fc_type_of(platform, 0)->cores);
     if (!fc_measurements_read(words, evidence, error) || !fc_evidence_place(evidence, error))
         return NULL;
     for (guint i = 0; i < evidence->sources->len; i++) {
@@ -50,10 +51,11 @@ static bool names_workload(const char *word) {
 
 /* A user's own case, as a line whose words are quoted where they need it. Its keys are taken out of the
  * suite's. */
-static char *own_line(char *const *words, fc_config *keys, bool two_ranks, GError **error) {
+static char *own_line(const fc_arguments *arguments, fc_config *keys, const fc_loaded **loaded,
+                      GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autoptr(GString) line = g_string_new(NULL);
-    for (char *const *word = words; *word; word++) {
+    for (char *const *word = arguments->words; *word; word++) {
         g_autofree char *key = g_strndup(*word, strcspn(*word, "=."));
         g_autofree char *quoted = g_shell_quote(*word);
         if (g_str_equal(key, "rounds"))
@@ -64,19 +66,28 @@ static char *own_line(char *const *words, fc_config *keys, bool two_ranks, GErro
                                strpbrk(*word, " \t\n'\"\\#") ? quoted : *word);
     }
     g_auto(GStrv) job_words = g_strv_builder_end(builder);
-    g_autoptr(fc_batch) checked = (two_ranks ? fc_batch_new : fc_batch_open)((fc_order){job_words}, 2, error);
-    return checked ? g_utf8_make_valid(line->str, -1) : NULL;
+    g_autoptr(fc_job_request) request =
+        fc_request_from(&(fc_arguments){arguments->context}, job_words, error);
+    if (request)
+        fc_job_request_set_processes(request, 2);
+    if (!request || !(arguments->launcher ? fc_job_request_runs : fc_check_runs)(request, error))
+        return NULL;
+    *loaded = request->opened->loaded;
+    return g_utf8_make_valid(line->str, -1);
 }
 
 static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_words *words, json_t *notes,
                          GError **error) {
     g_auto(GStrv) launcher = NULL;
     g_autoptr(GError) cause = NULL;
-    g_autofree char *line = names_workload(arguments->words[0])
-                                ? own_line(arguments->words, words->keys, !arguments->launcher, error)
-                                : NULL;
+    const fc_loaded *loaded = NULL;
+    g_autofree char *line =
+        names_workload(arguments->words[0]) ? own_line(arguments, words->keys, &loaded, error) : NULL;
     const fc_suite_case own[2] = {{"Your workload", 1U << FC_SHARED_MEMORY | 1U << FC_USERS_LAUNCHER, line}};
-    fc_suite_request request = {.progress = fc_progress_begin(0, 1), .cases = line ? own : fc_suite_cases};
+    fc_suite_request request = {.progress = fc_progress_begin(0, 1),
+                                .known = loaded ? &loaded->sources : &arguments->context->sources,
+                                .own = loaded ? loaded->workload : NULL,
+                                .cases = line ? own : fc_suite_cases};
     if (*error)
         return NULL;
     if (arguments->platform || fc_config_count(words->platform_keys) > 0)
@@ -108,9 +119,10 @@ static json_t *run_suite(const fc_arguments *arguments, const fc_measurement_wor
 
 static json_t *simulate_line(const char *line, GError **error) {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
-    g_autoptr(fc_batch) batch = fc_batch_new((fc_order){words}, 0, error);
-    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
-    return job ? fc_simulate(job, &(fc_run_options){0}, error) : NULL;
+    g_autoptr(fc_context) context = fc_context_new(fc_workloads);
+    g_autoptr(fc_job_request) request = fc_request_from(&(fc_arguments){context}, words, error);
+    g_autoptr(fc_plan) plan = request ? fc_plan_new(request, 0, error) : NULL;
+    return plan ? fc_json_of_run(fc_simulate(plan, NULL, error)) : NULL;
 }
 
 static bool compare_published(const fc_arguments *arguments, GError **error) {

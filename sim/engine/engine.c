@@ -58,7 +58,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                     .stages = count_of(job->workload->stages),
                     .pass = pass,
                     .loops = fc_loops_new(),
-                    .process = {job->places, (uint64_t)job->seed, pass->period},
+                    .process = fc_process_of(job),
                     .queue = fc_event_queue_new(),
                     .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
                     .ready_end = &engine->ready,
@@ -67,6 +67,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                     .links = fc_links_new(job->platform),
                     .node_departure_s = g_new0(double, (size_t)job->platform->node_count),
                     .answers = fc_answers_new()};
+    engine->process.period = pass->period;
     create_ranks(engine);
     fc_cores_init(engine);
     fc_parts_init(engine);
@@ -74,6 +75,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
     fc_threads_init(engine);
     if (!fc_observers_init(&engine->observers, job, options, error))
         return false;
+    engine->path = fc_observer_state(&engine->observers, &fc_critical_path_observer);
     return engine->fibers ||
            fc_fail(error, "there is no address space for the stacks of %d ranks", job->ranks);
 }
@@ -132,7 +134,7 @@ static double last_clock_s(const fc_engine *engine) {
 }
 
 static void judge(fc_engine *engine) {
-    double time_s = MAX(fc_time_map_at(&engine->observers.map, last_clock_s(engine)), DBL_MIN);
+    double time_s = MAX(fc_time_map_at(&engine->observers.run.map, last_clock_s(engine)), DBL_MIN);
     fc_evidence evidence = fc_pace_evidence(engine, time_s);
     evidence.mismatch = engine->pass->on_trust ? fc_survey_mismatch(engine) : 0;
     int folding = 0;
@@ -151,7 +153,7 @@ static void judge(fc_engine *engine) {
     fc_pass_judge(engine->pass, &evidence, &engine->detail, engine->options->coarse);
 }
 
-json_t *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error) {
+fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error) {
     g_auto(fc_engine) engine;
     if (!engine_init(&engine, job, options, pass, error))
         return NULL;
@@ -165,17 +167,19 @@ json_t *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *p
     if (!pass->abandoned && engine.loops.surveyed)
         fc_survey_conclude(&engine);
     if (pass->abandoned || engine.loops.surveyed)
-        return json_null();
+        return NULL;
     if (!fc_check_finished(&engine, error))
         return NULL;
     judge(&engine);
     if (!pass->stands)
-        return json_null();
+        return NULL;
+    g_autofree double *idle_s = g_new(double, (size_t)job->ranks);
     for (int id = 0; id < job->ranks; id++)
-        fc_breakdown_add_idle(&engine.observers.breakdown, id,
-                              engine.loops.skipped_s - engine.ranks[id].loop.skipped_s);
-    json_t *run = fc_observers_finish(&engine.observers, last_clock_s(&engine),
-                                      fc_detail_is_whole(&engine.detail), error);
+        idle_s[id] = engine.loops.skipped_s - engine.ranks[id].loop.skipped_s;
+    engine.observers.run.idle_s = idle_s;
+    engine.observers.run.end_s = last_clock_s(&engine);
+    engine.observers.run.whole = fc_detail_is_whole(&engine.detail);
+    fc_result *run = fc_observers_finish(&engine.observers, error);
     if (run)
         fc_summarise(&engine, run);
     return run;

@@ -25,8 +25,9 @@ void fc_cores_init(fc_engine *engine) {
     g_autofree double *speeds = fc_core_speeds(job);
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
         /* Ranks whose data lies on accelerators use their cores only now and then, and so one at a time. */
-        int busy = job->demand.resident && rank->place.accelerator >= 0 ? rank->place.threads
-                                                                        : busy_cores[rank->place.node];
+        int busy = job->demand.accelerator_use == FC_RESIDENT && rank->place.accelerator >= 0
+                       ? rank->place.threads
+                       : busy_cores[rank->place.node];
         rank->crowding[0] = fc_crowding(rank->type, busy - rank->place.threads + 1);
         rank->crowding[1] = fc_crowding(rank->type, busy);
         rank->speed = speeds[rank->id] * fc_speed_seen(rank);
@@ -52,7 +53,8 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
 }
 
 static void spend(fc_sim_rank *rank, const fc_call *call) {
-    fc_event event = fc_call_event(call, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
+    fc_event event = fc_call_event(rank->engine->process.kernels, call,
+                                   rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
     double start_s = rank->clock_s;
     rank->clock_s += time_of(rank, call, event.kernel);
     fc_record(rank, &event, start_s);
@@ -61,9 +63,9 @@ static void spend(fc_sim_rank *rank, const fc_call *call) {
 void fc_spend(fc_rank *rank, double time_s) {
     fc_sim_rank *self = fc_sim(rank);
     const fc_recording *recording = self->engine->job->recording;
-    fc_event event = {.kind = FC_EVENT_KERNEL, .kernel = fc_kernel_slot(&fc_timed)};
+    fc_event event = {.kind = FC_EVENT_KERNEL, .kernel = FC_SPENT_SLOT};
     double start_s = self->clock_s;
-    fc_tally_call(self, &(fc_call){&fc_timed}, time_s);
+    fc_tally_call(self, &(fc_call){fc_shared_kernels[FC_SPENT_SLOT]}, time_s);
     self->clock_s += recording
                          ? time_s * recording->rate / (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
                          : time_s;
@@ -71,13 +73,15 @@ void fc_spend(fc_rank *rank, double time_s) {
 }
 
 static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
-    if (!rank->device || !rank->engine->job->demand.resident)
+    if (!rank->device || rank->engine->job->demand.accelerator_use != FC_RESIDENT)
         return;
-    fc_event event = fc_call_event(&(fc_call){&fc_copy, bytes / fc_doubles(1), 1}, FC_EVENT_OFFLOAD);
+    fc_event event = fc_call_event(rank->engine->process.kernels,
+                                   &(fc_call){fc_shared_kernels[FC_TRANSFER_SLOT], bytes / fc_doubles(1), 1},
+                                   FC_EVENT_OFFLOAD);
     double start_s = rank->clock_s;
     rank->clock_s +=
         rank->type->accelerator.link_latency_s + (double)bytes / rank->type->accelerator.link_bandwidth;
-    fc_tally_call(rank, &(fc_call){&fc_copy}, rank->clock_s - start_s);
+    fc_tally_call(rank, &(fc_call){fc_shared_kernels[FC_TRANSFER_SLOT]}, rank->clock_s - start_s);
     rank->device->bus_s += (rank->clock_s - start_s) * rank->weight;
     fc_record(rank, &event, start_s);
     rank->on_device = onto_device;
@@ -156,11 +160,11 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     fc_sim_rank *self = fc_sim(rank);
     fc_check_call(self, call);
-    if (self->device && !self->on_device && call->kernel != &fc_dgemm)
+    if (self->device && !self->on_device && call->kernel != fc_shared_kernels[FC_DGEMM_SLOT])
         fc_misuse(self, "hands %s to an accelerator, which cuts only dgemm into tiles", call->kernel->name);
-    if (self->device && !self->on_device && call->m > 0 && call->n > 0) {
+    if (self->device && !self->on_device && call->kernel->flops && call->m > 0 && call->n > 0) {
         fc_tally_call(self, call,
-                      fc_dgemm.flops((double)call->m, (double)call->n, (double)call->k) /
+                      call->kernel->flops((double)call->m, (double)call->n, (double)call->k) /
                           self->type->accelerator.kernels[FC_DGEMM_SLOT].rate);
         return self->loop.surveying ? NULL : fc_enqueue_tiled(self, call);
     }
@@ -185,7 +189,8 @@ static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
     pending_call *started = fc_pool_take(&rank->engine->pending_calls, sizeof *started);
     *started =
         (pending_call){.request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
-    started->request->event = fc_call_event(call, started->request->event.kind);
+    started->request->event =
+        fc_call_event(rank->engine->process.kernels, call, started->request->event.kind);
     fc_event_queue_set(rank->engine->queue, &started->timer,
                        rank->clock_s + time_of(rank, call, started->request->event.kernel), end_private);
     return started->request;

@@ -34,38 +34,37 @@ static void count_link(int link, const fc_resource *resource, void *context) {
 }
 
 /* The busiest of a class's resources from `first` up to `end`. */
-static json_t *busiest(const survey *all, int class, guint first, guint end, double time_s) {
+static fc_resource_use busiest(const survey *all, int class, guint first, guint end, double time_s,
+                               fc_result *run) {
     const use *most = &g_array_index(all->uses[class], use, first);
     for (const use *next = most; next < &g_array_index(all->uses[class], use, end); next++)
         most = next->busy_s > most->busy_s ? next : most;
     g_autofree char *name = most->device ? g_strdup_printf("node %d %s %d", most->device->node,
                                                            all->classes[class], most->device->number)
                                          : fc_link_name(all->platform, most->link);
-    return json_pack("{s:s, s:f}", "name", name, "utilisation", most->busy_s / time_s);
+    return (fc_resource_use){fc_result_text(run, name), most->busy_s / time_s};
 }
 
-static json_t *class_summary(const survey *all, int class, double time_s, bool mapped) {
+static void add_class(const survey *all, int class, double time_s, bool mapped, fc_result *run) {
     guint count = all->uses[class]->len;
     double total_s = 0;
     for (guint i = 0; i < count; i++)
         total_s += g_array_index(all->uses[class], use, i).busy_s;
     if (total_s == 0)
-        return NULL;
-    json_t *summary = json_pack("{s:s}", "class", all->classes[class]);
-    json_object_update_new(summary, busiest(all, class, 0, count, time_s));
-    json_object_update_new(summary, json_pack("{s:f, s:i}", "class_utilisation", total_s / count / time_s,
-                                              "class_count", (int)count));
-    if (mapped) {
-        json_t *cells = json_array();
-        guint each = (count - 1) / MOST_CELLS + 1;
-        for (guint first = 0; first < count; first += each)
-            json_array_append_new(cells, busiest(all, class, first, MIN(first + each, count), time_s));
-        json_object_set_new(summary, "map", cells);
-    }
-    return summary;
+        return;
+    fc_resource_use most = busiest(all, class, 0, count, time_s, run);
+    fc_class_use *summary = &FC_LIST_ADD(run->links);
+    *summary =
+        (fc_class_use){all->classes[class], most.name, most.utilisation, total_s / count / time_s, count};
+    if (!mapped)
+        return;
+    FC_LIST_RESERVE(run, summary->map, MOST_CELLS);
+    guint each = (count - 1) / MOST_CELLS + 1;
+    for (guint first = 0; first < count; first += each)
+        FC_LIST_ADD(summary->map) = busiest(all, class, first, MIN(first + each, count), time_s, run);
 }
 
-void fc_add_link_use(const fc_engine *engine, double time_s, json_t *run) {
+void fc_add_link_use(const fc_engine *engine, double time_s, fc_result *run) {
     survey all = {.platform = engine->platform};
     fc_links_visit(&engine->links, count_link, &all);
     for (guint i = 0; i < engine->devices->len; i++) {
@@ -74,13 +73,10 @@ void fc_add_link_use(const fc_engine *engine, double time_s, json_t *run) {
         count_use(&all, "accelerator bus",
                   (use){device->bus_s + MAX(device->copy_s[0], device->copy_s[1]), 0, device});
     }
-    json_t *links = json_array();
+    FC_LIST_RESERVE(run, run->links, CLASSES);
     for (int class = 0; class < CLASSES && all.classes[class]; class ++) {
-        json_t *summary = class_summary(&all, class, time_s, engine->options->profile);
-        if (summary)
-            json_array_append_new(links, summary);
+        add_class(&all, class, time_s, engine->options->profile, run);
         g_array_unref(all.uses[class]);
     }
-    fc_sort_by_number(links, "utilisation", true);
-    json_object_set_new(run, "links", links);
+    FC_LIST_SORT(run->links, fc_class_use, utilisation);
 }

@@ -28,7 +28,7 @@ fc_limits fc_backend_limits(fc_rank *rank) {
 }
 
 void fc_check_call(fc_sim_rank *rank, const fc_call *call) {
-    fc_check_kernel_call(&rank->common, call, fc_kernels[fc_kernel_slot(call->kernel)] != NULL);
+    fc_check_kernel_call(&rank->common, call);
 }
 
 /* A collective as its first caller made it. */

@@ -58,5 +58,6 @@ typedef struct {
 /* Either lets the pass stand, or turns it into the next one to try. A screening always stands. */
 void fc_pass_judge(fc_pass *pass, const fc_evidence *evidence, const fc_detail *detail, bool screening);
 
-/* Runs a pass in this process, which cannot run another. If it does not stand, the result is JSON's null. */
-json_t *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error);
+/* Runs a pass in this process, which cannot run another. If it does not stand, the result is NULL, with no
+ * error. */
+fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error);

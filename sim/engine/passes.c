@@ -15,22 +15,22 @@ typedef struct {
     fc_pass *pass;
 } order;
 
-static json_t *run_here(const void *argument, int index, GError **error) {
+static GString *run_here(const void *argument, int index, GError **error) {
     const order *ordered = argument;
-    return fc_pass_run(ordered->job, ordered->options, ordered->pass, error);
+    return fc_result_pack(fc_pass_run(ordered->job, ordered->options, ordered->pass, error));
 }
 
 /* Each has a process of its own. One that fails with a loop surveyed or sampled on trust may have failed for
  * that reason, and only a pass over every step can tell. */
-static json_t *run_passes(const order *ordered, GError **error) {
+static fc_result *run_passes(const order *ordered, GError **error) {
     for (fc_pass *pass = ordered->pass;;) {
         g_autoptr(GError) failure = NULL;
         pass->number++;
         pass->on_trust = false;
         pass->abandoned = NULL;
-        json_t *run = fc_run_in_child(run_here, ordered, &failure);
+        g_autoptr(GString) run = fc_run_in_child(run_here, ordered, &failure);
         if (run && pass->stands)
-            return run;
+            return fc_result_unpack(run);
         if (!run && (pass->stands || !(pass->on_trust || pass->abandoned))) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
@@ -42,7 +42,7 @@ static json_t *run_passes(const order *ordered, GError **error) {
     }
 }
 
-json_t *fc_simulate(const fc_job *job, const fc_run_options *options, GError **error) {
+fc_result *fc_simulate_job(const fc_job *job, const fc_run_options *options, GError **error) {
     size_t bytes = sizeof(fc_pass) + sizeof(fc_work) * (size_t)job->ranks;
     fc_pass *pass = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (pass == MAP_FAILED) {
@@ -51,7 +51,7 @@ json_t *fc_simulate(const fc_job *job, const fc_run_options *options, GError **e
     }
     bool exact = options->exact || job->demand.events <= most_events_always_exact;
     *pass = (fc_pass){.growth = 1, .every_step = exact, .every_message = exact, .exact = exact, .period = 1};
-    json_t *run = run_passes(&(order){job, options, pass}, error);
+    fc_result *run = run_passes(&(order){job, options, pass}, error);
     munmap(pass, bytes);
     return run;
 }

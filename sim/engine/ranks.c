@@ -37,7 +37,7 @@ double fc_stopwatch(fc_rank *rank) {
 
 void fc_pause(fc_rank *rank, double time_s) {
     double start_s = fc_sim(rank)->clock_s;
-    fc_tally_call(fc_sim(rank), &(fc_call){&fc_timed}, time_s);
+    fc_tally_call(fc_sim(rank), &(fc_call){fc_shared_kernels[FC_SPENT_SLOT]}, time_s);
     fc_sim(rank)->clock_s += time_s;
     if (time_s > 0)
         fc_record(fc_sim(rank), &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
@@ -118,11 +118,11 @@ int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
     }
 }
 
-/* No other observer cares for a wait that took no time. */
+/* Only an observer that takes the posting of receives cares for a wait that took no time. */
 static void archive_end_of_send(const fc_sim_rank *rank, fc_event event) {
     event.activity = rank->common.activity;
     event.start_s = event.end_s = rank->clock_s;
-    fc_archive_observe(&rank->engine->observers.archive, &event);
+    fc_observe_as(&rank->engine->observers, FC_EVENT_POST, &event);
 }
 
 int fc_wait(fc_rank *rank, fc_request *request) {
@@ -143,14 +143,14 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     if (self->clock_s > start_s)
         request->event.cause = request->cause;
     else if (request->cause)
-        fc_mark_release(&self->engine->observers.path, request->cause);
+        fc_mark_release(self->engine->path, request->cause);
     if (self->clock_s > start_s && request->event.kind != FC_EVENT_OFFLOAD &&
         request->event.kind != FC_EVENT_STREAM)
         self->progress_s = self->clock_s;
     self->clock_s += request->overhead_s;
     if (request->event.kind != FC_EVENT_SENT || self->clock_s > start_s)
         fc_record(self, &request->event, start_s);
-    else if (self->engine->observers.archive.events)
+    else if (fc_is_observed(&self->engine->observers, FC_EVENT_POST))
         archive_end_of_send(self, request->event);
     int source = request->source;
     fc_loop_place *place = &request->rank->loop;

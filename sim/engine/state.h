@@ -10,6 +10,7 @@
 #include "engine/fiber.h"
 #include "engine/sampling/sampling.h"
 #include "model/hloggp.h"
+#include "result/observers/critical_path.h"
 #include "runtime/misuse.h"
 
 typedef struct fc_message fc_message;
@@ -114,7 +115,8 @@ struct fc_engine {
     fc_detail detail;
     fc_loops loops;
     fc_observers observers;
-    GError *error; /* the first misuse of the runtime */
+    fc_critical_path *path; /* NULL unless it is followed */
+    GError *error;          /* the first misuse of the runtime */
 
     double now_s;
     fc_event_queue *queue;
@@ -139,7 +141,7 @@ static inline fc_sim_rank *fc_sim(fc_rank *rank) {
 }
 
 static inline fc_mark *fc_mark_now(const fc_sim_rank *rank) {
-    return rank->thread == 0 ? fc_mark_of(&rank->engine->observers.path, rank->id) : NULL;
+    return rank->thread == 0 ? fc_mark_of(rank->engine->path, rank->id) : NULL;
 }
 
 /* ---- ranks.c ---- */
@@ -266,7 +268,7 @@ void fc_spawned_serve(fc_sim_rank *rank);
 void fc_parts_observe(const fc_sim_rank *rank, const fc_event *event);
 
 /* Adds `parts`, `modules` and `waiting_s` to a RUN. */
-void fc_parts_report(const fc_engine *engine, json_t *run);
+void fc_parts_report(const fc_engine *engine, fc_result *run);
 
 /* ---- merged_roll.c ---- */
 
@@ -277,7 +279,7 @@ void fc_merged_ring_notice(fc_sim_rank *rank);
 
 bool fc_check_finished(const fc_engine *engine, GError **error);
 
-void fc_add_link_use(const fc_engine *engine, double time_s, json_t *run);
+void fc_add_link_use(const fc_engine *engine, double time_s, fc_result *run);
 
 /* Adds what only a simulation knows to its result. */
-void fc_summarise(const fc_engine *engine, json_t *run);
+void fc_summarise(const fc_engine *engine, fc_result *run);

@@ -4,7 +4,8 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "job/parts.h"
-#include "job/policies/balance.h"
+#include "job/policies/policy.h"
+#include "result/result.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,7 +19,7 @@ const fc_setting fc_job_settings[] = {
     {"layout", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the ranks on each node; by default one on each core", NULL},
     {"balance", FC_CHOICE, offsetof(fc_job, balance), "none", 0, 0,
      "a policy that places the ranks, and on the command line replaces the job's layout and grid",
-     (const char *const[]){"none", "equal", "virtual", "weighted", NULL}},
+     fc_policy_names},
     {"accelerated", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
      "how many nodes keep their accelerators, or a share such as 50%; by default all", NULL},
     {"leave_out", FC_COUNT, offsetof(fc_job, leave_out), "0", 0, FC_MAX_NODES,
@@ -63,9 +64,20 @@ fc_room fc_job_room(const fc_job *job, fc_room layout_room) {
                      layout_room.accelerator_bytes_per_rank, job->recording ? job->recording->trace : NULL};
 }
 
+bool fc_is_weighted(const fc_job *job) {
+    return job->policy && job->policy->weighs;
+}
+
+bool fc_job_states_power(const fc_job *job) {
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (!job->platform || fc_type_of(job->platform, job->places[rank].node)->power.busy_w == 0)
+            return false;
+    return true;
+}
+
 void fc_job_weigh(fc_job *job) {
     g_free(job->weights);
-    job->weights = job->workload->weigh(job->settings, job->places);
+    job->weights = job->workload->balancing->weigh(job->settings, job->places);
 }
 
 static void place(fc_job *job, const fc_layout *layout) {
@@ -75,7 +87,7 @@ static void place(fc_job *job, const fc_layout *layout) {
         job->starting -= job->demand.parts[part].spawned ? (int)job->demand.parts[part].ranks : 0;
     g_free(job->places);
     job->places = fc_layout_places(layout, job->ranks);
-    if (job->balance == FC_BALANCE_WEIGHTED || job->demand.splits)
+    if (fc_is_weighted(job) || job->demand.accelerator_use == FC_SPLIT)
         fc_rate_places(job);
 }
 
@@ -123,8 +135,8 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
     job->demand = job->workload->plan(job->settings, room);
     int64_t ranks = job->demand.ranks;
     const char *where = where_of(settings, job->workload->ranks_key);
-    if (job->demand.resident && job->platform && all.accelerator_bytes_per_rank == 0)
-        return fc_refuse(error, where_of(settings, "matrix"),
+    if (job->demand.accelerator_use == FC_RESIDENT && job->platform && all.accelerator_bytes_per_rank == 0)
+        return fc_refuse(error, where_of(settings, "layout"),
                          "no rank has an accelerator to hold its data; set layout.accelerator_ranks");
     if (job->demand.refusal)
         return fc_refuse(error, job->demand.refused_at ? job->demand.refused_at : where, "%s",
@@ -155,7 +167,7 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
 static void size_for_weights(fc_job *job, const fc_layout *layout) {
     fc_job weighed = *job;
     g_autofree void *settings = weighed.settings = g_memdup2(job->settings, job->workload->settings_bytes);
-    void *weights = job->workload->weigh(settings, job->places);
+    void *weights = job->workload->balancing->weigh(settings, job->places);
     fc_memory_use even = fc_job_fullest_memory(job);
     fc_memory_use uneven = fc_job_fullest_memory(&weighed);
     g_free(weights);
@@ -175,7 +187,7 @@ static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *
     fc_demand *demand = &job->demand;
     *demand = job->workload->plan(job->settings, job->room);
     demand->ranks = fc_first_rank_of(demand, demand->part_count);
-    if (demand->refusal || (given && demand->pooled) || demand->ranks > FC_MAX_RANKS) {
+    if (demand->refusal || (given && fc_is_pooled(job)) || demand->ranks > FC_MAX_RANKS) {
         fc_refuse(error,
                   demand->refused_at
                       ? demand->refused_at
@@ -198,10 +210,10 @@ static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *
 }
 
 static fc_layout *lay_out(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
-    if (job->workload->modular)
+    if (fc_is_modular(job))
         return lay_out_parts(job, settings, stock, error);
     fc_config *given = fc_config_get(settings, "layout");
-    g_autoptr(fc_layout) layout = job->balance != FC_BALANCE_NONE && job->platform && !given
+    g_autoptr(fc_layout) layout = job->policy && job->platform && !given
                                       ? fc_balanced_layout(job, stock)
                                       : fc_layout_new(given, job->platform, stock, job->workload, error);
     return layout && fit(job, layout, settings, error) ? g_steal_pointer(&layout) : NULL;
@@ -211,9 +223,9 @@ static fc_layout *lay_out(fc_job *job, fc_config *settings, const GArray *stock,
 static fc_layout *arrange(fc_job *job, fc_config *settings, GError **error) {
     g_autoptr(GArray) stock = fc_stock_new(job->platform, job->accelerated, job->leave_out);
     g_autoptr(fc_layout) first = lay_out(job, settings, stock, error);
-    if (!first || job->balance == FC_BALANCE_NONE)
+    if (!first || job->policy == NULL)
         return g_steal_pointer(&first);
-    bool weighted = job->balance == FC_BALANCE_WEIGHTED;
+    bool weighted = fc_is_weighted(job);
     if (weighted && job->launched == 0 && !fc_config_get(settings, job->workload->size_key))
         size_for_weights(job, first);
     fc_layout *layout = lay_out(job, settings, stock, error);
@@ -234,9 +246,10 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
                        error) ||
         (description && !fc_config_expect(description, FC_SCALAR, error)))
         return false;
+    job->policy = fc_policies[job->balance];
     if (description)
         json_array_append_new(job->notes, json_sprintf("The job: %s", description->text));
-    if (job->balance != FC_BALANCE_NONE && !workload->weigh)
+    if (job->policy && !workload->balancing)
         return fc_refuse(error, where_of(settings, "balance"), "%s has no work to balance", workload->name);
     if (!job->coupled && !workload->stages)
         return fc_refuse(error, where_of(settings, "coupling"), "%s has no stages to couple", workload->name);
@@ -248,7 +261,7 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
 
 static void add_notes(const fc_job *job, const fc_layout *layout) {
     const fc_platform *platform = job->platform;
-    if (platform && job->demand.offloads && job->balance == FC_BALANCE_NONE &&
+    if (platform && job->demand.accelerator_use != FC_ON_CORES && job->policy == NULL &&
         !fc_config_get(job->given, "layout") && job->accelerated != 0 && fc_accelerated_nodes(platform) > 0)
         json_array_append_new(
             job->notes,
@@ -260,35 +273,28 @@ static void add_notes(const fc_job *job, const fc_layout *layout) {
         fc_first_accelerated(platform)->accelerator.scheduler.queues == 1)
         json_array_append_new(job->notes,
                               json_string("The real MPS needs a GPU with Hyper-Q, which this one lacks."));
-    if (!platform && job->balance == FC_BALANCE_VIRTUAL)
-        json_array_append_new(job->notes,
-                              json_string("With no platform the ranks are as the launcher placed them; "
-                                          "'flopcast tune --emit' writes a rank file for it."));
+    if (!platform && job->policy && job->policy->without_platform)
+        json_array_append_new(job->notes, json_string(job->policy->without_platform));
     if (platform && job->accelerated != INT64_MAX && job->accelerated > fc_accelerated_nodes(platform))
         json_array_append_new(job->notes, json_sprintf("Only %" PRId64 " nodes of %s have an accelerator.",
                                                        fc_accelerated_nodes(platform), platform->name));
 }
 
-fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const fc_platform *platform,
-                   int launched, GError **error) {
-    return fc_job_replaying(NULL, workload, settings, platform, launched, error);
-}
-
-fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workload,
-                         const fc_config *settings, const fc_platform *platform, int launched,
-                         GError **error) {
+fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **error) {
+    const fc_platform *platform = basis->platform;
     g_autoptr(fc_job) job = g_new(fc_job, 1);
-    *job = (fc_job){.workload = workload,
-                    .recording = recording,
+    *job = (fc_job){.workload = basis->workload,
+                    .kernels = platform ? platform->sources.kernels : basis->kernels,
+                    .recording = basis->recording,
                     .platform = platform,
-                    .launched = launched,
-                    .settings = g_malloc0(workload->settings_bytes),
+                    .launched = basis->launched,
+                    .settings = g_malloc0(basis->workload->settings_bytes),
                     .notes = json_array()};
     job->given = fc_config_copy(settings);
     g_autoptr(fc_config) complete = fc_config_copy(settings);
     g_autoptr(fc_layout) layout = read_settings(job, complete, error) ? arrange(job, complete, error) : NULL;
     if (!layout || !fc_job_check_launches(job, where_of(complete, "layout"), error) ||
-        (platform && launched == 0 &&
+        (platform && job->launched == 0 &&
          !(check_memory(job, complete, error) && fc_job_rate_kernels(job, error))))
         return NULL;
     job->kinds = fc_layout_kinds(layout);
@@ -308,10 +314,7 @@ fc_config *fc_job_line(const char *line) {
         settings = fc_config_new(FC_GROUP, NULL, line);
         fc_config_set(settings, "workload", words[0], line);
     }
-    for (GStrv word = words + 1; *word; word++) {
-        g_auto(GStrv) sides = g_strsplit(*word, "=", 2);
-        fc_config_override(settings, sides[0], sides[1], line, NULL);
-    }
+    fc_apply_words(settings, words + 1, false, NULL);
     return settings;
 }
 
@@ -328,9 +331,34 @@ json_t *fc_job_settings_json(const fc_job *job) {
         json_object_del(settings, "backend");
     if (job->coupled)
         json_object_del(settings, "coupling");
-    if (!job->workload->weigh)
+    if (!job->workload->balancing)
         json_object_del(settings, "balance");
     return settings;
+}
+
+fc_result *fc_job_outline(const fc_job *job) {
+    fc_result *result = fc_result_new();
+    result->version = FC_VERSION;
+    result->workload = fc_result_text(result, job->workload->name);
+    result->time_s = result->messaging_s = NAN;
+    result->ranks = job->ranks;
+    g_autoptr(json_t) settings = fc_job_settings_json(job);
+    fc_result_set(result, "settings", settings);
+    fc_result_set(result, "notes", job->notes);
+    json_t *overrides = job->platform ? job->platform->overrides : NULL;
+    FC_LIST_RESERVE(result, result->overrides, json_object_size(overrides));
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(overrides, key, value) {
+        g_autofree char *word =
+            g_strconcat(key, "=", json_is_null(value) ? "default" : json_string_value(value), NULL);
+        FC_LIST_ADD(result->overrides) = fc_result_text(result, word);
+    }
+    if (job->launched == 0)
+        result->platform = fc_result_text(result, job->platform->name);
+    if (job->launched == 0 && !fc_is_pooled(job))
+        fc_result_set(result, "layout", job->layout);
+    return result;
 }
 
 void fc_job_free(fc_job *job) {

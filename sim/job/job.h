@@ -2,33 +2,35 @@
 #pragma once
 
 #include "platform/platform.h"
+#include "runtime/backend.h"
+#include "trace/trace.h"
 
 enum { FC_MAX_RANKS = 262144 };
 
-enum { FC_BALANCE_NONE, FC_BALANCE_EQUAL, FC_BALANCE_VIRTUAL, FC_BALANCE_WEIGHTED };
+typedef struct fc_policy fc_policy;
 
 enum { FC_SWITCHED, FC_FUNNELED, FC_SHARED, FC_MPS };
 enum { FC_ANY_BACKEND, FC_HOST_BACKEND, FC_CUDA_BACKEND };
 
 /* A trace that has been read, for a replay. */
-typedef struct fc_recording {
-    const void *trace;
-    const char *digest;               /* of its files */
+typedef struct {
+    const fc_trace *trace;
     const fc_platform *host, *device; /* whose first node, and whose first accelerator, it was made on */
     double rate; /* the flop/s of DGEMM on a core that its times stand for; 1 if they are flops */
-    void (*compare)(const struct fc_recording *recording, json_t *run); /* adds what was measured */
 } fc_recording;
 
 typedef struct {
     const fc_workload *workload;
-    const fc_recording *recording; /* NULL unless it is a replay */
-    const fc_platform *platform;   /* may be NULL in a native run */
-    fc_platform *own_platform;     /* the same, if it is to be freed with the job */
-    int launched;                  /* the processes of a native run; 0 for a simulation */
+    const fc_kernel_table *kernels; /* by default the platform's */
+    const fc_recording *recording;  /* NULL unless it is a replay */
+    const fc_platform *platform;    /* may be NULL in a native run */
+    fc_platform *own_platform;      /* the same, if it is to be freed with the job */
+    int launched;                   /* the processes of a native run; 0 for a simulation */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */
     int64_t seed, balance, leave_out, contexts, backend, coupled;
-    int64_t accelerated; /* INT64_MAX for all */
+    const fc_policy *policy; /* that `balance` names, or NULL */
+    int64_t accelerated;     /* INT64_MAX for all */
     fc_demand demand;
     fc_config *given;    /* its settings as text, and ... */
     fc_room room;        /* ... what it was planned for, from which a spawned process plans it again */
@@ -43,11 +45,8 @@ typedef struct {
 /* The keys that every job has, besides its workload's. */
 extern const fc_setting fc_job_settings[];
 
-fc_job *fc_job_new(const fc_workload *workload, const fc_config *settings, const fc_platform *platform,
-                   int launched, GError **error);
-fc_job *fc_job_replaying(const fc_recording *recording, const fc_workload *workload,
-                         const fc_config *settings, const fc_platform *platform, int launched,
-                         GError **error);
+/* `basis` gives the workload, its kernels, the platform, the recording and `launched`. */
+fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **error);
 void fc_job_free(fc_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job, fc_job_free)
 
@@ -57,11 +56,31 @@ fc_config *fc_job_line(const char *line);
 /* Every setting that has a single value, in a form that can be passed back as KEY=VALUE. */
 json_t *fc_job_settings_json(const fc_job *job);
 
+/* A result with what is known before the run. */
+fc_result *fc_job_outline(const fc_job *job);
+
 /* As much of a layout's room as the job can use. */
 fc_room fc_job_room(const fc_job *job, fc_room layout_room);
 
 static inline int fc_host_threads(const fc_job *job) {
     return (int)MAX(job->demand.host_threads, 1);
+}
+
+static inline bool fc_is_pooled(const fc_job *job) {
+    return job->workload->placement == FC_IN_POOL;
+}
+
+static inline bool fc_is_modular(const fc_job *job) {
+    return job->workload->placement == FC_IN_PARTS || fc_is_pooled(job);
+}
+
+bool fc_is_weighted(const fc_job *job);
+
+/* Whether all the nodes that it uses do. */
+bool fc_job_states_power(const fc_job *job);
+
+static inline fc_process fc_process_of(const fc_job *job) {
+    return (fc_process){job->places, (uint64_t)job->seed, job->kernels};
 }
 
 /* The first rank of a part; for the number of parts, the number of ranks. */
@@ -75,6 +94,9 @@ bool fc_job_rate_kernels(fc_job *job, GError **error);
 
 /* For each rank, the speed of its cores against its node type's. The caller frees it. */
 double *fc_core_speeds(const fc_job *job);
+
+/* Sets the `speed` and `cpu_share` of the job's places. */
+void fc_rate_places(fc_job *job);
 
 /* Deals a weighted job's work by the speeds that its places have now. */
 void fc_job_weigh(fc_job *job);

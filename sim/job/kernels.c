@@ -50,7 +50,7 @@ static void note_reuse(const fc_job *job, const fc_coupling *entry, double bytes
         g_string_append_printf(text,
                                " That is beyond the measured range; the most useful point to measure next is "
                                "this one: probe workload=%s sizes=%" G_GINT64_FORMAT " ranks=%d.",
-                               job->workload->kernels ? "PLUGIN" : job->workload->name,
+                               job->kernels->count > job->kernels->shipped ? "PLUGIN" : job->workload->name,
                                fc_count_in(settings, job->workload->size_key), job->ranks);
     json_array_append_new(job->notes, json_string(text->str));
 }
@@ -82,7 +82,7 @@ static bool is_rated_everywhere(const fc_job *job, const fc_kernel *kernel) {
 }
 
 bool fc_job_rate_kernels(fc_job *job, GError **error) {
-    for (const fc_kernel *const *kernel = job->workload->kernels; kernel && *kernel; kernel++)
+    for (const fc_kernel *const *kernel = job->kernels->kernels + job->kernels->shipped; *kernel; kernel++)
         if (!is_rated_everywhere(job, *kernel))
             json_array_append_new(
                 job->notes, json_sprintf("The platform has no speed for the kernel %s, so one is assumed "

@@ -5,7 +5,7 @@
 static bool check_on(const fc_job *job, const fc_platform *platform, const fc_node_type *type,
                      const char *where, GError **error) {
     fc_operation launch;
-    for (int64_t i = 0; job->workload->launch(job->settings, i, &launch); i++) {
+    for (int64_t i = 0; job->workload->streaming->launch(job->settings, i, &launch); i++) {
         g_autofree char *misfit = launch.geometry.blocks > 0
                                       ? fc_block_misfit(&type->accelerator.scheduler.sm, launch.geometry)
                                       : NULL;

@@ -136,8 +136,8 @@ fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const
     g_autoptr(fc_config) standard = fc_config_new(FC_GROUP, "layout", NULL);
     settings = settings ? settings : standard;
     const fc_config *nodes = fc_config_get(settings, "nodes");
-    if (workload->spread && platform && platform->node_count > 1 && settings->shape == FC_GROUP &&
-        !(nodes && g_strcmp0(nodes->text, "1") == 0))
+    if (workload->placement == FC_RANK_PER_NODE && platform && platform->node_count > 1 &&
+        settings->shape == FC_GROUP && !(nodes && g_strcmp0(nodes->text, "1") == 0))
         fc_config_assume(settings, "cpu_ranks", "1", NULL);
     bool is_list = settings->shape == FC_LIST;
     for (int i = 0; i < (is_list ? fc_config_count(settings) : 1); i++)

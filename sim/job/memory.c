@@ -9,7 +9,8 @@ static fc_memory_use fullest(const fc_job *job, const void *settings) {
     for (int rank = 0; rank < job->ranks; rank++) {
         fc_place place = job->places[rank];
         const fc_node_type *type = fc_type_of(job->platform, place.node);
-        needed[job->demand.resident || job->workload->streaming ? 1 + place.accelerator : 0] +=
+        needed[job->demand.accelerator_use == FC_RESIDENT || job->workload->streaming ? 1 + place.accelerator
+                                                                                      : 0] +=
             job->workload->memory(settings, rank);
         if (rank + 1 < job->ranks && job->places[rank + 1].node == place.node)
             continue;

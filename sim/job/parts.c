@@ -78,8 +78,8 @@ fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const G
         g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
         int64_t all = stock_of(stock, module, runs);
         bool shares =
-            all == 1 && !demand->pooled && ranks[module] <= g_array_index(runs, fc_nodes, 0).type->cores;
-        int64_t left = demand->pooled ? all : all - taken[module];
+            all == 1 && !fc_is_pooled(job) && ranks[module] <= g_array_index(runs, fc_nodes, 0).type->cores;
+        int64_t left = fc_is_pooled(job) ? all : all - taken[module];
         if (!shares && part->ranks + part->spare_nodes > left) {
             refuse(job, settings, part, left, all, error);
             return NULL;

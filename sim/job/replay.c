@@ -1,7 +1,7 @@
 #include "job/replay.h"
 
 #include "base/files.h"
-#include "job/batch.h"
+#include "platform/changes.h"
 
 #include <string.h>
 
@@ -21,13 +21,10 @@ static char *shipped_gpu(const char *device_name) {
     return NULL;
 }
 
-static void compare(const fc_recording *recording, json_t *run) {
-    fc_trace_compare(recording->trace, run);
-}
-
 /* Overrides are left out, so that each is a what-if. */
-static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **error) {
-    const fc_trace *trace = replay->trace;
+static bool choose_recorder(fc_replay *replay, const fc_loaded *loaded, fc_config *settings,
+                            const fc_platform *given, GError **error) {
+    const fc_trace *trace = replay->recording.trace;
     const fc_config *stated = fc_config_get(settings, "recorded_on");
     if (stated && trace->in_flops)
         return fc_refuse(error, stated->where,
@@ -36,25 +33,27 @@ static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **err
     g_autofree char *path = gpu ? fc_shipped_path("platform", gpu) : NULL;
     if (gpu && !fc_config_get(settings, "platform"))
         fc_config_set(settings, "platform", gpu, NULL);
-    const fc_config *name = stated ? stated : fc_config_get(settings, "platform");
+    const fc_config *name = stated  ? stated
+                            : given ? &(fc_config){FC_SCALAR, .text = given->name}
+                                    : fc_config_get(settings, "platform");
     if (!name)
         return true;
-    replay->host = fc_platform_named(name, (char *const[]){NULL}, error);
+    replay->host = given && !stated
+                       ? fc_platform_from(given->name, given->file, NULL, &loaded->sources, error)
+                       : fc_platform_named(name, NULL, &loaded->sources, error);
     if (replay->host && gpu)
-        replay->device = fc_platform_open(path, (char *const[]){NULL}, error);
+        replay->device =
+            fc_platform_named(&(fc_config){FC_SCALAR, .text = path}, NULL, &loaded->sources, error);
     const fc_platform *device = gpu ? replay->device : replay->host;
     if (!replay->host || !device)
         return false;
-    if (trace->workload->streaming && !fc_first_accelerated(device))
+    if (loaded->workload->streaming && !fc_first_accelerated(device))
         return fc_refuse(error, name->where, "%s has no accelerator, and this is a trace of one",
                          device->name);
-    replay->recording =
-        (fc_recording){trace,
-                       g_checksum_get_string(trace->digest),
-                       replay->host,
-                       device,
-                       trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate,
-                       compare};
+    replay->recording = (fc_recording){
+        trace,
+
+        replay->host, device, trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate};
     replay->note = trace->in_flops ? json_string("The trace's flops run at a core's DGEMM rate.")
                    : stated ? json_sprintf("The trace's times are scaled from those of %s.", name->text)
                    : gpu    ? json_sprintf("The trace was made on a %s, which is taken to be the shipped %s; "
@@ -66,7 +65,18 @@ static bool choose_recorder(fc_replay *replay, fc_config *settings, GError **err
     return true;
 }
 
-fc_replay *fc_replay_open(fc_config *settings, GError **error) {
+static const fc_loaded *replayer_of(const fc_context *context, const fc_trace *trace, GError **error) {
+    for (guint i = 0; i < context->loaded->len; i++) {
+        const fc_loaded *loaded = context->loaded->pdata[i];
+        if (loaded->workload->input && g_strcmp0(loaded->workload->input->replays, trace->kind) == 0)
+            return loaded;
+    }
+    fc_refuse(error, trace->path, "no workload of this context replays %s", trace->format->name);
+    return NULL;
+}
+
+fc_replay *fc_replay_open(fc_context *context, fc_config *settings, const fc_platform *platform,
+                          const fc_loaded **loaded, GError **error) {
     const fc_config *given = fc_config_get(settings, "trace");
     if (!fc_config_expect(given, FC_SCALAR, error))
         return NULL;
@@ -74,8 +84,10 @@ fc_replay *fc_replay_open(fc_config *settings, GError **error) {
     g_autofree char *path =
         as_given ? g_strdup(given->text) : g_build_filename(given->directory, given->text, NULL);
     g_autoptr(fc_replay) replay = g_new0(fc_replay, 1);
-    replay->trace = fc_trace_read(path, settings, error);
-    return replay->trace && choose_recorder(replay, settings, error) ? g_steal_pointer(&replay) : NULL;
+    replay->recording.trace = fc_context_trace(context, path, settings, error);
+    *loaded = replay->recording.trace ? replayer_of(context, replay->recording.trace, error) : NULL;
+    return *loaded && choose_recorder(replay, *loaded, settings, platform, error) ? g_steal_pointer(&replay)
+                                                                                  : NULL;
 }
 
 /* The number of ranks on each node of the recording. */
@@ -108,8 +120,8 @@ static void write_layout(const int *counts, int nodes, fc_config *settings) {
     }
 }
 
-bool fc_replay_keep_placement(const fc_replay *replay, const fc_platform *platform, fc_config *settings) {
-    g_autoptr(GArray) counts = ranks_by_node(replay->trace);
+static bool keep_placement(const fc_trace *trace, const fc_platform *platform, fc_config *settings) {
+    g_autoptr(GArray) counts = ranks_by_node(trace);
     bool fits =
         counts->len > 0 && (int)counts->len <= platform->node_count && !fc_config_get(settings, "layout");
     int most = 0;
@@ -122,8 +134,9 @@ bool fc_replay_keep_placement(const fc_replay *replay, const fc_platform *platfo
     return fits;
 }
 
-void fc_replay_place(const fc_replay *replay, fc_job *job) {
-    g_autoptr(GArray) next = ranks_by_node(replay->trace);
+/* Such a layout fills one node after the other. This moves each rank to the node that it had. */
+static void place_as_recorded(const fc_trace *trace, fc_job *job) {
+    g_autoptr(GArray) next = ranks_by_node(trace);
     for (guint node = 0, before = 0; node < next->len; node++) {
         guint count = (guint)g_array_index(next, int, node);
         g_array_index(next, int, node) = (int)before;
@@ -131,13 +144,31 @@ void fc_replay_place(const fc_replay *replay, fc_job *job) {
     }
     g_autofree fc_place *in_turn = g_memdup2(job->places, sizeof(fc_place) * (size_t)job->ranks);
     for (int rank = 0; rank < job->ranks; rank++)
-        job->places[rank] = in_turn[g_array_index(next, int, replay->trace->nodes[rank])++];
+        job->places[rank] = in_turn[g_array_index(next, int, trace->nodes[rank])++];
+}
+
+fc_job *fc_replay_job(const fc_replay *replay, fc_job basis, fc_config *settings, GError **error) {
+    const fc_trace *trace = replay->recording.trace;
+    bool kept = keep_placement(trace, basis.platform, settings);
+    basis.recording = &replay->recording;
+    fc_job *job = fc_job_new(&basis, settings, error);
+    if (!job)
+        return NULL;
+    json_array_append(job->notes, replay->note);
+    json_array_extend(job->notes, trace->notes);
+    if (kept) {
+        place_as_recorded(trace, job);
+        json_array_append_new(
+            job->notes,
+            json_string("The ranks share nodes as in the recording; layout.cpu_ranks=N says otherwise."));
+    }
+    return job;
 }
 
 void fc_replay_free(fc_replay *replay) {
     if (!replay)
         return;
-    fc_trace_free(replay->trace);
+
     fc_platform_free(replay->host);
     fc_platform_free(replay->device);
     json_decref(replay->note);

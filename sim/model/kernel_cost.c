@@ -32,8 +32,9 @@ fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double cro
 }
 
 fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const fc_kernel *kernel) {
-    fc_kernel_speed speed = accelerator->kernels[fc_kernel_slot(kernel)];
-    speed.overhead_s += kernel == &fc_dgemm ? 0 : accelerator->link_latency_s;
+    int slot = fc_kernel_slot(accelerator->kernel_table, kernel);
+    fc_kernel_speed speed = accelerator->kernels[slot];
+    speed.overhead_s += slot == FC_DGEMM_SLOT ? 0 : accelerator->link_latency_s;
     return speed;
 }
 
@@ -57,7 +58,8 @@ static fc_offload_cost tiled(const fc_accelerator *accelerator, double side, dou
     double in_s = tiles * latency_s + (m * n + m * k * strips + k * n) * word_s;
     double out_s = tiles * latency_s + m * n * word_s;
     double bus_s = accelerator->link_duplex ? in_s : in_s + out_s;
-    double tile_s = fc_kernel_time(&accelerator->kernels[FC_DGEMM_SLOT], &fc_dgemm, 1, rows, columns, k);
+    double tile_s = fc_kernel_time(&accelerator->kernels[FC_DGEMM_SLOT], fc_shared_kernels[FC_DGEMM_SLOT], 1,
+                                   rows, columns, k);
     double ends_s = 2 * latency_s + (2 * rows * columns + rows * k + k * columns) * word_s;
     double hold_s = MAX(tiles * tile_s, bus_s);
     /* Either the device waits only for the first tile in and the last out, or the bus only for one tile's

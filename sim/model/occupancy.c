@@ -61,7 +61,7 @@ fc_block_size fc_block_size_on(const fc_sm *sm, fc_geometry geometry) {
  * as the kernel can place; a block has its warps' part of that. */
 static fc_launch_cost modelled(const fc_accelerator *device, const fc_call *call, fc_launch_cost cost) {
     const fc_kernel *kernel = call->kernel;
-    fc_kernel_speed speed = device->kernels[fc_kernel_slot(kernel)];
+    fc_kernel_speed speed = device->kernels[fc_kernel_slot(device->kernel_table, kernel)];
     double sms = (double)device->scheduler.sms;
     double part =
         fmin(1, fmax(2.0 * cost.size.warps / (double)device->scheduler.sm.warps, 1.0 / cost.size.most));
@@ -112,7 +112,7 @@ fc_launch_cost fc_launch_cost_on(const fc_accelerator *device, const fc_operatio
 static double transfer_s(const fc_accelerator *device, int64_t bytes) {
     if (device->scheduler.copy_engines > 0)
         return device->link_latency_s + (double)bytes / device->link_bandwidth;
-    return fc_kernel_time(&device->kernels[fc_kernel_slot(&fc_copy)], &fc_copy, 1,
+    return fc_kernel_time(&device->kernels[FC_TRANSFER_SLOT], fc_shared_kernels[FC_TRANSFER_SLOT], 1,
                           (double)bytes / sizeof(double), 1, 1);
 }
 

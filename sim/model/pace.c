@@ -4,8 +4,8 @@
 
 static double on_cores_s(const fc_means *means, const fc_call *call) {
     int64_t busy = call->kernel->threaded ? means->busy_cores : means->busy_cores - means->threads + 1;
-    fc_kernel_speed speed =
-        fc_speed_in_crowd(means->type, fc_kernel_slot(call->kernel), fc_crowding(means->type, busy));
+    fc_kernel_speed speed = fc_speed_in_crowd(
+        means->type, fc_kernel_slot(means->type->kernel_table, call->kernel), fc_crowding(means->type, busy));
     return fc_kernel_time(&speed, call->kernel, (int)means->threads, (double)call->m, (double)call->n,
                           (double)call->k) /
            means->speed;
@@ -30,11 +30,12 @@ fc_pace fc_pace_of(const fc_means *means, const fc_demand *demand) {
     fc_pace pace = {0, 0};
     for (int i = 0; i < FC_TYPICAL_CALLS && demand->typical[i].kernel; i++) {
         const fc_call *call = &demand->typical[i];
-        if (means->sharers > 0 && demand->resident) {
+        if (means->sharers > 0 && demand->accelerator_use == FC_RESIDENT) {
             pace.step_s += resident_s(means, call);
-        } else if (means->sharers > 0 && demand->offloads && i == 0) {
+        } else if (means->sharers > 0 && demand->accelerator_use != FC_ON_CORES && i == 0) {
             double handed_s = offloaded_s(means, call);
-            pace.cpu_share = demand->splits ? handed_s / (handed_s + on_cores_s(means, call)) : 0;
+            pace.cpu_share =
+                demand->accelerator_use == FC_SPLIT ? handed_s / (handed_s + on_cores_s(means, call)) : 0;
             pace.step_s += handed_s * (1 - pace.cpu_share);
         } else {
             pace.step_s += on_cores_s(means, call);

@@ -40,17 +40,21 @@ static void derive_speeds(fc_config *group, fc_accelerator *accelerator) {
               dgemm->rate * FC_BYTES_PER_FLOP, "0.2 bytes for each flop of DGEMM");
     fc_derive(group, "single_peak", FC_FLOP_RATE, &accelerator->single_peak,
               MIN(2 * accelerator->peak, FC_FASTEST), "twice the peak");
-    for (int slot = 0; fc_kernels[slot]; slot++) {
+    for (int slot = 0; slot < accelerator->kernel_table->count; slot++) {
         fc_kernel_speed *speed = &accelerator->kernels[slot];
         if (speed->rate == 0)
             speed->rate =
-                FC_DTRSM_SHARE_OF_DGEMM * (fc_kernels[slot]->single ? accelerator->single_peak : dgemm->rate);
+                FC_ACCELERATOR_SHARE_OF_DGEMM *
+                (accelerator->kernel_table->kernels[slot]->single ? accelerator->single_peak : dgemm->rate);
         if (speed->bandwidth == 0)
             speed->bandwidth = accelerator->memory_bandwidth;
     }
 }
 
-bool fc_accelerator_read(fc_config *group, fc_accelerator *accelerator, GError **error) {
+bool fc_accelerator_read(fc_config *group, const fc_kernel_table *kernels, fc_accelerator *accelerator,
+                         GError **error) {
+    accelerator->kernel_table = kernels;
+    accelerator->kernels = g_new0(fc_kernel_speed, (size_t)kernels->count);
     if (!group)
         return true;
     accelerator->link_sharers = 1;
@@ -60,7 +64,7 @@ bool fc_accelerator_read(fc_config *group, fc_accelerator *accelerator, GError *
         !fc_scheduler_read(group, &accelerator->scheduler, error) ||
         !fc_power_read(group, &accelerator->power, error) ||
         !fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error) ||
-        !fc_kernels_read(group, accelerator->kernels, &accelerator->peak, error))
+        !fc_kernels_read(group, kernels, accelerator->kernels, &accelerator->peak, error))
         return false;
     accelerator->link_sharers = MIN(accelerator->link_sharers, MAX(accelerator->count, 1));
     derive_speeds(group, accelerator);

@@ -14,7 +14,7 @@ static void follow_kernels(fc_changing owner, fc_move peak, fc_move single_peak,
         for (int i = 0; kernels.own && kernels.own->shape == FC_GROUP && i < fc_config_count(kernels.own);
              i++) {
             const char *name = fc_config_at(kernels.own, i)->name;
-            const fc_kernel *kernel = fc_kernel_named(name);
+            const fc_kernel *kernel = fc_kernel_named(owner.sources->kernels, name);
             fc_changing speed = fc_changing_member(kernels, name);
             fc_follow(speed, "rate", FC_FLOP_RATE, kernel && kernel->single ? single_peak : peak);
             fc_follow(speed, "bandwidth", FC_BANDWIDTH, bandwidth);
@@ -42,18 +42,19 @@ static fc_move share_of(fc_changing type, const fc_node_type *old, fc_move memor
 }
 
 /* A type with all its defaults. A layer need not be a whole one. */
-static bool complete(const fc_config *stated, fc_node_type *type) {
+static bool complete(const fc_config *stated, const fc_sources *sources, fc_node_type *type) {
     g_autoptr(fc_config) group = fc_config_copy(stated);
     fc_config_free(fc_config_take(group, "coupling"));
     fc_config_assume(group, "count", "1", NULL);
     fc_config_assume(group, "cores", "1024", NULL);
     fc_config_assume(group, "memory", "1 GiB", NULL);
-    return fc_node_type_read(group, &(fc_network){0}, type, NULL);
+    return fc_node_type_read(group, &(fc_network){0}, sources->kernels, type, NULL);
 }
 
 static void follow_type(fc_changing type) {
-    g_autofree fc_node_type *old = g_new0(fc_node_type, 1);
-    if (!type.before || !complete(type.before, old))
+    g_auto(fc_node_type) completed = {0};
+    const fc_node_type *old = &completed;
+    if (!type.before || !complete(type.before, type.sources, &completed))
         return;
     fc_move peak = fc_lead(type, "peak", FC_FLOP_RATE, old->peak, fc_unmoved);
     fc_move memory = fc_lead(type, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
@@ -72,20 +73,21 @@ static void follow_type(fc_changing type) {
 /* ---- `device` and `like` ---- */
 
 /* Leaves `own` lying on `lower`, whose figures have followed. */
-static void underlay(fc_config *own, const fc_config *lower, const char *path, void (*follow)(fc_changing)) {
+static void underlay(fc_config *own, const fc_config *lower, const char *path, const fc_sources *sources,
+                     void (*follow)(fc_changing)) {
     g_autoptr(fc_config) before = fc_config_copy(lower);
     fc_config_mark(before, true);
     fc_config_mark(own, false);
     fc_config_underlay(own, before);
     g_autoptr(fc_config) after = fc_config_copy(own);
-    follow((fc_changing){own, before, after, g_intern_string(path)});
+    follow((fc_changing){own, before, after, g_intern_string(path), sources});
 }
 
 static void follow_device(fc_changing group) {
-    g_autofree fc_accelerator *old = g_new0(fc_accelerator, 1);
+    g_auto(fc_node_type) old = {0};
     g_autoptr(fc_config) before = fc_config_copy(group.before);
-    if (fc_accelerator_read(before, old, NULL))
-        follow_accelerator(group, old);
+    if (fc_accelerator_read(before, group.sources->kernels, &old.accelerator, NULL))
+        follow_accelerator(group, &old.accelerator);
 }
 
 static fc_config *first_accelerator(const fc_config *platform, fc_config **type) {
@@ -99,7 +101,7 @@ static fc_config *first_accelerator(const fc_config *platform, fc_config **type)
 }
 
 /* Of a device's own files only the accelerator counts, so a device that they name is not opened here. */
-static void overlay_device(fc_config *settings, const fc_config *changes) {
+static void overlay_device(fc_config *settings, const fc_config *changes, const void *sources) {
     fc_config *type = NULL;
     const fc_config *lower = first_accelerator(settings, &type);
     g_autoptr(fc_config) before = lower ? fc_config_copy(lower) : NULL;
@@ -110,16 +112,13 @@ static void overlay_device(fc_config *settings, const fc_config *changes) {
     if (!type || !upper || upper->shape != FC_GROUP)
         return;
     fc_config *own = fc_config_copy(upper);
-    underlay(own, before, "accelerator", follow_device);
+    underlay(own, before, "accelerator", sources, follow_device);
     fc_config_free(fc_config_take(type, "accelerator"));
     g_ptr_array_add(type->children, own);
 }
 
-static fc_config *device_named(const fc_config *name, GError **error) {
-    g_autofree char *path = fc_config_expect(name, FC_SCALAR, error)
-                                ? fc_file_find(name->text, name->directory, "platform", name->where, error)
-                                : NULL;
-    g_autoptr(fc_config) platform = path ? fc_config_load_by(overlay_device, path, "platform", error) : NULL;
+static fc_config *device_named(const fc_config *name, const fc_sources *sources, GError **error) {
+    const fc_config *platform = fc_platform_file(name, overlay_device, sources, error);
     const fc_config *found = first_accelerator(platform, &(fc_config *){NULL});
     if (platform && !found)
         fc_refuse(error, name->where, "device: '%.60s' describes no accelerator", name->text);
@@ -128,7 +127,8 @@ static fc_config *device_named(const fc_config *name, GError **error) {
     return device;
 }
 
-static bool expand_device(fc_config *own, const char *path, int depth, GError **error) {
+static bool expand_device(fc_config *own, const char *path, int depth, const fc_sources *sources,
+                          GError **error) {
     enum { LONGEST_CHAIN = 16 };
     g_autoptr(fc_config) name = fc_config_take(own, "device");
     if (!name)
@@ -136,25 +136,26 @@ static bool expand_device(fc_config *own, const char *path, int depth, GError **
     if (depth == LONGEST_CHAIN)
         return fc_refuse(error, name->where, "'device' goes round in a circle, or through more than %d files",
                          depth);
-    g_autoptr(fc_config) device = device_named(name, error);
-    if (!device || !expand_device(device, path, depth + 1, error))
+    g_autoptr(fc_config) device = device_named(name, sources, error);
+    if (!device || !expand_device(device, path, depth + 1, sources, error))
         return false;
-    underlay(own, device, path, follow_device);
+    underlay(own, device, path, sources, follow_device);
     return true;
 }
 
-bool fc_type_expand(fc_config *type, const fc_config *nodes, int position, GError **error) {
+bool fc_type_expand(fc_config *type, const fc_config *nodes, int position, const fc_sources *sources,
+                    GError **error) {
     if (type->shape != FC_GROUP)
         return fc_refuse(error, type->where,
                          "expected a node type here, as nodes = { name = { %s = ...; }; }", type->name);
     g_autofree char *path = g_strconcat("nodes.", type->name, NULL);
     g_autofree char *accelerator = g_strconcat(path, ".accelerator", NULL);
-    if (!expand_device(fc_config_get(type, "accelerator"), accelerator, 0, error))
+    if (!expand_device(fc_config_get(type, "accelerator"), accelerator, 0, sources, error))
         return false;
     g_autoptr(fc_config) like = fc_config_take(type, "like");
     int model = like ? fc_type_among(nodes, position, like, error) : 0;
     if (like && model >= 0)
-        underlay(type, fc_config_at(nodes, model), path, follow_type);
+        underlay(type, fc_config_at(nodes, model), path, sources, follow_type);
     return model >= 0;
 }
 
@@ -178,18 +179,19 @@ static void change_device(fc_changing accelerator) {
     const fc_config *last = fc_config_get(accelerator.before, "device");
     if (!name || name->inherited || (last && g_strcmp0(last->text, name->text) == 0))
         return;
-    g_autoptr(fc_config) device = device_named(name, NULL);
-    if (device && expand_device(device, accelerator.path, 1, NULL))
+    g_autoptr(fc_config) device = device_named(name, accelerator.sources, NULL);
+    if (device && expand_device(device, accelerator.path, 1, accelerator.sources, NULL))
         give_way(accelerator.own, device);
 }
 
 /* Puts a type of `nodes`, expanded, at the same place in `expanded`, which holds the earlier ones. A faulty
  * one is left empty. */
-static const fc_config *expand_into(fc_config *expanded, const fc_config *nodes, int position) {
+static const fc_config *expand_into(fc_config *expanded, const fc_config *nodes, int position,
+                                    const fc_sources *sources) {
     g_ptr_array_set_size(expanded->children, position);
     fc_config *type = fc_config_copy(fc_config_at(nodes, position));
     g_ptr_array_add(expanded->children, type);
-    if (!fc_type_expand(type, expanded, position, NULL)) {
+    if (!fc_type_expand(type, expanded, position, sources, NULL)) {
         type->shape = FC_GROUP;
         g_ptr_array_set_size(fc_config_unshare(type)->children, 0);
     }
@@ -205,14 +207,14 @@ static void follow_platform(fc_changing platform) {
     g_autoptr(fc_config) before = fc_config_new(FC_GROUP, "nodes", NULL);
     g_autoptr(fc_config) after = fc_config_new(FC_GROUP, "nodes", NULL);
     for (int i = 0; holds_types(nodes.before) && i < fc_config_count(nodes.before); i++)
-        expand_into(before, nodes.before, i);
+        expand_into(before, nodes.before, i, nodes.sources);
     for (int i = 0; holds_types(nodes.own) && i < fc_config_count(nodes.own); i++) {
         fc_changing type = fc_changing_member(nodes, fc_config_at(nodes.own, i)->name);
         change_device(fc_changing_member(type, "accelerator"));
         type.before = fc_config_get(before, type.own->name);
-        type.after = expand_into(after, nodes.own, i);
+        type.after = expand_into(after, nodes.own, i, nodes.sources);
         follow_type(type);
-        expand_into(after, nodes.own, i);
+        expand_into(after, nodes.own, i, nodes.sources);
     }
     nodes.before = before;
     nodes.after = after;
@@ -238,26 +240,23 @@ fc_config *fc_changes_begin(fc_config *settings) {
     return fc_config_copy(settings);
 }
 
-void fc_changes_end(fc_config *settings, const fc_config *before) {
+void fc_changes_end(fc_config *settings, const fc_config *before, const fc_sources *sources) {
     remove_defaulted(settings, before);
     g_autoptr(fc_config) after = fc_config_copy(settings);
-    follow_platform((fc_changing){settings, before, after, ""});
+    follow_platform((fc_changing){settings, before, after, "", sources});
 }
 
-void fc_platform_overlay(fc_config *settings, const fc_config *changes) {
+void fc_platform_overlay(fc_config *settings, const fc_config *changes, const void *sources) {
     g_autoptr(fc_config) before = fc_changes_begin(settings);
     g_autoptr(fc_config) fresh = fc_config_copy(changes);
     fc_config_mark(fresh, false);
     fc_config_merge(settings, fresh);
-    fc_changes_end(settings, before);
-}
-
-fc_config *fc_platform_load(const char *path, GError **error) {
-    return fc_config_load_by(fc_platform_overlay, path, "platform", error);
+    fc_changes_end(settings, before, sources);
 }
 
 json_t *fc_platform_leaders(const fc_platform *platform) {
     json_t *leaders = json_object();
-    follow_platform((fc_changing){platform->figures, platform->figures, platform->figures, "", leaders});
+    follow_platform((fc_changing){platform->figures, platform->figures, platform->figures, "",
+                                  &platform->sources, leaders});
     return leaders;
 }

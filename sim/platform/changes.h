@@ -3,17 +3,28 @@
  * that make no sense are left as they are, for fc_platform_new to refuse. */
 #pragma once
 
+#include "base/config_file.h"
 #include "platform/platform.h"
 
-/* A platform file with its bases, unchecked and without its defaults. */
-fc_config *fc_platform_load(const char *path, GError **error);
+/* The file that a scalar names, with its bases, unchecked and without its defaults. `sources` keeps it. */
+const fc_config *fc_platform_file(const fc_config *name, fc_merger *merge, const fc_sources *sources,
+                                  GError **error);
 
-void fc_platform_overlay(fc_config *settings, const fc_config *changes);
+/* A copy of such a file, changed by those overrides that are a platform's. */
+fc_config *fc_platform_overridden(const fc_config *file, const fc_overrides *overrides,
+                                  const fc_sources *sources, GError **error);
+
+/* The same, checked. */
+fc_platform *fc_platform_from(const char *name, const fc_config *file, const fc_overrides *overrides,
+                              const fc_sources *sources, GError **error);
+
+/* An fc_merger, whose context is the fc_sources. */
+void fc_platform_overlay(fc_config *settings, const fc_config *changes, const void *sources);
 
 /* The two halves of that, between which the caller sets figures. The first returns a copy for the second. A
  * figure that is set to "default" is removed. */
 fc_config *fc_changes_begin(fc_config *settings);
-void fc_changes_end(fc_config *settings, const fc_config *before);
+void fc_changes_end(fc_config *settings, const fc_config *before, const fc_sources *sources);
 
 /* For the path of each stated figure that would follow another, the other's path. */
 json_t *fc_platform_leaders(const fc_platform *platform);

@@ -40,15 +40,16 @@ static void assume_same(fc_config *group, const char *key, const char *model) {
     g_ptr_array_add(group->children, same);
 }
 
-static void assume_kernels(fc_config *owner, const fc_kernel_speed *speeds, bool on_accelerator) {
-    for (int slot = 0; fc_kernels[slot] && !fc_kernels[slot]->body; slot++) {
-        const fc_kernel *kernel = fc_kernels[slot];
-        if (kernel == &fc_timed)
+static void assume_kernels(fc_config *owner, const fc_kernel_table *table, const fc_kernel_speed *speeds,
+                           bool on_accelerator) {
+    for (int slot = 0; slot < table->shipped; slot++) {
+        const fc_kernel *kernel = table->kernels[slot];
+        if (slot == FC_SPENT_SLOT)
             continue;
         fc_config *group = fc_config_group(fc_config_get(owner, "kernels"), kernel->name, NULL);
         bool of_single = on_accelerator && kernel->single;
         double share =
-            on_accelerator ? FC_DTRSM_SHARE_OF_DGEMM : speeds[slot].rate / speeds[FC_DGEMM_SLOT].rate;
+            on_accelerator ? FC_ACCELERATOR_SHARE_OF_DGEMM : speeds[slot].rate / speeds[FC_DGEMM_SLOT].rate;
         g_autofree char *note =
             g_strdup_printf("%.0f %% of %s", 100 * share, of_single ? "single_peak" : "DGEMM");
         if (kernel->flops)
@@ -65,14 +66,14 @@ static void assume_type(fc_config *group, const fc_node_type *type) {
     assume(group, "drift", type->drift, FC_NUMBER, "default");
     assume(group, "alone_rate", type->alone_rate, FC_NUMBER, "default");
     assume(group, "alone_bandwidth", type->alone_bandwidth, FC_NUMBER, "default");
-    assume_kernels(group, type->kernels, false);
+    assume_kernels(group, type->kernel_table, type->kernels, false);
     assume_port(fc_config_get(group, "within"));
     assume_same(fc_config_get(group, "within"), "G_loaded", "G");
     if (!accelerator)
         return;
     assume(fc_config_get(accelerator, "link"), "shared_by", (double)type->accelerator.link_sharers, FC_COUNT,
            "default");
-    assume_kernels(accelerator, type->accelerator.kernels, true);
+    assume_kernels(accelerator, type->kernel_table, type->accelerator.kernels, true);
     assume_table(accelerator, fc_scheduler_settings, &type->accelerator.scheduler, "default");
     if (fc_config_get(accelerator, "capability"))
         assume_table(fc_config_group(accelerator, "sm", NULL), fc_sm_settings, &type->accelerator.scheduler,
@@ -103,4 +104,13 @@ fc_config *fc_all_figures(const fc_platform *platform) {
     for (int module = 0; module < platform->module_count; module++)
         assume_network(fc_module_group(all, module), &platform->modules[module]);
     return all;
+}
+
+char *fc_platform_figure(const fc_platform *platform, const char *path, GError **error) {
+    g_autoptr(fc_config) all = fc_all_figures(platform);
+    const fc_config *figure = fc_config_find(all, path);
+    if (!figure || !figure->text)
+        fc_refuse(error, NULL, "%s has no single figure '%s'; 'flopcast check' lists them", platform->name,
+                  path);
+    return figure ? g_strdup(figure->text) : NULL;
 }

@@ -12,8 +12,12 @@ static const char *path_to(fc_changing group, const char *name) {
 }
 
 fc_changing fc_changing_member(fc_changing group, const char *name) {
-    return (fc_changing){fc_config_get(group.own, name), fc_config_get(group.before, name),
-                         fc_config_get(group.after, name), path_to(group, name), group.leaders};
+    return (fc_changing){fc_config_get(group.own, name),
+                         fc_config_get(group.before, name),
+                         fc_config_get(group.after, name),
+                         path_to(group, name),
+                         group.sources,
+                         group.leaders};
 }
 
 fc_changing fc_changing_entry(fc_changing list, int position) {
@@ -21,8 +25,9 @@ fc_changing fc_changing_entry(fc_changing list, int position) {
     fc_config_unshare(list.own);
     fc_config *entry = fc_config_at(list.own, position);
     bool existed = list.before && position < fc_config_count(list.before);
-    return (fc_changing){entry, existed ? fc_config_at(list.before, position) : NULL, entry,
-                         path_to(list, number), list.leaders};
+    return (fc_changing){entry,        existed ? fc_config_at(list.before, position) : NULL,
+                         entry,        path_to(list, number),
+                         list.sources, list.leaders};
 }
 
 /* Of a list of pieces, that part of one of them. */

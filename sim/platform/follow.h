@@ -16,7 +16,8 @@ typedef struct {
     fc_config *own;                  /* as written; its inherited figures are the ones that move */
     const fc_config *before, *after; /* with `like` and `device` expanded */
     const char *path;                /* interned */
-    json_t *leaders;                 /* if set, nothing moves, and this learns what would follow what */
+    const fc_sources *sources;
+    json_t *leaders; /* if set, nothing moves, and this learns what would follow what */
 } fc_changing;
 
 fc_changing fc_changing_member(fc_changing group, const char *name);

@@ -43,17 +43,18 @@ static bool read_speed(fc_config *group, const fc_kernel *kernel, fc_kernel_spee
 }
 
 /* A platform must open without the plug-ins that it has figures for, so these may have any names. */
-static bool read_own(const fc_config *group, fc_kernel_speed *speeds, GError **error) {
+static bool read_own(const fc_config *group, const fc_kernel_table *table, fc_kernel_speed *speeds,
+                     GError **error) {
     if (group && !fc_config_expect(group, FC_GROUP, error))
         return false;
     for (int i = 0; group && i < fc_config_count(group); i++) {
         fc_config *entry = fc_config_at(group, i);
-        const fc_kernel *kernel = fc_kernel_named(entry->name);
-        if (kernel && !kernel->body)
+        const fc_kernel *kernel = fc_kernel_named(table, entry->name);
+        if (kernel && fc_kernel_is_shipped(table, kernel))
             return fc_refuse(error, entry->where,
                              "'%s' is one of flopcast's kernels, and belongs under 'kernels'", entry->name);
-        if (!read_speed(entry, kernel ? kernel : &fc_dgemm,
-                        kernel ? &speeds[fc_kernel_slot(kernel)] : &(fc_kernel_speed){0}, error))
+        if (!read_speed(entry, kernel ? kernel : table->kernels[FC_DGEMM_SLOT],
+                        kernel ? &speeds[fc_kernel_slot(table, kernel)] : &(fc_kernel_speed){0}, error))
             return false;
     }
     return true;
@@ -69,28 +70,30 @@ static void raise_peak(fc_config *owner, double dgemm_rate, double *peak) {
 }
 
 /* Among the stated rates of double precision. A fitted one may be far above what any call reaches. */
-static int fastest_slot(const fc_config *kernels, const fc_kernel_speed *speeds) {
+static int fastest_slot(const fc_config *kernels, const fc_kernel_table *table,
+                        const fc_kernel_speed *speeds) {
     int fastest = FC_DGEMM_SLOT;
-    for (int slot = 0; fc_kernels[slot]; slot++) {
-        const fc_config *rate = fc_config_get(fc_config_get(kernels, fc_kernels[slot]->name), "rate");
-        if (rate && !fc_is_evidence(rate) && !fc_kernels[slot]->single &&
+    for (int slot = 0; slot < table->count; slot++) {
+        const fc_config *rate = fc_config_get(fc_config_get(kernels, table->kernels[slot]->name), "rate");
+        if (rate && !fc_is_evidence(rate) && !table->kernels[slot]->single &&
             speeds[slot].rate > speeds[fastest].rate)
             fastest = slot;
     }
     return fastest;
 }
 
-bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GError **error) {
-    fc_setting names[FC_MAX_KERNELS] = {{0}};
-    for (int slot = 0; fc_kernels[slot] && !fc_kernels[slot]->body; slot++)
-        names[slot].key = fc_kernels[slot]->name;
+bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_speed *speeds, double *peak,
+                     GError **error) {
+    g_autofree fc_setting *names = g_new0(fc_setting, (size_t)table->shipped + 1);
+    for (int slot = 0; slot < table->shipped; slot++)
+        names[slot].key = table->kernels[slot]->name;
     fc_config *group = fc_config_group(owner, "kernels", error);
     if (!group || !fc_settings_known(group, (const fc_setting *const[]){names, NULL}, error) ||
-        !read_own(fc_config_get(owner, "own_kernels"), speeds, error))
+        !read_own(fc_config_get(owner, "own_kernels"), table, speeds, error))
         return false;
-    for (int slot = 0; fc_kernels[slot]; slot++) {
-        fc_config *entry = fc_config_get(group, fc_kernels[slot]->name);
-        if (entry && !read_speed(entry, fc_kernels[slot], &speeds[slot], error))
+    for (int slot = 0; slot < table->count; slot++) {
+        fc_config *entry = fc_config_get(group, table->kernels[slot]->name);
+        if (entry && !read_speed(entry, table->kernels[slot], &speeds[slot], error))
             return false;
     }
     fc_config *dgemm = fc_config_group(group, "dgemm", error);
@@ -99,7 +102,7 @@ bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GE
                          owner->name);
     fc_derive(dgemm, "rate", FC_FLOP_RATE, &speeds[FC_DGEMM_SLOT].rate, *peak * dgemm_share_of_peak,
               "90 % of peak");
-    int fastest = fastest_slot(group, speeds);
+    int fastest = fastest_slot(group, table, speeds);
     fc_derive(owner, "peak", FC_FLOP_RATE, peak, speeds[fastest].rate / dgemm_share_of_peak,
               fastest == FC_DGEMM_SLOT ? "DGEMM is 90 % of it" : "the fastest kernel is 90 % of it");
     if (speeds[FC_DGEMM_SLOT].rate > *peak && fc_is_evidence(fc_config_get(dgemm, "rate")))

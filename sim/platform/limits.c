@@ -40,7 +40,7 @@ static bool check_rates(const fc_platform *platform, const fc_config *kernels, c
     for (int i = 0; kernels && i < fc_config_count(kernels); i++) {
         const fc_config *entry = fc_config_at(kernels, i);
         const fc_config *rate = fc_config_get(entry, "rate");
-        const fc_kernel *kernel = fc_kernel_named(entry->name);
+        const fc_kernel *kernel = fc_kernel_named(platform->sources.kernels, entry->name);
         g_autofree char *key = g_strdup_printf("%s.%s.rate", kernels->name, entry->name);
         double speed = 0;
         /* The kernel of a plug-in that is not loaded may be in single precision. */

@@ -37,7 +37,7 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     if (type->sockets > type->cores)
         return fc_refuse(error, fc_config_get(group, "sockets")->where,
                          "more sockets than cores; 'cores' counts those of the whole node");
-    if (!fc_kernels_read(group, type->kernels, &type->peak, error))
+    if (!fc_kernels_read(group, type->kernel_table, type->kernels, &type->peak, error))
         return false;
     double dgemm_rate = type->kernels[FC_DGEMM_SLOT].rate;
     double socket_cores = (double)type->cores / (double)type->sockets;
@@ -47,14 +47,11 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
               type->core_bandwidth > 0 ? "the sum of its cores'" : "0.2 bytes for each flop of DGEMM");
     fc_derive(group, "core_bandwidth", FC_BANDWIDTH, &type->core_bandwidth,
               type->memory_bandwidth / socket_cores, "an even share of the socket's");
-    fc_derive(fc_config_group(fc_config_get(group, "kernels"), "dtrsm", error), "rate", FC_FLOP_RATE,
-              &type->kernels[fc_kernel_slot(&fc_dtrsm)].rate, dgemm_rate * FC_DTRSM_SHARE_OF_DGEMM,
-              "70 % of DGEMM");
-    for (int slot = 0; fc_kernels[slot]; slot++) {
+    for (int slot = 0; slot < type->kernel_table->count; slot++) {
+        double share = type->kernel_table->kernels[slot]->share_of_dgemm;
         fc_kernel_speed *speed = &type->kernels[slot];
         if (speed->rate == 0)
-            speed->rate =
-                dgemm_rate * (fc_kernels[slot]->share_of_dgemm > 0 ? fc_kernels[slot]->share_of_dgemm : 1);
+            speed->rate = dgemm_rate * (share > 0 ? share : 1);
         speed->bandwidth = speed->bandwidth > 0 ? speed->bandwidth : type->core_bandwidth;
     }
     return true;
@@ -83,8 +80,11 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     return fc_port_read(group, &type->inner_port, error) && fc_wire_read(group, &type->inner_wire, error);
 }
 
-bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type *type, GError **error) {
+bool fc_node_type_read(fc_config *group, const fc_network *network, const fc_kernel_table *kernels,
+                       fc_node_type *type, GError **error) {
     *type = (fc_node_type){.name = group->name,
+                           .kernel_table = kernels,
+                           .kernels = g_new0(fc_kernel_speed, (size_t)kernels->count),
                            .alone_rate = 1,
                            .alone_bandwidth = 1,
                            .link_bandwidth = network->bandwidth,
@@ -94,6 +94,12 @@ bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type
            fc_settings_read(group, node_settings, type, error) && fc_port_read(group, &type->port, error) &&
            read_processor(group, type, error) && fc_power_read(group, &type->power, error) &&
            fc_couplings_read(fc_config_get(group, "coupling"), type, error) &&
-           fc_accelerator_read(fc_config_get(group, "accelerator"), &type->accelerator, error) &&
+           fc_accelerator_read(fc_config_get(group, "accelerator"), kernels, &type->accelerator, error) &&
            read_within(fc_config_group(group, "within", error), type, error);
+}
+
+void fc_node_type_clear(fc_node_type *type) {
+    g_clear_pointer(&type->couplings, g_array_unref);
+    g_free(type->kernels);
+    g_free(type->accelerator.kernels);
 }

@@ -47,14 +47,14 @@ static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) 
         return fc_refuse(error, nodes->where, "more than the limit of %d node types", FC_MAX_NODE_TYPES);
     /* Before any default is derived, so that a type's defaults come from its own figures. */
     for (int i = 0; i < fc_config_count(nodes); i++)
-        if (!fc_type_expand(fc_config_at(nodes, i), nodes, i, error))
+        if (!fc_type_expand(fc_config_at(nodes, i), nodes, i, &platform->sources, error))
             return false;
     platform->type_count = fc_config_count(nodes);
     platform->types = g_new0(fc_node_type, (size_t)platform->type_count);
     for (int i = 0; i < platform->type_count; i++) {
         int module = fc_module_of_type(platform, fc_config_at(nodes, i), error);
         if (module < 0 || !fc_node_type_read(fc_config_at(nodes, i), &platform->modules[module],
-                                             &platform->types[i], error))
+                                             platform->sources.kernels, &platform->types[i], error))
             return false;
         platform->types[i].module = module;
         platform->node_count += (int)platform->types[i].count;
@@ -112,11 +112,13 @@ static bool read_exceptions(const fc_config *list, fc_platform *platform, GError
     return true;
 }
 
-fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **error) {
+fc_platform *fc_platform_new(const char *name, fc_config *settings, const fc_sources *sources,
+                             GError **error) {
     g_autoptr(fc_platform) platform = g_new0(fc_platform, 1);
-    platform->name = g_utf8_make_valid(name, -1);
+    platform->name = g_strdup(name);
     platform->figures = settings;
-    platform->overrides = json_array();
+    platform->sources = *sources;
+    platform->overrides = json_object();
     platform->notes = json_array();
     const fc_config *description = fc_config_get(settings, "description");
     platform->wires = g_ptr_array_new_with_free_func(g_free);
@@ -139,6 +141,14 @@ const fc_node_type *fc_first_accelerated(const fc_platform *platform) {
     return NULL;
 }
 
+bool fc_states_variation(const fc_platform *platform) {
+    for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
+        for (int slot = 0; slot < type->kernel_table->count; slot++)
+            if (type->kernels[slot].variation > 0 || type->accelerator.kernels[slot].variation > 0)
+                return true;
+    return false;
+}
+
 double fc_slowest_socket(const fc_platform *platform, int node) {
     double speed = fc_speed_of(platform, node, 0);
     for (guint socket = 1; platform->nodes[node].speeds && socket < platform->nodes[node].speeds->len;
@@ -155,14 +165,14 @@ void fc_platform_free(fc_platform *platform) {
     g_hash_table_unref(platform->node_wires);
     g_free((void *)platform->matrix);
     fc_config_free(platform->figures);
-    fc_config_free(platform->file);
+
     json_decref(platform->overrides);
     json_decref(platform->notes);
     for (int node = 0; platform->nodes && node < platform->node_count; node++)
         if (platform->nodes[node].speeds)
             g_array_unref(platform->nodes[node].speeds);
     for (int type = 0; platform->types && type < platform->type_count; type++)
-        g_clear_pointer(&platform->types[type].couplings, g_array_unref);
+        fc_node_type_clear(&platform->types[type]);
     g_free(platform->types);
     g_free(platform->nodes);
     g_free(platform->name);

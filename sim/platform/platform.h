@@ -1,8 +1,10 @@
 /* The checked description of a machine. All quantities are SI. */
 #pragma once
 
+#include "base/overrides.h"
 #include "base/settings.h"
-#include "flopcast/kernels.h"
+#include "flopcast/simulator.h"
+#include "kernels/table.h"
 
 enum {
     FC_MAX_NODES = 1000000,
@@ -49,9 +51,6 @@ typedef struct {
     double idle_w, busy_w;
 } fc_power;
 
-/* Typical of tuned libraries. */
-#define FC_DTRSM_SHARE_OF_DGEMM 0.7
-
 /* One core's speed in a kernel, or a whole accelerator's. */
 typedef struct {
     double rate;      /* flop/s, on an unbounded call */
@@ -95,7 +94,8 @@ typedef struct {
     int64_t driver_cores; /* of the host, for each accelerator */
     double link_bandwidth, link_latency_s;
     int64_t link_duplex, link_sharers;
-    fc_kernel_speed kernels[FC_MAX_KERNELS];
+    const fc_kernel_table *kernel_table;
+    fc_kernel_speed *kernels; /* by slot */
     fc_scheduler scheduler;
     fc_power power;
 } fc_accelerator;
@@ -114,9 +114,10 @@ typedef struct {
     double peak;             /* of a core */
     double memory_bandwidth; /* of a socket */
     double core_bandwidth;
-    double link_bandwidth;                   /* of a rail */
-    fc_kernel_speed kernels[FC_MAX_KERNELS]; /* with all cores busy */
-    double drift; /* of a node's speed from run to run: the standard deviation over the mean */
+    double link_bandwidth; /* of a rail */
+    const fc_kernel_table *kernel_table;
+    fc_kernel_speed *kernels; /* by slot, with all cores busy */
+    double drift;             /* of a node's speed from run to run: the standard deviation over the mean */
     double alone_rate, alone_bandwidth; /* how many times faster one core is alone */
     fc_power power;                     /* without its accelerators */
     fc_accelerator accelerator;
@@ -167,13 +168,22 @@ typedef struct {
     int first_link;
 } fc_gateways;
 
+/* Where reading a platform finds the kernels and the files that it names. */
 typedef struct {
+    const fc_kernel_table *kernels;
+    int number;               /* tells that table from the others that share the files */
+    GHashTable *files;        /* of fc_config: all that have been read, each of which is read once */
+    const GPtrArray *folders; /* that are searched for a name */
+} fc_sources;
+
+struct fc_platform {
     char *name;
     const char *description;
-    fc_config *figures; /* every setting, the assumed ones too, with its origin */
-    json_t *overrides;  /* the words platform.PATH=VALUE that were applied ... */
-    fc_config *file;    /* ... to these settings; NULL unless they came from a file */
-    json_t *notes;      /* on measurements that are beyond a limit */
+    fc_sources sources;      /* it has a speed for each of their kernels */
+    fc_config *figures;      /* every setting, the assumed ones too, with its origin */
+    fc_overrides *overrides; /* the keys platform.PATH that were applied ... */
+    const fc_config *file;   /* ... to these settings; NULL unless they came from a file */
+    json_t *notes;           /* on measurements that are beyond a limit */
     int type_count;
     fc_node_type *types;
     int node_count;
@@ -186,11 +196,20 @@ typedef struct {
     GPtrArray *wires;                             /* of fc_wire: the modules' own, and those of pairs */
     const fc_wire **matrix; /* by the types of sender and receiver; NULL where it follows from their way */
     GHashTable *node_wires; /* exceptions, by pair of nodes */
-} fc_platform;
+};
 
 /* Checks a platform's settings, and takes them over. */
-fc_platform *fc_platform_new(const char *name, fc_config *settings, GError **error);
-void fc_platform_free(fc_platform *platform);
+fc_platform *fc_platform_new(const char *name, fc_config *settings, const fc_sources *sources,
+                             GError **error);
+
+/* Loads the platform that a scalar names, and applies those overrides that are a platform's. They may be
+ * NULL. */
+fc_platform *fc_platform_named(const fc_config *name, const fc_overrides *overrides,
+                               const fc_sources *sources, GError **error);
+
+/* The same for a platform that came from a file, with more overrides after its own. */
+fc_platform *fc_platform_changed(const fc_platform *platform, const fc_overrides *overrides,
+                                 const fc_sources *sources, GError **error);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_platform, fc_platform_free)
 
 /* The group of a platform's settings that holds a module's network. */
@@ -215,6 +234,9 @@ static inline double fc_speed_of(const fc_platform *platform, int node, int posi
 
 /* NULL if no type has an accelerator. */
 const fc_node_type *fc_first_accelerated(const fc_platform *platform);
+
+/* Whether any kernel's time varies from call to call. */
+bool fc_states_variation(const fc_platform *platform);
 
 double fc_slowest_socket(const fc_platform *platform, int node);
 

@@ -17,31 +17,42 @@ bool fc_power_read(const fc_config *owner, fc_power *power, GError **error);
 /* Typical of a balanced machine. */
 #define FC_BYTES_PER_FLOP 0.2
 
+/* The rate of an accelerator's other kernels against its DGEMM's: typical of tuned libraries. */
+#define FC_ACCELERATOR_SHARE_OF_DGEMM 0.7
+
 /* Sets a figure that is still zero, and records it as assumed. */
 void fc_derive(fc_config *group, const char *key, fc_type type, double *field, double value,
                const char *note);
 
 /* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other. */
-bool fc_kernels_read(fc_config *owner, fc_kernel_speed *speeds, double *peak, GError **error);
+bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_speed *speeds, double *peak,
+                     GError **error);
 
 /* `group` may be NULL. */
 bool fc_couplings_read(const fc_config *group, fc_node_type *type, GError **error);
 
 /* Puts the figures of its `device`, and of the type that it is `like`, under a type's own. The types before
  * `position` in `nodes` must have been expanded. */
-bool fc_type_expand(fc_config *type, const fc_config *nodes, int position, GError **error);
+bool fc_type_expand(fc_config *type, const fc_config *nodes, int position, const fc_sources *sources,
+                    GError **error);
 
 /* The position of the group that `name` holds, among the first `count` of `nodes`; or -1 with an error. */
 int fc_type_among(const fc_config *nodes, int count, const fc_config *name, GError **error);
 
 /* `group` may be NULL. */
-bool fc_accelerator_read(fc_config *group, fc_accelerator *accelerator, GError **error);
+bool fc_accelerator_read(fc_config *group, const fc_kernel_table *kernels, fc_accelerator *accelerator,
+                         GError **error);
 
 extern const fc_setting fc_scheduler_settings[], fc_sm_settings[];
 bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error);
 
 bool fc_network_read(fc_config *group, fc_network *network, GError **error);
-bool fc_node_type_read(fc_config *group, const fc_network *network, fc_node_type *type, GError **error);
+bool fc_node_type_read(fc_config *group, const fc_network *network, const fc_kernel_table *kernels,
+                       fc_node_type *type, GError **error);
+
+/* Frees what reading has made, even if it failed. */
+void fc_node_type_clear(fc_node_type *type);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_node_type, fc_node_type_clear)
 
 /* The modules are read before the nodes, and the rest once those are known. */
 bool fc_modules_read(fc_platform *platform, GError **error);

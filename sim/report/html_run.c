@@ -1,4 +1,5 @@
 /* One run on a page. */
+#include "base/json_runs.h"
 #include "report/chart.h"
 #include "report/html_notes.h"
 #include "report/study_tables.h"

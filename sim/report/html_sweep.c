@@ -1,4 +1,5 @@
 /* A sweep on a page: curves along its longest axis, one for each combination of the others. */
+#include "base/json_runs.h"
 #include "report/chart.h"
 #include "report/html_notes.h"
 #include "report/study_tables.h"

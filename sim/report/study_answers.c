@@ -1,4 +1,5 @@
 /* What a study found, in sentences that claim no more than it shows. */
+#include "base/json_runs.h"
 #include "base/units.h"
 #include "report/study_tables.h"
 #include "result/observers.h"

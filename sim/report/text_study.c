@@ -1,4 +1,5 @@
 /* Sweeps, tunings and explanations as text. */
+#include "base/json_runs.h"
 #include "report/study_tables.h"
 #include "report/text.h"
 #include "result/observers.h"

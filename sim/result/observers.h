@@ -1,62 +1,75 @@
-/* Watching a run of either runtime, and what is known of it afterwards: a RUN of docs/output.md. */
+/* Watching a run of either runtime. Each observer takes the events that it cares for, and at the end adds its
+ * part to the result. */
 #pragma once
 
-#include "result/observers/breakdown.h"
-#include "result/observers/critical_path.h"
-#include "result/observers/energy.h"
-#include "result/observers/launch_log.h"
-#include "result/observers/profile.h"
-#include "trace/otf2/archive.h"
-#include "trace/timeline.h"
+#include "job/job.h"
+#include "result/result.h"
+#include "trace/event.h"
+#include "trace/time_map.h"
 
-/* Called now and then with the part of the run that is done, from 0 to 1. */
-typedef void fc_progress(double done);
-
-typedef struct {
-    bool exact;
-    bool coarse;                  /* fewer steps than accuracy needs, for screening */
-    bool profile;                 /* adds what a report draws to the result */
-    bool summary;                 /* lists no launches, as one run among many */
-    bool critical_path;           /* and that, in a simulation */
-    int samples;                  /* further simulations, for an interval */
-    fc_timeline_request timeline; /* with no path for none */
-    const char *archive;          /* the folder for one in OTF2, or NULL */
-    fc_progress *progress;        /* may be NULL */
-    bool by_rank;                 /* adds each rank's time in DGEMM to the result */
-    const double *rank_speeds;    /* in a simulation, a factor on each rank's kernels; may be NULL */
-} fc_run_options;
-
+/* The run that is watched. */
 typedef struct {
     const fc_job *job;
-    bool by_rank;
+    const fc_run_options *options;
     fc_cast cast;
-    fc_breakdown breakdown;
-    fc_energy energy;
-    fc_profile profile;
-    fc_critical_path path;
-    fc_launch_log launches;
-    fc_timeline timeline;
-    fc_archive archive;
     fc_time_map map;
+
+    /* The runtime sets these before it finishes. */
+    double end_s;         /* of the last rank */
+    bool whole;           /* every step and message has its events */
+    const double *idle_s; /* what each rank's weighted events fall short of the run by; or NULL */
+} fc_watched;
+
+/* Sets of event kinds. */
+#define FC_EVENTS(kind) (1U << (kind))
+#define FC_RANK_EVENTS (FC_EVENTS(FC_EVENT_POST) - 1)
+#define FC_DEVICE_EVENTS (FC_EVENTS(FC_EVENT_KINDS) - FC_EVENTS(FC_EVENT_LAUNCH))
+
+typedef void fc_observe_event(void *state, const fc_event *event);
+
+typedef struct {
+    unsigned events;
+    size_t state_bytes; /* which start as zeros */
+    /* False if this run has no use for it, or with an error if it cannot start. */
+    bool (*begin)(void *state, const fc_watched *run, GError **error);
+    fc_observe_event *observe;
+    /* The result has its time, and what the observers before this one have added. */
+    bool (*report)(void *state, const fc_watched *run, fc_result *result, GError **error);
+    void (*clear)(void *state); /* may be NULL */
+} fc_observer;
+
+typedef struct {
+    fc_observe_event *observe;
+    void *state;
+} fc_listener;
+
+typedef struct {
+    fc_watched run;
+    void **states;                          /* of each observer in the table; NULL where it is not at work */
+    fc_listener *listeners[FC_EVENT_KINDS]; /* each list ends with zeros */
 } fc_observers;
 
-/* Clear them even if this fails. */
+/* Clear them even if this fails. They may not move, and `options` must outlast them. */
 bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_options *options,
                        GError **error);
 void fc_observers_clear(fc_observers *observers);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_observers, fc_observers_clear)
 
-void fc_observe(fc_observers *observers, const fc_event *event);
+/* NULL if that one is not at work. */
+void *fc_observer_state(const fc_observers *observers, const fc_observer *observer);
 
-/* Writes the timeline and the archive, and returns the result of a run whose last rank finished at `end_s`.
- * `whole` says that every step and message has its events. */
-json_t *fc_observers_finish(fc_observers *observers, double end_s, bool whole, GError **error);
+static inline bool fc_is_observed(const fc_observers *observers, fc_event_kind kind) {
+    return observers->listeners[kind]->observe != NULL;
+}
 
-/* How good a run is: its rate, or without one the inverse of its time. */
-double fc_run_merit(const json_t *run);
+/* Shows an event to those who take that kind. */
+static inline void fc_observe_as(const fc_observers *observers, fc_event_kind kind, const fc_event *event) {
+    for (const fc_listener *listener = observers->listeners[kind]; listener->observe; listener++)
+        listener->observe(listener->state, event);
+}
 
-/* The first of an array's runs with the most merit; NULL if there is none. */
-json_t *fc_best_run(const json_t *runs);
+static inline void fc_observe(const fc_observers *observers, const fc_event *event) {
+    fc_observe_as(observers, event->kind, event);
+}
 
-/* Takes out of a run, which may be NULL, what only a report draws. */
-void fc_drop_profile(json_t *run);
+fc_result *fc_observers_finish(fc_observers *observers, GError **error);

@@ -1,7 +1,7 @@
 /* What the two runtimes share, and the hooks by which the common code reaches either. */
 #pragma once
 
-#include "flopcast/flopcast.h"
+#include "kernels/table.h"
 
 #include <glib.h>
 
@@ -9,6 +9,7 @@
 typedef struct {
     const fc_place *places;
     uint64_t seed;
+    const fc_kernel_table *kernels;
     int64_t period; /* a sample is made of runs of so many steps, each in phase with the whole loop */
 } fc_process;
 

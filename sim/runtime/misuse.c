@@ -56,15 +56,17 @@ static bool is_amount(double (*amount)(double m, double n, double k), const fc_c
     return value >= 0 && isfinite(value);
 }
 
-void fc_check_kernel_call(fc_rank *rank, const fc_call *call, bool listed) {
+void fc_check_kernel_call(fc_rank *rank, const fc_call *call) {
     const fc_kernel *kernel = call->kernel;
     if (!kernel)
         fc_misused(rank, "makes a call, or a reduction's `combine`, that has no kernel");
-    if (!listed)
+    int slot = fc_kernel_slot(rank->process->kernels, kernel);
+    if (slot == rank->process->kernels->count)
         fc_misused(rank, "calls %s, which is not among its workload's `kernels`", kernel->name);
     if ((call->m | call->n | call->k) < 0)
         fc_misused(rank, "calls %s with a negative m, n or k", kernel->name);
-    if (kernel->body && !(is_amount(kernel->flops, call) && is_amount(kernel->bytes, call)))
+    if (slot >= rank->process->kernels->shipped &&
+        !(is_amount(kernel->flops, call) && is_amount(kernel->bytes, call)))
         fc_misused(rank, "calls %s, whose `flops` or `bytes` is then negative or not a number", kernel->name);
 }
 

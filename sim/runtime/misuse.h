@@ -23,7 +23,7 @@ void fc_check_part(fc_rank *rank, int part);
 void fc_check_stream_role(fc_rank *rank, fc_stream_role role);
 
 /* `listed` says whether its kernel is built in, or among the workload's own. */
-void fc_check_kernel_call(fc_rank *rank, const fc_call *call, bool listed);
+void fc_check_kernel_call(fc_rank *rank, const fc_call *call);
 
 typedef enum {
     FC_CALLS_BARRIER,

@@ -202,8 +202,8 @@ static json_t *words_of(fc_order order, GError **error) {
 
 static bool add_dat_lists(fc_order order, json_t *words, GError **error) {
     g_autofree char *unmodelled = NULL;
-    g_autoptr(fc_config) dimensions =
-        fc_hpl_dat_lists(order.dat, order.words + (order.words[0] != NULL), &unmodelled, error);
+    g_autoptr(fc_config) dimensions = fc_hpl_dat_lists(
+        order.dat, fc_context_text(order.request->context, order.dat, error), words, &unmodelled, error);
     for (int i = 0; dimensions && i < fc_config_count(dimensions); i++) {
         const fc_config *dimension = fc_config_at(dimensions, i);
         if (fc_config_count(dimension) == 1)
@@ -265,27 +265,23 @@ json_t *fc_axes_point(const json_t *axes, size_t index) {
     return point;
 }
 
-fc_batch *fc_batch_at(fc_order order, const json_t *values, GError **error) {
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(words, g_strdup(order.words[0]));
+fc_job_request *fc_request_at(fc_order order, const json_t *values) {
+    fc_job_request *request = fc_job_request_copy(order.request);
     const char *key = NULL;
     const json_t *value = NULL;
     json_object_foreach((json_t *)values, key, value) {
         g_autofree char *text = fc_value_text(value);
-        g_ptr_array_add(words, g_strconcat(key, "=", text, NULL));
+        fc_job_request_set(request, key, text);
     }
-    g_ptr_array_add(words, NULL);
-    order.words = (char *const *)words->pdata;
-    order.platform = json_object_get(values, "platform") ? NULL : order.platform;
-    return fc_batch_open(order, 0, error);
+    return request;
 }
 
-/* The kernels of one point's plug-in must not stand in the way of the next one's. */
+fc_plan *fc_plan_at(fc_order order, const json_t *values, GError **error) {
+    g_autoptr(fc_job_request) request = fc_request_at(order, values);
+    return fc_plan_new(request, 0, error);
+}
+
 const fc_workload *fc_hold_files_at(fc_order order, const json_t *values, GError **error) {
-    fc_batch *batch = fc_batch_at(order, values, error);
-    const fc_workload *workload = batch ? batch->workload : NULL;
-    if (batch)
-        fc_batch_free(batch);
-    fc_kernels_withdraw();
-    return workload;
+    g_autoptr(fc_job_request) request = fc_request_at(order, values);
+    return fc_job_request_workload(request, error);
 }

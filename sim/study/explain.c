@@ -1,6 +1,8 @@
 #include "study/explain.h"
 
 #include "base/child.h"
+#include "base/json_children.h"
+#include "base/json_runs.h"
 #include "base/units.h"
 #include "engine/engine.h"
 #include "study/seeds.h"
@@ -57,7 +59,7 @@ static json_t *with_own_seed(const void *argument, int index, GError **error) {
                                   .summary = true,
                                   .profile = asked->options->profile,
                                   .critical_path = true};
-        return json_pack("{s:o}", "run", fc_simulate(asked->job, &options, error));
+        return json_pack("{s:o}", "run", fc_json_of_run(fc_simulate_job(asked->job, &options, error)));
     }
     fc_what_if change = *change_of(asked, index);
     g_autoptr(json_t) anew = simulate_change(asked, &change, 0, error);
@@ -72,7 +74,7 @@ static json_t *with_own_seed(const void *argument, int index, GError **error) {
 static json_t *first_runs(const inquiry *asked, int workers, GError **error) {
     int count = FIRST_CHANGE + (int)asked->changes->len;
     g_autoptr(json_t) outcomes =
-        fc_run_in_children(with_own_seed, asked, count, workers, asked->options->progress, error);
+        fc_json_in_children(with_own_seed, asked, count, workers, asked->options->progress, error);
     json_t *runs = outcomes ? json_array() : NULL;
     for (int index = 0; runs && index < count; index++) {
         const json_t *outcome = json_array_get(outcomes, (size_t)index);

@@ -13,7 +13,7 @@ json_t *fc_hpl_patches(const fc_job *job) {
     json_t *patches = json_array();
     if (job->workload != &fc_linpack)
         return patches;
-    if (job->balance == FC_BALANCE_WEIGHTED)
+    if (fc_is_weighted(job))
         json_array_append_new(
             patches, json_pack("{s:s, s:s, s:s}", "key", "balance", "value", "weighted", "stock", "virtual"));
     for (size_t i = 0; i < G_N_ELEMENTS(stock); i++)

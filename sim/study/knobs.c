@@ -45,14 +45,14 @@ static void set_lists(json_t *knobs, const json_t *axes) {
 json_t *fc_knobs_for(const fc_job *start, const json_t *axes) {
     const fc_workload *workload = start->workload;
     json_t *knobs = json_object();
-    if (workload->weigh)
+    if (workload->balancing)
         json_object_update_new(knobs, json_pack("{s:[s,s,s], s:o}", "balance", "equal", "virtual", "weighted",
                                                 "leave_out", cuts_of(start)));
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, workload->name);
     g_strv_builder_addv(builder, workload->tuning ? (const char **)workload->tuning : (const char *[]){NULL});
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    g_autoptr(json_t) own = fc_axes_read((fc_order){words}, false, NULL);
+    g_autoptr(json_t) own = fc_axes_read((fc_order){.words = words}, false, NULL);
     set_lists(knobs, own);
     json_array_clear(json_object_get(knobs, "grid"));
     if (start->demand.flops == 0 && workload->size_key) /* a smaller problem would always take less time */
@@ -97,7 +97,7 @@ static json_t *grids_near(const fc_job *job) {
     const double flattest = sqrt((double)ranks / WIDEST_ASPECT);
     for (int step = 1; step <= 2 && rows > flattest; step++)
         json_array_append_new(grids, grid_near(fmax(rows / pow(M_SQRT2, step), flattest), ranks));
-    if (job->balance != FC_BALANCE_NONE) {
+    if (job->policy) {
         json_array_append_new(grids, grid_near(rows / M_SQRT2, MAX(ranks / 2, 1)));
         json_array_append_new(grids, grid_near(rows * M_SQRT2, 2 * ranks));
     }

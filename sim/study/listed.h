@@ -1,6 +1,7 @@
 /* The lists of values that a user gives a tuning to search among. */
 #pragma once
 
+#include "study/axes.h"
 #include "study/trials.h"
 
 /* Reads the files that any of the values names, and refuses a value with which the job cannot be opened. */

@@ -1,5 +1,6 @@
 #include "study/ranking.h"
 
+#include "base/json_runs.h"
 #include "result/observers.h"
 #include "workloads/workloads.h"
 

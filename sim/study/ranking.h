@@ -1,6 +1,7 @@
 /* Which of several runs lead, if they can be compared at all: the `ranking` of docs/output.md. */
 #pragma once
 
+#include "base/json_runs.h"
 #include "flopcast/flopcast.h"
 #include "study/gain.h"
 

@@ -4,6 +4,7 @@
 #include "study/seeds.h"
 
 #include "base/child.h"
+#include "base/json_children.h"
 #include "base/statistics.h"
 #include "engine/engine.h"
 #include "workloads/workloads.h"
@@ -19,14 +20,6 @@ static double student_for(int seeds) {
     return fc_student(seeds == FEW ? 0.99 : 0.975, seeds - 1);
 }
 
-bool fc_states_variation(const fc_platform *platform) {
-    for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
-        for (int slot = 0; fc_kernels[slot]; slot++)
-            if (type->kernels[slot].variation > 0 || type->accelerator.kernels[slot].variation > 0)
-                return true;
-    return false;
-}
-
 bool fc_seed_may_matter(const fc_job *job) {
     return fc_may_use_seed(job->workload) || fc_states_variation(job->platform);
 }
@@ -36,7 +29,8 @@ json_t *fc_simulate_shifted(const fc_job *job, bool exact, int shift, GError **e
         return json_null();
     fc_job shifted = *job;
     shifted.seed += shift;
-    json_t *run = fc_simulate(&shifted, &(fc_run_options){.exact = exact, .summary = true}, error);
+    json_t *run =
+        fc_json_of_run(fc_simulate_job(&shifted, &(fc_run_options){.exact = exact, .summary = true}, error));
     if (!run && shift > 0)
         g_prefix_error(error, "with seed=%" G_GINT64_FORMAT ": ", shifted.seed);
     return run;
@@ -102,8 +96,8 @@ static bool extend(fc_seeds *seeds, int reference, const GArray *cases, int coun
     list_lacks(seeds, reference, count, lacks);
     for (guint i = 0; cases && i < cases->len; i++)
         list_lacks(seeds, g_array_index(cases, int, i), count, lacks);
-    g_autoptr(json_t) made = fc_run_in_children(fill_lack, &(order){seeds, lacks}, (int)lacks->len,
-                                                seeds->workers, seeds->progress, error);
+    g_autoptr(json_t) made = fc_json_in_children(fill_lack, &(order){seeds, lacks}, (int)lacks->len,
+                                                 seeds->workers, seeds->progress, error);
     for (guint i = 0; made && i < lacks->len; i++) {
         int index = g_array_index(lacks, lack, i).index;
         json_t *run = json_array_get(made, i);

@@ -36,5 +36,4 @@ bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, GError **error);
 json_t *fc_simulate_shifted(const fc_job *job, bool exact, int shift, GError **error);
 
 /* Whether any kernel's time varies from call to call. */
-bool fc_states_variation(const fc_platform *platform);
 bool fc_seed_may_matter(const fc_job *job);

@@ -2,6 +2,8 @@
 
 #include "workloads/workloads.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -15,7 +17,7 @@ bool fc_store_open(fc_store *store, const char *directory, GError **error) {
                          "cannot keep finished points there: %s; --dir names another place",
                          g_strerror(errno));
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GMappedFile) program = g_mapped_file_new("/proc/self/exe", FALSE, &cause);
+    g_autoptr(GMappedFile) program = g_mapped_file_new(fc_own_file(), FALSE, &cause);
     if (!program)
         return fc_fail(error, "%s", cause->message);
     store->program =
@@ -33,31 +35,11 @@ static void digest_text(GChecksum *sum, const char *text) {
     g_checksum_update(sum, (const guchar *)(text ? text : ""), text ? (gssize)strlen(text) + 1 : 1);
 }
 
-static void digest_tree(GChecksum *sum, const fc_config *config) {
-    int shape[] = {(int)config->shape, fc_config_count(config)};
-    g_checksum_update(sum, (const guchar *)shape, sizeof shape);
-    digest_text(sum, config->name);
-    digest_text(sum, config->text);
-    for (int i = 0; i < fc_config_count(config); i++)
-        digest_tree(sum, fc_config_at(config, i));
-}
-
-char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *settings, bool exact) {
+char *fc_store_key(const fc_store *store, fc_plan *plan, bool exact) {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *notes = json_dumps(job->notes, 0);
-    g_autofree char *overrides = json_dumps(job->platform->overrides, 0);
     digest_text(sum, store->program);
-    digest_text(sum, fc_plugins_digest());
     digest_text(sum, exact ? "exact" : "default");
-    digest_text(sum, notes);
-    digest_text(sum, overrides);
-    digest_tree(sum, settings);
-    digest_tree(sum, job->platform->figures);
-    if (job->recording) {
-        digest_text(sum, job->recording->digest);
-        digest_tree(sum, job->recording->host->figures);
-        digest_tree(sum, job->recording->device->figures);
-    }
+    digest_text(sum, fc_plan_digest(plan));
     return g_strdup(g_checksum_get_string(sum));
 }
 

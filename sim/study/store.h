@@ -15,7 +15,7 @@ void fc_store_clear(fc_store *store);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_store, fc_store_clear)
 
 /* `settings` are those that the job was made from. */
-char *fc_store_key(const fc_store *store, const fc_job *job, const fc_config *settings, bool exact);
+char *fc_store_key(const fc_store *store, fc_plan *plan, bool exact);
 
 /* Makes the key this process's own until it ends. Without `wait`, false if another has it. */
 bool fc_store_claim(const fc_store *store, const char *key, bool wait);

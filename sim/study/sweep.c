@@ -1,7 +1,8 @@
 #include "study/sweep.h"
 
 #include "base/child.h"
-#include "base/held.h"
+#include "base/json_children.h"
+#include "base/json_runs.h"
 #include "engine/engine.h"
 #include "study/axes.h"
 #include "study/ranking.h"
@@ -22,13 +23,12 @@ typedef struct {
 
 /* {"run", "reused"}; or JSON's null if another process is at it, or if seeds cannot change it. */
 static json_t *finish_point(const sweep *state, const json_t *values, int shift, GError **error) {
-    g_autoptr(fc_batch) batch = fc_batch_at(state->request->order, values, error);
-    g_autoptr(fc_config) settings = batch ? fc_batch_settings(batch, 0) : NULL;
-    g_autoptr(fc_job) job = batch ? fc_batch_job_of(batch, settings, error) : NULL;
-    if (!job)
+    g_autoptr(fc_plan) plan = fc_plan_at(state->request->order, values, error);
+    if (!plan)
         return NULL;
+    const fc_job *job = plan->job;
     bool exact = state->request->options.exact;
-    g_autofree char *key = fc_store_key(&state->store, job, settings, exact);
+    g_autofree char *key = fc_store_key(&state->store, plan, exact);
     if (shift > 0 ? !fc_seed_may_matter(job) : !fc_store_claim(&state->store, key, state->waits))
         return json_null();
     g_autoptr(json_t) run = fc_store_load(&state->store, key, shift);
@@ -75,8 +75,8 @@ static bool make_pass(sweep *state, json_t *outcomes, size_t first, int workers,
         if (json_is_null(json_array_get(outcomes, index)))
             g_array_append_val(pending, index);
     }
-    g_autoptr(json_t) made = fc_run_in_children(try_point, state, (int)pending->len, workers,
-                                                first == 0 ? state->request->options.progress : NULL, error);
+    g_autoptr(json_t) made = fc_json_in_children(try_point, state, (int)pending->len, workers,
+                                                 first == 0 ? state->request->options.progress : NULL, error);
     for (guint i = 0; made && i < pending->len; i++)
         json_array_set(outcomes, g_array_index(pending, size_t, i), json_array_get(made, i));
     return made != NULL;
@@ -193,9 +193,8 @@ static bool profile_best(const sweep *state, json_t *document, GError **error) {
     if (!best)
         return true;
     g_autoptr(json_t) values = values_of(state, best);
-    g_autoptr(fc_batch) batch = fc_batch_at(state->request->order, values, error);
-    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, 0, error) : NULL;
-    json_t *again = job ? fc_simulate(job, &state->request->options, error) : NULL;
+    g_autoptr(fc_plan) plan = fc_plan_at(state->request->order, values, error);
+    json_t *again = plan ? fc_json_of_run(fc_simulate(plan, &state->request->options, error)) : NULL;
     return again && json_object_update_new(best, again) == 0;
 }
 
@@ -214,7 +213,7 @@ json_t *fc_sweep(const fc_sweep_request *request, int *reused, GError **error) {
     int copy = fc_launched_copy();
     int copies = fc_launched_copies();
     int workers = request->workers == 0 && copies > 1 ? 1 : request->workers;
-    fc_inputs_hold();
+
     g_autoptr(json_t) axes = fc_axes_read(request->order, true, error);
     g_auto(fc_store) store = {0};
     if (!axes || !fc_store_open(&store, request->directory, error))

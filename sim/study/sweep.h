@@ -1,8 +1,9 @@
 /* A simulation for every combination of an order's lists and ranges. */
 #pragma once
 
-#include "job/batch.h"
+#include "job/request.h"
 #include "result/observers.h"
+#include "study/axes.h"
 
 typedef struct {
     fc_order order;

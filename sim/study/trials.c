@@ -1,6 +1,8 @@
 #include "study/trials.h"
 
 #include "base/child.h"
+#include "base/json_children.h"
+#include "base/json_runs.h"
 #include "engine/engine.h"
 #include "study/axes.h"
 
@@ -10,9 +12,7 @@ static void trial_free(void *memory) {
     fc_trial *trial = memory;
     json_decref(trial->choice);
     json_decref(trial->run);
-    fc_job_free(trial->job);
-    if (trial->batch)
-        fc_batch_free(trial->batch);
+    fc_plan_free(trial->plan);
     g_free(trial);
 }
 
@@ -34,22 +34,22 @@ void fc_trials_clear(fc_trials *trials) {
 }
 
 /* Whole blocks, on the grid that the job has at its default size. */
-static bool size_by_memory(const fc_batch *batch, fc_config *settings, GError **error) {
-    const fc_workload *workload = batch->workload;
-    const fc_config *given = workload->size_key ? fc_config_get(settings, workload->size_key) : NULL;
-    if (!given || !given->text || !g_str_has_suffix(given->text, "%"))
-        return true;
-    g_autoptr(fc_config) share = fc_config_take(settings, workload->size_key);
-    g_autoptr(fc_job) job = fc_batch_job_of(batch, settings, error);
-    if (!job)
+static bool size_by_memory(fc_job_request *request, const json_t *choice, GError **error) {
+    const fc_workload *workload = fc_job_request_workload(request, error);
+    const char *share = workload && workload->size_key ? fc_text_in(choice, workload->size_key) : NULL;
+    if (!share || !g_str_has_suffix(share, "%"))
+        return workload != NULL;
+    fc_job_request_set(request, workload->size_key, NULL);
+    g_autoptr(fc_plan) plan = fc_plan_new(request, 0, error);
+    if (!plan)
         return false;
-    g_autoptr(json_t) values = fc_job_settings_json(job);
-    int64_t size = fc_job_largest_size(job, g_ascii_strtod(share->text, NULL) / 100);
+    g_autoptr(json_t) values = fc_job_settings_json(plan->job);
+    int64_t size = fc_plan_largest_size(plan, g_ascii_strtod(share, NULL) / 100);
     int64_t block = MAX(fc_count_in(values, "nb"), 1);
     g_autofree char *text = g_strdup_printf("%" PRId64, size > block ? size - size % block : size);
-    fc_config_set(settings, workload->size_key, text, share->where);
+    fc_job_request_set(request, workload->size_key, text);
     if (fc_text_in(values, "grid"))
-        fc_config_set(settings, "grid", fc_text_in(values, "grid"), share->where);
+        fc_job_request_set(request, "grid", fc_text_in(values, "grid"));
     return true;
 }
 
@@ -69,7 +69,7 @@ json_t *fc_trial_settings(const fc_trial *trial) {
 static char *identity_of(const fc_trial *trial) {
     const fc_job *job = trial->job;
     g_autoptr(json_t) values = fc_trial_settings(trial);
-    if (job->balance != FC_BALANCE_WEIGHTED)
+    if (!fc_is_weighted(job))
         json_object_del(values, "balance");
     json_object_set(values, "layout", job->layout);
     g_autofree char *text = json_dumps(values, JSON_COMPACT);
@@ -92,10 +92,10 @@ static bool is_too_slow(const fc_trials *trials, const fc_job *job) {
 /* It has no job if the choice is not a valid one. */
 static fc_trial *trial_new(const fc_trials *trials, const json_t *choice, GError **error) {
     fc_trial *trial = g_new(fc_trial, 1);
-    *trial = (fc_trial){json_deep_copy(choice), fc_batch_at(trials->order, choice, error)};
-    g_autoptr(fc_config) settings = trial->batch ? fc_batch_settings(trial->batch, 0) : NULL;
-    if (settings && size_by_memory(trial->batch, settings, error))
-        trial->job = fc_batch_job_of(trial->batch, settings, error);
+    g_autoptr(fc_job_request) request = fc_request_at(trials->order, choice);
+    *trial = (fc_trial){json_deep_copy(choice),
+                        size_by_memory(request, choice, error) ? fc_plan_new(request, 0, error) : NULL};
+    trial->job = trial->plan ? trial->plan->job : NULL;
     return trial;
 }
 
@@ -137,7 +137,8 @@ typedef struct {
 
 static json_t *simulate_trial(const void *argument, int index, GError **error) {
     const order *ordered = argument;
-    return fc_simulate(((const fc_trial *)ordered->trials->pdata[index])->job, &ordered->options, error);
+    return fc_json_of_run(
+        fc_simulate_job(((const fc_trial *)ordered->trials->pdata[index])->job, &ordered->options, error));
 }
 
 static double efficiency_of(const json_t *run) {
@@ -151,8 +152,8 @@ fc_score *fc_score_for(fc_aim aim) {
 bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_options options,
                         GError **error) {
     options.progress = NULL;
-    g_autoptr(json_t) runs = fc_run_in_children(simulate_trial, &(order){some, options}, (int)some->len,
-                                                trials->workers, NULL, error);
+    g_autoptr(json_t) runs = fc_json_in_children(simulate_trial, &(order){some, options}, (int)some->len,
+                                                 trials->workers, NULL, error);
     for (guint i = 0; runs && i < some->len; i++) {
         fc_trial *trial = some->pdata[i];
         double screened = trial->score;

@@ -1,16 +1,17 @@
 /* The set-ups that a tuning has tried. A choice is an object of values by key, on top of the order's job. */
 #pragma once
 
-#include "job/batch.h"
+#include "job/request.h"
 #include "result/observers.h"
+#include "study/axes.h"
 #include "study/gain.h"
 
 typedef enum { FC_AIM_SPEED, FC_AIM_EFFICIENCY } fc_aim;
 
 typedef struct {
     json_t *choice;
-    fc_batch *batch;
-    fc_job *job;
+    fc_plan *plan;
+    const fc_job *job;
     json_t *run;  /* NULL until it is simulated */
     double score; /* more is better */
 } fc_trial;

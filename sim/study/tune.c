@@ -1,7 +1,7 @@
 /* A coordinate search: one knob at a time is turned from the best set-up so far, until none helps. */
 #include "study/tune.h"
 
-#include "base/held.h"
+#include "base/json_runs.h"
 #include "study/axes.h"
 #include "study/hpl_files.h"
 #include "study/knobs.h"
@@ -216,8 +216,8 @@ static bool emit(const char *directory, const GPtrArray *finalists, json_t *writ
 }
 
 static bool check_request(const fc_tune_request *request, const fc_job *start, GError **error) {
-    g_auto(fc_energy) energy = fc_energy_new(start);
-    if (request->aim == FC_AIM_EFFICIENCY && !energy.nodes)
+
+    if (request->aim == FC_AIM_EFFICIENCY && !fc_job_states_power(start))
         return fc_refuse(
             error, "--aim",
             "%s does not state its nodes' power; add power = { idle = ...; busy = ...; } to each type",
@@ -230,7 +230,7 @@ static bool check_request(const fc_tune_request *request, const fc_job *start, G
 json_t *fc_tune(const fc_tune_request *request, GError **error) {
     g_auto(fc_trials) trials = fc_trials_new(request->order, request->aim, request->budget, request->workers,
                                              request->options.progress);
-    fc_inputs_hold();
+
     g_autoptr(json_t) axes = fc_axes_read(request->order, false, error);
     g_autoptr(json_t) given = axes ? fc_axes_point(axes, 0) : NULL;
     const fc_trial *start = given && fc_hold_listed_files(request->order, axes, error)

@@ -1,6 +1,7 @@
 /* The search for a job's best set-up. */
 #pragma once
 
+#include "study/axes.h"
 #include "study/trials.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/statistics.h"
 #include "base/units.h"
-#include "job/batch.h"
+#include "job/request.h"
 #include "platform/changes.h"
 
 #include <string.h>
@@ -44,25 +44,22 @@ static json_t *words_of(json_t *figures) {
     return words;
 }
 
-/* Either may be NULL. */
-static GStrv joined(const json_t *first, const json_t *second) {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    for (size_t i = 0; i < json_array_size(first); i++)
-        g_strv_builder_add(words, json_string_value(json_array_get(first, i)));
-    for (size_t i = 0; i < json_array_size(second); i++)
-        g_strv_builder_add(words, json_string_value(json_array_get(second, i)));
-    return g_strv_builder_end(words);
+static fc_overrides *overrides_of(const json_t *words) {
+    fc_overrides *overrides = json_object();
+    for (size_t i = 0; i < json_array_size(words); i++)
+        fc_overrides_set_word(overrides, json_string_value(json_array_get(words, i)), NULL);
+    return overrides;
 }
 
 /* A figure that the job's own words set would stay where it is, so it gets a word that makes it follow. */
 static void restate_overrides(lister *list) {
     g_autoptr(json_t) own = words_of(list->figures);
-    g_auto(GStrv) words = joined(own, NULL);
-    g_autoptr(fc_config) changed = fc_platform_overridden(list->stated, words, NULL);
-    for (size_t i = 0; i < json_array_size(list->platform->overrides); i++) {
-        const char *word =
-            json_string_value(json_array_get(list->platform->overrides, i)) + strlen(FC_PLATFORM_PREFIX);
-        g_autofree char *path = g_strndup(word, strcspn(word, "="));
+    g_autoptr(fc_overrides) words = overrides_of(own);
+    g_autoptr(fc_config) changed =
+        fc_platform_overridden(list->stated, words, &list->platform->sources, NULL);
+    for (void *at = json_object_iter(list->platform->overrides); at;
+         at = json_object_iter_next(list->platform->overrides, at)) {
+        const char *path = json_object_iter_key(at) + strlen(FC_PLATFORM_PREFIX);
         const fc_config *before = fc_config_find(list->stated, path);
         const fc_config *after = fc_config_find(changed, path);
         if (before && after && after->text && g_strcmp0(before->text, after->text) != 0)
@@ -78,20 +75,22 @@ static void add(lister *list, const char *resource, char *what, int type, int no
     }
     restate_overrides(list);
     /* A policy may answer a small gain with a worse layout. */
-    bool keeps_places = list->job->balance == FC_BALANCE_NONE && list->job->leave_out == 0;
+    bool keeps_places = list->job->policy == NULL && list->job->leave_out == 0;
     fc_what_if change = {resource, what, words_of(list->figures), type, node, keeps_places};
     g_array_append_val(list->changes, change);
     json_object_clear(list->figures);
 }
 
 fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **error) {
-    g_auto(GStrv) words = joined(job->platform->overrides, change->overrides);
+    g_autoptr(fc_overrides) words = overrides_of(change->overrides);
     g_autoptr(fc_platform) platform =
-        fc_platform_from(job->platform->name, job->platform->file, words, error);
+        fc_platform_changed(job->platform, words, &job->platform->sources, error);
     g_autoptr(fc_config) settings = fc_config_copy(job->given);
-    fc_job *changed = platform && fc_apply_words(settings, words, false, error)
-                          ? fc_job_replaying(job->recording, job->workload, settings, platform, 0, error)
-                          : NULL;
+    fc_job *changed =
+        platform && fc_overrides_apply(words, false, settings, error)
+            ? fc_job_new(&(fc_job){job->workload, .recording = job->recording, .platform = platform},
+                         settings, error)
+            : NULL;
     if (!changed)
         return NULL;
     changed->own_platform = g_steal_pointer(&platform);
@@ -337,8 +336,8 @@ static void clear_change(void *change) {
 }
 
 GArray *fc_what_ifs_for(const fc_job *job) {
-    g_auto(GStrv) words = joined(job->platform->overrides, NULL);
-    g_autoptr(fc_config) stated = fc_platform_overridden(job->platform->file, words, NULL);
+    g_autoptr(fc_config) stated =
+        fc_platform_overridden(job->platform->file, job->platform->overrides, &job->platform->sources, NULL);
     g_autoptr(json_t) figures = json_object();
     lister list = {job, job->platform, stated, g_array_new(FALSE, FALSE, sizeof(fc_what_if)), figures};
     g_array_set_clear_func(list.changes, clear_change);

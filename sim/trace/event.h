@@ -1,7 +1,7 @@
 /* The record of what a rank did, which both runtimes stream to observers. */
 #pragma once
 
-#include "flopcast/flopcast.h"
+#include "kernels/table.h"
 
 typedef enum {
     FC_EVENT_KERNEL,  /* on the rank's own cores */
@@ -21,7 +21,8 @@ typedef enum {
     FC_EVENT_LAUNCH,
     FC_EVENT_COPY_IN,
     FC_EVENT_COPY_OUT,
-    FC_EVENT_OCCUPANCY /* a stretch with the same blocks on the SMs */
+    FC_EVENT_OCCUPANCY, /* a stretch with the same blocks on the SMs */
+    FC_EVENT_KINDS
 } fc_event_kind;
 
 /* A point in a rank's history; see critical_path.h. */
@@ -34,7 +35,7 @@ typedef struct {
     int rank;
     int activity;
     int peer, tag;   /* the peer is a world rank */
-    int kernel;      /* a slot of fc_kernels */
+    int kernel;      /* a slot of the job's kernels */
     bool unfinished; /* a later event of the same call follows */
     double start_s, end_s;
     double weight; /* how many such events of the whole run this one stands for */
@@ -63,11 +64,12 @@ static inline bool fc_event_is_messaging(const fc_event *event) {
 }
 
 /* All but their ranks and times. */
-fc_event fc_call_event(const fc_call *call, fc_event_kind kind);
-fc_event fc_operation_event(const fc_operation *operation, fc_stream_role role);
+fc_event fc_call_event(const fc_kernel_table *kernels, const fc_call *call, fc_event_kind kind);
+fc_event fc_operation_event(const fc_kernel_table *kernels, const fc_operation *operation,
+                            fc_stream_role role);
 
 /* Of a kernel call, a launch or a copy. */
-const char *fc_event_name(const fc_event *event);
+const char *fc_event_name(const fc_kernel_table *kernels, const fc_event *event);
 
 static inline bool fc_event_computes(const fc_event *event) {
     return event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD;
@@ -81,4 +83,8 @@ typedef struct {
     const fc_place *places;
     char *const *kinds;
     const char *const *activities;
+    const fc_kernel_table *kernels;
 } fc_cast;
+
+/* How many accelerators its ranks use. */
+int fc_cast_devices(const fc_cast *cast);

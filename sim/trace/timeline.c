@@ -2,7 +2,6 @@
 
 #include "base/settings.h"
 #include "base/units.h"
-#include "flopcast/kernels.h"
 
 #include <errno.h>
 #include <math.h>
@@ -136,7 +135,7 @@ static void put_operation(writer *to, const fc_event *event) {
     json_t *details = json_pack("{s:i, s:f, s:o*}", "host thread", event->peer, "issued us",
                                 microseconds(to, event->issued_s), "bytes",
                                 event->kind == FC_EVENT_LAUNCH ? NULL : json_integer(event->bytes));
-    put_slice(to, event->rank, *track, fc_event_name(event),
+    put_slice(to, event->rank, *track, fc_event_name(to->names->kernels, event),
               event->kind == FC_EVENT_LAUNCH ? "launch" : "copy", microseconds(to, event->start_s),
               microseconds(to, event->end_s), details);
 }
@@ -182,7 +181,8 @@ static void put_event(writer *to, const fc_event *event) {
         json_object_set_new(details, "message", json_integer(event->message));
     if (event->weight != 1)
         json_object_set_new(details, "weight", json_real(event->weight));
-    put_slice(to, event->rank, event->rank, computes ? fc_event_name(event) : categories[event->kind],
+    put_slice(to, event->rank, event->rank,
+              computes ? fc_event_name(to->names->kernels, event) : categories[event->kind],
               categories[event->kind], start_us, end_us, details);
 }
 

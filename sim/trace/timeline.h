@@ -3,19 +3,12 @@
 
 #include "base/json.h"
 #include "base/output.h"
+#include "flopcast/simulator.h"
 #include "trace/event.h"
 #include "trace/time_map.h"
 
 /* About 30 MB. Without a window, a timeline ends at the time by which it has so many events. */
 enum { FC_DEFAULT_TIMELINE_EVENTS = 200000 };
-
-typedef struct {
-    const char *path;
-    int first_rank, last_rank;
-    bool has_window;
-    double from_s,
-        until_s; /* it holds the events that overlap these reported times; the end may be infinite */
-} fc_timeline_request;
 
 typedef struct {
     fc_timeline_request request;

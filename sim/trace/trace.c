@@ -1,7 +1,6 @@
 #include "trace/trace.h"
 
 #include "base/files.h"
-#include "base/held.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -44,28 +43,20 @@ static const fc_trace_format *format_of(const char *path, GError **error) {
 }
 
 bool fc_is_trace(const char *path) {
-    return fc_held("format", path) || (!fc_held("text", path) && format_of(path, NULL));
+    return format_of(path, NULL) != NULL;
 }
 
 fc_trace *fc_trace_read(const char *path, const fc_config *settings, GError **error) {
-    const fc_config *gpu = fc_config_get(settings, "gpu"); /* the one setting that chooses what is read */
-    g_autofree char *part = g_strconcat(path, "\n", gpu ? gpu->text : NULL, NULL);
-    if (fc_held("trace", part))
-        return fc_held("trace", part);
-    const fc_trace_format *format = fc_held("format", path);
     g_autoptr(fc_trace) trace = g_new(fc_trace, 1);
-    *trace = (fc_trace){g_strdup(path), format ? format : format_of(path, error),
-                        .digest = g_checksum_new(G_CHECKSUM_SHA256), .contents = json_array(),
-                        .notes = json_array()};
+    *trace = (fc_trace){g_strdup(path), format_of(path, error), .digest = g_checksum_new(G_CHECKSUM_SHA256),
+                        .contents = json_array(), .notes = json_array()};
     if (!trace->format || !trace->format->read(trace, settings, error))
         return NULL;
-    fc_hold("format", path, (void *)trace->format);
-    trace->held = fc_hold("trace", part, trace);
     return g_steal_pointer(&trace);
 }
 
 void fc_trace_free(fc_trace *trace) {
-    if (!trace || trace->held)
+    if (!trace)
         return;
     if (trace->content)
         trace->free_content(trace->content);
@@ -78,10 +69,11 @@ void fc_trace_free(fc_trace *trace) {
     g_free(trace);
 }
 
-void fc_trace_compare(const fc_trace *trace, json_t *run) {
-    if (trace->measured_s > 0)
-        json_object_update_new(run, json_pack("{s:f, s:f}", "measured_s", trace->measured_s, "error",
-                                              fc_number_in(run, "time_s") / trace->measured_s - 1));
+void fc_trace_compare(const fc_trace *trace, fc_result *run) {
+    if (trace->measured_s > 0) {
+        run->measured_s = trace->measured_s;
+        run->error = run->time_s / trace->measured_s - 1;
+    }
     if (trace->compare)
         trace->compare(trace, run);
 }

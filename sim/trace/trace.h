@@ -4,6 +4,10 @@
 #include "base/config.h"
 #include "base/json.h"
 #include "flopcast/flopcast.h"
+#include "result/result.h"
+
+#define FC_MPI_TRACE "mpi"
+#define FC_GPU_TRACE "gpu"
 
 typedef struct fc_trace fc_trace;
 
@@ -16,19 +20,18 @@ typedef struct {
 struct fc_trace {
     char *path;
     const fc_trace_format *format;
-    const fc_workload *workload; /* that replays it */
-    GChecksum *digest;           /* of all that was read */
-    double measured_s;           /* 0 if it holds no times */
-    char *device_name;           /* of the GPU that it was made on, or NULL */
-    int ranks;                   /* of an MPI trace */
-    int *nodes;                  /* of each, numbered as they first come; NULL if it does not say */
-    bool in_flops;               /* its work is, and not in seconds */
-    bool held;                   /* for the rest of the process; see base/held.h */
-    json_t *contents;            /* sentences on what it holds, ... */
-    json_t *notes;               /* ... and on what a replay leaves out */
+    const char *kind;  /* by which the workload that replays it is found; see fc_input */
+    GChecksum *digest; /* of all that was read */
+    double measured_s; /* 0 if it holds no times */
+    char *device_name; /* of the GPU that it was made on, or NULL */
+    int ranks;         /* of an MPI trace */
+    int *nodes;        /* of each, numbered as they first come; NULL if it does not say */
+    bool in_flops;     /* its work is, and not in seconds */
+    json_t *contents;  /* sentences on what it holds, ... */
+    json_t *notes;     /* ... and on what a replay leaves out */
     void *content;
     void (*free_content)(void *content);
-    void (*compare)(const fc_trace *trace, json_t *run); /* adds more of what was measured; may be NULL */
+    void (*compare)(const fc_trace *trace, fc_result *run); /* adds more of what was measured; may be NULL */
 };
 
 extern const fc_trace_format fc_nvprof_format, fc_kineto_format, fc_otf2_format, fc_simgrid_format;
@@ -41,7 +44,7 @@ void fc_trace_free(fc_trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_trace, fc_trace_free)
 
 /* Adds what was measured to a run of it. */
-void fc_trace_compare(const fc_trace *trace, json_t *run);
+void fc_trace_compare(const fc_trace *trace, fc_result *run);
 
 /* The keys of every replay. */
 #define FC_TRACE_SETTINGS                                                                                    \

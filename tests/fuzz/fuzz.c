@@ -22,14 +22,24 @@ typedef struct {
     char *path, *folder; /* a file with those bytes, in a folder that is there for this input alone */
 } input;
 
-static bool open_batch(fc_order order, GError **error) {
-    g_autoptr(fc_batch) batch = fc_batch_open(order, 0, error);
-    g_autoptr(fc_job) job = batch ? fc_batch_job(batch, batch->count - 1, error) : NULL;
-    return job != NULL;
+/* Each input has its own, which holds the files that it has read. */
+static fc_context *context;
+
+/* Takes the request over. */
+static bool plans(fc_job_request *given, const char *platform, const char *dat, GError **error) {
+    g_autoptr(fc_job_request) request = given;
+    if (!request)
+        return false;
+    if (platform)
+        fc_job_request_name_platform(request, platform);
+    fc_job_request_set_input(request, dat);
+    int runs = fc_job_request_runs(request, error);
+    g_autoptr(fc_plan) plan = runs > 0 ? fc_plan_new(request, runs - 1, error) : NULL;
+    return plan != NULL;
 }
 
 static bool platform(const input *in, GError **error) {
-    g_autoptr(fc_platform) read = fc_platform_open(in->path, (char *const[]){NULL}, error);
+    g_autoptr(fc_platform) read = fc_platform_load(context, in->path, error);
     g_autoptr(json_t) overview = read ? fc_platform_overview(read) : NULL;
     int links[FC_MAX_HOPS];
     for (int hop = read ? fc_route(read, 0, read->node_count - 1, NULL, links) : 0; hop > 0; hop--)
@@ -38,11 +48,11 @@ static bool platform(const input *in, GError **error) {
 }
 
 static bool job(const input *in, GError **error) {
-    return open_batch((fc_order){(char *const[]){in->path, NULL}}, error);
+    return plans(fc_job_request_new(context, in->path, error), NULL, NULL, error);
 }
 
 static bool dat(const input *in, GError **error) {
-    return open_batch((fc_order){(char *const[]){"linpack", NULL}, "example", in->path}, error);
+    return plans(fc_job_request_new(context, "linpack", error), "example", in->path, error);
 }
 
 static bool words(const input *in, GError **error) {
@@ -50,30 +60,35 @@ static bool words(const input *in, GError **error) {
     g_auto(GStrv) split = g_strsplit(g_strdelimit(g_strchomp(text), "\n", ' '), " ", -1);
     g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
     if (split[0] && g_str_equal(split[0], "new")) {
-        g_autofree char *made =
-            fc_apply_words(keys, split + 1, false, error) ? fc_starter_text(keys, error) : NULL;
+        g_autofree char *made = fc_apply_words(keys, split + 1, false, error)
+                                    ? fc_starter_text(keys, &context->sources, error)
+                                    : NULL;
         return made != NULL;
     }
-    fc_order order = {split, "example"};
+
     if (!split[0] || strpbrk(split[0], "/.") || strstr(text, "trace") || strstr(text, "workload") ||
         strstr(text, "device"))
         return true; /* which would open any file of this machine */
+    g_autoptr(fc_job_request) request = fc_job_request_new(context, split[0], error);
+    if (!request)
+        return false;
+    fc_job_request_name_platform(request, "example");
+    fc_order order = {request, split};
     g_autoptr(json_t) axes = fc_axes_read(order, true, error);
     g_autoptr(json_t) point = axes ? fc_axes_point(axes, fc_axes_points(axes) - 1) : NULL;
-    g_autoptr(fc_batch) batch = point ? fc_batch_at(order, point, error) : NULL;
-    g_autoptr(fc_job) made = batch ? fc_batch_job(batch, 0, error) : NULL;
+    g_autoptr(fc_plan) made = point ? fc_plan_at(order, point, error) : NULL;
     return made != NULL;
 }
 
 static bool measurements(const input *in, GError **error) {
-    g_autoptr(fc_evidence) evidence = fc_evidence_new(0, 0);
+    g_autoptr(fc_evidence) evidence = fc_evidence_new(&context->sources, 0, 0);
     g_auto(fc_calibration) calibration = {0};
     return fc_evidence_read(evidence, in->path, FC_UNPLACED, error) && fc_evidence_pool(evidence, error) &&
            fc_calibrate(evidence, &(fc_calibration_request){0}, &calibration, error);
 }
 
 static bool chains(const input *in, GError **error) {
-    g_autoptr(fc_evidence) evidence = fc_evidence_new(0, 0);
+    g_autoptr(fc_evidence) evidence = fc_evidence_new(&context->sources, 0, 0);
     g_autofree char *text = fc_text_read(in->path, 1, error);
     if (!text || !fc_chain_table_read(evidence, in->path, text, error))
         return false;
@@ -91,7 +106,7 @@ static bool chains(const input *in, GError **error) {
 }
 
 static bool trace(const input *in, GError **error) {
-    return open_batch((fc_order){(char *const[]){in->path, NULL}, "example", .replays = true}, error);
+    return plans(fc_job_request_of_trace(context, in->path), "example", NULL, error);
 }
 
 /* ---- OTF2. Its library reads the bytes, so ours are a recipe for events: five for each. ---- */
@@ -207,7 +222,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
     g_file_set_contents_full(path, count > 0 ? (const char *)bytes : "", (gssize)count,
                              G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     g_autoptr(GError) error = NULL;
+    context = fc_context_new(fc_workloads);
     bool well = readers[reader].read(&(input){bytes, count, path, folder}, &error);
+    fc_context_free(context);
     g_assert(well ? !error : error && error->code == FC_ERROR_INPUT);
     fc_folder_remove(folder);
     return 0;

@@ -21,7 +21,8 @@ static bool add_seen_error(fc_job job, const json_t *blind, const json_t *real,
         speeds[rank] = measured > 0 ? json_number_value(json_array_get(modelled_s, rank)) / measured : 1;
     }
     job.platform = seen_platform;
-    g_autoptr(json_t) seen = fc_simulate(&job, &(fc_run_options){.rank_speeds = speeds}, error);
+    g_autoptr(json_t) seen =
+        fc_json_of_run(fc_simulate_job(&job, &(fc_run_options){.rank_speeds = speeds}, error));
     if (seen)
         fc_samples_add(errors, fc_number_in(seen, "time_s") / fc_number_in(real, "time_s") - 1);
     return seen != NULL;
@@ -37,9 +38,10 @@ static const char *verdict_of(GArray *errors, const double *limits) {
 json_t *fc_compare(const fc_case *measured, const fc_job *job, const fc_platform *naive, GError **error) {
     fc_job naive_job = *job;
     naive_job.platform = naive;
-    g_autoptr(json_t) run =
-        fc_simulate(job, &(fc_run_options){.by_rank = measured->native_runs != NULL}, error);
-    g_autoptr(json_t) naive_run = run ? fc_simulate(&naive_job, &(fc_run_options){0}, error) : NULL;
+    g_autoptr(json_t) run = fc_json_of_run(
+        fc_simulate_job(job, &(fc_run_options){.by_rank = measured->native_runs != NULL}, error));
+    g_autoptr(json_t) naive_run =
+        run ? fc_json_of_run(fc_simulate_job(&naive_job, &(fc_run_options){0}, error)) : NULL;
     if (!naive_run)
         return NULL;
     double time_s = fc_number_in(run, "time_s");

@@ -54,7 +54,7 @@ static GStrv command_of(fc_setup setup, char *const *launcher, const char *progr
     return g_strv_builder_end(command);
 }
 
-json_t *fc_launch(fc_setup setup, char *const *launcher, const char *arguments, GError **error) {
+json_t *fc_launch_native(fc_setup setup, char *const *launcher, const char *arguments, GError **error) {
     g_autofree char *program = fc_beside_program("flopcast-native");
     if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE)) {
         fc_refuse(error, program, "it is missing; it is built where MPI is found");

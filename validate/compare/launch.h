@@ -10,4 +10,4 @@ bool fc_setup_is_possible(fc_setup setup);
 
 /* `launcher` holds the user's words, for FC_USERS_LAUNCHER. `arguments` are flopcast-native's, split at
  * spaces. Returns its JSON. The launcher is told to end if this process does. */
-json_t *fc_launch(fc_setup setup, char *const *launcher, const char *arguments, GError **error);
+json_t *fc_launch_native(fc_setup setup, char *const *launcher, const char *arguments, GError **error);

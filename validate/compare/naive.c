@@ -23,7 +23,8 @@ static void simplify_wire(fc_wire *wire, const fc_port *from, const fc_port *to,
 }
 
 fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
-    fc_platform *naive = fc_platform_new(platform->name, fc_config_copy(platform->figures), error);
+    fc_platform *naive =
+        fc_platform_new(platform->name, fc_config_copy(platform->figures), &platform->sources, error);
     if (!naive)
         return NULL;
     fc_node_type *types = naive->types;
@@ -48,7 +49,7 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
         fc_kernel_speed on_board = {.rate = type->accelerator.kernels[FC_DGEMM_SLOT].rate,
                                     .bandwidth = unlimited};
         fc_kernel_speed flat = {.rate = type->kernels[FC_DGEMM_SLOT].rate, .bandwidth = unlimited};
-        for (int slot = 0; slot < FC_MAX_KERNELS; slot++) {
+        for (int slot = 0; slot < naive->sources.kernels->count; slot++) {
             type->kernels[slot] = flat;
             type->accelerator.kernels[slot] = on_board;
         }

@@ -2,6 +2,7 @@
 #include "validate/compare/published.h"
 
 #include "base/child.h"
+#include "base/json_children.h"
 
 #include <math.h>
 #include <string.h>
@@ -101,7 +102,7 @@ json_t *fc_compare_published(char *const *words, fc_line_simulator *simulate, fc
         return NULL;
     }
     json_t *runs =
-        fc_run_in_children(compare_one, &(order){chosen, simulate}, (int)chosen->len, 0, progress, error);
+        fc_json_in_children(compare_one, &(order){chosen, simulate}, (int)chosen->len, 0, progress, error);
     if (!runs)
         return NULL;
     json_t *summary = json_array();

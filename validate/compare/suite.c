@@ -26,6 +26,7 @@ typedef struct {
     json_t *trials; /* for each case's line, what flopcast-native printed each time */
     int64_t launches;
     fc_platform *platform, *naive;
+    const fc_workload *own;
 } findings;
 
 static void findings_clear(findings *found) {
@@ -63,7 +64,7 @@ static bool add_probe(fc_evidence *evidence, const json_t *trial, GError **error
 static bool run_trial(const fc_suite_request *request, fc_setup setup, const char *line, findings *found,
                       GError **error) {
     g_autofree char *arguments = g_strdup_printf("trial %s seed=%d --json", line, (int)found->launches++);
-    g_autoptr(json_t) trial = fc_launch(setup, request->launcher, arguments, error);
+    g_autoptr(json_t) trial = fc_launch_native(setup, request->launcher, arguments, error);
     if (!trial || !add_probe(found->evidence, trial, error))
         return false;
     if (fc_count_in(json_object_get(trial, "probe"), "ranks") < 2)
@@ -104,13 +105,14 @@ static void place_as_launched(fc_config *settings, const json_t *probe) {
 static fc_platform *platform_of(const fc_evidence *evidence, GError **error) {
     g_auto(fc_calibration) calibration = {0};
     return fc_calibrate(evidence, &(fc_calibration_request){.host_thread = 1}, &calibration, error)
-               ? fc_platform_new("this machine", g_steal_pointer(&calibration.settings), error)
+               ? fc_platform_new("this machine", g_steal_pointer(&calibration.settings), evidence->known,
+                                 error)
                : NULL;
 }
 
 /* The same nodes, with messages as they were just before and after one run. */
 static fc_platform *platform_during(const findings *found, const json_t *trial, GError **error) {
-    g_autoptr(fc_evidence) own = fc_evidence_new(0, 0);
+    g_autoptr(fc_evidence) own = fc_evidence_new(found->evidence->known, 0, 0);
     fc_evidence mixed = *found->evidence;
     mixed.links = own->links;
     return add_probe(own, trial, error) ? platform_of(&mixed, error) : NULL;
@@ -134,10 +136,11 @@ static json_t *compare_case(const fc_suite_case *each, const char *line, fc_setu
             return NULL;
     }
     g_autoptr(fc_config) settings = fc_job_line(line);
-    const fc_workload *workload = fc_workload_of(fc_config_get(settings, "workload"), NULL);
+    const fc_workload *workload =
+        found->own ? found->own : fc_workload_named(fc_config_get(settings, "workload")->text);
     if (!workload->streaming)
         place_as_launched(settings, json_array_get(trials, 0));
-    g_autoptr(fc_job) job = fc_job_new(workload, settings, found->platform, 0, error);
+    g_autoptr(fc_job) job = fc_job_new(&(fc_job){workload, .platform = found->platform}, settings, error);
     g_autoptr(GString) name = g_string_new(line);
     g_string_replace(name, " layout.cpu_ranks=1 layout.accelerator_ranks=1", "", 1);
     g_string_replace(name, " backend=host", "", 1);
@@ -193,7 +196,8 @@ json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibratio
                      GError **error) {
     findings found[FC_SETUPS];
     for (int setup = 0; setup < FC_SETUPS; setup++)
-        found[setup] = (findings){.evidence = fc_evidence_new(0, 0), .trials = json_object()};
+        found[setup] = (findings){
+            .own = request->own, .evidence = fc_evidence_new(request->known, 0, 0), .trials = json_object()};
     json_t *comparisons = measure(request, found, error) ? compare(request, found, calibration, error) : NULL;
     for (int setup = 0; setup < FC_SETUPS; setup++) {
         *starved = *starved || found[setup].evidence->starved;

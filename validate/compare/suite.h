@@ -11,6 +11,8 @@ typedef struct {
     int64_t tiny; /* 1 for sizes that only show that everything works */
     fc_progress *progress;
     const char *only;           /* or NULL */
+    const fc_sources *known;    /* with the kernels of the cases */
+    const fc_workload *own;     /* the workload of a user's own case, or NULL */
     const fc_suite_case *cases; /* ends with one whose job is NULL */
 } fc_suite_request;
 

@@ -53,7 +53,8 @@ static bool has_accelerator(const fc_rank *rank) {
 static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
     fc_native_check_call(rank, call);
     fc_request *request = fc_native_request_new(&(fc_request){
-        .event = fc_call_event(call, has_accelerator(rank) ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL),
+        .event = fc_call_event(rank->process->kernels, call,
+                               has_accelerator(rank) ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL),
         .call = *call,
         .context = has_accelerator(rank) && call->kernel == &fc_dgemm ? fc_feeder_context(rank) : NULL});
     g_thread_pool_push(fc_native(rank)->helper->thread, request, NULL);

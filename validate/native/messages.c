@@ -42,15 +42,14 @@ fc_comm fc_native_comm(fc_rank *rank, MPI_Comm mpi) {
     return comm;
 }
 
-fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, int first, uint64_t seed,
-                            fc_native_access access) {
-    fc_native_rank *rank = fc_native_rank_alloc(places, seed, access);
+fc_rank *fc_native_rank_new(MPI_Comm mpi, fc_process process, int first, fc_native_access access) {
+    fc_native_rank *rank = fc_native_rank_alloc(process, access);
     MPI_Comm_rank(mpi, &rank->common.id);
     rank->common.id += first;
     rank->stop_others = stop_all;
     rank->common.world = fc_native_comm(&rank->common, mpi);
     rank->helper = fc_helper_new(access.backend);
-    fc_place place = places[rank->common.id];
+    fc_place place = process.places[rank->common.id];
     fc_kernel_threads(place.threads);
     if (place.accelerator >= 0)
         fc_feeder_context(&rank->common); /* which takes a GPU some tenths of a second */

@@ -25,4 +25,4 @@ bool fc_native_agree(GError **error);
 
 /* Collective. The job runs on the first processes, while any others sleep. The result is null except on the
  * first; NULL, with the same error everywhere, if the run could not be made. */
-json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **error);
+fc_result *fc_run_natively(const fc_plan *plan, const fc_run_options *options, GError **error);

@@ -8,10 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-fc_native_rank *fc_native_rank_alloc(const fc_place *places, uint64_t seed, fc_native_access access) {
+fc_native_rank *fc_native_rank_alloc(fc_process process, fc_native_access access) {
     fc_native_rank *rank = g_new(fc_native_rank, 1);
-    *rank =
-        (fc_native_rank){{&rank->process}, {places, seed}, .start_s = fc_native_clock(), .access = access};
+    *rank = (fc_native_rank){{&rank->process}, process, .start_s = fc_native_clock(), .access = access};
     return rank;
 }
 
@@ -91,12 +90,12 @@ fc_limits fc_backend_limits(fc_rank *rank) {
 }
 
 void fc_native_check_call(fc_rank *rank, const fc_call *call) {
-    fc_check_kernel_call(rank, call, fc_kernels[fc_kernel_slot(call->kernel)] != NULL);
+    fc_check_kernel_call(rank, call);
 }
 
 void fc_compute(fc_rank *rank, const fc_call *call) {
     fc_native_check_call(rank, call);
-    fc_event event = fc_call_event(call, FC_EVENT_KERNEL);
+    fc_event event = fc_call_event(rank->process->kernels, call, FC_EVENT_KERNEL);
     double start_s = fc_native_mark(rank);
     fc_kernel_run(call);
     fc_native_record(rank, &event, start_s);
@@ -106,7 +105,7 @@ void fc_spend(fc_rank *rank, double time_s) {
     double start_s = fc_now(rank);
     while (fc_now(rank) < start_s + time_s)
         g_thread_yield();
-    fc_event event = fc_call_event(&(fc_call){&fc_timed}, FC_EVENT_KERNEL);
+    fc_event event = fc_call_event(rank->process->kernels, &(fc_call){0}, FC_EVENT_KERNEL);
     fc_native_record(rank, &event, start_s);
 }
 

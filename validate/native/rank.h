@@ -40,7 +40,7 @@ static inline fc_native_rank *fc_native(fc_rank *rank) {
 }
 
 /* Its world is still to be set. */
-fc_native_rank *fc_native_rank_alloc(const fc_place *places, uint64_t seed, fc_native_access access);
+fc_native_rank *fc_native_rank_alloc(fc_process process, fc_native_access access);
 
 /* Returns what went wrong on its accelerator, or NULL. */
 char *fc_native_rank_release(fc_native_rank *rank);

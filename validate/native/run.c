@@ -1,5 +1,7 @@
 /* A real run from start to end. */
+#include "base/output.h"
 #include "base/units.h"
+#include "job/request.h"
 
 #include "validate/native/native.h"
 #include "validate/native/state.h"
@@ -67,7 +69,7 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check) {
     const fc_workload *workload = job->workload;
-    fc_rank *rank = fc_native_rank_new(mpi, job->places, 0, (uint64_t)job->seed,
+    fc_rank *rank = fc_native_rank_new(mpi, fc_process_of(job), 0,
                                        (fc_native_access){backend_of(job, &(int){0}, &(const char *){NULL}),
                                                           job->contexts, fc_host_threads(job)});
     fc_native_rank *self = fc_native(rank);
@@ -128,26 +130,36 @@ static void collect_events(const fc_job *job, FILE *events, audience watching) {
         fc_native_receive_events(rank, MPI_COMM_WORLD, show, &watching);
 }
 
-static json_t *summarise(fc_observers *observers, fc_native_outcome result, int hosts, GError **error) {
-    json_t *run = fc_observers_finish(observers, result.end_s, true, error);
-    const char *check = observers->job->workload->check_name;
-    if (run)
-        json_object_update_new(run,
-                               json_pack("{s:b, s:b, s:i}", "exact", true, "native", true, "nodes", hosts));
-    if (run && check)
-        json_object_update_new(
-            run, json_pack("{s:o?, s:b}", check,
-                           isfinite(result.verdict.value) ? json_real(result.verdict.value) : NULL, "passed",
-                           result.verdict.passed));
-    for (size_t i = 0; run && i < G_N_ELEMENTS(result.verdict.figures) && result.verdict.figures[i].name; i++)
-        json_object_set_new(run, result.verdict.figures[i].name, json_real(result.verdict.figures[i].value));
+/* Only the first process has seen the events. */
+static fc_result *summarise(fc_observers *observers, fc_native_outcome outcome, int hosts,
+                            const char *backend, GError **error) {
+    const fc_job *job = observers->run.job;
+    observers->run.end_s = outcome.end_s;
+    observers->run.whole = true;
+    fc_result *run = fc_native_process() == 0 ? fc_observers_finish(observers, error) : fc_job_outline(job);
+    if (!run)
+        return NULL;
+    run->exact = run->native = true;
+    run->nodes = hosts;
+    run->backend = fc_cast_devices(&observers->run.cast) > 0 ? backend : NULL;
+    if (!job->workload->check_name || fc_native_process() > 0)
+        return run;
+    const fc_verdict *verdict = &outcome.verdict;
+    run->passed = fc_result_alloc(run, sizeof *run->passed);
+    *run->passed = verdict->passed;
+    FC_LIST_RESERVE(run, run->check, 1 + G_N_ELEMENTS(verdict->figures));
+    FC_LIST_ADD(run->check) = (fc_figure){job->workload->check_name, verdict->value};
+    for (size_t i = 0; i < G_N_ELEMENTS(verdict->figures) && verdict->figures[i].name; i++)
+        FC_LIST_ADD(run->check) =
+            (fc_figure){fc_result_text(run, verdict->figures[i].name), verdict->figures[i].value};
     return run;
 }
 
-json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **error) {
+fc_result *fc_run_natively(const fc_plan *plan, const fc_run_options *options, GError **error) {
+    fc_job *job = plan->job;
     int me = fc_native_process();
     int hosts = 0;
-    if (job->balance == FC_BALANCE_WEIGHTED && !job->platform)
+    if (fc_is_weighted(job) && !job->platform)
         fc_native_weigh(job);
     fc_run_options own = me == 0 ? *options : (fc_run_options){0};
     own.by_rank = true;
@@ -166,7 +178,7 @@ json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **err
     if (recording_distorts(events, result.end_s, !backend->serial && job->workload->streaming)) {
         double unrecorded_s = execute_on_first_ranks(job, NULL, NULL).end_s;
         weight = result.end_s > 0 ? unrecorded_s / result.end_s : 1;
-        fc_time_map_bend(&observers.map, 0, weight - 1);
+        fc_time_map_bend(&observers.run.map, 0, weight - 1);
         json_array_append_new(
             job->notes, json_string("Recording such short events slows a run, so the time is that of a "
                                     "second run without it. The breakdown is the first one's, scaled."));
@@ -179,8 +191,6 @@ json_t *fc_run_natively(fc_job *job, const fc_run_options *options, GError **err
         return NULL;
 
     collect_events(job, events, (audience){&observers, weight});
-    g_autoptr(json_t) run = me == 0 ? summarise(&observers, result, hosts, error) : json_null();
-    if (observers.launches.devices > 0)
-        json_object_set_new(run, "backend", json_string(backend->name));
+    g_autoptr(fc_result) run = summarise(&observers, result, hosts, backend->name, error);
     return fc_native_agree(error) ? g_steal_pointer(&run) : NULL;
 }

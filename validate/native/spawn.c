@@ -1,8 +1,8 @@
 /* Spawning, by MPI_Comm_spawn. The children are this program again. Their parents send them the job, which
  * they plan once more, and at their release take in their events. */
 #include "base/output.h"
+#include "job/context.h"
 #include "validate/native/state.h"
-#include "workloads/workloads.h"
 
 /* The job's settings and places follow, unless the part is negative. */
 typedef struct {
@@ -108,17 +108,19 @@ bool fc_native_is_spawned(void) {
     return parents != MPI_COMM_NULL;
 }
 
-static fc_job *job_of(const order *told, MPI_Comm parents, GError **error) {
+static fc_job *job_of(fc_context *context, const order *told, MPI_Comm parents, GError **error) {
     void *bytes = g_malloc((size_t)told->settings_bytes);
     MPI_Bcast(bytes, (int)told->settings_bytes, MPI_BYTE, 0, parents);
     g_autoptr(GVariant) settings = g_variant_ref_sink(g_variant_new_from_data(
         G_VARIANT_TYPE("(iayayav)"), bytes, (size_t)told->settings_bytes, FALSE, g_free, bytes));
     g_autoptr(fc_config) given = unpacked(settings);
-    const fc_workload *workload = fc_workload_of(fc_config_get(given, "workload"), error);
-    if (!workload)
+    const fc_loaded *loaded = fc_context_workload(context, fc_config_get(given, "workload"), error);
+    if (!loaded)
         return NULL;
+    const fc_workload *workload = loaded->workload;
     g_autoptr(fc_job) job = g_new(fc_job, 1);
     *job = (fc_job){workload,
+                    loaded->sources.kernels,
                     .settings = g_malloc0(workload->settings_bytes),
                     .seed = told->seed,
                     .given = fc_config_copy(given),
@@ -136,8 +138,7 @@ static fc_job *job_of(const order *told, MPI_Comm parents, GError **error) {
 static void serve(const fc_job *job, const order *told, double told_s, MPI_Comm parents, FILE *events) {
     MPI_Comm world = MPI_COMM_NULL;
     MPI_Comm_dup(MPI_COMM_WORLD, &world);
-    fc_rank *rank = fc_native_rank_new(world, job->places, fc_first_rank_of(&job->demand, told->part),
-                                       (uint64_t)job->seed,
+    fc_rank *rank = fc_native_rank_new(world, fc_process_of(job), fc_first_rank_of(&job->demand, told->part),
                                        (fc_native_access){&fc_host_backend, FC_SHARED, fc_host_threads(job)});
     fc_native_rank *self = fc_native(rank);
     self->job = job;
@@ -169,7 +170,8 @@ int fc_native_serve_parents(void) {
     if (told.part < 0)
         return MPI_Comm_disconnect(&parents) != MPI_SUCCESS;
     g_autoptr(GError) error = NULL;
-    g_autoptr(fc_job) job = job_of(&told, parents, &error);
+    g_autoptr(fc_context) context = fc_context_new(fc_workloads);
+    g_autoptr(fc_job) job = job_of(context, &told, parents, &error);
     g_autoptr(FILE) events = job && told.recorded ? fc_spool_new(&error) : NULL;
     if (error || !job) {
         (void)fprintf(stderr, "flopcast-native: a spawned rank: %s\n", error ? error->message : "no job");

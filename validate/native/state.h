@@ -55,8 +55,7 @@ void fc_native_settle_sides(const fc_comm *inter);
 /* ---- The rest ---- */
 
 /* Collective over `mpi`, which the rank takes over as its world. That begins at rank `first` of the job. */
-fc_rank *fc_native_rank_new(MPI_Comm mpi, const fc_place *places, int first, uint64_t seed,
-                            fc_native_access access);
+fc_rank *fc_native_rank_new(MPI_Comm mpi, fc_process process, int first, fc_native_access access);
 
 /* Returns what went wrong on its accelerator, or NULL. */
 char *fc_native_rank_free(fc_rank *rank);

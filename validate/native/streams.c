@@ -133,7 +133,7 @@ static void issue(fc_rank *thread, const call *next) {
 void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operation) {
     fc_event *timed = stream->feeder->recording ? g_new(fc_event, 1) : NULL;
     if (timed) {
-        *timed = fc_operation_event(operation, stream->role);
+        *timed = fc_operation_event(thread->process->kernels, operation, stream->role);
         timed->issued_s = fc_now(thread);
         g_ptr_array_add(stream->feeder->clients[fc_native(thread)->thread].timed, timed);
     }

@@ -42,7 +42,7 @@ static const field fields[] = {
 typedef struct {
     const char *path;
     GStrv lines;
-    char *const *words; /* of the command line */
+    const json_t *keys; /* of the command line */
     int line;           /* the one last read, from 1 */
     int next;           /* where to look for the next, from 0 */
     char *where;        /* of the one last read */
@@ -145,10 +145,7 @@ static bool set_checked(reader *from, fc_config *group, const char *key, const c
 }
 
 static bool is_replaced(const reader *from, const char *key) {
-    for (char *const *word = from->words; key && *word; word++)
-        if (g_str_has_prefix(*word, key) && (*word)[strlen(key)] == '=')
-            return true;
-    return false;
+    return key && json_object_get(from->keys, key);
 }
 
 static bool pass_over(reader *from, const field *next, fc_config *dimension) {
@@ -187,15 +184,16 @@ static bool read_field(reader *from, const field *next, fc_config *dimension) {
     return true;
 }
 
-fc_config *fc_hpl_dat_lists(const char *path, char *const *words, char **unmodelled, GError **error) {
-    g_autofree char *text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
+fc_config *fc_hpl_dat_lists(const char *path, const char *text, const json_t *keys, char **unmodelled,
+                            GError **error) {
+
     if (!text)
         return NULL;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     g_autoptr(fc_config) dimensions = fc_config_new(FC_LIST, NULL, path);
     for (int i = 0; i < DIMENSIONS; i++)
         g_ptr_array_add(dimensions->children, fc_config_new(FC_LIST, NULL, path));
-    reader from = {.path = path, .lines = lines, .words = words, .error = error};
+    reader from = {.path = path, .lines = lines, .keys = keys, .error = error};
     skip_header(&from);
     bool valid = true;
     for (size_t i = 0; valid && i < G_N_ELEMENTS(fields); i++)

@@ -143,15 +143,15 @@ static fc_demand plan(void *given, fc_room room) {
     fc_demand demand = {.ranks = ranks,
                         .flops = fc_linpack_flops(n),
                         .repetitions = 1,
-                        .resident = settings->resident,
                         .events = pivots + (double)fc_lu_blocks(settings) * a_step,
                         .events_a_step = a_step,
-                        .offloads = true,
-                        .splits = settings->split != FC_SPLIT_NONE};
-    if (demand.splits && demand.resident)
+                        .accelerator_use = settings->resident                 ? FC_RESIDENT
+                                           : settings->split != FC_SPLIT_NONE ? FC_SPLIT
+                                                                              : FC_OFFLOADED};
+    if (settings->split != FC_SPLIT_NONE && settings->resident)
         demand.refusal =
             "the cores cannot share a DGEMM whose matrix lies on the accelerator; set split=none";
-    if (settings->cpu_share > 0 && !demand.splits)
+    if (settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE)
         demand.refusal = "cpu_share needs split=fixed or split=adaptive";
     add_typical_step(settings, &demand);
     return demand;
@@ -225,9 +225,11 @@ const fc_workload fc_linpack = {
     .ranks_key = "grid",
     .size_key = "n",
     .activities = (const char *const[]){"panel", "broadcast", "swap", "update", "solve", NULL},
+    .kernels =
+        (const fc_kernel *const[]){&fc_pivot_search, &fc_pivot_merge, &fc_pivot_apply, &fc_plan_swap, NULL},
     .plan = plan,
     .memory = memory,
-    .weigh = weigh,
+    .balancing = &(const fc_balancing){weigh},
     .tuning = (const char *const[]){"n=80%,90%", "nb=32,48,64,96,128,192,256,384,576,768,960,1152,1536,2048",
                                     "split=none,fixed", "grid=any", "bcast=0,1,2,3,4,5", "depth=0,1,2",
                                     "swap=0,1,2", "forward=poll,thread", "matrix=host,accelerator", NULL},
@@ -236,5 +238,5 @@ const fc_workload fc_linpack = {
     .fill = fc_lu_fill,
     .check = fc_lu_check,
     .check_name = "residual",
-    .table_row = table_row,
-    .table_heading = "T/V                N    NB     P     Q               Time                 Gflops"};
+    .table = &(const fc_run_table){
+        "T/V                N    NB     P     Q               Time                 Gflops", table_row}};

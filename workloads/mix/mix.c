@@ -113,7 +113,7 @@ static fc_demand plan(void *given, fc_room room) {
     for (int64_t i = 0; i < chosen->listed.count; i++)
         for (int64_t copy = 0; copy < listed[i].copies; copy++)
             add_job(chosen, &room, &listed[i], number++, copy);
-    return (fc_demand){.repetitions = 1, .parts = chosen->parts, .part_count = 2 * number, .pooled = true};
+    return (fc_demand){.repetitions = 1, .parts = chosen->parts, .part_count = 2 * number};
 }
 
 /* Its ranks have no fixed nodes whose memory could be checked. */
@@ -198,7 +198,7 @@ const fc_workload fc_mix = {.name = "mix",
                             .settings_bytes = sizeof(settings),
                             .activities =
                                 (const char *const[]){"queue", "cluster", "offload", "booster", NULL},
-                            .modular = true,
+                            .placement = FC_IN_POOL,
                             .plan = plan,
                             .forget = forget,
                             .memory = memory,

@@ -35,7 +35,6 @@ static fc_demand plan(void *given, fc_room room) {
     return (fc_demand){.ranks = 1,
                        .repetitions = 1,
                        .host_threads = chosen->host_threads,
-                       .lists_launches = true,
                        .refusal = trace ? NULL : "no trace is given; see flopcast replay --help"};
 }
 
@@ -101,9 +100,9 @@ const fc_workload fc_gpu_replay = {.name = "gpu-replay",
                                    .settings = table,
                                    .settings_bytes = sizeof(settings),
                                    .activities = (const char *const[]){"host", "issue", "wait", NULL},
-                                   .streaming = true,
+                                   .input = &(const fc_input){.replays = FC_GPU_TRACE},
                                    .plan = plan,
                                    .memory = memory,
-                                   .launch = launch_at,
+                                   .streaming = &(const fc_streaming){launch_at, .listed = true},
                                    .prepare = prepare,
                                    .run = run};

@@ -189,6 +189,7 @@ const fc_workload fc_mpi_replay = {
     .settings = table,
     .settings_bytes = sizeof(settings),
     .activities = (const char *const[]){"compute", "point-to-point", "collective", "other", NULL},
+    .input = &(const fc_input){.replays = FC_MPI_TRACE},
     .plan = plan,
     .forget = forget,
     .memory = memory,

@@ -31,10 +31,7 @@ static int64_t entries_of(const fc_streams_settings *settings) {
 
 static fc_demand plan(void *given, fc_room room) {
     fc_streams_settings *settings = given;
-    fc_demand demand = {.ranks = settings->ranks,
-                        .repetitions = 1,
-                        .host_threads = settings->host_threads,
-                        .lists_launches = true};
+    fc_demand demand = {.ranks = settings->ranks, .repetitions = 1, .host_threads = settings->host_threads};
     settings->slots = settings->streams > settings->host_threads ? settings->streams : settings->host_threads;
     if (settings->launches.count > 0)
         fc_launch_list_plan(settings, &demand);
@@ -137,9 +134,8 @@ const fc_workload fc_streams = {.name = "streams",
                                 .ranks_key = "ranks",
                                 .size_key = "copy",
                                 .activities = (const char *const[]){"issue", "wait", NULL},
-                                .streaming = true,
                                 .plan = plan,
                                 .memory = memory,
-                                .launch = launch_at,
+                                .streaming = &(const fc_streaming){launch_at, .listed = true},
                                 .prepare = prepare,
                                 .run = run};

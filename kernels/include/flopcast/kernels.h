@@ -98,23 +98,3 @@ extern const fc_kernel fc_pivot_apply;
 
 /* Works out where a panel's m pivots, named in a, send rows among n process rows; see swap_plan.h. */
 extern const fc_kernel fc_plan_swap;
-
-/* All of them, the most often called first. Ends with NULL. */
-enum { FC_MAX_KERNELS = 56, FC_DGEMM_SLOT = 0 };
-extern const fc_kernel *fc_kernels[FC_MAX_KERNELS];
-
-/* Adds a plug-in's kernel, before any platform is read. False if there is no room, or its name is taken. */
-bool fc_kernel_enrol(const fc_kernel *kernel);
-
-/* Takes all those out again, when no platform or job that knows them is left. */
-void fc_kernels_withdraw(void);
-
-/* NULL if there is none. */
-const fc_kernel *fc_kernel_named(const char *name);
-
-static inline int fc_kernel_slot(const fc_kernel *kernel) {
-    int slot = 0;
-    while (fc_kernels[slot] && fc_kernels[slot] != kernel)
-        slot++;
-    return slot;
-}

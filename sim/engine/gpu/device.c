@@ -8,17 +8,17 @@
 #include <math.h>
 
 static void context_free(void *record) {
-    fc_context *context = record;
+    fc_gpu_context *context = record;
     fc_sms_clear(&context->sms);
     g_free(context->queues);
     g_free(context);
 }
 
-fc_context *fc_context_new(fc_device *device) {
+fc_gpu_context *fc_gpu_context_new(fc_device *device) {
     const fc_scheduler *scheduler = &device->model->scheduler;
-    fc_context *context = g_new(fc_context, 1);
-    *context =
-        (fc_context){device, fc_sms_new(scheduler), .queues = g_new0(GQueue, 3 * (size_t)scheduler->queues)};
+    fc_gpu_context *context = g_new(fc_gpu_context, 1);
+    *context = (fc_gpu_context){device, fc_sms_new(scheduler),
+                                .queues = g_new0(GQueue, 3 * (size_t)scheduler->queues)};
     g_ptr_array_add(device->contexts, context);
     return context;
 }
@@ -56,7 +56,7 @@ void fc_devices_init(fc_engine *engine) {
             add_device(engine, rank);
         rank->device = g_ptr_array_index(engine->devices, index);
         rank->device->users++;
-        rank->on_device = engine->job->demand.resident;
+        rank->on_device = engine->job->demand.accelerator_use == FC_RESIDENT;
     }
 }
 
@@ -68,7 +68,7 @@ void fc_devices_clear(fc_engine *engine) {
 
 /* ---- Blocks ---- */
 
-static bool is_busy(const fc_context *context) {
+static bool is_busy(const fc_gpu_context *context) {
     return context->sms.running.head || context->sms.line.head || context->dispatching > 0;
 }
 
@@ -115,7 +115,7 @@ static void ring_at(fc_device *device, double time_s) {
         fc_event_queue_set(device->engine->queue, &device->timer, time_s, ring);
 }
 
-static void line_up(fc_context *context) {
+static void line_up(fc_gpu_context *context) {
     context->turn.data = context;
     g_queue_push_tail_link(&context->device->waiting, &context->turn);
 }
@@ -124,10 +124,10 @@ static void line_up(fc_context *context) {
 static void switch_context(fc_device *device) {
     enum { FINEST_TURNS = 1000 };
     const fc_scheduler *scheduler = &device->model->scheduler;
-    fc_context *last = device->current;
+    fc_gpu_context *last = device->current;
     if (last && is_busy(last))
         line_up(last);
-    fc_context *next = device->current = g_queue_pop_head_link(&device->waiting)->data;
+    fc_gpu_context *next = device->current = g_queue_pop_head_link(&device->waiting)->data;
     next->turn.data = NULL;
     double turns = fmax(1, floor(fc_sms_work_left(&next->sms) / scheduler->slice_s / FINEST_TURNS));
     double start_s = device->engine->now_s + (last ? turns * scheduler->switch_s : 0);
@@ -138,7 +138,7 @@ static void switch_context(fc_device *device) {
 
 /* Follows `advance`, and decides what the SMs do next. */
 static void schedule(fc_device *device) {
-    fc_context *context = device->current;
+    fc_gpu_context *context = device->current;
     double now_s = device->engine->now_s;
     if (device->switching || device->time.flows > 0)
         return;
@@ -168,7 +168,7 @@ static void ring(fc_engine *engine, fc_timer *timer) {
 
 static void dispatch(fc_engine *engine, fc_timer *timer) {
     fc_task *task = FC_OWNER(timer, fc_task, timer);
-    fc_context *context = task->stream->context;
+    fc_gpu_context *context = task->stream->context;
     advance(context->device);
     context->dispatching--;
     fc_sms_submit(&context->sms, &task->run);

@@ -39,12 +39,12 @@ typedef struct {
     int64_t batch;
     GQueue unfinished;
     fc_counter batches_done;
-} fc_context;
+} fc_gpu_context;
 
 struct fc_stream {
     fc_stream_role role;
     fc_sim_rank *rank;
-    fc_context *context;
+    fc_gpu_context *context;
     int queue;
     int64_t entries;
     fc_counter arrived, done;
@@ -91,7 +91,7 @@ struct fc_device {
     int64_t arrivals;
 
     GPtrArray *contexts;
-    fc_context *current;
+    fc_gpu_context *current;
     GQueue waiting;            /* contexts, in the order of their turns */
     bool switching, turn_used; /* a turn lasts at least until a block has been placed in it */
     double turn_end_s;
@@ -132,7 +132,7 @@ void fc_task_end(fc_task *task);
 
 void fc_devices_init(fc_engine *engine);
 void fc_devices_clear(fc_engine *engine);
-fc_context *fc_context_new(fc_device *device);
+fc_gpu_context *fc_gpu_context_new(fc_device *device);
 
 void fc_device_launch(fc_task *task);
 void fc_device_tile(fc_task *task);

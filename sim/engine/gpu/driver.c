@@ -9,7 +9,7 @@
 enum { DEEPEST_STREAM = 1024 };
 
 typedef struct {
-    fc_context *context;
+    fc_gpu_context *context;
     GQueue posted; /* for the master */
     GList turn;
 } position;
@@ -42,13 +42,13 @@ void fc_driver_free(void *driver) {
     g_free(driver);
 }
 
-static fc_context *context_for(fc_sim_rank *rank, int thread) {
+static fc_gpu_context *context_for(fc_sim_rank *rank, int thread) {
     int64_t sharing = rank->engine->job->contexts;
     if (sharing == FC_MPS && rank->device->contexts->len > 0)
         return rank->device->contexts->pdata[0];
     position *owner = &driver_of(rank)->members[sharing == FC_SWITCHED ? thread : 0];
     if (!owner->context)
-        owner->context = fc_context_new(rank->device);
+        owner->context = fc_gpu_context_new(rank->device);
     return owner->context;
 }
 
@@ -58,7 +58,7 @@ fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role) {
     if (!self->device)
         fc_misused(rank, "makes a stream and has no accelerator");
     fc_stream *stream = g_new(fc_stream, 1);
-    fc_context *context = context_for(self, role.thread);
+    fc_gpu_context *context = context_for(self, role.thread);
     *stream = (fc_stream){role, &self->engine->ranks[self->id], context,
                           (int)(context->streams++ % self->device->model->scheduler.queues), .batch = -1};
     g_ptr_array_add(driver_of(self)->streams, stream);
@@ -169,12 +169,13 @@ void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operatio
     const fc_recording *recording = self->engine->job->recording;
     const fc_accelerator *recorder =
         recording ? &fc_first_accelerated(recording->device)->accelerator : model;
-    fc_event event = fc_operation_event(operation, stream->role);
+    fc_event event = fc_operation_event(self->engine->process.kernels, operation, stream->role);
     if (operation->kind == FC_LAUNCH &&
         (operation->geometry.blocks < 1 ||
          fc_block_size_on(&model->scheduler.sm, operation->geometry).most == 0)) {
         g_autofree char *misfit = fc_block_misfit(&model->scheduler.sm, operation->geometry);
-        fc_misuse(self, "launches '%s', which can never run: %s", fc_event_name(&event),
+        fc_misuse(self, "launches '%s', which can never run: %s",
+                  fc_event_name(self->engine->process.kernels, &event),
                   misfit ? misfit : "it has no threads");
         return;
     }
@@ -211,9 +212,10 @@ fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call) {
     const fc_device *device = rank->device;
     if (!driver->offloads)
         driver->offloads = fc_stream_new(&rank->common, (fc_stream_role){.kind = FC_NON_BLOCKING});
-    fc_task *task = task_new(rank, driver->offloads, FC_TILED, fc_call_event(call, FC_EVENT_LAUNCH));
+    fc_task *task = task_new(rank, driver->offloads, FC_TILED,
+                             fc_call_event(rank->engine->process.kernels, call, FC_EVENT_LAUNCH));
     fc_request *request = task->request = fc_request_new(rank, FC_EVENT_OFFLOAD);
-    request->event = fc_call_event(call, FC_EVENT_OFFLOAD);
+    request->event = fc_call_event(rank->engine->process.kernels, call, FC_EVENT_OFFLOAD);
     task->event.issued_s = rank->clock_s;
     task->cost = fc_offload_time(device->model, (double)device->model->memory_bytes / device->users,
                                  (double)call->m, (double)call->n, (double)call->k);

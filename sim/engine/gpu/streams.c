@@ -62,7 +62,7 @@ static void raise_to(fc_counter *counter, int64_t value, double now_s) {
     }
 }
 
-static void count_batches(fc_context *context, double now_s) {
+static void count_batches(fc_gpu_context *context, double now_s) {
     const fc_task *oldest = g_queue_peek_head(&context->unfinished);
     raise_to(&context->batches_done, oldest ? oldest->batch : context->batch, now_s);
 }
@@ -70,7 +70,7 @@ static void count_batches(fc_context *context, double now_s) {
 /* A copy hears that its stream's kernel has ended only when the kernel's whole batch has. */
 static void join_batch(fc_task *task, double now_s) {
     fc_stream *stream = task->stream;
-    fc_context *context = stream->context;
+    fc_gpu_context *context = stream->context;
     if (task->kind == FC_ON_SMS) {
         stream->batch = task->batch = context->batch;
         g_queue_push_tail_link(&context->unfinished, &task->in_batch);
@@ -84,7 +84,7 @@ static void join_batch(fc_task *task, double now_s) {
 
 /* Later work of these streams waits for the task, so counting their ends is enough. */
 static void obey_default_stream(fc_task *task) {
-    fc_context *context = task->stream->context;
+    fc_gpu_context *context = task->stream->context;
     bool is_default = task->stream->role.kind == FC_DEFAULT_STREAM;
     task->waits[0] = is_default
                          ? (fc_waiter){.counter = &context->blocking_done, .needed = context->blocking_issued}
@@ -95,7 +95,7 @@ static void obey_default_stream(fc_task *task) {
 
 void fc_task_arrive(fc_task *task) {
     fc_stream *stream = task->stream;
-    fc_context *context = stream->context;
+    fc_gpu_context *context = stream->context;
     const fc_scheduler *scheduler = &context->device->model->scheduler;
     double now_s = stream->rank->engine->now_s;
     task->order = context->device->arrivals++;
@@ -116,7 +116,7 @@ void fc_task_arrive(fc_task *task) {
 
 void fc_task_end(fc_task *task) {
     fc_stream *stream = task->stream;
-    fc_context *context = stream->context;
+    fc_gpu_context *context = stream->context;
     fc_engine *engine = stream->rank->engine;
     task->event.end_s = engine->now_s;
     if (task->kind != FC_FOLLOWING)

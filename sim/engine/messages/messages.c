@@ -42,7 +42,7 @@ static void hand_over(fc_engine *engine, fc_message *message) {
     receive->event.tag = message->tag;
     receive->event.bytes = message->bytes;
     receive->event.message = message->number;
-    fc_mark_release(&engine->observers.path, receive->cause);
+    fc_mark_release(engine->path, receive->cause);
     receive->cause = message->cause;
     fc_request_complete(receive, engine->now_s);
     g_free(message->payload);
@@ -54,7 +54,7 @@ static void deliver(fc_engine *engine, fc_flow *flow) {
     message->delivered = true;
     if (message->send) {
         if (message->receive->posted_s > message->header_arrival_s) {
-            fc_mark_release(&engine->observers.path, message->cause);
+            fc_mark_release(engine->path, message->cause);
             message->cause = fc_mark_hold(message->receive->cause);
         }
         message->send->cause = fc_mark_hold(message->cause);
@@ -212,7 +212,7 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     request->event.tag = tag;
     request->event.bytes = bytes;
     request->event.post = ++rank->receives_posted;
-    if (rank->engine->observers.archive.events)
+    if (fc_is_observed(&rank->engine->observers, FC_EVENT_POST))
         fc_record(rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post}, rank->clock_s);
 
     fc_message *message = take_unexpected(rank, comm->group, from, tag);

@@ -16,7 +16,7 @@ static void take(fc_engine *engine, fc_live_part *part) {
     part->nodes = g_new(int, (size_t)nodes_of(part) + 1);
     part->held_from_s = engine->now_s;
     part->first_s = part->first_s < 0 ? engine->now_s : part->first_s;
-    if (!engine->job->demand.pooled)
+    if (!fc_is_pooled(engine->job))
         return;
     engine->parts->free[part->plan->module] -= nodes_of(part);
     for (int node = 0, found = 0; found < nodes_of(part); node++) {
@@ -45,7 +45,7 @@ static void grant(fc_engine *engine) {
         unsigned modules = 0;
         bool fits = true;
         next = link->next;
-        for (int i = 0; i < claim->count && engine->job->demand.pooled; i++) {
+        for (int i = 0; i < claim->count && fc_is_pooled(engine->job); i++) {
             const fc_live_part *part = &parts->all[claim->parts[i]];
             modules |= 1U << (unsigned)part->plan->module;
             fits = (wanted[part->plan->module] += nodes_of(part)) <= parts->free[part->plan->module] && fits;
@@ -73,7 +73,7 @@ void fc_pool_claim(fc_engine *engine, fc_timer *timer) {
 void fc_pool_give_back(fc_engine *engine, fc_live_part *part) {
     if (!part->nodes)
         return;
-    for (int i = 0; engine->job->demand.pooled && i < nodes_of(part); i++) {
+    for (int i = 0; fc_is_pooled(engine->job) && i < nodes_of(part); i++) {
         engine->parts->taken[part->nodes[i]] = false;
         engine->parts->free[part->plan->module]++;
     }
@@ -104,55 +104,55 @@ void fc_give_back(const fc_comm *comm, const int *parts, int count) {
 
 void fc_parts_observe(const fc_sim_rank *rank, const fc_event *event) {
     fc_live_part *part = &rank->engine->parts->all[rank->common.part];
-    if (event->kind == FC_EVENT_KERNEL && (part->nodes || !rank->engine->job->demand.pooled))
+    if (event->kind == FC_EVENT_KERNEL && (part->nodes || !fc_is_pooled(rank->engine->job)))
         part->busy_s += event->weight * (event->end_s - event->start_s);
 }
 
 /* A part that never gave its nodes back has them to the end. Sampled loops stretch that time. */
-static json_t *describe(const fc_engine *engine, const fc_live_part *part, double end_s) {
-    const fc_time_map *map = &engine->observers.map;
-    bool keeps = part->nodes || (!part->plan->spawned && !engine->job->demand.pooled);
+static fc_part_use describe(const fc_engine *engine, const fc_live_part *part, double end_s) {
+    const fc_time_map *map = &engine->observers.run.map;
+    bool keeps = part->nodes || (!part->plan->spawned && !fc_is_pooled(engine->job));
     double first_s = fc_time_map_at(map, MAX(part->first_s, 0));
     double last_s = keeps ? end_s : fc_time_map_at(map, part->last_s);
     double held_s = part->spawns > 1 && !keeps ? part->held_s : last_s - first_s;
-    return json_pack("{s:s, s:s*, s:I, s:I, s:f, s:f, s:f, s:f, s:f}", "name", part->plan->name, "module",
-                     engine->platform->modules[module_of(part)].name, "nodes", (json_int_t)nodes_of(part),
-                     "spawns", (json_int_t)part->spawns, "start_s", first_s, "end_s", last_s, "waiting_s",
-                     part->waited_s, "held_s", held_s, "busy_s",
-                     part->busy_s / (double)MAX(nodes_of(part), 1));
+    return (fc_part_use){part->plan->name,
+                         engine->platform->modules[module_of(part)].name,
+                         nodes_of(part),
+                         part->spawns,
+                         first_s,
+                         last_s,
+                         part->waited_s,
+                         held_s,
+                         part->busy_s / (double)MAX(nodes_of(part), 1)};
 }
 
-void fc_parts_report(const fc_engine *engine, json_t *run) {
+void fc_parts_report(const fc_engine *engine, fc_result *run) {
     const fc_platform *platform = engine->platform;
-    double end_s = MAX(fc_number_in(run, "time_s"), 1e-15);
+    double end_s = MAX(run->time_s, 1e-15);
     double held_s[FC_MAX_MODULES] = {0};
     double busy_s[FC_MAX_MODULES] = {0};
     double waiting_s = 0;
-    json_t *parts = json_array();
+    FC_LIST_RESERVE(run, run->parts, engine->parts->count);
     for (const fc_live_part *part = engine->parts->all; part < engine->parts->all + engine->parts->count;
          part++) {
         if (nodes_of(part) == 0)
             continue;
-        json_t *entry = describe(engine, part, end_s);
+        fc_part_use entry = FC_LIST_ADD(run->parts) = describe(engine, part, end_s);
         double nodes =
             (double)nodes_of(part) *
             (part->plan->ranks > 0 ? part->ranks->place.threads / (double)part->ranks->type->cores : 1);
-        held_s[module_of(part)] += nodes * fc_number_in(entry, "held_s");
-        busy_s[module_of(part)] += nodes * fc_number_in(entry, "busy_s");
+        held_s[module_of(part)] += nodes * entry.held_s;
+        busy_s[module_of(part)] += nodes * entry.busy_s;
         waiting_s += part->waited_s;
-        json_array_append_new(parts, entry);
     }
-    json_t *modules = json_array();
+    FC_LIST_RESERVE(run, run->modules, platform->module_count);
     for (int i = 0; i < platform->module_count; i++) {
         double all_s = platform->modules[i].node_count * end_s;
-        json_array_append_new(modules, json_pack("{s:s*, s:i, s:f, s:f}", "name", platform->modules[i].name,
-                                                 "nodes", platform->modules[i].node_count, "held",
-                                                 held_s[i] / all_s, "utilisation", busy_s[i] / all_s));
+        FC_LIST_ADD(run->modules) = (fc_module_use){
+            platform->modules[i].name, platform->modules[i].node_count, held_s[i] / all_s, busy_s[i] / all_s};
     }
-    json_object_update_new(run, json_pack("{s:o, s:o}", "parts", parts, "modules", modules));
-    if (engine->job->demand.pooled)
-        json_object_update_new(
-            run,
-            json_pack("{s:f, s:f}", "waiting_s", waiting_s, "utilisation",
-                      fc_number_in(json_array_get(modules, json_array_size(modules) - 1), "utilisation")));
+    if (fc_is_pooled(engine->job)) {
+        run->waiting_s = waiting_s;
+        run->utilisation = run->modules.items[run->modules.count - 1].utilisation;
+    }
 }

@@ -25,7 +25,8 @@ void fc_parts_init(fc_engine *engine) {
     for (int number = 0; number < parts->count; number++) {
         const fc_part *plan = &demand->parts[number];
         fc_group *own = plan->spawned ? fc_group_new(engine, (int)plan->ranks) : NULL;
-        parts->all[number] = (fc_live_part){plan, rank, .first_s = demand->pooled || plan->spawned ? -1 : 0};
+        parts->all[number] =
+            (fc_live_part){plan, rank, .first_s = fc_is_pooled(engine->job) || plan->spawned ? -1 : 0};
         for (int me = 0; me < plan->ranks; me++, rank++) {
             rank->common.part = number;
             rank->finished = plan->spawned;
@@ -156,7 +157,7 @@ void fc_spawned_serve(fc_sim_rank *rank) {
         fc_catch_up(rank);
         fc_rank_clear(&rank->common);
         rank->finished = true;
-        fc_mark_release(&engine->observers.path, part->last_end);
+        fc_mark_release(engine->path, part->last_end);
         part->last_end = fc_mark_now(rank);
         if (--part->alive == 0 && part->releasing)
             end(engine, part, true);

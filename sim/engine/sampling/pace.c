@@ -91,8 +91,8 @@ static void stretch(fc_engine *engine, double start_s, double end_s, double by_s
     loops->bent_s = MAX(end_s, start_s * (1 + 1e-6));
     loops->skipped_s += by_s;
     if (by_s > 0) {
-        fc_time_map_bend(&engine->observers.map, start_s, by_s / (loops->bent_s - start_s));
-        fc_time_map_bend(&engine->observers.map, loops->bent_s, -by_s / (loops->bent_s - start_s));
+        fc_time_map_bend(&engine->observers.run.map, start_s, by_s / (loops->bent_s - start_s));
+        fc_time_map_bend(&engine->observers.run.map, loops->bent_s, -by_s / (loops->bent_s - start_s));
     }
 }
 

@@ -34,7 +34,7 @@ void fc_tally_call(fc_sim_rank *rank, const fc_call *call, double time_s) {
     uint64_t bits = 0;
     memcpy(&bits, &time_s, sizeof bits);
     if (rank->loop.surveying)
-        note(rank, (uint64_t)fc_kernel_slot(call->kernel), bits);
+        note(rank, (uint64_t)fc_kernel_slot(rank->engine->process.kernels, call->kernel), bits);
 }
 
 static uint64_t hash_of_bytes(const char *data, int64_t bytes) {

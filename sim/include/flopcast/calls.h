@@ -41,9 +41,9 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes);
  */
 fc_request *fc_offload(fc_rank *rank, const fc_call *call);
 
-/* In a `resident` job an accelerator rank's data lies on its accelerator, where all its kernels run. Between
- * these two calls they run on its cores instead, on `bytes` that cross the bus at each. Elsewhere they do
- * nothing. */
+/* In an FC_RESIDENT job an accelerator rank's data lies on its accelerator, where all its kernels run.
+ * Between these two calls they run on its cores instead, on `bytes` that cross the bus at each. Elsewhere
+ * they do nothing. */
 void fc_fetch_to_host(fc_rank *rank, int64_t bytes);
 void fc_return_to_accelerator(fc_rank *rank, int64_t bytes);
 

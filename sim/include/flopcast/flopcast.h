@@ -8,6 +8,7 @@
 #include "flopcast/collectives.h"
 #include "flopcast/data.h"
 #include "flopcast/graph.h"
+#include "flopcast/input.h"
 #include "flopcast/loop.h"
 #include "flopcast/messages.h"
 #include "flopcast/modules.h"

@@ -28,7 +28,7 @@ fc_comm fc_spawn(const fc_comm *parents, int part);
 /* Collective over the same ranks. Waits until that part has ended. */
 void fc_release(const fc_comm *parents, const fc_comm *children);
 
-/* Collective. In a `pooled` job a part has nodes only from fc_reserve to fc_give_back, or from its spawn to
+/* Collective. Under FC_IN_POOL a part has nodes only from fc_reserve to fc_give_back, or from its spawn to
  * its release. Requests wait in order for each module. A real run has no pool, and never waits. */
 void fc_reserve(const fc_comm *comm, const int *parts, int count);
 void fc_give_back(const fc_comm *comm, const int *parts, int count);

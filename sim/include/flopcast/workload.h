@@ -24,26 +24,31 @@ int fc_module_named(const fc_room *room, const char *name, int otherwise);
 
 enum { FC_TYPICAL_CALLS = 4, FC_MAX_STAGES = 8 };
 
+/* What a rank with an accelerator does with its kernel calls. */
+typedef enum {
+    FC_ON_CORES,  /* it runs them on its cores */
+    FC_OFFLOADED, /* it hands the main call over, with fc_offload */
+    FC_SPLIT,     /* the same, but its cores keep the share fc_place.cpu_share */
+    FC_RESIDENT   /* its data lies on the accelerator, where all its kernels run */
+} fc_accelerator_use;
+
+/* What a job needs, as its workload's `plan` works it out. */
 typedef struct {
     int64_t ranks;
     double flops;         /* that the rate is quoted for; 0 for no rate */
     double repetitions;   /* that the time is divided by */
     double events;        /* roughly, in an exact run; small jobs are always simulated exactly */
     double events_a_step; /* of its main loop, which decide what a sampled run costs */
-    bool resident;        /* accelerator ranks keep their memory on the accelerator */
+    fc_accelerator_use accelerator_use;
     int64_t host_threads; /* of a rank, in fc_parallel; 0 for one */
     const fc_part *parts; /* of a modular workload, in place of `ranks` */
     int part_count;
-    bool pooled;            /* its parts take turns on the nodes */
-    bool lists_launches;    /* the result names each of them */
     const char *refusal;    /* why the settings do not go together, or NULL, ... */
     const char *refused_at; /* ... and the record at fault, if one is */
 
     /* For balancing: the shapes of one rank's calls in a typical step, the main one first. With none, a
      * workload cannot be balanced. */
     fc_call typical[FC_TYPICAL_CALLS];
-    bool offloads; /* an accelerator rank hands over the main call, ... */
-    bool splits;   /* ... all but a share that its cores keep */
 } fc_demand;
 
 typedef struct {
@@ -55,58 +60,86 @@ typedef struct {
     } figures[4]; /* more that the result is to show */
 } fc_verdict;
 
+/* Where a workload's ranks go, unless the job has a layout. */
+typedef enum {
+    FC_RANK_PER_CORE,
+    FC_RANK_PER_NODE,
+    FC_IN_PARTS, /* the demand lists parts, and each has nodes of its own */
+    FC_IN_POOL   /* the same, but the parts take turns on the nodes */
+} fc_placement;
+
+/* Of a workload whose work can be dealt unevenly. Its demand must have `typical` calls. */
 typedef struct {
+    /* Deals the work in proportion to the places' speeds, whatever its size, and notes that in the settings.
+     * Returns memory for the runtime to free. */
+    void *(*weigh)(void *settings, const fc_place *places);
+} fc_balancing;
+
+/* Of a workload whose ranks fill streams. Unless the layout says otherwise, each has an accelerator. */
+typedef struct {
+    /* Gives each different launch, from 0 on, until it returns false. One that can never fit is then refused
+     * before the run. */
+    bool (*launch)(const void *settings, int64_t index, fc_operation *launch);
+    bool listed; /* the result names every launch and copy */
+} fc_streaming;
+
+/* The table in which the users of a benchmark are used to seeing its runs. */
+typedef struct {
+    const char *heading;
+    void (*row)(const void *settings, double time_s, char *row, size_t size);
+} fc_run_table;
+
+typedef struct fc_search fc_search; /* see tuning.h */
+typedef struct fc_input fc_input;   /* see input.h */
+
+typedef struct {
+    /* ---- The core ---- */
+
     const char *name;
     const char *summary;
     const fc_setting *settings;
     size_t settings_bytes;
     const char *ranks_key, *size_key; /* the settings that decide the number of ranks, and their memory */
     const char *const *activities;    /* ends with NULL */
-    bool spread;                      /* unless the layout says otherwise, each rank has a node of its own */
-    bool modular;                     /* its demand is made of parts */
-    bool streaming; /* its ranks fill streams, and unless the layout says otherwise each has an accelerator */
+    const fc_kernel *const *kernels;  /* its own; ends with NULL, or is NULL */
+    fc_placement placement;
 
     /* Fills in optional settings that are still zero, and says what the job needs. */
     fc_demand (*plan)(void *settings, fc_room room);
     void (*forget)(void *settings); /* optional: frees what `plan` has put in them */
     double (*memory)(const void *settings, int world_rank);
 
-    /* Of a streaming workload: its unlike launches from 0 on, until it returns false, so that one that can
-     * never fit is refused before the run. */
-    bool (*launch)(const void *settings, int64_t index, fc_operation *launch);
-
-    /* In a weighted job: deals the work in proportion to the places' speeds, whatever its size, and notes
-     * that in the settings. Returns memory for the runtime to free. */
-    void *(*weigh)(void *settings, const fc_place *places);
-
-    /* What `tune` tries, in order, each as "KEY=A,B,C"; ends with NULL, or is NULL. A size such as 80% is a
-     * share of the memory, and "grid=any" leaves the grids to it. */
-    const char *const *tuning;
-
     /* Allocates and splits communicators, untimed, and returns the rank's state. */
     void *(*prepare)(fc_rank *rank, const void *settings);
     void (*run)(void *state);
 
-    /* Optional: the loop as a sequence of stages, whose coupling the probe can measure. After a `run`,
-     * `stage` must run any of them, in any order and any number of times. */
-    const char *const *stages; /* ends with NULL */
-    void (*stage)(void *state, int stage);
-    const char *probed; /* KEY=VALUE words that make a run short, for the probe; or NULL */
+    /* ---- Optional: real runs ---- */
 
-    const fc_kernel *const *kernels; /* a plug-in's own; ends with NULL, or is NULL */
-
-    /* Optional and not timed. They are called only where bulk data has storage, and may touch it. */
+    /* These two are not timed. They are called only where bulk data has storage, and may touch it. */
     void (*fill)(void *state);
     fc_verdict (*check)(void *state);
     const char *check_name;
+    const char *probed; /* KEY=VALUE words that make a run short, for the probe */
 
-    /* Optional: the run as a line of the table that its users know, under `table_heading`. */
-    void (*table_row)(const void *settings, double time_s, char *row, size_t size);
-    const char *table_heading;
+    /* The loop as a sequence of stages, whose coupling the probe can measure. After a `run`, `stage` must run
+     * any of them, in any order and any number of times. */
+    const char *const *stages; /* ends with NULL */
+    void (*stage)(void *state, int stage);
+
+    /* ---- Optional: a table for each further ability ---- */
+
+    /* What `tune` tries, in order, each as "KEY=A,B,C"; ends with NULL. A size such as 80% is a share of the
+     * memory, and "grid=any" leaves the grids to it. */
+    const char *const *tuning;
+    const fc_search *search;
+    const fc_input *input;
+    const fc_balancing *balancing;
+    const fc_streaming *streaming;
+    const fc_run_table *table;
 } fc_workload;
 
 /* Changes whenever a plug-in must be compiled again. */
-enum { FC_INTERFACE = 1 };
+enum { FC_INTERFACE = 2 };
 
 typedef struct {
     int interface;

@@ -158,7 +158,7 @@ static bool read_figures(fc_config *keys, figures *of, int64_t *accelerated, GEr
     return true;
 }
 
-char *fc_starter_text(fc_config *keys, GError **error) {
+char *fc_starter_text(fc_config *keys, const fc_sources *sources, GError **error) {
     figures of = {0};
     int64_t accelerated = INT64_MAX;
     if (!read_figures(keys, &of, &accelerated, error))
@@ -189,6 +189,6 @@ char *fc_starter_text(fc_config *keys, GError **error) {
     g_string_append(out, "};\n");
     put_network(out, &of, keys);
     fc_config *settings = fc_config_parse(out->str, "the new platform", error);
-    g_autoptr(fc_platform) checked = settings ? fc_platform_new("new", settings, error) : NULL;
+    g_autoptr(fc_platform) checked = settings ? fc_platform_new("new", settings, sources, error) : NULL;
     return checked ? g_strdup(out->str) : NULL;
 }

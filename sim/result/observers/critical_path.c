@@ -1,6 +1,6 @@
 #include "result/observers/critical_path.h"
 
-#include "base/statistics.h"
+#include "base/pool.h"
 
 enum { ON_CORES, ON_ACCELERATOR, IN_MESSAGES, PLACES };
 enum { MOST_NODES_NAMED = 5 };
@@ -14,25 +14,39 @@ struct fc_mark {
     double spent_s[FC_MAX_ACTIVITIES][PLACES];
 };
 
+struct fc_critical_path {
+    const fc_cast *cast;
+    fc_mark **heads; /* of each rank */
+    fc_pool marks;
+    int kinds, nodes;
+    double *late_s;      /* by the kinds of the waiting rank and of the late one */
+    double *node_late_s; /* by the late one's node */
+};
+
 static fc_mark *mark_new(fc_critical_path *path, fc_mark *before, int rank) {
     fc_mark *mark = fc_pool_take(&path->marks, sizeof *mark);
     *mark = (fc_mark){before, 1, rank, before ? before->end_s : 0};
     return mark;
 }
 
-fc_critical_path fc_critical_path_new(const fc_cast *cast) {
-    fc_critical_path path = {cast, g_new(fc_mark *, (size_t)cast->ranks),
-                             .kinds = (int)g_strv_length((GStrv)cast->kinds)};
+static bool begin(void *state, const fc_watched *run, GError **error) {
+    if (!run->options->critical_path)
+        return false;
+    const fc_cast *cast = &run->cast;
+    fc_critical_path *path = state;
+    *path = (fc_critical_path){cast, g_new(fc_mark *, (size_t)cast->ranks),
+                               .kinds = (int)g_strv_length((GStrv)cast->kinds)};
     for (int rank = 0; rank < cast->ranks; rank++) {
-        path.heads[rank] = mark_new(&path, NULL, rank);
-        path.nodes = MAX(path.nodes, cast->places[rank].node + 1);
+        path->heads[rank] = mark_new(path, NULL, rank);
+        path->nodes = MAX(path->nodes, cast->places[rank].node + 1);
     }
-    path.late_s = g_new0(double, (size_t)path.kinds *(size_t)path.kinds);
-    path.node_late_s = g_new0(double, (size_t)path.nodes);
-    return path;
+    path->late_s = g_new0(double, (size_t)path->kinds *(size_t)path->kinds);
+    path->node_late_s = g_new0(double, (size_t)path->nodes);
+    return true;
 }
 
-void fc_critical_path_clear(fc_critical_path *path) {
+static void clear(void *state) {
+    fc_critical_path *path = state;
     fc_pool_clear(&path->marks);
     g_free(path->heads);
     g_free(path->late_s);
@@ -46,7 +60,7 @@ fc_mark *fc_mark_hold(fc_mark *mark) {
 }
 
 fc_mark *fc_mark_of(fc_critical_path *path, int rank) {
-    return path->heads ? fc_mark_hold(path->heads[rank]) : NULL;
+    return path ? fc_mark_hold(path->heads[rank]) : NULL;
 }
 
 void fc_mark_release(fc_critical_path *path, fc_mark *mark) {
@@ -69,7 +83,8 @@ static void absorb(fc_critical_path *path, fc_mark *mark) {
     }
 }
 
-void fc_critical_path_observe(fc_critical_path *path, const fc_event *event) {
+static void observe(void *state, const fc_event *event) {
+    fc_critical_path *path = state;
     fc_mark *head = path->heads[event->rank];
     if (event->cause) {
         fc_place late = path->cast->places[event->cause->rank];
@@ -95,46 +110,42 @@ void fc_critical_path_observe(fc_critical_path *path, const fc_event *event) {
     path->heads[event->rank] = head;
 }
 
-static json_t *top_nodes(const double *amounts, int nodes) {
-    typedef struct {
-        double negated;
-        int node;
-    } entry;
-    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(entry));
+static fc_node_shares top_nodes(const double *amounts, int nodes, fc_result *result) {
+    fc_node_shares top;
+    FC_LIST_RESERVE(result, top, nodes);
     double total = 0;
     for (int node = 0; node < nodes; node++) {
         total += amounts[node];
         if (amounts[node] > 0)
-            g_array_append_vals(order, &(entry){-amounts[node], node}, 1);
+            FC_LIST_ADD(top) = (fc_node_share){node, amounts[node]};
     }
-    g_array_sort(order, fc_by_leading_double);
-    json_t *top = json_array();
-    for (guint i = 0; i < MIN(order->len, MOST_NODES_NAMED); i++) {
-        entry next = g_array_index(order, entry, i);
-        json_array_append_new(top,
-                              json_pack("{s:i, s:f}", "node", next.node, "share", -next.negated / total));
-    }
+    FC_LIST_SORT(top, fc_node_share, share);
+    top.count = MIN(top.count, MOST_NODES_NAMED);
+    for (int i = 0; i < top.count; i++)
+        top.items[i].share /= total;
     return top;
 }
 
-static json_t *waits_of(const fc_critical_path *path, double repetitions) {
+static void report_waits(const fc_critical_path *path, double repetitions, fc_result *result) {
     const fc_cast *cast = path->cast;
     g_autofree int *ranks = g_new0(int, (size_t)path->kinds);
     for (int rank = 0; rank < cast->ranks; rank++)
         ranks[cast->places[rank].kind]++;
-    json_t *waits = json_array();
+    FC_LIST_RESERVE(result, result->waits, path->kinds * path->kinds);
     for (int pair = 0; pair < path->kinds * path->kinds; pair++) {
         int waiting = ranks[pair / path->kinds];
         if (path->late_s[pair] > 0)
-            json_array_append_new(waits, json_pack("{s:s, s:s, s:f}", "kind", cast->kinds[pair / path->kinds],
-                                                   "for", cast->kinds[pair % path->kinds], "time_s",
-                                                   path->late_s[pair] / waiting / repetitions));
+            FC_LIST_ADD(result->waits) =
+                (fc_kind_wait){fc_result_text(result, cast->kinds[pair / path->kinds]),
+                               fc_result_text(result, cast->kinds[pair % path->kinds]),
+                               path->late_s[pair] / waiting / repetitions};
     }
-    fc_sort_by_number(waits, "time_s", true);
-    return waits;
+    FC_LIST_SORT(result->waits, fc_kind_wait, time_s);
+    result->awaited_nodes = top_nodes(path->node_late_s, path->nodes, result);
 }
 
-void fc_critical_path_report(const fc_critical_path *path, double repetitions, json_t *run) {
+static bool report(void *state, const fc_watched *run, fc_result *result, GError **error) {
+    const fc_critical_path *path = state;
     const fc_cast *cast = path->cast;
     const fc_mark *last = path->heads[0];
     for (int rank = 1; rank < cast->ranks; rank++)
@@ -151,22 +162,25 @@ void fc_critical_path_report(const fc_critical_path *path, double repetitions, j
         }
     }
     /* In a sampled run the path's weights are those of its own ranks, and the time's are the mean rank's. */
-    double scale = total_s > 0 ? fc_number_in(run, "time_s") / total_s : 0;
-    json_t *parts = json_array();
+    double scale = total_s > 0 ? result->time_s / total_s : 0;
+    FC_LIST_RESERVE(result, result->critical_path, path->kinds * FC_MAX_ACTIVITIES);
     for (int cell = 0; cell < path->kinds * FC_MAX_ACTIVITIES; cell++) {
         const double *spent_s = by_kind[cell / FC_MAX_ACTIVITIES].spent_s[cell % FC_MAX_ACTIVITIES];
         double time_s = scale * (spent_s[ON_CORES] + spent_s[ON_ACCELERATOR] + spent_s[IN_MESSAGES]);
         if (time_s > 0)
-            json_array_append_new(parts, json_pack("{s:s, s:s, s:f, s:f, s:f, s:f}", "kind",
-                                                   cast->kinds[cell / FC_MAX_ACTIVITIES], "activity",
-                                                   cast->activities[cell % FC_MAX_ACTIVITIES], "time_s",
-                                                   time_s, "cores_s", scale * spent_s[ON_CORES],
-                                                   "accelerator_s", scale * spent_s[ON_ACCELERATOR],
-                                                   "messages_s", scale * spent_s[IN_MESSAGES]));
+            FC_LIST_ADD(result->critical_path) =
+                (fc_path_part){fc_result_text(result, cast->kinds[cell / FC_MAX_ACTIVITIES]),
+                               fc_result_text(result, cast->activities[cell % FC_MAX_ACTIVITIES]),
+                               time_s,
+                               scale * spent_s[ON_CORES],
+                               scale * spent_s[ON_ACCELERATOR],
+                               scale * spent_s[IN_MESSAGES]};
     }
-    fc_sort_by_number(parts, "time_s", true);
-    json_object_update_new(run,
-                           json_pack("{s:o, s:o, s:o, s:o}", "critical_path", parts, "critical_nodes",
-                                     top_nodes(by_node, path->nodes), "waits", waits_of(path, repetitions),
-                                     "awaited_nodes", top_nodes(path->node_late_s, path->nodes)));
+    FC_LIST_SORT(result->critical_path, fc_path_part, time_s);
+    result->critical_nodes = top_nodes(by_node, path->nodes, result);
+    report_waits(path, run->job->demand.repetitions, result);
+    return true;
 }
+
+const fc_observer fc_critical_path_observer = {
+    FC_RANK_EVENTS, sizeof(fc_critical_path), begin, observe, report, clear};

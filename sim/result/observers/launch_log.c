@@ -1,30 +1,47 @@
-#include "result/observers/launch_log.h"
+/* Lists what ran on the first accelerator, and averages the occupancy of all. */
+#include "result/observers.h"
 
-fc_launch_log fc_launch_log_new(const fc_cast *cast, guint most) {
-    fc_launch_log log = {cast, .most = most, .listed = g_array_new(FALSE, FALSE, sizeof(fc_event))};
-    fc_place last = {.node = -1};
-    for (const fc_place *place = cast->places; place < cast->places + cast->ranks; place++) {
-        if (place->accelerator < 0 || (place->node == last.node && place->accelerator <= last.accelerator))
-            continue;
-        last = *place;
-        if (log.devices++ == 0)
-            log.device = last;
-    }
-    return log;
+#include <math.h>
+
+/* A result with more would take gigabytes, and a page with more could not be read. */
+enum { MOST_LISTED = 250000, MOST_DRAWN = 2000 };
+
+typedef struct {
+    const fc_cast *cast;
+    const fc_place *first; /* rank with an accelerator */
+    guint most;            /* operations that are listed */
+    GArray *listed;        /* of fc_event */
+    int64_t counts[2];     /* of all launches, and of all copies */
+    int64_t unlisted;
+    double occupied_s;
+} launch_log;
+
+static bool begin(void *state, const fc_watched *run, GError **error) {
+    launch_log *log = state;
+    const fc_streaming *streaming = run->job->workload->streaming;
+    *log = (launch_log){&run->cast, run->cast.places,
+                        streaming && streaming->listed && !run->options->summary ? MOST_LISTED
+                        : run->options->profile                                  ? MOST_DRAWN
+                                                                                 : 0,
+                        g_array_new(FALSE, FALSE, sizeof(fc_event))};
+    while (log->first->accelerator < 0 && log->first + 1 < run->cast.places + run->cast.ranks)
+        log->first++;
+    return true;
 }
 
-void fc_launch_log_clear(fc_launch_log *log) {
-    g_array_unref(log->listed);
+static void clear(void *state) {
+    g_array_unref(((launch_log *)state)->listed);
 }
 
-void fc_launch_log_observe(fc_launch_log *log, const fc_event *event) {
+static void observe(void *state, const fc_event *event) {
+    launch_log *log = state;
     fc_place place = log->cast->places[event->rank];
     if (event->kind == FC_EVENT_OCCUPANCY) {
         log->occupied_s += event->weight * event->occupancy * (event->end_s - event->start_s);
         return;
     }
     log->counts[event->kind != FC_EVENT_LAUNCH]++;
-    if (place.node != log->device.node || place.accelerator != log->device.accelerator)
+    if (place.node != log->first->node || place.accelerator != log->first->accelerator)
         return;
     if (log->listed->len < log->most)
         g_array_append_vals(log->listed, event, 1);
@@ -38,40 +55,49 @@ static int by_rank_and_label(const void *a, const void *b) {
     return x->rank != y->rank ? x->rank - y->rank : (x->message > y->message) - (x->message < y->message);
 }
 
-static json_t *entry_of(const fc_launch_log *log, const fc_time_map *map, const fc_event *event) {
-    json_t *entry = json_pack(
-        "{s:s, s:I, s:i, s:f, s:f, s:f}", "name", fc_event_name(event), "index", (json_int_t)event->message,
-        "stream", event->tag, "issued_s", fc_time_map_at(map, event->issued_s), "start_s",
-        fc_time_map_at(map, event->start_s), "end_s", fc_time_map_at(map, event->end_s));
-    if (log->cast->ranks > 1)
-        json_object_set_new(entry, "rank", json_integer(event->rank));
-    if (event->kind != FC_EVENT_LAUNCH)
-        json_object_update_new(entry, json_pack("{s:s, s:I}", "direction",
-                                                event->kind == FC_EVENT_COPY_IN ? "in" : "out", "bytes",
-                                                (json_int_t)event->bytes));
-    return entry;
+static fc_launch entry_of(const fc_watched *run, const fc_event *event, fc_result *result) {
+    bool copies = event->kind != FC_EVENT_LAUNCH;
+    return (fc_launch){fc_result_text(result, fc_event_name(run->cast.kernels, event)),
+                       event->message,
+                       event->tag,
+                       run->cast.ranks > 1 ? event->rank : FC_MISSING,
+                       fc_time_map_at(&run->map, event->issued_s),
+                       fc_time_map_at(&run->map, event->start_s),
+                       fc_time_map_at(&run->map, event->end_s),
+                       !copies                           ? NULL
+                       : event->kind == FC_EVENT_COPY_IN ? "in"
+                                                         : "out",
+                       copies ? event->bytes : FC_MISSING,
+                       NAN,
+                       NAN,
+                       NAN};
 }
 
-void fc_launch_log_report(fc_launch_log *log, const fc_time_map *map, json_t *run) {
-    json_object_update_new(run, json_pack("{s:I, s:I}", "launch_count", (json_int_t)log->counts[0],
-                                          "copy_count", (json_int_t)log->counts[1]));
+static bool report(void *state, const fc_watched *run, fc_result *result, GError **error) {
+    launch_log *log = state;
+    if (log->occupied_s <= 0 && !run->job->workload->streaming)
+        return true;
+    result->launch_count = log->counts[0];
+    result->copy_count = log->counts[1];
     if (log->occupied_s > 0)
-        json_object_set_new(run, "sm_occupancy",
-                            json_real(log->occupied_s / log->devices / fc_number_in(run, "time_s")));
+        result->sm_occupancy = log->occupied_s / fc_cast_devices(&run->cast) / result->time_s;
     if (log->most == 0)
-        return;
+        return true;
     g_array_sort(log->listed, by_rank_and_label);
-    json_t *lists[] = {json_array(), json_array()};
+    FC_LIST_RESERVE(result, result->launches, MIN(log->counts[0], log->listed->len));
+    FC_LIST_RESERVE(result, result->copies, MIN(log->counts[1], log->listed->len));
     for (guint i = 0; i < log->listed->len; i++) {
         const fc_event *event = &g_array_index(log->listed, fc_event, i);
-        json_array_append_new(lists[event->kind != FC_EVENT_LAUNCH], entry_of(log, map, event));
+        fc_launches *list = event->kind == FC_EVENT_LAUNCH ? &result->launches : &result->copies;
+        FC_LIST_ADD(*list) = entry_of(run, event, result);
     }
-    json_object_update_new(run, json_pack("{s:o, s:o}", "launches", lists[0], "copies", lists[1]));
-    if (log->unlisted == 0)
-        return;
-    json_object_set_new(run, "unlisted", json_integer(log->unlisted));
-    json_array_append_new(
-        json_object_get(run, "notes"),
-        json_sprintf("Only the first %u launches and copies to end are listed; --timeline writes them all.",
-                     log->most));
+    if (log->unlisted > 0) {
+        result->unlisted = log->unlisted;
+        fc_result_note(result,
+                       "Only the first %u launches and copies to end are listed; --timeline writes them all.",
+                       log->most);
+    }
+    return true;
 }
+
+const fc_observer fc_launch_observer = {FC_DEVICE_EVENTS, sizeof(launch_log), begin, observe, report, clear};

@@ -4,7 +4,6 @@
 #include "base/settings.h"
 #include "base/statistics.h"
 #include "base/units.h"
-#include "workloads/workloads.h"
 
 #include <math.h>
 
@@ -18,40 +17,35 @@ static void script_free(void *content) {
 }
 
 /* The naive makespans: one thing at a time, and each engine without a pause. */
-static void add_bounds(const fc_gpu_script *script, json_t *run) {
+static void add_bounds(const fc_gpu_script *script, fc_result *run) {
     double busy_s[3] = {0};
     for (guint i = 0; i < script->steps->len; i++)
         busy_s[fc_gpu_step_at(script, i)->operation.kind] += fc_gpu_step_at(script, i)->operation.recorded_s;
-    json_object_update_new(run, json_pack("{s:f, s:f}", "no_overlap_s", busy_s[0] + busy_s[1] + busy_s[2],
-                                          "perfect_overlap_s", fmax(busy_s[0], fmax(busy_s[1], busy_s[2]))));
+    run->no_overlap_s = busy_s[0] + busy_s[1] + busy_s[2];
+    run->perfect_overlap_s = fmax(busy_s[0], fmax(busy_s[1], busy_s[2]));
 }
 
-static void compare(const fc_trace *trace, json_t *run) {
+static void compare(const fc_trace *trace, fc_result *run) {
     const fc_gpu_script *script = trace->content;
     g_autoptr(GArray) errors = fc_samples_new();
     g_autoptr(GArray) delays = fc_samples_new();
-    for (const char *const *key = (const char *const[]){"launches", "copies", NULL}; *key; key++) {
-        const json_t *list = json_object_get(run, *key);
-        for (size_t i = 0; i < json_array_size(list); i++) {
-            json_t *entry = json_array_get(list, i);
-            const fc_gpu_step *step = fc_gpu_step_at(script, fc_count_in(entry, "index"));
-            json_object_update_new(entry,
-                                   json_pack("{s:f, s:f}", "measured_start_s", step->start_s,
-                                             "measured_end_s", step->start_s + step->operation.recorded_s));
-            if (step->operation.kind != FC_LAUNCH || isnan(step->delay_s))
-                continue;
-            json_object_set_new(entry, "measured_delay_s", json_real(step->delay_s));
-            fc_samples_add(errors, fabs(fc_number_in(entry, "start_s") - fc_number_in(entry, "issued_s") -
-                                        step->delay_s));
-            fc_samples_add(delays, fabs(step->delay_s));
-        }
+    for (int i = 0; i < run->launches.count + run->copies.count; i++) {
+        fc_launch *entry =
+            i < run->launches.count ? &run->launches.items[i] : &run->copies.items[i - run->launches.count];
+        const fc_gpu_step *step = fc_gpu_step_at(script, entry->index);
+        entry->measured_start_s = step->start_s;
+        entry->measured_end_s = step->start_s + step->operation.recorded_s;
+        if (step->operation.kind != FC_LAUNCH || isnan(step->delay_s))
+            continue;
+        entry->measured_delay_s = step->delay_s;
+        fc_samples_add(errors, fabs(entry->start_s - entry->issued_s - step->delay_s));
+        fc_samples_add(delays, fabs(step->delay_s));
     }
-    if (errors->len > 0)
-        json_object_set_new(run, "delay",
-                            json_pack("{s:i, s:f, s:f, s:f, s:f}", "launches", (int)errors->len,
-                                      "median_error_s", fc_median(errors), "worst_error_s",
-                                      fc_quantile(errors, 1), "naive_median_error_s", fc_median(delays),
-                                      "naive_worst_error_s", fc_quantile(delays, 1)));
+    if (errors->len > 0) {
+        run->delay = fc_result_alloc(run, sizeof *run->delay);
+        *run->delay = (fc_delay_errors){errors->len, fc_median(errors), fc_quantile(errors, 1),
+                                        fc_median(delays), fc_quantile(delays, 1)};
+    }
     if (!script->has_calls)
         add_bounds(script, run);
 }
@@ -63,7 +57,7 @@ char *fc_gpu_script_begin(fc_trace *trace, const fc_config *settings, GError **e
         g_hash_table_new_full(g_int_hash, g_int_equal, g_free, NULL), g_string_chunk_new(1 << 16), .gpu = -1};
     trace->free_content = script_free;
     trace->compare = compare;
-    trace->workload = &fc_gpu_replay;
+    trace->kind = FC_GPU_TRACE;
     const fc_config *gpu = fc_config_get(settings, "gpu");
     if (gpu && !fc_setting_parse(gpu, &(fc_setting){"gpu", FC_COUNT, .most = INT32_MAX}, &script->gpu, error))
         return NULL;

@@ -3,7 +3,6 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "trace/mpi/mpi_matching.h"
-#include "workloads/workloads.h"
 
 /* Deeper chains than this many paths allow count as their parents. */
 enum { MOST_PATHS = 1 << 20 };
@@ -44,13 +43,13 @@ static void script_free(void *content) {
     g_free(script);
 }
 
-static void add_naive(const fc_trace *trace, json_t *run) {
+static void add_naive(const fc_trace *trace, fc_result *run) {
     const fc_mpi_script *script = trace->content;
     double most_s = 0;
     for (int rank = 0; rank < script->rank_count; rank++)
         most_s = MAX(most_s, script->ranks[rank].computed);
     if (trace->measured_s > 0)
-        json_object_set_new(run, "no_messages_s", json_real(most_s));
+        run->no_messages_s = most_s;
 }
 
 fc_mpi_script *fc_script_new(fc_trace *trace, int ranks, GError **error) {
@@ -80,7 +79,7 @@ fc_mpi_script *fc_script_new(fc_trace *trace, int ranks, GError **error) {
     g_free(world);
     trace->free_content = script_free;
     trace->compare = add_naive;
-    trace->workload = &fc_mpi_replay;
+    trace->kind = FC_MPI_TRACE;
     trace->ranks = ranks;
     return script->actions ? script : NULL;
 }

@@ -28,10 +28,10 @@ void fc_archive_clear(fc_archive *archive) {
     fc_lanes_free(archive->events);
 }
 
-void fc_archive_observe(fc_archive *archive, const fc_event *event) {
+void fc_archive_observe(fc_archive *archive, const fc_kernel_table *kernels, const fc_event *event) {
     static const char *const names[FC_EVENT_OCCUPANCY] = {
         [FC_EVENT_SEND] = "MPI_Isend",       [FC_EVENT_SENT] = "MPI_Wait",
-        [FC_EVENT_RECEIVE] = "MPI_Wait",     [FC_EVENT_RING] = "merged roll",
+        [FC_EVENT_RECEIVE] = "MPI_Wait",     [FC_EVENT_RING] = "merged ring allgather",
         [FC_EVENT_ISSUE] = "issue",          [FC_EVENT_STREAM] = "wait for stream",
         [FC_EVENT_SPAWN] = "MPI_Comm_spawn", [FC_EVENT_PAUSE] = FC_OTF2_PAUSE,
         [FC_EVENT_ABSENT] = FC_OTF2_PAUSE,   [FC_EVENT_POST] = "MPI_Irecv"};
@@ -46,7 +46,7 @@ void fc_archive_observe(fc_archive *archive, const fc_event *event) {
                   event->end_s,
                   event->bytes,
                   receives ? 2 * event->post + 1 : 2 * event->message,
-                  names[event->kind] ? names[event->kind] : fc_event_name(event)};
+                  names[event->kind] ? names[event->kind] : fc_event_name(kernels, event)};
     fc_lanes_add(archive->events, event->rank, &kept);
 }
 

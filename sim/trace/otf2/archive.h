@@ -15,7 +15,7 @@ typedef struct {
 /* `folder` may be NULL. */
 bool fc_archive_open(fc_archive *archive, const char *folder, GError **error);
 void fc_archive_clear(fc_archive *archive);
-void fc_archive_observe(fc_archive *archive, const fc_event *event);
+void fc_archive_observe(fc_archive *archive, const fc_kernel_table *kernels, const fc_event *event);
 
 /* `properties` are strings by their OTF2 names. `setup` says how the run was set up. The folder must be a
  * declared output. */

@@ -52,7 +52,7 @@ static json_t *simulate(const fc_draft *draft, const fc_recorded_run *run, const
     g_autoptr(fc_platform) platform = fc_draft_platform(draft, error);
     g_autoptr(fc_config) settings = platform ? fc_recorded_settings(run, overrides, platform, error) : NULL;
     g_autoptr(fc_job) job = settings ? fc_recorded_job_of(settings, platform, error) : NULL;
-    return job ? fc_simulate(job, &(fc_run_options){0}, error) : NULL;
+    return job ? fc_json_of_run(fc_simulate_job(job, &(fc_run_options){0}, error)) : NULL;
 }
 
 /* The time is nearly a + b / factor, so the secant method works on 1 / factor. */

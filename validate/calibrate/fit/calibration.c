@@ -304,7 +304,7 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
     /* The user's figures go in first, so that nothing is assumed in their place, and last, so that they win.
      */
     if (request->overrides)
-        fc_platform_overlay(draft.settings, request->overrides);
+        fc_platform_overlay(draft.settings, request->overrides, evidence->known);
     if (!fit_nodes(&draft, request, json_object_get(result->report, "notes"), error) ||
         !fc_fit_network(&draft, error) || !fc_fit_couplings(&draft, error))
         return false;

@@ -1,5 +1,6 @@
 /* Writing coupling coefficients into a platform: an entry for each stretch of points that are alike. */
 #include "base/units.h"
+#include "job/context.h"
 #include "job/job.h"
 #include "model/coupling.h"
 #include "validate/calibrate/coupling/couple.h"
@@ -32,8 +33,9 @@ static bool complete_row(fc_chain_timing *row, GError **error) {
     g_autofree char *line =
         g_strdup_printf("%s %s %s=%.0f", workload->name, workload->probed, workload->size_key, row->size);
     g_autoptr(fc_config) settings = fc_job_line(line);
-    g_autoptr(fc_job) job =
-        fc_job_new(workload, settings, NULL, (int)CLAMP(row->ranks, 1, FC_MAX_RANKS), error);
+    g_autoptr(fc_job) job = fc_job_new(
+        &(fc_job){workload, fc_shipped_kernels(), .launched = (int)CLAMP(row->ranks, 1, FC_MAX_RANKS)},
+        settings, error);
     if (job)
         row->bytes = workload->memory(job->settings, 0);
     else

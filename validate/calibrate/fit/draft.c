@@ -104,5 +104,6 @@ void fc_draft_undetermined(fc_draft *draft, const char *format, ...) {
 }
 
 fc_platform *fc_draft_platform(const fc_draft *draft, GError **error) {
-    return fc_platform_new("the calibrated platform", fc_config_copy(draft->settings), error);
+    return fc_platform_new("the calibrated platform", fc_config_copy(draft->settings), draft->evidence->known,
+                           error);
 }

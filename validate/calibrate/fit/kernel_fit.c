@@ -146,7 +146,7 @@ static void write_speed(fc_config *group, const fc_kernel *kernel, const fc_kern
 static fc_kernel_speed fit_kernel(fc_draft *draft, const fc_node_evidence *node, fc_condition condition,
                                   int slot, fc_config *owner) {
     const GArray *calls = node->calls[condition][slot];
-    const fc_kernel *kernel = fc_kernels[slot];
+    const fc_kernel *kernel = node->kernels->kernels[slot];
     fc_kernel_speed speed = best_speed(calls, kernel);
     g_autoptr(GArray) errors = fc_samples_new();
     speed.variation = variation_of(calls, kernel, &speed, errors);
@@ -163,7 +163,7 @@ static fc_kernel_speed fit_kernel(fc_draft *draft, const fc_node_evidence *node,
         }
     }
     speed.bandwidth = MIN(speed.bandwidth, 1e15);
-    fc_config *kernels = fc_draft_group(owner, kernel->body ? "own_kernels" : "kernels");
+    fc_config *kernels = fc_draft_group(owner, slot < node->kernels->shipped ? "kernels" : "own_kernels");
     fc_config_free(fc_config_take(kernels, kernel->name));
     write_speed(fc_draft_group(kernels, kernel->name), kernel, &speed,
                 fc_timed_by(node->source, node->starved));
@@ -178,12 +178,13 @@ static double speed_up(const fc_node_evidence *node, fc_condition condition, con
                        bool computing) {
     double modelled_total_s = 0;
     double measured_total_s = 0;
-    for (int slot = 0; fc_kernels[slot]; slot++) {
+    for (int slot = 0; slot < node->kernels->count; slot++) {
         const GArray *calls = node->calls[condition][slot];
-        for (guint i = 0;
-             i < calls->len && speeds[slot].rate > 0 && (fc_kernels[slot]->flops != NULL) == computing; i++) {
+        for (guint i = 0; i < calls->len && speeds[slot].rate > 0 &&
+                          (node->kernels->kernels[slot]->flops != NULL) == computing;
+             i++) {
             const fc_call_timing *call = &g_array_index(calls, fc_call_timing, i);
-            double time_s = modelled_s(&speeds[slot], fc_kernels[slot], call);
+            double time_s = modelled_s(&speeds[slot], node->kernels->kernels[slot], call);
             modelled_total_s += time_s;
             measured_total_s += MIN(call->time_s, slowest_credible * time_s);
         }
@@ -193,7 +194,7 @@ static double speed_up(const fc_node_evidence *node, fc_condition condition, con
 
 /* That of the stencil on its largest field, which no cache holds. */
 static double streaming_bandwidth(const fc_node_evidence *node) {
-    const GArray *calls = node->calls[FC_BUSY][fc_kernel_slot(&fc_stencil)];
+    const GArray *calls = node->calls[FC_BUSY][fc_kernel_slot(node->kernels, &fc_stencil)];
     g_autoptr(GArray) rates = fc_samples_new();
     double most_bytes = 0;
     for (guint i = 0; i < calls->len; i++) {
@@ -225,22 +226,23 @@ static void add_host_thread(fc_draft *draft, const fc_node_evidence *node, fc_co
     fc_draft_text(fc_draft_group(accelerator, "link"), "bandwidth", "1 PB/s", shares_memory);
     fc_draft_text(fc_draft_group(accelerator, "link"), "latency", "0 s", shares_memory);
     fc_draft_text(accelerator, "copy_engines", "0", shares_memory);
-    for (int slot = 0; fc_kernels[slot]; slot++)
+    for (int slot = 0; slot < node->kernels->count; slot++)
         if (node->calls[FC_ON_HELPER][slot]->len > 0)
             fit_kernel(draft, node, FC_ON_HELPER, slot, accelerator);
 }
 
 void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *type, bool host_thread) {
     fc_basis measured = fc_timed_by(node->source, node->starved);
-    fc_kernel_speed speeds[FC_MAX_KERNELS] = {{0}};
+    g_autofree fc_kernel_speed *speeds = g_new0(fc_kernel_speed, (size_t)node->kernels->count);
     g_autoptr(GString) missing = g_string_new(NULL);
 
-    for (int slot = 0; fc_kernels[slot]; slot++) {
+    for (int slot = 0; slot < node->kernels->count; slot++) {
         if (node->calls[FC_BUSY][slot]->len > 0)
             speeds[slot] = fit_kernel(draft, node, FC_BUSY, slot, type);
-        else if (fc_kernels[slot] != &fc_timed && !fc_kernels[slot]->body &&
-                 !fc_kernels[slot]->single) /* which run on accelerators */
-            g_string_append_printf(missing, "%s%s", missing->len > 0 ? ", " : "", fc_kernels[slot]->name);
+        else if (slot != FC_SPENT_SLOT && slot < node->kernels->shipped &&
+                 !node->kernels->kernels[slot]->single) /* which run on accelerators */
+            g_string_append_printf(missing, "%s%s", missing->len > 0 ? ", " : "",
+                                   node->kernels->kernels[slot]->name);
     }
     if (missing->len > 0)
         fc_draft_undetermined(draft, "The speed of %s on %s, which the probe did not call.", missing->str,

@@ -34,18 +34,23 @@ static void free_link(void *record) {
 fc_node_evidence *fc_node_add(fc_evidence *evidence, const char *source) {
     fc_node_evidence *node = g_new0(fc_node_evidence, 1);
     node->source = g_strdup(source);
-    for (int condition = 0; condition < FC_CONDITIONS; condition++)
-        for (int slot = 0; slot < FC_MAX_KERNELS; slot++)
+    node->kernels = evidence->known->kernels;
+    for (int condition = 0; condition < FC_CONDITIONS; condition++) {
+        node->calls[condition] = g_new(GArray *, (size_t)node->kernels->count);
+        for (int slot = 0; slot < node->kernels->count; slot++)
             node->calls[condition][slot] = g_array_new(FALSE, FALSE, sizeof(fc_call_timing));
+    }
     g_ptr_array_add(evidence->nodes_seen, node);
     return node;
 }
 
 static void free_node(void *record) {
     fc_node_evidence *node = record;
-    for (int condition = 0; condition < FC_CONDITIONS; condition++)
-        for (int slot = 0; slot < FC_MAX_KERNELS; slot++)
+    for (int condition = 0; condition < FC_CONDITIONS; condition++) {
+        for (int slot = 0; slot < node->kernels->count; slot++)
             g_array_unref(node->calls[condition][slot]);
+        g_free(node->calls[condition]);
+    }
     g_free(node->source);
     g_free(node->name);
     g_free(node);
@@ -76,10 +81,11 @@ static void free_source(void *record) {
     g_free(source);
 }
 
-fc_evidence *fc_evidence_new(int64_t nodes, int64_t cores) {
+fc_evidence *fc_evidence_new(const fc_sources *known, int64_t nodes, int64_t cores) {
     fc_evidence *evidence = g_new(fc_evidence, 1);
     *evidence = (fc_evidence){.nodes = nodes,
                               .cores = cores,
+                              .known = known,
                               .sources = g_ptr_array_new_with_free_func(free_source),
                               .links = g_ptr_array_new_with_free_func(free_link),
                               .nodes_seen = g_ptr_array_new_with_free_func(free_node),

@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "flopcast/kernels.h"
+#include "platform/platform.h"
 
 /* Each is the time of one message, against its size. */
 typedef enum {
@@ -62,7 +63,8 @@ typedef struct {
     int64_t count, cores, sockets, memory_bytes;
     int64_t ranks;                  /* of the run that measured the next figures */
     double rates[2], bandwidths[2]; /* of a core in DGEMM and in memory, by FC_BUSY and FC_ALONE */
-    GArray *calls[FC_CONDITIONS][FC_MAX_KERNELS]; /* of fc_call_timing */
+    const fc_kernel_table *kernels;
+    GArray **calls[FC_CONDITIONS]; /* of fc_call_timing, by slot */
 } fc_node_evidence;
 
 typedef struct {
@@ -86,7 +88,8 @@ typedef struct {
 } fc_recorded_run;
 
 typedef struct {
-    int64_t nodes, cores; /* of the machine, where the user has said; they tell how a run was placed */
+    int64_t nodes, cores;    /* of the machine, where the user has said; they tell how a run was placed */
+    const fc_sources *known; /* the kernels whose timings are read, and where platforms are found */
     GPtrArray *sources, *links, *nodes_seen, *runs;
     GArray *bus;             /* of fc_timing: copies between a host and its accelerator */
     double device_bandwidth; /* of the accelerator's memory */
@@ -99,7 +102,7 @@ typedef struct {
     json_t *notes;
 } fc_evidence;
 
-fc_evidence *fc_evidence_new(int64_t nodes, int64_t cores);
+fc_evidence *fc_evidence_new(const fc_sources *known, int64_t nodes, int64_t cores);
 void fc_evidence_free(fc_evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_evidence, fc_evidence_free)
 

@@ -91,10 +91,11 @@ static bool read_type(const fc_import *file, const json_t *type, fc_node_evidenc
             json_object_get(json_object_get(type, "kernels"), fc_condition_names[condition]);
         for (void *at = json_object_iter((json_t *)kernels); at;
              at = json_object_iter_next((json_t *)kernels, at))
-            if (!fc_kernel_named(json_object_iter_key(at)))
+            if (!fc_kernel_named(node->kernels, json_object_iter_key(at)))
                 file->evidence->unknown_kernel = g_intern_string(json_object_iter_key(at));
-        for (int slot = 0; fc_kernels[slot]; slot++)
-            if (!read_calls(json_object_get(kernels, fc_kernels[slot]->name), node->calls[condition][slot]))
+        for (int slot = 0; slot < node->kernels->count; slot++)
+            if (!read_calls(json_object_get(kernels, node->kernels->kernels[slot]->name),
+                            node->calls[condition][slot]))
                 return spoilt(file, "kernel timings");
     }
     return (node->count > 0 && node->cores > 0) || spoilt(file, "node types");

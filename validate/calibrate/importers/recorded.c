@@ -57,8 +57,9 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
 }
 
 fc_job *fc_recorded_job_of(const fc_config *settings, const fc_platform *platform, GError **error) {
-    return fc_job_new(fc_workload_named(fc_config_get(settings, "workload")->text), settings, platform, 0,
-                      error);
+    return fc_job_new(
+        &(fc_job){fc_workload_named(fc_config_get(settings, "workload")->text), .platform = platform},
+        settings, error);
 }
 
 char *fc_placement_of(const json_t *run) {

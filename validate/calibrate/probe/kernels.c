@@ -1,5 +1,6 @@
 /* Timing kernels where they work: inside short runs of the workloads, with the shapes and the cold caches
  * that they meet there. The sizes here are never those of validate's cases. */
+#include "base/output.h"
 #include "base/random.h"
 #include "validate/calibrate/probe/state.h"
 #include "validate/native/native.h"
@@ -58,17 +59,18 @@ static fc_job *job_of(const fc_probe_state *probe, size_t run, int round, GError
         g_string_replace(line, variables[i].name, value, 0);
     }
     g_autoptr(fc_config) settings = fc_job_line(line->str);
-    return fc_job_new(fc_workload_named(fc_config_get(settings, "workload")->text), settings, NULL,
-                      runs[run].ranks, error);
+    return fc_job_new(&(fc_job){fc_workload_named(fc_config_get(settings, "workload")->text), probe->kernels,
+                                .launched = runs[run].ranks},
+                      settings, error);
 }
 
 /* Keeps a few calls of each kernel for every factor of four in size, by reservoir sampling. */
 void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition, bool *seen) {
     enum { CLASSES = 24, KEPT = 5 };
-    struct {
+    g_autofree struct {
         int seen;
         guint places[KEPT];
-    } classes[FC_MAX_KERNELS][CLASSES] = {{{0}}};
+    }(*classes)[CLASSES] = g_malloc0_n((size_t)probe->kernels->count, sizeof *classes);
     uint64_t key = probe->samples->len;
     rewind(events);
     for (fc_event event; fread(&event, sizeof event, 1, events) == 1;) {
@@ -77,7 +79,8 @@ void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition
         if (!(condition == FC_ON_HELPER ? on_helper : event.kind == FC_EVENT_KERNEL) ||
             event.end_s <= event.start_s || (seen && seen[event.kernel]))
             continue;
-        double bytes = fc_kernels[event.kernel]->bytes((double)event.m, (double)event.n, (double)event.k);
+        double bytes =
+            probe->kernels->kernels[event.kernel]->bytes((double)event.m, (double)event.n, (double)event.k);
         int class = MIN((int)log2(bytes + 1) / 2, CLASSES - 1);
         int before = classes[event.kernel][class].seen++;
         key = fc_hash(key, 0);
@@ -91,7 +94,7 @@ void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition
                 (fc_sample){FC_OF_CALL,   probe->members[probe->me].type, (int)condition,
                             event.kernel, {event.m, event.n, event.k},    event.end_s - event.start_s};
     }
-    for (int slot = 0; seen && slot < FC_MAX_KERNELS * CLASSES; slot++)
+    for (int slot = 0; seen && slot < probe->kernels->count * CLASSES; slot++)
         seen[slot / CLASSES] |= classes[slot / CLASSES][slot % CLASSES].seen > 0;
 }
 

@@ -214,8 +214,8 @@ static void measure_with(fc_probe_state *probe, int number, guint count,
     if (position < count) {
         g_autofree fc_place *places = g_new0(fc_place, count);
         places[position].threads = 1;
-        fc_rank *rank =
-            fc_native_rank_new(mpi, places, 0, 0, (fc_native_access){&fc_host_backend, FC_SHARED, 1});
+        fc_rank *rank = fc_native_rank_new(mpi, (fc_process){places, 0, probe->kernels}, 0,
+                                           (fc_native_access){&fc_host_backend, FC_SHARED, 1});
         measure(&(pair){probe,
                         number,
                         fc_world(rank),

@@ -78,7 +78,7 @@ static json_t *probe_json(const fc_probe_state *probe) {
         else if (sample->kind == FC_OF_CALL)
             json_array_append_new(member_of(member_of(json_object_get(owner, "kernels"),
                                                       fc_condition_names[sample->series], json_object),
-                                            fc_kernels[sample->slot]->name, json_array),
+                                            probe->kernels->kernels[sample->slot]->name, json_array),
                                   json_pack("[IIIf]", (json_int_t)sizes[0], (json_int_t)sizes[1],
                                             (json_int_t)sizes[2], sample->time_s));
         else
@@ -147,7 +147,8 @@ static void clear_link(void *link) {
     g_array_unref(((fc_probed_link *)link)->processes);
 }
 
-fc_probe_state *fc_probe_begin(double seconds, const fc_subject *subjects, GError **error) {
+fc_probe_state *fc_probe_begin(double seconds, const fc_kernel_table *kernels, const fc_subject *subjects,
+                               GError **error) {
     g_autoptr(fc_probe_state) probe = g_new(fc_probe_state, 1);
     *probe = (fc_probe_state){.me = fc_native_process(),
                               .count = fc_native_processes(),
@@ -156,6 +157,7 @@ fc_probe_state *fc_probe_begin(double seconds, const fc_subject *subjects, GErro
                               .links = g_array_new(FALSE, FALSE, sizeof(fc_probed_link)),
                               .samples = g_array_new(FALSE, FALSE, sizeof(fc_sample)),
                               .spawns = fc_samples_new(),
+                              .kernels = kernels,
                               .subjects = subjects,
                               .seconds = seconds,
                               .start_s = MPI_Wtime()};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
-#include "flopcast/flopcast.h"
+#include "kernels/table.h"
 
 typedef struct fc_probe_state fc_probe_state;
 
@@ -16,7 +16,8 @@ typedef struct {
 
 /* `subjects` end with one that has no workload, and must outlast the probe.
  * `seconds` is about how long the whole probe is to take, and decides the size of its runs. */
-fc_probe_state *fc_probe_begin(double seconds, const fc_subject *subjects, GError **error);
+fc_probe_state *fc_probe_begin(double seconds, const fc_kernel_table *kernels, const fc_subject *subjects,
+                               GError **error);
 void fc_probe_free(fc_probe_state *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_probe_state, fc_probe_free)
 

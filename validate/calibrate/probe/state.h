@@ -49,8 +49,9 @@ struct fc_probe_state {
     fc_member *members;
     GArray *types; /* the first process of each */
     GArray *links;
-    GArray *samples;            /* that this process took */
-    GArray *spawns;             /* their times, on the first process */
+    GArray *samples; /* that this process took */
+    GArray *spawns;  /* their times, on the first process */
+    const fc_kernel_table *kernels;
     const fc_subject *subjects; /* ends with one that has no workload */
     double seconds, start_s;
     fc_core_time timed;         /* of all this process's timings in which it never sleeps */

@@ -2,6 +2,7 @@
  * then each chain, then the whole loop, within a fraction of a second, so that the machine's drift touches
  * them alike. Its kernels' speeds are then those that they have alone, which is what coupling coefficients
  * multiply. */
+#include "base/output.h"
 #include "validate/calibrate/probe/state.h"
 #include "validate/native/native.h"
 
@@ -27,7 +28,7 @@ static fc_job *job_at(const series *at, int64_t size, GError **error) {
     g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, size);
     if (workload->size_key)
         fc_config_set(settings, workload->size_key, text, "sizes");
-    return fc_job_new(workload, settings, NULL, at->ranks, error);
+    return fc_job_new(&(fc_job){workload, at->probe->kernels, .launched = at->ranks}, settings, error);
 }
 
 /* The largest at which the first rank has no more data than that. */
@@ -117,7 +118,7 @@ static void time_chains(const series *at, bench *on, fc_rank *rank, int64_t size
 static void time_job(const series *at, const fc_job *job, int64_t size, MPI_Comm mpi) {
     const fc_workload *workload = job->workload;
     fc_rank *rank =
-        fc_native_rank_new(mpi, job->places, 0, (uint64_t)job->seed,
+        fc_native_rank_new(mpi, fc_process_of(job), 0,
                            (fc_native_access){&fc_host_backend, job->contexts, fc_host_threads(job)});
     fc_native(rank)->job = job;
     bench on = {job, workload->prepare(rank, job->settings), mpi,
@@ -137,7 +138,7 @@ static void time_job(const series *at, const fc_job *job, int64_t size, MPI_Comm
     g_free(fc_native_rank_free(rank));
     if (!alone)
         return;
-    bool seen[FC_MAX_KERNELS] = {false};
+    g_autofree bool *seen = g_new0(bool, (size_t)at->probe->kernels->count);
     fc_keep_samples(at->probe, alone, FC_BUSY, seen);
     fc_keep_samples(at->probe, in_run, FC_BUSY, seen);
 }

@@ -15,3 +15,6 @@ double fc_gpu_run(const char *line, FILE *events, GError **error);
 
 /* Sets the figures of a platform's accelerator that runs of their own can show. */
 bool fc_gpu_probe(fc_config *accelerator, int rounds, bool under_mps, GError **error);
+
+/* Those of the two workloads that it is linked with. */
+const fc_kernel_table *fc_gpu_kernels(void);

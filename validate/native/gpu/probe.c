@@ -1,7 +1,10 @@
 /* A device's costs, each from the difference between two short runs. None is a case that the program
  * compares. */
+#include "base/output.h"
 #include "base/statistics.h"
 #include "base/units.h"
+#include "flopcast/kernels.h"
+
 #include "validate/native/gpu/gpu.h"
 
 #include <math.h>
@@ -41,7 +44,7 @@ static double event_s(const prober *self, const char *line, fc_event_kind kind, 
         return 0;
     rewind(events);
     for (fc_event event; fread(&event, sizeof event, 1, events) == 1;)
-        if (event.kind == kind && (!kernel || fc_kernels[event.kernel] == kernel))
+        if (event.kind == kind && (!kernel || fc_gpu_kernels()->kernels[event.kernel] == kernel))
             fc_samples_add(lengths, event.end_s - event.start_s);
     return fc_median(lengths);
 }

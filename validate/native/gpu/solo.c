@@ -3,16 +3,22 @@
 #include "validate/native/gpu/gpu.h"
 #include "workloads/workloads.h"
 
+const fc_kernel_table *fc_gpu_kernels(void) {
+    static fc_kernel_table *table;
+    if (!table)
+        table = fc_kernel_table_new((const fc_workload *const[]){&fc_sar, &fc_streams, NULL});
+    return table;
+}
+
 double fc_gpu_run(const char *line, FILE *events, GError **error) {
     g_autoptr(fc_config) given = fc_job_line(line);
     const fc_workload *workload =
         g_str_equal(fc_config_get(given, "workload")->text, fc_sar.name) ? &fc_sar : &fc_streams;
-    g_autoptr(fc_job) job = fc_job_new(workload, given, NULL, 1, error);
+    g_autoptr(fc_job) job = fc_job_new(&(fc_job){workload, fc_gpu_kernels(), .launched = 1}, given, error);
     if (!job)
         return -1;
-    fc_native_rank *self =
-        fc_native_rank_alloc(job->places, (uint64_t)job->seed,
-                             (fc_native_access){fc_measured_backend, job->contexts, fc_host_threads(job)});
+    fc_native_rank *self = fc_native_rank_alloc(
+        fc_process_of(job), (fc_native_access){fc_measured_backend, job->contexts, fc_host_threads(job)});
     self->common.world = (fc_comm){&self->common, NULL, 0, 1};
     void *state = workload->prepare(&self->common, job->settings);
     if (workload->fill)

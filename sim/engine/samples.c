@@ -1,11 +1,10 @@
-#include "study/samples.h"
+/* An interval for a job's time, from runs that differ as real ones would. */
 
 #include "base/child.h"
 #include "base/random.h"
 #include "base/statistics.h"
 #include "engine/engine.h"
 #include "model/kernel_cost.h"
-#include "study/seeds.h"
 
 #include <math.h>
 
@@ -14,7 +13,7 @@ typedef struct {
     bool exact;
 } order;
 
-static json_t *simulate_sample(const void *argument, int index, GError **error) {
+static GString *simulate_sample(const void *argument, int index, GError **error) {
     const order *ordered = argument;
     fc_job job = *ordered->job;
     job.seed = (int64_t)(fc_hash((uint64_t)job.seed, (uint64_t)index) >> 11U);
@@ -24,8 +23,8 @@ static json_t *simulate_sample(const void *argument, int index, GError **error) 
         speeds[rank] = 1 / fc_variation_factor(fc_type_of(job.platform, node)->drift,
                                                fc_hash((uint64_t)job.seed, (uint64_t)node));
     }
-    return fc_simulate(
-        &job, &(fc_run_options){.exact = ordered->exact, .summary = true, .rank_speeds = speeds}, error);
+    return fc_result_pack(fc_simulate_job(
+        &job, &(fc_run_options){.exact = ordered->exact, .summary = true, .rank_speeds = speeds}, error));
 }
 
 static bool states_drift(const fc_platform *platform) {
@@ -37,35 +36,34 @@ static bool states_drift(const fc_platform *platform) {
 
 /* Few samples lie closer together than the runs that they stand for. So the interval is no narrower than the
  * one in which Student's t expects a further run, if times are log-normal. */
-static json_t *interval_of(GArray *times) {
+static void set_interval(fc_time_interval *interval, GArray *times) {
     g_autoptr(GArray) logarithms = fc_samples_new();
     double median_s = fc_median(times);
     for (guint i = 0; i < times->len; i++)
         fc_samples_add(logarithms, median_s > 0 ? log(g_array_index(times, double, i) / median_s) : 0);
     fc_spread spread = fc_spread_of(logarithms);
     double reach = fc_student(0.9, (int)times->len - 1) * spread.deviation * sqrt(1 + 1.0 / times->len);
-    return json_pack("{s:i, s:f, s:f, s:f}", "count", (int)times->len, "low_s",
-                     fmin(fc_quantile(times, 0.05), median_s * exp(spread.mean - reach)), "median_s",
-                     median_s, "high_s", fmax(fc_quantile(times, 0.95), median_s * exp(spread.mean + reach)));
+    interval->low_s = fmin(fc_quantile(times, 0.05), median_s * exp(spread.mean - reach));
+    interval->median_s = median_s;
+    interval->high_s = fmax(fc_quantile(times, 0.95), median_s * exp(spread.mean + reach));
 }
 
-bool fc_add_samples(json_t *run, const fc_job *job, const fc_run_options *options, int count,
-                    GError **error) {
-    g_autoptr(json_t) results = fc_run_in_children(simulate_sample, &(order){job, options->exact}, count, 0,
-                                                   options->progress, error);
-    if (!results)
+bool fc_add_samples(fc_result *result, const fc_job *job, const fc_run_options *options, GError **error) {
+    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate_sample, &(order){job, options->exact},
+                                                      options->samples, 0, options->progress, error);
+    if (!answers)
         return false;
     g_autoptr(GArray) times = fc_samples_new();
-    json_t *each = json_array();
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        fc_samples_add(times, fc_number_in(json_array_get(results, i), "time_s"));
-        json_array_append(each, json_object_get(json_array_get(results, i), "time_s"));
+    fc_time_interval *interval = result->samples = fc_result_alloc(result, sizeof *interval);
+    interval->count = options->samples;
+    FC_LIST_RESERVE(result, interval->times_s, options->samples);
+    for (guint i = 0; i < answers->len; i++) {
+        g_autoptr(fc_result) sample = fc_result_unpack(answers->pdata[i]);
+        fc_samples_add(times, FC_LIST_ADD(interval->times_s) = sample->time_s);
     }
-    json_object_set_new(run, "samples", interval_of(times));
-    json_object_set_new(json_object_get(run, "samples"), "times_s", each);
+    set_interval(interval, times);
     if (!fc_states_variation(job->platform) && !states_drift(job->platform))
-        json_array_append_new(json_object_get(run, "notes"),
-                              json_string("The platform states no variation and no drift, so the samples "
-                                          "differ only in the workload's own random choices."));
+        fc_result_note(result, "The platform states no variation and no drift, so the samples differ only in "
+                               "the workload's own random choices.");
     return true;
 }

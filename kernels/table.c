@@ -1,0 +1,75 @@
+#include "kernels/table.h"
+
+#include "flopcast/kernels.h"
+
+#include <glib.h>
+
+const fc_kernel *const fc_shared_kernels[] = {[FC_DGEMM_SLOT] = &fc_dgemm,
+                                              [FC_SPENT_SLOT] = &fc_timed,
+                                              [FC_TRANSFER_SLOT] = &fc_copy,
+                                              &fc_dtrsm,
+                                              &fc_dgemv,
+                                              &fc_dger,
+                                              &fc_dtrsv,
+                                              &fc_dscal,
+                                              &fc_combine,
+                                              &fc_transpose,
+                                              &fc_permute,
+                                              &fc_pack_rows,
+                                              &fc_unpack_rows,
+                                              &fc_exchange_rows,
+                                              &fc_swap_rows,
+                                              &fc_stencil,
+                                              &fc_fft,
+                                              &fc_parallel_work,
+                                              &fc_serial_work,
+                                              NULL};
+
+static void add_new(GPtrArray *all, const fc_kernel *const *kernels) {
+    for (; kernels && *kernels; kernels++)
+        if (!g_ptr_array_find(all, *kernels, NULL))
+            g_ptr_array_add(all, (void *)*kernels);
+}
+
+/* Takes `all` over. */
+static fc_kernel_table *table_of(GPtrArray *all, int shipped) {
+    fc_kernel_table *table = g_new(fc_kernel_table, 1);
+    int count = (int)all->len;
+    size_t places = (size_t)4 << g_bit_storage(all->len);
+    g_ptr_array_add(all, NULL);
+    *table = (fc_kernel_table){(const fc_kernel **)g_ptr_array_free(all, FALSE), count, shipped,
+                               g_new(int, places), places - 1};
+    for (size_t place = 0; place < places; place++)
+        table->index[place] = count;
+    for (int slot = 0; slot < count; slot++)
+        table->index[fc_kernel_place(table, table->kernels[slot])] = slot;
+    return table;
+}
+
+fc_kernel_table *fc_kernel_table_new(const fc_workload *const *workloads) {
+    GPtrArray *all = g_ptr_array_new();
+    add_new(all, fc_shared_kernels);
+    for (; *workloads; workloads++)
+        add_new(all, (*workloads)->kernels);
+    return table_of(all, (int)all->len);
+}
+
+fc_kernel_table *fc_kernel_table_with(const fc_kernel_table *base, const fc_kernel *const *own) {
+    GPtrArray *all = g_ptr_array_new();
+    add_new(all, base->kernels);
+    add_new(all, own);
+    return table_of(all, base->shipped);
+}
+
+void fc_kernel_table_free(fc_kernel_table *table) {
+    g_free((void *)table->kernels);
+    g_free(table->index);
+    g_free(table);
+}
+
+const fc_kernel *fc_kernel_named(const fc_kernel_table *table, const char *name) {
+    const fc_kernel *const *kernel = table->kernels;
+    while (*kernel && !g_str_equal((*kernel)->name, name))
+        kernel++;
+    return *kernel;
+}

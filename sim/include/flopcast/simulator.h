@@ -1,0 +1,169 @@
+/* libflopcast: load a platform, make a request for a job, plan it, simulate it and read the result.
+ * docs/library.md walks through an example.
+ *
+ * A function that can fail returns NULL, false or 0. It then sets `*error`, which must be NULL before the
+ * call. Pass NULL for `error` to ignore the reason. Every fc_..._free takes NULL too.
+ *
+ * A context must outlast all that is made from it, except results. Use the library from one thread. */
+#pragma once
+
+#include "flopcast/result.h"
+#include "flopcast/workload.h"
+
+/* ---- Errors ---- */
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): GLib's name for it */
+typedef struct _GError fc_error;
+
+/* Bad input is named by "file:line", or by the key that holds it. */
+const char *fc_error_message(const fc_error *error);
+
+/* 2 for bad input, and 1 for a run that failed. */
+int fc_error_status(const fc_error *error);
+void fc_error_free(fc_error *error);
+
+/* ---- Contexts ---- */
+
+/* The workloads that can be run, and the files that have been read. A context reads each platform, trace and
+ * plug-in once, so all runs of a study see the same version of it. */
+typedef struct fc_context fc_context;
+
+/* The workloads that come with flopcast. */
+extern const fc_workload *const fc_workloads[];
+
+/* `workloads` ends with NULL, and must outlast the context. */
+fc_context *fc_context_new(const fc_workload *const *workloads);
+void fc_context_free(fc_context *context);
+
+/* Adds a workload of the program's own, which is checked as a plug-in is. Requests find it by its name. */
+bool fc_context_add_workload(fc_context *context, const fc_workload *workload, fc_error **error);
+
+/* Makes the files NAME.cfg of a folder known by their names, as shipped platforms and jobs are. */
+void fc_context_add_folder(fc_context *context, const char *folder);
+
+/* From now on plug-ins are copied into memory, so that building one again cannot disturb a long study. */
+void fc_context_pin_plugins(fc_context *context);
+
+/* ---- Platforms ---- */
+
+typedef struct fc_platform fc_platform;
+
+/* `name` is a file's path or a shipped platform's name. */
+fc_platform *fc_platform_load(fc_context *context, const char *name, fc_error **error);
+fc_platform *fc_platform_copy(const fc_platform *platform);
+void fc_platform_free(fc_platform *platform);
+
+/* Sets a figure, such as "network.bandwidth" to "200 Gb/s". Those that depend on it follow, as they do with
+ * platform.PATH=VALUE. If the change is refused, the platform stays as it was. */
+bool fc_platform_set(fc_platform *platform, const char *path, const char *value, fc_error **error);
+
+/* A figure as text, whether it is stated or assumed. The caller frees it with free(). */
+char *fc_platform_figure(const fc_platform *platform, const char *path, fc_error **error);
+
+/* ---- Requests ---- */
+
+/* A job with the keys that have been set on it. Values are checked when it is planned. */
+typedef struct fc_job_request fc_job_request;
+
+/* `name` is a workload, a plug-in, a job file, a shipped job or a trace. */
+fc_job_request *fc_job_request_new(fc_context *context, const char *name, fc_error **error);
+
+/* The same, for a name that must be a trace's. */
+fc_job_request *fc_job_request_of_trace(fc_context *context, const char *path);
+fc_job_request *fc_job_request_copy(const fc_job_request *request);
+void fc_job_request_free(fc_job_request *request);
+
+/* Sets any key that the command line takes, "platform" and "platform.PATH" too. With NULL for the value, the
+ * key gets its default, whatever the job file says. */
+void fc_job_request_set(fc_job_request *request, const char *key, const char *value);
+
+/* The same for a word KEY=VALUE. */
+bool fc_job_request_set_word(fc_job_request *request, const char *word, fc_error **error);
+
+/* The job is to run on this platform, as it is now. */
+void fc_job_request_set_platform(fc_job_request *request, const fc_platform *platform);
+
+/* The same as -p: the platform is loaded by this name when the job is planned. */
+void fc_job_request_name_platform(fc_job_request *request, const char *name);
+
+/* Takes settings from the workload's own kind of input file. They override the job file, and keys override
+ * them. */
+void fc_job_request_set_input(fc_job_request *request, const char *path);
+
+/* The job is to run for real, on so many processes. It then needs no platform, and cannot be simulated. */
+void fc_job_request_set_processes(fc_job_request *request, int processes);
+
+/* Reads the files that the request names. Returns how many runs it makes: one, unless its input file has
+ * lists. */
+int fc_job_request_runs(fc_job_request *request, fc_error **error);
+const fc_workload *fc_job_request_workload(fc_job_request *request, fc_error **error);
+
+/* ---- Plans ---- */
+
+/* One run of a request: checked, with every setting chosen and every rank placed. */
+typedef struct fc_plan fc_plan;
+
+/* `run` counts from 0. The request may be changed or freed afterwards. */
+fc_plan *fc_plan_new(fc_job_request *request, int run, fc_error **error);
+void fc_plan_free(fc_plan *plan);
+
+const fc_workload *fc_plan_workload(const fc_plan *plan);
+int fc_plan_ranks(const fc_plan *plan);
+
+/* What is known before the run: the settings, the layout and the notes of its result. */
+const fc_result *fc_plan_outline(const fc_plan *plan);
+
+/* The largest value of the workload's size key that fits in that share of each memory; 0 if none does. */
+int64_t fc_plan_largest_size(const fc_plan *plan, double share);
+
+/* A checksum of all that decides the plan's result, apart from the library itself and the options. */
+const char *fc_plan_digest(fc_plan *plan);
+
+/* ---- Simulating ---- */
+
+/* Called now and then with the part of the work that is done, from 0 to 1. */
+typedef void fc_progress(double done);
+
+typedef struct {
+    const char *path; /* NULL for no timeline */
+    int first_rank, last_rank;
+    bool has_window;        /* it holds the events that overlap these times, ... */
+    double from_s, until_s; /* ... of which the second may be infinite */
+} fc_timeline_request;
+
+/* All zeros ask for a plain run. */
+typedef struct {
+    bool exact;         /* take no approximation */
+    bool coarse;        /* simulate fewer steps than accuracy needs, to screen many plans */
+    bool summary;       /* list no launches */
+    bool profile;       /* add `profile`, and the links' `map` */
+    bool critical_path; /* add `critical_path` and `waits` */
+    bool by_rank;       /* add `rank_dgemm_s` */
+    int samples;        /* add `samples`, from so many further runs: 0, or at least 2 */
+    int seed_shift;     /* is added to the job's seed */
+    fc_timeline_request timeline;
+    const char *archive;       /* the folder for an OTF2 archive, or NULL */
+    fc_progress *progress;     /* may be NULL. It may be called in the simulation's own process. */
+    const double *rank_speeds; /* a factor on the speed of each rank's kernels, or NULL */
+} fc_run_options;
+
+/* The simulation runs in a forked process, so a workload that crashes gives an error. `options` may be NULL.
+ */
+fc_result *fc_simulate(const fc_plan *plan, const fc_run_options *options, fc_error **error);
+
+/* ---- Results ---- */
+
+void fc_result_free(fc_result *result);
+
+/* Reads a number by its JSON key, such as "energy_j" or "breakdown_s.idle" or "links.0.utilisation". It fails
+ * if the result has no such number. */
+bool fc_result_number(const fc_result *result, const char *key, double *number, fc_error **error);
+
+/* The value of a setting; NULL if the run has none of that name. */
+const fc_value *fc_result_setting(const fc_result *result, const char *key);
+
+/* How good a run is: its rate, or without one the inverse of its time. */
+double fc_result_merit(const fc_result *result);
+
+/* The result as --json prints a run. The caller frees it with free(). */
+char *fc_result_to_json(const fc_result *result);

@@ -1,0 +1,154 @@
+#include "job/context.h"
+
+#include "base/files.h"
+
+static void free_loaded(void *memory) {
+    fc_loaded *loaded = memory;
+    if (loaded->sources.number > 0)
+        fc_kernel_table_free((fc_kernel_table *)loaded->sources.kernels);
+    g_free(loaded);
+}
+
+static void free_file(void *file) {
+    fc_config_free(file);
+}
+
+static void free_trace(void *trace) {
+    fc_trace_free(trace);
+}
+
+static fc_loaded *add(fc_context *context, const fc_workload *workload) {
+    fc_loaded *loaded = g_memdup2(&(fc_loaded){workload, context->sources, ""}, sizeof *loaded);
+    g_ptr_array_add(context->loaded, loaded);
+    return loaded;
+}
+
+fc_context *fc_context_new(const fc_workload *const *workloads) {
+    fc_context *context = g_new(fc_context, 1);
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    *context = (fc_context){workloads,
+                            {fc_kernel_table_new(workloads), 0,
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file), folders},
+                            g_ptr_array_new_with_free_func(free_loaded),
+                            folders,
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_trace),
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    for (; *workloads; workloads++)
+        add(context, *workloads);
+    return context;
+}
+
+void fc_context_free(fc_context *context) {
+    if (!context)
+        return;
+    g_hash_table_unref(context->traces);
+    g_hash_table_unref(context->texts);
+    g_hash_table_unref(context->sources.files);
+    g_ptr_array_unref(context->loaded);
+    g_ptr_array_unref(context->folders);
+    fc_kernel_table_free((fc_kernel_table *)context->sources.kernels);
+    g_free(context);
+}
+
+void fc_context_add_folder(fc_context *context, const char *folder) {
+    g_ptr_array_add(context->folders, g_strdup(folder));
+}
+
+void fc_context_pin_plugins(fc_context *context) {
+    context->pins_plugins = true;
+}
+
+/* Each user's workload has a table of its own, so two of them may have kernels of one name. */
+static const fc_loaded *admit(fc_context *context, const fc_workload *workload, const char *digest,
+                              GError **error) {
+    for (guint i = 0; i < context->loaded->len; i++)
+        if (((const fc_loaded *)context->loaded->pdata[i])->workload == workload)
+            return context->loaded->pdata[i];
+    if (!fc_workload_check(context, workload, error))
+        return NULL;
+    fc_loaded *loaded = add(context, workload);
+    loaded->digest = digest;
+    loaded->sources.kernels = fc_kernel_table_with(context->sources.kernels, workload->kernels);
+    loaded->sources.number = (int)context->loaded->len;
+    return loaded;
+}
+
+bool fc_context_add_workload(fc_context *context, const fc_workload *workload, GError **error) {
+    return admit(context, workload, "", error) != NULL;
+}
+
+const fc_loaded *fc_context_named(const fc_context *context, const char *name) {
+    for (guint i = 0; i < context->loaded->len; i++) {
+        const fc_loaded *loaded = context->loaded->pdata[i];
+        if (!*loaded->digest && g_str_equal(loaded->workload->name, name))
+            return loaded;
+    }
+    return NULL;
+}
+
+char *fc_context_suggest(const fc_context *context, const char *word, GStrv others) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (guint i = 0; i < context->loaded->len; i++)
+        g_strv_builder_add(builder, ((const fc_loaded *)context->loaded->pdata[i])->workload->name);
+    if (others)
+        g_strv_builder_addv(builder, (const char **)others);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    return fc_suggest(word, (const char *const *)names);
+}
+
+bool fc_is_plugin(const char *name) {
+    return g_str_has_suffix(name, ".so");
+}
+
+const fc_loaded *fc_context_workload(fc_context *context, const fc_config *name, GError **error) {
+    if (!fc_config_expect(name, FC_SCALAR, error))
+        return NULL;
+    if (fc_is_plugin(name->text)) {
+        const char *digest = NULL;
+        const fc_workload *workload = fc_plugin_load(name, context->pins_plugins, &digest, error);
+        g_autoptr(GError) fault = NULL;
+        const fc_loaded *loaded = workload ? admit(context, workload, digest, &fault) : NULL;
+        if (fault)
+            fc_refuse(error, name->where, "%s: %s", name->text, fault->message);
+        return loaded;
+    }
+    const fc_loaded *loaded = fc_context_named(context, name->text);
+    g_autofree char *hint = loaded ? NULL : fc_context_suggest(context, name->text, NULL);
+    if (!loaded)
+        fc_refuse(error, name->where, "'%.60s' is not a workload; %s", name->text, hint);
+    return loaded;
+}
+
+const fc_trace *fc_context_trace(fc_context *context, const char *path, const fc_config *settings,
+                                 GError **error) {
+    const fc_config *gpu = fc_config_get(settings, "gpu"); /* the one setting that chooses what is read */
+    g_autofree char *key = g_strconcat(path, "\n", gpu ? gpu->text : NULL, NULL);
+    fc_trace *trace = g_hash_table_lookup(context->traces, key);
+    if (trace)
+        return trace;
+    trace = fc_trace_read(path, settings, error);
+    if (trace)
+        g_hash_table_insert(context->traces, g_steal_pointer(&key), trace);
+    return trace;
+}
+
+const char *fc_context_text(fc_context *context, const char *path, GError **error) {
+    char *text = g_hash_table_lookup(context->texts, path);
+    if (text)
+        return text;
+    text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
+    if (text)
+        g_hash_table_insert(context->texts, g_strdup(path), text);
+    return text;
+}
+
+fc_platform *fc_platform_open(fc_context *context, const char *name, char *const *words, GError **error) {
+    g_autoptr(fc_overrides) overrides = fc_overrides_of(words, error);
+    return overrides ? fc_platform_named(&(fc_config){FC_SCALAR, .text = (char *)name}, overrides,
+                                         &context->sources, error)
+                     : NULL;
+}
+
+fc_platform *fc_platform_load(fc_context *context, const char *name, GError **error) {
+    return fc_platform_open(context, name, (char *const[]){NULL}, error);
+}

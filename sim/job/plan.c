@@ -1,0 +1,90 @@
+/* One run of a request. */
+#include "job/request.h"
+
+#include <string.h>
+
+static fc_config *settings_of(const fc_opened *opened, int run) {
+    fc_config *settings = fc_config_copy(opened->settings);
+    for (int i = opened->dimensions ? fc_config_count(opened->dimensions) - 1 : -1; i >= 0; i--) {
+        const fc_config *dimension = fc_config_at(opened->dimensions, i);
+        fc_config_merge(settings, fc_config_at(dimension, run % fc_config_count(dimension)));
+        run /= fc_config_count(dimension);
+    }
+    return settings;
+}
+
+fc_plan *fc_plan_new(fc_job_request *request, int run, GError **error) {
+    fc_opened *opened = fc_job_request_open(request, error);
+    if (!opened ||
+        !((run >= 0 && run < opened->runs) ||
+          fc_refuse(error, NULL, "the request has no run %d; it has %d, counted from 0", run, opened->runs)))
+        return NULL;
+    g_autoptr(fc_config) settings = settings_of(opened, run);
+    const fc_job basis = {opened->loaded->workload, opened->loaded->sources.kernels,
+                          .platform = opened->platform, .launched = request->processes};
+    fc_job *job = opened->replay ? fc_replay_job(opened->replay, basis, settings, error)
+                                 : fc_job_new(&basis, settings, error);
+    if (!job)
+        return NULL;
+    if (opened->note)
+        json_array_append_new(job->notes, fc_json_text(opened->note));
+    return g_memdup2(&(fc_plan){g_rc_box_acquire(opened), job, fc_job_outline(job)}, sizeof(fc_plan));
+}
+
+void fc_plan_free(fc_plan *plan) {
+    if (!plan)
+        return;
+    fc_job_free(plan->job);
+    fc_result_free(plan->outline);
+    fc_opened_release(plan->opened);
+    g_free(plan->digest);
+    g_free(plan);
+}
+
+const fc_workload *fc_plan_workload(const fc_plan *plan) {
+    return plan->job->workload;
+}
+
+int fc_plan_ranks(const fc_plan *plan) {
+    return plan->job->ranks;
+}
+
+const fc_result *fc_plan_outline(const fc_plan *plan) {
+    return plan->outline;
+}
+
+int64_t fc_plan_largest_size(const fc_plan *plan, double share) {
+    return plan->job->workload->size_key && plan->job->platform ? fc_job_largest_size(plan->job, share) : 0;
+}
+
+static void digest_text(GChecksum *sum, const char *text) {
+    g_checksum_update(sum, (const guchar *)(text ? text : ""), text ? (gssize)strlen(text) + 1 : 1);
+}
+
+static void digest_tree(GChecksum *sum, const fc_config *config) {
+    int shape[] = {(int)config->shape, fc_config_count(config)};
+    g_checksum_update(sum, (const guchar *)shape, sizeof shape);
+    digest_text(sum, config->name);
+    digest_text(sum, config->text);
+    for (int i = 0; i < fc_config_count(config); i++)
+        digest_tree(sum, fc_config_at(config, i));
+}
+
+const char *fc_plan_digest(fc_plan *plan) {
+    const fc_job *job = plan->job;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *outline = fc_result_to_json(plan->outline);
+    digest_text(sum, plan->opened->loaded->digest);
+    digest_text(sum, outline);
+    digest_tree(sum, job->given);
+    if (job->platform)
+        digest_tree(sum, job->platform->figures);
+    if (job->recording) {
+        digest_text(sum, g_checksum_get_string(job->recording->trace->digest));
+        digest_tree(sum, job->recording->host->figures);
+        digest_tree(sum, job->recording->device->figures);
+    }
+    if (!plan->digest)
+        plan->digest = g_strdup(g_checksum_get_string(sum));
+    return plan->digest;
+}

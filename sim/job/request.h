@@ -1,0 +1,41 @@
+/* What lies behind a request and a plan. A job file is overridden by an input file, and both by keys. */
+#pragma once
+
+#include "job/context.h"
+#include "job/replay.h"
+
+enum { FC_MAX_RUNS = 10000 };
+
+/* A request with its files read. Plans share it, by g_rc_box_acquire. */
+typedef struct {
+    const fc_loaded *loaded;
+    fc_platform *platform; /* NULL for a real run without one */
+    fc_replay *replay;     /* NULL unless it replays a trace */
+    fc_config *settings;   /* common to all runs */
+    fc_config *dimensions; /* each a list of groups, of which a run takes one; or NULL */
+    int runs;
+    char *note; /* on the input file, or NULL */
+} fc_opened;
+
+struct fc_job_request {
+    fc_context *context;
+    fc_config *file; /* the job file, or a group that names the workload or the trace */
+    fc_overrides *keys;
+    fc_platform *platform; /* that was given in place of a name, or NULL */
+    char *input;
+    int processes;
+    fc_opened *opened; /* NULL until it is needed, and after each change */
+};
+
+struct fc_plan {
+    fc_opened *opened;
+    fc_job *job;
+    fc_result *outline;
+    char *digest;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job_request, fc_job_request_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_plan, fc_plan_free)
+
+fc_opened *fc_job_request_open(fc_job_request *request, GError **error);
+void fc_opened_release(fc_opened *opened);

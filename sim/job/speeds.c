@@ -1,0 +1,48 @@
+/* How fast each of a job's ranks is. */
+#include "job/job.h"
+#include "model/pace.h"
+#include "model/sockets.h"
+
+static void free_sockets(void *sockets) {
+    fc_sockets_clear(sockets);
+    g_free(sockets);
+}
+
+double *fc_core_speeds(const fc_job *job) {
+    double *speeds = g_new(double, (size_t)job->ranks);
+    g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, free_sockets);
+    for (int rank = 0; rank < job->ranks; rank++) {
+        fc_place *place = &job->places[rank];
+        fc_sockets *sockets = g_hash_table_lookup(nodes, &place->node);
+        if (!sockets) {
+            sockets = g_new(fc_sockets, 1);
+            *sockets = job->platform ? fc_sockets_of(job->platform, place->node) : (fc_sockets){0};
+            g_hash_table_insert(nodes, &place->node, sockets);
+        }
+        speeds[rank] = fc_sockets_take(sockets, place->threads);
+    }
+    return speeds;
+}
+
+void fc_rate_places(fc_job *job) {
+    g_autofree double *speeds = fc_core_speeds(job);
+    for (int first = 0, end = 0; first < job->ranks; first = end) {
+        int node = job->places[first].node;
+        int64_t busy_cores = 0;
+        int64_t sharers[1 + FC_MAX_ACCELERATORS] = {0};
+        for (; end < job->ranks && job->places[end].node == node; end++) {
+            busy_cores += job->places[end].threads;
+            sharers[1 + job->places[end].accelerator] += job->places[end].accelerator >= 0;
+        }
+        for (fc_place *place = job->places + first; place < job->places + end; place++) {
+            /* With no platform all are alike, and so is the thread that stands in for an accelerator. */
+            fc_pace pace = {1, 0.5};
+            if (job->platform)
+                pace = fc_pace_of(&(fc_means){fc_type_of(job->platform, node), speeds[place - job->places],
+                                              place->threads, busy_cores, sharers[1 + place->accelerator]},
+                                  &job->demand);
+            place->speed = 1 / pace.step_s;
+            place->cpu_share = pace.cpu_share;
+        }
+    }
+}
