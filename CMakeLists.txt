@@ -16,6 +16,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Without fused multiply-adds, a simulation gives the same digits on every processor.
@@ -29,7 +30,7 @@ endif()
 if(FLOPCAST_FUZZ)
   list(APPEND host_options -fsanitize=fuzzer-no-link)
 endif()
-list(APPEND host_options -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+list(APPEND host_options -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -fno-semantic-interposition)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>"
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wold-style-definition;-Wvla>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${FLOPCAST_STRICT}>>:--Werror=all-warnings>")
@@ -85,6 +86,9 @@ function(flopcast_library name kind)
     list(FILTER sources EXCLUDE REGEX ${given_EXCEPT})
   endif()
   add_library(${name} ${kind} ${sources})
+  if(NOT kind STREQUAL MODULE) # only the installed headers declare names that a program or libflopcast exports
+    set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+  endif()
 endfunction()
 
 # Copies files to where the programs look for shipped ones: beside bin/, in share/flopcast/<folder>.

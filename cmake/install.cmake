@@ -10,6 +10,8 @@ foreach(header IN LISTS headers) # links, so that a checkout's build can be used
   file(CREATE_LINK ${header} ${PROJECT_BINARY_DIR}/include/flopcast/${name} SYMBOLIC)
 endforeach()
 configure_file(cmake/flopcast.pc.in share/pkgconfig/flopcast.pc @ONLY)
+configure_file(cmake/libflopcast.pc.in share/pkgconfig/libflopcast.pc @ONLY)
+configure_file(docs/examples/study.c share/flopcast/examples/study.c COPYONLY)
 configure_file(cmake/flopcast-config.cmake share/cmake/flopcast/flopcast-config.cmake COPYONLY)
 configure_file(workloads/example/heat.c share/flopcast/examples/heat.c COPYONLY)
 

@@ -9,6 +9,13 @@ target_link_libraries(fc_sim PUBLIC fc_workloads)
 flopcast_library(fc_engine OBJECT engine)
 target_link_libraries(fc_engine PUBLIC fc_sim PkgConfig::SimGrid Boost::context)
 
+# The engine, all beneath it, and the shipped workloads.
+add_library(libflopcast SHARED)
+target_link_libraries(libflopcast PRIVATE -Wl,--whole-archive fc_workloads fc_sim fc_kernels -Wl,--no-whole-archive fc_engine)
+target_link_options(libflopcast PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(libflopcast PROPERTIES PREFIX "" SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+install(TARGETS libflopcast DESTINATION lib)
+
 flopcast_library(fc_study STATIC study)
 target_link_libraries(fc_study PUBLIC fc_sim)
 

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "base/config.h"
+#include "flopcast/simulator.h"
 #include "kernels/table.h"
 
 extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_adi, fc_streams, fc_sar,
     fc_mpi_replay, fc_gpu_replay, fc_pic, fc_tasks, fc_mix;
-
-/* Ends with NULL. */
-extern const fc_workload *const fc_workloads[];
 
 /* Their kernels, and the shared ones. */
 const fc_kernel_table *fc_shipped_kernels(void);

@@ -20,6 +20,17 @@ static inline int64_t fc_count_in(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
 }
 
+/* For a member that may be missing, or a file that another program wrote. */
+static inline double fc_number_or(const json_t *object, const char *key, double otherwise) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : otherwise;
+}
+
+static inline const char *fc_text_or(const json_t *object, const char *key, const char *otherwise) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_string(value) ? json_string_value(value) : otherwise;
+}
+
 /* Sorts an array of objects by a member. Equal ones keep their order. */
 void fc_sort_by_number(json_t *array, const char *key, bool greatest_first);
 

@@ -168,6 +168,7 @@ const fc_workload fc_adi = {
     .size_key = "n",
     .activities = stages,
     .kernels = (const fc_kernel *const[]){&fc_adi_rhs, &fc_adi_x, &fc_adi_y, &fc_adi_z, &fc_adi_add, NULL},
+    .search = &(const fc_search){FC_KEYS("grid"), .ignores_seed = true},
     .plan = plan,
     .memory = memory,
     .tuning = (const char *const[]){"grid=any", NULL},

@@ -199,6 +199,7 @@ const fc_workload fc_mix = {.name = "mix",
                             .activities =
                                 (const char *const[]){"queue", "cluster", "offload", "booster", NULL},
                             .placement = FC_IN_POOL,
+                            .search = &(const fc_search){FC_KEYS("bus"), .ignores_seed = true},
                             .plan = plan,
                             .forget = forget,
                             .memory = memory,

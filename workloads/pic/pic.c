@@ -210,6 +210,7 @@ const fc_workload fc_pic = {
     .placement = FC_IN_PARTS,
     .kernels = (const fc_kernel *const[]){&fc_load_particles, &fc_deposit, &fc_push, &fc_helmholtz,
                                           &fc_cg_update, NULL},
+    .search = &(const fc_search){FC_KEYS("cluster_nodes", "booster_nodes", "nodes"), .ignores_seed = true},
     .plan = plan,
     .memory = memory,
     .tuning = (const char *const[]){"ratio=1,2,3,5,7,15", "placement=cluster,booster,split", NULL},

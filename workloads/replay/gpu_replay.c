@@ -101,6 +101,8 @@ const fc_workload fc_gpu_replay = {.name = "gpu-replay",
                                    .settings_bytes = sizeof(settings),
                                    .activities = (const char *const[]){"host", "issue", "wait", NULL},
                                    .input = &(const fc_input){.replays = FC_GPU_TRACE},
+                                   .search =
+                                       &(const fc_search){FC_KEYS("host_threads"), .ignores_seed = true},
                                    .plan = plan,
                                    .memory = memory,
                                    .streaming = &(const fc_streaming){launch_at, .listed = true},

@@ -190,6 +190,7 @@ const fc_workload fc_mpi_replay = {
     .settings_bytes = sizeof(settings),
     .activities = (const char *const[]){"compute", "point-to-point", "collective", "other", NULL},
     .input = &(const fc_input){.replays = FC_MPI_TRACE},
+    .search = &(const fc_search){FC_KEYS("region", "speedup"), .ignores_seed = true},
     .plan = plan,
     .forget = forget,
     .memory = memory,

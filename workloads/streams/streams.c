@@ -127,15 +127,17 @@ static void run(void *prepared) {
     fc_activity(self->rank, FC_IN_WAIT);
 }
 
-const fc_workload fc_streams = {.name = "streams",
-                                .summary = "timed kernels in streams on a GPU, from one or more host threads",
-                                .settings = table,
-                                .settings_bytes = sizeof(fc_streams_settings),
-                                .ranks_key = "ranks",
-                                .size_key = "copy",
-                                .activities = (const char *const[]){"issue", "wait", NULL},
-                                .plan = plan,
-                                .memory = memory,
-                                .streaming = &(const fc_streaming){launch_at, .listed = true},
-                                .prepare = prepare,
-                                .run = run};
+const fc_workload fc_streams = {
+    .name = "streams",
+    .summary = "timed kernels in streams on a GPU, from one or more host threads",
+    .settings = table,
+    .settings_bytes = sizeof(fc_streams_settings),
+    .ranks_key = "ranks",
+    .size_key = "copy",
+    .activities = (const char *const[]){"issue", "wait", NULL},
+    .search = &(const fc_search){FC_KEYS("order", "host_threads"), .ignores_seed = true},
+    .plan = plan,
+    .memory = memory,
+    .streaming = &(const fc_streaming){launch_at, .listed = true},
+    .prepare = prepare,
+    .run = run};

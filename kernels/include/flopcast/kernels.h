@@ -4,6 +4,8 @@
 
 #include "flopcast/flopcast.h"
 
+#pragma GCC visibility push(default)
+
 /* ---- Dense algebra ---- */
 
 /* c (m x n) -= a (m x k) b. With option[0], b is stored transposed. */
@@ -98,3 +100,5 @@ extern const fc_kernel fc_pivot_apply;
 
 /* Works out where a panel's m pivots, named in a, send rows among n process rows; see swap_plan.h. */
 extern const fc_kernel fc_plan_swap;
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#pragma GCC visibility push(default)
+
 typedef struct fc_kernel fc_kernel;
 
 /* Each kernel's descriptor says what it makes of these. Only m, n and k decide its cost. */
@@ -52,3 +54,5 @@ void fc_spend(fc_rank *rank, double time_s);
 
 /* Lets time pass, with its cores idle. */
 void fc_pause(fc_rank *rank, double time_s);
+
+#pragma GCC visibility pop

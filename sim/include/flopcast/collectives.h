@@ -4,6 +4,8 @@
 
 #include "flopcast/messages.h"
 
+#pragma GCC visibility push(default)
+
 /* A reduction of `bytes` at `data`. `combine` is called with a = what arrived and c = data. */
 typedef struct {
     fc_data data, scratch;
@@ -60,3 +62,5 @@ void fc_ring_level(fc_ring *ring);
 
 /* Gives everyone every piece, in size - 1 exchanges with alternate neighbours. */
 void fc_ring_roll(const fc_ring *ring);
+
+#pragma GCC visibility pop

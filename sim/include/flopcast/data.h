@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#pragma GCC visibility push(default)
+
 /* A position in a buffer. Where `base` is NULL the buffer has a size and no storage. */
 typedef struct {
     void *base;
@@ -41,3 +43,5 @@ static inline fc_data fc_at(fc_data matrix, int64_t row, int64_t column) {
 static inline void *fc_address(fc_data data) {
     return data.base ? (char *)data.base + data.offset : NULL;
 }
+
+#pragma GCC visibility pop

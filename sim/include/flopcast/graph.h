@@ -4,6 +4,8 @@
 
 #include "flopcast/collectives.h"
 
+#pragma GCC visibility push(default)
+
 enum { FC_READS = 1, FC_WRITES = 2, FC_MAX_GRAPH_PARTS = 64, FC_MAX_GRAPH_DATA = 4096 };
 
 typedef struct {
@@ -52,3 +54,5 @@ typedef struct {
 
 /* Every part calls it. */
 void fc_graph_execute(fc_graph_run *run, const fc_graph_hooks *hooks);
+
+#pragma GCC visibility pop

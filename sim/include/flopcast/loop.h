@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#pragma GCC visibility push(default)
+
 /* A loop of which the simulator may run a weighted sample of steps. */
 typedef struct {
     fc_rank *rank;
@@ -39,3 +41,5 @@ int64_t fc_loop_index(const fc_loop *loop, int64_t ordinal);
  * The simulator may let a few of them stand for all. */
 bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns);
 void fc_series_end(fc_rank *rank);
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "flopcast/calls.h"
 
+#pragma GCC visibility push(default)
+
 enum { FC_ANY_SOURCE = -1, FC_TAGS = 32000 };
 
 /* Collectives use tags that other messages cannot. */
@@ -41,3 +43,5 @@ int fc_recv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes)
 /* Sends to and receives from one peer at once. An empty half is left out. */
 void fc_exchange(const fc_comm *comm, int peer, int tag, fc_data out, int64_t out_bytes, fc_data in,
                  int64_t in_bytes);
+
+#pragma GCC visibility pop

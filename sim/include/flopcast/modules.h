@@ -3,6 +3,8 @@
 
 #include "flopcast/messages.h"
 
+#pragma GCC visibility push(default)
+
 enum { FC_MAX_MODULES = 8 };
 
 /* A group of a job's ranks, one on each of some nodes of a module. The parts that start the run come first. A
@@ -54,3 +56,5 @@ static inline int fc_shares_peers(const fc_shares *shares) {
 /* Starts to move the array to the other side, or from it. Returns the number of requests. */
 int fc_shares_post(const fc_shares *shares, bool sending, fc_request **requests);
 void fc_shares_move(const fc_shares *shares, bool sending);
+
+#pragma GCC visibility pop

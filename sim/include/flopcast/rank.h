@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#pragma GCC visibility push(default)
+
 typedef struct fc_rank fc_rank;
 typedef struct fc_group fc_group;
 
@@ -45,3 +47,5 @@ void fc_stage(fc_rank *rank, int stage);
 
 /* The job's seed. Key random numbers by it and by what they are for, never by the order of draws. */
 uint64_t fc_seed(const fc_rank *rank);
+
+#pragma GCC visibility pop

@@ -10,6 +10,8 @@
 #include "flopcast/result.h"
 #include "flopcast/workload.h"
 
+#pragma GCC visibility push(default)
+
 /* ---- Errors ---- */
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): GLib's name for it */
@@ -167,3 +169,5 @@ double fc_result_merit(const fc_result *result);
 
 /* The result as --json prints a run. The caller frees it with free(). */
 char *fc_result_to_json(const fc_result *result);
+
+#pragma GCC visibility pop

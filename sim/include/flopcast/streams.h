@@ -3,6 +3,8 @@
 
 #include "flopcast/calls.h"
 
+#pragma GCC visibility push(default)
+
 /* Runs `body` on each of the job's `host_threads`, and returns when all have. Thread 0 is the rank itself,
  * and only it may send messages. */
 typedef void fc_thread_body(fc_rank *thread, int number, void *context);
@@ -60,3 +62,5 @@ void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operatio
 void fc_stream_follow(fc_rank *thread, fc_stream *stream, fc_stream *other, int64_t point);
 
 void fc_stream_wait(fc_rank *thread, fc_stream *stream, int64_t point);
+
+#pragma GCC visibility pop

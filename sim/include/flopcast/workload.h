@@ -5,6 +5,8 @@
 #include "flopcast/setting.h"
 #include "flopcast/streams.h"
 
+#pragma GCC visibility push(default)
+
 /* What there is to run on, for settings that default to all of it. */
 typedef struct {
     int64_t ranks;
@@ -149,3 +151,5 @@ typedef struct {
 /* A shared library says FC_PLUGIN(workload); once. */
 extern const fc_plugin_entry fc_plugin;
 #define FC_PLUGIN(workload) const fc_plugin_entry fc_plugin = {FC_INTERFACE, &(workload)}
+
+#pragma GCC visibility pop
