@@ -17,8 +17,7 @@ static bool recognises(const char *path, const char *head) {
 }
 
 static int stream_in(const json_t *details, const char *key) {
-    int64_t number =
-        json_is_number(json_object_get(details, key)) ? fc_as_count(fc_number_in(details, key)) : -1;
+    int64_t number = fc_as_count(fc_number_or(details, key, -1));
     return number > INT32_MAX ? -1 : (int)number;
 }
 
@@ -44,19 +43,20 @@ static bool add_work(reader *from, const json_t *event, bool is_kernel, const ch
     const json_t *details = json_object_get(event, "args");
     if (!fc_gpu_script_takes(from->trace->content, MAX(stream_in(details, "device"), 0)))
         return true;
-    fc_kineto_work work = {fc_number_in(details, "correlation"),
-                           fc_number_in(event, "ts"),
-                           stream_in(details, "stream"),
-                           !is_kernel && strstr(name, "Pageable"),
-                           {.name = name, .where = where, .recorded_s = 1e-6 * fc_number_in(event, "dur")}};
+    fc_kineto_work work = {
+        fc_number_or(details, "correlation", 0),
+        fc_number_or(event, "ts", 0),
+        stream_in(details, "stream"),
+        !is_kernel && strstr(name, "Pageable"),
+        {.name = name, .where = where, .recorded_s = 1e-6 * fc_number_or(event, "dur", 0)}};
     if (is_kernel) {
         work.operation.geometry = (fc_geometry){product(json_object_get(details, "grid")),
                                                 product(json_object_get(details, "block")),
-                                                fc_as_count(fc_number_in(details, "registers per thread")),
-                                                fc_as_count(fc_number_in(details, "shared memory"))};
+                                                fc_as_count(fc_number_or(details, "registers per thread", 0)),
+                                                fc_as_count(fc_number_or(details, "shared memory", 0))};
     } else if (strstr(name, "HtoD") || strstr(name, "DtoH")) {
         work.operation.kind = strstr(name, "HtoD") ? FC_COPY_IN : FC_COPY_OUT;
-        work.operation.call.m = fc_as_count(fc_number_in(details, "bytes"));
+        work.operation.call.m = fc_as_count(fc_number_or(details, "bytes", 0));
     } else {
         work.operation.geometry = (fc_geometry){1, 1};
         work.operation.memory_share = 1;
@@ -78,34 +78,30 @@ static bool visit(void *context, const char *key, const json_t *event, const cha
     reader *from = context;
     if (g_strcmp0(key, "deviceProperties") == 0)
         json_array_append(from->devices, (json_t *)event);
-    const char *category = key && !g_str_equal(key, "traceEvents") ? NULL : fc_text_in(event, "cat");
-    const char *name = fc_text_in(event, "name") ? fc_text_in(event, "name") : "";
+    const char *category = key && !g_str_equal(key, "traceEvents") ? NULL : fc_text_or(event, "cat", NULL);
+    const char *name = fc_text_or(event, "name", "");
     const json_t *details = json_object_get(event, "args");
     bool is_kernel = is_one_of(category, (const char *const[]){"kernel", "Kernel", NULL});
     bool is_work = is_kernel || is_one_of(category, (const char *const[]){"gpu_memcpy", "gpu_memset",
                                                                           "Memcpy", "Memset", NULL});
     bool is_call = is_one_of(category, (const char *const[]){"cuda_runtime", "cuda_driver", "Runtime", NULL});
-    double start_us = fc_number_in(event, "ts");
-    double length_us = fc_number_in(event, "dur");
-    if ((is_work || is_call) &&
-        !(json_is_number(json_object_get(event, "ts")) && json_is_number(json_object_get(event, "dur")) &&
-          fabs(start_us) < 1e17 && length_us >= 0 && length_us < 1e12))
+    double start_us = fc_number_or(event, "ts", NAN);
+    double length_us = fc_number_or(event, "dur", NAN);
+    if ((is_work || is_call) && !(fabs(start_us) < 1e17 && length_us >= 0 && length_us < 1e12))
         return fc_refuse(error, where, "'%.60s' needs 'ts' and 'dur', as numbers of microseconds", name);
     if (is_work)
         return add_work(from, event, is_kernel, name, where, error);
     if (is_call)
         g_array_append_vals(from->records.calls,
-                            &(fc_kineto_call){fc_number_in(details, "correlation"), start_us,
+                            &(fc_kineto_call){fc_number_or(details, "correlation", 0), start_us,
                                               start_us + length_us, kind_of_call(name)},
                             1);
     else if (g_strcmp0(category, "cuda_sync") == 0)
         g_array_append_vals(
             from->records.syncs,
-            &(fc_kineto_sync){fc_number_in(details, "correlation"), MAX(stream_in(details, "device"), 0),
+            &(fc_kineto_sync){fc_number_or(details, "correlation", 0), MAX(stream_in(details, "device"), 0),
                               stream_in(details, "stream"), stream_in(details, "wait_on_stream"),
-                              json_object_get(details, "wait_on_cuda_event_record_corr_id")
-                                  ? fc_number_in(details, "wait_on_cuda_event_record_corr_id")
-                                  : -1,
+                              fc_number_or(details, "wait_on_cuda_event_record_corr_id", -1),
                               json_object_get(details, "wait_on_stream") != NULL},
             1);
     return true;
@@ -132,7 +128,7 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
     const fc_gpu_script *script = trace->content;
     for (size_t i = 0; i < json_array_size(from.devices) && !trace->device_name; i++)
         if (stream_in(json_array_get(from.devices, i), "id") == script->gpu)
-            trace->device_name = g_strdup(fc_text_in(json_array_get(from.devices, i), "name"));
+            trace->device_name = g_strdup(fc_text_or(json_array_get(from.devices, i), "name", NULL));
     fc_kineto_script(trace, &from.records);
     return fc_gpu_script_end(trace, error);
 }

@@ -197,7 +197,7 @@ json_t *fc_script_regions(const fc_mpi_script *script) {
             above = fc_path_at(script, above)->parent;
         if (above == 0 && within[number] > 0)
             json_object_set_new(regions, path->name,
-                                json_real(fc_number_in(regions, path->name) + within[number]));
+                                json_real(fc_number_or(regions, path->name, 0) + within[number]));
     }
     return regions;
 }
@@ -213,7 +213,7 @@ static void describe_regions(const fc_trace *trace, double computed) {
     }
     fc_sort_by_number(list, "amount", true);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < MOST_NAMED && fc_number_in(json_array_get(list, i), "amount") > computed / 1000;
+    for (size_t i = 0; i < MOST_NAMED && fc_number_or(json_array_get(list, i), "amount", 0) > computed / 1000;
          i++)
         g_string_append_printf(text, "%s'%s' %.1f %%", i > 0 ? ", " : "",
                                fc_text_in(json_array_get(list, i), "name"),

@@ -86,7 +86,7 @@ static json_t *count_calls(const fc_otf2_reading *reading, bool (*chosen)(const 
         int64_t calls = empty ? region->empty_calls : region->calls - region->empty_calls;
         if (chosen(region) && calls > 0)
             json_object_set_new(counts, region->name,
-                                json_integer(fc_count_in(counts, region->name) + calls));
+                                json_integer((int64_t)fc_number_or(counts, region->name, 0) + calls));
     }
     return counts;
 }

@@ -24,7 +24,7 @@ bool fc_import_gpu_runs(const fc_import *file) {
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *times = json_object_get(json_array_get(runs, i), "times_s");
         for (size_t round = 0; round < json_array_size(times); round++)
-            if (!add_run(file, fc_text_in(json_array_get(runs, i), "job"),
+            if (!add_run(file, fc_text_or(json_array_get(runs, i), "job", NULL),
                          json_number_value(json_array_get(times, round))))
                 return false;
     }

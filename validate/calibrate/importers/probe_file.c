@@ -36,8 +36,8 @@ static fc_node_evidence *probed_type(const fc_evidence *evidence, size_t wanted)
 }
 
 static bool read_chains(const fc_import *file, const json_t *type, int number, size_t types) {
-    const char *processor = fc_text_in(type, "processor");
-    g_autofree char *machine = g_strjoin(", ", processor && *processor ? processor : "a probe",
+    const char *processor = fc_text_or(type, "processor", "");
+    g_autofree char *machine = g_strjoin(", ", *processor ? processor : "a probe",
                                          types > 1 ? fc_text_in(type, "name") : NULL, NULL);
     g_autofree char *where = g_strconcat(file->source->path, ":1", NULL);
     const char *workload = NULL;
@@ -61,11 +61,19 @@ static bool read_chains(const fc_import *file, const json_t *type, int number, s
     return true;
 }
 
-static bool read_type(const fc_import *file, const json_t *type, fc_node_evidence *node) {
-    const char *name = fc_text_in(type, "name");
-    if (!name || !g_regex_match_simple("^[a-z][a-z0-9_]{0,63}$", name, G_REGEX_DOLLAR_ENDONLY, 0))
+static bool read_type(const fc_import *file, json_t *type, fc_node_evidence *node) {
+    const char *name = fc_text_or(type, "name", "");
+    json_int_t nodes = 0;
+    json_int_t cores = 0;
+    json_int_t sockets = 0;
+    json_int_t memory_bytes = 0;
+    if (!g_regex_match_simple("^[a-z][a-z0-9_]{0,63}$", name, G_REGEX_DOLLAR_ENDONLY, 0))
         return spoilt(file, "names of node types");
-    if (node && (!g_str_equal(node->name, name) || node->cores != fc_count_in(type, "cores")))
+    if (json_unpack(type, "{s:I, s:I, s?I, s?I}", "nodes", &nodes, "cores", &cores, "sockets", &sockets,
+                    "memory_bytes", &memory_bytes) != 0 ||
+        MIN(nodes, cores) < 1)
+        return spoilt(file, "node types");
+    if (node && (!g_str_equal(node->name, name) || node->cores != cores))
         return fc_import_refuse(file, 0,
                                 "this probe has other node types than %s; calibrate each machine by itself",
                                 node->source);
@@ -73,9 +81,9 @@ static bool read_type(const fc_import *file, const json_t *type, fc_node_evidenc
         node = fc_node_add(file->evidence, file->source->name);
         node->probed = true;
         node->name = g_strdup(name);
-        node->cores = fc_count_in(type, "cores");
-        node->sockets = fc_count_in(type, "sockets");
-        node->memory_bytes = fc_count_in(type, "memory_bytes");
+        node->cores = cores;
+        node->sockets = sockets;
+        node->memory_bytes = memory_bytes;
     }
     if (is_starved(type)) {
         node->starved = file->evidence->starved = true;
@@ -83,9 +91,9 @@ static bool read_type(const fc_import *file, const json_t *type, fc_node_evidenc
             file,
             "its ranks on %s had their cores for only %.0f %% of the time, so its speeds are too low, "
             "and are not marked as measured. Probe again on idle nodes, with at most a rank a core.",
-            name, 100 * fc_number_in(type, "core_share"));
+            name, 100 * fc_number_or(type, "core_share", 0));
     }
-    node->count = MAX(node->count, fc_count_in(type, "nodes"));
+    node->count = MAX(node->count, nodes);
     for (int condition = 0; condition < FC_CONDITIONS; condition++) {
         const json_t *kernels =
             json_object_get(json_object_get(type, "kernels"), fc_condition_names[condition]);
@@ -98,13 +106,17 @@ static bool read_type(const fc_import *file, const json_t *type, fc_node_evidenc
                             node->calls[condition][slot]))
                 return spoilt(file, "kernel timings");
     }
-    return (node->count > 0 && node->cores > 0) || spoilt(file, "node types");
+    return true;
 }
 
-static bool read_link(const fc_import *file, const json_t *given, const json_t *types) {
-    int64_t from = fc_count_in(given, "from");
-    int64_t to = fc_count_in(given, "to");
-    if (MIN(from, to) < 0 || MAX(from, to) >= (int64_t)json_array_size(types))
+static bool read_link(const fc_import *file, json_t *given, const json_t *types) {
+    json_int_t from = 0;
+    json_int_t to = 0;
+    json_int_t rendezvous_bytes = 0;
+    json_int_t probes = 0;
+    if (json_unpack(given, "{s?I, s?I, s?I, s?I}", "from", &from, "to", &to, "rendezvous_bytes",
+                    &rendezvous_bytes, "probes", &probes) != 0 ||
+        MIN(from, to) < 0 || MAX(from, to) >= (json_int_t)json_array_size(types))
         return spoilt(file, "links");
     fc_link_evidence *link =
         fc_link_add(file->evidence, file->source->name,
@@ -114,8 +126,8 @@ static bool read_link(const fc_import *file, const json_t *given, const json_t *
         is_starved(json_array_get(types, (size_t)from)) || is_starved(json_array_get(types, (size_t)to));
     link->from = (int)from;
     link->to = (int)to;
-    link->rendezvous_bytes = MAX(0, fc_count_in(given, "rendezvous_bytes"));
-    link->probes = CLAMP(fc_count_in(given, "probes"), 0, 2);
+    link->rendezvous_bytes = MAX(0, rendezvous_bytes);
+    link->probes = CLAMP(probes, 0, 2);
     link->fills_node = json_is_true(json_object_get(given, "fills_node"));
     for (int curve = 0; curve < FC_CURVES; curve++) {
         size_t index = 0;
@@ -142,7 +154,7 @@ bool fc_import_probe(const fc_import *file) {
     if (!document)
         return fc_import_refuse(file, first + MAX(cause.line, 1) - 1,
                                 "this probe is cut short or damaged: %s", cause.text);
-    if (fc_count_in(document, "format") != FC_FORMAT)
+    if (fc_number_or(document, "format", 0) != FC_FORMAT)
         return fc_import_refuse(file, first, "this probe's format is unknown; this version reads format %d",
                                 FC_FORMAT);
     const json_t *probe = json_object_get(document, "probe");
