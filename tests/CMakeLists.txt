@@ -38,7 +38,7 @@ foreach(source IN LISTS helpers)
   set_target_properties(${name} PROPERTIES PREFIX "" RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(flopcast-tests ${name})
 endforeach()
-add_dependencies(flopcast-tests faulty heat mpi-program flopcast flopcast-native gpu-rehearsal)
+add_dependencies(flopcast-tests faulty heat mpi-program flopcast flopcast-native libflopcast gpu-rehearsal)
 
 if(FLOPCAST_SANITIZE)
   list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes
@@ -57,10 +57,13 @@ file(GLOB inputs CONFIGURE_DEPENDS fuzz/*/*)
 add_test(NAME fuzzed COMMAND flopcast-fuzz ${inputs})
 set_tests_properties(fuzzed PROPERTIES ENVIRONMENT ${known_leaks})
 
-add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers)
+add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers ${PROJECT_BINARY_DIR})
 if(NOT FLOPCAST_SANITIZE)
   add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/follow_docs ${PROJECT_BINARY_DIR} README.md docs/tutorial.md docs/plugins.md
-    docs/traces.md docs/coupling.md docs/gpus.md)
+    docs/library.md docs/traces.md docs/coupling.md docs/gpus.md)
   set_tests_properties(manual PROPERTIES TIMEOUT 900 ${real_runs})
   set_tests_properties(published PROPERTIES COST 100) # the longest
 endif()
+
+# For the strict build and clang-tidy. The test `manual` builds it against an installed copy.
+add_library(study-example OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/study.c)
