@@ -64,7 +64,7 @@ cudaError_t fc_cuda_load() {
     return cudaGetLastError();
 }
 
-cudaError_t fc_cuda_launch(const fc_operation *launch, cudaStream_t stream) {
+cudaError_t fc_cuda_enqueue(const fc_operation *launch, cudaStream_t stream) {
     constexpr size_t shared_without_asking = 48 << 10;
     const fc_call &call = launch->call;
     auto blocks = static_cast<unsigned>(launch->geometry.blocks);

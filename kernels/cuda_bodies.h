@@ -13,7 +13,7 @@ extern "C" {
 cudaError_t fc_cuda_load(void);
 
 /* Puts a launch in a stream of the current context. */
-cudaError_t fc_cuda_launch(const fc_operation *launch, cudaStream_t stream);
+cudaError_t fc_cuda_enqueue(const fc_operation *launch, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

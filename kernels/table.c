@@ -25,40 +25,44 @@ const fc_kernel *const fc_shared_kernels[] = {[FC_DGEMM_SLOT] = &fc_dgemm,
                                               &fc_serial_work,
                                               NULL};
 
-static void add_new(GPtrArray *all, const fc_kernel *const *kernels) {
+void fc_kernel_table_add(fc_kernel_table *table, const fc_kernel *const *kernels) {
+    GPtrArray *all = g_ptr_array_new();
+    for (int slot = 0; slot < table->count; slot++)
+        g_ptr_array_add(all, (void *)table->kernels[slot]);
     for (; kernels && *kernels; kernels++)
         if (!g_ptr_array_find(all, *kernels, NULL))
             g_ptr_array_add(all, (void *)*kernels);
-}
-
-/* Takes `all` over. */
-static fc_kernel_table *table_of(GPtrArray *all, int shipped) {
-    fc_kernel_table *table = g_new(fc_kernel_table, 1);
     int count = (int)all->len;
     size_t places = (size_t)4 << g_bit_storage(all->len);
     g_ptr_array_add(all, NULL);
-    *table = (fc_kernel_table){(const fc_kernel **)g_ptr_array_free(all, FALSE), count, shipped,
-                               g_new(int, places), places - 1};
+    g_free((void *)table->kernels);
+    *table = (fc_kernel_table){(const fc_kernel **)g_ptr_array_free(all, FALSE), count, count,
+                               g_renew(int, table->index, places), places - 1};
     for (size_t place = 0; place < places; place++)
         table->index[place] = count;
     for (int slot = 0; slot < count; slot++)
         table->index[fc_kernel_place(table, table->kernels[slot])] = slot;
+}
+
+fc_kernel_table *fc_shared_kernel_table(void) {
+    fc_kernel_table *table = g_new0(fc_kernel_table, 1);
+    fc_kernel_table_add(table, fc_shared_kernels);
     return table;
 }
 
 fc_kernel_table *fc_kernel_table_new(const fc_workload *const *workloads) {
-    GPtrArray *all = g_ptr_array_new();
-    add_new(all, fc_shared_kernels);
+    fc_kernel_table *table = fc_shared_kernel_table();
     for (; *workloads; workloads++)
-        add_new(all, (*workloads)->kernels);
-    return table_of(all, (int)all->len);
+        fc_kernel_table_add(table, (*workloads)->kernels);
+    return table;
 }
 
 fc_kernel_table *fc_kernel_table_with(const fc_kernel_table *base, const fc_kernel *const *own) {
-    GPtrArray *all = g_ptr_array_new();
-    add_new(all, base->kernels);
-    add_new(all, own);
-    return table_of(all, base->shipped);
+    fc_kernel_table *table = g_new0(fc_kernel_table, 1);
+    fc_kernel_table_add(table, base->kernels);
+    fc_kernel_table_add(table, own);
+    table->shipped = base->shipped;
+    return table;
 }
 
 void fc_kernel_table_free(fc_kernel_table *table) {

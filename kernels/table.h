@@ -11,7 +11,6 @@ enum {
     FC_TRANSFER_SLOT, /* moving data between a host and its accelerator */
 };
 
-/* It does not change once it is made. */
 typedef struct {
     const fc_kernel **kernels; /* by slot; ends with NULL */
     int count;
@@ -19,6 +18,13 @@ typedef struct {
     int *index;  /* the slots, hashed by the kernel's address; a free place holds `count` */
     size_t mask;
 } fc_kernel_table;
+
+/* A table of the shared kernels. */
+fc_kernel_table *fc_shared_kernel_table(void);
+
+/* Adds a shipped workload's kernels, whose list ends with NULL or is NULL. Only a table that is not yet in
+ * use may grow. */
+void fc_kernel_table_add(fc_kernel_table *table, const fc_kernel *const *kernels);
 
 /* The shared kernels and those of the workloads, whose list ends with NULL. */
 fc_kernel_table *fc_kernel_table_new(const fc_workload *const *workloads);

@@ -162,7 +162,7 @@ static void submit(void *into, const fc_operation *operation, fc_event *timed) {
         return;
     cudaError_t status =
         operation->kind == FC_LAUNCH
-            ? fc_cuda_launch(operation, self->handle)
+            ? fc_cuda_enqueue(operation, self->handle)
             : cudaMemcpyAsync(fc_address(call->c), fc_address(call->a), (size_t)call->m,
                               operation->kind == FC_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
                               self->handle);

@@ -1,34 +1,10 @@
-/* Kernels, and their calls on a rank's cores or its accelerator. */
+/* Calling kernels on a rank's cores or its accelerator. */
 #pragma once
 
 #include "flopcast/data.h"
-
-#include <stdbool.h>
+#include "flopcast/kernel.h"
 
 #pragma GCC visibility push(default)
-
-typedef struct fc_kernel fc_kernel;
-
-/* Each kernel's descriptor says what it makes of these. Only m, n and k decide its cost. */
-typedef struct {
-    const fc_kernel *kernel;
-    int64_t m, n, k;
-    fc_data a, b, c;
-    int64_t option[4];
-} fc_call;
-
-struct fc_kernel {
-    const char *name;
-    bool threaded;                                 /* it runs on all the rank's threads, and not on one */
-    double (*flops)(double m, double n, double k); /* NULL if it only moves data */
-    double (*bytes)(double m, double n, double k); /* to and from memory */
-    /* What a simulated call does to control data, in place of the body; NULL for nothing. */
-    void (*stand_in)(const fc_call *call, uint64_t seed);
-    double
-        share_of_dgemm; /* its usual rate on a core, for platforms that do not state one; 0 for all of it */
-    bool single;        /* its flops are in single precision */
-    void (*body)(const fc_call *call); /* of a plug-in's kernel: what a real run does */
-};
 
 typedef struct fc_request fc_request;
 

@@ -5,8 +5,10 @@
 
 const fc_kernel_table *fc_gpu_kernels(void) {
     static fc_kernel_table *table;
-    if (!table)
-        table = fc_kernel_table_new((const fc_workload *const[]){&fc_sar, &fc_streams, NULL});
+    if (!table) {
+        table = fc_shared_kernel_table();
+        fc_kernel_table_add(table, fc_sar.kernels);
+    }
     return table;
 }
 
