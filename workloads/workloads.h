@@ -14,9 +14,6 @@ const fc_kernel_table *fc_shipped_kernels(void);
 /* NULL if there is none of that name. */
 const fc_workload *fc_workload_named(const char *name);
 
-/* Whether a key of the workload's own says how a problem is solved, and not which. */
-bool fc_is_setup_key(const fc_workload *workload, const char *key);
-
 /* False if it is known to make no random choice in a simulation. */
 bool fc_may_use_seed(const fc_workload *workload);
 

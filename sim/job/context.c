@@ -1,6 +1,7 @@
 #include "job/context.h"
 
 #include "base/files.h"
+#include "platform/formats/starter.h"
 
 static void free_loaded(void *memory) {
     fc_loaded *loaded = memory;
@@ -100,6 +101,10 @@ bool fc_is_plugin(const char *name) {
     return g_str_has_suffix(name, ".so");
 }
 
+bool fc_context_is_workload(const fc_context *context, const char *name) {
+    return fc_context_named(context, name) || fc_is_plugin(name);
+}
+
 const fc_loaded *fc_context_workload(fc_context *context, const fc_config *name, GError **error) {
     if (!fc_config_expect(name, FC_SCALAR, error))
         return NULL;
@@ -151,4 +156,27 @@ fc_platform *fc_platform_open(fc_context *context, const char *name, char *const
 
 fc_platform *fc_platform_load(fc_context *context, const char *name, GError **error) {
     return fc_platform_open(context, name, (char *const[]){NULL}, error);
+}
+
+char *fc_platform_to_json(const fc_platform *platform) {
+    g_autoptr(json_t) overview = fc_platform_overview(platform);
+    return json_dumps(overview, JSON_INDENT(2));
+}
+
+char *fc_platform_starter(fc_context *context, char *const *words, GError **error) {
+    g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
+    return fc_apply_words(keys, words, false, error) ? fc_starter_text(keys, &context->sources, error) : NULL;
+}
+
+char *fc_trace_to_json(const char *path, char *const *words, GError **error) {
+    g_autoptr(fc_config) settings = fc_config_new(FC_GROUP, NULL, NULL);
+    g_autoptr(fc_trace) trace =
+        fc_apply_words(settings, words, false, error) ? fc_trace_read(path, settings, error) : NULL;
+    if (!trace)
+        return NULL;
+    g_autoptr(json_t) summary =
+        json_pack("{s:o, s:s, s:O, s:O, s:o*}", "file", fc_json_text(trace->path), "kind",
+                  trace->format->name, "contents", trace->contents, "notes", trace->notes, "measured_s",
+                  trace->measured_s > 0 ? json_real(trace->measured_s) : NULL);
+    return json_dumps(summary, JSON_INDENT(2));
 }

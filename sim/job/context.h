@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platform/platform.h"
+#include "result/result.h"
 #include "trace/trace.h"
 
 /* A workload that is ready to be planned. */
@@ -20,8 +21,6 @@ struct fc_context {
     bool pins_plugins;
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_context, fc_context_free)
-
 /* A shipped or added workload; NULL if there is none of that name. */
 const fc_loaded *fc_context_named(const fc_context *context, const char *name);
 
@@ -37,9 +36,6 @@ const fc_trace *fc_context_trace(fc_context *context, const char *path, const fc
 
 /* An input file's text, which the context keeps. */
 const char *fc_context_text(fc_context *context, const char *path, GError **error);
-
-/* As fc_platform_load, with those of the words that begin "platform." applied before it is checked. */
-fc_platform *fc_platform_open(fc_context *context, const char *name, char *const *words, GError **error);
 
 /* Whether a workload of that name would be a plug-in. */
 bool fc_is_plugin(const char *name);

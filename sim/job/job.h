@@ -1,11 +1,10 @@
 /* One run, checked and ready for either runtime: a workload, its settings and the places of its ranks. */
 #pragma once
 
+#include "flopcast/simulator.h"
 #include "platform/platform.h"
 #include "runtime/backend.h"
 #include "trace/trace.h"
-
-enum { FC_MAX_RANKS = 262144 };
 
 typedef struct fc_policy fc_policy;
 
@@ -41,9 +40,6 @@ typedef struct {
     GStrv kinds;                           /* the name of each fc_place.kind */
     json_t *layout, *notes;
 } fc_job;
-
-/* The keys that every job has, besides its workload's. */
-extern const fc_setting fc_job_settings[];
 
 /* `basis` gives the workload, its kernels, the platform, the recording and `launched`. */
 fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **error);

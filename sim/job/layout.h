@@ -1,11 +1,10 @@
 /* Placing ranks on nodes. A layout is a list of entries, each of which takes the next free nodes. */
 #pragma once
 
+#include "flopcast/simulator.h"
 #include "job/stock.h"
 
 typedef struct fc_layout fc_layout;
-
-extern const fc_setting fc_layout_settings[];
 
 /* The ranks on one node: CPU ranks first, then accelerator ranks. */
 typedef struct {

@@ -4,8 +4,6 @@
 #include "job/context.h"
 #include "job/replay.h"
 
-enum { FC_MAX_RUNS = 10000 };
-
 /* A request with its files read. Plans share it, by g_rc_box_acquire. */
 typedef struct {
     const fc_loaded *loaded;
@@ -33,9 +31,6 @@ struct fc_plan {
     fc_result *outline;
     char *digest;
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job_request, fc_job_request_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_plan, fc_plan_free)
 
 fc_opened *fc_job_request_open(fc_job_request *request, GError **error);
 void fc_opened_release(fc_opened *opened);

@@ -4,6 +4,9 @@
 #include "base/record.h"
 #include "flopcast/simulator.h"
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_context, fc_context_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job_request, fc_job_request_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_plan, fc_plan_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_result, fc_result_free)
 
 extern const fc_key fc_result_keys[];

@@ -7,10 +7,13 @@
  * A context must outlast all that is made from it, except results. Use the library from one thread. */
 #pragma once
 
+#include "flopcast/input.h"
 #include "flopcast/result.h"
-#include "flopcast/workload.h"
+#include "flopcast/tuning.h"
 
 #pragma GCC visibility push(default)
+
+enum { FC_MAX_RANKS = 262144, FC_MAX_RUNS = 10000 };
 
 /* ---- Errors ---- */
 
@@ -46,12 +49,34 @@ void fc_context_add_folder(fc_context *context, const char *folder);
 /* From now on plug-ins are copied into memory, so that building one again cannot disturb a long study. */
 void fc_context_pin_plugins(fc_context *context);
 
+/* Whether that is the name of a workload, or the path of a plug-in. */
+bool fc_context_is_workload(const fc_context *context, const char *name);
+
+/* ---- Keys ---- */
+
+/* The keys that every job has, those of its layout, and those of fc_platform_starter. */
+extern const fc_setting fc_job_settings[], fc_layout_settings[], fc_starter_settings[];
+
+/* Whether a key, the workload's or any job's, says how a problem is solved and not which problem. */
+bool fc_is_setup_key(const fc_workload *workload, const char *key);
+
+/* ---- Traces ---- */
+
+bool fc_is_trace(const char *path);
+
+/* What a trace holds, as JSON. `words` are keys that choose a part of it, as KEY=VALUE, and end with NULL.
+ * The caller frees it with free(). */
+char *fc_trace_to_json(const char *path, char *const *words, fc_error **error);
+
 /* ---- Platforms ---- */
 
 typedef struct fc_platform fc_platform;
 
 /* `name` is a file's path or a shipped platform's name. */
 fc_platform *fc_platform_load(fc_context *context, const char *name, fc_error **error);
+
+/* The same, with words platform.PATH=VALUE applied before it is checked. `words` ends with NULL. */
+fc_platform *fc_platform_open(fc_context *context, const char *name, char *const *words, fc_error **error);
 fc_platform *fc_platform_copy(const fc_platform *platform);
 void fc_platform_free(fc_platform *platform);
 
@@ -61,6 +86,13 @@ bool fc_platform_set(fc_platform *platform, const char *path, const char *value,
 
 /* A figure as text, whether it is stated or assumed. The caller frees it with free(). */
 char *fc_platform_figure(const fc_platform *platform, const char *path, fc_error **error);
+
+/* Its totals and the origin of each figure, as `check --json` prints them. The caller frees it with free().
+ */
+char *fc_platform_to_json(const fc_platform *platform);
+
+/* The text of a commented platform file, from words KEY=VALUE. The caller frees it with free(). */
+char *fc_platform_starter(fc_context *context, char *const *words, fc_error **error);
 
 /* ---- Requests ---- */
 
