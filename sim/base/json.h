@@ -26,6 +26,11 @@ static inline double fc_number_or(const json_t *object, const char *key, double 
     return json_is_number(value) ? json_number_value(value) : otherwise;
 }
 
+static inline int64_t fc_count_or(const json_t *object, const char *key, int64_t otherwise) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_integer(value) ? json_integer_value(value) : otherwise;
+}
+
 static inline const char *fc_text_or(const json_t *object, const char *key, const char *otherwise) {
     const json_t *value = json_object_get(object, key);
     return json_is_string(value) ? json_string_value(value) : otherwise;

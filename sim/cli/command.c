@@ -22,19 +22,26 @@ void fc_print_json(const char *key, const json_t *value) {
     fc_print("\n");
 }
 
-bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
-                fc_page_writer *page, GError **error) {
-    g_autoptr(GString) out = g_string_new(NULL);
-    if (arguments->report)
-        page(out, document);
-    bool written = !arguments->report || fc_output_write(arguments->report, out->str, error);
-    g_string_truncate(out, 0);
+bool fc_show(const fc_arguments *arguments, json_t *document, const char *text, const char *page,
+             GError **error) {
+    bool written = !arguments->report || fc_output_write(arguments->report, page, error);
     if (arguments->json)
         fc_print_json(NULL, document);
-    else if (text)
-        text(out, document);
-    fc_print(out->str);
+    else
+        fc_print(text);
+    json_decref(document);
     return written;
+}
+
+bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
+                fc_page_writer *page, GError **error) {
+    g_autoptr(GString) words = g_string_new(NULL);
+    g_autoptr(GString) markup = g_string_new(NULL);
+    if (arguments->report)
+        page(markup, document);
+    if (!arguments->json && text)
+        text(words, document);
+    return fc_show(arguments, json_incref((json_t *)document), words->str, markup->str, error);
 }
 
 fc_job_request *fc_request_completed(fc_job_request *request, const fc_arguments *arguments,

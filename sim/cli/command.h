@@ -63,6 +63,11 @@ void fc_print_json(const char *key, const json_t *value);
 bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
                 fc_page_writer *page, GError **error);
 
+/* Prints `document` with --json and otherwise `text`, and writes `page` if --report asks for it. Takes the
+ * document over. What is not used may be NULL. */
+bool fc_show(const fc_arguments *arguments, json_t *document, const char *text, const char *page,
+             GError **error);
+
 /* Reads an option's whole number. If the option is not given, `count` is left alone. */
 bool fc_read_count(const char *option, const char *text, int least, int most, int *count, GError **error);
 

@@ -26,6 +26,12 @@ fc_axis fc_axis_to(const char *quantity, double most, fc_type type) {
     return axis;
 }
 
+fc_axis fc_time_axis(const char *quantity, double end_s) {
+    fc_axis axis = fc_axis_to(quantity, end_s, FC_SECONDS);
+    axis.most = end_s;
+    return axis;
+}
+
 fc_axis fc_percent_axis(const char *quantity, double least, double most) {
     return (fc_axis){quantity, {"%"}, 0.01, least, most};
 }

@@ -17,6 +17,9 @@ typedef struct {
 
 /* From 0 to a round number, in the unit that suits `most`. */
 fc_axis fc_axis_to(const char *quantity, double most, fc_type type);
+
+/* From 0 to exactly `end_s`. */
+fc_axis fc_time_axis(const char *quantity, double end_s);
 fc_axis fc_percent_axis(const char *quantity, double least, double most);
 
 typedef struct {

@@ -26,6 +26,11 @@ void fc_html(GString *out, const char *format, ...) {
     g_string_append(out, text);
 }
 
+void fc_html_aside(GString *out, const char *text) {
+    if (text)
+        fc_html(out, "<p class=\"aside\">%s</p>\n", text);
+}
+
 void fc_html_begin(GString *out, const char *title, const char *answer) {
     fc_html(out,
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"

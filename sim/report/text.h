@@ -1,36 +1,62 @@
-/* Results as text for a person. Everything shown comes from the JSON that --json would print. */
+/* Results as text for a person. A function with `out` appends to it. */
 #pragma once
+#define FC_TEXT_BEGUN
 
-#include "base/settings.h"
-#include "flopcast/flopcast.h"
+#include "base/json.h"
+#include "base/units.h"
+#include "flopcast/simulator.h"
+
+static inline fc_label fc_seconds(double time_s) {
+    return fc_quantity(time_s, FC_SECONDS);
+}
+
+static inline fc_label fc_rate(double gflops) {
+    return fc_quantity(1e9 * gflops, FC_FLOP_RATE);
+}
+
+/* ---- One run ---- */
+
+void fc_text_run(GString *out, const fc_result *run);
+
+/* Parts of that: how the ranks fill the nodes, the first launches, the busiest links, and the notes. */
+void fc_text_layout(GString *out, const fc_result *run);
+void fc_text_launches(GString *out, const fc_result *run);
+void fc_text_links(GString *out, const fc_result *run);
+void fc_text_notes(GString *out, const fc_result *run);
+
+/* KEY=VALUE for each setting, as it would be typed. */
+char *fc_settings_text(const fc_result *run);
 
 /* Which approximations a simulation took, and their estimated error. */
-char *fc_detail_text(const json_t *run);
+char *fc_detail_text(const fc_result *run);
 
-/* Each appends to `out`. */
-void fc_text_run(GString *out, const json_t *run, const fc_workload *workload);
+/* Words that the text and the page share. The last two are NULL where they do not apply. */
+char *fc_describe_filling(const fc_layout_entry *entry);
+char *fc_describe_peak(const fc_result *run);
+char *fc_describe_streams(const fc_result *run);
+char *fc_describe_naive_replay(const fc_result *run);
+
+/* Tables for fc_text_grid or fc_html_table. */
+json_t *fc_table_of_parts(const fc_result *run, int most);
+json_t *fc_table_of_modules(const fc_result *run);
+
+/* ---- Other documents, from the JSON that --json prints ---- */
+
 void fc_text_batch(GString *out, const json_t *document, const fc_workload *workload); /* its leading run */
 void fc_text_sweep(GString *out, const json_t *sweep);
 void fc_text_tuning(GString *out, const json_t *tuning);
 void fc_text_explanation(GString *out, const json_t *explanation);
+void fc_text_cells(GString *out, json_t *table, bool labelled);
+void fc_text_parts(GString *out, const json_t *run);
 void fc_text_coupling(GString *out, const json_t *document);
 void fc_text_drift(GString *out, const json_t *document);
-void fc_text_parts(GString *out, const json_t *run);
-void fc_text_links(GString *out, const json_t *run);
 void fc_text_platform(GString *out, const json_t *platform);
 void fc_text_probe(GString *out, const json_t *probe, const char *path);
 void fc_text_calibration(GString *out, const json_t *calibration);
 void fc_text_published(GString *out, const json_t *validation);
 void fc_text_validation(GString *out, const json_t *validation);
 
-/* A run's first launches. The sentences are NULL where they do not apply. */
-void fc_text_launches(GString *out, const json_t *run);
-char *fc_describe_streams(const json_t *run);
-char *fc_describe_naive_replay(const json_t *run);
-
-/* How a run's ranks fill its nodes, and one entry of that in words. */
-void fc_text_layout(GString *out, const json_t *run);
-char *fc_describe_filling(const json_t *entry);
+/* ---- Paragraphs and columns ---- */
 
 /* KEY=VALUE for each member, as they would be typed, wrapped under `indent`. */
 void fc_text_settings(GString *out, const json_t *settings, const char *indent);
@@ -44,5 +70,10 @@ void fc_text_items(GString *out, const char *lead, const json_t *items);
 /* Rows of cells separated by tabs, in columns. `alignments` has an 'l' or an 'r' for each. */
 void fc_text_table(GString *out, const char *rows, const char *alignments);
 
-/* Takes over an array of rows of strings, the first of which holds the headings. */
-void fc_text_cells(GString *out, json_t *table, bool labelled);
+/* Takes over an array of rows of strings, the first of which holds the headings. Figures are aligned on the
+ * right. The first column holds labels if the table is `labelled`; otherwise the last holds remarks. */
+void fc_text_grid(GString *out, json_t *table, bool labelled);
+
+#include "report/html.h"
+
+#include "report/json_bridge.h"

@@ -61,3 +61,24 @@ void fc_text_table(GString *out, const char *rows, const char *alignments) {
         }
     }
 }
+
+void fc_text_grid(GString *out, json_t *table, bool labelled) {
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(table); i++) {
+        const json_t *row = json_array_get(table, i);
+        for (size_t j = 0; j < json_array_size(row); j++) {
+            g_autofree char *cell =
+                g_strdelimit(g_strdup(json_string_value(json_array_get(row, j))), "\t\n", ' ');
+            g_string_append_printf(rows, "%s%s", j > 0 ? "\t" : labelled && i > 0 ? "  " : "", cell);
+        }
+        g_string_append_c(rows, '\n');
+    }
+    size_t columns = json_array_size(json_array_get(table, 0));
+    g_autofree char *alignments = g_strnfill(columns, 'r');
+    alignments[labelled ? 0 : columns - 1] = 'l';
+    if (json_array_size(table) > 1) {
+        fc_text_table(out, rows->str, alignments);
+        g_string_append_c(out, '\n');
+    }
+    json_decref(table);
+}

@@ -1,5 +1,5 @@
 /* A platform: what it adds up to, and where each figure comes from. */
-#include "base/units.h"
+#include "base/settings.h"
 #include "report/text.h"
 
 #include <string.h>
