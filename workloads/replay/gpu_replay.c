@@ -1,6 +1,6 @@
 /* Replaying a GPU trace. Every host thread goes through the host's whole history, and issues the work of its
  * own streams. */
-#include "trace/gpu/gpu_script.h"
+#include "trace/gpu/script.h"
 #include "workloads/workloads.h"
 
 enum { IN_HOST, IN_ISSUE, IN_WAIT };

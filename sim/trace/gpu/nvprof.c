@@ -1,7 +1,7 @@
 /* nvprof --print-gpu-trace --csv: a row of names, a row of units, and a row for each kernel or copy. */
 #include "base/csv.h"
 #include "base/units.h"
-#include "trace/gpu/gpu_script.h"
+#include "trace/gpu/script.h"
 
 #include <math.h>
 #include <string.h>

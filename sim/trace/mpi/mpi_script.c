@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/units.h"
-#include "trace/mpi/mpi_matching.h"
+#include "trace/mpi/matching.h"
 
 /* Deeper chains than this many paths allow count as their parents. */
 enum { MOST_PATHS = 1 << 20 };

@@ -1,5 +1,5 @@
 /* Dry runs and amendments in turn, until the ranks fit together or nothing is left to try. */
-#include "trace/mpi/mpi_matching.h"
+#include "trace/mpi/matching.h"
 
 #include "base/units.h"
 

@@ -1,5 +1,5 @@
 /* The events of messages, and the requests that tie them together. */
-#include "trace/otf2/otf2_cursor.h"
+#include "trace/otf2/cursor.h"
 
 /* A request on an inter-communicator has no action. */
 typedef struct {

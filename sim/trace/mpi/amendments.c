@@ -1,7 +1,7 @@
 /* Filling in what a trace leaves out of its messages, from the sends and receives that a dry run left over.
  */
 #include "base/statistics.h"
-#include "trace/mpi/mpi_matching.h"
+#include "trace/mpi/matching.h"
 
 static int64_t surplus(const fc_mailbox *mailbox) {
     return mailbox ? mailbox->sent - mailbox->posted : 0;

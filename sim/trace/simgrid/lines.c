@@ -1,8 +1,8 @@
 /* The lines that src/smpi/internals/smpi_replay.cpp reads, and those that smpirun 3.32 writes besides. */
-#include "trace/simgrid/simgrid_lines.h"
+#include "trace/simgrid/lines.h"
 
 #include "base/files.h"
-#include "trace/simgrid/simgrid_files.h"
+#include "trace/simgrid/files.h"
 
 #include <math.h>
 #include <string.h>

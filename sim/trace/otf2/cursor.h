@@ -1,7 +1,7 @@
 /* Where the reading of one rank's events stands. */
 #pragma once
 
-#include "trace/otf2/otf2.h"
+#include "trace/otf2/reader.h"
 
 /* An action that a later event may amend. The address is 0 for none. */
 typedef struct {
@@ -52,7 +52,7 @@ static inline bool fc_call_has(const fc_cursor *at, unsigned trait) {
     return at->call && at->call->traits & trait;
 }
 
-/* ---- otf2_events.c ---- */
+/* ---- events.c ---- */
 
 OTF2_CallbackCode fc_cursor_refuse(fc_cursor *at, const char *what);
 bool fc_cursor_attribute(const fc_cursor *at, const OTF2_AttributeList *list, fc_otf2_attribute which,
@@ -72,7 +72,7 @@ fc_placed fc_cursor_append(const fc_cursor *at, fc_action action, double time_s,
 void fc_cursor_amend(const fc_cursor *at, const fc_placed *placed);
 bool fc_cursor_in_replayed_collective(const fc_cursor *at);
 
-/* ---- otf2_waits.c ---- */
+/* ---- waits.c ---- */
 
 /* Whether a loop of polls goes on to that time, which is then booked as part of it. */
 bool fc_cursor_polls_until(fc_cursor *at, double time_s);
@@ -88,7 +88,7 @@ void fc_cursor_polled(fc_cursor *at, double time_s);
 void fc_cursor_probed(fc_cursor *at, double time_s);
 void fc_cursor_pause(fc_cursor *at, double time_s);
 
-/* ---- otf2_messages.c ---- */
+/* ---- messages.c ---- */
 
 void fc_cursor_take_messages(OTF2_EvtReaderCallbacks *callbacks);
 
@@ -104,6 +104,6 @@ void fc_cursor_leave_messages(fc_cursor *at, const OTF2_AttributeList *attribute
 void fc_cursor_receive_unknown(fc_cursor *at, double time_s);
 void fc_cursor_end_requests(fc_cursor *at);
 
-/* ---- otf2_collectives.c ---- */
+/* ---- collectives.c ---- */
 
 void fc_cursor_take_collectives(OTF2_EvtReaderCallbacks *callbacks);

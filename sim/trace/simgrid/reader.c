@@ -1,8 +1,8 @@
 /* SimGrid's time-independent traces, whose lines are turned into actions. */
 #include "base/files.h"
 #include "base/units.h"
-#include "trace/simgrid/simgrid_files.h"
-#include "trace/simgrid/simgrid_lines.h"
+#include "trace/simgrid/files.h"
+#include "trace/simgrid/lines.h"
 
 typedef struct {
     int from, to, tag, slot;

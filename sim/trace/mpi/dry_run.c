@@ -1,7 +1,7 @@
 /* The dry run. A rank blocks only where it must on every machine, so a deadlock here is one in every replay.
  */
 #include "base/random.h"
-#include "trace/mpi/mpi_matching.h"
+#include "trace/mpi/matching.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "trace/simgrid/simgrid_files.h"
+#include "trace/simgrid/files.h"
 
 #include "base/files.h"
 

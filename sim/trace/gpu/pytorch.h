@@ -2,7 +2,7 @@
  * records that belong together have one correlation number. */
 #pragma once
 
-#include "trace/gpu/gpu_script.h"
+#include "trace/gpu/script.h"
 
 typedef enum {
     FC_CALL_OTHER,

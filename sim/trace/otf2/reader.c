@@ -1,5 +1,5 @@
 /* An OTF2 archive as a whole: finding its files, and saying what it lacks. */
-#include "trace/otf2/otf2.h"
+#include "trace/otf2/reader.h"
 
 #include "base/files.h"
 #include "base/output.h"

@@ -1,5 +1,5 @@
 /* Reading the Chrome trace JSON of PyTorch's profiler. */
-#include "trace/gpu/kineto.h"
+#include "trace/gpu/pytorch.h"
 
 #include "trace/gpu/json_walk.h"
 

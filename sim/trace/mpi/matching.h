@@ -28,14 +28,14 @@ typedef struct {
     GError *disagreement, *deadlock;
 } fc_dry_run;
 
-/* ---- mpi_matching.c ---- */
+/* ---- matching.c ---- */
 
 bool fc_match_ranks(const fc_trace *trace, const char *const causes[FC_FAULTS], GError **error);
 
 /* "file:line" of a rank's action, or else the trace's path. */
 char *fc_action_place(const fc_trace *trace, int rank, const fc_action *action);
 
-/* ---- mpi_dry_run.c ---- */
+/* ---- dry_run.c ---- */
 
 /* Goes through all actions, also those after a deadlock. A probe that would block for ever becomes a pause.
  */
@@ -53,7 +53,7 @@ static inline int fc_world_rank(const fc_mpi_script *script, int colour, int mem
     return fc_comm_of_colour(script, colour)->members[member];
 }
 
-/* ---- mpi_agreement.c ---- */
+/* ---- agreement.c ---- */
 
 /* Refuses ranks that make different numbers of collectives on a communicator. */
 bool fc_collectives_counted(const fc_trace *trace, GError **error);
@@ -65,7 +65,7 @@ bool fc_collective_join(fc_dry_run *run, int rank, int64_t number, const fc_acti
 
 const char *fc_operation_name(const fc_action *action);
 
-/* ---- mpi_amendments.c ---- */
+/* ---- amendments.c ---- */
 
 /* Lets wildcard receives take the messages that are left over, which then count as sent to their mailboxes.
  */

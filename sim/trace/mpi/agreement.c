@@ -1,7 +1,7 @@
 /* The ranks of a collective must agree on it. Where its pieces are uneven, each brings its own. */
 #include "base/random.h"
 #include "base/units.h"
-#include "trace/mpi/mpi_matching.h"
+#include "trace/mpi/matching.h"
 
 typedef struct {
     int colour;

@@ -1,5 +1,5 @@
 /* Which of an archive's regions are MPI's functions, and what each of those does. */
-#include "trace/otf2/otf2.h"
+#include "trace/otf2/reader.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* One rank's events, turned into actions. Time outside MPI is computing, and time inside is left to the
  * simulation. */
-#include "trace/otf2/otf2_cursor.h"
+#include "trace/otf2/cursor.h"
 
 #include <inttypes.h>
 #include <math.h>

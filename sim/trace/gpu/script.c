@@ -1,4 +1,4 @@
-#include "trace/gpu/gpu_script.h"
+#include "trace/gpu/script.h"
 
 #include "base/files.h"
 #include "base/settings.h"

@@ -1,5 +1,5 @@
 /* An archive's definitions, which may come in any order, and with any ids. */
-#include "trace/otf2/otf2.h"
+#include "trace/otf2/reader.h"
 
 typedef struct {
     uint64_t id, value;

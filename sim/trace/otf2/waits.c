@@ -1,6 +1,6 @@
 /* The ways in which a rank waits. A wait for a message is left to the simulation. One for something that is
  * not modelled keeps its recorded time, as a pause. Neither is computing. */
-#include "trace/otf2/otf2_cursor.h"
+#include "trace/otf2/cursor.h"
 
 /* Polls that are closer together than this are a loop that waits. A tracing tool's own work lies between
  * them. */

@@ -1,7 +1,7 @@
 /* The events of collectives. Their bytes are Score-P's: as if every rank sent its part straight to each that
  * needs it, itself included. */
 #include "base/random.h"
-#include "trace/otf2/otf2_cursor.h"
+#include "trace/otf2/cursor.h"
 
 /* With MPI_IN_PLACE, Score-P leaves a rank's own part out. */
 static uint64_t piece_of(uint64_t total, uint64_t ranks) {

@@ -2,7 +2,7 @@
  * returns. It keeps the time between calls and in launches, and leaves the time in waits to the model. */
 #include "base/statistics.h"
 #include "base/units.h"
-#include "trace/gpu/kineto.h"
+#include "trace/gpu/pytorch.h"
 
 #include <math.h>
 
