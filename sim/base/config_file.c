@@ -2,6 +2,7 @@
 
 #include "base/config_scan.h"
 #include "base/files.h"
+#include "base/json.h"
 
 #include <libconfig.h>
 #include <string.h>
@@ -32,7 +33,8 @@ static bool parse_origin(const char *text, fc_config *config, GError **error) {
 
 /* A figure may end in its own origin: "4.2 Gflop/s [fitted: on the first run]". */
 static bool set_text(fc_config *scalar, const char *text, GError **error) {
-    scalar->text = g_strstrip(g_utf8_make_valid(text, -1));
+    g_autoptr(json_t) valid = fc_json_text(text); /* since an escape can spell any byte */
+    scalar->text = g_strstrip(g_strdup(json_string_value(valid)));
     char *open = strchr(scalar->text, '[');
     static const char *const free_text[] = {"description", "base",  "platform",    "origin", "name",
                                             "after",       "trace", "recorded_on", "device", NULL};
@@ -81,7 +83,9 @@ static fc_config *convert(const config_setting_t *setting, const fc_config *pare
 }
 
 static fc_config *parse(const char *text, const source *from) {
-    g_autofree char *screened = fc_config_scan(text, from->path, from->error);
+    /* libconfig cannot end on a comment without a newline. */
+    g_autofree char *ended = g_strconcat(text, g_str_has_suffix(text, "\n") ? "" : "\n", NULL);
+    g_autofree char *screened = fc_config_scan(ended, from->path, from->error);
     if (!screened)
         return NULL;
     config_t parsed;

@@ -1,23 +1,10 @@
 #include "base/files.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <zlib.h>
-
-static char *with_plain_line_ends(const char *text) {
-    GString *plain = g_string_new(NULL);
-    for (const char *at = text; *at; at++) {
-        if (*at != '\r')
-            g_string_append_c(plain, *at);
-        else if (at[1] != '\n')
-            g_string_append_c(plain, '\n');
-    }
-    return g_string_free(plain, FALSE);
-}
 
 /* Kept so that no output takes the place of an input, however many files lie between. */
 static GHashTable *paths_read = NULL;
@@ -35,88 +22,10 @@ void fc_note_input(const char *path) {
     g_hash_table_add(paths_read, g_strdup(path));
 }
 
-static bool close_read(gzFile file, const char *path, GError **error) {
-    int status = Z_ERRNO;
-    if (file)
-        gzerror(file, &status);
-    if (status != Z_OK)
-        fc_refuse(error, path, "cannot read it: %s",
-                  status == Z_ERRNO ? g_strerror(errno) : "its compression is damaged, or it is cut short");
-    gzclose(file);
-    return status == Z_OK;
-}
-
-static char *after_byte_order_mark(char *text) {
-    static const char mark[] = "\xef\xbb\xbf";
-    return g_str_has_prefix(text, mark) ? text + strlen(mark) : text;
-}
-
 GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error) {
-    enum { CHUNK = 1 << 16 };
-    gzFile file = gzopen(path, "rb");
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    for (int got = 1; file && got > 0 && bytes->len < most_bytes;) {
-        size_t before = bytes->len;
-        got = gzread(file, g_string_set_size(bytes, before + CHUNK)->str + before, CHUNK);
-        g_string_truncate(bytes, before + (size_t)MAX(got, 0));
-    }
-    return close_read(file, path, error) ? g_steal_pointer(&bytes) : NULL;
-}
-
-static char *read_text(const char *path, int most_mib, GError **error) {
-    size_t most_bytes = (size_t)most_mib << 20U;
-    g_autoptr(GString) content = fc_bytes_read(path, most_bytes + 1, error);
-    if (!content)
-        return NULL;
-    const char *bytes = content->str;
-    size_t length = content->len;
-    fc_note_input(path);
-    if (length > most_bytes) {
-        fc_refuse(error, path, "larger than the limit of %d MiB", most_mib);
-        return NULL;
-    }
-    if (memchr(bytes, 0, length)) {
-        fc_refuse(error, NULL, "%s:1: holds zero bytes, as UTF-16 and binary files do; save it as UTF-8",
-                  path);
-        return NULL;
-    }
-    g_autofree char *text = g_utf8_make_valid(bytes, (gssize)length);
-    return with_plain_line_ends(after_byte_order_mark(text));
-}
-
-char *fc_text_read_unended(const char *path, int most_mib, GError **error) {
-    return read_text(path, most_mib, error);
-}
-
-char *fc_text_read(const char *path, int most_mib, GError **error) {
-    g_autofree char *text = fc_text_read_unended(path, most_mib, error);
-    return !text || g_str_has_suffix(text, "\n") ? g_steal_pointer(&text) : g_strconcat(text, "\n", NULL);
-}
-
-bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, int64_t number, GError **error),
-                   void *context, GError **error) {
-    enum { LONGEST_MIB = 16 };
-    gzFile file = gzopen(path, "rb");
-    g_autoptr(GString) line = g_string_new(NULL);
-    bool well = true;
-    int64_t number = 0;
-    fc_note_input(path);
-    for (int byte = 0; file && well && byte >= 0; number++) {
-        g_string_truncate(line, 0);
-        while ((byte = gzgetc(file)) > 0 && byte != '\n' && byte != '\r' && line->len < LONGEST_MIB << 20U)
-            g_string_append_c(line, (char)byte);
-        int next = byte == '\r' ? gzgetc(file) : '\n';
-        if (next != '\n')
-            gzungetc(next, file);
-        char *text = g_strstrip(number == 0 ? after_byte_order_mark(line->str) : line->str);
-        well = byte == 0 || line->len >= LONGEST_MIB << 20U
-                   ? fc_refuse(error, NULL, "expected a line of text, in UTF-8 and of at most %d MiB",
-                               LONGEST_MIB)
-                   : !*text || *text == '#' || take(context, text, number + 1, error);
-    }
-    if (!well)
-        g_prefix_error(error, "%s:%" G_GINT64_FORMAT ": ", path, number);
-    return close_read(file, path, well ? error : NULL) && well;
+    GString *text = g_string_new(NULL);
+    fc_text_start(path, MAX(most_bytes, 1 << 16), text, error);
+    return text;
 }
 
 const char *fc_own_file(void) {

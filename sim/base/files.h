@@ -1,30 +1,14 @@
-/* Finding and reading users' files and shipped ones. */
+/* Finding users' files and shipped ones. */
 #pragma once
 
-#include "base/error.h"
+#include "base/text.h"
 
-#include <stdint.h>
-
-enum { FC_MAX_SETTINGS_MIB = 32, FC_MAX_MEASUREMENTS_MIB = 32, FC_MAX_GPU_TRACE_MIB = 1024 };
-
-/* The start of a file, unpacked if it is gzipped: all of it, or at least `most_bytes`. */
+/* To go once its last user has fc_text_start. */
 GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error);
 
 /* Keeps outputs from taking this file's place. Reading it as text does so too. */
 void fc_note_input(const char *path);
 bool fc_was_read(const char *path);
-
-/* A file as valid UTF-8 whose every line ends in "\n", however it was saved.  */
-char *fc_text_read(const char *path, int most_mib, GError **error);
-
-/* The same, but a last line without a newline gets none, since that may show that the file was cut. */
-char *fc_text_read_unended(const char *path, int most_mib, GError **error);
-
-/* Hands each line of a file of any length to `take`, with its number and without the spaces round it, unless
- * it is empty or begins with '#'. It stops where that returns false, and puts "file:line" before its error.
- */
-bool fc_lines_read(const char *path, bool (*take)(void *context, char *line, int64_t number, GError **error),
-                   void *context, GError **error);
 
 /* Resolves `name` as a path from `directory` (NULL for the working one), then as NAME.cfg in one of the
  * `folders`, which may be NULL, then as a shipped file in any case. `kind` is "platform" or "job"; `where`

@@ -150,8 +150,8 @@ char *fc_respell(const char *text, fc_type type, GError **error) {
         [FC_COUNT] = as_count,         [FC_BYTES] = as_size,          [FC_SECONDS] = as_time,
         [FC_FLOP_RATE] = as_flop_rate, [FC_BANDWIDTH] = as_bandwidth, [FC_BYTE_TIME] = as_bandwidth,
         [FC_WATTS] = as_power};
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *plain = ungrouped(valid, type, error);
+
+    g_autofree char *plain = ungrouped(text, type, error);
     if (!plain)
         return NULL;
     char *end = NULL;
@@ -161,7 +161,7 @@ char *fc_respell(const char *text, fc_type type, GError **error) {
     if (!*number || !*unit || !spellers[type])
         return g_steal_pointer(&plain);
     g_autoptr(GError) doubt = NULL;
-    char *spelt = spellers[type](&(quantity){valid, number, unit}, &doubt);
+    char *spelt = spellers[type](&(quantity){text, number, unit}, &doubt);
     if (doubt)
         g_propagate_error(error, g_error_copy(doubt));
     return spelt || doubt ? spelt : g_steal_pointer(&plain);

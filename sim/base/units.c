@@ -84,15 +84,16 @@ static double value_of(const char *text, fc_type type) {
     char *end = NULL;
     double number = g_ascii_strtod(text, &end);
     /* Normalising turns a no-break space into a space, and the micro sign into mu. */
-    g_autofree char *valid = g_utf8_make_valid(end, -1);
-    g_autofree char *name = g_strstrip(g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC));
+
+    g_autofree char *name = g_strstrip(g_utf8_normalize(end, -1, G_NORMALIZE_NFKC));
     double value = end == text || !isfinite(number) ? NAN : in_si(number, name, type);
     return type == FC_BYTES && *name && !g_str_equal(name, "B") ? round(value) : value;
 }
 
 bool fc_quantity_parse(const char *text, fc_type type, double *value, GError **error) {
-    *value = value_of(text, type);
-    if (isnan(*value)) {
+    bool is_text = g_utf8_validate(text, -1, NULL);
+    *value = is_text ? value_of(text, type) : NAN;
+    if (is_text && isnan(*value)) {
         g_autofree char *spelt = fc_respell(text, type, error);
         if (!spelt)
             return false;

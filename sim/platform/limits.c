@@ -1,4 +1,5 @@
 /* Refusing a machine that cannot exist: one with a figure above a limit that it states itself. */
+#include "base/text.h"
 #include "base/units.h"
 #include "platform/follow.h"
 
@@ -30,8 +31,7 @@ static bool check(const fc_platform *platform, const char *key, const fc_config 
     if (!fc_is_evidence(source))
         return fc_refuse(error, figure->where, "%s (%s); lower the one or raise the other", text,
                          most->stated->where);
-    json_array_append_new(
-        platform->notes, json_sprintf("%s. It is kept, as it is %s.", text, fc_origin_names[source->origin]));
+    fc_note(platform->notes, "%s. It is kept, as it is %s.", text, fc_origin_names[source->origin]);
     return true;
 }
 
@@ -105,7 +105,7 @@ static bool object(const fc_platform *platform, const fc_config *count, const ch
                    const char *outcome, GError **error) {
     if (fc_config_was_typed(count))
         return fc_refuse(error, count->where, "%s", fault);
-    json_array_append_new(platform->notes, json_sprintf("%s. %s", fault, outcome));
+    fc_note(platform->notes, "%s. %s", fault, outcome);
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/overrides.h"
 #include "base/settings.h"
+#include "flopcast/flopcast.h"
 #include "flopcast/simulator.h"
 #include "kernels/table.h"
 

@@ -1,6 +1,7 @@
 /* The record of what a rank did, which both runtimes stream to observers. */
 #pragma once
 
+#include "flopcast/flopcast.h"
 #include "kernels/table.h"
 
 typedef enum {

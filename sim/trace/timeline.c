@@ -1,6 +1,7 @@
 #include "trace/timeline.h"
 
 #include "base/settings.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <errno.h>
@@ -53,9 +54,8 @@ static double default_end_s(const fc_timeline *timeline, const fc_time_map *map)
 void fc_timeline_add_notes(const fc_timeline *timeline, int ranks, json_t *notes) {
     const fc_timeline_request *shown = &timeline->request;
     if (shown->path && (shown->first_rank > 0 || shown->last_rank < ranks - 1))
-        json_array_append_new(
-            notes, json_sprintf("The timeline shows ranks %d to %d of %d; --timeline-ranks chooses others.",
-                                shown->first_rank, MIN(shown->last_rank, ranks - 1), ranks));
+        fc_note(notes, "The timeline shows ranks %d to %d of %d; --timeline-ranks chooses others.",
+                shown->first_rank, MIN(shown->last_rank, ranks - 1), ranks);
     if (timeline->written_count == timeline->event_count)
         return;
     fc_label length = fc_quantity(timeline->length_s, FC_SECONDS);

@@ -1,12 +1,10 @@
 #include "trace/trace.h"
 
-#include "base/files.h"
-
 #include <errno.h>
 #include <sys/stat.h>
 
-static const fc_trace_format *const formats[] = {&fc_otf2_format, &fc_simgrid_format, &fc_kineto_format,
-                                                 &fc_nvprof_format, NULL};
+#define ADDRESS(format) &(format),
+static const fc_trace_format *const formats[] = {FC_TRACE_FORMATS(ADDRESS)};
 
 /* A pipe cannot be looked into without being used up. */
 static const fc_trace_format *format_of(const char *path, GError **error) {
@@ -20,25 +18,21 @@ static const fc_trace_format *format_of(const char *path, GError **error) {
         fc_refuse(error, path, "a trace must be a file or a folder, since it is read more than once");
         return NULL;
     }
-    g_autoptr(GString) head =
-        S_ISDIR(status.st_mode) ? g_string_new(NULL) : fc_bytes_read(path, HEAD_BYTES, error);
-    if (!head)
-        return NULL;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (const fc_trace_format *const *format = formats; *format; format++) {
-        if ((*format)->recognises(path, head->str))
-            return *format;
-        g_string_append_printf(names, "%s%s",
-                               format == formats ? ""
-                               : format[1]       ? ", "
-                                                 : " or ",
-                               (*format)->name);
+    g_autoptr(GString) head = g_string_new(NULL);
+    g_autoptr(GError) not_text = NULL;
+    if (S_ISREG(status.st_mode))
+        fc_text_start(path, HEAD_BYTES, head, &not_text);
+    const char *names[G_N_ELEMENTS(formats) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (formats[i]->recognises(path, head->str))
+            return formats[i];
+        names[i] = formats[i]->name;
     }
-    bool wide = head->len > 1 && (g_str_has_prefix(head->str, "\xff\xfe") ||
-                                  g_str_has_prefix(head->str, "\xfe\xff") || !head->str[1]);
-    fc_refuse(error, NULL, "%s:1: %s; expected %s", path,
-              wide ? "it is saved as UTF-16, and not as UTF-8" : "this is no trace that flopcast knows",
-              names->str);
+    g_autofree char *expected = fc_suggest("", names);
+    if (not_text)
+        fc_refuse(error, NULL, "%s; %s", not_text->message, expected);
+    else
+        fc_refuse(error, NULL, "%s:1: this is no trace that flopcast knows; %s", path, expected);
     return NULL;
 }
 

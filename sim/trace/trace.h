@@ -3,6 +3,7 @@
 
 #include "base/config.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "flopcast/flopcast.h"
 #include "result/result.h"
 
@@ -13,7 +14,7 @@ typedef struct fc_trace fc_trace;
 
 typedef struct {
     const char *name;
-    bool (*recognises)(const char *path, const char *head); /* the start of the file, or "" for a folder */
+    bool (*recognises)(const char *path, const char *head); /* the start of its text; "" for a folder */
     bool (*read)(fc_trace *trace, const fc_config *settings, GError **error);
 } fc_trace_format;
 
@@ -34,7 +35,11 @@ struct fc_trace {
     void (*compare)(const fc_trace *trace, fc_result *run); /* adds more of what was measured; may be NULL */
 };
 
-extern const fc_trace_format fc_nvprof_format, fc_kineto_format, fc_otf2_format, fc_simgrid_format;
+/* The formats, in the order in which they are tried. A new one needs only its name here. */
+#define FC_TRACE_FORMATS(each)                                                                               \
+    each(fc_otf2_format) each(fc_simgrid_format) each(fc_pytorch_format) each(fc_nvprof_format)
+#define FC_DECLARE_FORMAT(format) extern const fc_trace_format format;
+FC_TRACE_FORMATS(FC_DECLARE_FORMAT)
 
 bool fc_is_trace(const char *path);
 

@@ -30,22 +30,15 @@ enum { DEFAULT_STREAM = 7 }; /* as nvprof numbers it */
 
 typedef struct {
     fc_trace *trace;
-    char *where;
-    GPtrArray *cells; /* of the present line */
-    guint width;      /* of the table; 0 until its heading is found */
+    int64_t line;
+    const GPtrArray *cells; /* of the present line */
+    guint width;            /* of the table; 0 until its heading is found */
     int columns[COLUMNS];
     bool has_units;
     double units[COLUMNS];
     double first_s, last_s;
     int64_t left_out;
 } reader;
-
-static void reader_clear(reader *from) {
-    g_free(from->where);
-    g_ptr_array_unref(from->cells);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader, reader_clear)
 
 static bool recognises(const char *path, const char *head) {
     return g_regex_match_simple("==\\d+== (NVPROF|Profiling)|Start\"?[,;\\t]\"?Duration", head, G_REGEX_RAW,
@@ -66,18 +59,17 @@ static double number(const reader *from, int column) {
 static bool read_heading(reader *from, GError **error) {
     if (from->width > 0)
         return fc_refuse(
-            error, from->where,
+            error, NULL,
             "a second table begins; expected one process's trace, as from --log-file trace.%%p.csv");
     from->width = from->cells->len;
     for (int column = 0; column < COLUMNS; column++) {
         guint position = 0;
-        from->columns[column] =
-            g_ptr_array_find_with_equal_func(from->cells, headings[column], g_str_equal, &position)
-                ? (int)position
-                : -1;
+        from->columns[column] = g_ptr_array_find_with_equal_func((GPtrArray *)from->cells, headings[column],
+                                                                 g_str_equal, &position)
+                                    ? (int)position
+                                    : -1;
         if (from->columns[column] < 0 && (column <= DURATION || column >= STREAM))
-            return fc_refuse(error, from->where,
-                             "there is no column '%s'; expected the table of --print-gpu-trace",
+            return fc_refuse(error, NULL, "there is no column '%s'; expected the table of --print-gpu-trace",
                              headings[column]);
     }
     return true;
@@ -95,7 +87,7 @@ static bool read_units(reader *from, GError **error) {
         while (unit < end && !g_str_equal(names[unit], cell(from, column)))
             unit++;
         if (unit == end)
-            return fc_refuse(error, from->where, "'%.20s' is no unit of '%s'; expected nvprof's row of units",
+            return fc_refuse(error, NULL, "'%.20s' is no unit of '%s'; expected nvprof's row of units",
                              cell(from, column), headings[column]);
         from->units[column] = values[unit];
     }
@@ -114,7 +106,7 @@ static char *without_suffix(const char *text, char opening) {
 }
 
 static fc_operation operation_of(const reader *from, const char *name) {
-    fc_operation operation = {.name = name, .where = from->where, .recorded_s = number(from, DURATION)};
+    fc_operation operation = {.name = name, .recorded_s = number(from, DURATION)};
     bool inward = strstr(name, "HtoD") || strstr(name, "HtoA");
     if (name[0] != '[') {
         operation.geometry =
@@ -145,8 +137,8 @@ static bool read_row(reader *from, GError **error) {
     int64_t stream =
         g_str_equal(cell(from, STREAM), "default") ? DEFAULT_STREAM : fc_as_count(number(from, STREAM));
     if (!(fabs(step.start_s) < 1e12) || stream < 0 || stream > INT32_MAX)
-        return fc_refuse(error, from->where, "expected numbers under 'Start' and 'Stream'");
-    if (!fc_gpu_script_admit(script, &step.operation, error))
+        return fc_refuse(error, NULL, "expected numbers under 'Start' and 'Stream'");
+    if (!fc_gpu_script_admit(from->trace, &step.operation, from->line, error))
         return false;
     if (!from->trace->device_name && *cell(from, DEVICE))
         from->trace->device_name = without_suffix(cell(from, DEVICE), '(');
@@ -161,9 +153,12 @@ static bool read_row(reader *from, GError **error) {
 }
 
 /* The program's own output, and a scheduler's, may lie round the table. */
-static bool read_line(reader *from, const char *line, GError **error) {
-    g_ptr_array_unref(from->cells);
-    from->cells = fc_csv_cells(line, ',');
+static bool read_line(void *context, char *line, int64_t number, GError **error) {
+    reader *from = context;
+    g_autoptr(GPtrArray) cells = fc_csv_cells(line, ',');
+    from->cells = cells;
+    from->line = number;
+    g_checksum_update(from->trace->digest, (const guchar *)line, (gssize)strlen(line) + 1);
     if (from->cells->len < 2)
         return true;
     const char *first = from->cells->pdata[0];
@@ -173,25 +168,16 @@ static bool read_line(reader *from, const char *line, GError **error) {
     if (from->width == 0 || !is_row)
         return true;
     if (from->cells->len != from->width)
-        return fc_refuse(error, from->where,
-                         "this row has %u cells, and the heading %u; is the file cut short?",
+        return fc_refuse(error, NULL, "this row has %u cells, and the heading %u; is the file cut short?",
                          from->cells->len, from->width);
     return (from->has_units ? read_row : read_units)(from, error);
 }
 
 static bool read_trace(fc_trace *trace, const fc_config *settings, GError **error) {
-    g_autofree char *text = fc_gpu_script_begin(trace, settings, error);
-    g_auto(reader) from = {trace, .cells = g_ptr_array_new_with_free_func(g_free), .first_s = INFINITY,
-                           .last_s = -INFINITY};
-    if (!text)
+    reader from = {trace, .first_s = INFINITY, .last_s = -INFINITY};
+    if (!fc_gpu_script_begin(trace, settings, error) ||
+        !fc_lines_read(trace->path, FC_AS_UTF8, read_line, &from, error))
         return false;
-    int64_t count = 0;
-    for (char *rest = text, *line = NULL; (line = strsep(&rest, "\n"));) {
-        g_free(from.where);
-        from.where = g_strdup_printf("%s:%" G_GINT64_FORMAT, trace->path, ++count);
-        if (!read_line(&from, line, error))
-            return false;
-    }
     if (from.width == 0)
         return fc_refuse(error, NULL,
                          "%s:1: it has no row of names, with commas between; expected the output of nvprof "
@@ -202,9 +188,8 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
         fc_gpu_step_at(script, i)->start_s -= from.first_s;
     trace->measured_s = from.last_s - from.first_s;
     if (from.left_out > 0)
-        json_array_append_new(trace->notes,
-                              json_sprintf("%s rows of API calls or unified memory are left out.",
-                                           fc_thousands(from.left_out).text));
+        fc_note(trace->notes, "%s rows of API calls or unified memory are left out.",
+                fc_thousands(from.left_out).text);
     return fc_gpu_script_end(trace, error);
 }
 

@@ -1,19 +1,19 @@
 /* Reading the Chrome trace JSON of PyTorch's profiler. */
 #include "trace/gpu/pytorch.h"
 
-#include "trace/gpu/json_walk.h"
+#include "base/large_json.h"
 
 #include <math.h>
 #include <string.h>
 
 typedef struct {
     fc_trace *trace;
-    fc_kineto_records records;
+    fc_pytorch_records records;
     json_t *devices;
 } reader;
 
 static bool recognises(const char *path, const char *head) {
-    return g_regex_match_simple("^(\\xef\\xbb\\xbf)?\\s*(\\[\\s*)?\\{\\s*\"", head, G_REGEX_RAW, 0);
+    return g_regex_match_simple("^\\s*(\\[\\s*)?\\{\\s*\"", head, G_REGEX_RAW, 0);
 }
 
 static int stream_in(const json_t *details, const char *key) {
@@ -28,7 +28,7 @@ static int64_t product(const json_t *sides) {
     return fc_as_count(all);
 }
 
-static fc_kineto_call_kind kind_of_call(const char *name) {
+static fc_pytorch_call_kind kind_of_call(const char *name) {
     if (strstr(name, "Synchronize"))
         return FC_CALL_WAIT;
     if (strstr(name, "StreamWaitEvent"))
@@ -38,17 +38,16 @@ static fc_kineto_call_kind kind_of_call(const char *name) {
     return strstr(name, "Memcpy") && !strstr(name, "Async") ? FC_CALL_BLOCKING_COPY : FC_CALL_OTHER;
 }
 
-static bool add_work(reader *from, const json_t *event, bool is_kernel, const char *name, const char *where,
+static bool add_work(reader *from, const json_t *event, bool is_kernel, const char *name, int64_t line,
                      GError **error) {
     const json_t *details = json_object_get(event, "args");
     if (!fc_gpu_script_takes(from->trace->content, MAX(stream_in(details, "device"), 0)))
         return true;
-    fc_kineto_work work = {
-        fc_number_or(details, "correlation", 0),
-        fc_number_or(event, "ts", 0),
-        stream_in(details, "stream"),
-        !is_kernel && strstr(name, "Pageable"),
-        {.name = name, .where = where, .recorded_s = 1e-6 * fc_number_or(event, "dur", 0)}};
+    fc_pytorch_work work = {fc_number_or(details, "correlation", 0),
+                            fc_number_or(event, "ts", 0),
+                            stream_in(details, "stream"),
+                            !is_kernel && strstr(name, "Pageable"),
+                            {.name = name, .recorded_s = 1e-6 * fc_number_or(event, "dur", 0)}};
     if (is_kernel) {
         work.operation.geometry = (fc_geometry){product(json_object_get(details, "grid")),
                                                 product(json_object_get(details, "block")),
@@ -62,8 +61,8 @@ static bool add_work(reader *from, const json_t *event, bool is_kernel, const ch
         work.operation.memory_share = 1;
     }
     if (work.stream < 0)
-        return fc_refuse(error, where, "'%.60s' names no stream", name);
-    if (!fc_gpu_script_admit(from->trace->content, &work.operation, error))
+        return fc_refuse(error, NULL, "'%.60s' names no stream", name);
+    if (!fc_gpu_script_admit(from->trace, &work.operation, line, error))
         return false;
     g_array_append_val(from->records.work, work);
     return true;
@@ -74,10 +73,10 @@ static bool is_one_of(const char *category, const char *const *names) {
 }
 
 /* The capitalised categories are those of PyTorch before 1.13. */
-static bool visit(void *context, const char *key, const json_t *event, const char *where, GError **error) {
+static bool take_event(void *context, const char *key, json_t *event, int64_t line, GError **error) {
     reader *from = context;
     if (g_strcmp0(key, "deviceProperties") == 0)
-        json_array_append(from->devices, (json_t *)event);
+        json_array_append(from->devices, event);
     const char *category = key && !g_str_equal(key, "traceEvents") ? NULL : fc_text_or(event, "cat", NULL);
     const char *name = fc_text_or(event, "name", "");
     const json_t *details = json_object_get(event, "args");
@@ -88,21 +87,21 @@ static bool visit(void *context, const char *key, const json_t *event, const cha
     double start_us = fc_number_or(event, "ts", NAN);
     double length_us = fc_number_or(event, "dur", NAN);
     if ((is_work || is_call) && !(fabs(start_us) < 1e17 && length_us >= 0 && length_us < 1e12))
-        return fc_refuse(error, where, "'%.60s' needs 'ts' and 'dur', as numbers of microseconds", name);
+        return fc_refuse(error, NULL, "'%.60s' needs 'ts' and 'dur', as numbers of microseconds", name);
     if (is_work)
-        return add_work(from, event, is_kernel, name, where, error);
+        return add_work(from, event, is_kernel, name, line, error);
     if (is_call)
         g_array_append_vals(from->records.calls,
-                            &(fc_kineto_call){fc_number_or(details, "correlation", 0), start_us,
-                                              start_us + length_us, kind_of_call(name)},
+                            &(fc_pytorch_call){fc_number_or(details, "correlation", 0), start_us,
+                                               start_us + length_us, kind_of_call(name)},
                             1);
     else if (g_strcmp0(category, "cuda_sync") == 0)
         g_array_append_vals(
             from->records.syncs,
-            &(fc_kineto_sync){fc_number_or(details, "correlation", 0), MAX(stream_in(details, "device"), 0),
-                              stream_in(details, "stream"), stream_in(details, "wait_on_stream"),
-                              fc_number_or(details, "wait_on_cuda_event_record_corr_id", -1),
-                              json_object_get(details, "wait_on_stream") != NULL},
+            &(fc_pytorch_sync){fc_number_or(details, "correlation", 0), MAX(stream_in(details, "device"), 0),
+                               stream_in(details, "stream"), stream_in(details, "wait_on_stream"),
+                               fc_number_or(details, "wait_on_cuda_event_record_corr_id", -1),
+                               json_object_get(details, "wait_on_stream") != NULL},
             1);
     return true;
 }
@@ -117,20 +116,21 @@ static void reader_clear(reader *from) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(reader, reader_clear)
 
 static bool read_trace(fc_trace *trace, const fc_config *settings, GError **error) {
-    g_autofree char *text = fc_gpu_script_begin(trace, settings, error);
+
     g_auto(reader) from = {trace,
-                           {g_array_new(FALSE, FALSE, sizeof(fc_kineto_call)),
-                            g_array_new(FALSE, FALSE, sizeof(fc_kineto_work)),
-                            g_array_new(FALSE, FALSE, sizeof(fc_kineto_sync))},
+                           {g_array_new(FALSE, FALSE, sizeof(fc_pytorch_call)),
+                            g_array_new(FALSE, FALSE, sizeof(fc_pytorch_work)),
+                            g_array_new(FALSE, FALSE, sizeof(fc_pytorch_sync))},
                            json_array()};
-    if (!text || !fc_json_walk(text, trace->path, visit, &from, error))
+    if (!fc_gpu_script_begin(trace, settings, error) ||
+        !fc_large_json_read(trace->path, trace->digest, take_event, &from, error))
         return false;
     const fc_gpu_script *script = trace->content;
     for (size_t i = 0; i < json_array_size(from.devices) && !trace->device_name; i++)
         if (stream_in(json_array_get(from.devices, i), "id") == script->gpu)
             trace->device_name = g_strdup(fc_text_or(json_array_get(from.devices, i), "name", NULL));
-    fc_kineto_script(trace, &from.records);
+    fc_pytorch_script(trace, &from.records);
     return fc_gpu_script_end(trace, error);
 }
 
-const fc_trace_format fc_kineto_format = {"PyTorch's profiler JSON", recognises, read_trace};
+const fc_trace_format fc_pytorch_format = {"PyTorch's profiler JSON", recognises, read_trace};

@@ -10,12 +10,12 @@ typedef enum {
     FC_CALL_RECORD,
     FC_CALL_FOLLOW,
     FC_CALL_WAIT
-} fc_kineto_call_kind;
+} fc_pytorch_call_kind;
 
 typedef struct {
     double correlation, start_us, end_us;
-    fc_kineto_call_kind kind;
-} fc_kineto_call;
+    fc_pytorch_call_kind kind;
+} fc_pytorch_call;
 
 typedef struct {
     double correlation, start_us;
@@ -23,7 +23,7 @@ typedef struct {
     bool pageable;
     fc_operation operation;
     bool issued; /* by the script so far */
-} fc_kineto_work;
+} fc_pytorch_work;
 
 /* What a call waited for, or made `stream` wait for. Numbers that do not apply are negative. */
 typedef struct {
@@ -32,11 +32,11 @@ typedef struct {
     int stream, event_stream;
     double event_record; /* the correlation of the call that recorded the event */
     bool on_event;
-} fc_kineto_sync;
+} fc_pytorch_sync;
 
 typedef struct {
     GArray *calls, *work, *syncs;
-} fc_kineto_records;
+} fc_pytorch_records;
 
 /* Writes the trace's script and its measured time. It reorders the records. */
-void fc_kineto_script(fc_trace *trace, const fc_kineto_records *records);
+void fc_pytorch_script(fc_trace *trace, const fc_pytorch_records *records);

@@ -9,7 +9,7 @@
 typedef struct {
     fc_trace *trace;
     fc_gpu_script *script;
-    const fc_kineto_records *records;
+    const fc_pytorch_records *records;
     GPtrArray *issued; /* for each stream, when the call of each of its entries returned */
     GArray *unwaited;  /* the streams with entries since the last wait for all */
     double first_us, last_us;
@@ -67,7 +67,7 @@ static void note_entry(writer *to, int slot, double time_us) {
 }
 
 /* A copy of pageable memory returns only when it is done, and so does one that is not asynchronous. */
-static void add_work(writer *to, const fc_kineto_work *work, const fc_kineto_call *call) {
+static void add_work(writer *to, const fc_pytorch_work *work, const fc_pytorch_call *call) {
     const double instant_s = 1e-12;
     fc_gpu_step step = {FC_STEP_RUN, .stream = slot_of(to, work->stream), .operation = work->operation,
                         .start_s = 1e-6 * (work->start_us - to->first_us),
@@ -89,12 +89,12 @@ static void add_work(writer *to, const fc_kineto_work *work, const fc_kineto_cal
     to->last_us = fmax(to->last_us, work->start_us + 1e6 * work->operation.recorded_s);
 }
 
-static void wait_for(writer *to, int slot, double point_us, const fc_kineto_call *call) {
+static void wait_for(writer *to, int slot, double point_us, const fc_pytorch_call *call) {
     add(to, (fc_gpu_step){FC_STEP_WAIT, .stream = slot, .point = point_at(to, slot, point_us)},
         call->start_us);
 }
 
-static void wait_for_all(writer *to, const fc_kineto_call *call) {
+static void wait_for_all(writer *to, const fc_pytorch_call *call) {
     guint kept = 0;
     for (guint i = 0; i < to->unwaited->len; i++) {
         int slot = g_array_index(to->unwaited, int, i);
@@ -106,9 +106,9 @@ static void wait_for_all(writer *to, const fc_kineto_call *call) {
 }
 
 /* Kineto writes no record of a stream's wait for an event that has passed. */
-static void add_sync(writer *to, const fc_kineto_call *call) {
-    const fc_kineto_sync *sync = find(to->records->syncs, call->correlation);
-    const fc_kineto_call *record =
+static void add_sync(writer *to, const fc_pytorch_call *call) {
+    const fc_pytorch_sync *sync = find(to->records->syncs, call->correlation);
+    const fc_pytorch_call *record =
         sync && sync->event_stream >= 0 ? find(to->records->calls, sync->event_record) : NULL;
     bool follows = call->kind == FC_CALL_FOLLOW;
     guint steps = to->script->steps->len;
@@ -135,22 +135,22 @@ static void add_sync(writer *to, const fc_kineto_call *call) {
 }
 
 static int by_return(const void *a, const void *b) {
-    double difference = ((const fc_kineto_call *)a)->end_us - ((const fc_kineto_call *)b)->end_us;
+    double difference = ((const fc_pytorch_call *)a)->end_us - ((const fc_pytorch_call *)b)->end_us;
     return (difference > 0) - (difference < 0);
 }
 
 static int by_start(const void *a, const void *b) {
-    double difference = ((const fc_kineto_work *)a)->start_us - ((const fc_kineto_work *)b)->start_us;
+    double difference = ((const fc_pytorch_work *)a)->start_us - ((const fc_pytorch_work *)b)->start_us;
     return (difference > 0) - (difference < 0);
 }
 
 /* Work whose call is not in the trace was issued before it began. */
 static void add_earlier_work(writer *to) {
-    const fc_kineto_records *records = to->records;
-    g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(fc_kineto_work));
+    const fc_pytorch_records *records = to->records;
+    g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(fc_pytorch_work));
     for (guint i = 0; i < records->work->len; i++) {
-        const fc_kineto_work *work = &g_array_index(records->work, fc_kineto_work, i);
-        const fc_kineto_call *call = find(records->calls, work->correlation);
+        const fc_pytorch_work *work = &g_array_index(records->work, fc_pytorch_work, i);
+        const fc_pytorch_call *call = find(records->calls, work->correlation);
         to->first_us = fmin(to->first_us, call ? call->start_us : work->start_us);
         to->script->has_calls |= call != NULL;
         g_array_append_vals(earlier, work, !call);
@@ -158,19 +158,17 @@ static void add_earlier_work(writer *to) {
     g_array_sort(earlier, by_start);
     to->accounted_us = to->last_us = to->first_us;
     for (guint i = 0; i < earlier->len; i++)
-        add_work(to, &g_array_index(earlier, fc_kineto_work, i), NULL);
+        add_work(to, &g_array_index(earlier, fc_pytorch_work, i), NULL);
     if (earlier->len > 0 && to->script->has_calls)
-        json_array_append_new(
-            to->trace->notes,
-            json_sprintf("%s operations whose calls are not in the trace are issued at its start.",
-                         fc_thousands(earlier->len).text));
+        fc_note(to->trace->notes, "%s operations whose calls are not in the trace are issued at its start.",
+                fc_thousands(earlier->len).text);
 }
 
 /* A graph's launch has much work. */
-static void add_call(writer *to, const fc_kineto_call *call) {
+static void add_call(writer *to, const fc_pytorch_call *call) {
     const GArray *all = to->records->work;
-    for (fc_kineto_work *work = find(all, call->correlation);
-         work && work < &g_array_index(all, fc_kineto_work, all->len) &&
+    for (fc_pytorch_work *work = find(all, call->correlation);
+         work && work < &g_array_index(all, fc_pytorch_work, all->len) &&
          work->correlation == call->correlation && !work->issued;
          work++) {
         add_work(to, work, call);
@@ -184,7 +182,7 @@ static void free_times(void *times) {
     g_array_unref(times);
 }
 
-void fc_kineto_script(fc_trace *trace, const fc_kineto_records *records) {
+void fc_pytorch_script(fc_trace *trace, const fc_pytorch_records *records) {
     g_array_sort(records->work, by_start);
     g_array_sort(records->work, fc_by_leading_double);
     g_array_sort(records->calls, fc_by_leading_double);
@@ -196,12 +194,11 @@ void fc_kineto_script(fc_trace *trace, const fc_kineto_records *records) {
     writer to = {trace, trace->content, records, issued, unwaited, INFINITY};
     add_earlier_work(&to);
     for (guint i = 0; i < history->len; i++)
-        add_call(&to, &g_array_index(history, fc_kineto_call, i));
+        add_call(&to, &g_array_index(history, fc_pytorch_call, i));
     trace->measured_s = records->work->len > 0 ? 1e-6 * (fmax(to.last_us, to.accounted_us) - to.first_us) : 0;
     if (to.unknown > 0)
-        json_array_append_new(
-            trace->notes,
-            json_sprintf("The trace does not say what %s waits were for, so the host waits for all streams, "
-                         "and streams for none. The profiler's enable_cuda_sync_events records that.",
-                         fc_thousands(to.unknown).text));
+        fc_note(trace->notes,
+                "The trace does not say what %s waits were for, so the host waits for all streams, "
+                "and streams for none. The profiler's enable_cuda_sync_events records that.",
+                fc_thousands(to.unknown).text);
 }

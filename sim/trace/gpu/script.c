@@ -1,6 +1,5 @@
 #include "trace/gpu/script.h"
 
-#include "base/files.h"
 #include "base/settings.h"
 #include "base/statistics.h"
 #include "base/units.h"
@@ -50,7 +49,7 @@ static void compare(const fc_trace *trace, fc_result *run) {
         add_bounds(script, run);
 }
 
-char *fc_gpu_script_begin(fc_trace *trace, const fc_config *settings, GError **error) {
+bool fc_gpu_script_begin(fc_trace *trace, const fc_config *settings, GError **error) {
     fc_gpu_script *script = trace->content = g_new(fc_gpu_script, 1);
     *script = (fc_gpu_script){
         g_array_new(FALSE, FALSE, sizeof(fc_gpu_step)), g_array_new(FALSE, FALSE, sizeof(fc_gpu_stream)),
@@ -59,12 +58,8 @@ char *fc_gpu_script_begin(fc_trace *trace, const fc_config *settings, GError **e
     trace->compare = compare;
     trace->kind = FC_GPU_TRACE;
     const fc_config *gpu = fc_config_get(settings, "gpu");
-    if (gpu && !fc_setting_parse(gpu, &(fc_setting){"gpu", FC_COUNT, .most = INT32_MAX}, &script->gpu, error))
-        return NULL;
-    char *text = fc_text_read(trace->path, FC_MAX_GPU_TRACE_MIB, error);
-    if (text)
-        g_checksum_update(trace->digest, (const guchar *)text, -1);
-    return text;
+    return !gpu ||
+           fc_setting_parse(gpu, &(fc_setting){"gpu", FC_COUNT, .most = INT32_MAX}, &script->gpu, error);
 }
 
 bool fc_gpu_script_takes(fc_gpu_script *script, int64_t gpu) {
@@ -82,23 +77,25 @@ int fc_gpu_script_stream(fc_gpu_script *script, int number, fc_stream_kind kind)
     return (int)script->streams->len - 1;
 }
 
-bool fc_gpu_script_admit(fc_gpu_script *script, fc_operation *operation, GError **error) {
+bool fc_gpu_script_admit(fc_trace *trace, fc_operation *operation, int64_t line, GError **error) {
+    fc_gpu_script *script = trace->content;
     const double shortest_s = 1e-9;
     const double longest_s = 1e6;
     const fc_geometry *shape = &operation->geometry;
     if (!(operation->recorded_s >= 0 && operation->recorded_s <= longest_s))
-        return fc_refuse(error, operation->where, "expected a duration from 0 to 1,000,000 s");
+        return fc_refuse(error, NULL, "expected a duration from 0 to 1,000,000 s");
     if (operation->kind == FC_LAUNCH &&
         (shape->blocks < 1 || shape->threads < 1 || shape->threads > INT32_MAX || shape->registers < 0 ||
          shape->registers > INT32_MAX || shape->shared_bytes < 0))
-        return fc_refuse(error, operation->where,
+        return fc_refuse(error, NULL,
                          "kernel '%.60s' lacks its grid or its block, or has a figure that is no count",
                          operation->name);
     if (operation->call.m < 0)
-        return fc_refuse(error, operation->where, "a copy's size is no count of bytes");
+        return fc_refuse(error, NULL, "a copy's size is no count of bytes");
     operation->recorded_s = fmax(operation->recorded_s, shortest_s);
     operation->name = g_string_chunk_insert_const(script->texts, operation->name);
-    operation->where = g_string_chunk_insert_const(script->texts, operation->where);
+    g_autofree char *where = g_strdup_printf("%s:%" G_GINT64_FORMAT, trace->path, line);
+    operation->where = g_string_chunk_insert(script->texts, where);
     return true;
 }
 
@@ -117,21 +114,16 @@ bool fc_gpu_script_end(fc_trace *trace, GError **error) {
     if (counts[0] + counts[1] == 0)
         return fc_refuse(error, NULL, "%s:1: it holds no kernel or copy %s", trace->path,
                          script->elsewhere > 0 ? "of that GPU" : "of a GPU");
-    json_array_append_new(
-        trace->contents,
-        json_sprintf("%s launches and %s copies in %u stream%s, over %s, on %s.",
-                     fc_thousands(counts[0]).text, fc_thousands(counts[1]).text, script->streams->len,
-                     fc_plural(script->streams->len), fc_quantity(trace->measured_s, FC_SECONDS).text,
-                     trace->device_name ? trace->device_name : "a GPU that it does not name"));
+    fc_note(trace->contents, "%s launches and %s copies in %u stream%s, over %s, on %s.",
+            fc_thousands(counts[0]).text, fc_thousands(counts[1]).text, script->streams->len,
+            fc_plural(script->streams->len), fc_quantity(trace->measured_s, FC_SECONDS).text,
+            trace->device_name ? trace->device_name : "a GPU that it does not name");
     if (script->elsewhere > 0)
-        json_array_append_new(
-            trace->notes,
-            json_sprintf("This is GPU %d. The %s operations on others are left out; gpu=N takes one of them.",
-                         (int)script->gpu, fc_thousands(script->elsewhere).text));
+        fc_note(trace->notes,
+                "This is GPU %d. The %s operations on others are left out; gpu=N takes one of them.",
+                (int)script->gpu, fc_thousands(script->elsewhere).text);
     if (!script->has_calls)
-        json_array_append_new(
-            trace->notes,
-            json_string(
-                "The trace has no times of issue, so its operations are issued back to back, in its order."));
+        fc_note(trace->notes,
+                "The trace has no times of issue, so its operations are issued back to back, in its order.");
     return true;
 }

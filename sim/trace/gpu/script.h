@@ -32,8 +32,8 @@ typedef struct {
     int64_t elsewhere; /* operations on others */
 } fc_gpu_script;
 
-/* Reads the trace's text, and gives it an empty script. */
-char *fc_gpu_script_begin(fc_trace *trace, const fc_config *settings, GError **error);
+/* Gives the trace an empty script. */
+bool fc_gpu_script_begin(fc_trace *trace, const fc_config *settings, GError **error);
 
 /* Whether an operation on that GPU belongs in the script. Unless the job names one, the first is taken. */
 bool fc_gpu_script_takes(fc_gpu_script *script, int64_t gpu);
@@ -41,9 +41,8 @@ bool fc_gpu_script_takes(fc_gpu_script *script, int64_t gpu);
 /* The slot of the stream with that number, which is made if need be. */
 int fc_gpu_script_stream(fc_gpu_script *script, int number, fc_stream_kind kind);
 
-/* Refuses figures that no GPU gives, and copies the texts. A memset, or a copy within the device, is a launch
- * with no geometry. */
-bool fc_gpu_script_admit(fc_gpu_script *script, fc_operation *operation, GError **error);
+/* Refuses figures that no GPU gives, copies the name, and sets `where` to that line. */
+bool fc_gpu_script_admit(fc_trace *trace, fc_operation *operation, int64_t line, GError **error);
 
 void fc_gpu_script_add(fc_gpu_script *script, fc_gpu_step step);
 bool fc_gpu_script_end(fc_trace *trace, GError **error);

@@ -38,8 +38,6 @@ static void script_free(void *content) {
     g_array_unref(script->paths);
     g_hash_table_unref(script->path_numbers);
     g_free(script->ranks);
-    g_free(script->workload);
-    g_free(script->platform);
     g_free(script);
 }
 
@@ -219,8 +217,7 @@ static void describe_regions(const fc_trace *trace, double computed) {
                                fc_text_in(json_array_get(list, i), "name"),
                                100 * fc_number_in(json_array_get(list, i), "amount") / computed);
     if (text->len > 0)
-        json_array_append_new(trace->contents,
-                              json_sprintf("The regions with most of the computing: %s.", text->str));
+        fc_note(trace->contents, "The regions with most of the computing: %s.", text->str);
 }
 
 bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GError **error) {
@@ -235,14 +232,13 @@ bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GErr
         digest(script, trace->nodes, sizeof(int) * (size_t)trace->ranks);
     digest(script, &script->hash, sizeof script->hash);
     digest(script, &trace->measured_s, sizeof(double));
-    json_array_append_new(
-        trace->contents,
-        json_sprintf("%s rank%s, %s message%s of %s in all, and %s collective%s, on %s communicator%s.",
-                     fc_thousands(script->rank_count).text, fc_plural(script->rank_count),
-                     fc_thousands(script->messages).text, fc_plural(script->messages),
-                     fc_quantity((double)script->bytes, FC_BYTES).text,
-                     fc_thousands(script->collectives).text, fc_plural(script->collectives),
-                     fc_thousands(script->comms->len - 1).text, fc_plural(script->comms->len - 1)));
+    fc_note(trace->contents,
+            "%s rank%s, %s message%s of %s in all, and %s collective%s, on %s communicator%s.",
+            fc_thousands(script->rank_count).text, fc_plural(script->rank_count),
+            fc_thousands(script->messages).text, fc_plural(script->messages),
+            fc_quantity((double)script->bytes, FC_BYTES).text, fc_thousands(script->collectives).text,
+            fc_plural(script->collectives), fc_thousands(script->comms->len - 1).text,
+            fc_plural(script->comms->len - 1));
     json_array_append_new(
         trace->contents,
         trace->in_flops

@@ -114,7 +114,7 @@ typedef struct {
     uint64_t hash; /* of the actions */
 
     /* Of an archive that one of our runs wrote. */
-    char *workload, *platform;
+    const char *workload, *platform; /* interned */
     bool approximated;
     double repetitions;
 } fc_mpi_script;

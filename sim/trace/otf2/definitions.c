@@ -22,8 +22,8 @@ static OTF2_CallbackCode on_clock(void *reading, uint64_t resolution, uint64_t o
 }
 
 static OTF2_CallbackCode on_string(void *reading, OTF2_StringRef id, const char *bytes) {
-    g_autofree char *text = g_utf8_make_valid(bytes, -1);
-    return keep(((fc_otf2_reading *)reading)->strings, &(string_record){id, g_intern_string(text)},
+
+    return keep(((fc_otf2_reading *)reading)->strings, &(string_record){id, fc_valid_text(bytes)},
                 sizeof(string_record));
 }
 

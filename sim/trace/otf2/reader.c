@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define SUFFIX ".otf2"
@@ -159,48 +158,38 @@ static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
                                fc_thousands(fc_count_in(counts, names->pdata[i])).text,
                                (const char *)names->pdata[i]);
     if (calls->len > 0)
-        json_array_append_new(trace->notes,
-                              json_sprintf("Not modelled: %s. These calls, and the waits for them, keep "
-                                           "their recorded time, which is %s a rank.",
-                                           calls->str,
-                                           fc_quantity(reading->paused_s / trace->ranks, FC_SECONDS).text));
+        fc_note(trace->notes,
+                "Not modelled: %s. These calls, and the waits for them, keep "
+                "their recorded time, which is %s a rank.",
+                calls->str, fc_quantity(reading->paused_s / trace->ranks, FC_SECONDS).text);
     if (reading->between_groups > 0)
-        json_array_append_new(
-            trace->notes,
-            json_sprintf("%s messages and collectives on inter-communicators keep their recorded time.",
-                         fc_thousands(reading->between_groups).text));
+        fc_note(trace->notes, "%s messages and collectives on inter-communicators keep their recorded time.",
+                fc_thousands(reading->between_groups).text);
     if (!reading->recorded && silent_exchanges(reading) > 0)
-        json_array_append_new(
-            trace->notes,
-            json_sprintf("None of the %s MPI_Sendrecv holds a message, so they keep their recorded time.",
-                         fc_thousands(silent_exchanges(reading)).text));
+        fc_note(trace->notes,
+                "None of the %s MPI_Sendrecv holds a message, so they keep their recorded time.",
+                fc_thousands(silent_exchanges(reading)).text);
     if (reading->sends_of_unknown_mode > 0)
-        json_array_append_new(
-            trace->notes,
-            json_sprintf(
+        fc_note(trace->notes,
                 "The archive does not give the mode of %s persistent sends, whose ranks made several kinds. "
                 "They get the mode that waits least.",
-                fc_thousands(reading->sends_of_unknown_mode).text));
+                fc_thousands(reading->sends_of_unknown_mode).text);
     if (reading->flushing_s > 0)
-        json_array_append_new(trace->notes,
-                              json_sprintf("The tool spent %s a rank on writing the trace. The measured time "
-                                           "includes that, and a replay does not.",
-                                           fc_quantity(reading->flushing_s / trace->ranks, FC_SECONDS).text));
+        fc_note(trace->notes,
+                "The tool spent %s a rank on writing the trace. The measured time "
+                "includes that, and a replay does not.",
+                fc_quantity(reading->flushing_s / trace->ranks, FC_SECONDS).text);
     if (reading->unmeasured_s > 0)
-        json_array_append_new(
-            trace->notes, json_sprintf("The measurement was off for %s a rank, and that time is kept.",
-                                       fc_quantity(reading->unmeasured_s / trace->ranks, FC_SECONDS).text));
+        fc_note(trace->notes, "The measurement was off for %s a rank, and that time is kept.",
+                fc_quantity(reading->unmeasured_s / trace->ranks, FC_SECONDS).text);
     if (reading->passed_over > 0)
-        json_array_append_new(
-            trace->notes,
-            json_sprintf(
+        fc_note(trace->notes,
                 "%s events of other kinds, such as metrics, threads or one-sided transfers, are passed over.",
-                fc_thousands(reading->passed_over).text));
+                fc_thousands(reading->passed_over).text);
     if ((int)g_hash_table_size(reading->locations) > trace->ranks)
-        json_array_append_new(
-            trace->notes,
-            json_sprintf("%d further threads or streams are left out; only each rank's first thread counts.",
-                         (int)g_hash_table_size(reading->locations) - trace->ranks));
+        fc_note(trace->notes,
+                "%d further threads or streams are left out; only each rank's first thread counts.",
+                (int)g_hash_table_size(reading->locations) - trace->ranks);
 }
 
 /* Ranks leave MPI_Init only once all have entered it, and none begins after another has ended. Otherwise
@@ -240,23 +229,20 @@ static int *nodes_of_ranks(const fc_otf2_reading *reading) {
     return nodes;
 }
 
-static char *property(const fc_otf2_reading *reading, const char *name) {
-    char *bytes = NULL;
-    char *text = OTF2_Reader_GetProperty(reading->reader, name, &bytes) == OTF2_SUCCESS
-                     ? g_utf8_make_valid(bytes, -1)
-                     : NULL;
-    free(bytes);
-    return text;
+static const char *property(const fc_otf2_reading *reading, const char *name) {
+    g_autofree char *bytes = NULL;
+    return OTF2_Reader_GetProperty(reading->reader, name, &bytes) == OTF2_SUCCESS ? fc_valid_text(bytes)
+                                                                                  : NULL;
 }
 
 static void read_properties(fc_otf2_reading *reading, const fc_trace *trace) {
     fc_mpi_script *script = trace->content;
-    g_autofree char *note = property(reading, FC_OTF2_NOTE);
-    g_autofree char *approximated = property(reading, FC_OTF2_APPROXIMATED);
-    g_autofree char *repetitions = property(reading, FC_OTF2_REPETITIONS);
+    const char *note = property(reading, FC_OTF2_NOTE);
+
+    const char *repetitions = property(reading, FC_OTF2_REPETITIONS);
     script->workload = property(reading, FC_OTF2_WORKLOAD);
     script->platform = property(reading, FC_OTF2_PLATFORM);
-    script->approximated = approximated != NULL;
+    script->approximated = property(reading, FC_OTF2_APPROXIMATED) != NULL;
     script->repetitions = fmax(1, repetitions ? g_ascii_strtod(repetitions, NULL) : 1);
     reading->of_run = script->workload != NULL;
     reading->recorded = fc_otf2_is_piece(reading, 0); /* as only our recorder defines it */

@@ -1,6 +1,6 @@
 #include "trace/simgrid/files.h"
 
-#include "base/files.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ static bool keep_first(void *first, char *line, int64_t number, GError **error) 
 static char *first_line(const char *path) {
     char *first = NULL;
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        fc_lines_read(path, keep_first, &first, NULL);
+        fc_lines_read(path, FC_AS_PATHS, keep_first, &first, NULL);
     return first;
 }
 
@@ -129,7 +129,7 @@ GPtrArray *fc_simgrid_files(const char *path, GError **error) {
     listing list = {is_folder ? indexes->pdata[0] : path, files};
     if (holds_actions(list.index))
         g_ptr_array_add(files, g_strdup(path));
-    else if (!fc_lines_read(list.index, add_listed, &list, error) ||
+    else if (!fc_lines_read(list.index, FC_AS_PATHS, add_listed, &list, error) ||
              (files->len > 0 && !lists_all(&list, error)))
         return NULL;
     return g_steal_pointer(&files);

@@ -1,7 +1,6 @@
 /* The lines that src/smpi/internals/smpi_replay.cpp reads, and those that smpirun 3.32 writes besides. */
 #include "trace/simgrid/lines.h"
 
-#include "base/files.h"
 #include "trace/simgrid/files.h"
 
 #include <math.h>
@@ -217,7 +216,7 @@ static bool seek_full_gather(void *found, char *text, int64_t number, GError **e
 
 static bool has_full_gather(fc_line_parser *parser) {
     for (guint i = 0; !parser->searched && !parser->has_full_gather && i < parser->files->len; i++)
-        fc_lines_read(parser->files->pdata[i], seek_full_gather, &parser->has_full_gather, NULL);
+        fc_lines_read(parser->files->pdata[i], FC_AS_UTF8, seek_full_gather, &parser->has_full_gather, NULL);
     parser->searched = true;
     return parser->has_full_gather;
 }

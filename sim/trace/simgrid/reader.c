@@ -1,5 +1,4 @@
 /* SimGrid's time-independent traces, whose lines are turned into actions. */
-#include "base/files.h"
 #include "base/units.h"
 #include "trace/simgrid/files.h"
 #include "trace/simgrid/lines.h"
@@ -256,10 +255,8 @@ static bool finish(const reading *in, fc_trace *trace, GError **error) {
     if (in->partial_waits > 0)
         json_array_append_new(trace->notes, json_string(partial));
     if (in->script->collectives > 0 && trace->ranks > 1)
-        json_array_append_new(
-            trace->notes,
-            json_string("The trace names no communicators, so each collective is among all ranks. "
-                        "If the program's were among fewer, use flopcast record."));
+        fc_note(trace->notes, "The trace names no communicators, so each collective is among all ranks. "
+                              "If the program's were among fewer, use flopcast record.");
     const char *causes[FC_FAULTS] = {
         [FC_UNPAIRED] = "The trace may be cut short. SimGrid also leaves out MPI_Cancel, and any "
                         "MPI_Sendrecv with MPI_PROC_NULL "
@@ -274,7 +271,8 @@ static bool finish(const reading *in, fc_trace *trace, GError **error) {
 static bool read_trace(fc_trace *trace, const fc_config *settings, GError **error) {
     g_autoptr(GPtrArray) files = fc_simgrid_files(trace->path, error);
     int last = files ? (int)files->len - 1 : 0;
-    if (!files || (files->len == 1 && !fc_lines_read(files->pdata[0], find_last_rank, &last, error)))
+    if (!files ||
+        (files->len == 1 && !fc_lines_read(files->pdata[0], FC_AS_UTF8, find_last_rank, &last, error)))
         return false;
     reading in = {fc_script_new(trace, last + 1, error)};
     if (!in.script)
@@ -289,7 +287,7 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
     bool read = true;
     for (guint i = 0; read && i < files->len; i++) {
         in.file = files->pdata[i];
-        read = fc_lines_read(in.file, read_line, &in, error);
+        read = fc_lines_read(in.file, FC_AS_UTF8, read_line, &in, error);
     }
     read = read && end_ranks(&in, trace, error);
     for (int rank = 0; rank < trace->ranks; rank++) {

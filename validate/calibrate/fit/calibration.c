@@ -194,9 +194,8 @@ static void note_likenesses(const fc_draft *draft, const fc_config *chosen, json
     for (int i = 0; i < fc_config_count(nodes); i++) {
         const fc_config *like = fc_config_get(fc_config_at(nodes, i), "like");
         if (like && g_strcmp0(like->text, chosen->name) == 0)
-            json_array_append_new(notes,
-                                  json_sprintf("The type %s is like %s, so it takes the new figures too.",
-                                               fc_config_at(nodes, i)->name, chosen->name));
+            fc_note(notes, "The type %s is like %s, so it takes the new figures too.",
+                    fc_config_at(nodes, i)->name, chosen->name);
     }
 }
 
@@ -251,10 +250,8 @@ static void lift(fc_config *type, const char *key, double measured, double lifte
     if (!given || !fc_quantity_parse(given->text, unit, &limit, NULL) || measured <= limit)
         return;
     fc_draft_quantity(type, key, lifted, unit, (fc_basis){FC_ASSUMED, "raised to hold what was measured"});
-    json_array_append_new(notes,
-                          json_sprintf("The %s of %s, %s, is below the %s that a core reached. It is now %s.",
-                                       key, type->name, fc_quantity(limit, unit).text,
-                                       fc_quantity(measured, unit).text, fc_quantity(lifted, unit).text));
+    fc_note(notes, "The %s of %s, %s, is below the %s that a core reached. It is now %s.", key, type->name,
+            fc_quantity(limit, unit).text, fc_quantity(measured, unit).text, fc_quantity(lifted, unit).text);
 }
 
 /* A measurement overrules a limit from a data sheet, as when cores run above their nominal clock. */

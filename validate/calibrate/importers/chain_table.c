@@ -150,7 +150,7 @@ static int line_of_headings(GStrv lines) {
 bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *text, GError **error) {
     g_autofree char *plain = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
     g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
-    g_autofree char *name = g_filename_display_name(path);
+    const char *name = fc_valid_text(path);
     guint before = evidence->chains->len;
     table in = {0};
     for (int line = line_of_headings(lines); lines[line]; line++) {

@@ -1,5 +1,4 @@
 /* The records, and the table of importers. */
-#include "base/files.h"
 #include "base/statistics.h"
 #include "validate/calibrate/importers/importer.h"
 
@@ -76,7 +75,6 @@ static void free_run(void *record) {
 static void free_source(void *record) {
     fc_source *source = record;
     g_ptr_array_unref(source->kinds);
-    g_free(source->path);
     g_free(source->name);
     g_free(source);
 }
@@ -139,8 +137,8 @@ static GStrv plain_lines(const char *text) {
 bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text, fc_reach reach,
                        GError **error) {
     fc_source *source = g_new(fc_source, 1);
-    *source =
-        (fc_source){g_filename_display_name(path), g_filename_display_basename(path), g_ptr_array_new()};
+    const char *shown = fc_valid_text(path);
+    *source = (fc_source){shown, g_path_get_basename(shown), g_ptr_array_new()};
     g_ptr_array_add(evidence->sources, source);
     g_auto(GStrv) lines = plain_lines(text);
     fc_import file = {evidence, source, text, lines, (int)g_strv_length(lines), error};
@@ -159,7 +157,7 @@ bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text
 }
 
 bool fc_evidence_read(fc_evidence *evidence, const char *path, fc_reach reach, GError **error) {
-    g_autofree char *text = fc_text_read_unended(path, FC_MAX_MEASUREMENTS_MIB, error);
+    g_autofree char *text = fc_text_read(path, FC_MAX_MEASUREMENTS_MIB, error);
     return text && fc_evidence_parse(evidence, path, text, reach, error);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
+#include "base/text.h"
 #include "flopcast/kernels.h"
 #include "platform/platform.h"
 
@@ -68,7 +69,7 @@ typedef struct {
 } fc_node_evidence;
 
 typedef struct {
-    char *path;
+    const char *path; /* as messages show it */
     char *name;       /* without its folder */
     GPtrArray *kinds; /* what was found in it */
     bool calibrates;  /* it holds more than runs */

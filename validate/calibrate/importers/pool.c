@@ -43,11 +43,11 @@ static void place_by_latency(fc_evidence *evidence, fc_link_evidence *link) {
         evidence->nodes == 1 || latency_s < (beside_slower ? most_inner_latency_s : least_network_latency_s);
     link->reach = within ? FC_WITHIN : FC_BETWEEN;
     if (evidence->nodes != 1 && latency_s < most_inner_latency_s)
-        json_array_append_new(evidence->notes,
-                              json_sprintf("%s: with a latency of %s, its ranks are taken to have run on %s. "
-                                           "If they did not, give it as %s=FILE.",
-                                           link->source, fc_quantity(latency_s, FC_SECONDS).text,
-                                           within ? "one node" : "two nodes", within ? "between" : "within"));
+        fc_note(evidence->notes,
+                "%s: with a latency of %s, its ranks are taken to have run on %s. "
+                "If they did not, give it as %s=FILE.",
+                link->source, fc_quantity(latency_s, FC_SECONDS).text, within ? "one node" : "two nodes",
+                within ? "between" : "within");
 }
 
 /* A table of bandwidths goes with the latencies whose long messages are most like its own. */
