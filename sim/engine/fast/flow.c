@@ -1,6 +1,6 @@
 #include "engine/fast/flow.h"
 
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
  * (device.c), which contexts take in turn. */
 #pragma once
 
-#include "engine/state.h"
+#include "engine/core/core.h"
 #include "model/blocks.h"
 #include "model/kernel_cost.h"
 

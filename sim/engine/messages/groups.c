@@ -1,5 +1,5 @@
 /* Communicators, and meetings of their members. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
  * A member that receives a watched message leaves the ring for a while, and stalls it; one flow cannot show
  * that. So when such a message comes, the flows are cut short and the rest of the roll is run round by round.
  */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 #include <math.h>
 

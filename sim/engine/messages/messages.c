@@ -1,7 +1,7 @@
 /* A message's life: os on the sender, a gap before it departs, L until it is in sight, a flow of k - 1 bytes,
  * and or on the receiver. A rendezvous message flows only once it is asked for, and holds its sender till
  * then. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 #include <math.h>
 #include <string.h>

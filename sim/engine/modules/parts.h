@@ -1,7 +1,7 @@
 /* The parts of a modular job while it runs. */
 #pragma once
 
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 typedef struct {
     const fc_part *plan;

@@ -1,5 +1,5 @@
 /* Which steps of a loop are run. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 #include <math.h>
 

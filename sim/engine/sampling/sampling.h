@@ -1,7 +1,7 @@
 /* The engine's records of loops that are sampled or surveyed. docs/detail.md describes the method. */
 #pragma once
 
-#include "engine/pass.h"
+#include "engine/core/detail.h"
 
 /* At either end of a loop, at least so many steps stand for themselves alone. */
 enum { FC_PLAIN_STEPS = 4 };

@@ -1,5 +1,5 @@
 /* Series of like exchanges, of which a few stand for all. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 enum { SERIES_GROUPS = 3 };
 

@@ -3,7 +3,7 @@
  * values.
  */
 #include "base/random.h"
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 #include <math.h>
 #include <string.h>

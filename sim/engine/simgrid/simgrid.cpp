@@ -2,7 +2,7 @@
 #include "engine/simgrid/simgrid.h"
 
 #include "base/random.h"
-#include "engine/fiber.h"
+#include "engine/fiber/fiber.h"
 
 #include <simgrid/kernel/Timer.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>

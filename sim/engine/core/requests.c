@@ -1,5 +1,5 @@
 /* A rank's clock, its sleep and its requests. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 void fc_sleep(fc_sim_rank *rank) {
     fc_fiber_yield(rank->engine->fibers);

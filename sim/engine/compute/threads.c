@@ -1,5 +1,5 @@
 /* A rank's further host threads. Each has a fiber, a clock and a core of its own. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 static fc_sim_rank *thread_of(const fc_sim_rank *rank, int number) {
     const fc_job *job = rank->engine->job;

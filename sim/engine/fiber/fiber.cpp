@@ -1,4 +1,4 @@
-#include "engine/fiber.h"
+#include "engine/fiber/fiber.h"
 
 #include <boost/context/detail/fcontext.hpp>
 #include <cstdint>

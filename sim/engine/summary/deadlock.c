@@ -1,5 +1,5 @@
 /* Saying who waits for whom, when the queue is empty and ranks have not finished. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 enum { MOST_LINES = 12 };
 

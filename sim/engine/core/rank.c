@@ -1,5 +1,5 @@
 /* The simulator's side of runtime/misuse.h. */
-#include "engine/state.h"
+#include "engine/core/core.h"
 
 void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
     va_list arguments;

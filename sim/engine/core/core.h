@@ -7,7 +7,7 @@
 
 #include "base/pool.h"
 #include "engine/fast/flow.h"
-#include "engine/fiber.h"
+#include "engine/fiber/fiber.h"
 #include "engine/sampling/sampling.h"
 #include "model/hloggp.h"
 #include "result/observers/critical_path.h"
