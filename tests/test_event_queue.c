@@ -31,27 +31,27 @@ static double some_time(GRand *random, double now_s) {
     return choices[g_rand_int_range(random, 0, G_N_ELEMENTS(choices))];
 }
 
-Test(event_queue, timers_ring_in_order_of_time_and_then_of_setting) {
+Test(event_queue, timers_fire_in_order_of_time_and_then_of_setting) {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     g_autofree timer *timers = g_new0(timer, TIMERS);
-    fc_event_queue *queue = fc_event_queue_new();
-    double now_s = 0;
+    fc_event_queue queue = fc_event_queue_new();
     int wrong = 0;
     for (int turn = 0; turn < 100000 || earliest(timers); turn++) {
         if (turn < 100000 && g_rand_int_range(random, 0, 4) > 0) {
             timer *chosen = &timers[g_rand_int_range(random, 0, TIMERS)];
-            double time_s = some_time(random, now_s);
-            fc_event_queue_cancel(queue, &chosen->timer);
-            *chosen = (timer){chosen->timer, g_rand_int_range(random, 0, 8) > 0, fmax(time_s, now_s), turn};
+            double time_s = some_time(random, queue.now_s);
+            fc_event_queue_cancel(&queue, &chosen->timer);
+            *chosen =
+                (timer){chosen->timer, g_rand_int_range(random, 0, 8) > 0, fmax(time_s, queue.now_s), turn};
             if (chosen->is_set)
-                fc_event_queue_set(queue, &chosen->timer, time_s, NULL);
+                fc_event_queue_set(&queue, &chosen->timer, time_s, NULL);
         } else if (earliest(timers)) {
             timer *expected = earliest(timers);
-            wrong += fc_event_queue_take(queue, &now_s) != &expected->timer || now_s != expected->time_s;
+            wrong += fc_event_queue_take(&queue) != &expected->timer || queue.now_s != expected->time_s;
             expected->is_set = false;
         }
     }
     cr_assert_eq(wrong, 0);
-    cr_assert_null(fc_event_queue_take(queue, &now_s));
-    fc_event_queue_free(queue);
+    cr_assert_null(fc_event_queue_take(&queue));
+    fc_event_queue_clear(&queue);
 }

@@ -1,7 +1,13 @@
-/* One pass of a simulation, from start to end. */
-#include "engine/gpu/device.h"
+#include "engine/pass.h"
 
-/* Only the pages that a rank touches take memory: two or three for Linpack. */
+#include "engine/compute/compute.h"
+#include "engine/gpu/device.h"
+#include "engine/messages/messages.h"
+#include "engine/modules/parts.h"
+#include "engine/sampling/sampling.h"
+#include "engine/summary/summary.h"
+
+/* Only the pages that a rank touches take memory: usually two or three. */
 enum { STACK_BYTES = 128 << 10 };
 
 static void run_rank(void *argument, int id) {
@@ -34,11 +40,8 @@ static void create_ranks(fc_engine *engine) {
                               .id = id,
                               .place = job->places[id],
                               .type = fc_type_of(job->platform, job->places[id].node),
-                              .port = {fc_network_of(job->platform, job->places[id].node)->rank_bandwidth},
                               .weight = 1,
-                              .fold = 1,
-                              .posted_end = &rank->posted,
-                              .unexpected_end = &rank->unexpected};
+                              .fold = 1};
     }
     for (int id = 0; id < job->starting; id++)
         fc_wake(&engine->ranks[world->world[id] = id]);
@@ -48,31 +51,36 @@ static int count_of(const char *const *names) {
     return names ? (int)g_strv_length((GStrv)names) : 0;
 }
 
+/* Gathering saves little, and so is not done, unless the job is very large or sharing is most of its cost. */
+static bool should_gather(fc_sharing *sharing) {
+    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
+    const fc_engine *engine = FC_OWNER(sharing, fc_engine, sharing);
+    return engine->job->ranks >= MANY_RANKS || sharing->rated > 2 * engine->detail.events + FEW_RATES;
+}
+
 static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
                         GError **error) {
     *engine =
         (fc_engine){.job = job,
                     .platform = job->platform,
                     .options = options,
-                    .activities = count_of(job->workload->activities),
-                    .stages = count_of(job->workload->stages),
-                    .pass = pass,
-                    .loops = fc_loops_new(),
                     .process = fc_process_of(job),
+                    .limits = {count_of(job->workload->activities), count_of(job->workload->stages),
+                               job->demand.part_count, fc_host_threads(job), job->recording != NULL},
+                    .pass = pass,
                     .queue = fc_event_queue_new(),
+                    .sharing = fc_sharing_new(&engine->queue, pass->exact ? NULL : should_gather),
                     .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
-                    .ready_end = &engine->ready,
-                    .groups = g_ptr_array_new_with_free_func(fc_group_free),
-                    .sharing = {.unsettled = g_ptr_array_new()},
-                    .links = fc_links_new(job->platform),
-                    .node_departure_s = g_new0(double, (size_t)job->platform->node_count),
-                    .answers = fc_answers_new()};
+                    .ready_end = &engine->ready};
     engine->process.period = pass->period;
     create_ranks(engine);
-    fc_cores_init(engine);
+    fc_links_init(engine);
+    fc_messages_init(engine);
+    fc_compute_init(engine);
     fc_parts_init(engine);
     fc_devices_init(engine);
     fc_threads_init(engine);
+    fc_sampling_init(engine);
     if (!fc_observers_init(&engine->observers, job, options, error))
         return false;
     engine->path = fc_observer_state(&engine->observers, &fc_critical_path_observer);
@@ -82,25 +90,15 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
 
 static void engine_clear(fc_engine *engine) {
     fc_sharing_clear(&engine->sharing);
-    for (int id = 0; id < engine->job->ranks; id++)
-        fc_messages_clear(&engine->ranks[id]);
     for (int id = 0; id < engine->job->ranks * fc_host_threads(engine->job); id++)
         fc_rank_clear(&engine->ranks[id].common);
     if (engine->fibers)
         fc_fibers_free(engine->fibers);
     fc_observers_clear(&engine->observers);
-    fc_loops_clear(&engine->loops);
-    fc_event_queue_free(engine->queue);
-    fc_links_clear(&engine->links);
+    fc_event_queue_clear(&engine->queue);
     fc_pool_clear(&engine->requests);
-    fc_pool_clear(&engine->messages);
-    fc_pool_clear(&engine->tasks);
-    fc_pool_clear(&engine->pending_calls);
-    g_ptr_array_unref(engine->groups);
-    fc_devices_clear(engine);
-    fc_parts_free(engine->parts);
     g_hash_table_unref(engine->answers);
-    g_free(engine->node_departure_s);
+    fc_engine_free_all(engine);
     g_free(engine->ranks);
 }
 
@@ -119,10 +117,10 @@ static void resume_ready_ranks(fc_engine *engine) {
 static void run_to_end(fc_engine *engine) {
     for (;;) {
         resume_ready_ranks(engine);
-        fc_timer *timer = fc_event_queue_take(engine->queue, &engine->now_s);
+        fc_timer *timer = fc_event_queue_take(&engine->queue);
         if (!timer || engine->pass->abandoned)
             return;
-        timer->handler(engine, timer);
+        timer->handler(timer);
     }
 }
 
@@ -131,26 +129,6 @@ static double last_clock_s(const fc_engine *engine) {
     for (int id = 0; id < engine->job->ranks; id++)
         end_s = MAX(end_s, engine->ranks[id].clock_s);
     return end_s;
-}
-
-static void judge(fc_engine *engine) {
-    double time_s = MAX(fc_time_map_at(&engine->observers.run.map, last_clock_s(engine)), DBL_MIN);
-    fc_evidence evidence = fc_pace_evidence(engine, time_s);
-    evidence.mismatch = engine->pass->on_trust ? fc_survey_mismatch(engine) : 0;
-    int folding = 0;
-    for (const fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
-        folding += rank->spent_s[FC_IN_SERIES] > 0;
-        evidence.excess += rank->series.excess_s / time_s;
-        evidence.in_series = MAX(evidence.in_series, rank->spent_s[FC_IN_SERIES] / time_s);
-        evidence.in_rings = MAX(evidence.in_rings, rank->spent_s[FC_IN_RINGS] / time_s);
-        evidence.in_uneven_rings = MAX(evidence.in_uneven_rings, rank->spent_s[FC_IN_UNEVEN_RINGS] / time_s);
-        evidence.in_waits += rank->spent_s[FC_IN_WAITS] / time_s / engine->job->ranks;
-    }
-    evidence.excess = ABS(evidence.excess) / MAX(folding, 1);
-    engine->detail.contended = engine->sharing.contended;
-    engine->detail.gathered_sharing = engine->sharing.gathered;
-    engine->detail.events += engine->sharing.rated;
-    fc_pass_judge(engine->pass, &evidence, &engine->detail, engine->options->coarse);
 }
 
 fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error) {
@@ -162,20 +140,17 @@ fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass
         g_propagate_error(error, engine.error);
         return NULL;
     }
-    if (!pass->abandoned && !fc_loops_ended(&engine))
-        pass->abandoned = "not every rank reaches the loop's end unless all of it runs";
-    if (!pass->abandoned && engine.loops.surveyed)
-        fc_survey_conclude(&engine);
-    if (pass->abandoned || engine.loops.surveyed)
+    if (!fc_sampling_end(&engine) || !fc_check_finished(&engine, error))
         return NULL;
-    if (!fc_check_finished(&engine, error))
-        return NULL;
-    judge(&engine);
+    engine.detail.contended = engine.sharing.contended;
+    engine.detail.gathered_sharing = engine.sharing.gathered;
+    engine.detail.events += engine.sharing.rated;
+    fc_pass_judge(&engine, last_clock_s(&engine));
     if (!pass->stands)
         return NULL;
     g_autofree double *idle_s = g_new(double, (size_t)job->ranks);
     for (int id = 0; id < job->ranks; id++)
-        idle_s[id] = engine.loops.skipped_s - engine.ranks[id].loop.skipped_s;
+        idle_s[id] = engine.loops->skipped_s - engine.ranks[id].loop->skipped_s;
     engine.observers.run.idle_s = idle_s;
     engine.observers.run.end_s = last_clock_s(&engine);
     engine.observers.run.whole = fc_detail_is_whole(&engine.detail);

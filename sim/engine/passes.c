@@ -1,7 +1,7 @@
 /* A simulation as a series of passes, each more detailed than the last, until one can be trusted. */
 #include "base/child.h"
-#include "engine/core/detail.h"
 #include "engine/engine.h"
+#include "engine/pass.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,6 +1,9 @@
-/* What the two runtimes share, and the hooks by which the common code reaches either. */
+/* What a runtime must supply, and the records that all runtimes share. There are two: the simulator
+ * (sim/engine) and the real one (validate/native). The rest of the workload API is written once, in this
+ * folder, on top of what is listed here. */
 #pragma once
 
+#include "flopcast/flopcast.h"
 #include "kernels/table.h"
 
 #include <glib.h>
@@ -26,22 +29,6 @@ struct fc_rank {
 
 void fc_rank_clear(fc_rank *rank);
 
-int fc_ring_member(const fc_ring *ring, int position);
-int64_t fc_ring_start(const fc_ring *ring, int position);
-
-/* The position that `position` exchanges with in a round of the roll. */
-static inline int fc_ring_partner(int size, int position, int round) {
-    return (position + ((position + round) % 2 ? size - 1 : 1)) % size;
-}
-
-/* ---- Implemented by each runtime ---- */
-
-/* Sets the loop's steps, head and tail, if it is to be sampled. */
-void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps);
-
-/* The loop has moved to its next ordinal. */
-void fc_backend_step(const fc_loop *loop);
-
 /* How many steps each one between the head and the tail stands for. */
 static inline double fc_loop_stride(const fc_loop *loop) {
     int64_t plain = loop->head + loop->tail;
@@ -52,8 +39,60 @@ static inline double fc_loop_done(const fc_loop *loop) {
     return (double)loop->ordinal / (double)MAX(loop->steps, 1);
 }
 
-/* The round of a roll before which every member is to call fc_backend_merge, or -1 for none. */
+typedef enum {
+    FC_CALLS_BARRIER,
+    FC_CALLS_BCAST,
+    FC_CALLS_REDUCE,
+    FC_CALLS_ALLREDUCE,
+    FC_CALLS_ALLGATHER,
+    FC_CALLS_ALLTOALL
+} fc_collective_operation;
+
+/* What all members of a communicator must pass alike. */
+typedef struct {
+    fc_collective_operation operation;
+    int root; /* 0 if it has none */
+    int64_t bytes;
+} fc_collective_call;
+
+typedef struct {
+    int activities, stages, parts, host_threads;
+    bool replays; /* a trace, whose tags and sizes are its program's */
+} fc_limits;
+
+/* ---- What a runtime must supply ----
+ *
+ * First, these calls of the workload API. The installed headers declare them, and misuse.h has the checks of
+ * their arguments. The test `workload_api` keeps this section complete.
+ *
+ *   rank.h         fc_comm_split fc_now fc_stopwatch
+ *   data.h         fc_bulk
+ *   calls.h        fc_compute fc_ask fc_offload fc_fetch_to_host fc_return_to_accelerator fc_spend fc_pause
+ *   messages.h     fc_isend fc_issend fc_irecv fc_probe fc_wait_for_message fc_test fc_wait fc_wait_any
+ *   collectives.h  fc_wait_watching fc_offload_watching
+ *   loop.h         fc_series_begin fc_series_end
+ *   streams.h      fc_parallel fc_stream_new fc_stream_bulk fc_enqueue fc_stream_follow fc_stream_wait
+ *   modules.h      fc_spawn fc_release fc_reserve fc_give_back
+ *
+ * Second, the hooks below, which only the common code calls. */
+
+/* The bounds that the checks for misuse hold a rank to. */
+fc_limits fc_backend_limits(fc_rank *rank);
+
+/* Ends the run as a failure. */
+G_NORETURN void fc_backend_stop(fc_rank *rank, const char *message);
+
+/* The rank begins a collective. Sooner or later the call must be compared with the other members'. */
+void fc_backend_collective(const fc_comm *comm, fc_collective_call call);
+
+/* Sets the loop's steps, head and tail, if it is to be sampled. */
+void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps);
+
+/* The loop has moved to its next ordinal. */
+void fc_backend_step(const fc_loop *loop);
+
+/* The round of a ring allgather before which every member is to call the next hook, or -1 for none. */
 int fc_backend_merge_point(const fc_ring *ring);
 
-/* Returns how many rounds from `round` on it has accounted for. */
+/* Stands in for some rounds from `round` on, and returns their number. */
 int fc_backend_merge(const fc_ring *ring, int round);

@@ -77,8 +77,8 @@ const char *fc_collective_name(fc_collective_call call) {
 }
 
 void fc_check_collective(const fc_comm *comm, fc_collective_call call) {
-    const fc_comm *parents = fc_parents(comm->rank);
-    if (!is_member(comm, comm->me) || (parents && parents->group == comm->group))
+    const fc_comm *parents = &comm->rank->parents;
+    if (!is_member(comm, comm->me) || (parents->rank && parents->group == comm->group))
         fc_misused(comm->rank, "calls %s on an inter-communicator", fc_collective_name(call));
     if (!is_member(comm, call.root))
         fc_misused(comm->rank, "calls %s with the root %d, in a communicator of %d", fc_collective_name(call),

@@ -21,25 +21,7 @@ void fc_check_send(const fc_comm *comm, int to, int tag, int64_t bytes);
 void fc_check_receive(const fc_comm *comm, int from, int tag, int64_t bytes);
 void fc_check_part(fc_rank *rank, int part);
 void fc_check_stream_role(fc_rank *rank, fc_stream_role role);
-
-/* `listed` says whether its kernel is built in, or among the workload's own. */
 void fc_check_kernel_call(fc_rank *rank, const fc_call *call);
-
-typedef enum {
-    FC_CALLS_BARRIER,
-    FC_CALLS_BCAST,
-    FC_CALLS_REDUCE,
-    FC_CALLS_ALLREDUCE,
-    FC_CALLS_ALLGATHER,
-    FC_CALLS_ALLTOALL
-} fc_collective_operation;
-
-/* What all members of a communicator must pass alike. */
-typedef struct {
-    fc_collective_operation operation;
-    int root; /* 0 if it has none */
-    int64_t bytes;
-} fc_collective_call;
 
 const char *fc_collective_name(fc_collective_call call);
 
@@ -48,16 +30,3 @@ void fc_check_collective(const fc_comm *comm, fc_collective_call call);
 
 /* Against the call that the job's rank `other` made at the same place in its order. */
 void fc_check_same_collective(fc_rank *rank, fc_collective_call own, int other, fc_collective_call others);
-
-/* ---- Implemented by each runtime ---- */
-
-typedef struct {
-    int activities, stages, parts, host_threads;
-    bool replays; /* a trace, whose tags and sizes are its program's */
-} fc_limits;
-
-fc_limits fc_backend_limits(fc_rank *rank);
-G_NORETURN void fc_backend_stop(fc_rank *rank, const char *message);
-
-/* The rank begins a collective. Sooner or later it is compared with the other members'. */
-void fc_backend_collective(const fc_comm *comm, fc_collective_call call);

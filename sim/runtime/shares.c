@@ -1,5 +1,5 @@
-/* Moving an array between two groups of unlike size. Ranks whose shares touch always exchange a message, even
- * an empty one, so that who waits for whom does not depend on the array's length. */
+/* Moving an array between two groups of different sizes. Ranks whose shares touch always exchange a message,
+ * even an empty one, so that who waits for whom does not depend on the array's length. */
 #include "runtime/backend.h"
 
 int fc_shares_post(const fc_shares *shares, bool sending, fc_request **requests) {

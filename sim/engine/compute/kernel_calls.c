@@ -1,23 +1,13 @@
 /* Kernel calls: timers on a rank's own cores, or on its share of an accelerator that holds its data. */
 #include "base/random.h"
+#include "engine/compute/compute.h"
+
 #include "engine/gpu/device.h"
 #include "model/kernel_cost.h"
 
 #include <string.h>
 
-void fc_draws_restart(fc_sim_rank *rank, int64_t step) {
-    rank->draws = fc_hash(fc_hash(fc_seed(&rank->common), (uint64_t)rank->id), (uint64_t)step);
-}
-
-double fc_speed_seen(const fc_sim_rank *rank) {
-    return rank->engine->options->rank_speeds ? rank->engine->options->rank_speeds[rank->id] : 1;
-}
-
-double fc_next_variation(fc_sim_rank *rank, double variation) {
-    return fc_variation_factor(variation, fc_hash(rank->draws++, 0));
-}
-
-void fc_cores_init(fc_engine *engine) {
+static void rate_cores(fc_engine *engine) {
     const fc_job *job = engine->job;
     g_autofree int *busy_cores = g_new0(int, (size_t)engine->platform->node_count);
     for (int id = 0; id < job->ranks; id++)
@@ -30,7 +20,8 @@ void fc_cores_init(fc_engine *engine) {
                        : busy_cores[rank->place.node];
         rank->crowding[0] = fc_crowding(rank->type, busy - rank->place.threads + 1);
         rank->crowding[1] = fc_crowding(rank->type, busy);
-        rank->speed = speeds[rank->id] * fc_speed_seen(rank);
+        rank->speed_seen = engine->options->rank_speeds ? engine->options->rank_speeds[rank->id] : 1;
+        rank->speed = speeds[rank->id] * rank->speed_seen;
         fc_draws_restart(rank, -1);
     }
 }
@@ -42,7 +33,7 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
                                 : fc_speed_in_crowd(rank->type, slot, rank->crowding[call->kernel->threaded]);
     double time_s = fc_kernel_time(&speed, call->kernel, rank->on_device ? 1 : rank->place.threads,
                                    (double)call->m, (double)call->n, (double)call->k);
-    fc_tally_call(rank, call, time_s / rank->speed);
+    fc_tally_call(rank, slot, time_s / rank->speed);
     time_s = time_s * fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
     if (rank->common.stage > 0 && rank->engine->job->coefficients)
         time_s *= rank->engine->job->coefficients[rank->id][rank->common.stage - 1];
@@ -65,11 +56,19 @@ void fc_spend(fc_rank *rank, double time_s) {
     const fc_recording *recording = self->engine->job->recording;
     fc_event event = {.kind = FC_EVENT_KERNEL, .kernel = FC_SPENT_SLOT};
     double start_s = self->clock_s;
-    fc_tally_call(self, &(fc_call){fc_shared_kernels[FC_SPENT_SLOT]}, time_s);
+    fc_tally_call(self, FC_SPENT_SLOT, time_s);
     self->clock_s += recording
                          ? time_s * recording->rate / (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
                          : time_s;
     fc_record(self, &event, start_s);
+}
+
+void fc_pause(fc_rank *rank, double time_s) {
+    double start_s = fc_sim(rank)->clock_s;
+    fc_tally_call(fc_sim(rank), FC_SPENT_SLOT, time_s);
+    fc_sim(rank)->clock_s += time_s;
+    if (time_s > 0)
+        fc_record(fc_sim(rank), &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
 }
 
 static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
@@ -81,7 +80,7 @@ static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
     double start_s = rank->clock_s;
     rank->clock_s +=
         rank->type->accelerator.link_latency_s + (double)bytes / rank->type->accelerator.link_bandwidth;
-    fc_tally_call(rank, &(fc_call){fc_shared_kernels[FC_TRANSFER_SLOT]}, rank->clock_s - start_s);
+    fc_tally_call(rank, FC_TRANSFER_SLOT, rank->clock_s - start_s);
     rank->device->bus_s += (rank->clock_s - start_s) * rank->weight;
     fc_record(rank, &event, start_s);
     rank->on_device = onto_device;
@@ -96,7 +95,7 @@ void fc_return_to_accelerator(fc_rank *rank, int64_t bytes) {
 }
 
 void fc_compute(fc_rank *rank, const fc_call *call) {
-    fc_check_call(fc_sim(rank), call);
+    fc_check_kernel_call(rank, call);
     if (call->kernel->stand_in)
         call->kernel->stand_in(call, fc_seed(rank));
     spend(fc_sim(rank), call);
@@ -109,11 +108,12 @@ typedef struct {
     int64_t figures[7];
 } question;
 
-struct fc_answer {
+/* It is kept for as long as some rank holds it. */
+typedef struct fc_answer {
     question asked;
     int holders;
     max_align_t content[];
-};
+} fc_answer;
 
 static guint question_hash(const void *key) {
     const question *asked = key;
@@ -127,14 +127,15 @@ static gboolean question_equal(const void *a, const void *b) {
     return memcmp(a, b, sizeof(question)) == 0;
 }
 
-GHashTable *fc_answers_new(void) {
-    return g_hash_table_new_full(question_hash, question_equal, g_free, NULL);
+void fc_compute_init(fc_engine *engine) {
+    rate_cores(engine);
+    engine->answers = g_hash_table_new_full(question_hash, question_equal, g_free, NULL);
 }
 
 const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
     fc_sim_rank *self = fc_sim(rank);
     GHashTable *answers = self->engine->answers;
-    fc_check_call(self, call);
+    fc_check_kernel_call(rank, call);
     question asked = {
         call->kernel,
         {call->m, call->n, call->k, call->option[0], call->option[1], call->option[2], call->option[3]}};
@@ -159,41 +160,32 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
 
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     fc_sim_rank *self = fc_sim(rank);
-    fc_check_call(self, call);
+    fc_check_kernel_call(rank, call);
     if (self->device && !self->on_device && call->kernel != fc_shared_kernels[FC_DGEMM_SLOT])
         fc_misuse(self, "hands %s to an accelerator, which cuts only dgemm into tiles", call->kernel->name);
     if (self->device && !self->on_device && call->kernel->flops && call->m > 0 && call->n > 0) {
-        fc_tally_call(self, call,
+        fc_tally_call(self, fc_kernel_slot(self->engine->process.kernels, call->kernel),
                       call->kernel->flops((double)call->m, (double)call->n, (double)call->k) /
                           self->type->accelerator.kernels[FC_DGEMM_SLOT].rate);
-        return self->loop.surveying ? NULL : fc_enqueue_tiled(self, call);
+        return self->tally.surveying ? NULL : fc_enqueue_tiled(self, call);
     }
     fc_compute(rank, call);
     return NULL;
 }
 
-typedef struct {
-    fc_timer timer;
-    fc_request *request;
-} pending_call;
-
-static void end_private(fc_engine *engine, fc_timer *timer) {
-    pending_call *ended = FC_OWNER(timer, pending_call, timer);
-    fc_request_complete(ended->request, engine->now_s);
-    fc_pool_return(&engine->pending_calls, ended);
+static void end_in_background(fc_timer *timer) {
+    fc_request *request = FC_OWNER(timer, fc_request, timer);
+    fc_request_complete(request, request->rank->engine->queue.now_s);
 }
 
-static fc_request *start_private(fc_sim_rank *rank, const fc_call *call) {
-    fc_check_call(rank, call);
+static fc_request *start_in_background(fc_sim_rank *rank, const fc_call *call) {
+    fc_check_kernel_call(&rank->common, call);
     fc_survey_refuse(rank, "the loop polls for messages");
-    pending_call *started = fc_pool_take(&rank->engine->pending_calls, sizeof *started);
-    *started =
-        (pending_call){.request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL)};
-    started->request->event =
-        fc_call_event(rank->engine->process.kernels, call, started->request->event.kind);
-    fc_event_queue_set(rank->engine->queue, &started->timer,
-                       rank->clock_s + time_of(rank, call, started->request->event.kernel), end_private);
-    return started->request;
+    fc_request *request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
+    request->event = fc_call_event(rank->engine->process.kernels, call, request->event.kind);
+    fc_event_queue_set(&rank->engine->queue, &request->timer,
+                       rank->clock_s + time_of(rank, call, request->event.kernel), end_in_background);
+    return request;
 }
 
 void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
@@ -217,5 +209,6 @@ void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
     fc_wait_watching(
-        rank, self->device && !self->on_device ? fc_offload(rank, call) : start_private(self, call), watch);
+        rank, self->device && !self->on_device ? fc_offload(rank, call) : start_in_background(self, call),
+        watch);
 }

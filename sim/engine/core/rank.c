@@ -1,5 +1,102 @@
-/* The simulator's side of runtime/misuse.h. */
+/* A rank's clock: its sleep, its records of what it did, and the ways in which it stops early. */
+#include "base/random.h"
 #include "engine/core/core.h"
+#include "model/kernel_cost.h"
+
+typedef struct {
+    void *memory;
+    GDestroyNotify clear;
+} kept;
+
+void *fc_engine_alloc(fc_engine *engine, size_t bytes, GDestroyNotify clear) {
+    kept made = {g_malloc0(bytes), clear};
+    if (!engine->kept)
+        engine->kept = g_array_new(FALSE, FALSE, sizeof made);
+    g_array_append_val(engine->kept, made);
+    return made.memory;
+}
+
+/* The latest goes first, so that `clear` may still use what was made before it. */
+void fc_engine_free_all(fc_engine *engine) {
+    for (guint i = engine->kept->len; i-- > 0;) {
+        kept made = g_array_index(engine->kept, kept, i);
+        if (made.clear)
+            made.clear(made.memory);
+        g_free(made.memory);
+    }
+    g_array_unref(engine->kept);
+}
+
+void fc_sleep(fc_sim_rank *rank) {
+    fc_fiber_yield(rank->engine->fibers);
+    rank->clock_s = MAX(rank->clock_s, rank->engine->queue.now_s);
+}
+
+void fc_wake(fc_sim_rank *rank) {
+    rank->next_ready = NULL;
+    *rank->engine->ready_end = rank;
+    rank->engine->ready_end = &rank->next_ready;
+}
+
+static void caught_up(fc_timer *timer) {
+    fc_wake(FC_OWNER(timer, fc_sim_rank, timer));
+}
+
+void fc_catch_up(fc_sim_rank *rank) {
+    if (rank->clock_s > rank->engine->queue.now_s) {
+        fc_event_queue_set(&rank->engine->queue, &rank->timer, rank->clock_s, caught_up);
+        fc_sleep(rank);
+    }
+}
+
+double fc_stopwatch(fc_rank *rank) {
+    fc_survey_refuse(fc_sim(rank), "the loop reads the clock");
+    return fc_sim(rank)->clock_s;
+}
+
+fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
+    return fc_control(NULL);
+}
+
+/* How much of the rank's time rests on each approximation, and how much is its own work. */
+static void account(fc_sim_rank *rank, fc_event_kind kind, double time_s) {
+    rank->engine->detail.events++;
+    if (rank->fold > 1) {
+        rank->engine->detail.spared_events += rank->fold - 1;
+        rank->tally.spent_s[FC_IN_SERIES] += rank->weight * time_s;
+    } else if (kind == FC_EVENT_SENT || kind == FC_EVENT_RECEIVE) {
+        rank->tally.spent_s[FC_IN_WAITS] += rank->weight * time_s;
+    }
+    if (kind <= FC_EVENT_SEND || kind == FC_EVENT_PAUSE)
+        rank->tally.least_s += rank->weight * time_s;
+}
+
+void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
+    if (rank->engine->surveyed)
+        return;
+    account(rank, event->kind, rank->clock_s - start_s);
+    event->rank = rank->id;
+    event->activity = rank->common.activity;
+    event->start_s = start_s;
+    event->end_s = rank->clock_s;
+    event->weight = rank->weight;
+    if (rank->engine->on_record)
+        rank->engine->on_record(rank, event);
+    if (rank->thread == 0)
+        fc_observe(&rank->engine->observers, event);
+}
+
+void fc_draws_restart(fc_sim_rank *rank, int64_t step) {
+    rank->draws = fc_hash(fc_hash(rank->engine->process.seed, (uint64_t)rank->id), (uint64_t)step);
+}
+
+double fc_next_variation(fc_sim_rank *rank, double variation) {
+    return fc_variation_factor(variation, fc_hash(rank->draws++, 0));
+}
+
+fc_limits fc_backend_limits(fc_rank *rank) {
+    return fc_sim(rank)->engine->limits;
+}
 
 void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
     va_list arguments;
@@ -10,7 +107,7 @@ void fc_misuse(fc_sim_rank *rank, const char *format, ...) {
         fc_fail(&rank->engine->error, "rank %d %s", rank->id, what);
 }
 
-void fc_halt(fc_sim_rank *rank) {
+G_NORETURN static void halt(fc_sim_rank *rank) {
     for (;;)
         fc_sleep(rank);
 }
@@ -18,52 +115,11 @@ void fc_halt(fc_sim_rank *rank) {
 void fc_backend_stop(fc_rank *rank, const char *message) {
     if (!fc_sim(rank)->engine->error)
         fc_fail(&fc_sim(rank)->engine->error, "%s", message);
-    fc_halt(fc_sim(rank));
+    halt(fc_sim(rank));
 }
 
-fc_limits fc_backend_limits(fc_rank *rank) {
-    const fc_engine *engine = fc_sim(rank)->engine;
-    return (fc_limits){engine->activities, engine->stages, engine->job->demand.part_count,
-                       fc_host_threads(engine->job), engine->job->recording != NULL};
-}
-
-void fc_check_call(fc_sim_rank *rank, const fc_call *call) {
-    fc_check_kernel_call(&rank->common, call);
-}
-
-/* A collective as its first caller made it. */
-typedef struct {
-    fc_collective_call call;
-    int caller, members_to_come;
-} entry;
-
-struct fc_ledger {
-    GArray *entries;
-    int64_t dropped; /* from their start, once all members had made them */
-    int64_t made[];  /* by each member */
-};
-
-void fc_ledger_free(fc_ledger *ledger) {
-    if (ledger)
-        g_array_unref(ledger->entries);
-    g_free(ledger);
-}
-
-void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
-    if (fc_sim(comm->rank)->loop.surveying)
-        return;
-    fc_ledger *ledger = comm->group->ledger;
-    if (!ledger) {
-        ledger = comm->group->ledger = g_malloc0(sizeof *ledger + sizeof(int64_t) * (size_t)comm->size);
-        ledger->entries = g_array_new(FALSE, FALSE, sizeof(entry));
-    }
-    guint place = (guint)(ledger->made[comm->me]++ - ledger->dropped);
-    if (place == ledger->entries->len)
-        g_array_append_vals(ledger->entries, &(entry){call, comm->rank->id, comm->size}, 1);
-    entry *first = &g_array_index(ledger->entries, entry, place);
-    fc_check_same_collective(comm->rank, call, first->caller, first->call);
-    if (--first->members_to_come == 0 && 2 * (place + 1) >= ledger->entries->len) {
-        g_array_remove_range(ledger->entries, 0, place + 1);
-        ledger->dropped += place + 1;
-    }
+void fc_pass_abandon(fc_sim_rank *rank, const char *reason) {
+    if (!rank->engine->pass->abandoned)
+        rank->engine->pass->abandoned = reason;
+    halt(rank);
 }

@@ -1,6 +1,6 @@
 /* A radix heap (Ahuja, Mehlhorn, Orlin and Tarjan, 1990). Times are never negative, so their bits are keys in
  * the same order. A timer waits in the bucket of the highest digit in which its key differs from the
- * present's, and drops a few times before it rings. Unlike a binary heap, that walks through memory in order,
+ * present's, and drops a few times before it fires. Unlike a binary heap, that walks through memory in order,
  * and costs no more when thousands of ranks act at one time. */
 #include "engine/fast/event_queue.h"
 
@@ -19,21 +19,21 @@ typedef struct {
     uint32_t count, capacity;
 } bucket;
 
-struct fc_event_queue {
+typedef struct fc_radix_heap {
     uint64_t now;
     uint32_t taken; /* of the present's entries */
     uint64_t filled_levels, filled_digits[LEVELS];
     bucket buckets[PRESENT + 1];
-};
+} radix_heap;
 
-fc_event_queue *fc_event_queue_new(void) {
-    return g_new0(fc_event_queue, 1);
+fc_event_queue fc_event_queue_new(void) {
+    return (fc_event_queue){.heap = g_new0(radix_heap, 1)};
 }
 
-void fc_event_queue_free(fc_event_queue *queue) {
-    for (int i = 0; queue && i <= PRESENT; i++)
-        g_free(queue->buckets[i].entries);
-    g_free(queue);
+void fc_event_queue_clear(fc_event_queue *queue) {
+    for (int i = 0; i <= PRESENT; i++)
+        g_free(queue->heap->buckets[i].entries);
+    g_free(queue->heap);
 }
 
 /* A flow is timed anew at every change of rate, so cancelled entries are dropped before a bucket grows. */
@@ -54,16 +54,16 @@ static void make_room(bucket *full, bool may_move_entries) {
     }
 }
 
-static void place(fc_event_queue *queue, entry placed) {
+static void place(radix_heap *heap, entry placed) {
     unsigned index = PRESENT;
-    if (placed.key > queue->now) {
-        unsigned level = (63U - (unsigned)__builtin_clzll(placed.key ^ queue->now)) / DIGIT_BITS;
+    if (placed.key > heap->now) {
+        unsigned level = (63U - (unsigned)__builtin_clzll(placed.key ^ heap->now)) / DIGIT_BITS;
         unsigned digit = (unsigned)(placed.key >> (level * DIGIT_BITS)) % DIGITS;
-        queue->filled_levels |= UINT64_C(1) << level;
-        queue->filled_digits[level] |= UINT64_C(1) << digit;
+        heap->filled_levels |= UINT64_C(1) << level;
+        heap->filled_digits[level] |= UINT64_C(1) << digit;
         index = level * DIGITS + digit;
     }
-    bucket *into = &queue->buckets[index];
+    bucket *into = &heap->buckets[index];
     if (into->count == into->capacity)
         make_room(into, index != PRESENT);
     placed.timer->bucket = (uint16_t)index;
@@ -77,32 +77,32 @@ void fc_event_queue_set(fc_event_queue *queue, fc_timer *timer, double time_s, f
         memcpy(&made.key, &time_s, sizeof made.key);
     timer->handler = handler;
     timer->is_set = true;
-    place(queue, made);
+    place(queue->heap, made);
 }
 
 void fc_event_queue_cancel(fc_event_queue *queue, fc_timer *timer) {
     if (timer->is_set)
-        queue->buckets[timer->bucket].entries[timer->slot].timer = NULL;
+        queue->heap->buckets[timer->bucket].entries[timer->slot].timer = NULL;
     timer->is_set = false;
 }
 
 /* Moves the present to the earliest timer of the earliest bucket, whose entries then all belong lower down.
  */
-static void advance(fc_event_queue *queue) {
+static void advance(radix_heap *heap) {
     const uint32_t worth_keeping = 4096;
-    unsigned level = (unsigned)__builtin_ctzll(queue->filled_levels);
-    uint64_t *digits = &queue->filled_digits[level];
-    bucket *from = &queue->buckets[level * DIGITS + (unsigned)__builtin_ctzll(*digits)];
+    unsigned level = (unsigned)__builtin_ctzll(heap->filled_levels);
+    uint64_t *digits = &heap->filled_digits[level];
+    bucket *from = &heap->buckets[level * DIGITS + (unsigned)__builtin_ctzll(*digits)];
     *digits &= *digits - 1;
     if (*digits == 0)
-        queue->filled_levels &= queue->filled_levels - 1;
+        heap->filled_levels &= heap->filled_levels - 1;
     uint64_t earliest = UINT64_MAX;
     for (uint32_t slot = 0; slot < from->count; slot++)
         earliest = from->entries[slot].timer ? MIN(earliest, from->entries[slot].key) : earliest;
-    queue->now = earliest < UINT64_MAX ? earliest : queue->now;
+    heap->now = earliest < UINT64_MAX ? earliest : heap->now;
     for (uint32_t slot = 0; slot < from->count; slot++)
         if (from->entries[slot].timer)
-            place(queue, from->entries[slot]);
+            place(heap, from->entries[slot]);
     from->count = 0;
     if (from->capacity > worth_keeping) {
         g_clear_pointer(&from->entries, g_free);
@@ -118,22 +118,23 @@ static void prefetch(const fc_timer *timer) {
         __builtin_prefetch((const char *)timer + offset);
 }
 
-fc_timer *fc_event_queue_take(fc_event_queue *queue, double *time_s) {
-    bucket *present = &queue->buckets[PRESENT];
+fc_timer *fc_event_queue_take(fc_event_queue *queue) {
+    radix_heap *heap = queue->heap;
+    bucket *present = &heap->buckets[PRESENT];
     fc_timer *timer = NULL;
     while (!timer) {
-        if (queue->taken < present->count) {
-            timer = present->entries[queue->taken++].timer;
-        } else if (queue->filled_levels != 0) {
-            queue->taken = present->count = 0;
-            advance(queue);
+        if (heap->taken < present->count) {
+            timer = present->entries[heap->taken++].timer;
+        } else if (heap->filled_levels != 0) {
+            heap->taken = present->count = 0;
+            advance(heap);
         } else {
             return NULL;
         }
     }
-    if (queue->taken < present->count)
-        prefetch(present->entries[queue->taken].timer);
+    if (heap->taken < present->count)
+        prefetch(present->entries[heap->taken].timer);
     timer->is_set = false;
-    memcpy(time_s, &queue->now, sizeof *time_s);
+    memcpy(&queue->now_s, &heap->now, sizeof queue->now_s);
     return timer;
 }

@@ -1,4 +1,5 @@
-/* The engine's timers: timers, which ring in order of time and then of setting. */
+/* The simulated clock and its timers. Timers fire in order of time, and those of equal time in the order in
+ * which they were set. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,12 +9,11 @@
 /* The structure that holds `member` at `pointer`. */
 #define FC_OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
-typedef struct fc_engine fc_engine;
-typedef struct fc_event_queue fc_event_queue;
 typedef struct fc_timer fc_timer;
-typedef void fc_handler(fc_engine *engine, fc_timer *timer);
+typedef void fc_handler(fc_timer *timer);
 
-/* It is part of whatever it is for, and starts as zeros. */
+/* A timer is a member of the record that it is for, which its handler finds with FC_OWNER. It starts as
+ * zeros. */
 struct fc_timer {
     fc_handler *handler;
     uint32_t slot;
@@ -21,8 +21,13 @@ struct fc_timer {
     bool is_set;
 };
 
-fc_event_queue *fc_event_queue_new(void);
-void fc_event_queue_free(fc_event_queue *queue);
+typedef struct {
+    double now_s; /* the time of the timer that was taken last */
+    struct fc_radix_heap *heap;
+} fc_event_queue;
+
+fc_event_queue fc_event_queue_new(void);
+void fc_event_queue_clear(fc_event_queue *queue);
 
 /* The timer must not be set. A time that has passed means now. */
 void fc_event_queue_set(fc_event_queue *queue, fc_timer *timer, double time_s, fc_handler *handler);
@@ -30,5 +35,6 @@ void fc_event_queue_set(fc_event_queue *queue, fc_timer *timer, double time_s, f
 /* Does nothing to a timer that is not set. */
 void fc_event_queue_cancel(fc_event_queue *queue, fc_timer *timer);
 
-/* Removes the next timer, and gives its time. Returns NULL if there is none. */
-fc_timer *fc_event_queue_take(fc_event_queue *queue, double *time_s);
+/* Removes the next timer and moves the clock to its time. Returns NULL if there is none. The caller runs the
+ * handler. */
+fc_timer *fc_event_queue_take(fc_event_queue *queue);

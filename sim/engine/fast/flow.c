@@ -1,59 +1,15 @@
 #include "engine/fast/flow.h"
 
-#include "engine/core/core.h"
-
 #include <math.h>
-
-enum { PAGE = 1024 };
 
 /* Sums of limits carry rounding errors, which must not make a link that is exactly full look overfull. */
 static const double full = 1 + 1e-10;
 
-fc_links fc_links_new(const fc_platform *platform) {
-    int pages = platform->link_count / PAGE + 1;
-    return (fc_links){g_new0(fc_resource *, (size_t)pages), pages};
+fc_sharing fc_sharing_new(fc_event_queue *queue, bool (*should_gather)(fc_sharing *sharing)) {
+    return (fc_sharing){queue, should_gather, .unsettled = g_ptr_array_new()};
 }
 
-void fc_links_clear(fc_links *links) {
-    for (int page = 0; page < links->page_count; page++)
-        g_free(links->pages[page]);
-    g_free(links->pages);
-}
-
-void fc_links_visit(const fc_links *links, void (*visit)(int link, const fc_resource *, void *),
-                    void *context) {
-    for (int page = 0; page < links->page_count; page++)
-        for (int i = 0; links->pages[page] && i < PAGE; i++)
-            if (links->pages[page][i].carried > 0)
-                visit(page * PAGE + i, &links->pages[page][i], context);
-}
-
-static fc_resource *link_resource(fc_engine *engine, int link) {
-    fc_resource **page = &engine->links.pages[link / PAGE];
-    if (!*page)
-        *page = g_new0(fc_resource, PAGE);
-    fc_resource *resource = &(*page)[link % PAGE];
-    if (resource->capacity == 0)
-        resource->capacity = fc_link_bandwidth(engine->platform, link);
-    return resource;
-}
-
-static double load_of(void *engine, int link) {
-    return link_resource(engine, link)->flows;
-}
-
-void fc_flow_route(fc_engine *engine, fc_flow *flow, const fc_sim_rank *from, const fc_sim_rank *to,
-                   double limit) {
-    int links[FC_MAX_HOPS];
-    fc_resource *path[FC_MAX_HOPS];
-    int count =
-        fc_route(engine->platform, from->place.node, to->place.node, &(fc_traffic){load_of, engine}, links);
-    for (int hop = 0; hop < count; hop++)
-        path[hop] = link_resource(engine, links[hop]);
-    fc_resource *const ports[] = {&engine->ranks[from->id].port, &engine->ranks[to->id].port};
-    for (size_t end = 0; end < G_N_ELEMENTS(ports) && from->place.node != to->place.node; end++)
-        if (ports[end]->capacity > 0)
-            path[count++] = ports[end];
+void fc_flow_set_path(fc_flow *flow, fc_resource *const *path, int count, double limit) {
     flow->hop_count = count;
     flow->hops =
         count > (int)G_N_ELEMENTS(flow->short_path) ? g_new(fc_hop, (size_t)count) : flow->short_path;
@@ -64,28 +20,21 @@ void fc_flow_route(fc_engine *engine, fc_flow *flow, const fc_sim_rank *from, co
     }
 }
 
-void fc_flow_through(fc_flow *flow, fc_resource *resource) {
-    flow->hop_count = 1;
-    flow->hops = flow->short_path;
-    flow->hops[0].resource = resource;
-    flow->limit = resource->capacity;
-}
-
 static bool is_overfull(const fc_resource *resource) {
     return resource->demand > resource->capacity * full;
 }
 
 static double left_of(const fc_flow *flow) {
-    return fmin(flow->amount, (flow->end_s - flow->engine->now_s) * flow->rate);
+    return fmin(flow->amount, (flow->end_s - flow->sharing->queue->now_s) * flow->rate);
 }
 
 static fc_handler finish, settle;
 
 static void set_rate(fc_flow *flow, double left, double rate) {
     flow->rate = rate;
-    flow->end_s = flow->engine->now_s + left / rate;
-    fc_event_queue_cancel(flow->engine->queue, &flow->timer);
-    fc_event_queue_set(flow->engine->queue, &flow->timer, flow->end_s, finish);
+    flow->end_s = flow->sharing->queue->now_s + left / rate;
+    fc_event_queue_cancel(flow->sharing->queue, &flow->timer);
+    fc_event_queue_set(flow->sharing->queue, &flow->timer, flow->end_s, finish);
 }
 
 static void note_change(fc_sharing *sharing, fc_resource *resource, double time_s) {
@@ -94,35 +43,25 @@ static void note_change(fc_sharing *sharing, fc_resource *resource, double time_
     resource->changed_s += (time_s - resource->changed_s) / resource->changes;
 }
 
-/* Gathering saves little, and so is not done, unless the job is very large or sharing is most of its cost. */
-static bool gathers(fc_engine *engine) {
-    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
-    fc_sharing *sharing = &engine->sharing;
-    sharing->gathered |= !engine->pass->exact && (engine->job->ranks >= MANY_RANKS ||
-                                                  sharing->rated > 2 * engine->detail.events + FEW_RATES);
-    return sharing->gathered;
-}
-
 /* The sharing of an overfull resource has changed. A run that gathers changes lets that wait for a small part
  * of a flow's time. */
-static void unsettle(fc_engine *engine, fc_resource *resource) {
-    fc_sharing *sharing = &engine->sharing;
+static void unsettle(fc_sharing *sharing, fc_resource *resource) {
+    sharing->gathered = sharing->gathered || (sharing->should_gather && sharing->should_gather(sharing));
     double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
-    double due_s = engine->now_s + (gathers(engine) ? FC_PATIENCE * fmax(typical_s, 0) : 0);
+    double due_s = sharing->queue->now_s + (sharing->gathered ? FC_PATIENCE * fmax(typical_s, 0) : 0);
     if (sharing->unsettled->len == 0 || due_s < sharing->due_s) {
         sharing->due_s = due_s;
-        fc_event_queue_cancel(engine->queue, &sharing->timer);
-        fc_event_queue_set(engine->queue, &sharing->timer, due_s, settle);
+        fc_event_queue_cancel(sharing->queue, &sharing->timer);
+        fc_event_queue_set(sharing->queue, &sharing->timer, due_s, settle);
     }
     sharing->contended = true;
-    note_change(sharing, resource, engine->now_s);
+    note_change(sharing, resource, sharing->queue->now_s);
 }
 
 static void share(fc_sharing *sharing, fc_flow *flow) {
-    fc_simgrid_link *links[FC_MAX_HOPS];
-    if (!sharing->simgrid_started)
+    fc_simgrid_link **links = g_newa(fc_simgrid_link *, flow->hop_count);
+    if (sharing->shared_flows++ == 0)
         fc_simgrid_start();
-    sharing->simgrid_started = true;
     for (int hop = 0; hop < flow->hop_count; hop++) {
         fc_resource *resource = flow->hops[hop].resource;
         if (!resource->link)
@@ -130,7 +69,6 @@ static void share(fc_sharing *sharing, fc_flow *flow) {
         links[hop] = resource->link;
     }
     flow->shared = fc_simgrid_flow_start(links, flow->hop_count, flow->limit);
-    sharing->shared_flows++;
 }
 
 /* A new rate counts from when it was due, or the first of a burst of flows would gain on the others at every
@@ -145,7 +83,7 @@ static void take_rates(fc_sharing *sharing, const fc_resource *resource, bool so
         if (fabs(rate - flow->rate) <= 1e-12 * rate)
             continue;
         double overdue_s =
-            sharing->gathered ? flow->engine->now_s - fmax(resource->changed_s, flow->start_s) : 0;
+            sharing->gathered ? sharing->queue->now_s - fmax(resource->changed_s, flow->start_s) : 0;
         set_rate(flow, fmin(fmax(left_of(flow) + (flow->rate - rate) * overdue_s, 0), flow->amount), rate);
         for (int other = 0; other < flow->hop_count; other++)
             if (flow->hops[other].resource->changes == 0 && is_overfull(flow->hops[other].resource))
@@ -162,8 +100,8 @@ static bool holds_contender(const fc_resource *resource) {
 }
 
 /* Where the contention has only ended, the flows go back to their limits, and SimGrid need not be asked. */
-static void settle(fc_engine *engine, fc_timer *timer) {
-    fc_sharing *sharing = &engine->sharing;
+static void settle(fc_timer *timer) {
+    fc_sharing *sharing = FC_OWNER(timer, fc_sharing, timer);
     GPtrArray *unsettled = sharing->unsettled;
     bool contended = false;
     for (guint i = 0; i < unsettled->len; i++) {
@@ -188,7 +126,7 @@ static void release(fc_flow *flow, double left) {
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
         if (is_overfull(resource))
-            unsettle(flow->engine, resource);
+            unsettle(flow->sharing, resource);
         *hop->link_to_me = hop->next;
         if (hop->next)
             hop->next->link_to_me = hop->link_to_me;
@@ -201,19 +139,18 @@ static void release(fc_flow *flow, double left) {
         g_free(flow->hops);
 }
 
-static void finish(fc_engine *engine, fc_timer *timer) {
+static void finish(fc_timer *timer) {
     fc_flow *flow = FC_OWNER(timer, fc_flow, timer);
     release(flow, 0);
-    flow->done(engine, flow);
+    flow->done(flow);
 }
 
 /* Until SimGrid is asked, a new flow gets what is spare, or an even share if that is more. */
-void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weight,
-                   void (*done)(fc_engine *, fc_flow *)) {
+void fc_flow_start(fc_sharing *sharing, fc_flow *flow, double amount, double weight, fc_flow_handler *done) {
     flow->timer.is_set = false;
-    flow->engine = engine;
+    flow->sharing = sharing;
     flow->done = done;
-    flow->start_s = engine->now_s;
+    flow->start_s = sharing->queue->now_s;
     flow->amount = amount;
     flow->weight = weight;
     flow->shared = NULL;
@@ -231,21 +168,21 @@ void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weigh
         resource->alone_s += amount / flow->limit;
         if (is_overfull(resource)) {
             rate = fmin(rate, fmax(spare, resource->capacity / resource->flows));
-            unsettle(engine, resource);
+            unsettle(sharing, resource);
         }
     }
     set_rate(flow, amount, rate);
 }
 
-double fc_flow_cancel(fc_engine *engine, fc_flow *flow) {
+double fc_flow_cancel(fc_flow *flow) {
     double left = left_of(flow);
-    fc_event_queue_cancel(engine->queue, &flow->timer);
+    fc_event_queue_cancel(flow->sharing->queue, &flow->timer);
     release(flow, left);
     return left;
 }
 
 void fc_sharing_clear(fc_sharing *sharing) {
-    if (sharing->simgrid_started)
+    if (sharing->shared_flows > 0)
         fc_simgrid_stop();
     g_ptr_array_unref(sharing->unsettled);
 }

@@ -8,12 +8,15 @@
 
 #include "engine/fast/event_queue.h"
 #include "engine/simgrid/simgrid.h"
-#include "platform/topology.h"
+
+#include <glib.h>
 
 typedef struct fc_flow fc_flow;
 typedef struct fc_hop fc_hop;
-typedef struct fc_sim_rank fc_sim_rank;
+typedef struct fc_sharing fc_sharing;
+typedef void fc_flow_handler(fc_flow *flow);
 
+/* It starts as zeros, except for its capacity. */
 typedef struct {
     double capacity;
     double demand;  /* the sum of its flows' limits */
@@ -34,53 +37,41 @@ struct fc_hop {
 
 struct fc_flow {
     fc_timer timer;
-    fc_engine *engine;
-    void (*done)(fc_engine *engine, fc_flow *flow);
+    fc_sharing *sharing;
+    fc_flow_handler *done;
     double amount, limit, weight;
     double rate, start_s, end_s;
     fc_simgrid_flow *shared;
     int hop_count;
-    fc_hop *hops; /* the next, or memory of its own for a long path */
+    fc_hop *hops; /* `short_path`, or memory of its own for a longer one */
     fc_hop short_path[4];
 };
 
-/* The platform's links, made when first used. */
-typedef struct {
-    fc_resource **pages;
-    int page_count;
-} fc_links;
-
-fc_links fc_links_new(const fc_platform *platform);
-void fc_links_clear(fc_links *links);
-void fc_links_visit(const fc_links *links, void (*visit)(int link, const fc_resource *, void *),
-                    void *context);
-
-/* Each sets the flow's path, and its limit to the least of `limit` and the capacities on the path. The flow
- * must then be started. */
-void fc_flow_route(fc_engine *engine, fc_flow *flow, const fc_sim_rank *from, const fc_sim_rank *to,
-                   double limit);
-void fc_flow_through(fc_flow *flow, fc_resource *resource);
-
-/* These are for handlers, not for ranks: they act at the engine's time. */
-void fc_flow_start(fc_engine *engine, fc_flow *flow, double amount, double weight,
-                   void (*done)(fc_engine *, fc_flow *));
-
-/* Returns the amount that was left. */
-double fc_flow_cancel(fc_engine *engine, fc_flow *flow);
-
-/* The part of a flow's time for which gathered changes of its sharing may wait. */
+/* Gathered changes of a flow's rate wait for at most this share of its time. */
 #define FC_PATIENCE 0.01
 
-/* The state of the sharing as a whole. */
-typedef struct {
+/* The state of all flows. A process may have only one, because SimGrid can start only once. */
+struct fc_sharing {
+    fc_event_queue *queue;
+    bool (*should_gather)(fc_sharing *sharing); /* asked until it says yes; NULL never to gather */
     fc_timer timer;
     double due_s;
     GPtrArray *unsettled; /* of fc_resource */
     bool contended;       /* some resource has been overfull */
     bool gathered;
-    bool simgrid_started;
-    int64_t shared_flows;
-    double rated; /* how often a flow's rate has been looked at again */
-} fc_sharing;
+    int64_t shared_flows; /* that have been handed to SimGrid */
+    double rated;         /* how often a flow's rate has been looked at again */
+};
 
+fc_sharing fc_sharing_new(fc_event_queue *queue, bool (*should_gather)(fc_sharing *sharing));
 void fc_sharing_clear(fc_sharing *sharing);
+
+/* Sets the flow's path, and its limit to the least of `limit` and the capacities on the path. The flow must
+ * then be started. */
+void fc_flow_set_path(fc_flow *flow, fc_resource *const *path, int count, double limit);
+
+/* Starts the flow at the queue's time. In the resources' `carried` it counts `weight` times. */
+void fc_flow_start(fc_sharing *sharing, fc_flow *flow, double amount, double weight, fc_flow_handler *done);
+
+/* Stops a flow without calling its handler. Returns the amount that was left. */
+double fc_flow_cancel(fc_flow *flow);

@@ -9,11 +9,10 @@ static void take_next(fc_device *device, fc_copy_engine *copier) {
         return;
     fc_task *task = g_queue_pop_head_link(&copier->ready)->data;
     copier->busy = true;
-    fc_event_queue_set(device->engine->queue, &task->timer,
-                       device->engine->now_s + device->model->scheduler.dispatch_s, transfer);
+    fc_set_timer_after(device->engine, &task->timer, device->model->scheduler.dispatch_s, transfer);
 }
 
-static void finish(fc_engine *engine, fc_flow *flow) {
+static void finish(fc_flow *flow) {
     fc_task *task = FC_OWNER(flow, fc_task, flow);
     fc_device *device = task->stream->context->device;
     fc_copy_engine *copier = &device->copy_engines[fc_copy_engine_of(task)];
@@ -22,14 +21,15 @@ static void finish(fc_engine *engine, fc_flow *flow) {
     take_next(device, copier);
 }
 
-static void transfer(fc_engine *engine, fc_timer *timer) {
+static void transfer(fc_timer *timer) {
     fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_device *device = task->stream->context->device;
     bool outward = task->event.kind == FC_EVENT_COPY_OUT && device->model->link_duplex;
-    task->event.start_s = engine->now_s;
+    task->event.start_s = device->engine->queue.now_s;
     device->copy_s[outward] += task->cost.hold_s * task->event.weight;
-    fc_flow_through(&task->flow, &device->link[outward]);
-    fc_flow_start(engine, &task->flow, task->cost.hold_s * FC_TICKS_PER_SECOND, task->event.weight, finish);
+    fc_flow_set_path(&task->flow, &(fc_resource *){&device->link[outward]}, 1, FC_TICKS_PER_SECOND);
+    fc_flow_start(&device->engine->sharing, &task->flow, task->cost.hold_s * FC_TICKS_PER_SECOND,
+                  task->event.weight, finish);
 }
 
 void fc_device_copy(fc_task *task) {

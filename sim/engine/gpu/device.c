@@ -2,68 +2,61 @@
  *
  * A context keeps them until it runs out of kernels, or its time slice ends while another waits. A device
  * that cannot preempt first lets the started kernels end. Tiled DGEMMs alternate so finely that each gets an
- * equal share of the time, as a flow; they and blocks exclude each other. */
+ * equal share of the time, as a flow; they never run together with blocks. */
 #include "engine/gpu/device.h"
 
 #include <math.h>
 
-static void context_free(void *record) {
-    fc_gpu_context *context = record;
-    fc_sms_clear(&context->sms);
-    g_free(context->queues);
-    g_free(context);
+static void context_clear(void *context) {
+    fc_sms_clear(&((fc_gpu_context *)context)->sms);
 }
 
 fc_gpu_context *fc_gpu_context_new(fc_device *device) {
     const fc_scheduler *scheduler = &device->model->scheduler;
-    fc_gpu_context *context = g_new(fc_gpu_context, 1);
-    *context = (fc_gpu_context){device, fc_sms_new(scheduler),
-                                .queues = g_new0(GQueue, 3 * (size_t)scheduler->queues)};
-    g_ptr_array_add(device->contexts, context);
-    return context;
-}
-
-static void device_free(void *device) {
-    g_ptr_array_unref(((fc_device *)device)->contexts);
-    g_free(device);
+    fc_gpu_context *context = fc_engine_alloc(
+        device->engine, sizeof *context + sizeof(GQueue) * 3 * (size_t)scheduler->queues, context_clear);
+    context->device = device;
+    context->sms = fc_sms_new(scheduler);
+    device->contexts++;
+    return device->latest = context;
 }
 
 static void add_device(fc_engine *engine, const fc_sim_rank *rank) {
     const fc_resource whole = {.capacity = FC_TICKS_PER_SECOND};
-    fc_device *device = g_new(fc_device, 1);
-    *device = (fc_device){engine,           &rank->type->accelerator,
-                          rank->place.node, rank->place.accelerator,
-                          rank->id,         .contexts = g_ptr_array_new_with_free_func(context_free),
-                          .time = whole,    .own_link = {whole, whole}};
-    g_ptr_array_add(engine->devices, device);
-    guint first_on_link = engine->devices->len - 1 - (guint)(device->number % device->model->link_sharers);
-    device->link = ((fc_device *)engine->devices->pdata[first_on_link])->own_link;
+    GPtrArray *devices = engine->gpus->devices;
+    fc_device *device = fc_engine_alloc(engine, sizeof *device, NULL);
+    *device = (fc_device){
+        engine,        &rank->type->accelerator,  rank->place.node, rank->place.accelerator, rank->id,
+        .time = whole, .own_link = {whole, whole}};
+    g_ptr_array_add(devices, device);
+    guint first_on_link = devices->len - 1 - (guint)(device->number % device->model->link_sharers);
+    device->link = ((fc_device *)devices->pdata[first_on_link])->own_link;
+}
+
+static void gpus_clear(void *record) {
+    fc_gpus *gpus = record;
+    g_ptr_array_unref(gpus->devices);
+    g_ptr_array_unref(gpus->ended);
+    fc_pool_clear(&gpus->tasks);
 }
 
 void fc_devices_init(fc_engine *engine) {
-    engine->devices = g_ptr_array_new_with_free_func(device_free);
-    engine->drivers = g_ptr_array_new_with_free_func(fc_driver_free);
-    engine->ended = g_ptr_array_new();
+    engine->gpus = fc_engine_alloc(engine, sizeof(fc_gpus), gpus_clear);
+    *engine->gpus = (fc_gpus){g_ptr_array_new(), g_ptr_array_new()};
     guint first_of_node = 0;
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
         if (rank > engine->ranks && rank->place.node != rank[-1].place.node)
-            first_of_node = engine->devices->len;
+            first_of_node = engine->gpus->devices->len;
         if (rank->place.accelerator < 0)
             continue;
         /* A node's ranks take its accelerators in order. */
         guint index = first_of_node + (guint)rank->place.accelerator;
-        if (index == engine->devices->len)
+        if (index == engine->gpus->devices->len)
             add_device(engine, rank);
-        rank->device = g_ptr_array_index(engine->devices, index);
+        rank->device = g_ptr_array_index(engine->gpus->devices, index);
         rank->device->users++;
         rank->on_device = engine->job->demand.accelerator_use == FC_RESIDENT;
     }
-}
-
-void fc_devices_clear(fc_engine *engine) {
-    g_ptr_array_unref(engine->devices);
-    g_ptr_array_unref(engine->drivers);
-    g_ptr_array_unref(engine->ended);
 }
 
 /* ---- Blocks ---- */
@@ -78,7 +71,7 @@ static void note_occupancy(fc_device *device) {
     fc_event event = {.kind = FC_EVENT_OCCUPANCY,
                       .rank = device->first_rank,
                       .start_s = device->updated_s,
-                      .end_s = engine->now_s,
+                      .end_s = engine->queue.now_s,
                       .weight = engine->ranks[device->first_rank].weight,
                       .occupancy = (double)device->current->sms.warps /
                                    (double)(scheduler->sms * scheduler->sm.warps)};
@@ -91,28 +84,28 @@ static void note_occupancy(fc_device *device) {
 static void advance(fc_device *device) {
     fc_engine *engine = device->engine;
     if (device->current && !device->switching && device->current->sms.running.head) {
-        bool due = engine->now_s >= device->updated_s + device->next_s;
-        if (engine->now_s > device->updated_s)
+        bool due = engine->queue.now_s >= device->updated_s + device->next_s;
+        if (engine->queue.now_s > device->updated_s)
             note_occupancy(device);
-        g_ptr_array_set_size(engine->ended, 0);
-        fc_sms_advance(&device->current->sms, due ? device->next_s : engine->now_s - device->updated_s,
-                       engine->ended);
-        for (guint i = 0; i < engine->ended->len; i++) {
-            fc_task *task = FC_OWNER(engine->ended->pdata[i], fc_task, run);
+        g_ptr_array_set_size(engine->gpus->ended, 0);
+        fc_sms_advance(&device->current->sms, due ? device->next_s : engine->queue.now_s - device->updated_s,
+                       engine->gpus->ended);
+        for (guint i = 0; i < engine->gpus->ended->len; i++) {
+            fc_task *task = FC_OWNER(engine->gpus->ended->pdata[i], fc_task, run);
             task->event.start_s = task->run.start_s;
             fc_task_end(task);
         }
     }
-    device->updated_s = engine->now_s;
+    device->updated_s = engine->queue.now_s;
 }
 
-static fc_handler ring;
+static fc_handler on_timer;
 static void start_tiled(fc_device *device);
 
-static void ring_at(fc_device *device, double time_s) {
-    fc_event_queue_cancel(device->engine->queue, &device->timer);
+static void set_timer(fc_device *device, double time_s) {
+    fc_event_queue_cancel(&device->engine->queue, &device->timer);
     if (isfinite(time_s))
-        fc_event_queue_set(device->engine->queue, &device->timer, time_s, ring);
+        fc_event_queue_set(&device->engine->queue, &device->timer, time_s, on_timer);
 }
 
 static void line_up(fc_gpu_context *context) {
@@ -130,16 +123,16 @@ static void switch_context(fc_device *device) {
     fc_gpu_context *next = device->current = g_queue_pop_head_link(&device->waiting)->data;
     next->turn.data = NULL;
     double turns = fmax(1, floor(fc_sms_work_left(&next->sms) / scheduler->slice_s / FINEST_TURNS));
-    double start_s = device->engine->now_s + (last ? turns * scheduler->switch_s : 0);
+    double start_s = device->engine->queue.now_s + (last ? turns * scheduler->switch_s : 0);
     device->switching = true;
     device->turn_end_s = start_s + turns * scheduler->slice_s;
-    ring_at(device, start_s);
+    set_timer(device, start_s);
 }
 
 /* Follows `advance`, and decides what the SMs do next. */
 static void schedule(fc_device *device) {
     fc_gpu_context *context = device->current;
-    double now_s = device->engine->now_s;
+    double now_s = device->engine->queue.now_s;
     if (device->switching || device->time.flows > 0)
         return;
     bool wanted = device->waiting.head != NULL;
@@ -154,11 +147,11 @@ static void schedule(fc_device *device) {
     else if (wanted && (!context || !is_busy(context) || preempted || (over && !running)))
         switch_context(device);
     else
-        ring_at(device, fmin(now_s + device->next_s,
-                             wanted && !over && running ? fmax(device->turn_end_s, now_s) : INFINITY));
+        set_timer(device, fmin(now_s + device->next_s,
+                               wanted && !over && running ? fmax(device->turn_end_s, now_s) : INFINITY));
 }
 
-static void ring(fc_engine *engine, fc_timer *timer) {
+static void on_timer(fc_timer *timer) {
     fc_device *device = FC_OWNER(timer, fc_device, timer);
     advance(device);
     device->turn_used &= !device->switching;
@@ -166,7 +159,7 @@ static void ring(fc_engine *engine, fc_timer *timer) {
     schedule(device);
 }
 
-static void dispatch(fc_engine *engine, fc_timer *timer) {
+static void dispatch(fc_timer *timer) {
     fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_gpu_context *context = task->stream->context;
     advance(context->device);
@@ -180,18 +173,17 @@ static void dispatch(fc_engine *engine, fc_timer *timer) {
 void fc_device_launch(fc_task *task) {
     fc_device *device = task->stream->context->device;
     task->stream->context->dispatching++;
-    fc_event_queue_set(device->engine->queue, &task->timer,
-                       device->engine->now_s + device->model->scheduler.dispatch_s, dispatch);
+    fc_set_timer_after(device->engine, &task->timer, device->model->scheduler.dispatch_s, dispatch);
 }
 
 /* ---- Tiled DGEMMs ---- */
 
-static void end_tiled(fc_engine *engine, fc_flow *flow) {
+static void end_tiled(fc_flow *flow) {
     fc_task *task = FC_OWNER(flow, fc_task, flow);
     fc_device *device = task->stream->context->device;
     device->work_s += task->cost.work_s * task->event.weight;
     device->bus_s += task->cost.bus_s * task->event.weight;
-    fc_request_complete(task->request, engine->now_s);
+    fc_request_complete(task->request, device->engine->queue.now_s);
     fc_task_end(task);
     advance(device);
     schedule(device);
@@ -204,18 +196,18 @@ static void start_tiled(fc_device *device) {
     while (device->tiled.head) {
         fc_task *task = g_queue_pop_head_link(&device->tiled)->data;
         double slices = ceil(task->cost.hold_s / scheduler->slice_s);
-        double switches = device->contexts->len == 1 ? 0
-                          : scheduler->preempts      ? slices
-                                                     : fmin(slices, task->cost.tiles);
-        task->event.start_s = device->engine->now_s;
-        fc_flow_through(&task->flow, &device->time);
-        fc_flow_start(device->engine, &task->flow,
+        double switches = device->contexts == 1 ? 0
+                          : scheduler->preempts ? slices
+                                                : fmin(slices, task->cost.tiles);
+        task->event.start_s = device->engine->queue.now_s;
+        fc_flow_set_path(&task->flow, &(fc_resource *){&device->time}, 1, FC_TICKS_PER_SECOND);
+        fc_flow_start(&device->engine->sharing, &task->flow,
                       (task->cost.hold_s + switches * scheduler->switch_s) * FC_TICKS_PER_SECOND,
                       task->event.weight, end_tiled);
     }
 }
 
-static void want_sms(fc_engine *engine, fc_timer *timer) {
+static void want_sms(fc_timer *timer) {
     fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_device *device = task->stream->context->device;
     g_queue_push_tail_link(&device->tiled, &task->in_queue);
@@ -228,6 +220,6 @@ static void want_sms(fc_engine *engine, fc_timer *timer) {
 
 void fc_device_tile(fc_task *task) {
     fc_engine *engine = task->stream->rank->engine;
-    fc_event_queue_set(engine->queue, &task->timer,
-                       MAX(engine->now_s, task->event.issued_s) + task->cost.lead_s, want_sms);
+    fc_event_queue_set(&engine->queue, &task->timer,
+                       MAX(engine->queue.now_s, task->event.issued_s) + task->cost.lead_s, want_sms);
 }

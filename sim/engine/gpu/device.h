@@ -8,6 +8,7 @@
 #include "model/kernel_cost.h"
 
 typedef struct fc_task fc_task;
+typedef struct fc_device fc_device;
 
 /* A count that tasks and threads wait for. */
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     fc_sms sms;
     int dispatching; /* kernels that are ready, and about to reach the SMs */
     GList turn;      /* among those that wait for the device; its data is NULL otherwise */
-    GQueue *queues;  /* in hardware: for kernels, and for each copy engine */
+
     int streams;
 
     /* Of the streams that block, and of the default ones among them. */
@@ -39,6 +40,8 @@ typedef struct {
     int64_t batch;
     GQueue unfinished;
     fc_counter batches_done;
+
+    GQueue queues[]; /* in hardware: for kernels, and for each copy engine */
 } fc_gpu_context;
 
 struct fc_stream {
@@ -58,6 +61,7 @@ typedef enum { FC_ON_SMS, FC_ON_COPY_ENGINE, FC_FOLLOWING, FC_TILED } fc_task_ki
 struct fc_task {
     GList in_stream, in_queue, in_batch;
     fc_task_kind kind;
+    void (*start)(fc_task *task); /* called once it waits for nothing else */
     fc_stream *stream;
     fc_event event;
     fc_timer timer;
@@ -90,14 +94,14 @@ struct fc_device {
     double work_s, bus_s, copy_s[2]; /* at full speed; the last are of its streams' copies, in and out */
     int64_t arrivals;
 
-    GPtrArray *contexts;
-    fc_gpu_context *current;
-    GQueue waiting;            /* contexts, in the order of their turns */
-    bool switching, turn_used; /* a turn lasts at least until a block has been placed in it */
+    int contexts;
+    fc_gpu_context *latest, *current; /* the context that was made last, and the one that has the SMs */
+    GQueue waiting;                   /* contexts, in the order of their turns */
+    bool switching, turn_used;        /* a turn lasts at least until a block has been placed in it */
     double turn_end_s;
     fc_timer timer;
-    double updated_s,
-        next_s; /* when the SMs were last brought up to date, and how long from then a block ends */
+    double updated_s; /* when the SMs were last brought up to date */
+    double next_s;    /* from then until a block ends */
 
     fc_resource time; /* nanoseconds of its work, for tiled DGEMMs */
     GQueue tiled;     /* those that wait for the SMs to empty */
@@ -105,6 +109,12 @@ struct fc_device {
     fc_copy_engine copy_engines[2];
     fc_resource own_link[2], *link; /* in and out */
 };
+
+typedef struct fc_gpus {
+    GPtrArray *devices;
+    GPtrArray *ended; /* room for the kernels that end at one time */
+    fc_pool tasks;
+} fc_gpus;
 
 /* Nanoseconds suit SimGrid's tolerances, which are for amounts far above 1. */
 #define FC_TICKS_PER_SECOND 1e9
@@ -118,7 +128,6 @@ void fc_driver_drain(fc_sim_rank *rank);
 
 /* Adds the entries of all the rank's streams so far, and those that have ended. */
 void fc_driver_count(fc_sim_rank *rank, int64_t *issued, int64_t *done);
-void fc_driver_free(void *driver);
 
 /* ---- streams.c ---- */
 
@@ -131,7 +140,7 @@ void fc_task_end(fc_task *task);
 /* ---- device.c and copies.c, which take tasks that wait for nothing else ---- */
 
 void fc_devices_init(fc_engine *engine);
-void fc_devices_clear(fc_engine *engine);
+
 fc_gpu_context *fc_gpu_context_new(fc_device *device);
 
 void fc_device_launch(fc_task *task);

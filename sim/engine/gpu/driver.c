@@ -8,45 +8,47 @@
 /* A call blocks while its stream holds this many, as CUDA's do. */
 enum { DEEPEST_STREAM = 1024 };
 
+/* A host thread, as its driver sees it. */
 typedef struct {
     fc_gpu_context *context;
     GQueue posted; /* for the master */
     GList turn;
-} position;
+} caller;
 
-struct fc_driver {
+typedef struct fc_driver {
+    fc_engine *engine;
     GPtrArray *streams;
     fc_stream *offloads;
     double lock_free_s;
     int lock_holder; /* the thread that had it last, or -1 */
-    GQueue turns;    /* the members with calls for the master */
+    GQueue turns;    /* the callers with calls for the master */
     fc_task *serving;
     fc_timer master;
-    position members[];
-};
+    caller callers[];
+} fc_driver;
+
+static void driver_clear(void *driver) {
+    g_ptr_array_unref(((fc_driver *)driver)->streams);
+}
 
 static fc_driver *driver_of(const fc_sim_rank *thread) {
     fc_engine *engine = thread->engine;
     fc_sim_rank *rank = &engine->ranks[thread->id];
     if (!rank->driver) {
-        rank->driver = g_malloc0(sizeof(fc_driver) + sizeof(position) * (size_t)fc_host_threads(engine->job));
+        rank->driver = fc_engine_alloc(
+            engine, sizeof(fc_driver) + sizeof(caller) * (size_t)fc_host_threads(engine->job), driver_clear);
+        rank->driver->engine = engine;
         rank->driver->streams = g_ptr_array_new_with_free_func(g_free);
         rank->driver->lock_holder = -1;
-        g_ptr_array_add(engine->drivers, rank->driver);
     }
     return rank->driver;
 }
 
-void fc_driver_free(void *driver) {
-    g_ptr_array_unref(((fc_driver *)driver)->streams);
-    g_free(driver);
-}
-
 static fc_gpu_context *context_for(fc_sim_rank *rank, int thread) {
     int64_t sharing = rank->engine->job->contexts;
-    if (sharing == FC_MPS && rank->device->contexts->len > 0)
-        return rank->device->contexts->pdata[0];
-    position *owner = &driver_of(rank)->members[sharing == FC_SWITCHED ? thread : 0];
+    if (sharing == FC_MPS && rank->device->latest)
+        return rank->device->latest;
+    caller *owner = &driver_of(rank)->callers[sharing == FC_SWITCHED ? thread : 0];
     if (!owner->context)
         owner->context = fc_gpu_context_new(rank->device);
     return owner->context;
@@ -97,41 +99,53 @@ void fc_driver_count(fc_sim_rank *rank, int64_t *issued, int64_t *done) {
     }
 }
 
+static void pass(fc_timer *timer) {
+    fc_task_end(FC_OWNER(timer, fc_task, timer));
+}
+
+static void follow(fc_task *task) {
+    fc_set_timer_after(task->stream->rank->engine, &task->timer, 0, pass);
+}
+
 static fc_task *task_new(fc_sim_rank *thread, fc_stream *stream, fc_task_kind kind, fc_event event) {
-    fc_task *task = fc_pool_take(&thread->engine->tasks, sizeof *task);
-    *task = (fc_task){
-        {task}, {task}, {task}, kind, stream, event, .call_s = thread->device->model->scheduler.launch_s};
+    static void (*const starts[])(fc_task *) = {[FC_ON_SMS] = fc_device_launch,
+                                                [FC_ON_COPY_ENGINE] = fc_device_copy,
+                                                [FC_FOLLOWING] = follow,
+                                                [FC_TILED] = fc_device_tile};
+    fc_task *task = fc_pool_take(&thread->engine->gpus->tasks, sizeof *task);
+    *task = (fc_task){{task},       {task}, {task}, kind,
+                      starts[kind], stream, event,  .call_s = thread->device->model->scheduler.launch_s};
     task->event.rank = thread->id;
     task->event.weight = thread->weight;
     stream->entries++;
     return task;
 }
 
-static void serve(fc_engine *engine, fc_timer *timer) {
+static void serve(fc_timer *timer) {
     fc_driver *driver = FC_OWNER(timer, fc_driver, master);
     if (driver->serving)
         fc_task_arrive(driver->serving);
     driver->serving = NULL;
     if (!driver->turns.head)
         return;
-    position *next = g_queue_pop_head_link(&driver->turns)->data;
+    caller *next = g_queue_pop_head_link(&driver->turns)->data;
     driver->serving = g_queue_pop_head_link(&next->posted)->data;
     if (next->posted.head)
         g_queue_push_tail_link(&driver->turns, &next->turn);
-    fc_event_queue_set(engine->queue, timer, engine->now_s + driver->serving->call_s, serve);
+    fc_set_timer_after(driver->engine, timer, driver->serving->call_s, serve);
 }
 
 static void post(fc_sim_rank *thread, fc_driver *driver, fc_task *task) {
-    position *own = &driver->members[thread->thread];
+    caller *own = &driver->callers[thread->thread];
     own->turn.data = own;
     if (!own->posted.head)
         g_queue_push_tail_link(&driver->turns, &own->turn);
     g_queue_push_tail_link(&own->posted, &task->in_queue);
     if (!driver->master.is_set)
-        fc_event_queue_set(thread->engine->queue, &driver->master, thread->clock_s, serve);
+        fc_event_queue_set(&thread->engine->queue, &driver->master, thread->clock_s, serve);
 }
 
-static void arrive(fc_engine *engine, fc_timer *timer) {
+static void arrive(fc_timer *timer) {
     fc_task_arrive(FC_OWNER(timer, fc_task, timer));
 }
 
@@ -150,17 +164,7 @@ static void issue(fc_sim_rank *thread, fc_task *task) {
                                             task->call_s;
     driver->lock_holder = thread->thread;
     fc_record(thread, &(fc_event){.kind = FC_EVENT_ISSUE, .tag = task->stream->role.number}, start_s);
-    fc_event_queue_set(thread->engine->queue, &task->timer, thread->clock_s, arrive);
-}
-
-/* With no engine for it, a copy takes the whole device. */
-static void cost_copy(fc_task *task, const fc_accelerator *model, double time_s) {
-    const fc_scheduler *scheduler = &model->scheduler;
-    task->kind = scheduler->copy_engines > 0 ? FC_ON_COPY_ENGINE : FC_ON_SMS;
-    if (task->kind == FC_ON_SMS)
-        task->run.cost = (fc_launch_cost){{(int)scheduler->sm.warps, 0, 0, 1}, scheduler->sms, time_s};
-    else
-        task->cost.hold_s = time_s;
+    fc_event_queue_set(&thread->engine->queue, &task->timer, thread->clock_s, arrive);
 }
 
 void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operation) {
@@ -180,14 +184,19 @@ void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operatio
         return;
     }
     wait_for(self, stream, &stream->done, stream->entries - DEEPEST_STREAM + 1);
-    fc_task *task = task_new(self, stream, FC_ON_SMS, event);
+    bool on_engine = operation->kind != FC_LAUNCH && model->scheduler.copy_engines > 0;
+    fc_task *task = task_new(self, stream, on_engine ? FC_ON_COPY_ENGINE : FC_ON_SMS, event);
     if (operation->kind == FC_LAUNCH) {
         task->run.cost = fc_launch_cost_on(model, operation, recorder);
         task->run.cost.block_s *=
-            fc_next_variation(self, model->kernels[event.kernel].variation) / fc_speed_seen(self);
+            fc_next_variation(self, model->kernels[event.kernel].variation) / self->speed_seen;
         task->run.priority = stream->role.priority;
-    } else {
-        cost_copy(task, model, fc_copy_time_on(model, operation, recorder));
+    } else if (on_engine) {
+        task->cost.hold_s = fc_copy_time_on(model, operation, recorder);
+    } else { /* with no engine for it, a copy takes the whole device */
+        task->run.cost = (fc_launch_cost){{(int)model->scheduler.sm.warps, 0, 0, 1},
+                                          model->scheduler.sms,
+                                          fc_copy_time_on(model, operation, recorder)};
     }
     if (operation->recorded_call_s > 0)
         task->call_s = MAX(operation->recorded_call_s + task->call_s - recorder->scheduler.launch_s, 0);
@@ -220,7 +229,7 @@ fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call) {
     task->cost = fc_offload_time(device->model, (double)device->model->memory_bytes / device->users,
                                  (double)call->m, (double)call->n, (double)call->k);
     task->cost.hold_s *=
-        fc_next_variation(rank, device->model->kernels[FC_DGEMM_SLOT].variation) / fc_speed_seen(rank);
+        fc_next_variation(rank, device->model->kernels[FC_DGEMM_SLOT].variation) / rank->speed_seen;
     fc_task_arrive(task);
     return request;
 }

@@ -26,27 +26,14 @@ static bool is_free(fc_task *task) {
     return true;
 }
 
-static void pass(fc_engine *engine, fc_timer *timer) {
-    fc_task_end(FC_OWNER(timer, fc_task, timer));
-}
-
-static void follow(fc_task *task) {
-    fc_engine *engine = task->stream->rank->engine;
-    fc_event_queue_set(engine->queue, &task->timer, engine->now_s, pass);
-}
-
 /* Starts the task if it may, and then those that it held up in its queue. */
 static void release(fc_task *task) {
-    static void (*const starts[])(fc_task *) = {[FC_ON_SMS] = fc_device_launch,
-                                                [FC_ON_COPY_ENGINE] = fc_device_copy,
-                                                [FC_FOLLOWING] = follow,
-                                                [FC_TILED] = fc_device_tile};
     while (task && is_free(task)) {
         GQueue *queue = task->queue;
         if (queue)
             g_queue_pop_head_link(queue);
         task->released = true;
-        starts[task->kind](task);
+        task->start(task);
         task = queue ? g_queue_peek_head(queue) : NULL;
     }
 }
@@ -97,7 +84,7 @@ void fc_task_arrive(fc_task *task) {
     fc_stream *stream = task->stream;
     fc_gpu_context *context = stream->context;
     const fc_scheduler *scheduler = &context->device->model->scheduler;
-    double now_s = stream->rank->engine->now_s;
+    double now_s = stream->rank->engine->queue.now_s;
     task->order = context->device->arrivals++;
     task->event.issued_s = MAX(task->event.issued_s, now_s);
     if (stream->role.kind != FC_NON_BLOCKING)
@@ -118,19 +105,19 @@ void fc_task_end(fc_task *task) {
     fc_stream *stream = task->stream;
     fc_gpu_context *context = stream->context;
     fc_engine *engine = stream->rank->engine;
-    task->event.end_s = engine->now_s;
+    task->event.end_s = engine->queue.now_s;
     if (task->kind != FC_FOLLOWING)
         fc_observe(&engine->observers, &task->event);
     g_queue_pop_head_link(&stream->tasks);
     if (task->kind == FC_ON_SMS && context->device->model->scheduler.late_signals) {
         g_queue_unlink(&context->unfinished, &task->in_batch);
-        count_batches(context, engine->now_s);
+        count_batches(context, engine->queue.now_s);
     }
     if (stream->role.kind != FC_NON_BLOCKING)
-        raise_to(&context->blocking_done, context->blocking_done.value + 1, engine->now_s);
+        raise_to(&context->blocking_done, context->blocking_done.value + 1, engine->queue.now_s);
     if (stream->role.kind == FC_DEFAULT_STREAM)
-        raise_to(&context->default_done, context->default_done.value + 1, engine->now_s);
-    raise_to(&stream->done, stream->done.value + 1, engine->now_s);
+        raise_to(&context->default_done, context->default_done.value + 1, engine->queue.now_s);
+    raise_to(&stream->done, stream->done.value + 1, engine->queue.now_s);
     release(g_queue_peek_head(&stream->tasks));
-    fc_pool_return(&engine->tasks, task);
+    fc_pool_return(&engine->gpus->tasks, task);
 }

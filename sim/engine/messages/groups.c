@@ -1,22 +1,65 @@
-/* Communicators, and meetings of their members. */
-#include "engine/core/core.h"
+#include "engine/messages/groups.h"
 
 #include <stdlib.h>
 
 enum { SPLIT_TAG = -1 };
 
+/* A collective as its first caller made it. */
+typedef struct {
+    fc_collective_call call;
+    int caller, members_to_come;
+} entry;
+
+typedef struct fc_ledger {
+    GArray *entries;
+    int64_t dropped; /* from their start, once all members had made them */
+    int64_t made[];  /* by each member */
+} fc_ledger;
+
+static void group_clear(void *record) {
+    fc_group *group = record;
+    g_slist_free_full(group->points, g_free);
+    if (group->ledger)
+        g_array_unref(group->ledger->entries);
+    g_free(group->ledger);
+}
+
 fc_group *fc_group_new(fc_engine *engine, int size) {
-    fc_group *group = g_malloc0(sizeof *group + sizeof(int) * (size_t)size);
+    fc_group *group = fc_engine_alloc(engine, sizeof *group + sizeof(int) * (size_t)size, group_clear);
     group->size = size;
     group->twin = group;
-    g_ptr_array_add(engine->groups, group);
     return group;
 }
 
-void fc_group_free(void *group) {
-    g_slist_free_full(((fc_group *)group)->points, g_free);
-    fc_ledger_free(((fc_group *)group)->ledger);
-    g_free(group);
+void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
+    if (fc_sim(comm->rank)->tally.surveying)
+        return;
+    fc_ledger *ledger = comm->group->ledger;
+    if (!ledger) {
+        ledger = comm->group->ledger = g_malloc0(sizeof *ledger + sizeof(int64_t) * (size_t)comm->size);
+        ledger->entries = g_array_new(FALSE, FALSE, sizeof(entry));
+    }
+    guint place = (guint)(ledger->made[comm->me]++ - ledger->dropped);
+    if (place == ledger->entries->len)
+        g_array_append_vals(ledger->entries, &(entry){call, comm->rank->id, comm->size}, 1);
+    entry *first = &g_array_index(ledger->entries, entry, place);
+    fc_check_same_collective(comm->rank, call, first->caller, first->call);
+    if (--first->members_to_come == 0 && 2 * (place + 1) >= ledger->entries->len) {
+        g_array_remove_range(ledger->entries, 0, place + 1);
+        ledger->dropped += place + 1;
+    }
+}
+
+/* ---- Waiting for each other ---- */
+
+static void run_handler(fc_timer *timer) {
+    fc_sync_point *point = FC_OWNER(timer, fc_sync_point, timer);
+    point->handler(point);
+}
+
+void fc_sync_continue(fc_sync_point *point, double time_s, fc_sync_handler *handler) {
+    point->handler = handler;
+    fc_event_queue_set(&point->engine->queue, &point->timer, time_s, run_handler);
 }
 
 static fc_sync_point *open_point(fc_group *group, int tag, int size, const char *purpose) {
@@ -33,17 +76,17 @@ static fc_sync_point *open_point(fc_group *group, int tag, int size, const char 
 }
 
 void fc_sync_join(const fc_comm *comm, int tag, int size, int position, void *record, const char *purpose,
-                  fc_handler *on_complete) {
+                  fc_sync_handler *on_complete) {
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_survey_refuse(rank, "the loop splits a communicator or spawns ranks");
     fc_catch_up(rank);
     fc_sync_point *point = rank->point = open_point(comm->group, tag, size, purpose);
-    rank->position = position;
+    point->engine = rank->engine;
     point->members[position].rank = rank;
     point->members[position].record = record;
     if (++point->present == size) {
         comm->group->points = g_slist_remove(comm->group->points, point);
-        fc_event_queue_set(rank->engine->queue, &point->timer, rank->engine->now_s, on_complete);
+        fc_sync_continue(point, rank->engine->queue.now_s, on_complete);
     }
     fc_sleep(rank);
 }
@@ -55,6 +98,8 @@ void fc_sync_release(fc_sync_point *point) {
     }
     g_free(point);
 }
+
+/* ---- Splitting ---- */
 
 typedef struct {
     int colour, key, old_rank;
@@ -71,8 +116,7 @@ static int in_split_order(const void *a, const void *b) {
     return x->old_rank - y->old_rank;
 }
 
-static void divide(fc_engine *engine, fc_timer *timer) {
-    fc_sync_point *point = FC_OWNER(timer, fc_sync_point, timer);
+static void divide(fc_sync_point *point) {
     g_autofree split **order = g_new(split *, (size_t)point->size);
     for (int position = 0; position < point->size; position++)
         order[position] = point->members[position].record;
@@ -80,7 +124,7 @@ static void divide(fc_engine *engine, fc_timer *timer) {
     for (int first = 0, end = 0; first < point->size; first = end) {
         while (end < point->size && order[end]->colour == order[first]->colour)
             end++;
-        fc_group *group = fc_group_new(engine, end - first);
+        fc_group *group = fc_group_new(point->engine, end - first);
         for (int me = 0; me < group->size; me++) {
             fc_sim_rank *member = point->members[order[first + me]->old_rank].rank;
             group->world[me] = member->id;

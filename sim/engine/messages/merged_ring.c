@@ -1,19 +1,23 @@
-/* The cheap form of a roll: once all members have come, each sends one flow to either neighbour in turn.
+/* The approximation of a ring allgather: once all members have come, each sends one flow to either neighbour
+ * in turn.
  *
- * A member that receives a watched message leaves the ring for a while, and stalls it; one flow cannot show
- * that. So when such a message comes, the flows are cut short and the rest of the roll is run round by round.
- */
-#include "engine/core/core.h"
+ * A member that receives a watched message leaves the ring for a while and stalls it, which one flow cannot
+ * show. So when such a message arrives, the flows are cancelled and the remaining rounds run one by one. */
+#include "engine/messages/messages.h"
+#include "runtime/collectives/collectives.h"
 
 #include <math.h>
 
 enum { FEWEST_MERGED_ROUNDS = 5, LEGS = 2 };
 
+/* Its start, and the wait at either end. */
+enum { EVENTS_A_MESSAGE = 3 };
+
 typedef struct {
     const fc_ring *ring;
     fc_sync_point *point;
     fc_flow flow;
-    fc_mark *cause; /* the last member's coming */
+    fc_mark *cause; /* the arrival of the last member */
     double start_s;
     bool uneven;
     int leg;
@@ -26,16 +30,17 @@ typedef struct {
     double mean_bytes;
     int sending;
     double narrowest, widest; /* of its paths between nodes */
-} roll;
+} allgather;
 
 static member *member_at(const fc_sync_point *point, int position) {
     return point->members[position].record;
 }
 
-/* Behind one narrow link the other members would run ahead, and here they cannot. */
+/* A ring with one narrow link is marked as uneven: the other members would really run ahead, and here they
+ * cannot. */
 static void conclude(fc_sync_point *point, int rounds) {
     const double alike = 1.1;
-    const roll *state = point->business;
+    const allgather *state = point->shared;
     const fc_sim_rank *last = point->members[0].rank;
     for (int position = 1; position < point->size; position++)
         last = point->members[position].rank->clock_s > last->clock_s ? point->members[position].rank : last;
@@ -44,21 +49,21 @@ static void conclude(fc_sync_point *point, int rounds) {
         member_at(point, position)->uneven = state && state->widest > alike * state->narrowest;
         member_at(point, position)->cause = fc_mark_now(last);
     }
-    g_free(point->business);
+    g_free(point->shared);
     fc_sync_release(point);
 }
 
-static void end_leg(fc_engine *engine, fc_flow *flow);
+static fc_flow_handler end_leg;
 
 /* Every round takes as long as its longest piece, overheads included, and the flow is limited to that pace.
  */
-static void start_leg(fc_engine *engine, member *self) {
+static void start_leg(member *self) {
     const fc_sync_point *point = self->point;
-    roll *state = point->business;
+    allgather *state = point->shared;
     const fc_sim_rank *from = point->members[self->ring->me].rank;
     const fc_sim_rank *to = point->members[fc_ring_partner(point->size, self->ring->me, self->leg)].rank;
     fc_message_cost cost = fc_cost_between(from, to, state->longest_bytes);
-    fc_flow_route(engine, &self->flow, from, to, cost.bandwidth);
+    fc_flow_route(&self->flow, from, to, cost.bandwidth);
     cost.bandwidth = self->flow.limit;
     if (from->place.node != to->place.node) {
         state->narrowest = MIN(state->narrowest, cost.bandwidth);
@@ -68,25 +73,41 @@ static void start_leg(fc_engine *engine, member *self) {
         MAX(fc_one_way_s(&cost), MAX(cost.gap_s, cost.send_s + cost.late_send_s + cost.receive_s));
     self->flow.limit = MIN(self->flow.limit, state->mean_bytes / round_s);
     int rounds = (state->rounds + 1 - self->leg) / LEGS;
-    fc_flow_start(engine, &self->flow, rounds * state->mean_bytes, from->weight, end_leg);
+    fc_flow_start(&from->engine->sharing, &self->flow, rounds * state->mean_bytes, from->weight, end_leg);
 }
 
-static void end_leg(fc_engine *engine, fc_flow *flow) {
+static void end_leg(fc_flow *flow) {
     member *self = FC_OWNER(flow, member, flow);
-    roll *state = self->point->business;
+    allgather *state = self->point->shared;
     if (++self->leg < LEGS)
-        start_leg(engine, self);
+        start_leg(self);
     else if (--state->sending == 0)
         conclude(self->point, state->rounds);
 }
 
-static void on_complete(fc_engine *engine, fc_timer *timer) {
-    fc_sync_point *point = FC_OWNER(timer, fc_sync_point, timer);
+static void on_header(fc_sim_rank *rank) {
+    fc_sync_point *point = rank->point;
+    const allgather *state = point->shared;
+    if (!fc_watch_is_due(rank->watch))
+        return;
+    double done = 1; /* of the slowest member */
+    for (int position = 0; position < point->size; position++) {
+        member *other = member_at(point, position);
+        double legs = other->leg;
+        if (other->leg < LEGS)
+            legs += 1 - fc_flow_cancel(&other->flow) / other->flow.amount;
+        done = MIN(done, legs / LEGS);
+    }
+    /* In a ring of odd size a round pairs with a neighbour's next one, so only whole pairs may be skipped. */
+    conclude(point, MIN(state->rounds, 2 * (int)lround(done * state->rounds / 2)));
+}
+
+static void on_complete(fc_sync_point *point) {
     const fc_ring *ring = member_at(point, 0)->ring;
-    roll state = {.rounds = member_at(point, 0)->rounds,
-                  .mean_bytes = (double)(ring->units * ring->unit_bytes) / ring->size,
-                  .sending = ring->size,
-                  .narrowest = INFINITY};
+    allgather state = {.rounds = member_at(point, 0)->rounds,
+                       .mean_bytes = (double)(ring->units * ring->unit_bytes) / ring->size,
+                       .sending = ring->size,
+                       .narrowest = INFINITY};
     for (int position = 0; position < ring->size; position++) {
         if (fc_watch_is_due(member_at(point, position)->ring->watch)) {
             conclude(point, 0);
@@ -95,29 +116,13 @@ static void on_complete(fc_engine *engine, fc_timer *timer) {
         int64_t units = fc_ring_start(ring, position + 1) - fc_ring_start(ring, position);
         state.longest_bytes = MAX(state.longest_bytes, units * ring->unit_bytes);
     }
-    point->business = g_memdup2(&state, sizeof state);
+    point->shared = g_memdup2(&state, sizeof state);
+    point->on_header = on_header;
     for (int position = 0; position < ring->size; position++) {
         member_at(point, position)->point = point;
-        member_at(point, position)->start_s = engine->now_s;
-        start_leg(engine, member_at(point, position));
+        member_at(point, position)->start_s = point->engine->queue.now_s;
+        start_leg(member_at(point, position));
     }
-}
-
-void fc_merged_ring_notice(fc_sim_rank *rank) {
-    fc_sync_point *point = rank->point;
-    const roll *state = point->business;
-    if (!state || !fc_watch_is_due(member_at(point, rank->position)->ring->watch))
-        return;
-    double done = 1; /* of the slowest member */
-    for (int position = 0; position < point->size; position++) {
-        member *other = member_at(point, position);
-        double legs = other->leg;
-        if (other->leg < LEGS)
-            legs += 1 - fc_flow_cancel(rank->engine, &other->flow) / other->flow.amount;
-        done = MIN(done, legs / LEGS);
-    }
-    /* In a ring of odd size a round pairs with a neighbour's next one, so only whole pairs may be skipped. */
-    conclude(point, MIN(state->rounds, 2 * (int)lround(done * state->rounds / 2)));
 }
 
 static bool has_node_for_each(fc_group *group, const fc_place *places) {
@@ -148,12 +153,13 @@ static int merged_rounds(const fc_ring *ring, int first) {
     return first == 0 ? ring->size - 1 : (ring->size - 1 - 2 * first) / 2 * 2;
 }
 
-/* Where all links are alike, a roll ends a fixed time after its last member came, so point first costs
- * nothing. Where members share nodes, the links between nodes set the pace and run ahead of a latecomer by
- * its distance from them. Those rounds are run as they are, and as many at the end. */
+/* Where all links are alike, a ring allgather ends a fixed time after its last member came, so waiting for
+ * all members first costs nothing. Where members share nodes, the links between nodes set the pace and run
+ * ahead of a latecomer by its distance from them. Those rounds are run as they are, and as many at the end.
+ */
 int fc_backend_merge_point(const fc_ring *ring) {
     const fc_sim_rank *rank = fc_sim(ring->comm->rank);
-    if (rank->engine->pass->every_message || rank->loop.surveying || ring->units * ring->unit_bytes == 0)
+    if (rank->engine->pass->every_message || rank->tally.surveying || ring->units * ring->unit_bytes == 0)
         return -1;
     int run = longest_run(ring);
     int first = run == 1 || run == ring->size ? 0 : run + run % 2;
@@ -164,11 +170,13 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     fc_sim_rank *rank = fc_sim(ring->comm->rank);
     double start_s = rank->clock_s;
     member self = {.ring = ring, .rounds = merged_rounds(ring, round)};
-    fc_sync_join(ring->comm, ring->tag, ring->size, ring->me, &self, "start a roll", on_complete);
+    rank->watch = ring->watch;
+    fc_sync_join(ring->comm, ring->tag, ring->size, ring->me, &self, "start a ring allgather", on_complete);
+    rank->watch = NULL;
     rank->progress_s = rank->clock_s;
     rank->engine->detail.merged_rings = true;
-    rank->engine->detail.spared_events += FC_EVENTS_A_MESSAGE * self.rounds;
-    rank->spent_s[self.uneven ? FC_IN_UNEVEN_RINGS : FC_IN_RINGS] +=
+    rank->engine->detail.spared_events += EVENTS_A_MESSAGE * self.rounds;
+    rank->tally.spent_s[self.uneven ? FC_IN_UNEVEN_RINGS : FC_IN_RINGS] +=
         self.point ? rank->weight * (rank->clock_s - self.start_s) : 0;
     fc_event event = {
         .kind = FC_EVENT_RING,

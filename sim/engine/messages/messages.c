@@ -1,14 +1,16 @@
-/* A message's life: os on the sender, a gap before it departs, L until it is in sight, a flow of k - 1 bytes,
- * and or on the receiver. A rendezvous message flows only once it is asked for, and holds its sender till
- * then. */
-#include "engine/core/core.h"
+/* The life of a message of k bytes under HLogGP: os on the sender, a gap before it departs, L until its
+ * header arrives, a flow of k - 1 bytes, and or on the receiver. A rendezvous message flows only once its
+ * receive is posted, and its sender waits until it is delivered. */
+#include "engine/messages/messages.h"
 
 #include <math.h>
 #include <string.h>
 
+typedef struct fc_message fc_message;
 struct fc_message {
     fc_message *next; /* among its receiver's unexpected messages */
     fc_timer timer;
+    fc_engine *engine;
     fc_sim_rank *sender, *receiver;
     fc_group *group;
     int source, tag;
@@ -23,6 +25,37 @@ struct fc_message {
     double header_arrival_s;
     fc_flow flow;
 };
+
+/* What a rank has yet to match, oldest first. */
+typedef struct fc_mailbox {
+    fc_request *posted, **posted_end;
+    fc_message *unexpected, **unexpected_end;
+    double next_departure_s[2]; /* between nodes, and within one */
+    int64_t messages_sent, receives_posted;
+} fc_mailbox;
+
+typedef struct fc_messaging {
+    fc_pool messages;
+    double node_departure_s[]; /* the earliest time for each node's next message */
+} fc_messaging;
+
+static void messaging_clear(void *record) {
+    fc_pool *messages = &((fc_messaging *)record)->messages;
+    for (const GSList *each = messages->all; each; each = each->next)
+        g_free(((fc_message *)each->data)->payload);
+    fc_pool_clear(messages);
+}
+
+void fc_messages_init(fc_engine *engine) {
+    engine->messaging =
+        fc_engine_alloc(engine, sizeof(fc_messaging) + sizeof(double) * (size_t)engine->platform->node_count,
+                        messaging_clear);
+    fc_mailbox *box = fc_engine_alloc(engine, sizeof *box * (size_t)engine->job->ranks, NULL);
+    for (int id = 0; id < engine->job->ranks; id++, box++) {
+        *box = (fc_mailbox){.posted_end = &box->posted, .unexpected_end = &box->unexpected};
+        engine->ranks[id].mailbox = box;
+    }
+}
 
 static bool matches(const fc_message *message, const fc_group *group, int source, int tag) {
     return message->group == group &&
@@ -44,13 +77,14 @@ static void hand_over(fc_engine *engine, fc_message *message) {
     receive->event.message = message->number;
     fc_mark_release(engine->path, receive->cause);
     receive->cause = message->cause;
-    fc_request_complete(receive, engine->now_s);
-    g_free(message->payload);
-    fc_pool_return(&engine->messages, message);
+    fc_request_complete(receive, engine->queue.now_s);
+    g_clear_pointer(&message->payload, g_free);
+    fc_pool_return(&engine->messaging->messages, message);
 }
 
-static void deliver(fc_engine *engine, fc_flow *flow) {
+static void deliver(fc_flow *flow) {
     fc_message *message = FC_OWNER(flow, fc_message, flow);
+    fc_engine *engine = message->engine;
     message->delivered = true;
     if (message->send) {
         if (message->receive->posted_s > message->header_arrival_s) {
@@ -58,61 +92,64 @@ static void deliver(fc_engine *engine, fc_flow *flow) {
             message->cause = fc_mark_hold(message->receive->cause);
         }
         message->send->cause = fc_mark_hold(message->cause);
-        fc_request_complete(message->send, engine->now_s);
+        fc_request_complete(message->send, engine->queue.now_s);
     }
     if (message->receive)
         hand_over(engine, message);
 }
 
-static void transfer(fc_engine *engine, fc_timer *timer) {
+static void transfer(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
-    fc_flow_route(engine, &message->flow, message->sender, message->receiver, message->cost.bandwidth);
-    fc_flow_start(engine, &message->flow, message->cost.wire_bytes, message->weight, deliver);
+    fc_flow_route(&message->flow, message->sender, message->receiver, message->cost.bandwidth);
+    fc_flow_start(&message->engine->sharing, &message->flow, message->cost.wire_bytes, message->weight,
+                  deliver);
 }
 
-static void header_arrives(fc_engine *engine, fc_timer *timer) {
+static void header_arrives(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
+    fc_engine *engine = message->engine;
     message->header_arrived = true;
-    message->header_arrival_s = engine->now_s;
-    if (!message->send || (message->receive && message->receive->posted_s <= engine->now_s))
-        transfer(engine, timer);
+    message->header_arrival_s = engine->queue.now_s;
+    if (!message->send || (message->receive && message->receive->posted_s <= engine->queue.now_s))
+        transfer(timer);
     else if (message->receive)
-        fc_event_queue_set(engine->queue, timer, message->receive->posted_s, transfer);
+        fc_event_queue_set(&engine->queue, timer, message->receive->posted_s, transfer);
     fc_sim_rank *receiver = message->receiver;
-    if (!message->receive && receiver->point)
-        fc_merged_ring_notice(receiver);
+    if (!message->receive && receiver->point && receiver->point->on_header)
+        receiver->point->on_header(receiver);
     if (receiver->awaited && fc_watch_is_due(receiver->watch)) {
         receiver->awaited = NULL;
         fc_wake(receiver);
     }
 }
 
-/* Matching as messages depart, and not as they arrive, keeps a short one from overtaking a long one. */
+/* Messages are matched as they depart, not as they arrive, so that a short one cannot overtake a long one. */
 static void match_or_queue(fc_message *message) {
-    fc_sim_rank *receiver = message->receiver;
-    for (fc_request **link = &receiver->posted; *link; link = &(*link)->next) {
+    fc_mailbox *box = message->receiver->mailbox;
+    for (fc_request **link = &box->posted; *link; link = &(*link)->next) {
         if (matches(message, (*link)->group, (*link)->source, (*link)->event.tag)) {
             message->receive = *link;
             *link = message->receive->next;
             if (!*link)
-                receiver->posted_end = link;
+                box->posted_end = link;
             return;
         }
     }
-    *receiver->unexpected_end = message;
-    receiver->unexpected_end = &message->next;
+    *box->unexpected_end = message;
+    box->unexpected_end = &message->next;
 }
 
-static void depart(fc_engine *engine, fc_timer *timer) {
+static void depart(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
-    double departure_s = engine->now_s;
+    fc_engine *engine = message->engine;
+    double departure_s = engine->queue.now_s;
     if (message->sender->place.node != message->receiver->place.node) {
-        double *node_free_s = &engine->node_departure_s[message->sender->place.node];
+        double *node_free_s = &engine->messaging->node_departure_s[message->sender->place.node];
         departure_s = MAX(departure_s, *node_free_s);
         *node_free_s = departure_s + message->cost.node_gap_s;
     }
     match_or_queue(message);
-    fc_event_queue_set(engine->queue, timer, departure_s + message->cost.latency_s, header_arrives);
+    fc_event_queue_set(&engine->queue, timer, departure_s + message->cost.latency_s, header_arrives);
 }
 
 /* In a job that computes, every rank is always either computing or polling. */
@@ -138,18 +175,19 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     fc_sim_rank *receiver = &engine->ranks[comm->group->world[to]];
     fc_request *request = fc_request_new(sender, FC_EVENT_SEND);
     fc_tally_message(sender, receiver->id, data, bytes);
-    request->done = sender->loop.surveying;
+    request->done = sender->tally.surveying;
     if (request->done)
         return request;
-    fc_message *message = fc_pool_take(&engine->messages, sizeof *message);
+    fc_message *message = fc_pool_take(&engine->messaging->messages, sizeof *message);
     memset(message, 0, offsetof(fc_message, flow));
+    message->engine = engine;
     message->sender = sender;
     message->receiver = receiver;
     message->group = comm->group->twin;
     message->source = comm->me;
     message->tag = request->event.tag = tag;
     message->bytes = request->event.bytes = bytes;
-    message->number = request->event.message = ++sender->messages_sent;
+    message->number = request->event.message = ++sender->mailbox->messages_sent;
     message->payload = data.base ? g_memdup2(fc_address(data), (size_t)bytes) : NULL;
     message->cost = fc_cost_between(sender, receiver, bytes);
     message->weight = sender->weight;
@@ -164,11 +202,11 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     request->done = !message->send;
 
     /* As in LogGP, a burst of eager messages leaves g + (k-1) G apart. */
-    double *free_s = &sender->next_departure_s[sender->place.node == receiver->place.node];
+    double *free_s = &sender->mailbox->next_departure_s[sender->place.node == receiver->place.node];
     double departure_s = MAX(start_s + message->cost.send_s, *free_s);
     *free_s = departure_s + message->cost.gap_s +
               (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);
-    fc_event_queue_set(engine->queue, &message->timer, departure_s, depart);
+    fc_event_queue_set(&engine->queue, &message->timer, departure_s, depart);
     return request;
 }
 
@@ -181,12 +219,12 @@ fc_request *fc_issend(const fc_comm *comm, int to, int tag, fc_data data, int64_
 }
 
 static fc_message *take_unexpected(fc_sim_rank *rank, const fc_group *group, int source, int tag) {
-    for (fc_message **link = &rank->unexpected; *link; link = &(*link)->next) {
+    for (fc_message **link = &rank->mailbox->unexpected; *link; link = &(*link)->next) {
         fc_message *message = *link;
         if (matches(message, group, source, tag)) {
             *link = message->next;
             if (!*link)
-                rank->unexpected_end = link;
+                rank->mailbox->unexpected_end = link;
             return message;
         }
     }
@@ -203,7 +241,7 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     if (from == FC_ANY_SOURCE)
         fc_survey_refuse(rank, "the loop receives from any source");
     fc_tally_message(rank, ~peer, fc_control(NULL), 0);
-    request->done = rank->loop.surveying;
+    request->done = rank->tally.surveying;
     if (request->done)
         return request;
     request->buffer = fc_address(data);
@@ -211,26 +249,27 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     request->event.peer = peer;
     request->event.tag = tag;
     request->event.bytes = bytes;
-    request->event.post = ++rank->receives_posted;
+    request->event.post = ++rank->mailbox->receives_posted;
     if (fc_is_observed(&rank->engine->observers, FC_EVENT_POST))
         fc_record(rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post}, rank->clock_s);
 
     fc_message *message = take_unexpected(rank, comm->group, from, tag);
     if (!message) {
-        *rank->posted_end = request;
-        rank->posted_end = &request->next;
+        *rank->mailbox->posted_end = request;
+        rank->mailbox->posted_end = &request->next;
         return request;
     }
     message->receive = request;
     if (message->delivered)
         hand_over(rank->engine, message);
     else if (message->header_arrived && message->send)
-        fc_event_queue_set(rank->engine->queue, &message->timer, rank->clock_s, transfer);
+        fc_event_queue_set(&rank->engine->queue, &message->timer, rank->clock_s, transfer);
     return request;
 }
 
 static bool had_arrived(const fc_comm *comm, int source, int tag, double by_s) {
-    for (const fc_message *message = fc_sim(comm->rank)->unexpected; message; message = message->next)
+    for (const fc_message *message = fc_sim(comm->rank)->mailbox->unexpected; message;
+         message = message->next)
         if (matches(message, comm->group, source, tag))
             return message->header_arrived && message->header_arrival_s <= by_s;
     return false;
@@ -271,7 +310,7 @@ void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
         rank->watch = NULL;
     }
     rank->progress_s = rank->clock_s;
-    const fc_message *message = rank->unexpected;
+    const fc_message *message = rank->mailbox->unexpected;
     while (!matches(message, comm->group, from, tag))
         message = message->next;
     if (rank->clock_s > start_s)
@@ -288,16 +327,11 @@ bool fc_check_received(const fc_engine *engine, GError **error) {
             return fc_fail(error, "rank %d " FC_NEVER_WAITS, request->rank->id, request->event.tag);
     }
     for (int id = 0; id < engine->job->ranks; id++) {
-        const fc_message *left = engine->ranks[id].unexpected;
+        const fc_message *left = engine->ranks[id].mailbox->unexpected;
         if (left && left->tag == FC_TAG_COLLECTIVE)
             return fc_fail(error, "rank %d ends where rank %d calls a collective", id, left->sender->id);
         if (left)
             return fc_fail(error, "rank %d " FC_NEVER_RECEIVES, id, left->bytes, left->sender->id, left->tag);
     }
     return true;
-}
-
-void fc_messages_clear(fc_sim_rank *rank) {
-    for (fc_message *message = rank->unexpected; message; message = message->next)
-        g_free(message->payload);
 }

@@ -1,7 +1,7 @@
 /* The parts of a modular job while it runs. */
 #pragma once
 
-#include "engine/core/core.h"
+#include "engine/messages/groups.h"
 
 typedef struct {
     const fc_part *plan;
@@ -18,28 +18,41 @@ typedef struct {
     double held_s, waited_s, busy_s; /* the last summed over its ranks */
 } fc_live_part;
 
-struct fc_parts {
+typedef struct fc_parts {
     int count;
     fc_live_part *all;
     bool *taken; /* of each node, in a pooled job */
     int64_t free[FC_MAX_MODULES];
-    GQueue queue; /* of fc_claim */
-};
+    GQueue queue; /* of the fc_sync_point of each waiting claim */
+} fc_parts;
 
-/* A collective request, which each member brings to its point. */
+/* Does nothing unless the job is modular. */
+void fc_parts_init(fc_engine *engine);
+
+/* The life of a rank that is spawned, again and again. */
+void fc_spawned_serve(fc_sim_rank *rank);
+
+/* Adds `parts`, `modules` and `waiting_s` to the result. */
+void fc_parts_report(const fc_engine *engine, fc_result *run);
+
+/* ---- pool.c, which spawn.c calls ---- */
+
+/* A collective request for the nodes of some parts. Each member brings one, and the first member's counts. */
 typedef struct {
     const int *parts;
     int count;
-    fc_handler *granted; /* called with the point's timer */
-    fc_sync_point *point;
+    fc_sync_handler *granted;
     double since_s;
-    fc_mark *cause; /* of the point's end */
+    fc_mark *cause; /* of the end of the wait */
 } fc_claim;
 
-/* Meets, and records the wait. */
-void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *on_complete);
-fc_claim *fc_claim_of(fc_timer *timer);
+static inline fc_claim *fc_claim_of(const fc_sync_point *point) {
+    return point->members[0].record;
+}
 
-/* A point's handler: lets the claim wait for its parts' nodes. */
-fc_handler fc_pool_claim;
+/* Waits with the other members until a handler releases them, and records the wait. */
+void fc_claim_join(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_sync_handler *on_complete);
+
+/* Lets the point's claim wait for its parts' nodes. */
+fc_sync_handler fc_pool_claim;
 void fc_pool_give_back(fc_engine *engine, fc_live_part *part);

@@ -1,6 +1,8 @@
 /* Which part holds which nodes, and what that adds up to. Outside a pooled job each has its own. */
 #include "engine/modules/parts.h"
 
+enum { CLAIM_TAG = -2 };
+
 static int64_t nodes_of(const fc_live_part *part) {
     return part->plan->ranks + part->plan->spare_nodes;
 }
@@ -14,8 +16,8 @@ static int module_of(const fc_live_part *part) {
 static void take(fc_engine *engine, fc_live_part *part) {
     const fc_platform *platform = engine->platform;
     part->nodes = g_new(int, (size_t)nodes_of(part) + 1);
-    part->held_from_s = engine->now_s;
-    part->first_s = part->first_s < 0 ? engine->now_s : part->first_s;
+    part->held_from_s = engine->queue.now_s;
+    part->first_s = part->first_s < 0 ? engine->queue.now_s : part->first_s;
     if (!fc_is_pooled(engine->job))
         return;
     engine->parts->free[part->plan->module] -= nodes_of(part);
@@ -28,7 +30,7 @@ static void take(fc_engine *engine, fc_live_part *part) {
             rank->place.node = node;
             rank->type = fc_type_of(platform, node);
             rank->place.threads = (int)rank->type->cores;
-            rank->speed = fc_slowest_socket(platform, node) * fc_speed_seen(rank);
+            rank->speed = fc_slowest_socket(platform, node) * rank->speed_seen;
         }
         found++;
     }
@@ -39,8 +41,8 @@ static void grant(fc_engine *engine) {
     fc_parts *parts = engine->parts;
     unsigned closed = 0;
     for (GList *link = parts->queue.head, *next = NULL; link; link = next) {
-        const fc_claim *claim = link->data;
-
+        fc_sync_point *point = link->data;
+        const fc_claim *claim = fc_claim_of(point);
         int64_t wanted[FC_MAX_MODULES] = {0};
         unsigned modules = 0;
         bool fits = true;
@@ -55,19 +57,18 @@ static void grant(fc_engine *engine) {
             continue;
         }
         g_queue_delete_link(&parts->queue, link);
-        parts->all[claim->parts[0]].waited_s += engine->now_s - claim->since_s;
+        parts->all[claim->parts[0]].waited_s += engine->queue.now_s - claim->since_s;
         for (int i = 0; i < claim->count; i++)
             if (!parts->all[claim->parts[i]].nodes)
                 take(engine, &parts->all[claim->parts[i]]);
-        claim->granted(engine, &claim->point->timer);
+        claim->granted(point);
     }
 }
 
-void fc_pool_claim(fc_engine *engine, fc_timer *timer) {
-    fc_claim *claim = fc_claim_of(timer);
-    claim->since_s = engine->now_s;
-    g_queue_push_tail(&engine->parts->queue, claim);
-    grant(engine);
+void fc_pool_claim(fc_sync_point *point) {
+    fc_claim_of(point)->since_s = point->engine->queue.now_s;
+    g_queue_push_tail(&point->engine->parts->queue, point);
+    grant(point->engine);
 }
 
 void fc_pool_give_back(fc_engine *engine, fc_live_part *part) {
@@ -78,34 +79,34 @@ void fc_pool_give_back(fc_engine *engine, fc_live_part *part) {
         engine->parts->free[part->plan->module]++;
     }
     g_clear_pointer(&part->nodes, g_free);
-    part->held_s += engine->now_s - part->held_from_s;
-    part->last_s = engine->now_s;
+    part->held_s += engine->queue.now_s - part->held_from_s;
+    part->last_s = engine->queue.now_s;
     grant(engine);
 }
 
-static void release(fc_engine *engine, fc_timer *timer) {
-    fc_sync_release(FC_OWNER(timer, fc_sync_point, timer));
+void fc_claim_join(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_sync_handler *on_complete) {
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    for (int i = 0; i < claim->count; i++)
+        fc_check_part(comm->rank, claim->parts[i]);
+    double start_s = rank->clock_s;
+    fc_sync_join(comm, CLAIM_TAG, comm->size, comm->me, claim, purpose, on_complete);
+    fc_record(rank, &(fc_event){.kind = FC_EVENT_SPAWN, .tag = claim->parts[0], .cause = claim->cause},
+              start_s);
 }
 
 void fc_reserve(const fc_comm *comm, const int *parts, int count) {
-    fc_claim_meet(comm, &(fc_claim){parts, count, release}, "be given nodes", fc_pool_claim);
+    fc_claim_join(comm, &(fc_claim){parts, count, fc_sync_release}, "be given nodes", fc_pool_claim);
 }
 
-static void give_back(fc_engine *engine, fc_timer *timer) {
-    const fc_claim *claim = fc_claim_of(timer);
+static void give_back(fc_sync_point *point) {
+    const fc_claim *claim = fc_claim_of(point);
     for (int i = 0; i < claim->count; i++)
-        fc_pool_give_back(engine, &engine->parts->all[claim->parts[i]]);
-    release(engine, timer);
+        fc_pool_give_back(point->engine, &point->engine->parts->all[claim->parts[i]]);
+    fc_sync_release(point);
 }
 
 void fc_give_back(const fc_comm *comm, const int *parts, int count) {
-    fc_claim_meet(comm, &(fc_claim){parts, count}, "give nodes back", give_back);
-}
-
-void fc_parts_observe(const fc_sim_rank *rank, const fc_event *event) {
-    fc_live_part *part = &rank->engine->parts->all[rank->common.part];
-    if (event->kind == FC_EVENT_KERNEL && (part->nodes || !fc_is_pooled(rank->engine->job)))
-        part->busy_s += event->weight * (event->end_s - event->start_s);
+    fc_claim_join(comm, &(fc_claim){parts, count}, "give nodes back", give_back);
 }
 
 /* A part that never gave its nodes back has them to the end. Sampled loops stretch that time. */

@@ -1,16 +1,31 @@
 /* Spawning. A part's ranks are there from the start, asleep, and are woken once its start-up is paid for. */
 #include "engine/modules/parts.h"
+#include "engine/sampling/sampling.h"
 #include "job/stock.h"
 
 #include <string.h>
 
-enum { CLAIM_TAG = -2 };
+static void add_busy_time(const fc_sim_rank *rank, const fc_event *event) {
+    fc_live_part *part = &rank->engine->parts->all[rank->common.part];
+    if (event->kind == FC_EVENT_KERNEL && (part->nodes || !fc_is_pooled(rank->engine->job)))
+        part->busy_s += event->weight * (event->end_s - event->start_s);
+}
+
+static void parts_clear(void *record) {
+    fc_parts *parts = record;
+    for (int number = 0; number < parts->count; number++)
+        g_free(parts->all[number].nodes);
+    g_queue_clear(&parts->queue);
+    g_free(parts->taken);
+    g_free(parts->all);
+}
 
 void fc_parts_init(fc_engine *engine) {
     const fc_demand *demand = &engine->job->demand;
     if (demand->part_count == 0)
         return;
-    fc_parts *parts = engine->parts = g_new(fc_parts, 1);
+    engine->on_record = add_busy_time;
+    fc_parts *parts = engine->parts = fc_engine_alloc(engine, sizeof *parts, parts_clear);
     *parts = (fc_parts){demand->part_count, g_new(fc_live_part, (size_t)demand->part_count),
                         g_new0(bool, (size_t)engine->platform->node_count)};
     memset(parts->taken, true, (size_t)engine->platform->node_count);
@@ -38,34 +53,6 @@ void fc_parts_init(fc_engine *engine) {
     }
 }
 
-void fc_parts_free(fc_parts *parts) {
-    if (!parts)
-        return;
-    for (int number = 0; number < parts->count; number++)
-        g_free(parts->all[number].nodes);
-    g_queue_clear(&parts->queue);
-    g_free(parts->taken);
-    g_free(parts->all);
-    g_free(parts);
-}
-
-fc_claim *fc_claim_of(fc_timer *timer) {
-    fc_sync_point *point = FC_OWNER(timer, fc_sync_point, timer);
-    fc_claim *claim = point->members[0].record;
-    claim->point = point;
-    return claim;
-}
-
-void fc_claim_meet(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_handler *on_complete) {
-    fc_sim_rank *rank = fc_sim(comm->rank);
-    for (int i = 0; i < claim->count; i++)
-        fc_check_part(comm->rank, claim->parts[i]);
-    double start_s = rank->clock_s;
-    fc_sync_join(comm, CLAIM_TAG, comm->size, comm->me, claim, purpose, on_complete);
-    fc_record(rank, &(fc_event){.kind = FC_EVENT_SPAWN, .tag = claim->parts[0], .cause = claim->cause},
-              start_s);
-}
-
 /* Each side's group lists the other side. They are kept for as long as the same ranks spawn the part. */
 static void introduce(fc_engine *engine, fc_live_part *part, const fc_group *parents) {
     const fc_group *known = part->towards_parents;
@@ -82,46 +69,49 @@ static void introduce(fc_engine *engine, fc_live_part *part, const fc_group *par
     down->part = part->ranks->common.part;
 }
 
-static void start(fc_engine *engine, fc_timer *timer) {
-    const fc_claim *claim = fc_claim_of(timer);
-    fc_live_part *part = &engine->parts->all[claim->parts[0]];
-    introduce(engine, part, claim->point->group);
+static fc_live_part *claimed_part(const fc_sync_point *point) {
+    return &point->engine->parts->all[fc_claim_of(point)->parts[0]];
+}
+
+static void start(fc_sync_point *point) {
+    fc_engine *engine = point->engine;
+    fc_live_part *part = claimed_part(point);
+    introduce(engine, part, point->group);
     part->spawns++;
     part->alive = (int)part->plan->ranks;
     for (fc_sim_rank *rank = part->ranks; rank < part->ranks + part->plan->ranks; rank++) {
         double absent_s = rank->clock_s;
-        rank->clock_s = engine->now_s;
-        fc_record(rank,
-                  &(fc_event){.kind = FC_EVENT_ABSENT, .cause = fc_mark_now(claim->point->members[0].rank)},
+        rank->clock_s = engine->queue.now_s;
+        fc_record(rank, &(fc_event){.kind = FC_EVENT_ABSENT, .cause = fc_mark_now(point->members[0].rank)},
                   absent_s);
         rank->common.parents = (fc_comm){&rank->common, part->towards_parents, rank->common.world.me,
                                          part->towards_parents->size};
         rank->finished = false;
         fc_wake(rank);
     }
-    fc_sync_release(claim->point);
+    fc_sync_release(point);
 }
 
-static void pay_for_start(fc_engine *engine, fc_timer *timer) {
-    const fc_live_part *part = &engine->parts->all[fc_claim_of(timer)->parts[0]];
-    const fc_network *module = &engine->platform->modules[part->ranks->type->module];
-    fc_event_queue_set(engine->queue, timer,
-                       engine->now_s + module->spawn_s + module->spawn_rank_s * (double)part->plan->ranks,
-                       start);
+static void pay_for_start(fc_sync_point *point) {
+    const fc_live_part *part = claimed_part(point);
+    const fc_network *module = &point->engine->platform->modules[part->ranks->type->module];
+    fc_sync_continue(point,
+                     point->engine->queue.now_s + module->spawn_s +
+                         module->spawn_rank_s * (double)part->plan->ranks,
+                     start);
 }
 
-static void find_nodes(fc_engine *engine, fc_timer *timer) {
-    const fc_claim *claim = fc_claim_of(timer);
-    fc_live_part *part = &engine->parts->all[claim->parts[0]];
+static void find_nodes(fc_sync_point *point) {
+    fc_live_part *part = claimed_part(point);
     part->until_release = !part->nodes;
     if (!part->plan->spawned || part->alive > 0)
-        fc_misuse(claim->point->members[0].rank, "spawns '%s', which is running", part->plan->name);
-    (part->until_release ? fc_pool_claim : pay_for_start)(engine, timer);
+        fc_misuse(point->members[0].rank, "spawns '%s', which is running", part->plan->name);
+    (part->until_release ? fc_pool_claim : pay_for_start)(point);
 }
 
 fc_comm fc_spawn(const fc_comm *parents, int part) {
     fc_sim_rank *rank = fc_sim(parents->rank);
-    fc_claim_meet(parents, &(fc_claim){&part, 1, pay_for_start}, "spawn", find_nodes);
+    fc_claim_join(parents, &(fc_claim){&part, 1, pay_for_start}, "spawn", find_nodes);
     fc_group *children = rank->engine->parts->all[part].towards_children;
     return (fc_comm){parents->rank, children, parents->me, children->size};
 }
@@ -135,16 +125,15 @@ static void end(fc_engine *engine, fc_live_part *part, bool waited) {
     fc_sync_release(point);
 }
 
-static void await_end(fc_engine *engine, fc_timer *timer) {
-    const fc_claim *claim = fc_claim_of(timer);
-    fc_live_part *part = &engine->parts->all[claim->parts[0]];
-    part->releasing = claim->point;
+static void await_end(fc_sync_point *point) {
+    fc_live_part *part = claimed_part(point);
+    part->releasing = point;
     if (part->alive == 0)
-        end(engine, part, false);
+        end(point->engine, part, false);
 }
 
 void fc_release(const fc_comm *parents, const fc_comm *children) {
-    fc_claim_meet(parents, &(fc_claim){&children->group->part, 1}, "release a spawned part", await_end);
+    fc_claim_join(parents, &(fc_claim){&children->group->part, 1}, "release a spawned part", await_end);
 }
 
 void fc_spawned_serve(fc_sim_rank *rank) {

@@ -1,7 +1,7 @@
 /* A pass's estimate of its own error, and whether a better one is worth its cost. docs/detail.md gives the
  * reasons for these figures, and how well the estimate holds. */
-#include "engine/core/detail.h"
-#include "engine/fast/flow.h"
+
+#include "engine/sampling/sampling.h"
 
 #include <math.h>
 
@@ -17,7 +17,45 @@ static const double of_polling = 0.01; /* under contention, where any change of 
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
 static const double affordable_events = 0x1p23;
 
-static const char *chief_doubt(const fc_evidence *seen) {
+/* What a pass shows of its own error, each as a share of its time. */
+typedef struct {
+    double lag;       /* how far the true pace may lie from the one taken, to judge by the ranks' paces */
+    double noise;     /* the standard error that follows from the differences between sampled steps */
+    double trend;     /* between the halves of a sample whose steps are alike */
+    double mismatch;  /* between a rank's work in the sample and in the survey */
+    double unsettled; /* between the ranks' paces, which blurs waiting and idling even if the time is right */
+    double excess;    /* of the folded series over their own pace */
+    double in_waits;  /* what the mean rank spends waiting for others */
+
+    /* The most that any rank spends in folded and in merged messages. */
+    double in_series, in_rings, in_uneven_rings;
+} evidence;
+
+/* Where one rank is busy nearly all the time, the run cannot be much shorter, whatever the others' paces. */
+static evidence evidence_of(const fc_engine *engine, double time_s) {
+    const fc_loops *loops = engine->loops;
+    evidence seen = {.noise = loops->noise_s / time_s,
+                     .trend = loops->trend_s / time_s,
+                     .mismatch = engine->pass->on_trust ? fc_survey_mismatch(engine) : 0,
+                     .unsettled = (loops->longer_s + loops->shorter_s) / time_s};
+    double least_s = 0;
+    int folding = 0;
+    for (const fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
+        const double *spent_s = rank->tally.spent_s;
+        least_s = MAX(least_s, rank->tally.least_s);
+        folding += spent_s[FC_IN_SERIES] > 0;
+        seen.excess += rank->loop->series.excess_s / time_s;
+        seen.in_series = MAX(seen.in_series, spent_s[FC_IN_SERIES] / time_s);
+        seen.in_rings = MAX(seen.in_rings, spent_s[FC_IN_RINGS] / time_s);
+        seen.in_uneven_rings = MAX(seen.in_uneven_rings, spent_s[FC_IN_UNEVEN_RINGS] / time_s);
+        seen.in_waits += spent_s[FC_IN_WAITS] / time_s / engine->job->ranks;
+    }
+    seen.lag = MAX(loops->longer_s, MIN(loops->shorter_s, time_s - least_s)) / time_s;
+    seen.excess = ABS(seen.excess) / MAX(folding, 1);
+    return seen;
+}
+
+static const char *chief_doubt(const evidence *seen) {
     if (seen->mismatch >= fmax(seen->noise, fmax(seen->lag, seen->trend)) && seen->mismatch > tolerance / 2)
         return "a sample misses some of the loop's work";
     if (seen->unsettled > fmax(seen->noise, seen->trend))
@@ -28,7 +66,7 @@ static const char *chief_doubt(const fc_evidence *seen) {
 
 /* Ranks may settle in a sample only a little longer, but missing work falls no faster than the sample grows.
  */
-static int64_t growth_for(const fc_evidence *seen, double error) {
+static int64_t growth_for(const evidence *seen, double error) {
     enum { MOST = 64 };
     int64_t growth = fmax(error, seen->unsettled / 2) < 2 * tolerance ? 2 : 4;
     while (growth < MOST && seen->mismatch > (double)growth * tolerance)
@@ -37,30 +75,34 @@ static int64_t growth_for(const fc_evidence *seen, double error) {
 }
 
 /* The worse the doubt, the more may be spent on it: eight times as much for twice the doubt. Ranks that
- * have not settled spoil only the breakdown, so they count for no more than a small doubt. */
-void fc_pass_judge(fc_pass *pass, const fc_evidence *evidence, const fc_detail *detail, bool screening) {
+ * have not settled spoil only the breakdown, so they count for no more than a small doubt. A coarse screening
+ * always stands. */
+void fc_pass_judge(fc_engine *engine, double end_s) {
     const double two_sided_95 = 2;
-    double of_steps = evidence->lag + evidence->trend + evidence->mismatch + two_sided_95 * evidence->noise;
-    double of_messages = of_rings * evidence->in_rings + of_uneven_rings * evidence->in_uneven_rings +
-                         of_series * evidence->in_series + evidence->excess;
-    double of_sharing = detail->gathered_sharing ? FC_PATIENCE * evidence->in_waits : 0;
+    fc_pass *pass = engine->pass;
+    const fc_detail *detail = &engine->detail;
+    evidence seen = evidence_of(engine, MAX(fc_time_map_at(&engine->observers.run.map, end_s), DBL_MIN));
+    double of_steps = seen.lag + seen.trend + seen.mismatch + two_sided_95 * seen.noise;
+    double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
+                         of_series * seen.in_series + seen.excess;
+    double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
-    double blur = fmin(evidence->unsettled / 2, 1.5 * tolerance);
+    double blur = fmin(seen.unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);
     pass->estimated_error = hypot(error, !exact && detail->contended && detail->polled ? of_polling : 0);
-    pass->unsettled = evidence->unsettled;
+    pass->unsettled = seen.unsettled;
 
     bool more_steps = of_steps > tolerance / 2 || blur > tolerance;
     bool more_messages = of_messages > tolerance / 2;
-    int64_t growth = more_steps ? growth_for(evidence, of_steps) : 1;
+    int64_t growth = more_steps ? growth_for(&seen, of_steps) : 1;
     double events = (detail->events + (more_messages ? detail->spared_events : 0)) *
                     fmin((double)growth, (double)detail->steps / fmax((double)detail->sampled_steps, 1));
-    pass->stands = screening || !(doubt > tolerance) || !(more_steps || more_messages) ||
+    pass->stands = engine->options->coarse || !(doubt > tolerance) || !(more_steps || more_messages) ||
                    events > affordable_events * pow(doubt / tolerance, 3);
     if (pass->stands)
         return;
     pass->growth *= growth;
     pass->every_message |= more_messages;
-    pass->why = more_steps ? chief_doubt(evidence) : pass->why;
+    pass->why = more_steps ? chief_doubt(&seen) : pass->why;
 }

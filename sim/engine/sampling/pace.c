@@ -1,6 +1,7 @@
 /* The time that a sample stands for, and how far that can be trusted. A rank's span is the time that it takes
  * from the sample's start to its end. */
 #include "engine/gpu/device.h"
+#include "engine/sampling/sampling.h"
 
 #include <math.h>
 
@@ -17,30 +18,30 @@ void fc_pace_begin(const fc_engine *engine, fc_loop_record *record) {
 /* Work in the background is not sped up by skipping steps, and a backlog of it would be too short. So what
  * was under way when a half of the sample began must be over when that half ends. */
 static void begin_half(fc_sim_rank *rank, bool ends_another) {
-    fc_loop_place *place = &rank->loop;
+    fc_loop_place *place = rank->loop;
     int64_t issued = 0;
     int64_t done = 0;
     fc_driver_count(rank, &issued, &done);
-    if (ends_another && (place->older_requests > 0 || done < place->older_entries))
+    if (ends_another && (rank->tally.older_requests > 0 || done < place->older_entries))
         fc_pass_abandon(rank, "requests or streams stay busy over many steps");
-    place->older_requests += place->newer_requests;
-    place->newer_requests = 0;
+    rank->tally.older_requests += rank->tally.newer_requests;
+    rank->tally.newer_requests = 0;
     place->older_entries = issued;
-    place->half++;
+    rank->tally.half++;
 }
 
 /* A value that the ranks pass round and change, such as a residual, may steer a step that is skipped. A
  * survey cannot see that, as its messages do not arrive. */
 static void compare_control(fc_sim_rank *rank, int64_t stratum) {
-    fc_loop_place *place = &rank->loop;
-    if (stratum > 1 && place->control != place->last_control && rank->engine->pass->on_trust)
+    fc_loop_place *place = rank->loop;
+    if (stratum > 1 && rank->tally.control != place->last_control && rank->engine->pass->on_trust)
         fc_pass_abandon(rank, "the values that the ranks exchange do not repeat");
-    place->last_control = place->control;
-    place->control = 0;
+    place->last_control = rank->tally.control;
+    rank->tally.control = 0;
 }
 
 static void leave_sample(fc_sim_rank *rank) {
-    fc_loop_place *place = &rank->loop;
+    fc_loop_place *place = rank->loop;
     fc_loop_record *record = place->record;
     double span_s = rank->clock_s - place->start_s;
     place->skipped_s += (rank->weight - 1) * span_s;
@@ -54,7 +55,7 @@ static void leave_sample(fc_sim_rank *rank) {
 }
 
 void fc_pace_step(fc_sim_rank *rank, const fc_loop *loop) {
-    fc_loop_place *place = &rank->loop;
+    fc_loop_place *place = rank->loop;
     int64_t period = rank->engine->pass->period;
     int64_t strata = strata_of(rank->engine, loop);
     int64_t stratum = (loop->ordinal - loop->head) / period;
@@ -66,7 +67,7 @@ void fc_pace_step(fc_sim_rank *rank, const fc_loop *loop) {
         begin_half(rank, stratum > 0);
     if (stratum == 0) {
         place->start_s = rank->clock_s;
-        place->least_s = MAX(place->least_s, rank->clock_s);
+        rank->tally.least_s = MAX(rank->tally.least_s, rank->clock_s);
         rank->weight = fc_loop_stride(loop);
     } else if (stratum == strata / 2) {
         place->middle_s = rank->clock_s;
@@ -86,7 +87,7 @@ static double deviation_s(const double *front_s, int64_t strata) {
 }
 
 static void stretch(fc_engine *engine, double start_s, double end_s, double by_s) {
-    fc_loops *loops = &engine->loops;
+    fc_loops *loops = engine->loops;
     start_s = MAX(start_s, loops->bent_s);
     loops->bent_s = MAX(end_s, start_s * (1 + 1e-6));
     loops->skipped_s += by_s;
@@ -101,7 +102,7 @@ static void stretch(fc_engine *engine, double start_s, double end_s, double by_s
  * lead that its rank loses once, and the last rank's progress lacks any lag that it makes up once. So the
  * mean of those two stands for the skipped steps. */
 void fc_pace_end(fc_engine *engine, const fc_loop_record *record) {
-    fc_loops *loops = &engine->loops;
+    fc_loops *loops = engine->loops;
     int64_t strata = strata_of(engine, &record->shape);
     double skipped = fc_loop_stride(&record->shape) - 1;
     double span_s = (record->longest_s + record->front_s[strata] - record->front_s[0]) / 2;
@@ -113,14 +114,9 @@ void fc_pace_end(fc_engine *engine, const fc_loop_record *record) {
     stretch(engine, record->start_s, record->front_s[strata], skipped * span_s);
 }
 
-/* Where one rank is busy nearly all the time, the run cannot be much shorter, whatever the others' paces. */
-fc_evidence fc_pace_evidence(const fc_engine *engine, double time_s) {
-    const fc_loops *loops = &engine->loops;
-    double least_s = 0;
-    for (int id = 0; id < engine->job->ranks; id++)
-        least_s = MAX(least_s, engine->ranks[id].loop.least_s);
-    return (fc_evidence){.lag = MAX(loops->longer_s, MIN(loops->shorter_s, time_s - least_s)) / time_s,
-                         .noise = loops->noise_s / time_s,
-                         .trend = loops->trend_s / time_s,
-                         .unsettled = (loops->longer_s + loops->shorter_s) / time_s};
+double fc_now(fc_rank *rank) {
+    fc_sim_rank *self = fc_sim(rank);
+    fc_catch_up(self);
+    return fc_stopwatch(rank) + (self->weight - 1) * (self->clock_s - self->loop->start_s) +
+           MAX(self->loop->skipped_s, self->engine->loops->skipped_s);
 }

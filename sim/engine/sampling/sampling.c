@@ -1,5 +1,5 @@
 /* Which steps of a loop are run. */
-#include "engine/core/core.h"
+#include "engine/sampling/sampling.h"
 
 #include <math.h>
 
@@ -20,12 +20,17 @@ static void record_free(void *record) {
     g_free(record);
 }
 
-fc_loops fc_loops_new(void) {
-    return (fc_loops){g_ptr_array_new_with_free_func(record_free)};
+static void loops_clear(void *loops) {
+    g_ptr_array_unref(((fc_loops *)loops)->records);
 }
 
-void fc_loops_clear(fc_loops *loops) {
-    g_ptr_array_unref(loops->records);
+void fc_sampling_init(fc_engine *engine) {
+    size_t count = (size_t)engine->job->ranks * (size_t)fc_host_threads(engine->job);
+    fc_loop_place *places = fc_engine_alloc(engine, sizeof *places * count, NULL);
+    for (size_t i = 0; i < count; i++)
+        engine->ranks[i].loop = &places[i];
+    engine->loops = fc_engine_alloc(engine, sizeof(fc_loops), loops_clear);
+    engine->loops->records = g_ptr_array_new_with_free_func(record_free);
 }
 
 /* ---- The sample's size ---- */
@@ -65,8 +70,8 @@ static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample) {
 /* The ranks' first loops share a record, and so do their second ones. */
 static fc_loop_record *record_for(fc_sim_rank *rank, const fc_loop *loop, fc_steps steps) {
     fc_engine *engine = rank->engine;
-    GPtrArray *records = engine->loops.records;
-    if (rank->loop.recorded == records->len) {
+    GPtrArray *records = engine->loops->records;
+    if (rank->loop->recorded == records->len) {
         fc_loop_record *record = g_new(fc_loop_record, 1);
         *record = (fc_loop_record){*loop, steps, .shortest_s = INFINITY};
         g_ptr_array_add(records, record);
@@ -77,7 +82,7 @@ static fc_loop_record *record_for(fc_sim_rank *rank, const fc_loop *loop, fc_ste
         else
             fc_pace_begin(engine, record);
     }
-    fc_loop_record *record = records->pdata[rank->loop.recorded++];
+    fc_loop_record *record = records->pdata[rank->loop->recorded++];
     if (record->shape.count != loop->count || record->shape.steps != loop->steps || record->steps != steps)
         fc_pass_abandon(rank, "the ranks run different loops");
     return record;
@@ -89,8 +94,8 @@ void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
     fc_engine *engine = self->engine;
     fc_steps known = steps == FC_STEPS_UNKNOWN ? engine->pass->surveyed : steps;
     fc_loop sample = sample_of(engine, *loop, stages, known);
-    self->loop.begun++;
-    if (self->loop.record || self->thread > 0)
+    self->loop->begun++;
+    if (self->loop->record || self->thread > 0)
         return;
     if (engine->pass->every_step || !is_worthwhile(engine, &sample)) {
         engine->detail.steps += self->id == 0 ? loop->count : 0;
@@ -98,16 +103,16 @@ void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
         return;
     }
     engine->pass->on_trust |= steps == FC_STEPS_UNKNOWN;
-    engine->loops.surveyed |= known == FC_STEPS_UNKNOWN;
+    engine->surveyed |= known == FC_STEPS_UNKNOWN;
     *loop = sample;
     if (known == FC_STEPS_UNKNOWN)
         loop->steps = loop->count;
-    self->loop.record = record_for(self, loop, known);
+    self->loop->record = record_for(self, loop, known);
 }
 
 static void leave_loop(fc_sim_rank *rank) {
     fc_engine *engine = rank->engine;
-    fc_loop_record *record = g_steal_pointer(&rank->loop.record);
+    fc_loop_record *record = g_steal_pointer(&rank->loop->record);
     if (record->steps == FC_STEPS_UNKNOWN && engine->options->progress)
         engine->options->progress((double)record->left / engine->job->ranks);
     if (++record->left < engine->job->ranks)
@@ -116,7 +121,7 @@ static void leave_loop(fc_sim_rank *rank) {
         fc_survey_end(rank, record);
     else
         fc_pace_end(engine, record);
-    record_free(g_steal_pointer(&engine->loops.records->pdata[rank->loop.recorded - 1]));
+    record_free(g_steal_pointer(&engine->loops->records->pdata[rank->loop->recorded - 1]));
 }
 
 void fc_backend_step(const fc_loop *loop) {
@@ -124,31 +129,28 @@ void fc_backend_step(const fc_loop *loop) {
     fc_sim_rank *self = fc_sim(loop->rank);
     const fc_run_options *options = self->engine->options;
     bool recorded = loop->tail > 0;
-    if (self->id == 0 && options->progress && (recorded || !self->loop.record) && !self->loop.surveying)
+    if (self->id == 0 && options->progress && (recorded || !self->loop->record) && !self->tally.surveying)
         options->progress(fc_loop_done(loop));
     fc_draws_restart(self, fc_loop_index(loop, loop->ordinal) +
-                               ((int64_t)((self->loop.begun - 1) & 0xfffffU) << INDEX_BITS));
-    if (!recorded || !self->loop.record)
+                               ((int64_t)((self->loop->begun - 1) & 0xfffffU) << INDEX_BITS));
+    if (!recorded || !self->loop->record)
         return;
-    (self->loop.record->steps == FC_STEPS_UNKNOWN ? fc_survey_step : fc_pace_step)(self, loop);
+    (self->loop->record->steps == FC_STEPS_UNKNOWN ? fc_survey_step : fc_pace_step)(self, loop);
     if (loop->ordinal == loop->steps)
         leave_loop(self);
 }
 
 void fc_check_outside_sample(fc_sim_rank *rank) {
-    if (rank->loop.record)
+    if (rank->loop->record)
         fc_pass_abandon(rank, "a rank leaves the loop early");
 }
 
-void fc_pass_abandon(fc_sim_rank *rank, const char *reason) {
-    if (!rank->engine->pass->abandoned)
-        rank->engine->pass->abandoned = reason;
-    fc_halt(rank);
-}
-
-bool fc_loops_ended(const fc_engine *engine) {
-    for (guint i = 0; i < engine->loops.records->len; i++)
-        if (engine->loops.records->pdata[i])
-            return false;
-    return true;
+bool fc_sampling_end(fc_engine *engine) {
+    fc_pass *pass = engine->pass;
+    for (guint i = 0; i < engine->loops->records->len && !pass->abandoned; i++)
+        if (engine->loops->records->pdata[i])
+            pass->abandoned = "not every rank reaches the loop's end unless all of it runs";
+    if (!pass->abandoned && engine->surveyed)
+        fc_survey_conclude(engine);
+    return !pass->abandoned && !engine->surveyed;
 }

@@ -1,7 +1,8 @@
-/* The engine's records of loops that are sampled or surveyed. docs/detail.md describes the method. */
+/* Loops that are sampled or surveyed, folded series, and the estimate of a pass's error. docs/detail.md
+ * describes the method. */
 #pragma once
 
-#include "engine/core/detail.h"
+#include "engine/core/core.h"
 
 /* At either end of a loop, at least so many steps stand for themselves alone. */
 enum { FC_PLAIN_STEPS = 4 };
@@ -28,36 +29,60 @@ typedef struct {
     fc_work most; /* of any rank, in all surveyed steps */
 } fc_loop_record;
 
-/* A rank's place in such a loop. */
+/* A rank's place in a folded series. */
 typedef struct {
-    fc_loop_record *record; /* NULL outside one */
+    int64_t turn, turns; /* with no turns outside one */
+    double start_s;      /* of this turn */
+    double total_s;      /* of those after the first */
+    double pace_s;       /* of one turn, in the second folded one */
+    double excess_s;     /* of all its series over that pace, weights included */
+} fc_series_place;
+
+/* A rank's place in its loops. */
+typedef struct fc_loop_place {
+    fc_loop_record *record; /* NULL outside a sample or a survey */
     guint begun, recorded;  /* its loops so far, and those of them with a record */
     double start_s, middle_s;
-    double skipped_s; /* that its finished samples have saved it */
-    double least_s;   /* before which the whole run cannot end, given the rank's own work */
-    uint64_t control,
-        last_control; /* hashes of the control data that it has sent, in this stratum and the last */
-
-    /* Its open requests, by whether they were begun in this half of a sample; and its streams' entries
-     * before. */
-    int half;
-    int64_t newer_requests, older_requests, older_entries;
-
-    bool surveying; /* its messages are only noted */
-    uint64_t calls, sizes;
-    int64_t step_calls;
-    fc_work work, before_step, before_survey;
+    double skipped_s;      /* that its finished samples have saved it */
+    uint64_t last_control; /* its tally's, in the stratum before */
+    int64_t older_entries; /* of its streams, before this half of the sample */
+    fc_work before_step, before_survey;
+    fc_series_place series;
 } fc_loop_place;
 
-typedef struct {
+typedef struct fc_loops {
     GPtrArray *records;
-    bool surveyed, drifting;    /* some loop has been surveyed; and the sizes in one do not repeat */
-    int64_t period;             /* of all that have been */
+    bool drifting;              /* the sizes in some surveyed loop do not repeat */
+    int64_t period;             /* of all surveyed loops */
     double skipped_s;           /* what the samples that all ranks have left add to the time */
     double bent_s;              /* where the time map's last bend is */
     double longer_s, shorter_s; /* by which the longest and the shortest spans would change that */
-    double noise_s, trend_s;    /* see fc_evidence */
+    double noise_s, trend_s;    /* see judge.c */
 } fc_loops;
 
-fc_loops fc_loops_new(void);
-void fc_loops_clear(fc_loops *loops);
+/* Call it once the host threads have their records. */
+void fc_sampling_init(fc_engine *engine);
+
+/* For a rank that has come to its end. */
+void fc_check_outside_sample(fc_sim_rank *rank);
+
+/* For a pass that has come to its end. False if it gives no result, because it was abandoned or was a survey.
+ */
+bool fc_sampling_end(fc_engine *engine);
+
+/* Either lets the pass stand, or turns it into the next one to try. `end_s` is the last rank's clock. */
+void fc_pass_judge(fc_engine *engine, double end_s);
+
+/* ---- pace.c and survey.c, which sampling.c calls ---- */
+
+void fc_pace_begin(const fc_engine *engine, fc_loop_record *record);
+void fc_pace_step(fc_sim_rank *rank, const fc_loop *loop);
+void fc_pace_end(fc_engine *engine, const fc_loop_record *record);
+
+void fc_survey_begin(fc_loop_record *record);
+void fc_survey_step(fc_sim_rank *rank, const fc_loop *loop);
+void fc_survey_end(fc_sim_rank *rank, const fc_loop_record *record);
+
+/* Leaves each rank's work in the pass; and compares a later pass with that. */
+void fc_survey_conclude(const fc_engine *engine);
+double fc_survey_mismatch(const fc_engine *engine);

@@ -1,5 +1,5 @@
-/* Series of like exchanges, of which a few stand for all. */
-#include "engine/core/core.h"
+/* Series of equal exchanges, of which a few stand for all. */
+#include "engine/sampling/sampling.h"
 
 enum { SERIES_GROUPS = 3 };
 
@@ -15,9 +15,9 @@ bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {
     if (turn % group != 0 && turn < turns - 2)
         return false;
     self->fold = turn == turns - 1 ? 1 : (double)((turn - 1) % group + 1);
-    self->series.turn = turn;
-    self->series.turns = turns;
-    self->series.start_s = self->clock_s;
+    self->loop->series.turn = turn;
+    self->loop->series.turns = turns;
+    self->loop->series.start_s = self->clock_s;
     self->engine->detail.folded_series = true;
     return true;
 }
@@ -25,7 +25,7 @@ bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {
 /* Where turns overlap, the first folded one cannot, and takes too long. The second shows the true pace. */
 void fc_series_end(fc_rank *rank) {
     fc_sim_rank *self = fc_sim(rank);
-    fc_series_place *series = &self->series;
+    fc_series_place *series = &self->loop->series;
     if (series->turns == 0)
         return;
     double turn_s = self->clock_s - series->start_s;

@@ -1,91 +1,50 @@
-/* The cheap check of a loop that nobody vouches for. Each rank goes through all of its steps alone: calls are
- * costed, and messages are noted but not sent. The first steps run as usual, so that buffers hold real
- * values.
+/* The survey: a quick check of a loop that nobody vouches for. Each rank goes through all of its steps alone:
+ * calls are costed, and messages are noted but not sent. The first steps run as usual, so that buffers hold
+ * real values.
  */
-#include "base/random.h"
-#include "engine/core/core.h"
+
+#include "engine/sampling/sampling.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A step with more calls is taken to be waiting for a value that will never come. */
-enum { MOST_CALLS_A_STEP = 1 << 22, MOST_STEPS = 1 << 24 };
+enum { MOST_STEPS = 1 << 24 };
 
 /* A share of the heaviest rank's work that may be overlooked. */
 static const double slight = 0.005;
 
-void fc_survey_refuse(fc_sim_rank *rank, const char *reason) {
-    if (rank->loop.surveying)
-        fc_pass_abandon(rank, reason);
-}
-
 /* ---- What a rank does ---- */
-
-static void note(fc_sim_rank *rank, uint64_t call, uint64_t size) {
-    fc_loop_place *place = &rank->loop;
-    place->calls = fc_hash(place->calls, call);
-    place->sizes = fc_hash(place->sizes, size);
-    if (++place->step_calls > MOST_CALLS_A_STEP)
-        fc_pass_abandon(rank, "a step does not end without its messages");
-}
-
-void fc_tally_call(fc_sim_rank *rank, const fc_call *call, double time_s) {
-    rank->loop.work[FC_WORK_SECONDS] += time_s * rank->weight * rank->fold;
-    uint64_t bits = 0;
-    memcpy(&bits, &time_s, sizeof bits);
-    if (rank->loop.surveying)
-        note(rank, (uint64_t)fc_kernel_slot(rank->engine->process.kernels, call->kernel), bits);
-}
-
-static uint64_t hash_of_bytes(const char *data, int64_t bytes) {
-    uint64_t hash = 0;
-    for (int64_t at = 0; at < bytes; at += (int64_t)sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, data + at, MIN(sizeof word, (size_t)(bytes - at)));
-        hash = fc_hash(hash, word);
-    }
-    return hash;
-}
-
-/* Control data can steer its receiver, so its content counts as a part of the call. */
-void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes) {
-    rank->loop.work[FC_WORK_BYTES] += (double)bytes * rank->weight * rank->fold;
-    uint64_t content = rank->engine->pass->on_trust && sent.base ? hash_of_bytes(fc_address(sent), bytes) : 0;
-    if (content)
-        rank->loop.control = fc_hash(rank->loop.control, content);
-    if (rank->loop.surveying)
-        note(rank, fc_hash(content, (uint64_t)peer), (uint64_t)bytes);
-}
 
 void fc_survey_begin(fc_loop_record *record) {
     if (record->shape.count <= MOST_STEPS)
         record->survey = g_new0(fc_surveyed_step, (size_t)record->shape.count);
 }
 
-static void close_step(fc_loop_place *place, fc_surveyed_step *step) {
-    step->calls += (uint32_t)place->calls;
-    step->sizes += (uint32_t)(place->calls ^ place->sizes);
+static void close_step(const fc_tally *tally, const fc_loop_place *place, fc_surveyed_step *step) {
+    step->calls += (uint32_t)tally->calls;
+    step->sizes += (uint32_t)(tally->calls ^ tally->sizes);
     for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
-        double work = place->work[kind] - place->before_step[kind];
+        double work = tally->work[kind] - place->before_step[kind];
         step->most[kind] = MAX(step->most[kind], (float)work);
         step->total[kind] += (float)work;
         place->record->most[kind] =
-            MAX(place->record->most[kind], place->work[kind] - place->before_survey[kind]);
+            MAX(place->record->most[kind], tally->work[kind] - place->before_survey[kind]);
     }
 }
 
 void fc_survey_step(fc_sim_rank *rank, const fc_loop *loop) {
-    fc_loop_place *place = &rank->loop;
+    fc_tally *tally = &rank->tally;
+    fc_loop_place *place = rank->loop;
     if (!place->record->survey)
         fc_pass_abandon(rank, "the loop is too long to survey");
     if (loop->ordinal > loop->head && loop->ordinal <= loop->count - loop->tail)
-        close_step(place, &place->record->survey[loop->ordinal - 1 - loop->head]);
+        close_step(tally, place, &place->record->survey[loop->ordinal - 1 - loop->head]);
     if (loop->ordinal == loop->head)
-        memcpy(place->before_survey, place->work, sizeof(fc_work));
-    memcpy(place->before_step, place->work, sizeof(fc_work));
-    place->calls = place->sizes = (uint64_t)rank->id;
-    place->step_calls = 0;
-    place->surveying = loop->ordinal >= loop->head && loop->ordinal < loop->count;
+        memcpy(place->before_survey, tally->work, sizeof(fc_work));
+    memcpy(place->before_step, tally->work, sizeof(fc_work));
+    tally->calls = tally->sizes = (uint64_t)rank->id;
+    tally->step_calls = 0;
+    tally->surveying = loop->ordinal >= loop->head && loop->ordinal < loop->count;
 }
 
 /* ---- What is found ---- */
@@ -148,7 +107,7 @@ static int64_t common_multiple(int64_t a, int64_t b) {
 
 void fc_survey_end(fc_sim_rank *rank, const fc_loop_record *record) {
     enum { FEWEST_REPEATS = 8 };
-    fc_loops *loops = &rank->engine->loops;
+    fc_loops *loops = rank->engine->loops;
     int32_t count = (int32_t)(record->shape.count - record->shape.head - record->shape.tail);
     int64_t period = period_of(record->survey, count, true);
     if (period > count / FEWEST_REPEATS) {
@@ -166,10 +125,10 @@ void fc_survey_end(fc_sim_rank *rank, const fc_loop_record *record) {
 
 void fc_survey_conclude(const fc_engine *engine) {
     fc_pass *pass = engine->pass;
-    pass->surveyed = engine->loops.drifting ? FC_STEPS_SMOOTH : FC_STEPS_ALIKE;
-    pass->period = engine->loops.period;
+    pass->surveyed = engine->loops->drifting ? FC_STEPS_SMOOTH : FC_STEPS_ALIKE;
+    pass->period = engine->loops->period;
     for (int id = 0; id < engine->job->ranks; id++) {
-        memcpy(pass->work[id], engine->ranks[id].loop.work, sizeof(fc_work));
+        memcpy(pass->work[id], engine->ranks[id].tally.work, sizeof(fc_work));
         if (!engine->ranks[id].finished)
             pass->abandoned = "what follows the loop needs its messages";
     }
@@ -182,7 +141,7 @@ double fc_survey_mismatch(const fc_engine *engine) {
         double worst = 0;
         for (int id = 0; id < engine->job->ranks; id++) {
             double surveyed = engine->pass->work[id][kind];
-            double sampled = engine->ranks[id].loop.work[kind];
+            double sampled = engine->ranks[id].tally.work[kind];
             most = MAX(most, MAX(surveyed, sampled));
             worst = MAX(worst, fabs(sampled - surveyed));
         }

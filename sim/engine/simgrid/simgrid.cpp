@@ -105,7 +105,7 @@ void on_comm_retired(const s4u::Activity &comm) {
     auto *action = comm.get_data<Action>();
 
     action->ref();
-    adapter->network->get_finished_action_set()->push_back(*action); /* whence set_state moves it */
+    adapter->network->get_finished_action_set()->push_back(*action); /* set_state moves it from there */
     action->set_state(Action::State::STARTED);
 }
 

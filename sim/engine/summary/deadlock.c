@@ -1,5 +1,6 @@
 /* Saying who waits for whom, when the queue is empty and ranks have not finished. */
-#include "engine/core/core.h"
+#include "engine/messages/messages.h"
+#include "engine/summary/summary.h"
 
 enum { MOST_LINES = 12 };
 

@@ -1,5 +1,8 @@
 /* How busy the links and accelerators were: the busiest of each class, and for a report a map of them all. */
 #include "engine/gpu/device.h"
+#include "engine/messages/messages.h"
+#include "engine/summary/summary.h"
+#include "platform/topology.h"
 
 #include <string.h>
 
@@ -16,9 +19,9 @@ typedef struct {
     const fc_platform *platform;
     const char *classes[CLASSES];
     GArray *uses[CLASSES];
-} survey;
+} census;
 
-static void count_use(survey *all, const char *class, use next) {
+static void count_use(census *all, const char *class, use next) {
     int index = 0;
     while (all->classes[index] && strcmp(all->classes[index], class) != 0)
         index++;
@@ -29,12 +32,12 @@ static void count_use(survey *all, const char *class, use next) {
 }
 
 static void count_link(int link, const fc_resource *resource, void *context) {
-    survey *all = context;
+    census *all = context;
     count_use(all, fc_link_class(all->platform, link), (use){resource->carried / resource->capacity, link});
 }
 
 /* The busiest of a class's resources from `first` up to `end`. */
-static fc_resource_use busiest(const survey *all, int class, guint first, guint end, double time_s,
+static fc_resource_use busiest(const census *all, int class, guint first, guint end, double time_s,
                                fc_result *run) {
     const use *most = &g_array_index(all->uses[class], use, first);
     for (const use *next = most; next < &g_array_index(all->uses[class], use, end); next++)
@@ -45,7 +48,7 @@ static fc_resource_use busiest(const survey *all, int class, guint first, guint 
     return (fc_resource_use){fc_result_text(run, name), most->busy_s / time_s};
 }
 
-static void add_class(const survey *all, int class, double time_s, bool mapped, fc_result *run) {
+static void add_class(const census *all, int class, double time_s, bool mapped, fc_result *run) {
     guint count = all->uses[class]->len;
     double total_s = 0;
     for (guint i = 0; i < count; i++)
@@ -65,10 +68,10 @@ static void add_class(const survey *all, int class, double time_s, bool mapped, 
 }
 
 void fc_add_link_use(const fc_engine *engine, double time_s, fc_result *run) {
-    survey all = {.platform = engine->platform};
-    fc_links_visit(&engine->links, count_link, &all);
-    for (guint i = 0; i < engine->devices->len; i++) {
-        const fc_device *device = g_ptr_array_index(engine->devices, i);
+    census all = {.platform = engine->platform};
+    fc_links_visit(engine, count_link, &all);
+    for (guint i = 0; i < engine->gpus->devices->len; i++) {
+        const fc_device *device = g_ptr_array_index(engine->gpus->devices, i);
         count_use(&all, "accelerator", (use){device->work_s, 0, device});
         count_use(&all, "accelerator bus",
                   (use){device->bus_s + MAX(device->copy_s[0], device->copy_s[1]), 0, device});

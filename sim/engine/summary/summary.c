@@ -1,5 +1,8 @@
 /* The part of a result that only a simulation has: the machine used, and the level of detail. */
+#include "engine/summary/summary.h"
+
 #include "engine/gpu/device.h"
+#include "engine/modules/parts.h"
 
 /* Peak counts every core of the nodes used, and the accelerators used. */
 static void add_machine(const fc_engine *engine, fc_result *run) {
@@ -19,10 +22,10 @@ static void add_machine(const fc_engine *engine, fc_result *run) {
             peak += (double)self->type->cores * self->type->peak;
         }
     }
-    for (guint i = 0; i < engine->devices->len; i++)
-        peak += fc_type_of(engine->platform, ((const fc_device *)engine->devices->pdata[i])->node)
+    for (guint i = 0; i < engine->gpus->devices->len; i++)
+        peak += fc_type_of(engine->platform, ((const fc_device *)engine->gpus->devices->pdata[i])->node)
                     ->accelerator.peak;
-    run->accelerators = engine->devices->len;
+    run->accelerators = engine->gpus->devices->len;
     /* The peak is that of double precision, which a workload of streams need not use. */
     if (engine->job->workload->streaming || engine->job->demand.flops <= 0)
         return;

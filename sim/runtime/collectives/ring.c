@@ -1,19 +1,6 @@
-/* Scatter, level and roll: the bandwidth-optimal way to give every rank a long buffer (van de Geijn). */
-#include "runtime/backend.h"
-
-int fc_ring_member(const fc_ring *ring, int position) {
-    if (ring->members)
-        return ring->members[position];
-    return (ring->root + position + (position > 0 ? ring->left_out : 0)) % ring->comm->size;
-}
-
-static int64_t even_start(const fc_ring *ring, int position) {
-    return position * (ring->units / ring->size) + MIN(position, ring->units % ring->size);
-}
-
-int64_t fc_ring_start(const fc_ring *ring, int position) {
-    return ring->starts ? ring->starts[position] : even_start(ring, position);
-}
+/* Scatter, levelling and the ring allgather: the bandwidth-optimal way to give every rank a long buffer (van
+ * de Geijn). collectives.h defines the costs' symbols. */
+#include "runtime/collectives/collectives.h"
 
 /* Each moves units [first, end), and nothing if there are none. */
 static fc_request *send_units(const fc_ring *ring, int to, int64_t first, int64_t end) {
@@ -31,6 +18,7 @@ static fc_request *receive_units(const fc_ring *ring, int from, int64_t first, i
                     fc_skip(ring->data, first * ring->unit_bytes), (end - first) * ring->unit_bytes);
 }
 
+/* Binomial tree: lg p a + n (p - 1) / p b. */
 void fc_ring_scatter(const fc_ring *ring) {
     fc_rank *rank = ring->comm->rank;
     for (int span = 1 << (g_bit_storage((gulong)ring->size - 1) - 1); span > 0; span /= 2) {
@@ -62,8 +50,8 @@ static int holder(const fc_ring *ring, int64_t (*start)(const fc_ring *, int), i
 static void level_range(const fc_ring *ring, int64_t first, int64_t end) {
     while (first < end) {
         int from = holder(ring, fc_ring_start, first);
-        int to = holder(ring, even_start, first);
-        int64_t last = MIN(fc_ring_start(ring, from + 1), even_start(ring, to + 1));
+        int to = holder(ring, fc_ring_even_start, first);
+        int64_t last = MIN(fc_ring_start(ring, from + 1), fc_ring_even_start(ring, to + 1));
         if (from != to) {
             fc_wait(ring->comm->rank, from == ring->me ? send_units(ring, to, first, last)
                                                        : receive_units(ring, from, first, last));
@@ -75,7 +63,7 @@ static void level_range(const fc_ring *ring, int64_t first, int64_t end) {
 
 void fc_ring_level(fc_ring *ring) {
     int64_t held[2] = {fc_ring_start(ring, ring->me), fc_ring_start(ring, ring->me + 1)};
-    int64_t due[2] = {even_start(ring, ring->me), even_start(ring, ring->me + 1)};
+    int64_t due[2] = {fc_ring_even_start(ring, ring->me), fc_ring_even_start(ring, ring->me + 1)};
     const int64_t *lower = held[0] <= due[0] ? held : due;
     const int64_t *upper = lower == held ? due : held;
     level_range(ring, lower[0], lower[1]);
@@ -87,17 +75,18 @@ void fc_ring_level(fc_ring *ring) {
  */
 static void exchange_once(const fc_ring *ring, int round) {
     int size = ring->size;
-    int side = (ring->me + round) % 2 ? size - 1 : 1;
-    int partner = (ring->me + side) % size;
+    bool upward = (ring->me + round) % 2 == 0;
+    int partner = fc_ring_partner(size, ring->me, round);
     int reach = round / 2;
-    int out = (ring->me + (side == 1 ? size - reach : reach)) % size;
-    int in = (ring->me + (side == 1 ? reach + 1 : size - reach - 1)) % size;
+    int out = (ring->me + (upward ? size - reach : reach)) % size;
+    int in = (ring->me + (upward ? reach + 1 : size - reach - 1)) % size;
     fc_request *incoming = receive_units(ring, partner, fc_ring_start(ring, in), fc_ring_start(ring, in + 1));
     fc_wait(ring->comm->rank,
             send_units(ring, partner, fc_ring_start(ring, out), fc_ring_start(ring, out + 1)));
     fc_wait(ring->comm->rank, incoming);
 }
 
+/* Ring allgather: (p - 1) a + n (p - 1) / p b. */
 void fc_ring_roll(const fc_ring *ring) {
     int merge_point = fc_backend_merge_point(ring);
     for (int round = 0; round < ring->size - 1; round++) {

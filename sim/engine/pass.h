@@ -1,0 +1,9 @@
+/* One pass of a simulation, from start to end. */
+#pragma once
+
+#include "engine/core/detail.h"
+#include "result/observers.h"
+
+/* Runs a pass in this process, which cannot run another. If it does not stand, the result is NULL, with no
+ * error. */
+fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error);
