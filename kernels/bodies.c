@@ -1,6 +1,6 @@
 #include "kernels/bodies.h"
 
-#include "kernels/swap_plan.h"
+#include "workloads/linpack/swap_plan.h"
 
 #include <glib.h>
 

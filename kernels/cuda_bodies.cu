@@ -1,5 +1,5 @@
 #include "kernels/cuda_bodies.h"
-#include "kernels/radar.h"
+#include "workloads/sar/radar.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include "flopcast/kernels.h"
 
-#include "kernels/plasma.h"
-#include "kernels/swap_plan.h"
+#include "workloads/pic/plasma.h"
+#include "workloads/linpack/swap_plan.h"
 
 #include <math.h>
 #include <string.h>

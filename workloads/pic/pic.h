@@ -1,9 +1,9 @@
-/* A particle-in-cell code in two halves, which may be different parts of the job. kernels/plasma.h has its
+/* A particle-in-cell code in two halves, which may be different parts of the job. workloads/pic/plasma.h has its
  * physics. */
 #pragma once
 
 #include "flopcast/kernels.h"
-#include "kernels/plasma.h"
+#include "workloads/pic/plasma.h"
 
 enum { FC_PIC_IN_FIELDS, FC_PIC_IN_PARTICLES, FC_PIC_IN_EXCHANGE, FC_PIC_IN_SPAWN };
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "kernels/radar.h"
+#include "workloads/sar/radar.h"
 
 #include <stdint.h>
 

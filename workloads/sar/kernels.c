@@ -1,5 +1,5 @@
 /* The bodies of the radar kernels. */
-#include "kernels/radar.h"
+#include "workloads/sar/radar.h"
 
 #include "kernels/bodies.h"
 

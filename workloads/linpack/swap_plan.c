@@ -1,4 +1,4 @@
-#include "kernels/swap_plan.h"
+#include "workloads/linpack/swap_plan.h"
 
 #include "base/random.h"
 

@@ -1,6 +1,6 @@
 /* The bodies of the field solver's kernels. */
 #include "kernels/bodies.h"
-#include "kernels/plasma.h"
+#include "workloads/pic/plasma.h"
 
 void fc_helmholtz_body(const fc_call *call) {
     int64_t m = call->m;

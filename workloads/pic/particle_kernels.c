@@ -2,7 +2,7 @@
  * are. */
 #include "base/random.h"
 #include "kernels/bodies.h"
-#include "kernels/plasma.h"
+#include "workloads/pic/plasma.h"
 
 #include <glib.h>
 #include <math.h>
