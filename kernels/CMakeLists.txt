@@ -1,14 +1,15 @@
-add_library(fc_kernels STATIC kernels.c ../workloads/linpack/swap_plan.c table.c)
+flopcast_library(fc_kernels STATIC . EXCEPT ^libraries)
 target_link_libraries(fc_kernels PUBLIC PkgConfig::GLib m)
 
+# These define the weak names of libraries.h. A weak name takes nothing from an archive, so their users link the objects.
 if(FLOPCAST_MPI)
-  add_library(fc_kernel_bodies STATIC blas.c bodies.c copies.c ../workloads/pic/field_kernels.c ../workloads/adi/kernels.c ../workloads/pic/particle_kernels.c ../workloads/linpack/pivots.c ../workloads/sar/kernels.c stencil.c
-    work.c)
-  target_link_libraries(fc_kernel_bodies PUBLIC fc_kernels PRIVATE PkgConfig::OpenBLAS PkgConfig::KissFFT
-    OpenMP::OpenMP_C)
+  add_library(fc_cpu_libraries OBJECT libraries.c)
+  target_link_libraries(fc_cpu_libraries PUBLIC fc_kernels PRIVATE PkgConfig::OpenBLAS PkgConfig::KissFFT OpenMP::OpenMP_C
+    INTERFACE $<TARGET_OBJECTS:fc_cpu_libraries>)
 endif()
 
 if(FLOPCAST_CUDA)
-  add_library(fc_cuda_bodies STATIC cuda_bodies.cu)
-  target_link_libraries(fc_cuda_bodies PUBLIC CUDA::cudart_static)
+  file(GLOB_RECURSE gpu_bodies CONFIGURE_DEPENDS *.cu ${PROJECT_SOURCE_DIR}/workloads/*.cu)
+  add_library(fc_gpu_bodies OBJECT ${gpu_bodies})
+  target_link_libraries(fc_gpu_bodies PUBLIC CUDA::cudart_static INTERFACE $<TARGET_OBJECTS:fc_gpu_bodies>)
 endif()

@@ -1,53 +1,95 @@
-/* The bodies that OpenBLAS provides. */
-#include "kernels/bodies.h"
+/* Dense algebra, through BLAS. */
+#include "flopcast/shared_kernels.h"
+#include "kernels/libraries.h"
 
-#include <cblas.h>
-
-static int thread_count = 1;
-
-int fc_kernel_thread_count(void) {
-    return thread_count;
+static double dgemm_flops(double m, double n, double k) {
+    return 2 * m * n * k;
 }
 
-void fc_kernel_threads(int threads) {
-    thread_count = threads;
-    openblas_set_num_threads(threads);
+static double dgemm_bytes(double m, double n, double k) {
+    return sizeof(double) * (m * k + k * n + 2 * m * n);
 }
 
-const char *fc_kernel_library(void) {
-    return openblas_get_corename();
+static void dgemm_body(const fc_call *call) {
+    fc_blas.dgemm(FC_BY_COLUMNS, FC_AS_IS, call->option[0] ? FC_TRANSPOSED : FC_AS_IS, (int)call->m,
+                  (int)call->n, (int)call->k, -1, fc_address(call->a), (int)call->a.ld, fc_address(call->b),
+                  (int)call->b.ld, 1, fc_address(call->c), (int)call->c.ld);
 }
 
-void fc_dgemm_body(const fc_call *call) {
-    cblas_dgemm(CblasColMajor, CblasNoTrans, call->option[0] ? CblasTrans : CblasNoTrans, (int)call->m,
-                (int)call->n, (int)call->k, -1, fc_address(call->a), (int)call->a.ld, fc_address(call->b),
-                (int)call->b.ld, 1, fc_address(call->c), (int)call->c.ld);
+const fc_kernel fc_dgemm = {"dgemm", true, dgemm_flops, dgemm_bytes, .body = dgemm_body};
+
+static double dtrsm_flops(double m, double n, double k) {
+    return m * m * n;
 }
 
-void fc_dtrsm_body(const fc_call *call) {
+static double dtrsm_bytes(double m, double n, double k) {
+    return sizeof(double) * (m * m / 2 + 2 * m * n);
+}
+
+static void dtrsm_body(const fc_call *call) {
     if (call->option[0])
-        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasUnit, (int)call->n, (int)call->m,
-                    1, fc_address(call->a), (int)call->a.ld, fc_address(call->c), (int)call->c.ld);
+        fc_blas.dtrsm(FC_BY_COLUMNS, FC_FROM_RIGHT, FC_LOWER, FC_TRANSPOSED, FC_UNIT, (int)call->n,
+                      (int)call->m, 1, fc_address(call->a), (int)call->a.ld, fc_address(call->c),
+                      (int)call->c.ld);
     else
-        cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, (int)call->m, (int)call->n,
-                    1, fc_address(call->a), (int)call->a.ld, fc_address(call->c), (int)call->c.ld);
+        fc_blas.dtrsm(FC_BY_COLUMNS, FC_FROM_LEFT, FC_LOWER, FC_AS_IS, FC_UNIT, (int)call->m, (int)call->n, 1,
+                      fc_address(call->a), (int)call->a.ld, fc_address(call->c), (int)call->c.ld);
 }
 
-void fc_dgemv_body(const fc_call *call) {
-    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)call->m, (int)call->n, -1, fc_address(call->a),
-                (int)call->a.ld, fc_address(call->b), 1, 1, fc_address(call->c), 1);
+const fc_kernel fc_dtrsm = {"dtrsm",           true, dtrsm_flops, dtrsm_bytes, .share_of_dgemm = 0.7,
+                            .body = dtrsm_body};
+
+static double matrix_flops(double m, double n, double k) {
+    return 2 * m * n;
 }
 
-void fc_dger_body(const fc_call *call) {
-    cblas_dger(CblasColMajor, (int)call->m, (int)call->n, -1, fc_address(call->a), 1, fc_address(call->b),
-               (int)call->b.ld, fc_address(call->c), (int)call->c.ld);
+static double dgemv_bytes(double m, double n, double k) {
+    return sizeof(double) * (m * n + 2 * m + n);
 }
 
-void fc_dtrsv_body(const fc_call *call) {
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, (int)call->m, fc_address(call->a),
-                (int)call->a.ld, fc_address(call->c), 1);
+static void dgemv_body(const fc_call *call) {
+    fc_blas.dgemv(FC_BY_COLUMNS, FC_AS_IS, (int)call->m, (int)call->n, -1, fc_address(call->a),
+                  (int)call->a.ld, fc_address(call->b), 1, 1, fc_address(call->c), 1);
 }
 
-void fc_dscal_body(const fc_call *call) {
-    cblas_dscal((int)call->m, 1 / *(const double *)fc_address(call->b), fc_address(call->c), 1);
+const fc_kernel fc_dgemv = {"dgemv", true, matrix_flops, dgemv_bytes, .body = dgemv_body};
+
+static double dger_bytes(double m, double n, double k) {
+    return sizeof(double) * (2 * m * n + m + n);
 }
+
+static void dger_body(const fc_call *call) {
+    fc_blas.dger(FC_BY_COLUMNS, (int)call->m, (int)call->n, -1, fc_address(call->a), 1, fc_address(call->b),
+                 (int)call->b.ld, fc_address(call->c), (int)call->c.ld);
+}
+
+const fc_kernel fc_dger = {"dger", true, matrix_flops, dger_bytes, .body = dger_body};
+
+static double dtrsv_flops(double m, double n, double k) {
+    return m * m;
+}
+
+static double dtrsv_bytes(double m, double n, double k) {
+    return sizeof(double) * (m * m / 2 + 2 * m);
+}
+
+static void dtrsv_body(const fc_call *call) {
+    fc_blas.dtrsv(FC_BY_COLUMNS, FC_UPPER, FC_AS_IS, FC_NON_UNIT, (int)call->m, fc_address(call->a),
+                  (int)call->a.ld, fc_address(call->c), 1);
+}
+
+const fc_kernel fc_dtrsv = {"dtrsv", false, dtrsv_flops, dtrsv_bytes, .body = dtrsv_body};
+
+static double dscal_flops(double m, double n, double k) {
+    return m;
+}
+
+static double dscal_bytes(double m, double n, double k) {
+    return sizeof(double) * 2 * m;
+}
+
+static void dscal_body(const fc_call *call) {
+    fc_blas.dscal((int)call->m, 1 / *(const double *)fc_address(call->b), fc_address(call->c), 1);
+}
+
+const fc_kernel fc_dscal = {"dscal", false, dscal_flops, dscal_bytes, .body = dscal_body};

@@ -1,6 +1,6 @@
 #include "kernels/table.h"
 
-#include "flopcast/kernels.h"
+#include "flopcast/shared_kernels.h"
 
 #include <glib.h>
 

@@ -1,6 +1,7 @@
 /* What kernel calls cost, on cores and on accelerators. */
 #include "model/kernel_cost.h"
 #include "tests/support.h"
+#include "workloads/workloads.h"
 
 static fc_call call;
 
@@ -11,6 +12,29 @@ static const char *machine(const char *accelerator) {
                   "  accelerator = { kernels = { dgemm = { rate = \"100 Gflop/s\"; }; }; %s }; }; };\n"
                   "exceptions = ({ node = 1; speed = 0.5; }); network = { bandwidth = \"1 GB/s\"; };",
                   accelerator);
+}
+
+Test(kernels, every_shipped_descriptor_is_complete) {
+    const fc_kernel_table *table = fc_shipped_kernels();
+    cr_assert_eq(fc_kernel_named(table, "push"), &fc_push, "the workloads' own kernels are in the table too");
+    for (int slot = 0; slot < table->count; slot++) {
+        const fc_kernel *kernel = table->kernels[slot];
+        cr_assert_eq(fc_kernel_named(table, kernel->name), kernel, "two kernels are named %s", kernel->name);
+        cr_assert_eq(fc_kernel_slot(table, kernel), slot);
+        cr_assert(kernel->bytes, "%s has no `bytes`", kernel->name);
+        cr_assert_eq(!kernel->body, kernel == &fc_timed, "%s", kernel->name);
+    }
+}
+
+Test(kernels, the_simulator_loads_no_library_of_their_bodies) {
+    g_setenv("LD_TRACE_LOADED_OBJECTS", "1", TRUE); /* the loader lists them and exits */
+    const char *simulator = program(FC_BIN "/flopcast", "--version").out;
+    const char *real = program(FC_BIN "/flopcast-native", "--version").out;
+    const char *const libraries[] = {"libopenblas", "libkissfft"};
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
+        assert_contains(real, libraries[i]);
+        cr_assert_null(strstr(simulator, libraries[i]), "%s", simulator);
+    }
 }
 
 static const char fast_bus[] = "memory = \"64 GiB\"; link = { bandwidth = \"1e6 TB/s\"; latency = 0; };";

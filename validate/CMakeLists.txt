@@ -2,20 +2,18 @@ flopcast_library(fc_importers STATIC calibrate/importers)
 target_link_libraries(fc_importers PUBLIC fc_workloads)
 
 # For flopcast. The program that links it supplies the engine.
-flopcast_library(fc_validation STATIC compare calibrate/coupling calibrate/fit)
-target_link_libraries(fc_validation PUBLIC fc_importers fc_workloads)
+flopcast_library(fc_validation STATIC compare report calibrate/commands calibrate/coupling calibrate/fit)
+target_link_libraries(fc_validation PUBLIC fc_importers fc_report)
+flopcast_ship(published "compare/published/*")
 
-# A real rank without its messages.
-add_library(fc_native_rank OBJECT native/rank.c native/streams.c)
+# A real rank without its messages, and with a host thread as its accelerator.
+add_library(fc_native_rank OBJECT native/rank.c native/streams.c native/host_backend.c)
 target_link_libraries(fc_native_rank PUBLIC fc_sim)
 
-if(FLOPCAST_MPI)
-  add_library(fc_host_backend STATIC native/host_backend.c)
-  target_link_libraries(fc_host_backend PUBLIC fc_kernel_bodies)
-
-  # For flopcast-native.
+if(FLOPCAST_MPI) # for flopcast-native
   flopcast_library(fc_native OBJECT native calibrate/probe EXCEPT "^native/(gpu/|cuda_|host_backend|rank|streams)")
-  target_link_libraries(fc_native PUBLIC fc_importers fc_host_backend fc_workloads MPI::MPI_C PkgConfig::Hwloc)
+  target_link_libraries(fc_native PUBLIC fc_importers fc_cpu_libraries MPI::MPI_C PkgConfig::Hwloc)
+  add_library(fc_host_backend ALIAS fc_cpu_libraries)
 endif()
 
 flopcast_library(fc_gpu OBJECT native/gpu EXCEPT cuda_)
@@ -23,7 +21,7 @@ target_link_libraries(fc_gpu PUBLIC fc_workloads)
 
 if(FLOPCAST_CUDA)
   add_library(fc_cuda_backend STATIC native/cuda_backend.c native/cuda_blas.c)
-  target_link_libraries(fc_cuda_backend PUBLIC fc_cuda_bodies fc_kernels)
+  target_link_libraries(fc_cuda_backend PUBLIC fc_gpu_bodies fc_kernels)
   if(FLOPCAST_MPI)
     target_link_libraries(fc_native PUBLIC fc_cuda_backend)
     target_compile_definitions(fc_native PRIVATE FC_WITH_CUDA)
@@ -31,7 +29,7 @@ if(FLOPCAST_CUDA)
 
   # One file that needs only the C library: archives named here come before the shared libraries, which are then dropped.
   add_executable(flopcast-gpu native/gpu/cuda_device.c)
-  set(own fc_cuda_backend fc_cuda_bodies fc_workloads fc_sim fc_workloads fc_sim fc_kernels)
+  set(own fc_cuda_backend fc_workloads fc_sim fc_workloads fc_sim fc_kernels)
   list(TRANSFORM own REPLACE "(.+)" "$<TARGET_FILE:\\1>")
   set(archives ${GLib_STATIC_LIBRARIES} jansson config z csv otf2 yajl_s)
   list(REMOVE_ITEM archives m pthread)

@@ -1,5 +1,5 @@
 # Compiled once, and linked into both programs.
-flopcast_library(fc_workloads STATIC . EXCEPT "example/|kernels.c|pivots.c|swap_plan.c")
+flopcast_library(fc_workloads STATIC . EXCEPT example/)
 target_link_libraries(fc_workloads PUBLIC fc_sim)
 
 add_library(heat MODULE example/heat.c)

@@ -20,7 +20,7 @@ typedef struct {
 
     /* How many devices this host has. If none, `why` gets the reason. */
     int (*count)(const char **why);
-    void *(*open)(int number);
+    void *(*open)(int number, const fc_kernel *const *kernels); /* those that it may be asked to launch */
     char *(*close)(void *device);
 
     void *(*context_new)(void *device, bool own);

@@ -1,15 +1,17 @@
 /* A GPU as the accelerator. Contexts come from CUDA's driver, through its runtime, and cuBLAS is loaded at
  * the first DGEMM, so that a program with this back end also starts on a host that has neither. */
-#include "kernels/cuda_bodies.h"
+#include "flopcast/shared_kernels.h"
 #include "validate/native/accelerator.h"
 #include "validate/native/cuda_blas.h"
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
+#include <cuda_runtime_api.h>
 #include <string.h>
 
 typedef struct {
     int number;
+    const fc_kernel *const *kernels;
     char *failure; /* the first */
     GPtrArray *contexts;
     PFN_cuCtxCreate_v3020 create;
@@ -82,13 +84,23 @@ static bool look_up(device *self, const char *name, void *function) {
     return ok(self, status == cudaSuccess && !address ? cudaErrorSymbolNotFound : status, name);
 }
 
-static void *open_device(int number) {
+static void *open_device(int number, const fc_kernel *const *kernels) {
     device *self = g_new(device, 1);
-    *self = (device){number, NULL, g_ptr_array_new_with_free_func(g_free)};
+    *self = (device){number, kernels, NULL, g_ptr_array_new_with_free_func(g_free)};
     (void)(look_up(self, "cuCtxCreate", &self->create) && look_up(self, "cuCtxDestroy", &self->destroy) &&
            look_up(self, "cuCtxGetCurrent", &self->current) &&
            look_up(self, "cuCtxSetCurrent", &self->enter));
     return self;
+}
+
+/* Into the current context, which their first launches would otherwise do. */
+static bool load_kernels(device *self) {
+    for (const fc_kernel *const *kernel = self->kernels; *kernel; kernel++)
+        if ((*kernel)->gpu_body &&
+            !ok(self, (cudaError_t)(*kernel)->gpu_body(&(fc_call){*kernel}, &(fc_cuda_launch){0}),
+                "loading the kernels"))
+            return false;
+    return true;
 }
 
 static void *context_new(void *opened, bool own) {
@@ -103,8 +115,7 @@ static void *context_new(void *opened, bool own) {
                     : ok(self, cudaSetDevice(self->number), "choosing the GPU") &&
                           ok(self, cudaFree(NULL), "starting CUDA") &&
                           ok(self, (cudaError_t)self->current(&in->handle), "finding the context");
-    if (made && ok(self, fc_cuda_load(), "loading the kernels") &&
-        ok(self, cudaEventCreate(&in->origin), "making an event") &&
+    if (made && load_kernels(self) && ok(self, cudaEventCreate(&in->origin), "making an event") &&
         ok(self, cudaEventRecord(in->origin, NULL), "recording an event") &&
         ok(self, cudaDeviceSynchronize(), "waiting"))
         in->origin_s = fc_native_clock();
@@ -154,6 +165,19 @@ static bool stamp(const stream *self, cudaEvent_t *event) {
            ok(self->in->owner, cudaEventRecord(*event, self->handle), "recording an event");
 }
 
+static cudaError_t launch(const fc_operation *operation, cudaStream_t into) {
+    fc_geometry grid = operation->geometry;
+    fc_call call =
+        operation->call.kernel ? operation->call : (fc_call){&fc_timed, (int64_t)(operation->block_s * 1e9)};
+    if (!call.kernel->gpu_body)
+        return cudaErrorInvalidDeviceFunction;
+    if (grid.blocks < 1)
+        return cudaErrorInvalidConfiguration;
+    return (cudaError_t)call.kernel->gpu_body(
+        &call,
+        &(fc_cuda_launch){(unsigned)grid.blocks, (unsigned)grid.threads, (size_t)grid.shared_bytes, into});
+}
+
 static void submit(void *into, const fc_operation *operation, fc_event *timed) {
     stream *self = into;
     const fc_call *call = &operation->call;
@@ -162,7 +186,7 @@ static void submit(void *into, const fc_operation *operation, fc_event *timed) {
         return;
     cudaError_t status =
         operation->kind == FC_LAUNCH
-            ? fc_cuda_enqueue(operation, self->handle)
+            ? launch(operation, self->handle)
             : cudaMemcpyAsync(fc_address(call->c), fc_address(call->a), (size_t)call->m,
                               operation->kind == FC_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
                               self->handle);

@@ -1,5 +1,5 @@
 /* A host thread as an accelerator. It works in the order of issue, which honours every dependency. */
-#include "kernels/bodies.h"
+#include "kernels/libraries.h"
 #include "validate/native/accelerator.h"
 
 #include <limits.h>
@@ -50,7 +50,7 @@ static int count(const char **why) {
     return INT_MAX;
 }
 
-static void *open_device(int number) {
+static void *open_device(int number, const fc_kernel *const *kernels) {
     device *self = g_new0(device, 1);
     g_mutex_init(&self->lock);
     g_cond_init(&self->progress);

@@ -1,5 +1,6 @@
 /* Kernel calls that a rank hands to its helper thread, which makes them itself or on the accelerator. */
-#include "kernels/bodies.h"
+#include "flopcast/shared_kernels.h"
+#include "kernels/libraries.h"
 #include "validate/native/state.h"
 
 struct fc_helper {

@@ -1,6 +1,6 @@
 /* Messages and communicators, on MPI. */
 #include "base/pool.h"
-#include "kernels/bodies.h"
+#include "kernels/libraries.h"
 #include "validate/native/state.h"
 
 #include <limits.h>

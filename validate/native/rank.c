@@ -2,7 +2,7 @@
  * written. */
 #include "validate/native/rank.h"
 
-#include "kernels/bodies.h"
+#include "kernels/libraries.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The speeds of real ranks, for a weighted job that has no platform to take them from. */
 #include "base/statistics.h"
-#include "kernels/bodies.h"
+#include "kernels/libraries.h"
 #include "validate/native/state.h"
 
 enum { LONGEST_SIDE = 1536 };

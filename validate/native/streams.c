@@ -73,7 +73,8 @@ static fc_feeder *feeder_of(fc_rank *rank) {
     fc_feeder *feeder = self->feeder =
         g_malloc0(sizeof *feeder + sizeof(client) * (size_t)self->access.host_threads);
     feeder->access = self->access;
-    feeder->device = self->access.backend->open(MAX(fc_place_of(rank, rank->world.me).accelerator, 0));
+    feeder->device = self->access.backend->open(MAX(fc_place_of(rank, rank->world.me).accelerator, 0),
+                                                rank->process->kernels->kernels);
     feeder->streams = g_ptr_array_new_with_free_func(g_free);
     g_mutex_init(&feeder->lock);
     g_cond_init(&feeder->posted);

@@ -1,5 +1,5 @@
-/* The bodies of the kernels that solve along the lines of a box. */
-#include "kernels/bodies.h"
+/* The kernels that solve along the lines of a box. */
+#include "flopcast/kernels.h"
 
 enum { FIELDS = FC_ADI_FIELDS };
 
@@ -7,7 +7,19 @@ static double *row_of(const fc_call *call, fc_data data, int64_t y, int64_t z) {
     return (double *)fc_address(data) + y * call->option[0] + z * call->option[1];
 }
 
-void fc_adi_rhs_body(const fc_call *call) {
+static double box_values(double m, double n, double k) {
+    return FC_ADI_FIELDS * m * n * k;
+}
+
+static double three_boxes_bytes(double m, double n, double k) {
+    return 3 * sizeof(double) * box_values(m, n, k);
+}
+
+static double rhs_flops(double m, double n, double k) {
+    return 9 * box_values(m, n, k);
+}
+
+static void adi_rhs_body(const fc_call *call) {
     double scale = (double)call->option[2] * 0x1p-20;
     int64_t row = call->option[0];
     int64_t plane = call->option[1];
@@ -23,6 +35,9 @@ void fc_adi_rhs_body(const fc_call *call) {
     }
 }
 
+const fc_kernel fc_adi_rhs = {"adi_rhs",           false, rhs_flops, three_boxes_bytes, .share_of_dgemm = 0.2,
+                              .body = adi_rhs_body};
+
 /* factors[0] is 1 over the pivot, and factors[1] the neighbour's weight over it. */
 static inline void eliminate(double *restrict values, const double *restrict neighbours, int64_t count,
                              const double *factors, bool backward) {
@@ -32,7 +47,19 @@ static inline void eliminate(double *restrict values, const double *restrict nei
         values[i] = own * values[i] + other * neighbours[i];
 }
 
-void fc_adi_x_body(const fc_call *call) {
+static double sweep_flops(double m, double n, double k) {
+    return 2.5 * box_values(m, n, k);
+}
+
+static double lines_flops(double m, double n, double k) {
+    return 2 * sweep_flops(m, n, k);
+}
+
+static double sweep_bytes(double m, double n, double k) {
+    return 2 * sizeof(double) * box_values(m, n, k);
+}
+
+static void adi_x_body(const fc_call *call) {
     const double *factors = fc_address(call->b);
     for (int64_t z = 0; z < call->k; z++) {
         for (int64_t y = 0; y < call->n; y++) {
@@ -44,6 +71,9 @@ void fc_adi_x_body(const fc_call *call) {
         }
     }
 }
+
+const fc_kernel fc_adi_x = {"adi_x",           false, lines_flops, sweep_bytes, .share_of_dgemm = 0.2,
+                            .body = adi_x_body};
 
 static void sweep(const fc_call *call, bool along_z) {
     const double *factors = fc_address(call->b);
@@ -59,15 +89,21 @@ static void sweep(const fc_call *call, bool along_z) {
     }
 }
 
-void fc_adi_y_body(const fc_call *call) {
+static void adi_y_body(const fc_call *call) {
     sweep(call, false);
 }
 
-void fc_adi_z_body(const fc_call *call) {
+const fc_kernel fc_adi_y = {"adi_y",           false, sweep_flops, sweep_bytes, .share_of_dgemm = 0.2,
+                            .body = adi_y_body};
+
+static void adi_z_body(const fc_call *call) {
     sweep(call, true);
 }
 
-void fc_adi_add_body(const fc_call *call) {
+const fc_kernel fc_adi_z = {"adi_z",           false, sweep_flops, sweep_bytes, .share_of_dgemm = 0.2,
+                            .body = adi_z_body};
+
+static void adi_add_body(const fc_call *call) {
     for (int64_t z = 0; z < call->k; z++) {
         for (int64_t y = 0; y < call->n; y++) {
             const double *restrict change = row_of(call, call->a, y, z);
@@ -77,3 +113,6 @@ void fc_adi_add_body(const fc_call *call) {
         }
     }
 }
+
+const fc_kernel fc_adi_add = {
+    "adi_add", false, box_values, three_boxes_bytes, .share_of_dgemm = 0.2, .body = adi_add_body};

@@ -5,6 +5,7 @@
 
 #include "flopcast/kernels.h"
 #include "workloads/linpack/deal.h"
+#include "workloads/linpack/swap_plan.h"
 
 /* HPL's numbers. */
 enum { FC_RING, FC_RING_MODIFIED, FC_TWO_RINGS, FC_TWO_RINGS_MODIFIED, FC_LONG, FC_LONG_MODIFIED };

@@ -1,11 +1,15 @@
-/* The bodies that find a column's pivot and bring its row to the diagonal. */
-#include "kernels/bodies.h"
+/* The kernels that find a column's pivot and bring its row to the diagonal. */
+#include "flopcast/kernels.h"
+#include "kernels/libraries.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
-void fc_pivot_search_body(const fc_call *call) {
+static double pivot_search_bytes(double m, double n, double k) {
+    return sizeof(double) * m + FC_CACHE_LINE * n;
+}
+
+static void pivot_search_body(const fc_call *call) {
     double *record = fc_address(call->c);
     double *rows = record + FC_PIVOT_FIELDS;
     record[FC_PIVOT_VALUE] = -1; /* loses to any row */
@@ -14,15 +18,22 @@ void fc_pivot_search_body(const fc_call *call) {
     if (call->m == 0)
         return;
     const double *column = fc_address(fc_at(call->a, 0, call->option[0]));
-    int64_t best = (int64_t)cblas_idamax((int)call->m, column, 1);
+    int64_t best = (int64_t)fc_blas.idamax((int)call->m, column, 1);
     record[FC_PIVOT_VALUE] = isnan(column[best]) ? INFINITY : fabs(column[best]);
     record[FC_PIVOT_NAME] = (double)(call->option[2] + best * call->option[3]);
-    cblas_dcopy((int)call->n, fc_address(fc_at(call->a, best, 0)), (int)call->a.ld, rows, 1);
+    fc_blas.dcopy((int)call->n, fc_address(fc_at(call->a, best, 0)), (int)call->a.ld, rows, 1);
     if (call->option[1])
-        cblas_dcopy((int)call->n, fc_address(call->a), (int)call->a.ld, rows + call->n, 1);
+        fc_blas.dcopy((int)call->n, fc_address(call->a), (int)call->a.ld, rows + call->n, 1);
 }
 
-void fc_pivot_merge_body(const fc_call *call) {
+const fc_kernel fc_pivot_search = {"pivot_search", false, NULL, pivot_search_bytes,
+                                   .body = pivot_search_body};
+
+static double pivot_row_bytes(double m, double n, double k) {
+    return sizeof(double) * 2 * n;
+}
+
+static void pivot_merge_body(const fc_call *call) {
     const double *other = fc_address(call->a);
     double *record = fc_address(call->c);
     size_t row_bytes = (size_t)fc_doubles(call->n);
@@ -38,13 +49,17 @@ void fc_pivot_merge_body(const fc_call *call) {
     }
 }
 
-void fc_pivot_apply_body(const fc_call *call) {
+const fc_kernel fc_pivot_merge = {"pivot_merge", false, NULL, pivot_row_bytes, .body = pivot_merge_body};
+
+static void pivot_apply_body(const fc_call *call) {
     const double *record = fc_address(call->b);
     const double *rows = record + FC_PIVOT_FIELDS;
-    cblas_dcopy((int)call->n, rows, 1, fc_address(call->c), (int)call->c.ld);
+    fc_blas.dcopy((int)call->n, rows, 1, fc_address(call->c), (int)call->c.ld);
     *(double *)fc_address(fc_at(call->c, 0, call->n)) = record[FC_PIVOT_NAME];
     int64_t beyond_first = (int64_t)record[FC_PIVOT_NAME] - call->option[2];
     if (beyond_first % call->option[3] == 0)
-        cblas_dcopy((int)call->n, rows + call->n, 1,
-                    fc_address(fc_at(call->a, beyond_first / call->option[3], 0)), (int)call->a.ld);
+        fc_blas.dcopy((int)call->n, rows + call->n, 1,
+                      fc_address(fc_at(call->a, beyond_first / call->option[3], 0)), (int)call->a.ld);
 }
+
+const fc_kernel fc_pivot_apply = {"pivot_apply", false, NULL, pivot_row_bytes, .body = pivot_apply_body};

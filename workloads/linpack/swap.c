@@ -1,5 +1,4 @@
-/* HPL's two ways to swap the pivot rows and give U to a whole process column. See workloads/linpack/swap_plan.h. */
-#include "workloads/linpack/swap_plan.h"
+/* HPL's two ways to swap the pivot rows and give U to a whole process column. See swap_plan.h. */
 #include "workloads/linpack/linpack.h"
 
 typedef struct {

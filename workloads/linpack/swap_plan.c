@@ -1,6 +1,7 @@
 #include "workloads/linpack/swap_plan.h"
 
 #include "base/random.h"
+#include "flopcast/kernels.h"
 
 #include <glib.h>
 #include <stdlib.h>
@@ -115,7 +116,7 @@ static void fill_lists(const fc_call *call, const places *touched, const fc_swap
     }
 }
 
-void fc_swap_plan_make(const fc_call *call) {
+static void make_plan(const fc_call *call) {
     places touched = follow_swaps(call);
     lay_out_pieces(call, &touched, fc_address(call->c));
     if (fc_address(call->b))
@@ -124,7 +125,8 @@ void fc_swap_plan_make(const fc_call *call) {
     g_free(touched.content);
 }
 
-void fc_swap_plan_typical(const fc_call *call, uint64_t seed) {
+/* The plan for pivots drawn evenly from the rows that are left, as they are in a random matrix. */
+static void typical_plan(const fc_call *call, uint64_t seed) {
     int64_t block = call->option[FC_PLAN_BLOCK];
     uint64_t step = fc_hash(seed, (uint64_t)call->k);
     g_autofree double *pivots = g_new0(double, (size_t)call->m);
@@ -135,5 +137,11 @@ void fc_swap_plan_typical(const fc_call *call, uint64_t seed) {
     }
     fc_call typical = *call;
     typical.a = fc_control(pivots);
-    fc_swap_plan_make(&typical);
+    make_plan(&typical);
 }
+
+static double plan_bytes(double m, double n, double k) {
+    return sizeof(double) * 3 * m;
+}
+
+const fc_kernel fc_plan_swap = {"plan_swap", false, NULL, plan_bytes, typical_plan, .body = make_plan};

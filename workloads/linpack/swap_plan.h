@@ -50,8 +50,3 @@ static inline int fc_cube_position(int distance, int cube, int process_rows) {
     int extras = process_rows - cube;
     return distance >= cube ? 2 * (distance - cube) + 1 : distance + (distance < extras ? distance : extras);
 }
-
-void fc_swap_plan_make(const fc_call *call);
-
-/* The plan for pivots drawn evenly from the rows that are left, as they are in a random matrix. */
-void fc_swap_plan_typical(const fc_call *call, uint64_t seed);

@@ -1,5 +1,5 @@
-/* A particle-in-cell code in two halves, which may be different parts of the job. workloads/pic/plasma.h has its
- * physics. */
+/* A particle-in-cell code in two halves, which may be different parts of the job. plasma.h has its physics.
+ */
 #pragma once
 
 #include "flopcast/kernels.h"

@@ -8,10 +8,12 @@
  * For particles, m is their number, n the columns, k the slab's rows, and the options are as below.
  *   load_particles  c = those of the slab's cells, which do not depend on how the plane is cut
  *   deposit         field c = the charge of particles a
- *   push            moves particles a in the potential b; c is an fc_pushed. Those that leave go to two boxes
- * of a row's worth each, which follow the option[FC_CAPACITY] places of a For fields, m is the columns and n
- * the rows. helmholtz       field c = the operator on field a; b = {a.a, c.a} cg_update       a step of
- * option[0] on the FC_FIELDS fields from a on, with the two numbers at b */
+ *   push            moves particles a in the potential b; c is an fc_pushed. Those that leave go to two
+ *                   boxes of a row's worth each, which follow the option[FC_CAPACITY] places of a
+ *
+ * For fields, m is the columns and n the rows.
+ *   helmholtz       field c = the operator on field a; b = {a.a, c.a}
+ *   cg_update       a step of option[0] on the FC_FIELDS fields from a on, with the two numbers at b */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Grouping the processes into nodes, and the nodes into types: by what hwloc says, and by measured speed. */
-#include "kernels/bodies.h"
+#include "kernels/libraries.h"
 #include "validate/calibrate/probe/state.h"
 
 #include <math.h>
@@ -35,7 +35,7 @@ static fc_member describe_self(const fc_probe_state *probe) {
     hwloc_obj_t package = hwloc_get_obj_by_type(probe->topology, HWLOC_OBJ_PACKAGE, 0);
     const char *model = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
     g_strlcpy(self.processor, model ? model : "", sizeof self.processor);
-    g_strlcpy(self.blas, fc_kernel_library(), sizeof self.blas);
+    g_strlcpy(self.blas, fc_blas.processor(), sizeof self.blas);
     for (int level = 0; level < FC_CACHES; level++) {
         hwloc_obj_t cache =
             hwloc_get_obj_by_type(probe->topology, (hwloc_obj_type_t)(HWLOC_OBJ_L1CACHE + level), 0);

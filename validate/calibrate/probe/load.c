@@ -1,5 +1,5 @@
 /* Keeping the cores busy that have no rank, and noticing when other work takes those that have one. */
-#include "kernels/bodies.h"
+#include "kernels/libraries.h"
 #include "validate/calibrate/probe/state.h"
 
 #include <time.h>

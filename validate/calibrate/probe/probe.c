@@ -3,7 +3,7 @@
 #include "validate/calibrate/probe/probe.h"
 
 #include "base/statistics.h"
-#include "kernels/bodies.h"
+#include "kernels/libraries.h"
 #include "validate/calibrate/probe/state.h"
 #include "validate/native/native.h"
 

@@ -1,17 +1,10 @@
-/* What flopcast-gpu needs of CUDA besides the back end, and the one kernel that it runs on the host. Without
- * OpenBLAS and KISS FFT it stays one small file. */
+/* What flopcast-gpu needs of CUDA besides the back end. */
 #include "base/units.h"
-#include "kernels/bodies.h"
 #include "validate/native/gpu/gpu.h"
 
 #include <cuda_runtime_api.h>
 
 const fc_accelerator_backend *const fc_measured_backend = &fc_cuda_backend;
-
-void fc_kernel_run(const fc_call *call) {
-    g_assert(call->kernel == &fc_combine);
-    fc_combine_values(call);
-}
 
 static double attribute(enum cudaDeviceAttr which) {
     int value = 0;
