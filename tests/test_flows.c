@@ -1,0 +1,211 @@
+/* Flows on shared resources, with nothing of the engine but the event queue and SimGrid's solver. */
+#include "engine/fast/flow.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+enum { RESOURCES = 7, FLOWS = 12 };
+
+typedef struct {
+    unsigned path; /* a bit for each resource */
+    double amount, limit, start_s;
+    double end_s;
+    fc_timer start;
+    fc_flow flow;
+} transfer;
+
+static fc_event_queue queue;
+static fc_sharing sharing;
+static fc_resource resources[RESOURCES];
+
+/* SimGrid's tolerances are for amounts far above 1, so the cases are in GB and GB/s. */
+static const double giga = 1e9;
+
+static void set_up(void) {
+    queue = fc_event_queue_new();
+    sharing = fc_sharing_new(&queue, NULL);
+    for (int i = 0; i < RESOURCES; i++)
+        resources[i] = (fc_resource){.capacity = giga};
+}
+
+static void tear_down(void) {
+    fc_sharing_clear(&sharing);
+    fc_event_queue_clear(&queue);
+}
+
+TestSuite(flows, .init = set_up, .fini = tear_down);
+
+static bool crosses(const transfer *each, int resource) {
+    return each->path >> (unsigned)resource & 1U;
+}
+
+static void note_end(fc_flow *flow) {
+    FC_OWNER(flow, transfer, flow)->end_s = queue.now_s;
+}
+
+static void start(fc_timer *timer) {
+    transfer *started = FC_OWNER(timer, transfer, start);
+    fc_resource *path[RESOURCES];
+    int count = 0;
+    for (int i = 0; i < RESOURCES; i++)
+        if (crosses(started, i))
+            path[count++] = &resources[i];
+    fc_flow_set_path(&started->flow, path, count, started->limit * giga);
+    fc_flow_start(&sharing, &started->flow, started->amount * giga, 1, note_end);
+}
+
+static void run(transfer *all, int count) {
+    for (int i = 0; i < count; i++)
+        fc_event_queue_set(&queue, &all[i].start, all[i].start_s, start);
+    for (fc_timer *timer = NULL; (timer = fc_event_queue_take(&queue));)
+        timer->handler(timer);
+}
+
+Test(flows, flows_that_fit_run_at_their_limits_without_simgrid) {
+    /* 0.25 + 0.75 GB/s fill the resource exactly. */
+    transfer all[] = {{1, 1, 0.25}, {1, 1.5, 0.75}};
+    run(all, 2);
+    cr_assert_float_eq(all[0].end_s, 4, 1e-9);
+    cr_assert_float_eq(all[1].end_s, 2, 1e-9);
+    cr_assert_eq(sharing.shared_flows, 0);
+    cr_assert_float_eq(resources[0].carried, 2.5 * giga, 1);
+}
+
+Test(flows, the_narrowest_resource_of_a_long_path_sets_the_pace) {
+    resources[5].capacity = 0.1 * giga;
+    transfer all[] = {{0x7f, 1, INFINITY}};
+    run(all, 1);
+    cr_assert_float_eq(all[0].end_s, 10, 1e-9);
+}
+
+Test(flows, a_newcomer_halves_the_rate_until_it_ends) {
+    /* The first moves 1 GB alone. Each then moves 1 GB in 2 s, and the first its last 1 GB alone. */
+    transfer all[] = {{1, 3, INFINITY}, {1, 1, INFINITY, .start_s = 1}};
+    run(all, 2);
+    cr_assert_float_eq(all[1].end_s, 3, 1e-9);
+    cr_assert_float_eq(all[0].end_s, 4, 1e-9);
+}
+
+Test(flows, a_flow_that_is_held_back_elsewhere_leaves_its_share) {
+    /* Three flows get 1/3 of the first resource. One also crosses the second, where the last flow gets the
+     * other 2/3. That has moved 2 GB after 3 s, and moves the other 2 GB alone. */
+    transfer all[] = {{1, 1, INFINITY}, {1, 1, INFINITY}, {1 | 2, 1, INFINITY}, {2, 4, INFINITY}};
+    run(all, 4);
+    cr_assert_float_eq(all[2].end_s, 3, 1e-9);
+    cr_assert_float_eq(all[3].end_s, 5, 1e-9);
+}
+
+static fc_flow *doomed;
+static double left_at_cancel;
+
+static void cancel(fc_timer *timer) {
+    left_at_cancel = fc_flow_cancel(doomed);
+}
+
+Test(flows, a_cancelled_flow_gives_its_share_back) {
+    /* Each has moved 1 GB when one is cancelled at 2 s. The other moves its last 2 GB alone. */
+    transfer all[] = {{1, 3, INFINITY}, {1, 5, INFINITY}};
+    fc_timer timer = {0};
+    doomed = &all[1].flow;
+    fc_event_queue_set(&queue, &timer, 2, cancel);
+    run(all, 2);
+    cr_assert_float_eq(left_at_cancel, 4 * giga, 1);
+    cr_assert_eq(all[1].end_s, 0);
+    cr_assert_float_eq(all[0].end_s, 4, 1e-9);
+    cr_assert_float_eq(resources[0].carried, 4 * giga, 1);
+}
+
+static bool always(fc_sharing *asking) {
+    return true;
+}
+
+Test(flows, gathered_changes_count_from_when_they_were_due) {
+    /* As with the newcomer above, though each new rate is set a little later. */
+    transfer all[] = {{1, 3, INFINITY}, {1, 1, INFINITY, .start_s = 1}};
+    sharing.should_gather = always;
+    run(all, 2);
+    cr_assert(sharing.gathered);
+    cr_assert_float_eq(all[1].end_s, 3, 1e-9);
+    cr_assert_float_eq(all[0].end_s, 4, 1e-9);
+}
+
+/* ---- Against a plain reference ---- */
+
+/* The highest rate that the rising flows on a resource can all have. */
+static double level_of(const transfer *all, const bool *rising, const double *rates, int resource) {
+    double spare = resources[resource].capacity / giga;
+    int sharers = 0;
+    for (int i = 0; i < FLOWS; i++) {
+        spare -= crosses(&all[i], resource) ? rates[i] : 0;
+        sharers += crosses(&all[i], resource) && rising[i];
+    }
+    return spare / sharers;
+}
+
+/* Max-min rates by progressive filling: the flow that can rise least is fixed there, and so on. */
+static void fill(const transfer *all, bool *rising, double *rates) {
+    for (;;) {
+        int lowest = -1;
+        double least = INFINITY;
+        for (int i = 0; i < FLOWS; i++) {
+            double most = all[i].limit;
+            for (int resource = 0; resource < RESOURCES; resource++)
+                if (rising[i] && crosses(&all[i], resource))
+                    most = fmin(most, level_of(all, rising, rates, resource));
+            if (rising[i] && most < least) {
+                lowest = i;
+                least = most;
+            }
+        }
+        if (lowest < 0)
+            return;
+        rates[lowest] = least;
+        rising[lowest] = false;
+    }
+}
+
+/* Steps from each start or end of a flow to the next. */
+static void reference_ends(const transfer *all, double *ends_s) {
+    double moved[FLOWS] = {0};
+    for (double now_s = all[0].start_s; isfinite(now_s);) {
+        bool rising[FLOWS];
+        double rates[FLOWS] = {0};
+        for (int i = 0; i < FLOWS; i++)
+            rising[i] = all[i].start_s <= now_s && moved[i] < all[i].amount * (1 - 1e-10);
+        fill(all, rising, rates);
+        double next_s = INFINITY;
+        for (int i = 0; i < FLOWS; i++) {
+            if (rates[i] > 0)
+                next_s = fmin(next_s, ends_s[i] = now_s + (all[i].amount - moved[i]) / rates[i]);
+            else if (all[i].start_s > now_s)
+                next_s = fmin(next_s, all[i].start_s);
+        }
+        for (int i = 0; i < FLOWS; i++)
+            moved[i] += rates[i] > 0 ? rates[i] * (next_s - now_s) : 0;
+        now_s = next_s;
+    }
+}
+
+Test(flows, random_flows_end_when_max_min_sharing_says) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(15);
+    for (int trial = 0; trial < 200; trial++) {
+        for (int i = 0; i < RESOURCES; i++)
+            resources[i] = (fc_resource){.capacity = g_rand_double_range(random, 0.5, 4) * giga};
+        transfer all[FLOWS];
+        double start_s = queue.now_s;
+        for (int i = 0; i < FLOWS; i++) {
+            unsigned path = g_rand_int(random) % (1U << RESOURCES);
+            path = (path & g_rand_int(random)) | 1U << g_rand_int(random) % RESOURCES;
+            start_s += g_rand_boolean(random) ? g_rand_double(random) : 0;
+            all[i] = (transfer){path, g_rand_double_range(random, 0.1, 3), .start_s = start_s};
+            all[i].limit = g_rand_boolean(random) ? INFINITY : g_rand_double_range(random, 0.1, 1);
+        }
+        double ends_s[FLOWS] = {0};
+        reference_ends(all, ends_s);
+        run(all, FLOWS);
+        for (int i = 0; i < FLOWS; i++)
+            cr_assert_float_eq(all[i].end_s, ends_s[i], 1e-6, "trial %d, flow %d: %.9f, expected %.9f", trial,
+                               i, all[i].end_s, ends_s[i]);
+    }
+    cr_assert_gt(sharing.shared_flows, 1000);
+}
