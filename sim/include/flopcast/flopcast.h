@@ -1,4 +1,5 @@
-/* All that a workload sees. The simulator and the native runtime both implement it.
+/* The workload API: all that a workload sees. The simulator and the real runtime both implement it. The
+ * manual's page workload-api.md describes it by topic.
  *
  * A workload is straight-line SPMD C: it holds no globals and never asks whether it is being simulated.
  * Sizes are bytes, times are seconds, and ranks are numbered from 0 within a communicator. */

@@ -1,5 +1,6 @@
-/* Task graphs, after OmpSs. Tasks run on parts, as their data allows, with the result that they would have in
- * the order of their list. Data starts on the first part, which spawns the others and relays between them. */
+/* Task graphs, in the style of OmpSs. A task runs on its part as soon as its data allows, and the result is
+ * that of running the tasks in the order of their list. Data starts on the first part, which spawns the
+ * others and relays data between them. */
 #pragma once
 
 #include "flopcast/collectives.h"
@@ -10,7 +11,7 @@ enum { FC_READS = 1, FC_WRITES = 2, FC_MAX_GRAPH_PARTS = 64, FC_MAX_GRAPH_DATA =
 
 typedef struct {
     int datum;
-    unsigned mode;
+    unsigned mode; /* FC_READS, FC_WRITES or both */
 } fc_access;
 
 typedef struct {
@@ -28,20 +29,23 @@ typedef struct {
     const fc_datum *data;
     const fc_graph_task *tasks;
     int data_count, task_count, part_count;
-    int64_t passes; /* through the list */
+    int64_t passes; /* how often the list of tasks is run */
 } fc_graph;
 
 /* What each part has to do. It is made once, in `plan`, and refers to the graph's arrays. */
 typedef struct fc_graph_plan fc_graph_plan;
 fc_graph_plan *fc_graph_plan_new(fc_graph graph);
 void fc_graph_plan_free(fc_graph_plan *plan);
+
+/* Whether the part ever holds a copy of the datum. */
 bool fc_graph_keeps(const fc_graph_plan *plan, int part, int datum);
 
-/* All ranks of a task's part call it together, each with its shares of all data. To keep transfers going, it
- * computes by fc_offload_watching. */
+/* All ranks of a task's part call it together, each with its shares of all data. It should compute with
+ * fc_offload_watching and that `watch`, which keeps transfers going. */
 typedef void fc_task_body(fc_rank *rank, int task, int64_t pass, const fc_data *shares, fc_watch *watch,
                           void *context);
 
+/* Allocates the rank's shares. Call it in `prepare`. */
 typedef struct fc_graph_run fc_graph_run;
 fc_graph_run *fc_graph_prepare(fc_rank *rank, const fc_graph_plan *plan);
 
@@ -52,7 +56,7 @@ typedef struct {
     int spawning; /* the activity that spawns and releases are booked to */
 } fc_graph_hooks;
 
-/* Every part calls it. */
+/* Runs the graph. Every rank of every part calls it, in `run`. */
 void fc_graph_execute(fc_graph_run *run, const fc_graph_hooks *hooks);
 
 #pragma GCC visibility pop

@@ -1,4 +1,5 @@
-/* Modules, and ranks that are spawned on them. */
+/* Jobs in several parts, each on a module: a section of the machine with its own network, such as a booster.
+ */
 #pragma once
 
 #include "flopcast/messages.h"
@@ -11,13 +12,14 @@ enum { FC_MAX_MODULES = 8 };
  * spawned one goes through `prepare` and `run` each time that it is spawned. */
 typedef struct {
     const char *name;
-    const char *where, *key; /* its user wrote it; or else the setting that decides its size */
+    const char *where, *key; /* for messages: its file and line, or else the setting for its size */
     int module;
     int64_t ranks;
-    int64_t spare_nodes; /* that it holds besides */
+    int64_t spare_nodes; /* that it holds without running a rank on them */
     bool spawned;
 } fc_part;
 
+/* The index of the rank's part in the demand's `parts`. */
 int fc_part_of(const fc_rank *rank);
 
 /* An inter-communicator to those who spawned this rank; NULL if none did. In one, `size` and the ranks of
@@ -31,7 +33,7 @@ fc_comm fc_spawn(const fc_comm *parents, int part);
 void fc_release(const fc_comm *parents, const fc_comm *children);
 
 /* Collective. Under FC_IN_POOL a part has nodes only from fc_reserve to fc_give_back, or from its spawn to
- * its release. Requests wait in order for each module. A real run has no pool, and never waits. */
+ * its release. Each module serves the requests in order. A real run has no pool, and never waits. */
 void fc_reserve(const fc_comm *comm, const int *parts, int count);
 void fc_give_back(const fc_comm *comm, const int *parts, int count);
 
@@ -44,16 +46,18 @@ typedef struct {
     fc_data share; /* this rank's */
 } fc_shares;
 
+/* The first unit of a rank's share, among `size` ranks. */
 static inline int64_t fc_share_start(int64_t units, int rank, int size) {
     return units / size * rank + units % size * rank / size;
 }
 
-/* The most requests that the next call makes. */
+/* The most requests that fc_shares_post makes. */
 static inline int fc_shares_peers(const fc_shares *shares) {
     return shares->other_side->size / shares->own_size + 2;
 }
 
-/* Starts to move the array to the other side, or from it. Returns the number of requests. */
+/* Each moves the array to the other side, or from it. The first only starts to, and returns the number of
+ * requests that it has put in `requests`. */
 int fc_shares_post(const fc_shares *shares, bool sending, fc_request **requests);
 void fc_shares_move(const fc_shares *shares, bool sending);
 

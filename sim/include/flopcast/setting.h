@@ -38,9 +38,9 @@ typedef struct {
 typedef struct fc_setting {
     const char *key; /* NULL ends the table */
     fc_type type;
-    size_t offset;
-    const char *fallback;
-    double least, most;
+    size_t offset;        /* of its field in the settings' struct */
+    const char *fallback; /* the default, as a user would write it */
+    double least, most;   /* the bounds of a number */
     const char *help;
     const char *const *choices;      /* ends with NULL; of records, the keys that they replace */
     const struct fc_setting *fields; /* of each record, ... */

@@ -17,13 +17,13 @@ typedef struct fc_stream fc_stream;
 typedef enum { FC_BLOCKING, FC_NON_BLOCKING, FC_DEFAULT_STREAM } fc_stream_kind;
 
 typedef struct {
-    int number;   /* by which results name it */
-    int thread;   /* the one that fills it */
-    int priority; /* the lower goes first */
+    int number;   /* by which the results name the stream */
+    int thread;   /* the host thread that fills it */
+    int priority; /* a lower number goes first */
     fc_stream_kind kind;
 } fc_stream_role;
 
-/* It belongs in `prepare`. A rank ends only when its streams are empty. */
+/* As cudaStreamCreate. Call it in `prepare`. A rank ends only when its streams are empty. */
 fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role);
 
 /* As fc_bulk, on the accelerator or in pinned host memory. */
@@ -40,7 +40,7 @@ typedef enum { FC_LAUNCH, FC_COPY_IN, FC_COPY_OUT } fc_operation_kind;
 typedef struct {
     fc_operation_kind kind;
     const char *name;  /* which must last for the run; NULL for the kernel's */
-    const char *where; /* its user wrote it, or NULL */
+    const char *where; /* the file and line that describe it, for messages; or NULL */
     int64_t label;     /* its place in the result's list */
     fc_call call;      /* a copy moves m bytes from a to c */
     fc_geometry geometry;
@@ -53,14 +53,17 @@ typedef struct {
     double recorded_s, recorded_call_s;
 } fc_operation;
 
-/* A point in a stream is the number of its entries up to there. Each of the next two calls makes an entry. */
+/* A point in a stream is the number of its entries up to there; this one means all so far. Each of the next
+ * two calls adds an entry. */
 #define FC_STREAM_END INT64_MAX
 
+/* As a kernel launch or cudaMemcpyAsync. */
 void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operation);
 
-/* Holds `stream` back until `other` has passed a point, as a CUDA event does. */
+/* Holds `stream` back until `other` has passed a point, as cudaStreamWaitEvent does. */
 void fc_stream_follow(fc_rank *thread, fc_stream *stream, fc_stream *other, int64_t point);
 
+/* Blocks the thread until the stream has passed a point, as cudaStreamSynchronize does for its end. */
 void fc_stream_wait(fc_rank *thread, fc_stream *stream, int64_t point);
 
 #pragma GCC visibility pop
