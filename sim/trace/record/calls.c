@@ -51,10 +51,9 @@ enum { TIGHT_NS = 1000, TIMED_POLLS = 8, STRIDE = 128, TIGHT_STRIDE_NS = 2 * STR
 
 static struct {
     uint64_t polls;
-    uint64_t start_ns, last_ns; /* of its first poll, and the clock's last reading */
-    uint64_t cpu_ns,
-        slow_ns;         /* the thread's CPU time as the strides began, and the length of the slow ones */
-    uint64_t strides_ns; /* when they began */
+    uint64_t start_ns, last_ns;  /* of its first poll, and the clock's last reading */
+    uint64_t strides_ns, cpu_ns; /* the clock and the thread's CPU time as the strides began */
+    uint64_t slow_ns;            /* the length of the slow ones */
     uintptr_t targets[TARGETS];
     int target_count; /* beyond TARGETS, it may be any */
 } loop;

@@ -73,152 +73,116 @@ static side unless_in_place(const void *buffer, side own, side other) {
 }
 
 FC_WRAP(Barrier, BARRIER, MPI_Comm comm) {
-    bool on = fc_enter(&Barrier);
-    int result = next_Barrier(comm);
-    return on ? ended(&Barrier, result, OTF2_COLLECTIVE_OP_BARRIER, SAME_TO_ALL, comm, NO_ROOT,
-                      even(0, MPI_BYTE), even(0, MPI_BYTE))
-              : result;
+    FC_RETURN_RECORDED(Barrier, (comm), ended, OTF2_COLLECTIVE_OP_BARRIER, SAME_TO_ALL, comm, NO_ROOT,
+                       even(0, MPI_BYTE), even(0, MPI_BYTE));
 }
 
 FC_WRAP(Bcast, COLL_ONE2ALL, void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm) {
-    bool on = fc_enter(&Bcast);
-    int result = next_Bcast(buffer, count, datatype, root, comm);
-    return on ? ended(&Bcast, result, OTF2_COLLECTIVE_OP_BCAST, ONE_TO_ALL, comm, root, even(count, datatype),
-                      even(count, datatype))
-              : result;
+    FC_RETURN_RECORDED(Bcast, (buffer, count, datatype, root, comm), ended, OTF2_COLLECTIVE_OP_BCAST,
+                       ONE_TO_ALL, comm, root, even(count, datatype), even(count, datatype));
 }
 
 FC_WRAP(Scatter, COLL_ONE2ALL, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
         int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    bool on = fc_enter(&Scatter);
-    int result = next_Scatter(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
-    return on ? ended(&Scatter, result, OTF2_COLLECTIVE_OP_SCATTER, ONE_TO_ALL, comm, root,
-                      even(sendcount, sendtype),
-                      unless_in_place(recvbuf, even(recvcount, recvtype), even(sendcount, sendtype)))
-              : result;
+    FC_RETURN_RECORDED(Scatter, (sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm),
+                       ended, OTF2_COLLECTIVE_OP_SCATTER, ONE_TO_ALL, comm, root, even(sendcount, sendtype),
+                       unless_in_place(recvbuf, even(recvcount, recvtype), even(sendcount, sendtype)));
 }
 
 FC_WRAP(Scatterv, COLL_ONE2ALL, const void *sendbuf, const int sendcounts[], const int sdispls[],
         MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    bool on = fc_enter(&Scatterv);
-    int result =
-        next_Scatterv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm);
-    return on ? ended(&Scatterv, result, OTF2_COLLECTIVE_OP_SCATTERV, ONE_TO_ALL, comm, root,
-                      uneven(sendcounts, sendtype),
-                      unless_in_place(recvbuf, even(recvcount, recvtype), uneven(sendcounts, sendtype)))
-              : result;
+    FC_RETURN_RECORDED(
+        Scatterv, (sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcount, recvtype, root, comm), ended,
+        OTF2_COLLECTIVE_OP_SCATTERV, ONE_TO_ALL, comm, root, uneven(sendcounts, sendtype),
+        unless_in_place(recvbuf, even(recvcount, recvtype), uneven(sendcounts, sendtype)));
 }
 
 FC_WRAP(Reduce, COLL_ALL2ONE, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
         int root, MPI_Comm comm) {
-    bool on = fc_enter(&Reduce);
-    int result = next_Reduce(sendbuf, recvbuf, count, datatype, op, root, comm);
-    return on ? ended(&Reduce, result, OTF2_COLLECTIVE_OP_REDUCE, ALL_TO_ONE, comm, root,
-                      even(count, datatype), even(count, datatype))
-              : result;
+    FC_RETURN_RECORDED(Reduce, (sendbuf, recvbuf, count, datatype, op, root, comm), ended,
+                       OTF2_COLLECTIVE_OP_REDUCE, ALL_TO_ONE, comm, root, even(count, datatype),
+                       even(count, datatype));
 }
 
 FC_WRAP(Gather, COLL_ALL2ONE, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
         int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    bool on = fc_enter(&Gather);
-    int result = next_Gather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
-    return on ? ended(&Gather, result, OTF2_COLLECTIVE_OP_GATHER, ALL_TO_ONE, comm, root,
-                      unless_in_place(sendbuf, even(sendcount, sendtype), even(recvcount, recvtype)),
-                      even(recvcount, recvtype))
-              : result;
+    FC_RETURN_RECORDED(Gather, (sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm),
+                       ended, OTF2_COLLECTIVE_OP_GATHER, ALL_TO_ONE, comm, root,
+                       unless_in_place(sendbuf, even(sendcount, sendtype), even(recvcount, recvtype)),
+                       even(recvcount, recvtype));
 }
 
 FC_WRAP(Gatherv, COLL_ALL2ONE, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
         const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    bool on = fc_enter(&Gatherv);
-    int result =
-        next_Gatherv(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, root, comm);
-    return on ? ended(&Gatherv, result, OTF2_COLLECTIVE_OP_GATHERV, ALL_TO_ONE, comm, root,
-                      unless_in_place(sendbuf, even(sendcount, sendtype), uneven(recvcounts, recvtype)),
-                      uneven(recvcounts, recvtype))
-              : result;
+    FC_RETURN_RECORDED(Gatherv,
+                       (sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, root, comm),
+                       ended, OTF2_COLLECTIVE_OP_GATHERV, ALL_TO_ONE, comm, root,
+                       unless_in_place(sendbuf, even(sendcount, sendtype), uneven(recvcounts, recvtype)),
+                       uneven(recvcounts, recvtype));
 }
 
 FC_WRAP(Allreduce, COLL_ALL2ALL, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm) {
-    bool on = fc_enter(&Allreduce);
-    int result = next_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
-    return on ? ended(&Allreduce, result, OTF2_COLLECTIVE_OP_ALLREDUCE, SAME_TO_ALL, comm, NO_ROOT,
-                      even(count, datatype), even(count, datatype))
-              : result;
+    FC_RETURN_RECORDED(Allreduce, (sendbuf, recvbuf, count, datatype, op, comm), ended,
+                       OTF2_COLLECTIVE_OP_ALLREDUCE, SAME_TO_ALL, comm, NO_ROOT, even(count, datatype),
+                       even(count, datatype));
 }
 
 FC_WRAP(Allgather, COLL_ALL2ALL, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
         int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    bool on = fc_enter(&Allgather);
-    int result = next_Allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
-    return on ? ended(&Allgather, result, OTF2_COLLECTIVE_OP_ALLGATHER, SAME_TO_ALL, comm, NO_ROOT,
-                      even(recvcount, recvtype), even(recvcount, recvtype))
-              : result;
+    FC_RETURN_RECORDED(Allgather, (sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm), ended,
+                       OTF2_COLLECTIVE_OP_ALLGATHER, SAME_TO_ALL, comm, NO_ROOT, even(recvcount, recvtype),
+                       even(recvcount, recvtype));
 }
 
 FC_WRAP(Allgatherv, COLL_ALL2ALL, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
         const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm) {
-    bool on = fc_enter(&Allgatherv);
-    int result = next_Allgatherv(sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm);
-    return on ? ended(&Allgatherv, result, OTF2_COLLECTIVE_OP_ALLGATHERV, SAME_TO_ALL, comm, NO_ROOT,
-                      uneven(recvcounts, recvtype), uneven(recvcounts, recvtype))
-              : result;
+    FC_RETURN_RECORDED(Allgatherv,
+                       (sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs, recvtype, comm), ended,
+                       OTF2_COLLECTIVE_OP_ALLGATHERV, SAME_TO_ALL, comm, NO_ROOT,
+                       uneven(recvcounts, recvtype), uneven(recvcounts, recvtype));
 }
 
 FC_WRAP(Alltoall, COLL_ALL2ALL, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
         int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    bool on = fc_enter(&Alltoall);
-    int result = next_Alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
-    return on ? ended(&Alltoall, result, OTF2_COLLECTIVE_OP_ALLTOALL, EACH_TO_ALL, comm, NO_ROOT,
-                      even(recvcount, recvtype), even(recvcount, recvtype))
-              : result;
+    FC_RETURN_RECORDED(Alltoall, (sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm), ended,
+                       OTF2_COLLECTIVE_OP_ALLTOALL, EACH_TO_ALL, comm, NO_ROOT, even(recvcount, recvtype),
+                       even(recvcount, recvtype));
 }
 
 FC_WRAP(Alltoallv, COLL_ALL2ALL, const void *sendbuf, const int sendcounts[], const int sdispls[],
         MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[],
         MPI_Datatype recvtype, MPI_Comm comm) {
-    bool on = fc_enter(&Alltoallv);
-    int result =
-        next_Alltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, displs, recvtype, comm);
-    return on ? ended(&Alltoallv, result, OTF2_COLLECTIVE_OP_ALLTOALLV, EACH_TO_ALL, comm, NO_ROOT,
-                      unless_in_place(sendbuf, uneven(sendcounts, sendtype), uneven(recvcounts, recvtype)),
-                      uneven(recvcounts, recvtype))
-              : result;
+    FC_RETURN_RECORDED(Alltoallv,
+                       (sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, displs, recvtype, comm),
+                       ended, OTF2_COLLECTIVE_OP_ALLTOALLV, EACH_TO_ALL, comm, NO_ROOT,
+                       unless_in_place(sendbuf, uneven(sendcounts, sendtype), uneven(recvcounts, recvtype)),
+                       uneven(recvcounts, recvtype));
 }
 
 FC_WRAP(Reduce_scatter, COLL_ALL2ALL, const void *sendbuf, void *recvbuf, const int recvcounts[],
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    bool on = fc_enter(&Reduce_scatter);
-    int result = next_Reduce_scatter(sendbuf, recvbuf, recvcounts, datatype, op, comm);
-    return on ? ended(&Reduce_scatter, result, OTF2_COLLECTIVE_OP_REDUCE_SCATTER, EACH_TO_ALL, comm, NO_ROOT,
-                      uneven(recvcounts, datatype), uneven(recvcounts, datatype))
-              : result;
+    FC_RETURN_RECORDED(Reduce_scatter, (sendbuf, recvbuf, recvcounts, datatype, op, comm), ended,
+                       OTF2_COLLECTIVE_OP_REDUCE_SCATTER, EACH_TO_ALL, comm, NO_ROOT,
+                       uneven(recvcounts, datatype), uneven(recvcounts, datatype));
 }
 
 FC_WRAP(Reduce_scatter_block, COLL_ALL2ALL, const void *sendbuf, void *recvbuf, int count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    bool on = fc_enter(&Reduce_scatter_block);
-    int result = next_Reduce_scatter_block(sendbuf, recvbuf, count, datatype, op, comm);
-    return on ? ended(&Reduce_scatter_block, result, OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK, EACH_TO_ALL,
-                      comm, NO_ROOT, even(count, datatype), even(count, datatype))
-              : result;
+    FC_RETURN_RECORDED(Reduce_scatter_block, (sendbuf, recvbuf, count, datatype, op, comm), ended,
+                       OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK, EACH_TO_ALL, comm, NO_ROOT,
+                       even(count, datatype), even(count, datatype));
 }
 
 FC_WRAP(Scan, COLL_OTHER, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
         MPI_Comm comm) {
-    bool on = fc_enter(&Scan);
-    int result = next_Scan(sendbuf, recvbuf, count, datatype, op, comm);
-    return on ? ended(&Scan, result, OTF2_COLLECTIVE_OP_SCAN, TO_LATER, comm, NO_ROOT, even(count, datatype),
-                      even(count, datatype))
-              : result;
+    FC_RETURN_RECORDED(Scan, (sendbuf, recvbuf, count, datatype, op, comm), ended, OTF2_COLLECTIVE_OP_SCAN,
+                       TO_LATER, comm, NO_ROOT, even(count, datatype), even(count, datatype));
 }
 
 FC_WRAP(Exscan, COLL_OTHER, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
         MPI_Comm comm) {
-    bool on = fc_enter(&Exscan);
-    int result = next_Exscan(sendbuf, recvbuf, count, datatype, op, comm);
-    return on ? ended(&Exscan, result, OTF2_COLLECTIVE_OP_EXSCAN, TO_LATER, comm, NO_ROOT,
-                      even(count, datatype), even(count, datatype))
-              : result;
+    FC_RETURN_RECORDED(Exscan, (sendbuf, recvbuf, count, datatype, op, comm), ended,
+                       OTF2_COLLECTIVE_OP_EXSCAN, TO_LATER, comm, NO_ROOT, even(count, datatype),
+                       even(count, datatype));
 }

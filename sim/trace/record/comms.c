@@ -162,102 +162,76 @@ static int begun(fc_function *function, int result, MPI_Comm parent, MPI_Comm co
 }
 
 FC_WRAP(Comm_idup, COLL_OTHER, MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request) {
-    bool on = fc_enter(&Comm_idup);
-    int result = next_Comm_idup(comm, newcomm, request);
-    return on ? begun(&Comm_idup, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_idup, (comm, newcomm, request), begun, comm, *newcomm);
 }
 
 FC_WRAP(Comm_dup, COLL_OTHER, MPI_Comm comm, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Comm_dup);
-    int result = next_Comm_dup(comm, newcomm);
-    return on ? made(&Comm_dup, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_dup, (comm, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Comm_dup_with_info, COLL_OTHER, MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Comm_dup_with_info);
-    int result = next_Comm_dup_with_info(comm, info, newcomm);
-    return on ? made(&Comm_dup_with_info, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_dup_with_info, (comm, info, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Comm_split, COLL_OTHER, MPI_Comm comm, int color, int key, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Comm_split);
-    int result = next_Comm_split(comm, color, key, newcomm);
-    return on ? made(&Comm_split, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_split, (comm, color, key, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Comm_split_type, COLL_OTHER, MPI_Comm comm, int split_type, int key, MPI_Info info,
         MPI_Comm *newcomm) {
-    bool on = fc_enter(&Comm_split_type);
-    int result = next_Comm_split_type(comm, split_type, key, info, newcomm);
-    return on ? made(&Comm_split_type, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_split_type, (comm, split_type, key, info, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Comm_create, COLL_OTHER, MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Comm_create);
-    int result = next_Comm_create(comm, group, newcomm);
-    return on ? made(&Comm_create, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_create, (comm, group, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Comm_create_group, COLL_OTHER, MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Comm_create_group);
-    int result = next_Comm_create_group(comm, group, tag, newcomm);
-    return on ? made(&Comm_create_group, result, MPI_COMM_NULL, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_create_group, (comm, group, tag, newcomm), made, MPI_COMM_NULL, *newcomm);
 }
 
 FC_WRAP(Cart_create, COLL_OTHER, MPI_Comm comm, int ndims, const int dims[], const int periods[], int reorder,
         MPI_Comm *newcomm) {
-    bool on = fc_enter(&Cart_create);
-    int result = next_Cart_create(comm, ndims, dims, periods, reorder, newcomm);
-    return on ? made(&Cart_create, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Cart_create, (comm, ndims, dims, periods, reorder, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Cart_sub, COLL_OTHER, MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm) {
-    bool on = fc_enter(&Cart_sub);
-    int result = next_Cart_sub(comm, remain_dims, newcomm);
-    return on ? made(&Cart_sub, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Cart_sub, (comm, remain_dims, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Graph_create, COLL_OTHER, MPI_Comm comm, int nnodes, const int index[], const int edges[],
         int reorder, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Graph_create);
-    int result = next_Graph_create(comm, nnodes, index, edges, reorder, newcomm);
-    return on ? made(&Graph_create, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Graph_create, (comm, nnodes, index, edges, reorder, newcomm), made, comm, *newcomm);
 }
 
 FC_WRAP(Dist_graph_create, COLL_OTHER, MPI_Comm comm, int n, const int nodes[], const int degrees[],
         const int targets[], const int weights[], MPI_Info info, int reorder, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Dist_graph_create);
-    int result = next_Dist_graph_create(comm, n, nodes, degrees, targets, weights, info, reorder, newcomm);
-    return on ? made(&Dist_graph_create, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Dist_graph_create, (comm, n, nodes, degrees, targets, weights, info, reorder, newcomm),
+                       made, comm, *newcomm);
 }
 
 FC_WRAP(Dist_graph_create_adjacent, COLL_OTHER, MPI_Comm comm, int indegree, const int sources[],
         const int sourceweights[], int outdegree, const int destinations[], const int destweights[],
         MPI_Info info, int reorder, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Dist_graph_create_adjacent);
-    int result = next_Dist_graph_create_adjacent(comm, indegree, sources, sourceweights, outdegree,
-                                                 destinations, destweights, info, reorder, newcomm);
-    return on ? made(&Dist_graph_create_adjacent, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Dist_graph_create_adjacent,
+                       (comm, indegree, sources, sourceweights, outdegree, destinations, destweights, info,
+                        reorder, newcomm),
+                       made, comm, *newcomm);
 }
 
 FC_WRAP(Intercomm_merge, COLL_OTHER, MPI_Comm intercomm, int high, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Intercomm_merge);
-    int result = next_Intercomm_merge(intercomm, high, newcomm);
-    return on ? made(&Intercomm_merge, result, MPI_COMM_NULL, *newcomm) : result;
+    FC_RETURN_RECORDED(Intercomm_merge, (intercomm, high, newcomm), made, MPI_COMM_NULL, *newcomm);
 }
 
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 FC_WRAP(Comm_idup_with_info, COLL_OTHER, MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
         MPI_Request *request) {
-    bool on = fc_enter(&Comm_idup_with_info);
-    int result = next_Comm_idup_with_info(comm, info, newcomm, request);
-    return on ? begun(&Comm_idup_with_info, result, comm, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_idup_with_info, (comm, info, newcomm, request), begun, comm, *newcomm);
 }
 
 FC_WRAP(Comm_create_from_group, COLL_OTHER, MPI_Group group, const char *tag, MPI_Info info,
         MPI_Errhandler errhandler, MPI_Comm *newcomm) {
-    bool on = fc_enter(&Comm_create_from_group);
-    int result = next_Comm_create_from_group(group, tag, info, errhandler, newcomm);
-    return on ? made(&Comm_create_from_group, result, MPI_COMM_NULL, *newcomm) : result;
+    FC_RETURN_RECORDED(Comm_create_from_group, (group, tag, info, errhandler, newcomm), made, MPI_COMM_NULL,
+                       *newcomm);
 }
 #endif

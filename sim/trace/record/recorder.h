@@ -29,9 +29,15 @@ void fc_function_enrol(fc_function *function, void *next);
     __attribute__((alias("MPI_" #name))) int PMPI_##name(__VA_ARGS__);                                       \
     int MPI_##name(__VA_ARGS__)
 
+/* The usual body of such a definition. It calls MPI's own function with the `arguments`, which are in
+ * brackets. A call that is recorded then returns `end`(function, result, ...). */
+#define FC_RETURN_RECORDED(name, arguments, end, ...)                                                        \
+    bool on = fc_enter(&(name));                                                                             \
+    int result = next_##name arguments;                                                                      \
+    return on ? end(&(name), result, __VA_ARGS__) : result
+
 typedef struct {
-    bool listening;  /* false outside a recording and inside a call, so that MPI's own calls and ours pass
-                        through */
+    bool listening;  /* false outside a recording, and inside a call so that nested calls pass through */
     bool one_thread; /* threads may call at once, so only the first one's calls are recorded */
     OTF2_EvtWriter *events;
     OTF2_AttributeList *attributes; /* of the next start of a send, or end of a call */

@@ -116,15 +116,11 @@ static int restarted(const fc_function *function, int result, int count, const M
 }
 
 FC_WRAP(Start, POINT2POINT, MPI_Request *request) {
-    bool on = fc_enter(&Start);
-    int result = next_Start(request);
-    return on ? restarted(&Start, result, 1, request) : result;
+    FC_RETURN_RECORDED(Start, (request), restarted, 1, request);
 }
 
 FC_WRAP(Startall, POINT2POINT, int count, MPI_Request requests[]) {
-    bool on = fc_enter(&Startall);
-    int result = next_Startall(count, requests);
-    return on ? restarted(&Startall, result, count, requests) : result;
+    FC_RETURN_RECORDED(Startall, (count, requests), restarted, count, requests);
 }
 
 /* OTF2 marks the release of a send as it does its completion. */
