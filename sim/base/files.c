@@ -49,6 +49,26 @@ bool fc_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
+static void add_names(GPtrArray *names, const char *folder, const char *within) {
+    g_autofree char *path = g_build_filename(folder, within, NULL);
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));)
+        g_ptr_array_add(names, g_build_filename(within, name, NULL));
+}
+
+int fc_by_text(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *fc_folder_names(const char *folder, const char *subfolder) {
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    add_names(names, folder, "");
+    if (subfolder)
+        add_names(names, folder, subfolder);
+    g_ptr_array_sort(names, fc_by_text);
+    return names;
+}
+
 static char *shipped_directory(const char *kind) {
     g_autofree char *relative = g_strdup_printf("../share/flopcast/%ss", kind);
     return fc_beside_program(relative);
@@ -59,43 +79,20 @@ char *fc_shipped_path(const char *kind, const char *name) {
     return g_strdup_printf("%s/%s.cfg", directory, name);
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GStrv fc_shipped_names(const char *kind) {
     g_autofree char *path = shipped_directory(kind);
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    g_autoptr(GPtrArray) files = fc_folder_names(path, NULL);
     GPtrArray *names = g_ptr_array_new();
-    for (const char *file = NULL; directory && (file = g_dir_read_name(directory));)
-        if (g_str_has_suffix(file, ".cfg"))
-            g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(".cfg")));
-    g_ptr_array_sort(names, by_name);
+    for (guint i = 0; i < files->len; i++)
+        if (g_str_has_suffix(files->pdata[i], ".cfg"))
+            g_ptr_array_add(names, g_strndup(files->pdata[i], strlen(files->pdata[i]) - strlen(".cfg")));
+    g_ptr_array_sort(names, fc_by_text);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
 static bool is_file(const char *path) {
     return g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
-}
-
-static char *find(const char *name, const char *path, const char *kind, const char *where, GError **error) {
-    if (is_file(path))
-        return g_strdup(path);
-
-    g_auto(GStrv) names = fc_shipped_names(kind);
-    g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "_ ", '-');
-    if (g_strv_contains((const char *const *)names, plain))
-        return fc_shipped_path(kind, plain);
-    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        fc_refuse(error, where, "'%s' is a directory, not a %s file", path, kind);
-    } else if (strchr(name, '/') || g_str_has_suffix(name, ".cfg")) {
-        fc_refuse(error, where, "there is no %s file '%s'", kind, path);
-    } else {
-        g_autofree char *hint = fc_suggest(name, (const char *const *)names);
-        fc_refuse(error, where, "'%s' is neither a file nor a shipped %s; %s", name, kind, hint);
-    }
-    return NULL;
 }
 
 char *fc_file_find(const char *name, const char *directory, const GPtrArray *folders, const char *kind,
@@ -107,5 +104,18 @@ char *fc_file_find(const char *name, const char *directory, const GPtrArray *fol
         if (is_file(there))
             return g_steal_pointer(&there);
     }
-    return find(name, path, kind, where, error);
+    if (is_file(path))
+        return g_steal_pointer(&path);
+    g_auto(GStrv) names = fc_shipped_names(kind);
+    g_autofree char *plain = g_strdelimit(g_ascii_strdown(name, -1), "_ ", '-');
+    if (g_strv_contains((const char *const *)names, plain))
+        return fc_shipped_path(kind, plain);
+    g_autofree char *hint = fc_suggest(name, (const char *const *)names);
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        fc_refuse(error, where, "'%s' is a directory, not a %s file", path, kind);
+    else if (strchr(name, '/') || g_str_has_suffix(name, ".cfg"))
+        fc_refuse(error, where, "there is no %s file '%s'", kind, path);
+    else
+        fc_refuse(error, where, "'%s' is neither a file nor a shipped %s; %s", name, kind, hint);
+    return NULL;
 }

@@ -24,6 +24,12 @@ char *fc_beside_program(const char *relative);
 
 bool fc_same_file(const char *a, const char *b);
 
+/* The sorted paths within a folder of all that it and its subfolder hold. `subfolder` may be NULL. */
+GPtrArray *fc_folder_names(const char *folder, const char *subfolder);
+
+/* For sorting an array of strings. */
+int fc_by_text(const void *a, const void *b);
+
 /* Sorted names of the shipped files of a kind. */
 GStrv fc_shipped_names(const char *kind);
 char *fc_shipped_path(const char *kind, const char *name);

@@ -92,26 +92,6 @@ bool fc_stream_open(const char *path, int *stream, bool *is_stdout, GError **err
                                          : g_strerror(errno));
 }
 
-static void add_names(GPtrArray *names, const char *folder, const char *within) {
-    g_autofree char *path = g_build_filename(folder, within, NULL);
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));)
-        g_ptr_array_add(names, g_build_filename(within, name, NULL));
-}
-
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *fc_folder_names(const char *folder, const char *subfolder) {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    add_names(names, folder, "");
-    if (subfolder)
-        add_names(names, folder, subfolder);
-    g_ptr_array_sort(names, by_name);
-    return names;
-}
-
 bool fc_write_all(int descriptor, const char *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t written = write(descriptor, bytes + done, size - done);

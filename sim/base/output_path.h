@@ -15,9 +15,6 @@ char *fc_path_existing(const char *target);
  * `is_stdout` says whether it is where the program prints. */
 bool fc_stream_open(const char *path, int *stream, bool *is_stdout, GError **error);
 
-/* The paths within a folder of all that it and its subfolder hold. `subfolder` may be NULL. */
-GPtrArray *fc_folder_names(const char *folder, const char *subfolder);
-
 /* These three fail with errno set. */
 bool fc_write_all(int descriptor, const char *bytes, size_t size);
 

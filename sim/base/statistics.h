@@ -29,3 +29,16 @@ double fc_student(double level, int degrees_of_freedom);
 
 /* For sorting by a double that comes first in a structure. */
 int fc_by_leading_double(const void *a, const void *b);
+
+/* In an array that is so sorted, how many entries begin with at most `value`. */
+static inline guint fc_count_up_to(const GArray *sorted, size_t entry_bytes, double value) {
+    guint low = 0;
+    for (guint high = sorted->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (*(const double *)(const void *)(sorted->data + middle * entry_bytes) <= value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

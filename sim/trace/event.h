@@ -10,7 +10,7 @@ typedef enum {
     FC_EVENT_SEND,    /* starting a send */
     FC_EVENT_SENT,    /* a wait for a send to complete */
     FC_EVENT_RECEIVE, /* a wait for a message, and taking it in */
-    FC_EVENT_RING,    /* rounds of a roll that were merged */
+    FC_EVENT_RING,    /* rounds of a ring allgather that were merged */
     FC_EVENT_ISSUE,   /* a call that puts work in a stream */
     FC_EVENT_STREAM,  /* a wait for a stream */
     FC_EVENT_SPAWN,   /* a wait for nodes, or for spawned ranks to start or end */

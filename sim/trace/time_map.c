@@ -1,5 +1,7 @@
 #include "trace/time_map.h"
 
+#include "base/statistics.h"
+
 typedef struct {
     double time_s, reported_s, slope;
 } knot;
@@ -25,14 +27,7 @@ void fc_time_map_bend(fc_time_map *map, double time_s, double slope_change) {
 }
 
 double fc_time_map_at(const fc_time_map *map, double time_s) {
-    guint low = 0;
-    for (guint high = map->knots->len - 1; low < high;) {
-        guint middle = (low + high + 1) / 2;
-        if (g_array_index(map->knots, knot, middle).time_s <= time_s)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    const knot *from = &g_array_index(map->knots, knot, low);
+    guint passed = fc_count_up_to(map->knots, sizeof(knot), time_s);
+    const knot *from = &g_array_index(map->knots, knot, MAX(passed, 1) - 1);
     return from->reported_s + (time_s - from->time_s) * from->slope;
 }

@@ -1,6 +1,6 @@
 #include "trace/timeline.h"
 
-#include "base/settings.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -8,8 +8,8 @@
 #include <math.h>
 
 bool fc_timeline_open(fc_timeline *timeline, fc_timeline_request request, GError **error) {
-    *timeline = (fc_timeline){request, request.path ? fc_spool_new(error) : NULL};
-    return !request.path || timeline->events;
+    *timeline = (fc_timeline){request, fc_spool_new(error)};
+    return timeline->events != NULL;
 }
 
 void fc_timeline_clear(fc_timeline *timeline) {
@@ -19,18 +19,13 @@ void fc_timeline_clear(fc_timeline *timeline) {
 
 void fc_timeline_observe(fc_timeline *timeline, const fc_event *event) {
     /* A failed write sets the stream's error flag, which is checked at the end. */
-    if (timeline->events && event->rank >= timeline->request.first_rank &&
-        event->rank <= timeline->request.last_rank)
+    if (event->rank >= timeline->request.first_rank && event->rank <= timeline->request.last_rank)
         timeline->event_count += (int64_t)fwrite(event, sizeof *event, 1, timeline->events);
-}
-
-static int earliest_first(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 /* Drops all but the earliest starts, and returns the last of those. */
 static double keep_earliest(GArray *starts_s) {
-    g_array_sort(starts_s, earliest_first);
+    g_array_sort(starts_s, fc_by_leading_double);
     g_array_set_size(starts_s, FC_DEFAULT_TIMELINE_EVENTS);
     return g_array_index(starts_s, double, FC_DEFAULT_TIMELINE_EVENTS - 1);
 }
@@ -53,22 +48,22 @@ static double default_end_s(const fc_timeline *timeline, const fc_time_map *map)
 
 void fc_timeline_add_notes(const fc_timeline *timeline, int ranks, json_t *notes) {
     const fc_timeline_request *shown = &timeline->request;
-    if (shown->path && (shown->first_rank > 0 || shown->last_rank < ranks - 1))
+    if (shown->first_rank > 0 || shown->last_rank < ranks - 1)
         fc_note(notes, "The timeline shows ranks %d to %d of %d; --timeline-ranks chooses others.",
                 shown->first_rank, MIN(shown->last_rank, ranks - 1), ranks);
     if (timeline->written_count == timeline->event_count)
         return;
     fc_label length = fc_quantity(timeline->length_s, FC_SECONDS);
-    json_array_append_new(
-        notes,
-        shown->from_s > timeline->length_s
-            ? json_sprintf("The timeline is empty: its ranks end at %s, before its window.", length.text)
-            : json_sprintf("The timeline shows %s to %s of %s, and leaves out %s of %s events; "
-                           "--timeline-window FROM:TO or all chooses others.",
-                           fc_quantity(shown->from_s, FC_SECONDS).text,
-                           fc_quantity(fmin(shown->until_s, timeline->length_s), FC_SECONDS).text,
-                           length.text, fc_thousands(timeline->event_count - timeline->written_count).text,
-                           fc_thousands(timeline->event_count).text));
+    if (shown->from_s > timeline->length_s)
+        fc_note(notes, "The timeline is empty: its ranks end at %s, before its window.", length.text);
+    else
+        fc_note(notes,
+                "The timeline shows %s to %s of %s, and leaves out %s of %s events; "
+                "--timeline-window FROM:TO or all chooses others.",
+                fc_quantity(shown->from_s, FC_SECONDS).text,
+                fc_quantity(fmin(shown->until_s, timeline->length_s), FC_SECONDS).text, length.text,
+                fc_thousands(timeline->event_count - timeline->written_count).text,
+                fc_thousands(timeline->event_count).text);
 }
 
 /* A run of one rank's events with the same activity, which is drawn as a slice round them. */
@@ -213,8 +208,7 @@ static bool cannot_keep(const fc_timeline *timeline, GError **error) {
 }
 
 bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_time_map *map, GError **error) {
-    if (!timeline->events)
-        return true;
+
     if (fflush(timeline->events) != 0 || ferror(timeline->events) ||
         fseek(timeline->events, 0, SEEK_SET) != 0)
         return cannot_keep(timeline, error);

@@ -1,4 +1,4 @@
-/* An observer that writes the Trace Event Format, which Perfetto and chrome://tracing show. */
+/* Writing a run in the Trace Event Format, which Perfetto and chrome://tracing show. */
 #pragma once
 
 #include "base/json.h"

@@ -1,6 +1,6 @@
 /* A trace's collectives. Those that the runtime lacks are here, with sizes and no data: only the sender knows
  * a message's. */
-#include "trace/mpi/mpi_script.h"
+#include "workloads/replay/mpi_collectives.h"
 
 static fc_request *start_send(const fc_comm *comm, int to, int64_t bytes) {
     return fc_isend(comm, to % comm->size, FC_TAG_COLLECTIVE, fc_control(NULL), bytes);

@@ -1,6 +1,6 @@
 /* Replaying an MPI trace: each rank reads its own actions as it goes. */
 #include "flopcast/kernels.h"
-#include "trace/mpi/mpi_script.h"
+#include "workloads/replay/mpi_collectives.h"
 #include "workloads/workloads.h"
 
 enum { IN_COMPUTE, IN_MESSAGES, IN_COLLECTIVE, IN_OTHER };

@@ -20,14 +20,7 @@ typedef struct {
 /* The first record with that correlation, in an array that is sorted by it; or NULL. */
 static void *find(const GArray *records, double correlation) {
     size_t size = g_array_get_element_size((GArray *)records);
-    size_t low = 0;
-    for (size_t high = records->len; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (*(const double *)(const void *)(records->data + middle * size) < correlation)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = fc_count_up_to(records, size, nextafter(correlation, -INFINITY));
     void *found = low < records->len ? records->data + low * size : NULL;
     return found && *(const double *)found == correlation ? found : NULL;
 }
@@ -41,16 +34,7 @@ static int slot_of(writer *to, int stream) {
 }
 
 static int64_t point_at(const writer *to, int slot, double time_us) {
-    const GArray *times = to->issued->pdata[slot];
-    guint low = 0;
-    for (guint high = times->len; low < high;) {
-        guint middle = (low + high) / 2;
-        if (g_array_index(times, double, middle) <= time_us)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return fc_count_up_to(to->issued->pdata[slot], sizeof(double), time_us);
 }
 
 /* The step comes when the host reaches `time_us`. */
@@ -135,13 +119,12 @@ static void add_sync(writer *to, const fc_pytorch_call *call) {
 }
 
 static int by_return(const void *a, const void *b) {
-    double difference = ((const fc_pytorch_call *)a)->end_us - ((const fc_pytorch_call *)b)->end_us;
-    return (difference > 0) - (difference < 0);
+    return fc_by_leading_double(&((const fc_pytorch_call *)a)->end_us, &((const fc_pytorch_call *)b)->end_us);
 }
 
 static int by_start(const void *a, const void *b) {
-    double difference = ((const fc_pytorch_work *)a)->start_us - ((const fc_pytorch_work *)b)->start_us;
-    return (difference > 0) - (difference < 0);
+    return fc_by_leading_double(&((const fc_pytorch_work *)a)->start_us,
+                                &((const fc_pytorch_work *)b)->start_us);
 }
 
 /* Work whose call is not in the trace was issued before it began. */

@@ -21,10 +21,9 @@ typedef struct {
 typedef struct {
     const fc_trace *trace;
     fc_mpi_script *script;
-    GHashTable
-        *mailboxes;     /* those whose sends and receives pair up may be dropped, unless they are untagged */
-    GHashTable *calls;  /* the collectives that only some of their ranks have come to */
-    GHashTable *starts; /* each distinct list of pieces */
+    GHashTable *mailboxes; /* one whose sends and receives pair up may be dropped, unless it is untagged */
+    GHashTable *calls;     /* the collectives that only some of their ranks have come to */
+    GHashTable *starts;    /* each distinct list of pieces */
     GError *disagreement, *deadlock;
 } fc_dry_run;
 

@@ -239,13 +239,13 @@ bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GErr
             fc_quantity((double)script->bytes, FC_BYTES).text, fc_thousands(script->collectives).text,
             fc_plural(script->collectives), fc_thousands(script->comms->len - 1).text,
             fc_plural(script->comms->len - 1));
-    json_array_append_new(
-        trace->contents,
-        trace->in_flops
-            ? json_sprintf("No times. The mean rank computes %.4g flops.", computed / script->rank_count)
-            : json_sprintf("%s, of which the mean rank computes for %s.",
-                           fc_quantity(trace->measured_s, FC_SECONDS).text,
-                           fc_quantity(computed / script->rank_count, FC_SECONDS).text));
+    if (trace->in_flops)
+        fc_note(trace->contents, "No times. The mean rank computes %.4g flops.",
+                computed / script->rank_count);
+    else
+        fc_note(trace->contents, "%s, of which the mean rank computes for %s.",
+                fc_quantity(trace->measured_s, FC_SECONDS).text,
+                fc_quantity(computed / script->rank_count, FC_SECONDS).text);
     describe_regions(trace, computed);
     return fc_lanes_close(script->actions, error) &&
            (script->approximated || fc_match_ranks(trace, causes, error));

@@ -158,10 +158,3 @@ bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GErr
 
 /* The computing in each region, with those inside it, by its name. */
 json_t *fc_script_regions(const fc_mpi_script *script);
-
-/* ---- mpi_collectives.c ---- */
-
-/* `starts` has the size + 1 bounds of the ranks' pieces, or is NULL if all have the action's size. A
- * reduction calls `combine`. */
-void fc_replay_collective(const fc_comm *comm, const fc_action *action, const int64_t *starts,
-                          const fc_kernel *combine);

@@ -20,8 +20,8 @@ typedef struct {
 } entry;
 
 bool fc_archive_open(fc_archive *archive, const char *folder, GError **error) {
-    *archive = (fc_archive){folder, folder ? fc_lanes_new(sizeof(entry), error) : NULL};
-    return !folder || archive->events;
+    *archive = (fc_archive){folder, fc_lanes_new(sizeof(entry), error)};
+    return archive->events != NULL;
 }
 
 void fc_archive_clear(fc_archive *archive) {

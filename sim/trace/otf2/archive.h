@@ -1,5 +1,4 @@
-/* An observer that writes a whole run as an OTF2 archive, for Vampir and its like, and for flopcast compare.
- */
+/* Writing a whole run as an OTF2 archive, for Vampir and its like, and for flopcast compare. */
 #pragma once
 
 #include "base/json.h"
@@ -9,10 +8,9 @@
 
 typedef struct {
     const char *folder;
-    fc_lanes *events; /* a lane for each rank; NULL if no archive is wanted */
+    fc_lanes *events; /* a lane for each rank */
 } fc_archive;
 
-/* `folder` may be NULL. */
 bool fc_archive_open(fc_archive *archive, const char *folder, GError **error);
 void fc_archive_clear(fc_archive *archive);
 void fc_archive_observe(fc_archive *archive, const fc_kernel_table *kernels, const fc_event *event);

@@ -13,7 +13,7 @@ typedef struct {
     fc_otf2_reading *reading;
     fc_mpi_script *script;
     int rank;
-    char *trouble;
+    const char *trouble; /* why the rank is refused, or NULL */
     uint64_t handled;
     bool started, ended, switched_off;
     double now_s;                       /* up to which the time has been booked */
@@ -33,8 +33,7 @@ typedef struct {
     double polled_s, polled_until_s;   /* ... and the time of that loop */
     int64_t polls;
     GHashTable *requests;
-    GArray
-        *matched; /* the receives of the messages that probes have taken; with a slot once they are posted */
+    GArray *matched; /* the receives of messages that probes have taken; with a slot once posted */
 
     /* For archives that do not say everything. */
     fc_placed probe;        /* the longest since the last message, as a pause */

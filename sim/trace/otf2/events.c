@@ -6,7 +6,7 @@
 #include <math.h>
 
 OTF2_CallbackCode fc_cursor_refuse(fc_cursor *at, const char *what) {
-    at->trouble = at->trouble ? at->trouble : g_strdup(what);
+    at->trouble = at->trouble ? at->trouble : what;
     return OTF2_CALLBACK_INTERRUPT;
 }
 
@@ -276,7 +276,7 @@ bool fc_otf2_read_events(fc_otf2_reading *reading, fc_mpi_script *script, const 
     read = read && read_all(&at, events, &count);
     if (events)
         OTF2_Reader_CloseEvtReader(reading->reader, events);
-    g_autofree char *trouble = at.trouble;
+
     fc_cursor_end_polling(&at);
     script->ranks[rank].end_s = at.now_s;
     reading->passed_over += (int64_t)(count - at.handled);
@@ -284,7 +284,7 @@ bool fc_otf2_read_events(fc_otf2_reading *reading, fc_mpi_script *script, const 
     fc_cursor_end_requests(&at);
     if (!read)
         return fc_refuse(error, file, "rank %d, event %" PRIu64 ": %s", rank, count,
-                         trouble ? trouble : "the file is damaged");
+                         at.trouble ? at.trouble : "the file is damaged");
     if (count < location->events)
         return fc_refuse(error, file, "it is cut short: rank %d has %" PRIu64 " of its %" PRIu64 " events",
                          rank, count, location->events);

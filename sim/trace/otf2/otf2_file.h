@@ -28,8 +28,7 @@ typedef enum {
     FC_OTF2_PROBED_SENDER,
     FC_OTF2_PROBED_TAG,
 
-    FC_OTF2_HELD_UNTIL, /* as a wait or a test returns: when its requests that are not modelled were complete
-                         */
+    FC_OTF2_HELD_UNTIL, /* as a wait or a test returns: when its unmodelled requests were complete */
     FC_OTF2_ATTRIBUTES
 } fc_otf2_attribute;
 

@@ -13,20 +13,14 @@
 
 /* The first anchor file of a folder, or the one that its events' folder should have had; otherwise NULL. */
 static char *anchor_of(const char *path) {
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    if (!folder)
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         return g_str_has_suffix(path, SUFFIX) ? g_strdup(path) : NULL;
-    g_autofree char *first = NULL;
-    for (const char *name = NULL; (name = g_dir_read_name(folder));) {
-        if (g_str_has_suffix(name, SUFFIX) && (!first || strcmp(name, first) < 0)) {
-            g_free(first);
-            first = g_strdup(name);
-        }
-    }
+    g_autoptr(GPtrArray) names = fc_folder_names(path, NULL);
+    for (guint i = 0; i < names->len; i++)
+        if (g_str_has_suffix(names->pdata[i], SUFFIX))
+            return g_build_filename(path, names->pdata[i], NULL);
     g_autofree char *events = g_build_filename(path, "traces", NULL);
-    return first || g_file_test(events, G_FILE_TEST_IS_DIR)
-               ? g_build_filename(path, first ? first : FC_OTF2_ANCHOR, NULL)
-               : NULL;
+    return g_file_test(events, G_FILE_TEST_IS_DIR) ? g_build_filename(path, FC_OTF2_ANCHOR, NULL) : NULL;
 }
 
 static bool recognises(const char *path, const char *head) {
@@ -75,37 +69,17 @@ static bool has_own_definitions(const fc_otf2_reading *reading, const char *stem
     return any;
 }
 
-/* The number of calls of each function, or of those that hold no message, by name. */
-static json_t *count_calls(const fc_otf2_reading *reading, bool (*chosen)(const fc_otf2_region_info *),
-                           bool empty) {
-    json_t *counts = json_object();
-    g_autoptr(GList) regions = g_hash_table_get_keys(reading->regions);
-    for (const GList *at = regions; at; at = at->next) {
-        const fc_otf2_region_info *region = at->data;
-        int64_t calls = empty ? region->empty_calls : region->calls - region->empty_calls;
-        if (chosen(region) && calls > 0)
-            json_object_set_new(counts, region->name,
-                                json_integer((int64_t)fc_number_or(counts, region->name, 0) + calls));
-    }
-    return counts;
-}
-
-static bool goes_both_ways(const fc_otf2_region_info *region) {
-    return region->traits & FC_BOTH_WAYS;
-}
-
-static bool is_unmodelled(const fc_otf2_region_info *region) {
-    return region->kind == FC_OTHER_CALL;
-}
-
-/* The calls of MPI_Sendrecv, if none of them holds a message. */
+/* The calls of MPI_Sendrecv, if another tool recorded them and none holds a message. */
 static int64_t silent_exchanges(const fc_otf2_reading *reading) {
-    g_autoptr(json_t) empty = count_calls(reading, goes_both_ways, true);
-    g_autoptr(json_t) full = count_calls(reading, goes_both_ways, false);
+    g_autoptr(GList) regions = g_hash_table_get_keys(reading->regions);
     int64_t calls = 0;
-    for (void *at = json_object_iter(empty); at; at = json_object_iter_next(empty, at))
-        calls += json_integer_value(json_object_iter_value(at));
-    return json_object_size(full) == 0 && reading->ranks->len > 1 ? calls : 0;
+    for (const GList *each = regions; each; each = each->next) {
+        const fc_otf2_region_info *region = each->data;
+        if (region->traits & FC_BOTH_WAYS && region->calls > region->empty_calls)
+            return 0;
+        calls += region->traits & FC_BOTH_WAYS ? region->empty_calls : 0;
+    }
+    return !reading->recorded && reading->ranks->len > 1 ? calls : 0;
 }
 
 /* What the tool has left out of the messages, as lines of a list. */
@@ -114,7 +88,7 @@ static GString *list_omissions(const fc_otf2_reading *reading) {
     if (reading->open_receives > 0)
         g_string_append_printf(missing, "\n  the source and the completion of %s MPI_Irecv",
                                fc_thousands(reading->open_receives).text);
-    if (!reading->recorded && silent_exchanges(reading) > 0)
+    if (silent_exchanges(reading) > 0)
         g_string_append(missing, "\n  the messages of MPI_Sendrecv");
     return missing;
 }
@@ -142,21 +116,29 @@ static bool finish(const fc_otf2_reading *reading, fc_trace *trace, GError **err
         trace, (const char *[FC_FAULTS]){lacks ? missing->str : unmeasured, unmeasured, unmeasured}, error);
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const fc_otf2_region_info *)a)->name, ((const fc_otf2_region_info *)b)->name);
+}
+
+/* As "3 MPI_Get, 12 MPI_Put". Several regions may have one name. */
+static GString *list_unmodelled(const fc_otf2_reading *reading) {
+    g_autoptr(GList) regions = g_list_sort(g_hash_table_get_keys(reading->regions), by_name);
+    GString *list = g_string_new(NULL);
+    int64_t calls = 0;
+    for (const GList *each = regions; each; each = each->next) {
+        const fc_otf2_region_info *region = each->data;
+        calls += region->kind == FC_OTHER_CALL ? region->empty_calls : 0;
+        if (calls > 0 && (!each->next || by_name(region, each->next->data) != 0)) {
+            g_string_append_printf(list, "%s%s %s", list->len > 0 ? ", " : "", fc_thousands(calls).text,
+                                   region->name);
+            calls = 0;
+        }
+    }
+    return list;
 }
 
 static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
-    g_autoptr(json_t) counts = count_calls(reading, is_unmodelled, true);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (void *at = json_object_iter(counts); at; at = json_object_iter_next(counts, at))
-        g_ptr_array_add(names, (void *)json_object_iter_key(at));
-    g_ptr_array_sort(names, by_text);
-    g_autoptr(GString) calls = g_string_new(NULL);
-    for (guint i = 0; i < names->len; i++)
-        g_string_append_printf(calls, "%s%s %s", i > 0 ? ", " : "",
-                               fc_thousands(fc_count_in(counts, names->pdata[i])).text,
-                               (const char *)names->pdata[i]);
+    g_autoptr(GString) calls = list_unmodelled(reading);
     if (calls->len > 0)
         fc_note(trace->notes,
                 "Not modelled: %s. These calls, and the waits for them, keep "
@@ -165,7 +147,7 @@ static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
     if (reading->between_groups > 0)
         fc_note(trace->notes, "%s messages and collectives on inter-communicators keep their recorded time.",
                 fc_thousands(reading->between_groups).text);
-    if (!reading->recorded && silent_exchanges(reading) > 0)
+    if (silent_exchanges(reading) > 0)
         fc_note(trace->notes,
                 "None of the %s MPI_Sendrecv holds a message, so they keep their recorded time.",
                 fc_thousands(silent_exchanges(reading)).text);
@@ -213,18 +195,15 @@ static void settle_times(const fc_otf2_reading *reading, fc_trace *trace) {
 }
 
 static int *nodes_of_ranks(const fc_otf2_reading *reading) {
-    typedef struct {
-        uint64_t id;
-        int number;
-    } node;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) first_ranks = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autofree uint64_t *ids = g_new(uint64_t, reading->ranks->len);
     int *nodes = g_new(int, reading->ranks->len);
     for (int rank = 0; rank < (int)reading->ranks->len; rank++) {
-        node next = {fc_otf2_node_of(reading, rank), (int)g_hash_table_size(seen)};
-        const node *known = fc_otf2_find(seen, next.id);
-        nodes[rank] = known ? known->number : next.number;
+        ids[rank] = fc_otf2_node_of(reading, rank);
+        const uint64_t *known = fc_otf2_find(first_ranks, ids[rank]);
+        nodes[rank] = known ? nodes[known - ids] : (int)g_hash_table_size(first_ranks);
         if (!known)
-            g_hash_table_add(seen, g_memdup2(&next, sizeof next));
+            g_hash_table_add(first_ranks, &ids[rank]);
     }
     return nodes;
 }

@@ -54,7 +54,7 @@ static void refit(const GArray *calls, const fc_kernel *kernel, bool first, fc_k
                                .cache_gain = speed->cache_gain};
 }
 
-/* Returns the mean size of the errors, as logarithms. */
+/* Returns the mean absolute error of the logarithms. */
 static double fit_speed(const GArray *calls, const fc_kernel *kernel, fc_kernel_speed *speed) {
     for (int round = 0; round < ROUNDS; round++)
         refit(calls, kernel, round == 0, speed);

@@ -180,16 +180,9 @@ GArray *fc_curve_medians(const GArray *curve) {
 double fc_curve_at(const GArray *medians, double bytes) {
     if (medians->len == 0)
         return 0;
-    guint low = 0;
-    for (guint high = medians->len - 1; low < high;) {
-        guint middle = (low + high + 1) / 2;
-        if (g_array_index(medians, fc_timing, middle).bytes <= bytes)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    const fc_timing *from = &g_array_index(medians, fc_timing, low);
-    if (low + 1 == medians->len || bytes <= from->bytes)
+    guint passed = fc_count_up_to(medians, sizeof(fc_timing), bytes);
+    const fc_timing *from = &g_array_index(medians, fc_timing, MAX(passed, 1) - 1);
+    if (passed == medians->len || bytes <= from->bytes)
         return from->time_s;
     return from->time_s +
            (from[1].time_s - from->time_s) * (bytes - from->bytes) / (from[1].bytes - from->bytes);
