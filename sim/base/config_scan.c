@@ -22,10 +22,6 @@ typedef struct {
     GError **error;
 } scanner;
 
-static bool refuse(const scanner *scan, int line, const char *reason) {
-    return fc_refuse(scan->error, NULL, "%s:%d: %s", scan->path, line, reason);
-}
-
 static void emit(scanner *scan, size_t length, previous_token token) {
     g_string_append_len(scan->out, scan->at, (gssize)length);
     scan->at += length;
@@ -55,7 +51,7 @@ static bool scan_block_comment(scanner *scan) {
             return true;
         }
     }
-    return refuse(scan, scan->line, "this comment is never closed; expected */");
+    return fc_refuse_at(scan->error, scan->path, scan->line, "this comment is never closed; expected */");
 }
 
 /* libconfig joins strings that touch, which is meant for long text but would hide a missing comma. */
@@ -63,9 +59,8 @@ static bool may_start_value(const scanner *scan, previous_token token) {
     bool joins = scan->previous == AFTER_STRING || scan->previous == AFTER_NUMBER;
     if (!joins || (scan->previous == AFTER_STRING && token == AFTER_STRING && !in_list(scan)))
         return true;
-    return refuse(scan, scan->line,
-                  in_list(scan) ? "two values in a row; expected a comma between them"
-                                : "two values in a row; expected one, with its unit inside the quotes");
+    return fc_refuse_at(scan->error, scan->path, scan->line, "two values in a row; expected %s",
+                        in_list(scan) ? "a comma between them" : "one, with its unit inside the quotes");
 }
 
 static bool scan_string(scanner *scan) {
@@ -73,7 +68,8 @@ static bool scan_string(scanner *scan) {
     while (*end != '"' && *end != '\n')
         end += end[0] == '\\' && end[1] != '\n' ? 2 : 1;
     if (*end != '"')
-        return refuse(scan, scan->line, "a quote is opened and not closed on this line");
+        return fc_refuse_at(scan->error, scan->path, scan->line,
+                            "a quote is opened and not closed on this line");
     if (!may_start_value(scan, AFTER_STRING))
         return false;
     emit(scan, (size_t)(end + 1 - scan->at), AFTER_STRING);
@@ -95,20 +91,22 @@ static bool scan_word(scanner *scan) {
     bool is_boolean = !g_ascii_strcasecmp(word, "true") || !g_ascii_strcasecmp(word, "false");
     if (g_ascii_isalpha(word[0]) && !is_boolean && (next == '=' || next == ':' || next == '#')) {
         if (++scan->open[scan->depth].members > FC_MAX_GROUP_MEMBERS)
-            return refuse(scan, scan->line, "more than the limit of 1,024 settings in one group");
+            return fc_refuse_at(scan->error, scan->path, scan->line,
+                                "more than the limit of 1,024 settings in one group");
         if (strchr(word, '.'))
-            return refuse(scan, scan->line, "a name cannot hold dots; write a = { b = ...; }; for a.b");
+            return fc_refuse_at(scan->error, scan->path, scan->line,
+                                "a name cannot hold dots; write a = { b = ...; }; for a.b");
         emit(scan, length, AFTER_NAME);
         return true;
     }
-    if (!is_boolean && !is_number(word)) {
-        g_autofree char *reason = g_strdup_printf(
+    if (!is_boolean && !is_number(word))
+        return fc_refuse_at(
+            scan->error, scan->path, scan->line,
             "'%.40s' is not a number, nor a name before =; text and units go in quotes, as in \"32 GiB\"",
             word);
-        return refuse(scan, scan->line, reason);
-    }
     if (scan->previous == AFTER_COMMA && !in_list(scan))
-        return refuse(scan, scan->line, "write numbers without commas, and with a point for decimals");
+        return fc_refuse_at(scan->error, scan->path, scan->line,
+                            "write numbers without commas, and with a point for decimals");
     if (!may_start_value(scan, AFTER_NUMBER))
         return false;
     g_string_append_printf(scan->out, "\"%.*s\"", (int)strcspn(word, is_boolean ? "" : "L"), word);
@@ -121,19 +119,19 @@ static bool scan_bracket(scanner *scan) {
     char symbol = *scan->at;
     if (strchr("{([", symbol)) {
         if (scan->depth == FC_MAX_NESTING)
-            return refuse(scan, scan->line, "nested deeper than the limit of 16 levels");
+            return fc_refuse_at(scan->error, scan->path, scan->line,
+                                "nested deeper than the limit of 16 levels");
         scan->open[++scan->depth] = (bracket){symbol, scan->line, 0};
     } else {
         const bracket *open = &scan->open[scan->depth];
         if (scan->depth == 0)
-            return refuse(scan, scan->line, "this bracket closes nothing");
-        if (symbol != (open->opener == '(' ? ')' : open->opener == '[' ? ']' : '}')) {
-            g_autofree char *reason =
-                g_strdup_printf("'%c' does not close the '%c' of line %d", symbol, open->opener, open->line);
-            return refuse(scan, scan->line, reason);
-        }
+            return fc_refuse_at(scan->error, scan->path, scan->line, "this bracket closes nothing");
+        if (symbol != (open->opener == '(' ? ')' : open->opener == '[' ? ']' : '}'))
+            return fc_refuse_at(scan->error, scan->path, scan->line,
+                                "'%c' does not close the '%c' of line %d", symbol, open->opener, open->line);
         if (scan->previous == AFTER_COMMA && in_list(scan))
-            return refuse(scan, scan->previous_line, "trailing comma: remove it after the list's last entry");
+            return fc_refuse_at(scan->error, scan->path, scan->previous_line,
+                                "trailing comma: remove it after the list's last entry");
         scan->depth--;
     }
     emit(scan, 1, AFTER_PUNCTUATION);
@@ -157,13 +155,12 @@ static bool scan_token(scanner *scan) {
     else if (strchr("=:;,", *at))
         emit(scan, 1, *at == ',' ? AFTER_COMMA : AFTER_PUNCTUATION);
     else if (*at == '@')
-        return refuse(scan, scan->line, "@include is not read; write base = \"FILE\"; instead");
-    else {
-        g_autofree char *reason =
-            g_strdup_printf("unexpected character %.*s; text goes in straight double quotes (\")",
+        return fc_refuse_at(scan->error, scan->path, scan->line,
+                            "@include is not read; write base = \"FILE\"; instead");
+    else
+        return fc_refuse_at(scan->error, scan->path, scan->line,
+                            "unexpected character %.*s; text goes in straight double quotes (\")",
                             (int)(g_utf8_next_char(at) - at), at);
-        return refuse(scan, scan->line, reason);
-    }
     return true;
 }
 
@@ -174,7 +171,7 @@ char *fc_config_scan(const char *text, const char *path, GError **error) {
         if (!scan_token(&scan))
             return NULL;
     if (scan.depth > 0) {
-        refuse(&scan, scan.open[scan.depth].line, "the bracket opened here is never closed");
+        fc_refuse_at(error, path, scan.open[scan.depth].line, "the bracket opened here is never closed");
         return NULL;
     }
     return g_string_free(g_steal_pointer(&out), FALSE);

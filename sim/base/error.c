@@ -17,6 +17,14 @@ bool fc_refuse(GError **error, const char *where, const char *format, ...) {
     return false;
 }
 
+bool fc_refuse_at(GError **error, const char *path, gint64 line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return fc_refuse(error, NULL, "%s:%" G_GINT64_FORMAT ": %s", path, line, reason);
+}
+
 bool fc_fail(GError **error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -16,6 +16,9 @@ GQuark fc_error_quark(void);
 /* Sets an input error "where: reason"; `where` may be NULL. Returns false, to be passed on. */
 bool fc_refuse(GError **error, const char *where, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* The same at "path:line". */
+bool fc_refuse_at(GError **error, const char *path, gint64 line, const char *format, ...) G_GNUC_PRINTF(4, 5);
+
 /* Sets a run error. Returns false. */
 bool fc_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -33,9 +33,8 @@ static int64_t count_lines(reader *self, size_t until) {
 }
 
 static bool refuse(reader *self, const char *reason) {
-    return fc_refuse(&self->error, NULL,
-                     "%s:%" G_GINT64_FORMAT ": this is not valid JSON, or it is cut short: %s", self->path,
-                     count_lines(self, yajl_get_bytes_consumed(self->parser)), reason);
+    return fc_refuse_at(&self->error, self->path, count_lines(self, yajl_get_bytes_consumed(self->parser)),
+                        "this is not valid JSON, or it is cut short: %s", reason);
 }
 
 static bool end_element(reader *self, json_t *element) {

@@ -1,9 +1,9 @@
 #include "base/options.h"
 
-/* n=4000 or speed=0.5, and not n=4000.html or out/n=4000 */
+/* ranks=64 or speed=0.5, and not ranks=64.html or out/ranks=64 */
 static bool is_setting(const char *word) {
-    return g_regex_match_simple("^[a-z][a-z0-9_.]*=(?!.*\\.[A-Za-z]+$)", word, 0, 0) &&
-           !g_regex_match_simple("/(?!s$)", word, 0, 0);
+    return g_regex_match_simple("^[a-z][a-z0-9_.]*=(?!.*\\.[A-Za-z]+$)", word, G_REGEX_RAW, 0) &&
+           !g_regex_match_simple("/(?!s$)", word, G_REGEX_RAW, 0);
 }
 
 bool fc_options_parse(GOptionContext *context, const GOptionEntry *options, int *argc, char ***argv,

@@ -150,7 +150,6 @@ char *fc_respell(const char *text, fc_type type, GError **error) {
         [FC_COUNT] = as_count,         [FC_BYTES] = as_size,          [FC_SECONDS] = as_time,
         [FC_FLOP_RATE] = as_flop_rate, [FC_BANDWIDTH] = as_bandwidth, [FC_BYTE_TIME] = as_bandwidth,
         [FC_WATTS] = as_power};
-
     g_autofree char *plain = ungrouped(text, type, error);
     if (!plain)
         return NULL;

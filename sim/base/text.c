@@ -60,10 +60,8 @@ bool fc_text_stream(const char *path, fc_decoding decoding,
         unify_line_ends(piece, &at);
         goes_on = take(context, piece, &cause) &&
                   (strlen(bytes) == length ||
-                   fc_refuse(&cause, NULL,
-                             "%s:%" G_GINT64_FORMAT
-                             ": holds zero bytes, as UTF-16 and binary files do; save it as UTF-8",
-                             path, at.line));
+                   fc_refuse_at(&cause, path, at.line,
+                                "holds zero bytes, as UTF-16 and binary files do; save it as UTF-8"));
     }
     int status = Z_ERRNO;
     if (file)

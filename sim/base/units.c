@@ -17,19 +17,44 @@ static const unit multiples[] = {
 static const unit fractions[] = {{"", 1},     {"m", 1e-3},  {"u", 1e-6}, {"μ", 1e-6},
                                  {"n", 1e-9}, {"p", 1e-12}, {NULL, 0}};
 
-static const unit sizes[] = {{"B", 1}, {NULL, 0}};
-static const unit times[] = {{"s", 1}, {NULL, 0}};
-static const unit flop_rates[] = {{"flop/s", 1}, {"flops", 1}, {"Flop/s", 1}, {"Flops", 1},
-                                  {"FLOP/s", 1}, {"FLOPS", 1}, {NULL, 0}};
-static const unit bandwidths[] = {{"B/s", 1},       {"Bps", 1},     {"b/s", 0.125},
-                                  {"bit/s", 0.125}, {"bps", 0.125}, {NULL, 0}};
-static const unit watts[] = {{"W", 1}, {NULL, 0}};
-static const unit byte_times[] = {{"s/B", 1}, {NULL, 0}};
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define BASES(...) ((const unit[]){__VA_ARGS__, {NULL, 0}})
+
+/* How each type of quantity is read, and printed in `names` that go up by `step` from one worth `least`. */
+static const struct dimension {
+    const char *expected;
+    const unit *prefixes, *bases; /* NULL for a bare number */
+    double least, step;
+    const char *const *names;
+} dimensions[FC_OTHER + 1] = {
+    [FC_NUMBER] = {"a number", NULL, NULL, 1, 1, NAMES("")},
+    [FC_COUNT] = {"a whole number", NULL, NULL, 1, 1, NAMES("")},
+    [FC_BYTES] = {"a size such as \"32 GiB\", \"64 kB\" or 4096", multiples, BASES({"B", 1}), 1, 1024,
+                  NAMES("B", "KiB", "MiB", "GiB", "TiB", "PiB")},
+    [FC_SECONDS] = {"a time with its unit, such as \"1.5 us\"", fractions, BASES({"s", 1}), 1e-9, 1e3,
+                    NAMES("ns", "us", "ms", "s")},
+    [FC_FLOP_RATE] = {"a rate with its unit, such as \"4.2 Gflop/s\"", multiples,
+                      BASES({"flop/s", 1}, {"flops", 1}, {"Flop/s", 1}, {"Flops", 1}, {"FLOP/s", 1},
+                            {"FLOPS", 1}),
+                      1, 1e3,
+                      NAMES("flop/s", "kflop/s", "Mflop/s", "Gflop/s", "Tflop/s", "Pflop/s", "Eflop/s")},
+    [FC_BANDWIDTH] = {"a bandwidth with its unit, such as \"12.5 GB/s\" or \"100 Gb/s\"", multiples,
+                      BASES({"B/s", 1}, {"Bps", 1}, {"b/s", 0.125}, {"bit/s", 0.125}, {"bps", 0.125}), 1, 1e3,
+                      NAMES("B/s", "kB/s", "MB/s", "GB/s", "TB/s", "PB/s")},
+    [FC_WATTS] = {"a power with its unit, such as \"350 W\"", multiples, BASES({"W", 1}), 1, 1e3,
+                  NAMES("W", "kW", "MW")},
+    [FC_BYTE_TIME] = {"a time per byte such as \"0.1 ns/B\", or a bandwidth such as \"10 GB/s\"", fractions,
+                      BASES({"s/B", 1}), 1e-9, 1e3, NAMES("ns/B", "us/B", "ms/B", "s/B")},
+};
+
+static const struct dimension *dimension_of(fc_type type) {
+    return &dimensions[dimensions[type].names ? type : FC_NUMBER];
+}
 
 /* What `text` multiplies its number by, or 0 if it is no such unit. */
-static double factor_of(const char *text, const unit *prefixes, const unit *bases) {
-    for (const unit *prefix = prefixes; prefix->name; prefix++)
-        for (const unit *base = bases; base->name; base++)
+static double factor_of(const char *text, const struct dimension *of) {
+    for (const unit *prefix = of->prefixes; prefix && prefix->name; prefix++)
+        for (const unit *base = of->bases; base->name; base++)
             if (g_str_has_prefix(text, prefix->name) && g_str_equal(text + strlen(prefix->name), base->name))
                 return prefix->factor * base->factor;
     return 0;
@@ -40,43 +65,9 @@ static double in_si(double number, const char *name, fc_type type) {
     bool has_dimension = type != FC_COUNT && type != FC_NUMBER;
     if (!*name && (!has_dimension || type == FC_BYTES || number == 0))
         return number;
-    double factor = 0;
-    if (type == FC_BYTES)
-        factor = factor_of(name, multiples, sizes);
-    else if (type == FC_SECONDS)
-        factor = factor_of(name, fractions, times);
-    else if (type == FC_FLOP_RATE)
-        factor = factor_of(name, multiples, flop_rates);
-    else if (type == FC_WATTS)
-        factor = factor_of(name, multiples, watts);
-    else if (type == FC_BANDWIDTH)
-        factor = factor_of(name, multiples, bandwidths);
-    else if (type == FC_BYTE_TIME && factor_of(name, multiples, bandwidths) > 0)
-        return 1 / (number * factor_of(name, multiples, bandwidths));
-    else if (type == FC_BYTE_TIME)
-        factor = factor_of(name, fractions, byte_times);
-    return factor > 0 ? number * factor : NAN;
-}
-
-static const char *expectation(fc_type type) {
-    switch (type) {
-    case FC_COUNT:
-        return "a whole number";
-    case FC_BYTES:
-        return "a size such as \"32 GiB\", \"64 kB\" or 4096";
-    case FC_SECONDS:
-        return "a time with its unit, such as \"1.5 us\"";
-    case FC_FLOP_RATE:
-        return "a rate with its unit, such as \"4.2 Gflop/s\"";
-    case FC_BANDWIDTH:
-        return "a bandwidth with its unit, such as \"12.5 GB/s\" or \"100 Gb/s\"";
-    case FC_WATTS:
-        return "a power with its unit, such as \"350 W\"";
-    case FC_BYTE_TIME:
-        return "a time per byte such as \"0.1 ns/B\", or a bandwidth such as \"10 GB/s\"";
-    default:
-        return "a number";
-    }
+    double bandwidth = type == FC_BYTE_TIME ? factor_of(name, dimension_of(FC_BANDWIDTH)) : 0;
+    double factor = factor_of(name, dimension_of(type));
+    return bandwidth > 0 ? 1 / (number * bandwidth) : factor > 0 ? number * factor : NAN;
 }
 
 /* NaN unless it is spelt as in the manual. A size in a multiple of bytes is rounded to whole ones. */
@@ -84,7 +75,6 @@ static double value_of(const char *text, fc_type type) {
     char *end = NULL;
     double number = g_ascii_strtod(text, &end);
     /* Normalising turns a no-break space into a space, and the micro sign into mu. */
-
     g_autofree char *name = g_strstrip(g_utf8_normalize(end, -1, G_NORMALIZE_NFKC));
     double value = end == text || !isfinite(number) ? NAN : in_si(number, name, type);
     return type == FC_BYTES && *name && !g_str_equal(name, "B") ? round(value) : value;
@@ -100,7 +90,7 @@ bool fc_quantity_parse(const char *text, fc_type type, double *value, GError **e
         *value = value_of(spelt, type);
     }
     if (!isfinite(*value))
-        return fc_refuse(error, NULL, "expected %s, not '%.60s'%s", expectation(type), text,
+        return fc_refuse(error, NULL, "expected %s, not '%.60s'%s", dimension_of(type)->expected, text,
                          strchr(text, ',') ? " (write numbers without commas)" : "");
     if ((type == FC_COUNT || type == FC_BYTES) && *value != floor(*value))
         return fc_refuse(error, NULL, "expected a whole number, not '%.60s'%s", text,
@@ -123,27 +113,10 @@ static fc_label scaled(double value, double factor, double step, const char *con
     return label;
 }
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 fc_label fc_quantity(double value, fc_type type) {
-    switch (type) {
-    case FC_BYTES:
-        return scaled(value, 1, 1024, NAMES("B", "KiB", "MiB", "GiB", "TiB", "PiB"));
-    case FC_SECONDS:
-        return value == 0 ? scaled(0, 1, 1, NAMES("s"))
-                          : scaled(value, 1e-9, 1e3, NAMES("ns", "us", "ms", "s"));
-    case FC_FLOP_RATE:
-        return scaled(value, 1, 1e3,
-                      NAMES("flop/s", "kflop/s", "Mflop/s", "Gflop/s", "Tflop/s", "Pflop/s", "Eflop/s"));
-    case FC_BANDWIDTH:
-        return scaled(value, 1, 1e3, NAMES("B/s", "kB/s", "MB/s", "GB/s", "TB/s", "PB/s"));
-    case FC_WATTS:
-        return scaled(value, 1, 1e3, NAMES("W", "kW", "MW"));
-    case FC_BYTE_TIME:
-        return scaled(value, 1e-9, 1e3, NAMES("ns/B", "us/B", "ms/B", "s/B"));
-    default:
-        return scaled(value, 1, 1, NAMES(""));
-    }
+    const struct dimension *of = dimension_of(type);
+    return type == FC_SECONDS && value == 0 ? (fc_label){"0 s"}
+                                            : scaled(value, of->least, of->step, of->names);
 }
 
 fc_label fc_joules(double energy_j) {
