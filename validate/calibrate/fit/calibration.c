@@ -115,8 +115,8 @@ static double assume(fc_draft *draft, fc_config *type, const char *key, double v
     if (given)
         return given->text ? g_ascii_strtod(given->text, NULL) : value;
     fc_draft_quantity(type, key, value, unit, unknown);
-    fc_draft_undetermined(draft, "%s: %s is assumed; state it as %s.", key, fc_quantity(value, unit).text,
-                          how);
+    fc_note(draft->undetermined, "%s: %s is assumed; state it as %s.", key, fc_quantity(value, unit).text,
+            how);
     return value;
 }
 
@@ -126,12 +126,11 @@ static void complete_type(fc_draft *draft, fc_config *type, const fc_node_eviden
     double cores = assume(draft, type, "cores", run ? (double)run->cores : USUAL_CORES, FC_COUNT, "cores=C");
     double needed = memory_for_runs(draft->evidence, nodes, cores);
     assume(draft, type, "memory", MAX(GIB_A_CORE * 0x1p30 * cores, needed), FC_BYTES, "memory=256GiB");
-    if (fc_config_get(type, "peak") ||
-        fc_config_get(fc_config_get(fc_config_get(type, "kernels"), "dgemm"), "rate"))
+    if (fc_config_get(type, "peak") || fc_config_find(type, "kernels.dgemm.rate"))
         return;
     fc_draft_text(fc_draft_group(fc_draft_group(type, "kernels"), "dgemm"), "rate", "30 Gflop/s", unknown);
     if (!anchored)
-        fc_draft_undetermined(draft, "The cores' speed: 30 Gflop/s is assumed, so Linpack's prediction means "
+        fc_note(draft->undetermined, "The cores' speed: 30 Gflop/s is assumed, so Linpack's prediction means "
                                      "nothing yet. Add a probe, hpcc's output, or an HPL log with --anchor.");
 }
 
@@ -160,14 +159,14 @@ static void fit_bus(fc_draft *draft, fc_config *type, bool anchored) {
     if (line[1] > 0)
         fc_draft_quantity(link, "latency", line[1], FC_SECONDS, measured);
     else
-        fc_draft_undetermined(
-            draft, "The latency of the accelerator's link, which needs short copies (--mode=shmoo).");
+        fc_note(draft->undetermined,
+                "The latency of the accelerator's link, which needs short copies (--mode=shmoo).");
     g_autofree char *how = g_strdup_printf("platform.nodes.%s.accelerator.memory=SIZE", type->name);
     if (!fc_config_get(accelerator, "device"))
         assume(draft, accelerator, "memory", 16 * 0x1p30, FC_BYTES, how);
     g_autofree char *how_fast = g_strdup_printf("platform.nodes.%s.accelerator.peak=RATE", type->name);
     bool has_speed = fc_config_get(accelerator, "peak") || fc_config_get(accelerator, "device") ||
-                     fc_config_get(fc_config_get(fc_config_get(accelerator, "kernels"), "dgemm"), "rate");
+                     fc_config_find(accelerator, "kernels.dgemm.rate");
     if (!has_speed && anchored) /* a peak that is only a guess must not bound the fit */
         assume(draft, fc_draft_group(fc_draft_group(accelerator, "kernels"), "dgemm"), "rate", 6.3e12,
                FC_FLOP_RATE, how_fast);
@@ -232,11 +231,11 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
         complete_type(draft, chosen, run, request->anchor || run);
     if (run && probed->len == 0) {
         write_speeds(chosen, run);
-        fc_draft_undetermined(draft, "How DGEMM's rate depends on its shape, and the other kernels: they are "
+        fc_note(draft->undetermined, "How DGEMM's rate depends on its shape, and the other kernels: they are "
                                      "derived from the rates of DGEMM and memory.");
         if (run->cores < request->cores)
-            fc_draft_undetermined(draft, "The speed with all cores busy: %s used %d of a node's.",
-                                  run->source, (int)run->cores);
+            fc_note(draft->undetermined, "The speed with all cores busy: %s used %d of a node's.",
+                    run->source, (int)run->cores);
     }
     if (has_bus)
         fit_bus(draft, chosen, request->anchor != NULL);
@@ -282,35 +281,28 @@ static json_t *sources_of(const fc_evidence *evidence) {
 bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *request, fc_calibration *result,
                   GError **error) {
     g_autoptr(GPtrArray) types = g_ptr_array_new();
-    fc_draft draft = {evidence,
-                      request->base ? fc_config_copy(request->base) : fc_config_new(FC_GROUP, NULL, NULL),
-                      request->base != NULL,
-                      0,
-                      types,
-                      json_array(),
-                      json_array()};
-    *result =
-        (fc_calibration){draft.settings, json_pack("{s:o, s:o, s:o, s:o}", "sources", sources_of(evidence),
-                                                   "fits", draft.fits, "undetermined", draft.undetermined,
-                                                   "notes", json_deep_copy(evidence->notes))};
+    json_t *notes = json_deep_copy(evidence->notes);
+    result->settings = request->base ? fc_config_copy(request->base) : fc_config_new(FC_GROUP, NULL, NULL);
+    fc_draft draft = {evidence, result->settings, request->base != NULL, 0,
+                      types,    json_array(),     json_array()};
+    result->report = json_pack("{s:o, s:o, s:o, s:o}", "sources", sources_of(evidence), "fits", draft.fits,
+                               "undetermined", draft.undetermined, "notes", notes);
     if (!draft.has_base) {
         fc_config_set(draft.settings, "description", "Calibrated by flopcast", NULL);
         fc_draft_group(draft.settings, "nodes");
         fc_draft_text(fc_draft_group(draft.settings, "network"), "bandwidth", "100 Gb/s", unknown);
     }
-    /* The user's figures go in first, so that nothing is assumed in their place, and last, so that they win.
-     */
+    /* The user's figures go in first, so that none is assumed in their place, and last, so that they win. */
     if (request->overrides)
         fc_platform_overlay(draft.settings, request->overrides, evidence->known);
-    if (!fit_nodes(&draft, request, json_object_get(result->report, "notes"), error) ||
-        !fc_fit_network(&draft, error) || !fc_fit_couplings(&draft, error))
+    if (!fit_nodes(&draft, request, notes, error) || !fc_fit_network(&draft, error) ||
+        !fc_fit_couplings(&draft, error))
         return false;
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);
-    if (!lift_limits(&draft, json_object_get(result->report, "notes"), error))
+    if (!lift_limits(&draft, notes, error))
         return false;
-    if (request->anchor && !fc_anchor(&draft, request->anchor, request->anchor_overrides,
-                                      json_object_get(result->report, "notes"), error))
+    if (request->anchor && !fc_anchor(&draft, request->anchor, request->anchor_overrides, notes, error))
         return false;
     g_autoptr(fc_platform) platform = fc_draft_platform(&draft, error);
     if (platform)

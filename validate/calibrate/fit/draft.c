@@ -96,13 +96,6 @@ void fc_draft_fit(fc_draft *draft, const char *what, const char *source, GArray 
                                     "worst_error", fc_quantile(errors, 1), "outlier_bytes", sizes));
 }
 
-void fc_draft_undetermined(fc_draft *draft, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    json_array_append_new(draft->undetermined, json_vsprintf(format, arguments));
-    va_end(arguments);
-}
-
 fc_platform *fc_draft_platform(const fc_draft *draft, GError **error) {
     return fc_platform_new("the calibrated platform", fc_config_copy(draft->settings), draft->evidence->known,
                            error);

@@ -35,7 +35,6 @@ void fc_draft_pieces(fc_config *group, const char *key, const fc_piecewise *func
 /* Reports a fit by its relative errors, which it sorts. `outliers` holds sizes, and may be NULL. */
 void fc_draft_fit(fc_draft *draft, const char *what, const char *source, GArray *errors,
                   const GArray *outliers);
-void fc_draft_undetermined(fc_draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The platform as it stands. */
 fc_platform *fc_draft_platform(const fc_draft *draft, GError **error);

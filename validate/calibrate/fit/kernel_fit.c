@@ -245,8 +245,8 @@ void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *ty
                                    node->kernels->kernels[slot]->name);
     }
     if (missing->len > 0)
-        fc_draft_undetermined(draft, "The speed of %s on %s, which the probe did not call.", missing->str,
-                              node->name);
+        fc_note(draft->undetermined, "The speed of %s on %s, which the probe did not call.", missing->str,
+                node->name);
     int dgemm = FC_DGEMM_SLOT;
     if (speeds[dgemm].rate > 0)
         fc_draft_quantity(type, "drift",

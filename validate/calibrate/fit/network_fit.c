@@ -10,6 +10,10 @@
 static const char *const port_keys[] = {"os", "os_late", "or", "g", "node_gap", NULL};
 static const char *const wire_keys[] = {"L", "G", "G_loaded", "rank_bandwidth", "pairs", NULL};
 
+static const char *type_name(const fc_draft *draft, int type) {
+    return ((const fc_config *)draft->types->pdata[type])->name;
+}
+
 /* The links of one reach; within nodes, only those of `type`. */
 static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t usual_threshold,
                         double usual_capacity) {
@@ -144,13 +148,13 @@ static void report_residuals(fc_draft *draft, const fc_link_fit *link, const fc_
     }
     g_autoptr(GArray) crowded = long_outliers(link, FC_NODE_STREAM);
     for (guint i = 0; i < crowded->len; i++)
-        fc_draft_undetermined(draft, "The rate of many ranks %s at %s, which is an outlier.", place,
-                              fc_quantity(g_array_index(crowded, double, i), FC_BYTES).text);
+        fc_note(draft->undetermined, "The rate of many ranks %s at %s, which is an outlier.", place,
+                fc_quantity(g_array_index(crowded, double, i), FC_BYTES).text);
 }
 
 static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *ports, const char *place) {
     report_residuals(draft, link, ports, place);
-    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    g_autoptr(GString) list = g_string_new(NULL);
     const struct {
         bool missing;
         const char *what;
@@ -163,11 +167,9 @@ static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *port
                 {link->medians[FC_LOADED]->len == 0, "the bandwidth while nodes compute"}};
     for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++)
         if (gaps[i].missing)
-            g_ptr_array_add(open, (void *)gaps[i].what);
-    g_ptr_array_add(open, NULL);
-    g_autofree char *list = g_strjoinv("; ", (char **)open->pdata);
-    if (*list)
-        fc_draft_undetermined(draft, "Of messages %s: %s.", place, list);
+            g_string_append_printf(list, "%s%s", list->len > 0 ? "; " : "", gaps[i].what);
+    if (list->len > 0)
+        fc_note(draft->undetermined, "Of messages %s: %s.", place, list->str);
 }
 
 static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
@@ -176,7 +178,7 @@ static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
                                        before->inner_wire.rendezvous_bytes, before->core_bandwidth / 2);
     if (links->len == 0) {
         if (before->cores > 1 && !fc_config_get(owner, "within"))
-            fc_draft_undetermined(draft, "Messages within %s: all of their figures.", owner->name);
+            fc_note(draft->undetermined, "Messages within %s: all of their figures.", owner->name);
         return;
     }
     fc_link_fit *link = &g_array_index(links, fc_link_fit, 0);
@@ -208,7 +210,7 @@ static void write_bandwidth(fc_draft *draft, fc_config *group, const fc_link_fit
         g_strdup_printf("the measured %s is taken to have used %.0f of the base's %.0f rails",
                         fc_quantity(link->capacity, FC_BANDWIDTH).text, used, rails);
     fc_draft_quantity(group, "bandwidth", link->capacity / used, FC_BANDWIDTH, (fc_basis){FC_ASSUMED, how});
-    fc_draft_undetermined(draft, "The bandwidth of a rail: %s.", how);
+    fc_note(draft->undetermined, "The bandwidth of a rail: %s.", how);
 }
 
 static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
@@ -220,9 +222,9 @@ static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_f
     if (rank_bandwidth_of(link) > 0)
         fc_draft_quantity(network, "rank_bandwidth", rank_bandwidth_of(link), FC_BANDWIDTH, basis_of(link));
     if (!one_pair_fills(link))
-        fc_draft_undetermined(
-            draft, "What a node's link carries both ways, since one pair of ranks does not fill it: "
-                   "it is taken to gain from the second direction as the pair does.");
+        fc_note(draft->undetermined,
+                "What a node's link carries both ways, since one pair of ranks does not fill it: "
+                "it is taken to gain from the second direction as the pair does.");
 }
 
 static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
@@ -230,10 +232,8 @@ static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *l
         g_ptr_array_add(network->children, fc_config_new(FC_LIST, "pairs", network->where));
     fc_config *pair = fc_config_new(FC_GROUP, NULL, network->where);
     g_ptr_array_add(fc_config_get(network, "pairs")->children, pair);
-    fc_config_set(pair, "from", ((const fc_config *)draft->types->pdata[link->evidence->from])->name,
-                  network->where);
-    fc_config_set(pair, "to", ((const fc_config *)draft->types->pdata[link->evidence->to])->name,
-                  network->where);
+    fc_config_set(pair, "from", type_name(draft, link->evidence->from), network->where);
+    fc_config_set(pair, "to", type_name(draft, link->evidence->to), network->where);
     write_wire(pair, link);
 }
 
@@ -262,7 +262,7 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
     g_autoptr(GArray) links = links_of(draft, FC_BETWEEN, 0, old->wire->rendezvous_bytes, old->bandwidth);
     if (links->len == 0) {
         if (before->node_count > 1 && !draft->has_base)
-            fc_draft_undetermined(draft, "Messages between nodes: all of their figures.");
+            fc_note(draft->undetermined, "Messages between nodes: all of their figures.");
         return;
     }
     g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);
@@ -289,15 +289,13 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
     for (guint i = 0; i < links->len; i++) {
         const fc_link_fit *link = &g_array_index(links, fc_link_fit, i);
         g_autofree char *place =
-            draft->probed_types > 1
-                ? g_strdup_printf("from %s to %s",
-                                  ((const fc_config *)draft->types->pdata[link->evidence->from])->name,
-                                  ((const fc_config *)draft->types->pdata[link->evidence->to])->name)
-                : g_strdup("between nodes");
+            draft->probed_types > 1 ? g_strdup_printf("from %s to %s", type_name(draft, link->evidence->from),
+                                                      type_name(draft, link->evidence->to))
+                                    : g_strdup("between nodes");
         report(draft, link, ports, place);
     }
     if (before->node_count > 2 && !draft->has_base)
-        fc_draft_undetermined(draft, "The topology: one switch that never blocks is assumed.");
+        fc_note(draft->undetermined, "The topology: one switch that never blocks is assumed.");
 }
 
 bool fc_fit_network(fc_draft *draft, GError **error) {
@@ -307,22 +305,22 @@ bool fc_fit_network(fc_draft *draft, GError **error) {
     int module = 0; /* of the first type that the evidence speaks of */
     for (int type = 0; type < (int)draft->types->len; type++) {
         for (int known = 0; known < before->type_count; known++) {
-            if (!g_str_equal(before->types[known].name, ((const fc_config *)draft->types->pdata[type])->name))
+            if (!g_str_equal(before->types[known].name, type_name(draft, type)))
                 continue;
             fit_within(draft, type, &before->types[known]);
             module = type == 0 ? before->types[known].module : module;
         }
     }
     fit_between(draft, before, module);
-    if (draft->evidence->spawns->len > 0)
-        fc_draft_quantity(fc_module_group(draft->settings, module), "spawn",
-                          fc_median(draft->evidence->spawns), FC_SECONDS,
-                          fc_timed_by("the probe", draft->evidence->starved));
-    const fc_link_evidence *last = draft->evidence->links->len > 0
-                                       ? draft->evidence->links->pdata[draft->evidence->links->len - 1]
-                                       : NULL;
+    const fc_evidence *evidence = draft->evidence;
+    fc_config *network = fc_module_group(draft->settings, module);
+    if (evidence->spawns->len > 0)
+        fc_draft_quantity(network, "spawn", fc_median(evidence->spawns), FC_SECONDS,
+                          fc_timed_by("the probe", evidence->starved));
+    const fc_link_evidence *last =
+        evidence->links->len > 0 ? evidence->links->pdata[evidence->links->len - 1] : NULL;
     if (last && last->probes > 0)
-        fc_draft_quantity(fc_module_group(draft->settings, module), "probes", (double)last->probes, FC_COUNT,
+        fc_draft_quantity(network, "probes", (double)last->probes, FC_COUNT,
                           fc_timed_by(last->source, last->starved));
     return true;
 }

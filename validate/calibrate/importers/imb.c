@@ -6,9 +6,8 @@ static bool read_table(const fc_import *file, int title, int end) {
     fc_link_evidence *link = fc_link_add(file->evidence, file->source->name, FC_UNPLACED);
     for (guint i = 0; rows && i < rows->len; i++) {
         const fc_row *row = &g_array_index(rows, fc_row, i);
-        if (!fc_import_timing(file, row->line, link->curves[FC_ONE_WAY], row->cells[0], row->cells[2] * 1e-6))
+        if (!fc_import_one_way(file, link, row, row->cells[2] * 1e-6))
             return false;
-        fc_import_pingpong(file, row->line, row->cells[0], row->cells[2] * 1e-6);
     }
     fc_import_found(file, "IMB PingPong", true);
     return rows != NULL;

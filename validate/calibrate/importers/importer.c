@@ -48,11 +48,14 @@ fc_recorded_run *fc_import_run(const fc_import *file, int line, const char *work
     return run;
 }
 
-void fc_import_pingpong(const fc_import *file, int line, double bytes, double time_s) {
-    fc_recorded_run *run = fc_import_run(file, line, "pingpong", time_s);
-    run->link = file->evidence->links->pdata[file->evidence->links->len - 1];
-    g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, (int64_t)bytes);
+bool fc_import_one_way(const fc_import *file, fc_link_evidence *link, const fc_row *row, double time_s) {
+    if (!fc_import_timing(file, row->line, link->curves[FC_ONE_WAY], row->cells[0], time_s))
+        return false;
+    fc_recorded_run *run = fc_import_run(file, row->line, "pingpong", time_s);
+    run->link = link;
+    g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, (int64_t)row->cells[0]);
     fc_config_set(run->settings, "bytes", size, run->where);
+    return true;
 }
 
 GStrv fc_import_find(const fc_import *file, const char *pattern, int *line, int end) {

@@ -51,6 +51,5 @@ GArray *fc_import_table(const fc_import *file, int first, int end, int columns);
 /* Refuses a table of messages whose buffers lie on accelerators. Returns false. */
 bool fc_import_refuse_device_buffers(const fc_import *file, int line);
 
-/* Adds a one-way time of the latest link as a run of `pingpong`, so that a platform can be checked against
- * it. */
-void fc_import_pingpong(const fc_import *file, int line, double bytes, double time_s);
+/* Adds a row's size with its one-way time, and a run of `pingpong` that a platform can be checked against. */
+bool fc_import_one_way(const fc_import *file, fc_link_evidence *link, const fc_row *row, double time_s);

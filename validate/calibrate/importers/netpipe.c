@@ -47,9 +47,8 @@ static bool read_table(const fc_import *file, const version *of, int first) {
         double time_s = time_of(of, row->cells);
         if (isnan(time_s))
             return fc_import_refuse(file, row->line, "NetPIPE's size, rate and time do not agree here");
-        if (!fc_import_timing(file, row->line, link->curves[FC_ONE_WAY], row->cells[0], time_s))
+        if (!fc_import_one_way(file, link, row, time_s))
             return false;
-        fc_import_pingpong(file, row->line, row->cells[0], time_s);
     }
     fc_import_found(file, "NetPIPE", true);
     return rows != NULL;

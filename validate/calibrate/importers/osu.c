@@ -37,10 +37,10 @@ static bool read_link(const fc_import *file, const test *known, const GArray *ro
             continue;
         if (strstr(file->lines[row->line], "Fail"))
             return fc_import_refuse(file, row->line, "the benchmark's own validation failed");
-        if (!fc_import_timing(file, row->line, link->curves[known->curve], bytes, time_s))
+        if (known->curve == FC_ONE_WAY
+                ? !fc_import_one_way(file, link, row, time_s)
+                : !fc_import_timing(file, row->line, link->curves[known->curve], bytes, time_s))
             return false;
-        if (known->curve == FC_ONE_WAY)
-            fc_import_pingpong(file, row->line, bytes, time_s);
     }
     return true;
 }
