@@ -76,8 +76,9 @@ json_t *fc_platform_overview(const fc_platform *platform) {
     g_autoptr(json_t) leaders = fc_platform_leaders(platform);
     list_figures(all, "", leaders, figures);
     g_autofree char *network = describe_network(platform);
-    return json_pack("{s:s, s:s, s:i, s:I, s:I, s:f, s:f, s:s, s:o, s:o, s:O}", "name", platform->name,
-                     "description", platform->description, "nodes", platform->node_count, "cores", cores,
-                     "accelerators", accelerators, "memory_bytes", memory_bytes, "peak_gflops", peak / 1e9,
-                     "network", network, "node_types", types, "figures", figures, "notes", platform->notes);
+    return json_pack("{s:o, s:s, s:i, s:I, s:I, s:f, s:f, s:s, s:o, s:o, s:O}", "name",
+                     fc_json_text(platform->name), "description", platform->description, "nodes",
+                     platform->node_count, "cores", cores, "accelerators", accelerators, "memory_bytes",
+                     memory_bytes, "peak_gflops", peak / 1e9, "network", network, "node_types", types,
+                     "figures", figures, "notes", platform->notes);
 }
