@@ -2,8 +2,6 @@
  * are in link_changes.c. */
 #include "platform/changes.h"
 
-#include "base/config_file.h"
-#include "base/files.h"
 #include "platform/follow.h"
 
 /* ---- What follows what ---- */
@@ -221,6 +219,7 @@ static void follow_platform(fc_changing platform) {
     fc_follow_links(platform, nodes);
 }
 
+/* A figure that is set to "default" is removed. */
 static void remove_defaulted(fc_config *config, const fc_config *before) {
     static const char *const names[] = {"description", "like", "device", "module", "from", "to", NULL};
     for (int i = fc_config_count(config) - 1; before && i >= 0; i--) {
@@ -235,23 +234,34 @@ static void remove_defaulted(fc_config *config, const fc_config *before) {
     }
 }
 
-fc_config *fc_changes_begin(fc_config *settings) {
+/* Figures are set between these two. The first returns a copy for the second. */
+static fc_config *begin_changes(fc_config *settings) {
     fc_config_mark(settings, true);
     return fc_config_copy(settings);
 }
 
-void fc_changes_end(fc_config *settings, const fc_config *before, const fc_sources *sources) {
+static void end_changes(fc_config *settings, const fc_config *before, const fc_sources *sources) {
     remove_defaulted(settings, before);
     g_autoptr(fc_config) after = fc_config_copy(settings);
     follow_platform((fc_changing){settings, before, after, "", sources});
 }
 
 void fc_platform_overlay(fc_config *settings, const fc_config *changes, const void *sources) {
-    g_autoptr(fc_config) before = fc_changes_begin(settings);
+    g_autoptr(fc_config) before = begin_changes(settings);
     g_autoptr(fc_config) fresh = fc_config_copy(changes);
     fc_config_mark(fresh, false);
     fc_config_merge(settings, fresh);
-    fc_changes_end(settings, before, sources);
+    end_changes(settings, before, sources);
+}
+
+fc_config *fc_platform_overridden(const fc_config *file, const fc_overrides *overrides,
+                                  const fc_sources *sources, GError **error) {
+    g_autoptr(fc_config) settings = fc_config_copy(file);
+    g_autoptr(fc_config) before = begin_changes(settings);
+    if (!fc_overrides_apply(overrides, true, settings, error))
+        return NULL;
+    end_changes(settings, before, sources);
+    return g_steal_pointer(&settings);
 }
 
 json_t *fc_platform_leaders(const fc_platform *platform) {

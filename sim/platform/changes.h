@@ -21,11 +21,6 @@ fc_platform *fc_platform_from(const char *name, const fc_config *file, const fc_
 /* An fc_merger, whose context is the fc_sources. */
 void fc_platform_overlay(fc_config *settings, const fc_config *changes, const void *sources);
 
-/* The two halves of that, between which the caller sets figures. The first returns a copy for the second. A
- * figure that is set to "default" is removed. */
-fc_config *fc_changes_begin(fc_config *settings);
-void fc_changes_end(fc_config *settings, const fc_config *before, const fc_sources *sources);
-
 /* For the path of each stated figure that would follow another, the other's path. */
 json_t *fc_platform_leaders(const fc_platform *platform);
 

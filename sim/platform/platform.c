@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "platform/changes.h"
 #include "platform/readers.h"
 
 static const fc_setting top_settings[] = {
@@ -134,6 +135,46 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, const fc_sou
     return g_steal_pointer(&platform);
 }
 
+fc_platform *fc_platform_from(const char *name, const fc_config *file, const fc_overrides *overrides,
+                              const fc_sources *sources, GError **error) {
+    fc_config *settings = fc_platform_overridden(file, overrides, sources, error);
+    fc_platform *platform = settings ? fc_platform_new(name, settings, sources, error) : NULL;
+    if (!platform)
+        return NULL;
+    platform->file = file;
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach((json_t *)overrides, key, value) {
+        if (g_str_has_prefix(key, FC_PLATFORM_PREFIX))
+            json_object_set(platform->overrides, key, value);
+    }
+    return platform;
+}
+
+fc_platform *fc_platform_changed(const fc_platform *platform, const fc_overrides *overrides,
+                                 const fc_sources *sources, GError **error) {
+    g_autoptr(fc_overrides) all = json_copy(platform->overrides);
+    json_object_update(all, (json_t *)overrides);
+    return fc_platform_from(platform->name, platform->file, all, sources, error);
+}
+
+fc_platform *fc_platform_copy(const fc_platform *platform) {
+    return fc_platform_changed(platform, NULL, &platform->sources, NULL);
+}
+
+bool fc_platform_set(fc_platform *platform, const char *path, const char *value, GError **error) {
+    g_autoptr(fc_overrides) change = json_object();
+    g_autofree char *key = g_strconcat(FC_PLATFORM_PREFIX, path, NULL);
+    fc_overrides_set(change, key, value);
+    g_autoptr(fc_platform) changed = fc_platform_changed(platform, change, &platform->sources, error);
+    if (!changed)
+        return false;
+    fc_platform before = *platform;
+    *platform = *changed;
+    *changed = before;
+    return true;
+}
+
 const fc_node_type *fc_first_accelerated(const fc_platform *platform) {
     for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
         if (type->accelerator.count > 0)
@@ -165,7 +206,6 @@ void fc_platform_free(fc_platform *platform) {
     g_hash_table_unref(platform->node_wires);
     g_free((void *)platform->matrix);
     fc_config_free(platform->figures);
-
     json_decref(platform->overrides);
     json_decref(platform->notes);
     for (int node = 0; platform->nodes && node < platform->node_count; node++)

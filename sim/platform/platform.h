@@ -172,7 +172,7 @@ typedef struct {
 /* Where reading a platform finds the kernels and the files that it names. */
 typedef struct {
     const fc_kernel_table *kernels;
-    int number;               /* tells that table from the others that share the files */
+    int number;               /* identifies that table among those that share `files` */
     GHashTable *files;        /* of fc_config: all that have been read, each of which is read once */
     const GPtrArray *folders; /* that are searched for a name */
 } fc_sources;
