@@ -13,14 +13,14 @@ struct fc_grid_map {
 typedef struct {
     double speed;
     int rank;
-} entrant;
+} rated_rank;
 
 static int in_rank_order(const void *a, const void *b) {
-    return ((const entrant *)a)->rank - ((const entrant *)b)->rank;
+    return ((const rated_rank *)a)->rank - ((const rated_rank *)b)->rank;
 }
 
 static int fastest_first(const void *a, const void *b) {
-    double difference = ((const entrant *)b)->speed - ((const entrant *)a)->speed;
+    double difference = ((const rated_rank *)b)->speed - ((const rated_rank *)a)->speed;
     return difference != 0 ? (difference > 0) - (difference < 0) : in_rank_order(a, b);
 }
 
@@ -36,9 +36,9 @@ fc_grid_map *fc_grid_map_new(fc_grid grid, bool by_columns, const fc_place *plac
     map->speed_before = (int64_t *)(map->positions + ranks);
     map->extra = map->speed_before + grid.columns + 1;
 
-    g_autofree entrant *order = g_new(entrant, ranks);
+    g_autofree rated_rank *order = g_new(rated_rank, ranks);
     for (size_t rank = 0; rank < ranks; rank++)
-        order[rank] = (entrant){places[rank].speed, (int)rank};
+        order[rank] = (rated_rank){places[rank].speed, (int)rank};
     qsort(order, ranks, sizeof *order, fastest_first);
     /* A column is as fast as its slowest rank. */
     for (int column = 0; column < grid.columns; column++) {
@@ -49,7 +49,7 @@ fc_grid_map *fc_grid_map_new(fc_grid grid, bool by_columns, const fc_place *plac
         while (end < grid.columns && speed_of(map, end) == speed_of(map, first))
             end++;
         fc_grid part = {grid.rows, end - first};
-        entrant *alike = order + first * grid.rows;
+        rated_rank *alike = order + first * grid.rows;
         qsort(alike, (size_t)(part.rows * part.columns), sizeof *order, in_rank_order);
         for (int i = 0; i < part.rows * part.columns; i++) {
             fc_grid_position position = fc_grid_position_of(NULL, part, by_columns, i);

@@ -1,5 +1,5 @@
-/* Seats in a process grid for ranks of unlike speed. Like ranks share a process column, so that a column can
- * be given work in proportion to its speed. */
+/* Positions in a process grid for ranks of mixed speeds. Ranks of similar speed share a process column, so
+ * that a column can be given work in proportion to its speed. */
 #pragma once
 
 #include "flopcast/flopcast.h"
@@ -18,7 +18,7 @@ typedef struct {
 fc_grid_map *fc_grid_map_new(fc_grid grid, bool by_columns, const fc_place *places, size_t extra_bytes);
 void *fc_grid_map_extra(const fc_grid_map *map);
 
-/* With no map, ranks sit in order and all columns are at full speed. */
+/* With no map, ranks fill the grid in order and all columns are at full speed. */
 fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, bool by_columns, int world_rank);
 
 /* The sum of the speeds of the columns before this one, each from 1 to FC_FULL_SPEED. */

@@ -21,3 +21,16 @@ double fc_greatest(const fc_comm *comm, double value) {
                                        true});
     return value;
 }
+
+double fc_total(const fc_comm *comm, double value) {
+    double scratch = 0;
+    fc_allreduce(comm, &(fc_reduction){fc_control(&value),
+                                       fc_control(&scratch),
+                                       sizeof value,
+                                       {&fc_combine, 1, .option = {FC_SUM}}});
+    return value;
+}
+
+double fc_worse(double so_far, double next) {
+    return isnan(next) || next > so_far ? next : so_far;
+}

@@ -52,7 +52,7 @@ static bool has_accelerator(const fc_rank *rank) {
 }
 
 static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
-    fc_native_check_call(rank, call);
+    fc_check_kernel_call(rank, call);
     fc_request *request = fc_native_request_new(&(fc_request){
         .event = fc_call_event(rank->process->kernels, call,
                                has_accelerator(rank) ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL),

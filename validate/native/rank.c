@@ -1,5 +1,4 @@
-/* A real rank's threads, clock, memory and record of events. Every loop, series and roll is run as it is
- * written. */
+/* A real rank's threads, clock, memory and record of events. Nothing is approximated. */
 #include "validate/native/rank.h"
 
 #include "kernels/libraries.h"
@@ -22,12 +21,20 @@ char *fc_native_rank_release(fc_native_rank *rank) {
     return failure;
 }
 
-double fc_native_time(fc_rank *rank, const fc_workload *workload, void *state, FILE *events) {
+void *fc_native_prepare(fc_rank *rank, const fc_job *job) {
+    fc_native(rank)->job = job;
+    void *state = job->workload->prepare(rank, job->settings);
+    if (job->workload->fill)
+        job->workload->fill(state);
+    return state;
+}
+
+double fc_native_time(fc_rank *rank, void *state, FILE *events) {
     fc_native_rank *self = fc_native(rank);
     self->events = events;
     fc_feeder_begin(self);
     self->start_s = fc_native_clock();
-    workload->run(state);
+    self->job->workload->run(state);
     fc_feeder_drain(self);
     double time_s = fc_now(rank);
     fc_feeder_record(self);
@@ -89,12 +96,8 @@ fc_limits fc_backend_limits(fc_rank *rank) {
                        fc_native(rank)->access.host_threads, false};
 }
 
-void fc_native_check_call(fc_rank *rank, const fc_call *call) {
-    fc_check_kernel_call(rank, call);
-}
-
 void fc_compute(fc_rank *rank, const fc_call *call) {
-    fc_native_check_call(rank, call);
+    fc_check_kernel_call(rank, call);
     fc_event event = fc_call_event(rank->process->kernels, call, FC_EVENT_KERNEL);
     double start_s = fc_native_mark(rank);
     fc_kernel_run(call);
@@ -124,9 +127,9 @@ double fc_stopwatch(fc_rank *rank) {
 }
 
 fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
-    enum { CACHE_LINE = 64 };
-    char *memory = fc_alloc(rank, (size_t)bytes + CACHE_LINE);
-    memory += CACHE_LINE - (uintptr_t)memory % CACHE_LINE;
+
+    char *memory = fc_alloc(rank, (size_t)bytes + FC_CACHE_LINE);
+    memory += FC_CACHE_LINE - (uintptr_t)memory % FC_CACHE_LINE;
     /* Touching it now keeps page faults out of the timed part. */
     return fc_control(memset(memory, 0, (size_t)bytes));
 }

@@ -15,6 +15,10 @@ typedef struct {
     int host_threads;
 } fc_native_access;
 
+static inline fc_native_access fc_access_of(const fc_job *job, const fc_accelerator_backend *backend) {
+    return (fc_native_access){backend, job->contexts, fc_host_threads(job)};
+}
+
 /* A further host thread has a copy of its rank's, which records nothing. */
 typedef struct {
     fc_rank common;
@@ -50,14 +54,15 @@ static inline double fc_native_mark(fc_rank *rank) {
     return fc_native(rank)->events ? fc_now(rank) : 0;
 }
 
-void fc_native_check_call(fc_rank *rank, const fc_call *call);
-
 /* Records what the rank has done since `start_s`. */
 void fc_native_record(fc_rank *rank, fc_event *event, double start_s);
 
+/* Gives the rank its job, prepares and fills the workload, and returns its state. */
+void *fc_native_prepare(fc_rank *rank, const fc_job *job);
+
 /* The timed part of a prepared workload, until its streams are empty. Returns its time. `events` may be NULL.
  */
-double fc_native_time(fc_rank *rank, const fc_workload *workload, void *state, FILE *events);
+double fc_native_time(fc_rank *rank, void *state, FILE *events);
 
 /* ---- streams.c ---- */
 

@@ -1,9 +1,8 @@
 /* A real run from start to end. */
 #include "base/output.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "job/request.h"
-
-#include "validate/native/native.h"
 #include "validate/native/state.h"
 
 #include <errno.h>
@@ -68,25 +67,19 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
 
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check) {
-    const fc_workload *workload = job->workload;
-    fc_rank *rank = fc_native_rank_new(mpi, fc_process_of(job), 0,
-                                       (fc_native_access){backend_of(job, &(int){0}, &(const char *){NULL}),
-                                                          job->contexts, fc_host_threads(job)});
-    fc_native_rank *self = fc_native(rank);
-    self->job = job;
+    const fc_accelerator_backend *backend = backend_of(job, &(int){0}, &(const char *){NULL});
+    fc_rank *rank = fc_native_rank_new(mpi, fc_process_of(job), 0, fc_access_of(job, backend));
     while (rank->part + 1 < job->demand.part_count &&
            fc_first_rank_of(&job->demand, rank->part + 1) <= rank->id)
         rank->part++;
-    void *state = workload->prepare(rank, job->settings);
-    if (workload->fill)
-        workload->fill(state);
-    self->progress = progress;
+    void *state = fc_native_prepare(rank, job);
+    fc_native(rank)->progress = progress;
     fc_native_barrier(fc_world(rank));
-    fc_native_outcome result = {.end_s = fc_native_time(rank, workload, state, events)};
+    fc_native_outcome result = {.end_s = fc_native_time(rank, state, events)};
     fc_native_settle(rank);
     MPI_Allreduce(MPI_IN_PLACE, &result.end_s, 1, MPI_DOUBLE, MPI_MAX, mpi);
-    if (check && workload->check)
-        result.verdict = workload->check(state);
+    if (check && job->workload->check)
+        result.verdict = job->workload->check(state);
     g_autofree char *failure = fc_native_rank_free(rank);
     g_strlcpy(result.failure, failure ? failure : "", sizeof result.failure);
     return result;
@@ -179,9 +172,8 @@ fc_result *fc_run_natively(const fc_plan *plan, const fc_run_options *options, G
         double unrecorded_s = execute_on_first_ranks(job, NULL, NULL).end_s;
         weight = result.end_s > 0 ? unrecorded_s / result.end_s : 1;
         fc_time_map_bend(&observers.run.map, 0, weight - 1);
-        json_array_append_new(
-            job->notes, json_string("Recording such short events slows a run, so the time is that of a "
-                                    "second run without it. The breakdown is the first one's, scaled."));
+        fc_note(job->notes, "Recording such short events slows a run, so the time is that of a "
+                            "second run without it. The breakdown is the first one's, scaled.");
     }
     if (*result.failure)
         fc_fail(error, "the accelerator of rank %d failed: %s", me, result.failure);

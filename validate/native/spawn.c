@@ -141,13 +141,11 @@ static void serve(const fc_job *job, const order *told, double told_s, MPI_Comm 
     fc_rank *rank = fc_native_rank_new(world, fc_process_of(job), fc_first_rank_of(&job->demand, told->part),
                                        (fc_native_access){&fc_host_backend, FC_SHARED, fc_host_threads(job)});
     fc_native_rank *self = fc_native(rank);
-    self->job = job;
+
     self->start_s = told_s - told->now_s;
     rank->part = told->part;
     rank->parents = fc_native_comm(rank, parents);
-    void *state = job->workload->prepare(rank, job->settings);
-    if (job->workload->fill)
-        job->workload->fill(state);
+    void *state = fc_native_prepare(rank, job);
     self->events = events;
     fc_native_record(rank, &(fc_event){.kind = FC_EVENT_ABSENT}, 0);
     job->workload->run(state);

@@ -1,5 +1,6 @@
 /* The speeds of real ranks, for a weighted job that has no platform to take them from. */
 #include "base/statistics.h"
+#include "base/text.h"
 #include "kernels/libraries.h"
 #include "validate/native/state.h"
 
@@ -47,8 +48,8 @@ void fc_native_weigh(fc_job *job) {
         fastest = MAX(fastest, speeds[rank]);
     }
     fc_job_weigh(job);
-    json_array_append_new(job->notes,
-                          json_sprintf("The weights were measured before the run: the slowest rank had "
-                                       "%.0f %% of the fastest one's speed.",
-                                       100 * slowest / fastest));
+    fc_note(job->notes,
+            "The weights were measured before the run: the slowest rank had "
+            "%.0f %% of the fastest one's speed.",
+            100 * slowest / fastest);
 }

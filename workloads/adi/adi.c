@@ -39,16 +39,13 @@ static fc_demand plan(void *given, fc_room room) {
                                       : NULL};
 }
 
-static int64_t share_of(int64_t n, int64_t place, int64_t places) {
-    return fc_share_start(n, (int)place + 1, (int)places) - fc_share_start(n, (int)place, (int)places);
-}
-
 static double memory(const void *given, int world_rank) {
     const fc_adi_settings *chosen = given;
-    fc_grid grid = chosen->grid;
+    int p = (int)chosen->grid.rows;
+    int q = (int)chosen->grid.columns;
     return 3.0 * (double)fc_doubles(FC_ADI_FIELDS * (chosen->n + 2)) *
-           (double)(share_of(chosen->n, world_rank / grid.columns, grid.rows) + 2) *
-           (double)(share_of(chosen->n, world_rank % grid.columns, grid.columns) + 2);
+           (double)(fc_share_length(chosen->n, world_rank / q, p) + 2) *
+           (double)(fc_share_length(chosen->n, world_rank % q, q) + 2);
 }
 
 static fc_data field(const fc_adi_box *box) {
@@ -65,9 +62,10 @@ static void *prepare(fc_rank *rank, const void *given) {
     *box = (fc_adi_box){chosen, rank, .factors = fc_bulk(rank, fc_doubles(2 * chosen->n))};
     for (int axis = 0; axis < 2; axis++) {
         fc_comm line = fc_comm_split(world, places[!axis], places[axis]);
-        box->axes[axis] = (fc_adi_axis){
-            line, fc_share_start(chosen->n, line.me, line.size), share_of(chosen->n, line.me, line.size),
-            axis ? box->axes[0].stride * (box->axes[0].count + 2) : FC_ADI_FIELDS * (chosen->n + 2)};
+        box->axes[axis] = (fc_adi_axis){line, fc_share_start(chosen->n, line.me, line.size),
+                                        fc_share_length(chosen->n, line.me, line.size),
+                                        axis ? box->axes[0].stride * (box->axes[0].count + 2)
+                                             : FC_ADI_FIELDS * (chosen->n + 2)};
     }
     fc_data *buffers[] = {&box->out, &box->in, &box->boundary};
     fc_data *fields[] = {&box->u, &box->rhs, &box->forcing};
@@ -132,7 +130,7 @@ static double visit(const fc_adi_box *box, double left, bool setting) {
             double expected = height * x.bump * y.bump * z.bump + left * x.mode * y.mode * z.mode;
             u[i] = setting ? expected : u[i];
             forcing[i] = step_s * 2 * height * (x.bump * y.bump + y.bump * z.bump + z.bump * x.bump);
-            worst = fabs(u[i] - expected) > worst || isnan(u[i]) ? fabs(u[i] - expected) : worst;
+            worst = fc_worse(worst, fabs(u[i] - expected));
         }
     }
     return worst;

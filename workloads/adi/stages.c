@@ -1,6 +1,8 @@
 /* The stages of a step: (1 - Ax)(1 - Ay)(1 - Az) change = (Ax + Ay + Az) u + forcing. */
 #include "workloads/adi/adi.h"
 
+#include "flopcast/helpers.h"
+
 /* A line that crosses ranks is solved in a pipeline, over so many bundles of lines. */
 enum { BUNDLES = 8 };
 
@@ -90,10 +92,9 @@ static void sweep(const fc_adi_box *box, int axis, bool backward, int64_t first,
 static void solve_along(const fc_adi_box *box, int axis) {
     int64_t rows = box->axes[!axis].count;
     int bundles = box->axes[axis].line.size == 1 ? 1 : rows < BUNDLES ? (int)rows : BUNDLES;
-    for (int turn = 0; turn < 2 * bundles; turn++) {
-        int64_t first = fc_share_start(rows, turn % bundles, bundles);
-        sweep(box, axis, turn >= bundles, first, fc_share_start(rows, turn % bundles + 1, bundles) - first);
-    }
+    for (int turn = 0; turn < 2 * bundles; turn++)
+        sweep(box, axis, turn >= bundles, fc_share_start(rows, turn % bundles, bundles),
+              fc_share_length(rows, turn % bundles, bundles));
 }
 
 void fc_adi_stage(void *box, int stage) {

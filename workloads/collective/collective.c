@@ -1,4 +1,5 @@
 /* One of the runtime's collectives. A native run checks what every rank ends up with. */
+#include "flopcast/helpers.h"
 #include "flopcast/kernels.h"
 #include "workloads/workloads.h"
 
@@ -132,13 +133,8 @@ static int64_t wrong_bytes(const state *self) {
 /* One more call, on known data. */
 static fc_verdict check(void *prepared) {
     const state *self = prepared;
-    double wrong = (double)(reduces(self->settings) ? wrong_sums(self) : wrong_bytes(self));
-    double scratch = 0;
-    fc_allreduce(self->world, &(fc_reduction){fc_control(&wrong),
-                                              fc_control(&scratch),
-                                              sizeof wrong,
-                                              {.kernel = &fc_combine, .option = {FC_SUM}},
-                                              true});
+    double wrong =
+        fc_total(self->world, (double)(reduces(self->settings) ? wrong_sums(self) : wrong_bytes(self)));
     return (fc_verdict){wrong, wrong == 0};
 }
 

@@ -182,12 +182,10 @@ static fc_verdict check(void *prepared) {
     double factor = (cos(M_PI / (double)(chosen->n + 1)) + cos(M_PI / (double)(chosen->columns + 1))) / 2;
     double scale = pow(factor, (double)chosen->steps);
     double worst = 0;
-    for (int64_t j = 0; j < self->columns.count; j++) {
-        for (int64_t i = 0; i < self->rows.count; i++) {
-            double error = fabs(*(double *)fc_address(fc_at(self->now, i, j)) - scale * mode(self, i, j));
-            worst = error > worst || isnan(error) ? error : worst;
-        }
-    }
+    for (int64_t j = 0; j < self->columns.count; j++)
+        for (int64_t i = 0; i < self->rows.count; i++)
+            worst = fc_worse(worst,
+                             fabs(*(double *)fc_address(fc_at(self->now, i, j)) - scale * mode(self, i, j)));
     worst = fc_greatest(fc_world(self->rank), worst);
     const double rounding_of_a_step = 1e-14;
     return (fc_verdict){worst, worst <= rounding_of_a_step * (double)(chosen->steps + 1)};

@@ -2,6 +2,7 @@
  * Booster its last. */
 #include "workloads/pic/pic.h"
 
+#include "flopcast/helpers.h"
 #include "workloads/workloads.h"
 
 #include <math.h>
@@ -96,7 +97,7 @@ static void *prepare(fc_rank *rank, const void *given) {
     const fc_pic_settings *chosen = given;
     const fc_comm *world = fc_world(rank);
     int64_t first = fc_share_start(chosen->rows, world->me, world->size);
-    int64_t rows = fc_share_start(chosen->rows, world->me + 1, world->size) - first;
+    int64_t rows = fc_share_length(chosen->rows, world->me, world->size);
     bool solves = !fc_parents(rank);
     size_t history_bytes = sizeof(double) * FIGURES * (size_t)chosen->steps;
     state *self = fc_alloc(rank, sizeof *self);
@@ -176,10 +177,6 @@ static void run(void *prepared) {
         fc_release(world, &children);
 }
 
-static double worse(double so_far, double next) {
-    return isnan(next) || next > so_far ? next : so_far;
-}
-
 static fc_verdict check(void *prepared) {
     const double most_drift = 0.02;
     const double most_lost_charge = 1e-10;
@@ -190,8 +187,8 @@ static fc_verdict check(void *prepared) {
     double drift = 0;
     double lost = 0;
     for (const double *figures = self->history; figures <= last; figures += FIGURES) {
-        drift = worse(drift, fabs((figures[FIELD_ENERGY] + figures[KINETIC_ENERGY]) / first_energy - 1));
-        lost = worse(lost, fabs(figures[CHARGE] / (double)(chosen->rows * chosen->columns) - 1));
+        drift = fc_worse(drift, fabs((figures[FIELD_ENERGY] + figures[KINETIC_ENERGY]) / first_energy - 1));
+        lost = fc_worse(lost, fabs(figures[CHARGE] / (double)(chosen->rows * chosen->columns) - 1));
     }
     return (fc_verdict){drift,
                         drift <= most_drift && lost <= most_lost_charge,

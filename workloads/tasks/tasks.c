@@ -2,6 +2,7 @@
  * every task reads the version that the order of the list would give it. */
 #include "workloads/tasks/tasks.h"
 
+#include "flopcast/helpers.h"
 #include "flopcast/kernels.h"
 
 #include <math.h>
@@ -128,8 +129,8 @@ static void stamp(state *self, const fc_access *access, int64_t pass, fc_data sh
     int64_t version =
         pass * list->writes[access->datum] +
         g_array_index(list->versions, int64_t, access - &g_array_index(list->accesses, fc_access, 0));
-    fc_compute(self->rank, &(fc_call){&fc_stamp, fc_share_start(doubles, world->me + 1, world->size) - first,
-                                      .a = share, .c = fc_control(&self->stale),
+    fc_compute(self->rank, &(fc_call){&fc_stamp, fc_share_length(doubles, world->me, world->size), .a = share,
+                                      .c = fc_control(&self->stale),
                                       .option = {first, access->mode & FC_READS ? version : -1,
                                                  version + (access->mode & FC_WRITES ? 1 : 0)}});
 }
@@ -142,14 +143,6 @@ static void work(fc_rank *rank, const fc_kernel *kernel, double flops, fc_watch 
         fc_compute(rank, &call);
 }
 
-static void sum_up(const fc_comm *world, double *value) {
-    double scratch = 0;
-    fc_allreduce(world, &(fc_reduction){fc_control(value),
-                                        fc_control(&scratch),
-                                        sizeof scratch,
-                                        {&fc_combine, 1, .option = {FC_SUM}}});
-}
-
 static void communicate(const state *self, const fc_listed_task *task) {
     const fc_comm *world = fc_world(self->rank);
     if (task->exchange_bytes > 0 && world->size > 1) {
@@ -160,7 +153,7 @@ static void communicate(const state *self, const fc_listed_task *task) {
     }
     for (int64_t turn = 0; turn < task->reductions; turn++) {
         if (fc_series_begin(self->rank, turn, task->reductions))
-            sum_up(world, &(double){0});
+            fc_total(world, 0);
         fc_series_end(self->rank);
     }
 }
@@ -189,7 +182,7 @@ static void report(const fc_comm *other_side, void *context) {
     state *self = context;
     double stale = 0;
     if (fc_parents(self->rank))
-        sum_up(fc_world(self->rank), &self->stale);
+        self->stale = fc_total(fc_world(self->rank), self->stale);
     if (other_side->me == 0 && fc_parents(self->rank))
         fc_send(other_side, 0, VERDICT_TAG, fc_control(&self->stale), sizeof stale);
     else if (other_side->me == 0)
@@ -204,9 +197,9 @@ static void run(void *prepared) {
 }
 
 static fc_verdict check(void *prepared) {
-    state *self = prepared;
-    sum_up(fc_world(self->rank), &self->stale);
-    return (fc_verdict){self->stale, self->stale == 0};
+    const state *self = prepared;
+    double stale = fc_total(fc_world(self->rank), self->stale);
+    return (fc_verdict){stale, stale == 0};
 }
 
 const fc_workload fc_tasks = {.name = "tasks",

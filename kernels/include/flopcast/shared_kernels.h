@@ -30,7 +30,8 @@ extern const fc_kernel fc_stencil;
 
 /* ---- Plain work ---- */
 
-/* Work of which only the time is known: fc_spend, and launches with no kernel. */
+/* Work of which only the time is known: fc_spend, and launches with no kernel. On a GPU, each block spins for
+ * m nanoseconds. */
 extern const fc_kernel fc_timed;
 
 /* m units of flops in small DGEMMs, on all the rank's threads and on one. */

@@ -3,7 +3,6 @@
 #include "base/output.h"
 #include "base/random.h"
 #include "validate/calibrate/probe/state.h"
-#include "validate/native/native.h"
 #include "workloads/workloads.h"
 
 #include <math.h>
@@ -45,8 +44,7 @@ static int order_of(const fc_probe_state *probe) {
 
 static fc_job *job_of(const fc_probe_state *probe, size_t run, int round, GError **error) {
     g_autoptr(GString) line = g_string_new(runs[run].job);
-    /* The run alone shares its block size with the one before, with which it is compared.
-     */
+    /* The run alone shares its block size with the one before, with which it is compared. */
     const struct {
         const char *name;
         int value;

@@ -1,7 +1,6 @@
 /* Timing messages, as Netgauge does (Hoefler, Lichei and Rehm), through the runtime that the workloads use.
  * In each pair of ranks the even one sends and the odd one receives. */
 #include "validate/calibrate/probe/state.h"
-#include "validate/native/native.h"
 
 #include <math.h>
 

@@ -3,9 +3,9 @@
 #include "validate/calibrate/probe/probe.h"
 
 #include "base/statistics.h"
+#include "base/text.h"
 #include "kernels/libraries.h"
 #include "validate/calibrate/probe/state.h"
-#include "validate/native/native.h"
 
 static void gather_samples(fc_probe_state *probe) {
     int bytes = (int)(probe->samples->len * sizeof(fc_sample));
@@ -26,12 +26,12 @@ static json_t *type_json(const fc_probe_state *probe, int type) {
     for (int i = 0; i < probe->count; i++)
         if (probe->members[i].node == i && probe->members[i].type == type)
             json_array_append_new(ranks, json_integer(fc_processes_on(probe, i, false)));
-    g_autofree char *processor = g_utf8_make_valid(first->processor, -1);
+
     return json_pack("{s:o, s:s, s:s, s:I, s:i, s:i, s:I, s:o, s:[III], s:{}, s:{}}", "name",
                      probe->types->len == 1 ? json_string("node") : json_sprintf("type%d", type + 1),
-                     "processor", processor, "blas", first->blas, "nodes", (json_int_t)json_array_size(ranks),
-                     "cores", first->cores, "sockets", first->sockets, "memory_bytes",
-                     (json_int_t)first->memory_bytes, "ranks", ranks, "cache_bytes",
+                     "processor", fc_valid_text(first->processor), "blas", first->blas, "nodes",
+                     (json_int_t)json_array_size(ranks), "cores", first->cores, "sockets", first->sockets,
+                     "memory_bytes", (json_int_t)first->memory_bytes, "ranks", ranks, "cache_bytes",
                      (json_int_t)first->cache_bytes[0], (json_int_t)first->cache_bytes[1],
                      (json_int_t)first->cache_bytes[2], "kernels", "chains");
 }

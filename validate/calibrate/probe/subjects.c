@@ -4,7 +4,6 @@
  * multiply. */
 #include "base/output.h"
 #include "validate/calibrate/probe/state.h"
-#include "validate/native/native.h"
 
 #include <math.h>
 
@@ -117,18 +116,14 @@ static void time_chains(const series *at, bench *on, fc_rank *rank, int64_t size
 
 static void time_job(const series *at, const fc_job *job, int64_t size, MPI_Comm mpi) {
     const fc_workload *workload = job->workload;
-    fc_rank *rank =
-        fc_native_rank_new(mpi, fc_process_of(job), 0,
-                           (fc_native_access){&fc_host_backend, job->contexts, fc_host_threads(job)});
-    fc_native(rank)->job = job;
-    bench on = {job, workload->prepare(rank, job->settings), mpi,
+    fc_rank *rank = fc_native_rank_new(mpi, fc_process_of(job), 0, fc_access_of(job, &fc_host_backend));
+    bench on = {job, fc_native_prepare(rank, job), mpi,
                 workload->stages ? (int)g_strv_length((GStrv)workload->stages) : 0};
-    if (workload->fill)
-        workload->fill(on.state);
+
     g_autoptr(FILE) in_run = at->gives_speeds && rank->id == 0 ? fc_spool_new(NULL) : NULL;
     g_autoptr(FILE) alone = in_run ? fc_spool_new(NULL) : NULL;
     fc_native_barrier(fc_world(rank));
-    fc_native_time(rank, workload, on.state, in_run);
+    fc_native_time(rank, on.state, in_run);
     fc_native_settle(rank);
     if (on.stages > 0) {
         fc_core_time start = fc_core_clocks();
@@ -143,7 +138,7 @@ static void time_job(const series *at, const fc_job *job, int64_t size, MPI_Comm
     fc_keep_samples(at->probe, in_run, FC_BUSY, seen);
 }
 
-/* Its place among the processes of a type, and how many there are. */
+/* How many processes of a type come before this one. */
 static int place_in_type(const fc_probe_state *probe, int type, int process) {
     int before = 0;
     for (int i = 0; i < process; i++)

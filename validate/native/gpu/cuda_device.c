@@ -1,4 +1,5 @@
 /* What flopcast-gpu needs of CUDA besides the back end. */
+#include "base/text.h"
 #include "base/units.h"
 #include "validate/native/gpu/gpu.h"
 
@@ -16,7 +17,7 @@ static void set(fc_config *group, const char *key, double value, fc_type type, f
         fc_config_set(group, key, fc_quantity(value, type).text, NULL)->origin = origin;
 }
 
-char *fc_gpu_describe(fc_config *accelerator, bool *under_mps) {
+const char *fc_gpu_describe(fc_config *accelerator, bool *under_mps) {
     struct cudaDeviceProp device = {0};
     cudaGetDeviceProperties(&device, 0);
     g_autofree char *capability = g_strdup_printf("%d.%d", device.major, device.minor);
@@ -38,5 +39,5 @@ char *fc_gpu_describe(fc_config *accelerator, bool *under_mps) {
 #else
     *under_mps = g_getenv("CUDA_MPS_PIPE_DIRECTORY") != NULL;
 #endif
-    return g_utf8_make_valid(device.name, -1);
+    return fc_valid_text(device.name);
 }

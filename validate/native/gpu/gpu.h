@@ -7,7 +7,7 @@
 extern const fc_accelerator_backend *const fc_measured_backend;
 
 /* Sets the keys of a platform's accelerator that the device states itself. Returns its name. */
-char *fc_gpu_describe(fc_config *accelerator, bool *under_mps);
+const char *fc_gpu_describe(fc_config *accelerator, bool *under_mps);
 
 /* The time of one of our own lines "WORKLOAD KEY=VALUE ...", whose result is checked; or -1 and an error.
  * Unless `events` is NULL, they are written there. */

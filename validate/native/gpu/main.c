@@ -77,7 +77,7 @@ static bool measure(const char *directory, int rounds, bool quick, bool json, GE
     fc_config *accelerator = fc_config_group(
         fc_config_group(fc_config_group(platform, "nodes", NULL), "host", NULL), "accelerator", NULL);
     bool under_mps = false;
-    g_autofree char *name = fc_gpu_describe(accelerator, &under_mps);
+    const char *name = fc_gpu_describe(accelerator, &under_mps);
     fc_config_set(platform, "description", name, NULL);
     g_autoptr(json_t) runs = fc_gpu_probe(accelerator, rounds, under_mps, error)
                                  ? time_jobs(rounds, quick ? 1 : G_N_ELEMENTS(jobs), under_mps, error)

@@ -4,7 +4,6 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "flopcast/kernels.h"
-
 #include "validate/native/gpu/gpu.h"
 
 #include <math.h>

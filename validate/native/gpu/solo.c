@@ -19,13 +19,10 @@ double fc_gpu_run(const char *line, FILE *events, GError **error) {
     g_autoptr(fc_job) job = fc_job_new(&(fc_job){workload, fc_gpu_kernels(), .launched = 1}, given, error);
     if (!job)
         return -1;
-    fc_native_rank *self = fc_native_rank_alloc(
-        fc_process_of(job), (fc_native_access){fc_measured_backend, job->contexts, fc_host_threads(job)});
+    fc_native_rank *self = fc_native_rank_alloc(fc_process_of(job), fc_access_of(job, fc_measured_backend));
     self->common.world = (fc_comm){&self->common, NULL, 0, 1};
-    void *state = workload->prepare(&self->common, job->settings);
-    if (workload->fill)
-        workload->fill(state);
-    double time_s = fc_native_time(&self->common, workload, state, events);
+    void *state = fc_native_prepare(&self->common, job);
+    double time_s = fc_native_time(&self->common, state, events);
     bool right = !workload->check || workload->check(state).passed;
     g_autofree char *failure = fc_native_rank_release(self);
     return (!failure && right) || fc_fail(error, "%s: %s", line, failure ? failure : "its result is wrong")
