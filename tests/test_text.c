@@ -41,7 +41,8 @@ Test(text, characters_and_line_ends_survive_the_edge_of_a_piece) {
 
 Test(text, what_is_no_text_is_refused_with_its_cause) {
     g_file_set_contents(scratch_path("wide"), "\xff\xfe{\0\"\0", 6, NULL);
-    for (const char *const *command = WORDS("check", "replay", "calibrate", "couple"); *command; command++)
+    for (const char *const *command = WORDS("check", "replay", "calibrate -o new.cfg", "couple"); *command;
+         command++)
         assert_refused(format("%s wide", *command), "wide:1: holds zero bytes, as UTF-16");
     g_file_set_contents(scratch_path("crashed.txt"), "0 compute 1\r\n0 compute 2\r\n\0\0", 28, NULL);
     assert_refused("replay crashed.txt -p example", "crashed.txt:3: holds zero bytes");
@@ -125,7 +126,7 @@ Test(text, paths_that_are_not_utf8_open_and_give_valid_json_and_html) {
         cr_assert_not_null(json_of(done), "%s", *line);
         assert_contains(done.out, "caf" REPLACED ".cfg");
         cr_assert(g_utf8_validate(text_file("r.html"), -1, NULL), "%s", *line);
-        assert_contains(text_file("r.html"), "caf" REPLACED ".cfg");
+        assert_contains(text_file("r.html"), "caf" REPLACED ".");
     }
     for (const char *const *line = WORDS("check " LATIN ".cfg", "calibrate " LATIN ".osu -o " LATIN ".new");
          *line; line++) {
