@@ -6,9 +6,6 @@
 /* Simulates a job that has a platform, in a process of its own since SimGrid can start only once in each. */
 fc_result *fc_simulate_job(const fc_job *job, const fc_run_options *options, GError **error);
 
-/* Adds an interval to the job's result, from further runs with other seeds and the platform's drift. */
-bool fc_add_samples(fc_result *result, const fc_job *job, const fc_run_options *options, GError **error);
-
 static inline json_t *fc_json_of_run(fc_result *result) {
     json_t *run = result ? fc_result_json(result) : NULL;
     fc_result_free(result);

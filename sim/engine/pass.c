@@ -13,18 +13,17 @@ enum { STACK_BYTES = 128 << 10 };
 static void run_rank(void *argument, int id) {
     fc_engine *engine = argument;
     const fc_job *job = engine->job;
+    fc_sim_rank *rank = &engine->ranks[id];
     if (id >= job->ranks) {
-        fc_thread_serve(&engine->ranks[id]);
-        return;
+        fc_thread_serve(rank);
+    } else if (id >= job->starting) {
+        fc_spawned_serve(rank);
+    } else {
+        job->workload->run(job->workload->prepare(&rank->common, job->settings));
+        fc_check_outside_sample(rank);
+        fc_driver_drain(rank);
+        rank->finished = true;
     }
-    if (id >= job->starting) {
-        fc_spawned_serve(&engine->ranks[id]);
-        return;
-    }
-    job->workload->run(job->workload->prepare(&engine->ranks[id].common, job->settings));
-    fc_check_outside_sample(&engine->ranks[id]);
-    fc_driver_drain(&engine->ranks[id]);
-    engine->ranks[id].finished = true;
 }
 
 static void create_ranks(fc_engine *engine) {
@@ -51,7 +50,7 @@ static int count_of(const char *const *names) {
     return names ? (int)g_strv_length((GStrv)names) : 0;
 }
 
-/* Gathering saves little, and so is not done, unless the job is very large or sharing is most of its cost. */
+/* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. */
 static bool should_gather(fc_sharing *sharing) {
     enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
     const fc_engine *engine = FC_OWNER(sharing, fc_engine, sharing);
@@ -124,13 +123,6 @@ static void run_to_end(fc_engine *engine) {
     }
 }
 
-static double last_clock_s(const fc_engine *engine) {
-    double end_s = 0;
-    for (int id = 0; id < engine->job->ranks; id++)
-        end_s = MAX(end_s, engine->ranks[id].clock_s);
-    return end_s;
-}
-
 fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error) {
     g_auto(fc_engine) engine;
     if (!engine_init(&engine, job, options, pass, error))
@@ -145,15 +137,17 @@ fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass
     engine.detail.contended = engine.sharing.contended;
     engine.detail.gathered_sharing = engine.sharing.gathered;
     engine.detail.events += engine.sharing.rated;
-    fc_pass_judge(&engine, last_clock_s(&engine));
+    g_autofree double *idle_s = g_new(double, (size_t)job->ranks);
+    fc_watched *watched = &engine.observers.run;
+    for (int id = 0; id < job->ranks; id++) {
+        watched->end_s = MAX(watched->end_s, engine.ranks[id].clock_s);
+        idle_s[id] = engine.loops->skipped_s - engine.ranks[id].loop->skipped_s;
+    }
+    watched->idle_s = idle_s;
+    watched->whole = fc_detail_is_whole(&engine.detail);
+    fc_pass_judge(&engine, watched->end_s);
     if (!pass->stands)
         return NULL;
-    g_autofree double *idle_s = g_new(double, (size_t)job->ranks);
-    for (int id = 0; id < job->ranks; id++)
-        idle_s[id] = engine.loops->skipped_s - engine.ranks[id].loop->skipped_s;
-    engine.observers.run.idle_s = idle_s;
-    engine.observers.run.end_s = last_clock_s(&engine);
-    engine.observers.run.whole = fc_detail_is_whole(&engine.detail);
     fc_result *run = fc_observers_finish(&engine.observers, error);
     if (run)
         fc_summarise(&engine, run);

@@ -20,8 +20,8 @@ static GString *run_here(const void *argument, int index, GError **error) {
     return fc_result_pack(fc_pass_run(ordered->job, ordered->options, ordered->pass, error));
 }
 
-/* Each has a process of its own. One that fails with a loop surveyed or sampled on trust may have failed for
- * that reason, and only a pass over every step can tell. */
+/* Each pass has a process of its own. If one fails after surveying or sampling a loop that nobody vouches
+ * for, that may be the cause. Only a pass over every step can tell. */
 static fc_result *run_passes(const order *ordered, GError **error) {
     for (fc_pass *pass = ordered->pass;;) {
         g_autoptr(GError) failure = NULL;

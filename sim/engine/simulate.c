@@ -1,8 +1,75 @@
-/* The library's way into the engine. */
+/* The library's way into the engine: one simulation, and on request an interval for its time, from further
+ * runs that differ as real ones would. */
+#include "base/child.h"
+#include "base/random.h"
+#include "base/statistics.h"
 #include "engine/engine.h"
 #include "job/request.h"
+#include "model/kernel_cost.h"
+
+#include <math.h>
 
 enum { MOST_SAMPLES = 1000 };
+
+typedef struct {
+    const fc_job *job;
+    bool exact;
+} order;
+
+static GString *simulate_sample(const void *argument, int index, GError **error) {
+    const order *ordered = argument;
+    fc_job job = *ordered->job;
+    job.seed = (int64_t)(fc_hash((uint64_t)job.seed, (uint64_t)index) >> 11U);
+    g_autofree double *speeds = g_new(double, (size_t)job.ranks);
+    for (int rank = 0; rank < job.ranks; rank++) {
+        int node = job.places[rank].node;
+        speeds[rank] = 1 / fc_variation_factor(fc_type_of(job.platform, node)->drift,
+                                               fc_hash((uint64_t)job.seed, (uint64_t)node));
+    }
+    return fc_result_pack(fc_simulate_job(
+        &job, &(fc_run_options){.exact = ordered->exact, .summary = true, .rank_speeds = speeds}, error));
+}
+
+static bool states_drift(const fc_platform *platform) {
+    for (const fc_node_type *type = platform->types; type < platform->types + platform->type_count; type++)
+        if (type->drift > 0)
+            return true;
+    return false;
+}
+
+/* Few samples lie closer together than the runs that they stand for. So the interval is no narrower than the
+ * one in which Student's t expects a further run, if times are log-normal. */
+static void set_interval(fc_time_interval *interval, GArray *times) {
+    g_autoptr(GArray) logarithms = fc_samples_new();
+    double median_s = fc_median(times);
+    for (guint i = 0; i < times->len; i++)
+        fc_samples_add(logarithms, median_s > 0 ? log(g_array_index(times, double, i) / median_s) : 0);
+    fc_spread spread = fc_spread_of(logarithms);
+    double reach = fc_student(0.9, (int)times->len - 1) * spread.deviation * sqrt(1 + 1.0 / times->len);
+    interval->low_s = fmin(fc_quantile(times, 0.05), median_s * exp(spread.mean - reach));
+    interval->median_s = median_s;
+    interval->high_s = fmax(fc_quantile(times, 0.95), median_s * exp(spread.mean + reach));
+}
+
+static bool add_samples(fc_result *result, const fc_job *job, const fc_run_options *options, GError **error) {
+    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate_sample, &(order){job, options->exact},
+                                                      options->samples, 0, options->progress, error);
+    if (!answers)
+        return false;
+    g_autoptr(GArray) times = fc_samples_new();
+    fc_time_interval *interval = result->samples = fc_result_alloc(result, sizeof *interval);
+    interval->count = options->samples;
+    FC_LIST_RESERVE(result, interval->times_s, options->samples);
+    for (guint i = 0; i < answers->len; i++) {
+        g_autoptr(fc_result) sample = fc_result_unpack(answers->pdata[i]);
+        fc_samples_add(times, FC_LIST_ADD(interval->times_s) = sample->time_s);
+    }
+    set_interval(interval, times);
+    if (!fc_states_variation(job->platform) && !states_drift(job->platform))
+        fc_result_note(result, "The platform states no variation and no drift, so the samples differ only in "
+                               "the workload's own random choices.");
+    return true;
+}
 
 fc_result *fc_simulate(const fc_plan *plan, const fc_run_options *options, GError **error) {
     static const fc_run_options plain = {0};
@@ -15,7 +82,7 @@ fc_result *fc_simulate(const fc_plan *plan, const fc_run_options *options, GErro
         fc_refuse(error, "samples", "expected 0, or a whole number from 2 to %d", MOST_SAMPLES);
     else {
         g_autoptr(fc_result) result = fc_simulate_job(&job, options, error);
-        if (result && (options->samples == 0 || fc_add_samples(result, &job, options, error)))
+        if (result && (options->samples == 0 || add_samples(result, &job, options, error)))
             return g_steal_pointer(&result);
     }
     return NULL;

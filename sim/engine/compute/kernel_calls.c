@@ -1,7 +1,6 @@
 /* Kernel calls: timers on a rank's own cores, or on its share of an accelerator that holds its data. */
 #include "base/random.h"
 #include "engine/compute/compute.h"
-
 #include "engine/gpu/device.h"
 #include "model/kernel_cost.h"
 

@@ -71,8 +71,9 @@ static void share(fc_sharing *sharing, fc_flow *flow) {
     flow->shared = fc_simgrid_flow_start(links, flow->hop_count, flow->limit);
 }
 
-/* A new rate counts from when it was due, or the first of a burst of flows would gain on the others at every
- * hop. It may change others' rates, but only across overfull resources. */
+/* A gathered change of rate is backdated to when it was due. Otherwise the first of a burst of flows would
+ * gain on the others at every hop. A new rate may change those of other flows, but only across overfull
+ * resources. */
 static void take_rates(fc_sharing *sharing, const fc_resource *resource, bool solved) {
     const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
     for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {

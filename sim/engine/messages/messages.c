@@ -152,7 +152,8 @@ static void depart(fc_timer *timer) {
     fc_event_queue_set(&engine->queue, timer, departure_s + message->cost.latency_s, header_arrives);
 }
 
-/* In a job that computes, every rank is always either computing or polling. */
+/* A node's load slows its messages. In a job that computes, all its ranks count: each is always either
+ * computing or polling. */
 fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes) {
     double load = sender->engine->job->demand.flops > 0 ? MAX(sender->crowding[0], receiver->crowding[0]) : 0;
     fc_message_cost cost =
@@ -218,17 +219,12 @@ fc_request *fc_issend(const fc_comm *comm, int to, int tag, fc_data data, int64_
     return post_send(comm, to, tag, data, bytes, true);
 }
 
-static fc_message *take_unexpected(fc_sim_rank *rank, const fc_group *group, int source, int tag) {
-    for (fc_message **link = &rank->mailbox->unexpected; *link; link = &(*link)->next) {
-        fc_message *message = *link;
-        if (matches(message, group, source, tag)) {
-            *link = message->next;
-            if (!*link)
-                rank->mailbox->unexpected_end = link;
-            return message;
-        }
-    }
-    return NULL;
+/* The link to the rank's oldest unexpected message that matches; or the list's end, which holds NULL. */
+static fc_message **find_unexpected(const fc_comm *comm, int source, int tag) {
+    fc_message **link = &fc_sim(comm->rank)->mailbox->unexpected;
+    while (*link && !matches(*link, comm->group, source, tag))
+        link = &(*link)->next;
+    return link;
 }
 
 fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
@@ -253,12 +249,16 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     if (fc_is_observed(&rank->engine->observers, FC_EVENT_POST))
         fc_record(rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post}, rank->clock_s);
 
-    fc_message *message = take_unexpected(rank, comm->group, from, tag);
+    fc_message **link = find_unexpected(comm, from, tag);
+    fc_message *message = *link;
     if (!message) {
         *rank->mailbox->posted_end = request;
         rank->mailbox->posted_end = &request->next;
         return request;
     }
+    *link = message->next;
+    if (!*link)
+        rank->mailbox->unexpected_end = link;
     message->receive = request;
     if (message->delivered)
         hand_over(rank->engine, message);
@@ -268,11 +268,8 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
 }
 
 static bool had_arrived(const fc_comm *comm, int source, int tag, double by_s) {
-    for (const fc_message *message = fc_sim(comm->rank)->mailbox->unexpected; message;
-         message = message->next)
-        if (matches(message, comm->group, source, tag))
-            return message->header_arrived && message->header_arrival_s <= by_s;
-    return false;
+    const fc_message *message = *find_unexpected(comm, source, tag);
+    return message && message->header_arrived && message->header_arrival_s <= by_s;
 }
 
 bool fc_watch_is_due(const fc_watch *watch) {
@@ -310,9 +307,7 @@ void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
         rank->watch = NULL;
     }
     rank->progress_s = rank->clock_s;
-    const fc_message *message = rank->mailbox->unexpected;
-    while (!matches(message, comm->group, from, tag))
-        message = message->next;
+    const fc_message *message = *find_unexpected(comm, from, tag);
     if (rank->clock_s > start_s)
         fc_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE, .cause = fc_mark_hold(message->cause)}, start_s);
 }

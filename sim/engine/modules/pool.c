@@ -36,7 +36,7 @@ static void take(fc_engine *engine, fc_live_part *part) {
     }
 }
 
-/* A claim that has to wait closes its modules to later ones. */
+/* Claims are served in order: one that has to wait holds up the later ones for the same modules. */
 static void grant(fc_engine *engine) {
     fc_parts *parts = engine->parts;
     unsigned closed = 0;

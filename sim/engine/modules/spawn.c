@@ -16,8 +16,6 @@ static void parts_clear(void *record) {
     for (int number = 0; number < parts->count; number++)
         g_free(parts->all[number].nodes);
     g_queue_clear(&parts->queue);
-    g_free(parts->taken);
-    g_free(parts->all);
 }
 
 void fc_parts_init(fc_engine *engine) {
@@ -25,9 +23,10 @@ void fc_parts_init(fc_engine *engine) {
     if (demand->part_count == 0)
         return;
     engine->on_record = add_busy_time;
+    fc_live_part *all = fc_engine_alloc(engine, sizeof *all * (size_t)demand->part_count, NULL);
     fc_parts *parts = engine->parts = fc_engine_alloc(engine, sizeof *parts, parts_clear);
-    *parts = (fc_parts){demand->part_count, g_new(fc_live_part, (size_t)demand->part_count),
-                        g_new0(bool, (size_t)engine->platform->node_count)};
+    *parts = (fc_parts){demand->part_count, all,
+                        fc_engine_alloc(engine, (size_t)engine->platform->node_count, NULL)};
     memset(parts->taken, true, (size_t)engine->platform->node_count);
     g_autoptr(GArray) stock =
         fc_stock_new(engine->platform, engine->job->accelerated, engine->job->leave_out);

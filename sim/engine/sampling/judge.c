@@ -74,9 +74,9 @@ static int64_t growth_for(const evidence *seen, double error) {
     return growth;
 }
 
-/* The worse the doubt, the more may be spent on it: eight times as much for twice the doubt. Ranks that
- * have not settled spoil only the breakdown, so they count for no more than a small doubt. A coarse screening
- * always stands. */
+/* A further pass may cost more the larger the estimated error is: eight times as much for twice the error.
+ * Ranks that have not settled spoil only the breakdown, so they count for no more than a small doubt. A
+ * coarse screening always stands. */
 void fc_pass_judge(fc_engine *engine, double end_s) {
     const double two_sided_95 = 2;
     fc_pass *pass = engine->pass;

@@ -98,9 +98,10 @@ static void stretch(fc_engine *engine, double start_s, double end_s, double by_s
 }
 
 /* In the long run every rank keeps the pace of the slowest, even those that its delay has not yet reached
- * when the sample ends. That pace lies between the longest span and the shortest. The longest also holds any
- * lead that its rank loses once, and the last rank's progress lacks any lag that it makes up once. So the
- * mean of those two stands for the skipped steps. */
+ * when the sample ends. That pace lies between the longest span and the shortest. The longest span is too
+ * long if its rank entered the sample with a lead and lost it. The time from the last entry to the last exit
+ * is too short if the last rank made up a lag. Both happen only once, so the mean of those two times stands
+ * for the skipped steps. */
 void fc_pace_end(fc_engine *engine, const fc_loop_record *record) {
     fc_loops *loops = engine->loops;
     int64_t strata = strata_of(engine, &record->shape);

@@ -57,8 +57,8 @@ static fc_loop sample_of(const fc_engine *engine, fc_loop loop, int64_t stages, 
     return loop;
 }
 
-/* A sample must save three fifths of the steps to be worth its error, or a quarter in a large job. After one
- * has failed, the next must save more, since it may fail too. */
+/* To be worth its error, a sample must save 60 % of the steps, or 25 % in a large job. After one has failed,
+ * the next must save 70 %, since it may fail too. */
 static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample) {
     bool large = sample->count > AFFORDABLE_RANK_STEPS / engine->job->ranks;
     double most = engine->pass->growth > 1 ? 0.3 : large ? 0.75 : 0.4;

@@ -64,7 +64,8 @@ static int64_t period_of(const fc_surveyed_step *steps, int32_t count, bool with
     return count - borders[count - 1];
 }
 
-/* A load that moves from rank to rank would move faster in a sample, and hold the others up differently. */
+/* A load that moves from rank to rank would move faster in a sample, and hold the others up differently. It
+ * shows as a sum of the steps' heaviest loads that exceeds the heaviest rank's total. */
 static bool load_wanders(const fc_loop_record *record, int32_t count) {
     for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
         double total = 0;

@@ -134,9 +134,7 @@ void retire_if_many() {
 void create_engine() {
     /* CM02 without latency or cross traffic is plain max-min sharing; the defaults model TCP. */
     std::array<std::string, 5> words = {"flopcast", "--log=root.thresh:critical", "--cfg=network/model:CM02",
-                                        "--cfg=network/crosstraffic:0",
-
-                                        "--cfg=debug/clean-atexit:no"};
+                                        "--cfg=network/crosstraffic:0", "--cfg=debug/clean-atexit:no"};
     std::vector<char *> argv;
     argv.reserve(words.size() + 1);
     for (std::string &word : words)
@@ -153,7 +151,6 @@ void create_engine() {
 
 void fc_simgrid_start(void) {
     adapter = new Adapter;
-
     create_engine();
     adapter->root = new Zone("root");
 #if SIMGRID_VERSION_MAJOR < 4
@@ -180,7 +177,6 @@ void fc_simgrid_start(void) {
 }
 
 void fc_simgrid_stop(void) {
-
     while (!adapter->ended)
         fc_fiber_resume(adapter->loop, 0);
     fc_fibers_free(adapter->loop);

@@ -7,7 +7,6 @@
 /* Peak counts every core of the nodes used, and the accelerators used. */
 static void add_machine(const fc_engine *engine, fc_result *run) {
     g_autofree bool *used = g_new0(bool, (size_t)engine->platform->node_count);
-
     double peak = 0;
     double dgemm_rate = 0;
     for (int rank = 0; rank < engine->job->ranks; rank++) {
