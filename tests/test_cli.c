@@ -102,7 +102,7 @@ Test(cli, mistakes_in_a_command_are_named) {
     assert_refused("run linpack -p example n", "expected KEY=VALUE");
     assert_refused("run linpack -p example --cfg=x", "--cfg");
     assert_refused("run linpack -p example platform.network.bandwidth=0", "out of range");
-    assert_refused("run pingpong -p example --dat HPL.dat", "--dat is for linpack");
+    assert_refused("run pingpong -p example --dat HPL.dat", "pingpong has no input file of its own");
 }
 
 Test(cli, a_timeline_changes_nothing_and_covers_the_run) {

@@ -80,7 +80,7 @@ Test(intervals, workloads_that_get_no_other_seeds_do_not_depend_on_them) {
                    "pic -p deep steps=2 iterations=2 nodes=8");
          *job; job++) {
         const json_t *run = simulated(*job);
-        cr_assert_not(fc_may_use_seed(fc_workload_named(text_at(run, "workload"))));
+        cr_assert(fc_workload_named(text_at(run, "workload"))->search->ignores_seed);
         cr_assert(json_equal(part_of(run, "breakdown_s"),
                              part_of(simulated(format("%s seed=7", *job)), "breakdown_s")));
     }

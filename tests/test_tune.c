@@ -67,7 +67,7 @@ Test(tune, the_emitted_files_hold_the_best_set_up) {
     assert_contains(text_file("best/launch.sh"), format("mpirun -np %d --rankfile rankfile", ranks));
     assert_contains(text_file("best/rankfile"), "rank 0=+n2 slot=0");
     assert_contains(text_file("best/rankfile"), format("rank %d=+n3 slot=", ranks - 1));
-    assert_refused("tune halo -p p.cfg --emit best", "for linpack alone");
+    assert_refused("tune halo -p p.cfg --emit best", "halo has no files to emit");
 }
 
 Test(tune, a_lone_host_is_named_since_it_has_no_allocation) {

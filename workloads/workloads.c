@@ -8,8 +8,11 @@ const fc_workload *const fc_workloads[] = {
 
 const fc_kernel_table *fc_shipped_kernels(void) {
     static fc_kernel_table *table;
-    if (!table)
-        table = fc_kernel_table_new(fc_workloads);
+    if (!table) {
+        table = fc_shared_kernel_table();
+        for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
+            fc_kernel_table_add(table, (*workload)->kernels);
+    }
     return table;
 }
 

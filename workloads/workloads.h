@@ -14,9 +14,6 @@ const fc_kernel_table *fc_shipped_kernels(void);
 /* NULL if there is none of that name. */
 const fc_workload *fc_workload_named(const char *name);
 
-/* False if it is known to make no random choice in a simulation. */
-bool fc_may_use_seed(const fc_workload *workload);
-
 /* What Linpack's rate is quoted for. */
 static inline double fc_linpack_flops(double n) {
     return (2 * n / 3 + 1.5) * n * n;

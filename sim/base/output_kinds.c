@@ -43,13 +43,6 @@ const fc_output_kind fc_recording_output = {
     .members = (const fc_output_member[]){{OTF2_ANCHOR, &recording_anchor}, {OTF2_PARTS, &archive_part}, {0}},
     .subfolder = "traces", .anchor = "traces.otf2"};
 
-static const fc_output_kind hpl_file = {"a file for HPL"};
-
-const fc_output_kind fc_hpl_output = {
-    "HPL's files",
-    .members = (const fc_output_member[]){{"^(stock/)?(HPL\\.dat|rankfile|launch\\.sh)$", &hpl_file}, {0}},
-    .subfolder = "stock"};
-
 static const fc_output_kind gpu_runs = {"a list of runs", "{\n \"format\": 1,\n \"gpu\": "};
 
 const fc_output_kind fc_gpu_output = {

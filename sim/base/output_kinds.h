@@ -25,7 +25,7 @@ struct fc_output_kind {
 };
 
 extern const fc_output_kind fc_platform_output, fc_report_output, fc_timeline_output, fc_probe_output,
-    fc_archive_output, fc_recording_output, fc_hpl_output, fc_gpu_output;
+    fc_archive_output, fc_recording_output, fc_gpu_output;
 
 typedef enum { FC_AS_WRITTEN, FC_EDITED, FC_FOREIGN } fc_authorship;
 

@@ -162,7 +162,6 @@ static bool declare_outputs(const fc_command *command, const fc_arguments *argum
         const char *path;
         const fc_output_kind *kind;
     } outputs[] = {{arguments->output, command->output ? command->output : &fc_platform_output},
-                   {arguments->emit, &fc_hpl_output},
                    {arguments->otf2, &fc_archive_output},
                    {arguments->timeline, &fc_timeline_output},
                    {arguments->report, &fc_report_output}};

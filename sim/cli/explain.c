@@ -1,10 +1,8 @@
 /* flopcast explain */
-#include "study/explain.h"
-
 #include "base/child.h"
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "report/text.h"
+#include "report/study_report.h"
 
 static bool explain(const fc_arguments *arguments, GError **error) {
     int workers = 0;
@@ -16,12 +14,21 @@ static bool explain(const fc_arguments *arguments, GError **error) {
     if (runs > 1)
         return fc_refuse(error, arguments->dat,
                          "it makes %d runs, and explain takes one; choose it with KEY=VALUE", runs);
-    g_autoptr(fc_plan) plan = runs ? fc_plan_new(request, 0, error) : NULL;
+
     fc_run_options options = {
         .exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)};
-    g_autoptr(json_t) document = plan ? fc_explain(plan->job, &options, workers, error) : NULL;
+    g_auto(fc_explanation) explanation = {0};
+    bool well = runs > 0 && fc_explain(request, &options, workers, &explanation, error);
     fc_progress_end();
-    return document && fc_present(arguments, document, fc_text_explanation, fc_html_explanation, error);
+    if (!well)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) page = g_string_new(NULL);
+    fc_text_explanation(text, &explanation);
+    if (arguments->report)
+        fc_html_explanation(page, &explanation);
+    return fc_show(arguments, arguments->json ? fc_explanation_json(&explanation) : NULL, text->str,
+                   page->str, error);
 }
 
 const fc_command fc_explain_command = {

@@ -1,11 +1,8 @@
 #include "cli/runner.h"
 
-#include "base/json_runs.h"
 #include "base/units.h"
 #include "cli/progress.h"
-#include "engine/engine.h"
-#include "report/text.h"
-#include "study/ranking.h"
+#include "report/study_report.h"
 
 #include <math.h>
 
@@ -75,36 +72,46 @@ static bool check_archive(const char *folder, fc_job_request *request, GError **
 }
 
 /* Rows appear as their runs end, under one heading. */
-static void print_row(const fc_workload *workload, const json_t *run, int index, int count) {
+static void print_row(const fc_workload *workload, const fc_result *run, int index, int count) {
     g_autoptr(GString) out = g_string_new(NULL);
     if (index == 0)
         g_string_append_printf(out, "%s\n", workload->table->heading);
-    g_string_append(out, fc_text_in(run, "table_row"));
-    if (count > 1 && json_object_get(run, "passed"))
-        g_string_append(out, json_is_true(json_object_get(run, "passed")) ? "  PASSED" : "  FAILED");
+    g_string_append(out, run->table_row);
+    if (count > 1 && run->passed)
+        g_string_append(out, *run->passed ? "  PASSED" : "  FAILED");
     g_string_append(out, index + 1 < count ? "\n" : "\n\n");
     fc_print(out->str);
 }
 
-static void print_leader(const fc_workload *workload, const json_t *document) {
-    g_autoptr(GString) out = g_string_new(NULL);
-    fc_text_batch(out, document, workload);
-    fc_print(out->str);
+static bool show_runs(const fc_arguments *arguments, const GPtrArray *runs, const fc_workload *workload,
+                      GError **error) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) page = g_string_new(NULL);
+    fc_text_batch(text, runs, workload);
+    if (arguments->report)
+        fc_html_batch(page, runs, workload);
+    return fc_show(arguments, arguments->json ? fc_batch_json(runs, workload) : NULL, text->str, page->str,
+                   error);
 }
 
-static bool all_passed(const json_t *runs, GError **error) {
-    size_t failed = 0;
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        failed += json_is_false(json_object_get(json_array_get(runs, i), "passed"));
-    return failed == 0 ||
-           fc_fail(error, "the result is wrong in %zu of %zu runs", failed, json_array_size(runs));
+static bool all_passed(const GPtrArray *runs, GError **error) {
+    guint failed = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const fc_result *run = runs->pdata[i];
+        failed += run->passed && !*run->passed;
+    }
+    return failed == 0 || fc_fail(error, "the result is wrong in %u of %u runs", failed, runs->len);
 }
 
 /* A report draws only the best run, and thousands of profiles would fill the memory. */
-static void keep_best_profile(json_t *run, json_t **best) {
-    bool leads = !*best || fc_run_merit(run) > fc_run_merit(*best);
-    fc_drop_profile(leads ? *best : run);
-    *best = leads ? run : *best;
+static void keep_best_profile(GPtrArray *runs, guint *best) {
+    guint loser = runs->len - 1;
+    if (fc_result_merit(runs->pdata[loser]) > fc_result_merit(runs->pdata[*best])) {
+        loser = *best;
+        *best = runs->len - 1;
+    }
+    if (loser != *best)
+        runs->pdata[loser] = fc_result_without_profile(runs->pdata[loser]);
 }
 
 bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError **error) {
@@ -127,26 +134,19 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;
     const fc_workload *workload = fc_job_request_workload(request, error);
-    g_autoptr(json_t) runs = json_array();
-    json_t *best = NULL;
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)fc_result_free);
+    guint best = 0;
     for (int index = 0; index < count; index++) {
         g_autoptr(fc_plan) plan = fc_plan_new(request, index, error);
         options.progress = fc_progress_begin(index, count);
-        json_t *run = fc_json_of_run(runner->run(plan, &options, error));
+        fc_result *run = runner->run(plan, &options, error);
         fc_progress_end();
         if (!run)
             return false;
-        json_array_append_new(runs, run);
-        keep_best_profile(run, &best);
         if (!runner->silent && !arguments->json && workload->table)
             print_row(workload, run, index, count);
+        g_ptr_array_add(runs, run);
+        keep_best_profile(runs, &best);
     }
-    if (runner->silent)
-        return true;
-    g_autoptr(json_t) document = json_pack("{s:O}", "runs", runs);
-    if (count > 1)
-        fc_rank_runs(document, workload);
-    if (!arguments->json)
-        print_leader(workload, document);
-    return fc_present(arguments, document, NULL, fc_html_runs, error) && all_passed(runs, error);
+    return runner->silent || (show_runs(arguments, runs, workload, error) && all_passed(runs, error));
 }

@@ -1,11 +1,8 @@
 /* flopcast sweep */
-#include "study/sweep.h"
-
 #include "base/child.h"
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "report/csv.h"
-#include "report/text.h"
+#include "report/study_report.h"
 
 #include <unistd.h>
 
@@ -14,7 +11,8 @@ static bool sweep(const fc_arguments *arguments, GError **error) {
     if (!job)
         return false;
     fc_sweep_request request = {
-        {job, arguments->words, arguments->dat},
+        job,
+        arguments->words + 1,
         arguments->directory,
         0,
         {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
@@ -24,18 +22,22 @@ static bool sweep(const fc_arguments *arguments, GError **error) {
             "--csv and --json both take stdout; run the sweep again for the other, which is quick");
     if (!fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
         return false;
-    int reused = 0;
-    g_autoptr(json_t) document = fc_sweep(&request, &reused, error);
+    g_auto(fc_sweep) found = {0};
+    bool well = fc_sweep_run(&request, &found, error);
     fc_progress_end();
-    if (!document || json_is_null(document))
-        return document != NULL;
-    if (reused > 0 && isatty(STDERR_FILENO))
-        (void)fprintf(stderr, "%d of the points were already finished.\n", reused);
-    size_t failed = json_array_size(json_object_get(document, "failures"));
-    return fc_present(arguments, document, arguments->csv ? fc_csv_sweep : fc_text_sweep, fc_html_sweep,
-                      error) &&
-           (failed == 0 || fc_fail(error, "%zu of %zu points failed", failed,
-                                   failed + json_array_size(json_object_get(document, "runs"))));
+    if (!well || !found.ranking.runs)
+        return well;
+    if (found.reused > 0 && isatty(STDERR_FILENO))
+        (void)fprintf(stderr, "%d of the points were already finished.\n", found.reused);
+    guint failed = fc_sweep_failures(&found);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) page = g_string_new(NULL);
+    if (!arguments->json)
+        (arguments->csv ? fc_csv_sweep : fc_text_sweep)(text, &found);
+    if (arguments->report)
+        fc_html_sweep(page, &found);
+    return fc_show(arguments, arguments->json ? fc_sweep_json(&found) : NULL, text->str, page->str, error) &&
+           (failed == 0 || fc_fail(error, "%u of %u points failed", failed, found.points->len));
 }
 
 const fc_command fc_sweep_command = {

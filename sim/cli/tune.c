@@ -1,10 +1,8 @@
 /* flopcast tune */
-#include "study/tune.h"
-
 #include "base/child.h"
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "report/text.h"
+#include "report/study_report.h"
 
 static bool tune(const fc_arguments *arguments, GError **error) {
     enum { BUDGET = 48 };
@@ -12,11 +10,13 @@ static bool tune(const fc_arguments *arguments, GError **error) {
     if (!job)
         return false;
     fc_tune_request request = {
-        {job, arguments->words, arguments->dat},
+        job,
+        arguments->words + 1,
         FC_AIM_SPEED,
         BUDGET,
         0,
         arguments->emit,
+        arguments->force,
         {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
     if (g_strcmp0(arguments->aim, "efficiency") == 0)
         request.aim = FC_AIM_EFFICIENCY;
@@ -25,9 +25,17 @@ static bool tune(const fc_arguments *arguments, GError **error) {
     if (!fc_read_count("--budget", arguments->budget, 2, FC_MAX_RUNS, &request.budget, error) ||
         !fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
         return false;
-    g_autoptr(json_t) document = fc_tune(&request, error);
+    g_auto(fc_tuning) tuning = {0};
+    bool well = fc_tune(&request, &tuning, error);
     fc_progress_end();
-    return document && fc_present(arguments, document, fc_text_tuning, fc_html_tuning, error);
+    if (!well)
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) page = g_string_new(NULL);
+    fc_text_tuning(text, &tuning);
+    if (arguments->report)
+        fc_html_tuning(page, &tuning);
+    return fc_show(arguments, arguments->json ? fc_tuning_json(&tuning) : NULL, text->str, page->str, error);
 }
 
 const fc_command fc_tune_command = {

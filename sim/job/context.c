@@ -24,11 +24,18 @@ static fc_loaded *add(fc_context *context, const fc_workload *workload) {
     return loaded;
 }
 
+static fc_kernel_table *kernels_of(const fc_workload *const *workloads) {
+    fc_kernel_table *table = fc_shared_kernel_table();
+    for (; *workloads; workloads++)
+        fc_kernel_table_add(table, (*workloads)->kernels);
+    return table;
+}
+
 fc_context *fc_context_new(const fc_workload *const *workloads) {
     fc_context *context = g_new(fc_context, 1);
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
     *context = (fc_context){workloads,
-                            {fc_kernel_table_new(workloads), 0,
+                            {kernels_of(workloads), 0,
                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file), folders},
                             g_ptr_array_new_with_free_func(free_loaded),
                             folders,

@@ -23,7 +23,6 @@ typedef struct {
     const fc_kernel_table *kernels; /* by default the platform's */
     const fc_recording *recording;  /* NULL unless it is a replay */
     const fc_platform *platform;    /* may be NULL in a native run */
-    fc_platform *own_platform;      /* the same, if it is to be freed with the job */
     int launched;                   /* the processes of a native run; 0 for a simulation */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */
@@ -54,6 +53,15 @@ json_t *fc_job_settings_json(const fc_job *job);
 
 /* A result with what is known before the run. */
 fc_result *fc_job_outline(const fc_job *job);
+
+/* Where a key was set; or where the job begins, if it was not or `key` is NULL. */
+static inline const char *fc_where_of(const fc_config *settings, const char *key) {
+    const fc_config *value = key ? fc_config_get(settings, key) : NULL;
+    return value ? value->where : settings->where;
+}
+
+/* Plans the workload, and sets the job's demand and places. Returns the layout that they come from. */
+struct fc_layout *fc_job_arrange(fc_job *job, fc_config *settings, GError **error);
 
 /* As much of a layout's room as the job can use. */
 fc_room fc_job_room(const fc_job *job, fc_room layout_room);

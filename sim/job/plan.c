@@ -1,14 +1,16 @@
 /* One run of a request. */
 #include "job/request.h"
+#include "job/stock.h"
 
 #include <string.h>
 
 static fc_config *settings_of(const fc_opened *opened, int run) {
     fc_config *settings = fc_config_copy(opened->settings);
-    for (int i = opened->dimensions ? fc_config_count(opened->dimensions) - 1 : -1; i >= 0; i--) {
-        const fc_config *dimension = fc_config_at(opened->dimensions, i);
-        fc_config_merge(settings, fc_config_at(dimension, run % fc_config_count(dimension)));
-        run /= fc_config_count(dimension);
+    for (int i = opened->lists ? fc_config_count(opened->lists) - 1 : -1; i >= 0; i--) {
+        const fc_config *list = fc_config_at(opened->lists, i);
+        const fc_config *value = fc_config_at(list, run % fc_config_count(list));
+        fc_config_set(settings, list->name, value->text, value->where);
+        run /= fc_config_count(list);
     }
     return settings;
 }
@@ -26,9 +28,8 @@ fc_plan *fc_plan_new(fc_job_request *request, int run, GError **error) {
                                  : fc_job_new(&basis, settings, error);
     if (!job)
         return NULL;
-    if (opened->note)
-        json_array_append_new(job->notes, fc_json_text(opened->note));
-    return g_memdup2(&(fc_plan){g_rc_box_acquire(opened), job, fc_job_outline(job)}, sizeof(fc_plan));
+    json_array_extend(job->notes, opened->notes);
+    return g_memdup2(&(fc_plan){g_rc_box_acquire(opened), job}, sizeof(fc_plan));
 }
 
 void fc_plan_free(fc_plan *plan) {
@@ -38,6 +39,7 @@ void fc_plan_free(fc_plan *plan) {
     fc_result_free(plan->outline);
     fc_opened_release(plan->opened);
     g_free(plan->digest);
+    g_clear_pointer(&plan->improvements, g_array_unref);
     g_free(plan);
 }
 
@@ -50,7 +52,32 @@ int fc_plan_ranks(const fc_plan *plan) {
 }
 
 const fc_result *fc_plan_outline(const fc_plan *plan) {
+    if (!plan->outline)
+        ((fc_plan *)plan)->outline = fc_job_outline(plan->job);
     return plan->outline;
+}
+
+fc_job_setup fc_plan_setup(const fc_plan *plan) {
+    static const fc_value_list none[] = {{0}};
+    const fc_job *job = plan->job;
+    const fc_platform *platform = job->platform;
+    const fc_search *search = job->workload->search;
+    return (fc_job_setup){
+        .settings = job->settings,
+        .demand = &job->demand,
+        .places = job->places,
+        .slots = job->slots,
+        .platform_nodes = platform ? platform->node_count : 0,
+        .balanced = job->policy != NULL,
+        .weighted = fc_is_weighted(job),
+        .has_accelerators = platform && fc_accelerated_nodes(platform) > 0 && job->accelerated != 0,
+        .states_power = fc_job_states_power(job),
+        .varies = !search || !search->ignores_seed || (platform && fc_states_variation(platform)),
+        .tried = none};
+}
+
+int fc_plan_slow_nodes(const fc_plan *plan, int *counts, int most) {
+    return plan->job->platform ? fc_slow_nodes(plan->job->platform, plan->job->accelerated, counts, most) : 0;
 }
 
 int64_t fc_plan_largest_size(const fc_plan *plan, double share) {
@@ -71,9 +98,11 @@ static void digest_tree(GChecksum *sum, const fc_config *config) {
 }
 
 const char *fc_plan_digest(fc_plan *plan) {
+    if (plan->digest)
+        return plan->digest;
     const fc_job *job = plan->job;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *outline = fc_result_to_json(plan->outline);
+    g_autofree char *outline = fc_result_to_json(fc_plan_outline(plan));
     digest_text(sum, plan->opened->loaded->digest);
     digest_text(sum, outline);
     digest_tree(sum, job->given);
@@ -84,7 +113,6 @@ const char *fc_plan_digest(fc_plan *plan) {
         digest_tree(sum, job->recording->host->figures);
         digest_tree(sum, job->recording->device->figures);
     }
-    if (!plan->digest)
-        plan->digest = g_strdup(g_checksum_get_string(sum));
+    plan->digest = g_strdup(g_checksum_get_string(sum));
     return plan->digest;
 }

@@ -3,8 +3,7 @@
 #include "base/config_file.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "workloads/linpack/hpl_dat.h"
-#include "workloads/workloads.h"
+#include "job/input.h"
 
 #include <string.h>
 
@@ -16,6 +15,17 @@ static fc_config *naming(const char *key, const char *name) {
     return settings;
 }
 
+static bool reads_input(const fc_workload *workload) {
+    return workload->input && workload->input->read;
+}
+
+static void suggest_input(const fc_context *context, const char *path, GError **error) {
+    for (const fc_workload *const *workload = context->shipped; *workload; workload++)
+        if (reads_input(*workload))
+            g_prefix_error(error, "%s is given as: %s --dat %s\n", (*workload)->input->name,
+                           (*workload)->name, path);
+}
+
 static fc_config *load_job(const fc_context *context, const char *name, GError **error) {
     g_auto(GStrv) shipped = fc_shipped_names("job");
     bool exists = name && g_file_test(name, G_FILE_TEST_EXISTS);
@@ -24,7 +34,7 @@ static fc_config *load_job(const fc_context *context, const char *name, GError *
         fc_refuse(error, NULL, "no job file or workload is named first; %s", hint);
         return NULL;
     }
-    if (fc_context_named(context, name) || fc_is_plugin(name))
+    if (fc_context_is_workload(context, name))
         return naming("workload", name);
     if (fc_is_trace(name))
         return naming("trace", name);
@@ -36,7 +46,7 @@ static fc_config *load_job(const fc_context *context, const char *name, GError *
     }
     fc_config *settings = path ? fc_config_load(path, "job", error) : NULL;
     if (path && !settings && g_str_has_suffix(name, ".dat"))
-        g_prefix_error(error, "an HPL.dat is given as: linpack --dat %s\n", name);
+        suggest_input(context, name, error);
     return settings;
 }
 
@@ -55,7 +65,7 @@ fc_job_request *fc_job_request_of_trace(fc_context *context, const char *path) {
 fc_job_request *fc_job_request_copy(const fc_job_request *request) {
     return g_memdup2(&(fc_job_request){request->context, fc_config_copy(request->file),
                                        json_copy(request->keys),
-                                       request->platform ? fc_platform_copy(request->platform) : NULL,
+                                       request->platform ? g_rc_box_acquire(request->platform) : NULL,
                                        g_strdup(request->input), request->processes},
                      sizeof *request);
 }
@@ -63,15 +73,26 @@ fc_job_request *fc_job_request_copy(const fc_job_request *request) {
 /* To be called before a change. Returns the request. */
 static fc_job_request *closed(fc_job_request *request) {
     g_clear_pointer(&request->opened, fc_opened_release);
+    g_clear_pointer(&request->lists, g_array_unref);
     return request;
+}
+
+static void free_platform(void *box) {
+    fc_platform_free(*(fc_platform **)box);
+}
+
+static void release_platform(fc_job_request *request) {
+    json_object_del(closed(request)->keys, "platform");
+    if (request->platform)
+        g_rc_box_release_full(g_steal_pointer(&request->platform), free_platform);
 }
 
 void fc_job_request_free(fc_job_request *request) {
     if (!request)
         return;
-    fc_config_free(closed(request)->file);
+    release_platform(request);
+    fc_config_free(request->file);
     json_decref(request->keys);
-    fc_platform_free(request->platform);
     g_free(request->input);
     g_free(request);
 }
@@ -85,14 +106,13 @@ bool fc_job_request_set_word(fc_job_request *request, const char *word, GError *
 }
 
 void fc_job_request_set_platform(fc_job_request *request, const fc_platform *platform) {
-    json_object_del(closed(request)->keys, "platform");
-    fc_platform_free(request->platform);
-    request->platform = fc_platform_copy(platform);
+    release_platform(request);
+    request->platform = g_rc_box_new(fc_platform *);
+    *request->platform = fc_platform_copy(platform);
 }
 
 void fc_job_request_name_platform(fc_job_request *request, const char *name) {
-    json_object_del(closed(request)->keys, "platform");
-    g_clear_pointer(&request->platform, fc_platform_free);
+    release_platform(request);
     fc_config_set(request->file, "platform", name, NULL);
 }
 
@@ -175,34 +195,65 @@ static bool choose_platform(const fc_job_request *request, fc_opened *opened, co
                                 "no platform is given; add -p FILE, or -p and a name from 'flopcast list'");
 }
 
-/* A key takes the place of the file's whole list. */
 static bool read_input(const fc_job_request *request, fc_opened *opened, GError **error) {
-    if (opened->loaded->workload != &fc_linpack)
-        return fc_refuse(error, NULL, "--dat is for linpack, not for %s", opened->loaded->workload->name);
-    opened->dimensions =
-        fc_hpl_dat_lists(request->input, fc_context_text(request->context, request->input, error),
-                         request->keys, &opened->note, error);
-    int64_t count = 1;
-    for (int i = 0; opened->dimensions && i < fc_config_count(opened->dimensions); i++)
-        count *= fc_config_count(fc_config_at(opened->dimensions, i));
+    const fc_workload *workload = opened->loaded->workload;
+    if (!reads_input(workload))
+        return fc_refuse(error, "--dat", "%s has no input file of its own", workload->name);
+    const char *text = fc_context_text(request->context, request->input, error);
+    opened->notes = json_array();
+    opened->lists =
+        text ? fc_input_read(workload, request->input, text, request->keys, opened->notes, error) : NULL;
+    return opened->lists != NULL;
+}
+
+static bool count_runs(const fc_job_request *request, fc_opened *opened, GError **error) {
+    double count = 1;
+    for (int i = 0; opened->lists && i < fc_config_count(opened->lists); i++)
+        count *= fc_config_count(fc_config_at(opened->lists, i));
     if (count > FC_MAX_RUNS)
         return fc_refuse(error, request->input, "its lists make %s runs, more than the limit of %s",
-                         fc_thousands(count).text, fc_thousands(FC_MAX_RUNS).text);
+                         count < 1e18 ? fc_thousands((int64_t)count).text
+                                      : fc_quantity(count, FC_NUMBER).text,
+                         fc_thousands(FC_MAX_RUNS).text);
     opened->runs = (int)count;
-    return opened->dimensions != NULL;
+    return true;
+}
+
+/* The key "platform" overrides a platform that was set. */
+static const fc_platform *given_platform(const fc_job_request *request) {
+    return request->platform && !json_object_get(request->keys, "platform") ? *request->platform : NULL;
+}
+
+static bool read_job(const fc_job_request *request, fc_opened *opened, GError **error) {
+    return choose_workload(request, opened, given_platform(request), error) &&
+           (!request->input || read_input(request, opened, error));
 }
 
 fc_opened *fc_job_request_open(fc_job_request *request, GError **error) {
     if (request->opened)
         return request->opened;
-    const fc_platform *given = json_object_get(request->keys, "platform") ? NULL : request->platform;
     fc_opened *opened = request->opened = g_rc_box_new0(fc_opened);
-    opened->runs = 1;
-    if (!choose_workload(request, opened, given, error) ||
-        (request->input && !read_input(request, opened, error)) ||
-        !choose_platform(request, opened, given, error))
+    if (!read_job(request, opened, error) || !count_runs(request, opened, error) ||
+        !choose_platform(request, opened, given_platform(request), error))
         closed(request);
     return request->opened;
+}
+
+const fc_value_list *fc_job_request_lists(fc_job_request *request, GError **error) {
+    if (request->lists)
+        return fc_list_at(request->lists, 0);
+    fc_opened *opened = g_rc_box_new0(fc_opened);
+    request->lists = !request->input || read_job(request, opened, error) ? fc_lists_new() : NULL;
+    for (int i = 0; opened->lists && i < fc_config_count(opened->lists); i++) {
+        const fc_config *list = fc_config_at(opened->lists, i);
+        g_autofree const char **values = g_new(const char *, (size_t)fc_config_count(list));
+        for (int j = 0; j < fc_config_count(list); j++)
+            values[j] = fc_config_at(list, j)->text;
+        if (fc_config_count(list) > 1)
+            fc_lists_set(request->lists, list->name, values, fc_config_count(list));
+    }
+    fc_opened_release(opened);
+    return request->lists ? fc_list_at(request->lists, 0) : NULL;
 }
 
 static void clear_opened(void *memory) {
@@ -210,8 +261,8 @@ static void clear_opened(void *memory) {
     fc_platform_free(opened->platform);
     fc_replay_free(opened->replay);
     fc_config_free(opened->settings);
-    fc_config_free(opened->dimensions);
-    g_free(opened->note);
+    fc_config_free(opened->lists);
+    json_decref(opened->notes);
 }
 
 void fc_opened_release(fc_opened *opened) {

@@ -1,6 +1,6 @@
 #include "job/stock.h"
 
-#include <math.h>
+#include "base/statistics.h"
 
 int64_t fc_accelerated_nodes(const fc_platform *platform) {
     int64_t count = 0;
@@ -22,11 +22,16 @@ static int slowest_and_last_first(const void *a, const void *b) {
     return difference != 0 ? (difference > 0) - (difference < 0) : y->first - x->first;
 }
 
-static void drop_slowest(GArray *stock, int64_t count) {
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
+static GPtrArray *slowest_first(const GArray *stock) {
+    GPtrArray *order = g_ptr_array_new();
     for (guint i = 0; i < stock->len; i++)
         g_ptr_array_add(order, &g_array_index(stock, fc_nodes, i));
     g_ptr_array_sort(order, slowest_and_last_first);
+    return order;
+}
+
+static void drop_slowest(GArray *stock, int64_t count) {
+    g_autoptr(GPtrArray) order = slowest_first(stock);
     for (guint i = 0; i < order->len; i++) {
         fc_nodes *nodes = order->pdata[i];
         int dropped = (int)MIN(count, nodes->count);
@@ -58,4 +63,29 @@ GArray *fc_stock_new(const fc_platform *platform, int64_t accelerated, int64_t l
     }
     drop_slowest(stock, leave_out);
     return stock;
+}
+
+int fc_slow_nodes(const fc_platform *platform, int64_t accelerated, int *counts, int most) {
+    typedef struct {
+        double
+            order; /* minus the rate of the remaining nodes with equal shares, so that the best comes first */
+        int nodes;
+    } cut;
+    const double step_up = 1.03;
+    g_autoptr(GArray) stock = fc_stock_new(platform, accelerated, 0);
+    g_autoptr(GPtrArray) order = slowest_first(stock);
+    g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(cut));
+    int slower = 0;
+    for (guint i = 1; i < order->len; i++) {
+        const fc_nodes *before = order->pdata[i - 1];
+        double rate = fc_nodes_rate(order->pdata[i]);
+        slower += before->count;
+        if (rate > step_up * fc_nodes_rate(before))
+            g_array_append_vals(cuts, &(cut){-rate * (platform->node_count - slower), slower}, 1);
+    }
+    g_array_sort(cuts, fc_by_leading_double);
+    int found = MIN((int)cuts->len, most);
+    for (int i = 0; i < found; i++)
+        counts[i] = g_array_index(cuts, cut, i).nodes;
+    return found;
 }

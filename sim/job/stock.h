@@ -21,3 +21,6 @@ GArray *fc_stock_new(const fc_platform *platform, int64_t accelerated, int64_t l
 
 /* A node's DGEMM rate, with its accelerators. */
 double fc_nodes_rate(const fc_nodes *nodes);
+
+/* See fc_plan_slow_nodes. */
+int fc_slow_nodes(const fc_platform *platform, int64_t accelerated, int *counts, int most);

@@ -1,4 +1,5 @@
 /* What can be checked of a user's workload before it runs. */
+#include "base/overrides_lists.h"
 #include "job/context.h"
 #include "trace/event.h"
 
@@ -25,6 +26,8 @@ static bool check_names(const char *what, const char *const *names, guint most, 
 }
 
 static bool check_members(const fc_workload *workload, GError **error) {
+    const fc_search *search = workload->search;
+    const fc_input *input = workload->input;
     const struct {
         const char *name;
         bool lacking;
@@ -39,6 +42,11 @@ static bool check_members(const fc_workload *workload, GError **error) {
                    {"streaming->launch", workload->streaming && !workload->streaming->launch},
                    {"table->heading", workload->table && !workload->table->heading},
                    {"table->row", workload->table && !workload->table->row},
+                   {"search->program", search && (search->files || search->restrictions) && !search->program},
+                   {"search->restrictions", search && search->stock_keys && !search->restrictions},
+                   {"size_key", search && search->round_size && !workload->size_key},
+                   {"input->read", input && !input->replays && !input->read},
+                   {"input->name", input && input->read && !input->name},
                    {"check", workload->check_name && !workload->check},
                    {"check_name", workload->check && !workload->check_name}};
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
@@ -53,12 +61,11 @@ static bool check_key(const fc_workload *workload, const char *member, const cha
            fc_refuse(error, NULL, "its `%s` has '%.64s', which is none of its settings", member, key);
 }
 
-static bool check_value(const fc_workload *workload, const fc_setting *setting, const char *text,
-                        const char *where, GError **error) {
-    g_autofree void *field = g_malloc0(workload->settings_bytes);
+static bool check_value(const fc_setting *setting, const char *text, const char *where, GError **error) {
+    fc_grid room_for_any = {0, 0};
     return setting->type > FC_TEXT ||
            fc_setting_parse(&(fc_config){FC_SCALAR, .text = (char *)text, .where = (char *)where}, setting,
-                            field, error);
+                            &room_for_any, error);
 }
 
 static bool check_settings(const fc_workload *workload, GError **error) {
@@ -67,7 +74,7 @@ static bool check_settings(const fc_workload *workload, GError **error) {
         if (setting->offset + bytes > workload->settings_bytes)
             return fc_refuse(error, NULL, "its setting '%s' lies beyond `settings_bytes`", setting->key);
         if (setting->fallback && *setting->fallback &&
-            !check_value(workload, setting, setting->fallback, "its default", error))
+            !check_value(setting, setting->fallback, "its default", error))
             return false;
     }
     g_auto(GStrv) words = g_strsplit(workload->probed ? workload->probed : "", " ", -1);
@@ -79,13 +86,113 @@ static bool check_settings(const fc_workload *workload, GError **error) {
     const json_t *value = NULL;
     json_object_foreach(probed, key, value) {
         if (!check_key(workload, "probed", key, error) ||
-            !check_value(workload, fc_setting_named(workload->settings, key), json_string_value(value),
-                         "its `probed`", error))
+            !check_value(fc_setting_named(workload->settings, key), json_string_value(value), "its `probed`",
+                         error))
             return false;
     }
     return check_key(workload, "size_key", workload->size_key, error) &&
            check_key(workload, "ranks_key", workload->ranks_key, error);
 }
+
+/* ---- What it tells the studies ---- */
+
+static bool check_keys(const fc_workload *workload, const char *member, const char *const *keys,
+                       GError **error) {
+    for (; keys && *keys; keys++)
+        if (!check_key(workload, member, *keys, error))
+            return false;
+    return true;
+}
+
+static bool is_any(const fc_value_list *list) {
+    return list->count == 1 && g_str_equal(list->values[0], "any");
+}
+
+static bool is_share(const char *text) {
+    char *end = NULL;
+    double percent = g_ascii_strtod(text, &end);
+    return percent > 0 && percent <= 100 && g_str_equal(end, "%");
+}
+
+/* A key may be one that all jobs have, and may be a path into a group, such as layout.threads. */
+static bool check_list(const fc_workload *workload, const fc_value_list *list, GError **error) {
+    g_autofree char *key = g_strndup(list->key, strcspn(list->key, "."));
+    const fc_setting *own = fc_setting_named(workload->settings, key);
+    const fc_setting *setting = own ? own : fc_setting_named(fc_job_settings, key);
+    if (!setting || (setting->type <= FC_TEXT && !g_str_equal(key, list->key)))
+        return check_key(workload, "tuning", list->key, error);
+    if (is_any(list))
+        return setting->type == FC_GRID ||
+               (workload->search && fc_writer_named(workload->search->neighbours, list->key)) ||
+               fc_refuse(error, NULL,
+                         "its `tuning` has %s=any, which needs a key of type FC_GRID or an entry in "
+                         "`search->neighbours`",
+                         list->key);
+    for (int i = 0; i < list->count; i++)
+        if (!(g_strcmp0(key, workload->size_key) == 0 && is_share(list->values[i])) &&
+            !check_value(setting, list->values[i], "its `tuning`", error))
+            return false;
+    return true;
+}
+
+/* A name of a file has no slash, so it cannot lead out of the folder. */
+static bool check_writers(const char *member, const fc_named_writer *writers, GError **error) {
+    for (const fc_named_writer *each = writers; each && each->name; each++) {
+        if (!g_regex_match_simple("^\\w[\\w.+-]{0,127}$", each->name, G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW,
+                                  0))
+            return fc_refuse(error, NULL,
+                             "its `%s` has the name '%.64s'; expected a letter or a digit, then those or "
+                             "'.', '_', '+' or '-'",
+                             member, each->name);
+        if (!each->write)
+            return fc_refuse(error, NULL, "its `%s` has no function for '%s'", member, each->name);
+        if (fc_writer_named(writers, each->name) != each)
+            return fc_refuse(error, NULL, "its `%s` has '%s' twice", member, each->name);
+    }
+    return true;
+}
+
+static bool check_search(const fc_workload *workload, const fc_search *search, const fc_value_list *tuning,
+                         GError **error) {
+    if (!check_writers("search->neighbours", search->neighbours, error) ||
+        !check_writers("search->files", search->files, error) ||
+        !check_keys(workload, "search->setup_keys", search->setup_keys, error) ||
+        (search->program && !check_name("its `search->program`", search->program, false, error)))
+        return false;
+    if (fc_writer_named(search->files, FC_STOCK_FOLDER))
+        return fc_refuse(error, NULL,
+                         "its `search->files` has the name '" FC_STOCK_FOLDER
+                         "', which is that of a folder beside them");
+    for (const fc_named_writer *each = search->neighbours; each && each->name; each++)
+        if (!is_any(fc_list_for(tuning, each->name)))
+            return fc_refuse(error, NULL, "its `search->neighbours` has '%s', but its `tuning` lacks %s=any",
+                             each->name, each->name);
+    const char *const *const lists[] = {search->accelerator_keys, search->stock_keys};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const char *const *key = lists[i]; key && *key; key++)
+            if (!fc_list_for(tuning, *key)->key)
+                return fc_refuse(error, NULL,
+                                 "its `search->%s_keys` has '%.64s', which is no key of its `tuning`",
+                                 i == 0 ? "accelerator" : "stock", *key);
+    return true;
+}
+
+static bool check_studies(const fc_workload *workload, GError **error) {
+    g_autoptr(fc_lists) tuning = fc_lists_read(workload->tuning, false, error);
+    if (!tuning) {
+        g_prefix_error(error, "its `tuning`: ");
+        return false;
+    }
+    if (workload->tuning && workload->tuning[tuning->len])
+        return fc_refuse(error, NULL, "its `tuning` has a key twice");
+    for (guint i = 0; i < tuning->len; i++)
+        if (!check_list(workload, fc_list_at(tuning, i), error))
+            return false;
+    return (!workload->search || check_search(workload, workload->search, fc_list_at(tuning, 0), error)) &&
+           (!workload->input || check_keys(workload, "input->order", workload->input->order, error));
+}
+
+/* ---- Its kernels ---- */
 
 static bool check_kernel(const fc_kernel_table *shipped, const fc_kernel *const *all, const fc_kernel *kernel,
                          GError **error) {
@@ -102,7 +209,8 @@ static bool check_kernel(const fc_kernel_table *shipped, const fc_kernel *const 
 bool fc_workload_check(const fc_context *context, const fc_workload *workload, GError **error) {
     bool well = check_name("its workload", workload->name,
                            workload->name && fc_context_named(context, workload->name), error) &&
-                check_members(workload, error) && check_settings(workload, error);
+                check_members(workload, error) && check_settings(workload, error) &&
+                check_studies(workload, error);
     for (const fc_kernel *const *kernel = workload->kernels; well && kernel && *kernel; kernel++)
         well = check_kernel(context->sources.kernels, workload->kernels, *kernel, error);
     return well;

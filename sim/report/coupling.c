@@ -1,7 +1,6 @@
 /* What flopcast couple found, as text and as a page. */
 #include "base/statistics.h"
 #include "report/chart.h"
-#include "report/study_tables.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -165,9 +164,9 @@ void fc_text_coupling(GString *out, const json_t *document) {
         fc_text_wrap(out, "", answer);
         g_string_append_c(out, '\n');
         if (json_array_size(runs) > 1)
-            fc_text_cells(out, points_table(runs), false);
-        fc_text_cells(out, values_table(runs, true), true);
-        fc_text_cells(out, values_table(runs, false), true);
+            fc_text_grid(out, points_table(runs), false);
+        fc_text_grid(out, values_table(runs, true), true);
+        fc_text_grid(out, values_table(runs, false), true);
         fc_text_items(out, "", findings);
     }
 }

@@ -1,8 +1,9 @@
-#include "report/csv.h"
-
-#include "report/study_tables.h"
+/* A sweep as CSV. */
+#include "base/text.h"
+#include "report/study_report.h"
 
 #include <csv.h>
+#include <math.h>
 #include <string.h>
 
 /* A spreadsheet would run text that begins like a formula, quoted or not, but for an apostrophe before it. */
@@ -19,70 +20,70 @@ static void append_text(GString *out, const char *text) {
     csv_write(g_string_set_size(out, start + length)->str + start, length, safe, strlen(safe));
 }
 
+static void set_number(fc_values *cells, const char *key, double number) {
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    fc_values_set(cells, key, g_ascii_formatd(digits, sizeof digits, "%.15g", number));
+}
+
 /* The values as they were swept, the other settings, and the figures. */
-static json_t *cells_of(const json_t *run) {
+static fc_values *cells_of(const fc_run *point) {
     static const char *const figures[] = {"ranks",       "nodes",    "time_s",  "gflops",         "waiting_s",
                                           "utilisation", "energy_j", "power_w", "gflops_per_watt"};
-    json_t *cells = json_copy(json_object_get(run, "point"));
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(json_object_get(run, "settings"), key, value) {
-        if (!json_object_get(cells, key))
-            json_object_set(cells, key, value);
-    }
+    fc_values *cells = fc_values_copy(point->point);
+    const fc_result *run = point->result;
+    if (!run)
+        return cells;
+    fc_values_add_settings(cells, run);
+    fc_values_merge(cells, point->point);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        if (json_object_get(run, figures[i]) && !json_object_get(cells, figures[i]))
-            json_object_set(cells, figures[i], json_object_get(run, figures[i]));
-    json_object_foreach(json_object_get(run, "breakdown_s"), key, value) {
-        g_autofree char *column = g_strconcat(key, "_s", NULL);
-        json_object_set(cells, column, value);
+        if (!isnan(fc_result_figure(run, figures[i])) && !fc_values_get(cells, figures[i]))
+            set_number(cells, figures[i], fc_result_figure(run, figures[i]));
+    for (int i = 0; i < run->breakdown_s.count; i++) {
+        g_autofree char *column = g_strconcat(run->breakdown_s.items[i].name, "_s", NULL);
+        set_number(cells, column, run->breakdown_s.items[i].value);
     }
     return cells;
 }
 
-static void append_row(GString *out, json_t *columns, const json_t *cells) {
-    const char *separator = "";
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach(columns, key, value) {
-        value = json_object_get(cells, key);
-        g_autofree char *text = value ? fc_value_text(value) : NULL;
-        g_string_append(out, separator);
+/* The sweep's own notes hold for every point. */
+static char *notes_of(const fc_sweep *sweep, const fc_result *run) {
+    GString *text = g_string_new(NULL);
+    for (int i = 0; i < run->notes.count + (int)sweep->notes->len; i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? " | " : "",
+                               i < run->notes.count
+                                   ? run->notes.items[i]
+                                   : (const char *)sweep->notes->pdata[i - run->notes.count]);
+    return g_string_free(text, FALSE);
+}
+
+/* With no cells, the headings. */
+static void append_row(GString *out, const fc_values *columns, const fc_values *cells) {
+    for (guint i = 0; i < columns->len; i++) {
+        const char *key = fc_value_at(columns, i)->name;
+        const fc_value *value = fc_values_get(cells, key);
         if (!cells && strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_.") == strlen(key))
             g_string_append(out, key);
-        else if (!cells || (text && *text))
-            append_text(out, cells ? text : key);
-        separator = ",";
+        else if (!cells || (value && *value->text))
+            append_text(out, cells ? value->text : key);
+        g_string_append_c(out, i + 1 < columns->len ? ',' : '\n');
     }
-    g_string_append_c(out, '\n');
 }
 
-/* The sweep's own notes hold for every point. */
-static json_t *notes_of(const json_t *sweep, const json_t *run) {
-    g_autoptr(json_t) notes = json_array();
-    json_array_extend(notes, json_object_get(run, "notes"));
-    json_array_extend(notes, json_object_get(sweep, "notes"));
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        g_string_append_printf(text, "%s%s", i > 0 ? " | " : "", json_string_value(json_array_get(notes, i)));
-    return json_string(text->str);
-}
-
-void fc_csv_sweep(GString *out, const json_t *sweep) {
-    g_autoptr(json_t) rows = fc_sweep_points(sweep);
-    g_autoptr(json_t) columns = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *cells = cells_of(json_array_get(rows, i));
-        json_object_update(columns, cells);
-        if (fc_text_in(json_array_get(rows, i), "error"))
-            json_object_set(cells, "error", json_object_get(json_array_get(rows, i), "error"));
-        else
-            json_object_set_new(cells, "notes", notes_of(sweep, json_array_get(rows, i)));
-        json_array_set_new(rows, i, cells);
+void fc_csv_sweep(GString *out, const fc_sweep *sweep) {
+    g_autoptr(GPtrArray) rows = fc_values_array_new();
+    g_autoptr(fc_values) columns = fc_values_copy(NULL);
+    for (guint i = 0; i < sweep->points->len; i++) {
+        const fc_run *point = fc_run_at(sweep->points, i);
+        fc_values *cells = cells_of(point);
+        fc_values_merge(columns, cells);
+        g_autofree char *remark =
+            point->result ? notes_of(sweep, point->result) : g_strdup(point->failure->message);
+        fc_values_set(cells, point->result ? "notes" : "error", fc_valid_text(remark));
+        g_ptr_array_add(rows, cells);
     }
-    json_object_set_new(columns, "notes", json_null());
-    json_object_set_new(columns, "error", json_null());
+    fc_values_set(columns, "notes", "");
+    fc_values_set(columns, "error", "");
     append_row(out, columns, NULL);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        append_row(out, columns, json_array_get(rows, i));
+    for (guint i = 0; i < rows->len; i++)
+        append_row(out, columns, rows->pdata[i]);
 }

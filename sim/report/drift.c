@@ -172,7 +172,7 @@ void fc_text_drift(GString *out, const json_t *document) {
     g_string_append_c(out, '\n');
     g_autoptr(json_t) tables = tables_of(comparison);
     for (size_t i = 0; i < json_array_size(tables); i++)
-        fc_text_cells(out, json_incref(json_array_get(tables, i)), true);
+        fc_text_grid(out, json_incref(json_array_get(tables, i)), true);
     fc_text_items(out, "Note    ", json_object_get(comparison, "notes"));
 }
 

@@ -6,8 +6,7 @@
 
 /* Each appends a whole page for a command's document. */
 typedef void fc_page_writer(GString *out, const json_t *document);
-fc_page_writer fc_html_runs, fc_html_sweep, fc_html_tuning, fc_html_explanation, fc_html_validation,
-    fc_html_drift, fc_html_coupling;
+fc_page_writer fc_html_validation, fc_html_drift, fc_html_coupling;
 
 /* ---- The parts of a page ---- */
 
@@ -33,7 +32,3 @@ void fc_html_run_begin(GString *out, const fc_result *run, const char *ranking);
 void fc_html_run_facts(GString *out, const fc_result *run);
 void fc_html_streams(GString *out, const fc_result *run);
 void fc_html_run_details(GString *out, const fc_result *run);
-
-#ifndef FC_TEXT_BEGUN
-#include "report/text.h"
-#endif

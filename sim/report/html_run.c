@@ -1,5 +1,4 @@
 /* One run on a page. */
-#define FC_NO_BRIDGE
 #include "report/chart.h"
 #include "report/text.h"
 

@@ -1,6 +1,5 @@
 /* Results as text for a person. A function with `out` appends to it. */
 #pragma once
-#define FC_TEXT_BEGUN
 
 #include "base/json.h"
 #include "base/units.h"
@@ -42,12 +41,6 @@ json_t *fc_table_of_modules(const fc_result *run);
 
 /* ---- Other documents, from the JSON that --json prints ---- */
 
-void fc_text_batch(GString *out, const json_t *document, const fc_workload *workload); /* its leading run */
-void fc_text_sweep(GString *out, const json_t *sweep);
-void fc_text_tuning(GString *out, const json_t *tuning);
-void fc_text_explanation(GString *out, const json_t *explanation);
-void fc_text_cells(GString *out, json_t *table, bool labelled);
-void fc_text_parts(GString *out, const json_t *run);
 void fc_text_coupling(GString *out, const json_t *document);
 void fc_text_drift(GString *out, const json_t *document);
 void fc_text_platform(GString *out, const json_t *platform);
@@ -58,7 +51,8 @@ void fc_text_validation(GString *out, const json_t *validation);
 
 /* ---- Paragraphs and columns ---- */
 
-/* KEY=VALUE for each member, as they would be typed, wrapped under `indent`. */
+/* KEY=VALUE for each member, as they would be typed; and the same, wrapped under `indent`. */
+char *fc_words_text(const json_t *values);
 void fc_text_settings(GString *out, const json_t *settings, const char *indent);
 
 /* A paragraph, wrapped at spaces. Its first line starts with `lead`, and the others line up under its end. */
@@ -73,7 +67,3 @@ void fc_text_table(GString *out, const char *rows, const char *alignments);
 /* Takes over an array of rows of strings, the first of which holds the headings. Figures are aligned on the
  * right. The first column holds labels if the table is `labelled`; otherwise the last holds remarks. */
 void fc_text_grid(GString *out, json_t *table, bool labelled);
-
-#include "report/html.h"
-
-#include "report/json_bridge.h"

@@ -1,5 +1,5 @@
 /* Paragraphs and columns. */
-#include "report/study_tables.h"
+
 #include "report/text.h"
 
 #include <string.h>
@@ -29,6 +29,17 @@ void fc_text_wrap(GString *out, const char *lead, const char *text) {
 void fc_text_items(GString *out, const char *lead, const json_t *items) {
     for (size_t i = 0; i < json_array_size(items); i++)
         fc_text_wrap(out, lead, json_string_value(json_array_get(items, i)));
+}
+
+char *fc_words_text(const json_t *values) {
+    GString *line = g_string_new(NULL);
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)values, key, value) {
+        g_autofree char *text = fc_value_text(value);
+        g_string_append_printf(line, "%s%s=%s", line->len > 0 ? " " : "", key, text);
+    }
+    return g_string_free(line, FALSE);
 }
 
 void fc_text_settings(GString *out, const json_t *settings, const char *indent) {

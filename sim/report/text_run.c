@@ -1,5 +1,4 @@
 /* One run: the answer first, then where the time went, then how far to trust it. */
-#define FC_NO_BRIDGE
 #include "report/text.h"
 
 #include <math.h>

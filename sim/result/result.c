@@ -58,14 +58,30 @@ void fc_result_note(fc_result *result, const char *format, ...) {
     FC_LIST_ADD(result->notes) = fc_result_text(result, text);
 }
 
+static const fc_key *key_named(const char *name) {
+    const fc_key *key = fc_result_keys;
+    while (key->name && !g_str_equal(key->name, name))
+        key++;
+    if (!key->name)
+        g_error("a result has no key '%s'", name);
+    return key;
+}
+
 void fc_result_set(fc_result *result, const char *key, const json_t *value) {
-    const fc_key *member = fc_result_keys;
-    while (member->name && !g_str_equal(member->name, key))
-        member++;
     g_autoptr(json_t) object = json_pack("{s:O}", key, value);
-    if (!member->name ||
-        !fc_record_read((const fc_key[]){*member, {0}}, object, result, arena_of(result), NULL))
+    if (!fc_record_read((const fc_key[]){*key_named(key), {0}}, object, result, arena_of(result), NULL))
         g_error("a result cannot hold this as '%s'", key);
+}
+
+double fc_result_figure(const fc_result *result, const char *key) {
+    const fc_key *member = key_named(key);
+    g_assert(member->form == FC_ONE && member->type <= FC_KEY_COUNT);
+    if (!result)
+        return NAN;
+    const void *value = (const char *)result + member->offset;
+    if (member->type == FC_KEY_REAL)
+        return *(const double *)value;
+    return *(const int64_t *)value == FC_MISSING ? NAN : (double)*(const int64_t *)value;
 }
 
 double fc_figure_named(fc_figures figures, const char *name) {
@@ -131,4 +147,14 @@ fc_result *fc_result_unpack(const GString *packed) {
     if (result)
         fc_record_unpack(fc_result_keys, packed->str, result, sizeof *result, arena_of(result));
     return result;
+}
+
+fc_result *fc_result_without_profile(fc_result *result) {
+    if (!result->profile)
+        return result;
+    result->profile = NULL;
+    for (int i = 0; i < result->links.count; i++)
+        memset(&result->links.items[i].map, 0, sizeof result->links.items[i].map);
+    g_autoptr(GString) packed = fc_result_pack(result);
+    return fc_result_unpack(packed);
 }

@@ -33,6 +33,13 @@ void fc_result_note(fc_result *result, const char *format, ...) G_GNUC_PRINTF(2,
 /* Sets one member from its JSON. */
 void fc_result_set(fc_result *result, const char *key, const json_t *value);
 
+/* The number that a key of fc_result_keys names; NaN if it is missing, or if `result` is NULL. An unknown key
+ * stops the program. */
+double fc_result_figure(const fc_result *result, const char *key);
+
+/* Takes a result over, and returns it without the memory of its profile and its links' maps. */
+fc_result *fc_result_without_profile(fc_result *result);
+
 /* NaN if the list has none of that name. */
 double fc_figure_named(fc_figures figures, const char *name);
 

@@ -1,287 +1,36 @@
 #include "study/axes.h"
 
-#include "base/spelling.h"
-#include "base/units.h"
-#include "workloads/linpack/hpl_dat.h"
-
-#include <math.h>
-#include <string.h>
-
-typedef struct {
-    double first, step, count;
-    bool geometric;
-    char unit[24];
-    bool doubtful; /* of a part such as 1.000, which only the key's type can judge */
-} range;
-
-/* The unit after a leading number, or NULL if there is no number. */
-static const char *unit_of(const char *text, double *number) {
-    char *end = NULL;
-    *number = g_ascii_strtod(text, &end);
-    return end != text && isfinite(*number) ? end + strspn(end, " ") : NULL;
-}
-
-/* The types that have units, with sizes first. */
-static const fc_type types[] = {FC_BYTES, FC_SECONDS, FC_FLOP_RATE, FC_BANDWIDTH, FC_BYTE_TIME, FC_WATTS};
-
-/* `text` as a number of `unit`s. NaN if it is of another kind. */
-static double in_unit(const char *text, const char *unit) {
-    double number = 0;
-    const char *own = unit_of(text, &number);
-    if (!own || !*own || g_str_equal(own, unit))
-        return own ? number : NAN;
-    g_autofree char *one = g_strconcat("1", unit, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        double factor = 0;
-        if (fc_quantity_parse(one, types[i], &factor, NULL) &&
-            fc_quantity_parse(text, types[i], &number, NULL))
-            return number / factor;
-    }
-    return NAN;
-}
-
-/* With `unit` for the parts that have none. The count is 0 unless it leads from first to last. */
-static range range_in(GStrv parts, const char *unit) {
-    range read = {in_unit(parts[0], unit), 1, 0, parts[2] && (parts[2][0] == 'x' || parts[2][0] == '*')};
-    g_strlcpy(read.unit, unit, sizeof read.unit);
-    double last = in_unit(parts[1], unit);
-    if (parts[2])
-        read.step = read.geometric ? in_unit(parts[2] + 1, "") : in_unit(parts[2], unit);
-    double steps = read.geometric ? log(last / read.first) / log(read.step) : (last - read.first) / read.step;
-    if (isfinite(steps) && steps >= 0 && !(read.geometric && read.step <= 0))
-        read.count = floor(steps + 1e-9) + 1;
-    for (GStrv part = parts; *part; part++)
-        read.doubtful = read.doubtful || fc_has_doubtful_point(*part);
-    return read;
-}
-
-/* A part without a unit takes the first that any part has. Beside a size it may also be bytes, which need no
- * unit. Text that is no range leaves the count at 0. */
-static bool read_range(const char *item, const char *word, range *read, GError **error) {
-    g_auto(GStrv) parts = g_strsplit(item, ":", 3);
-    double number = 0;
-    *read = (range){0};
-    if (g_strv_length(parts) < 2 || !unit_of(parts[0], &number))
-        return true;
-    const char *unit = "";
-    const char *bare = NULL;
-    for (GStrv part = parts; *part; part++) {
-        const char *own = unit_of(*part, &number);
-        unit = own && !*unit ? own : unit;
-        bare = own && !*own && number != 0 && !bare ? *part : bare;
-    }
-    *read = range_in(parts, unit);
-    g_autofree char *one = g_strconcat("1", unit, NULL);
-    range in_bytes = bare && in_unit(one, "B") > 1 ? range_in(parts, "B") : (range){0};
-    if (in_bytes.count > 0 && in_bytes.count <= FC_MAX_RUNS) {
-        if (read->count > 0 && read->count <= FC_MAX_RUNS)
-            return fc_refuse(error, word, "'%.60s' is ambiguous; write %.20sB or %.20s%.20s for %.20s", item,
-                             bare, bare, unit, bare);
-        *read = in_bytes;
-    }
-    return read->count > 0 ||
-           fc_refuse(error, word,
-                     "'%.60s' is not a range that leads from its first value to its last; expected one such "
-                     "as 1:8, 64:512:64 or 1KiB:1MiB:x2",
-                     item);
-}
-
-static json_t *value_at(const range *read, int index) {
-    double value = read->geometric ? read->first * pow(read->step, index) : read->first + index * read->step;
-    return json_sprintf(read->doubtful && value == floor(value) ? "%.3f%s" : "%.13g%s", value, read->unit);
-}
-
-/* Commas part the items, unless they can only mark the thousands of one number: no item begins with zeros. */
-static GStrv items_of(const char *word, GError **error) {
-    const char *text = strchr(word, '=') + 1;
-    if (g_regex_match_simple("^[1-9]\\d{0,2}(,0\\d\\d)+( *[^\\d,:][^,:]*)?$", text, 0, 0))
-        return g_strdupv((char *[]){(char *)text, NULL});
-    if (!g_regex_match_simple("(^|[,:])[1-9]\\d{0,2},0\\d\\d(?!\\d)", text, 0, 0))
-        return g_strsplit(text, ",", -1);
-    fc_refuse(error, word,
-              "it is ambiguous which commas mark thousands and which part the values; write numbers without "
-              "commas");
-    return NULL;
-}
-
-/* FC_OTHER if it is no unit. A share counts as a size, since a number means something without either. */
-static fc_type type_of(const char *unit) {
-    g_autofree char *one = g_strconcat("1", unit, NULL);
-    for (size_t i = 0; *unit && i < G_N_ELEMENTS(types); i++)
-        if (fc_quantity_parse(one, types[i], &(double){0}, NULL))
-            return types[i];
-    return g_str_equal(unit, "%") ? FC_BYTES : FC_OTHER;
-}
-
-/* The value of an item that is only a number; otherwise 0. */
-static double bare_number(const char *item) {
-    double number = 0;
-    const char *unit = unit_of(item, &number);
-    return unit && !*unit ? number : 0;
-}
-
-/* Whether the bare numbers before an item rise to its own in steps like theirs, as in 1,2,4MiB. */
-static bool lead_up_to(GStrv first, GStrv item, double number) {
-    double widest_step = 3;
-    double last = 0;
-    for (GStrv at = first; at < item; at++) {
-        double own = bare_number(*at);
-        if (own > 0 && own <= last)
-            return false;
-        widest_step = last > 0 ? fmax(widest_step, own / last) : widest_step;
-        last = own;
-    }
-    return last < number && number <= widest_step * last;
-}
-
-/* A time, rate or power needs a unit, so a bare number takes that of the next item with one, or else of the
- * last. Beside sizes it is a number of bytes, unless it could as well share their unit. */
-static bool share_units(GStrv items, const char *word, GError **error) {
-    GStrv waiting = items;
-    const char *unit = "";
-    for (GStrv item = items; waiting; item++) {
-        double number = 0;
-        const char *own = *item ? unit_of(g_strstrip(*item), &number) : unit;
-        fc_type type = own ? type_of(own) : FC_OTHER;
-        if (*item && type == FC_OTHER)
-            continue;
-        unit = own;
-        if (*item && type == FC_BYTES && !g_str_equal(unit, "B") && lead_up_to(waiting, item, number))
-            return fc_refuse(error, word, "it is ambiguous whether %.20s is %.20s%.20s; %s", item[-1],
-                             item[-1], unit,
-                             *unit == '%' ? "give each share its sign, or the shares first"
-                                          : "give each value its unit, such as B");
-        for (; type != FC_BYTES && type != FC_OTHER && waiting < item; waiting++) {
-            g_autofree char *text = *waiting;
-            *waiting = g_strconcat(text, bare_number(text) != 0 ? unit : "", NULL);
-        }
-        waiting = *item ? item + 1 : NULL;
-    }
-    return true;
-}
-
-/* Appends the values of "KEY=VALUES" unless `values` is NULL. Returns their number, or 0 with an error. */
-static double expand(const char *word, json_t *values, GError **error) {
-    g_auto(GStrv) items = items_of(word, error);
-    if (!items || !share_units(items, word, error))
-        return 0;
-    double count = 0;
-    for (GStrv item = items; *item; item++) {
-        range read;
-        if (!*g_strstrip(*item))
-            continue;
-        if (!read_range(*item, word, &read, error))
-            return 0;
-        count += MAX(read.count, 1);
-        if (values && read.count == 0)
-            json_array_append_new(values, json_string(*item));
-        for (int i = 0; values && i < read.count; i++)
-            json_array_append_new(values, value_at(&read, i));
-    }
-    if (count == 0)
-        fc_refuse(error, word, "expected a value, a list such as 1,2,4, or a range such as 1:8");
-    return count;
-}
-
-/* The words by key. Of two with one key the later holds, as in a single run. */
-static json_t *words_of(fc_order order, GError **error) {
-    g_autoptr(json_t) words = json_object();
-    for (char *const *word = order.words + 1; order.words[0] && *word; word++) {
-        g_autofree char *valid = g_utf8_make_valid(*word, -1);
-        g_autofree char *key = g_strndup(valid, strcspn(valid, "="));
-        if (!strchr(valid, '=')) {
-            fc_refuse(error, NULL,
-                      "expected KEY=VALUE, without spaces round the sign or after commas, not '%s'", valid);
-            return NULL;
-        }
-        json_object_del(words, key);
-        json_object_set_new(words, key, json_string(valid));
-    }
-    return g_steal_pointer(&words);
-}
-
-static bool add_dat_lists(fc_order order, json_t *words, GError **error) {
-    g_autofree char *unmodelled = NULL;
-    g_autoptr(fc_config) dimensions = fc_hpl_dat_lists(
-        order.dat, fc_context_text(order.request->context, order.dat, error), words, &unmodelled, error);
-    for (int i = 0; dimensions && i < fc_config_count(dimensions); i++) {
-        const fc_config *dimension = fc_config_at(dimensions, i);
-        if (fc_config_count(dimension) == 1)
-            continue;
-        const char *key = fc_config_at(fc_config_at(dimension, 0), 0)->name;
-        g_autoptr(GString) word = g_string_new(key);
-        for (int entry = 0; entry < fc_config_count(dimension); entry++)
-            g_string_append_printf(word, "%c%s", entry == 0 ? '=' : ',',
-                                   fc_config_get(fc_config_at(dimension, entry), key)->text);
-        json_object_set_new(words, key, json_string(word->str));
-    }
-    return dimensions != NULL;
-}
-
-json_t *fc_axes_read(fc_order order, bool as_product, GError **error) {
-    g_autoptr(json_t) words = words_of(order, error);
-    if (!words || (order.dat && !add_dat_lists(order, words, error)))
+fc_lists *fc_axes_read(const fc_job_request *request, char *const *words, bool as_product, GError **error) {
+    g_autoptr(fc_lists) axes = fc_lists_read((const char *const *)words, as_product, error);
+    if (!axes)
         return NULL;
+    g_autoptr(fc_values) first = fc_axes_point(axes, 0);
+    g_autoptr(fc_job_request) at_first = fc_request_with(request, first);
+    const fc_value_list *list = fc_job_request_lists(at_first, error);
+    for (; list && list->key; list++)
+        fc_lists_set(axes, list->key, list->values, list->count);
+    return list && (!as_product || fc_check_points(fc_axes_points(axes), error)) ? g_steal_pointer(&axes)
+                                                                                 : NULL;
+}
+
+double fc_axes_points(const fc_lists *axes) {
     double points = 1;
-    const char *key = NULL;
-    const json_t *word = NULL;
-    json_object_foreach(words, key, word) {
-        double count = expand(json_string_value(word), NULL, error);
-        if (count == 0)
-            return NULL;
-        points = as_product ? points * count : MAX(points, count);
-    }
-    if (points > FC_MAX_RUNS) {
-        fc_refuse(error, NULL, "these lists and ranges make %s points, more than the limit of %s",
-                  points < 1e18 ? fc_thousands((int64_t)points).text : fc_quantity(points, FC_NUMBER).text,
-                  fc_thousands(FC_MAX_RUNS).text);
-        return NULL;
-    }
-    json_t *axes = json_array();
-    json_object_foreach(words, key, word) {
-        json_t *values = json_array();
-        expand(json_string_value(word), values, NULL);
-        json_array_append_new(axes, json_pack("{s:s, s:o}", "key", key, "values", values));
-    }
-    return axes;
-}
-
-size_t fc_axes_points(const json_t *axes) {
-    size_t points = 1;
-    for (size_t i = 0; i < json_array_size(axes); i++)
-        points *= json_array_size(json_object_get(json_array_get(axes, i), "values"));
+    for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++)
+        points *= axis->count;
     return points;
 }
 
-json_t *fc_axes_point(const json_t *axes, size_t index) {
-    json_t *point = json_object();
-    size_t stride = index > 0 ? fc_axes_points(axes) : 0;
-    for (size_t i = 0; i < json_array_size(axes); i++) {
-        const json_t *values = json_object_get(json_array_get(axes, i), "values");
-        stride /= json_array_size(values);
-        json_object_set(point, fc_text_in(json_array_get(axes, i), "key"),
-                        json_array_get(values, stride > 0 ? index / stride % json_array_size(values) : 0));
+fc_values *fc_axes_point(const fc_lists *axes, size_t index) {
+    fc_values *point = fc_values_copy(NULL);
+    size_t stride = index > 0 ? (size_t)fc_axes_points(axes) : 0;
+    for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++) {
+        stride /= (size_t)axis->count;
+        fc_values_set(point, axis->key, axis->values[stride > 0 ? index / stride % (size_t)axis->count : 0]);
     }
     return point;
 }
 
-fc_job_request *fc_request_at(fc_order order, const json_t *values) {
-    fc_job_request *request = fc_job_request_copy(order.request);
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach((json_t *)values, key, value) {
-        g_autofree char *text = fc_value_text(value);
-        fc_job_request_set(request, key, text);
-    }
-    return request;
-}
-
-fc_plan *fc_plan_at(fc_order order, const json_t *values, GError **error) {
-    g_autoptr(fc_job_request) request = fc_request_at(order, values);
-    return fc_plan_new(request, 0, error);
-}
-
-const fc_workload *fc_hold_files_at(fc_order order, const json_t *values, GError **error) {
-    g_autoptr(fc_job_request) request = fc_request_at(order, values);
-    return fc_job_request_workload(request, error);
+const fc_workload *fc_read_files_at(const fc_job_request *request, const fc_values *values, GError **error) {
+    g_autoptr(fc_job_request) at = fc_request_with(request, values);
+    return fc_job_request_workload(at, error);
 }

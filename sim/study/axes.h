@@ -1,25 +1,17 @@
-/* Words KEY=VALUES, whose values are lists and ranges: 1,2,4 or 64:512:64 or 1KiB:1MiB:x2. */
+/* The lists of values that a study varies a request by, and their combinations. */
 #pragma once
 
-#include "job/request.h"
+#include "base/overrides_lists.h"
+#include "study/values.h"
 
-/* A request, and the words that a study varies it by. */
-typedef struct {
-    const fc_job_request *request;
-    char *const *words; /* the first names the job */
-    const char *dat;
-} fc_order;
+/* A list for each word KEY=VALUES, and then those of the request's input file. With `as_product`, more than
+ * FC_MAX_RUNS combinations are refused. */
+fc_lists *fc_axes_read(const fc_job_request *request, char *const *words, bool as_product, GError **error);
 
-/* An array of {"key", "values"}, with an entry for each of the order's words after the first and for each
- * list of its HPL.dat. With `as_product`, more than FC_MAX_RUNS combinations are refused. */
-json_t *fc_axes_read(fc_order order, bool as_product, GError **error);
+double fc_axes_points(const fc_lists *axes);
 
-/* The values, by key, of the combination with that number. The last axis varies fastest. */
-json_t *fc_axes_point(const json_t *axes, size_t index);
-size_t fc_axes_points(const json_t *axes);
+/* The combination with that number. The last axis varies fastest. */
+fc_values *fc_axes_point(const fc_lists *axes, size_t index);
 
-/* Reads the files of the order at those values. Returns its workload, or NULL with an error. */
-const fc_workload *fc_hold_files_at(fc_order order, const json_t *values, GError **error);
-
-fc_job_request *fc_request_at(fc_order order, const json_t *values);
-fc_plan *fc_plan_at(fc_order order, const json_t *values, GError **error);
+/* Reads the files that the request names with those values. Returns its workload, or NULL with an error. */
+const fc_workload *fc_read_files_at(const fc_job_request *request, const fc_values *values, GError **error);

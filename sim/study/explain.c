@@ -1,161 +1,148 @@
 #include "study/explain.h"
 
-#include "base/child.h"
-#include "base/json_children.h"
-#include "base/json_runs.h"
-#include "base/units.h"
-#include "engine/engine.h"
 #include "study/seeds.h"
-#include "study/what_if.h"
+#include "study/values.h"
 
 #include <math.h>
 
+/* The cases: the job as it is, and then each change. */
 enum { AS_IT_IS, FIRST_CHANGE };
 
 typedef struct {
-    const fc_job *job;
+    const fc_job_request *job;
     const fc_run_options *options;
-    const GArray *changes;
+    int workers;
+    fc_explanation *found;
+    GPtrArray *runs; /* of each case, with the job's own seed */
 } inquiry;
 
-static fc_what_if *change_of(const inquiry *asked, int index) {
-    return &g_array_index(asked->changes, fc_what_if, index - FIRST_CHANGE);
+static fc_advice *advice_of(const inquiry *asked, int index) {
+    return &g_array_index(asked->found->advice, fc_advice, index - FIRST_CHANGE);
 }
 
-static json_t *simulate_change(const inquiry *asked, const fc_what_if *change, int shift, GError **error) {
-    g_autoptr(fc_job) changed = fc_what_if_job(change, asked->job, error);
-    return changed ? fc_simulate_shifted(changed, asked->options->exact, shift, error) : NULL;
+static fc_result *simulate_with(const inquiry *asked, char *const *words, int shift, GError **error) {
+    g_autoptr(fc_job_request) request = fc_job_request_copy(asked->job);
+    for (; *words; words++)
+        fc_job_request_set_word(request, *words, NULL);
+    g_autoptr(fc_plan) plan = fc_plan_new(request, 0, error);
+    return plan ? fc_simulate_shifted(plan, asked->options->exact, shift, error) : NULL;
 }
 
-static json_t *with_another_seed(const void *argument, int index, int shift, GError **error) {
+static fc_result *with_another_seed(const void *argument, int index, int shift, GError **error) {
     const inquiry *asked = argument;
-    return index == AS_IT_IS ? fc_simulate_shifted(asked->job, asked->options->exact, shift, error)
-                             : simulate_change(asked, change_of(asked, index), shift, error);
+    return index == AS_IT_IS ? fc_simulate_shifted(asked->found->plan, asked->options->exact, shift, error)
+                             : simulate_with(asked, advice_of(asked, index)->words, shift, error);
 }
 
-/* The change's words, and those that keep the job's size and grid; NULL if its run has kept them anyway. */
-static json_t *keeping_set_up(const fc_job *job, const fc_what_if *change, const json_t *run) {
-    g_autoptr(json_t) own = fc_job_settings_json(job);
-    g_autoptr(json_t) words = json_copy(change->overrides);
-    const char *const keys[] = {job->workload->size_key, job->workload->ranks_key};
+static fc_result *with_own_seed(const void *argument, int index, GError **error) {
+    const inquiry *asked = argument;
+    fc_run_options options = {.exact = asked->options->exact,
+                              .summary = true,
+                              .profile = asked->options->profile,
+                              .critical_path = true};
+    return index == AS_IT_IS ? fc_simulate(asked->found->plan, &options, error)
+                             : with_another_seed(asked, index, 0, error);
+}
+
+/* A change's words, and those that keep the job's size and ranks; NULL if its run has kept them anyway. */
+static GStrv keeping_set_up(const inquiry *asked, int index) {
+    const fc_workload *workload = fc_plan_workload(asked->found->plan);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_addv(words, (const char **)advice_of(asked, index)->words);
+    const char *const keys[] = {workload->size_key, workload->ranks_key};
     bool moved = false;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const json_t *value = json_object_get(own, keys[i]);
-        if (!value)
+        const fc_value *own = fc_result_setting(asked->runs->pdata[AS_IT_IS], keys[i]);
+        if (!own)
             continue;
-        g_autofree char *text = fc_value_text(value);
-        json_array_append_new(words, json_sprintf("%s=%s", keys[i], text));
-        moved = moved || !json_equal(value, json_object_get(json_object_get(run, "settings"), keys[i]));
+        g_autofree char *word = g_strconcat(keys[i], "=", own->text, NULL);
+        g_strv_builder_add(words, word);
+        moved = moved || !fc_same_value(own, fc_result_setting(asked->runs->pdata[index], keys[i]));
     }
-    return moved ? g_steal_pointer(&words) : NULL;
+    return moved ? g_strv_builder_end(words) : NULL;
 }
 
-/* {"run"}, and for a change its "overrides". A policy may answer a better machine with a worse size and grid,
- * so the job's own are tried too. */
-static json_t *with_own_seed(const void *argument, int index, GError **error) {
-    const inquiry *asked = argument;
-    if (index == AS_IT_IS) {
-        fc_run_options options = {.exact = asked->options->exact,
-                                  .summary = true,
-                                  .profile = asked->options->profile,
-                                  .critical_path = true};
-        return json_pack("{s:o}", "run", fc_json_of_run(fc_simulate_job(asked->job, &options, error)));
-    }
-    fc_what_if change = *change_of(asked, index);
-    g_autoptr(json_t) anew = simulate_change(asked, &change, 0, error);
-    g_autoptr(json_t) words = anew ? keeping_set_up(asked->job, &change, anew) : NULL;
-    g_autoptr(json_t) kept =
-        words ? simulate_change(asked, &(fc_what_if){.overrides = words}, 0, NULL) : NULL;
-    bool keeps = kept && fc_run_merit(kept) > fc_run_merit(anew);
-    return json_pack("{s:O, s:O}", "run", keeps ? kept : anew, "overrides", keeps ? words : change.overrides);
+/* A set-up that does not suit the changed machine is no error. */
+static fc_result *with_own_set_up(const void *argument, int position, GError **error) {
+    g_auto(GStrv) words = keeping_set_up(argument, FIRST_CHANGE + position);
+    return words ? simulate_with(argument, words, 0, NULL) : NULL;
 }
 
-/* The runs of all cases with the job's own seed. It settles the words of each change. */
-static json_t *first_runs(const inquiry *asked, int workers, GError **error) {
-    int count = FIRST_CHANGE + (int)asked->changes->len;
-    g_autoptr(json_t) outcomes =
-        fc_json_in_children(with_own_seed, asked, count, workers, asked->options->progress, error);
-    json_t *runs = outcomes ? json_array() : NULL;
-    for (int index = 0; runs && index < count; index++) {
-        const json_t *outcome = json_array_get(outcomes, (size_t)index);
-        json_array_append(runs, json_object_get(outcome, "run"));
-        if (index >= FIRST_CHANGE) {
-            json_array_clear(change_of(asked, index)->overrides);
-            json_array_extend(change_of(asked, index)->overrides, json_object_get(outcome, "overrides"));
-        }
+/* A policy may answer a better machine with a worse size and ranks, so the job's own are tried too. */
+static bool try_own_set_up(const inquiry *asked, GError **error) {
+    g_autoptr(GPtrArray) kept = fc_results_in_children(with_own_set_up, asked, (int)asked->found->advice->len,
+                                                       asked->workers, NULL, error);
+    for (int index = FIRST_CHANGE; kept && index < (int)asked->runs->len; index++) {
+        void **run = &kept->pdata[index - FIRST_CHANGE];
+        if (!*run || fc_result_merit(*run) <= fc_result_merit(asked->runs->pdata[index]))
+            continue;
+        GStrv words = keeping_set_up(asked, index);
+        g_strfreev(advice_of(asked, index)->words);
+        advice_of(asked, index)->words = words;
+        fc_result_free(asked->runs->pdata[index]);
+        asked->runs->pdata[index] = g_steal_pointer(run);
     }
-    return runs;
+    return kept != NULL;
 }
 
 /* Sets the gain of each case. The changes get more seeds only if the job's noise would blur their gains. */
-static bool measure(fc_seeds *seeds, const json_t *runs, fc_gain *gains, fc_gain *noise, GError **error) {
+static bool measure(const inquiry *asked, fc_gain *gains, GError **error) {
     const double slight = 0.002;
-    const json_t *as_it_is = json_array_get(runs, AS_IT_IS);
+    g_auto(fc_seeds)
+        seeds = {with_another_seed, asked, fc_result_merit, asked->workers, asked->options->progress};
+    for (guint i = 0; i < asked->runs->len; i++)
+        fc_seeds_add(&seeds, asked->runs->pdata[i]);
+    const fc_result *as_it_is = asked->runs->pdata[AS_IT_IS];
+    fc_gain *noise = &asked->found->noise;
     double enough = fmax(slight, fc_run_error(as_it_is));
-    if (!fc_seeds_noise(seeds, AS_IT_IS, enough, noise, error))
+    if (!fc_seeds_noise(&seeds, AS_IT_IS, enough, noise, error))
         return false;
     g_autoptr(GArray) blurred = g_array_new(FALSE, FALSE, sizeof(int));
-    for (int i = FIRST_CHANGE; i < (int)json_array_size(runs); i++) {
-        gains[i] = fc_gain_between(as_it_is, json_array_get(runs, (size_t)i), fc_run_merit, noise->margin);
-        /* What a slow node hides of the noise comes out when it is repaired. */
+    for (int i = FIRST_CHANGE; i < (int)asked->runs->len; i++) {
+        gains[i] = fc_gain_between(as_it_is, asked->runs->pdata[i], fc_result_merit, noise->margin);
+        /* A slow node can hide noise, which appears once it is repaired. */
         bool reshapes = noise->seeds > 1 && fabs(gains[i].gain) > 0.1;
         g_array_append_vals(blurred, &i, noise->margin > enough || reshapes);
     }
-    return fc_seeds_pair(seeds, AS_IT_IS, blurred, gains, error);
+    return fc_seeds_pair(&seeds, AS_IT_IS, blurred, gains, error);
 }
 
-/* That more of something seems to slow a run shows how far small shifts in timing can move it. */
-static double largest_false_loss(const GArray *changes, const fc_gain *gains) {
+/* An improvement that seems to slow the run shows how far a small shift in timing can move it. No margin is
+ * less than that loss. */
+static void set_gains(const inquiry *asked, const fc_gain *gains) {
     double loss = 0;
-    for (guint i = 0; i < changes->len; i++)
-        if (g_array_index(changes, fc_what_if, i).cannot_harm)
-            loss = fmax(loss, -gains[FIRST_CHANGE + i].gain);
-    return loss;
+    for (int i = FIRST_CHANGE; i < (int)asked->runs->len; i++)
+        loss = advice_of(asked, i)->change->cannot_harm ? fmax(loss, -gains[i].gain) : loss;
+    for (int i = FIRST_CHANGE; i < (int)asked->runs->len; i++)
+        advice_of(asked, i)->gain = (fc_gain){gains[i].gain, fmax(gains[i].margin, loss), gains[i].seeds};
+    asked->found->noise.margin = fmax(asked->found->noise.margin, loss);
 }
 
-static json_t *sentence_on(const fc_what_if *change, fc_gain gain) {
-    if (fc_gain_is_clear(gain))
-        return json_sprintf("%s would make it %s %s.", change->what,
-                            fc_percentage(fabs(gain.gain), gain.margin).text,
-                            gain.gain > 0 ? "faster" : "slower");
-    fc_label figure = fc_percentage(gain.gain, gain.margin);
-    return g_str_equal(figure.text, "0.0 %")
-               ? json_sprintf("%s would make no clear difference.", change->what)
-               : json_sprintf("%s would make no clear difference: %s.", change->what, figure.text);
+bool fc_explain(fc_job_request *job, const fc_run_options *options, int workers, fc_explanation *explanation,
+                GError **error) {
+    *explanation = (fc_explanation){fc_plan_new(job, 0, error)};
+    if (!explanation->plan)
+        return false;
+    GArray *advice = explanation->advice = g_array_new(FALSE, FALSE, sizeof(fc_advice));
+    for (const fc_improvement *change = fc_plan_improvements(explanation->plan); change->resource; change++)
+        g_array_append_vals(advice, &(fc_advice){{0}, change, g_strdupv((GStrv)change->words)}, 1);
+    inquiry asked = {job, options, workers, explanation};
+    g_autoptr(GPtrArray) runs = fc_results_in_children(with_own_seed, &asked, FIRST_CHANGE + (int)advice->len,
+                                                       workers, options->progress, error);
+    asked.runs = runs;
+    g_autofree fc_gain *gains = g_new0(fc_gain, FIRST_CHANGE + advice->len);
+    if (!runs || !try_own_set_up(&asked, error) || !measure(&asked, gains, error))
+        return false;
+    set_gains(&asked, gains);
+    fc_sort_descending(advice->data, (int)advice->len, sizeof(fc_advice), offsetof(fc_advice, gain.gain));
+    explanation->run = g_ptr_array_steal_index(runs, AS_IT_IS);
+    return true;
 }
 
-static json_t *describe_gain(const fc_job *job, const fc_what_if *change, fc_gain gain) {
-    json_t *entry =
-        json_pack("{s:s, s:f, s:f, s:i, s:b, s:o, s:O}", "resource", change->resource, "gain", gain.gain,
-                  "margin", gain.margin, "seeds", gain.seeds, "within_noise", !fc_gain_is_clear(gain),
-                  "sentence", sentence_on(change, gain), "overrides", change->overrides);
-    if (change->type >= 0)
-        json_object_set_new(entry, "node_type", json_string(job->platform->types[change->type].name));
-    if (change->node >= 0)
-        json_object_set_new(entry, "node", json_integer(change->node));
-    return entry;
-}
-
-json_t *fc_explain(const fc_job *job, const fc_run_options *options, int workers, GError **error) {
-    g_autoptr(GArray) changes = fc_what_ifs_for(job);
-    inquiry asked = {job, options, changes};
-    g_autoptr(json_t) runs = first_runs(&asked, workers, error);
-    if (!runs)
-        return NULL;
-    g_auto(fc_seeds) seeds = {with_another_seed, &asked, fc_run_merit, workers, options->progress};
-    fc_seeds_begin(&seeds, runs);
-    g_autofree fc_gain *gains = g_new0(fc_gain, json_array_size(runs));
-    fc_gain noise;
-    if (!measure(&seeds, runs, gains, &noise, error))
-        return NULL;
-    double shift = largest_false_loss(changes, gains);
-    json_t *entries = json_array();
-    for (guint i = 0; i < changes->len; i++) {
-        fc_gain gain = gains[FIRST_CHANGE + i];
-        gain.margin = fmax(gain.margin, shift);
-        json_array_append_new(entries, describe_gain(job, &g_array_index(changes, fc_what_if, i), gain));
-    }
-    fc_sort_by_number(entries, "gain", true);
-    return json_pack("{s:[O], s:o, s:f, s:i}", "runs", json_array_get(runs, AS_IT_IS), "gains", entries,
-                     "noise", fmax(noise.margin, shift), "seeds", noise.seeds);
+void fc_explanation_clear(fc_explanation *explanation) {
+    for (guint i = 0; explanation->advice && i < explanation->advice->len; i++)
+        g_strfreev(g_array_index(explanation->advice, fc_advice, i).words);
+    g_clear_pointer(&explanation->advice, g_array_unref);
+    fc_result_free(explanation->run);
+    fc_plan_free(explanation->plan);
 }

@@ -1,8 +1,24 @@
 /* Why a job takes as long as it does, and what would help most. */
 #pragma once
 
-#include "result/observers.h"
+#include "result/result.h"
+#include "study/gain.h"
 
-/* The document of docs/output.md: one run with its critical path, and the ranked gains. No
- * `workers` means one on each core. */
-json_t *fc_explain(const fc_job *job, const fc_run_options *options, int workers, GError **error);
+typedef struct {
+    fc_gain gain;
+    const fc_improvement *change;
+    GStrv words; /* the change's, and any that keep the job's size and ranks */
+} fc_advice;
+
+typedef struct {
+    fc_plan *plan;
+    fc_result *run; /* with its critical path */
+    GArray *advice; /* of fc_advice, the greatest gain first */
+    fc_gain noise;  /* its margin is how far another seed, or a small shift in timing, may move the time */
+} fc_explanation;
+
+/* Explains the request's first run. No `workers` means one on each core. Clear it even if this fails. */
+bool fc_explain(fc_job_request *job, const fc_run_options *options, int workers, fc_explanation *explanation,
+                GError **error);
+void fc_explanation_clear(fc_explanation *explanation);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_explanation, fc_explanation_clear)

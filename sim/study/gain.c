@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-double fc_run_error(const json_t *run) {
-    return fc_number_in(json_object_get(run, "detail"), "estimated_error");
+double fc_run_error(const fc_result *run) {
+    return run->detail && isfinite(run->detail->estimated_error) ? run->detail->estimated_error : 0;
 }
 
-fc_gain fc_gain_between(const json_t *reference, const json_t *run, fc_score *score, double noise) {
+fc_gain fc_gain_between(const fc_result *reference, const fc_result *run, fc_score *score, double noise) {
     double ratio = score(reference) > 0 ? score(run) / score(reference) : 1;
     return (fc_gain){ratio - 1, ratio * hypot(noise, hypot(fc_run_error(reference), fc_run_error(run))), 1};
 }

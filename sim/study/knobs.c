@@ -1,156 +1,163 @@
 #include "study/knobs.h"
 
-#include "job/stock.h"
-#include "study/axes.h"
+#include "base/settings.h"
+#include "base/units.h"
+#include "study/writers.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { MOST_CUTS = 2, LONGEST_LIST_TRIED_WHOLE = 6, NEIGHBOURS = 2, WIDEST_ASPECT = 6 };
 
-/* How many slow nodes it may pay to leave out: where the rates step up, and equal shares would gain most. */
-static json_t *cuts_of(const fc_job *job) {
-    const double step_up = 1.03;
-    g_autoptr(GArray) stock = fc_stock_new(job->platform, job->accelerated, 0);
-    g_autoptr(json_t) groups = json_array();
-    for (guint i = 0; i < stock->len; i++) {
-        const fc_nodes *nodes = &g_array_index(stock, fc_nodes, i);
-        json_array_append_new(groups,
-                              json_pack("{s:f, s:i}", "rate", fc_nodes_rate(nodes), "nodes", nodes->count));
-    }
-    fc_sort_by_number(groups, "rate", false);
-    g_autoptr(json_t) cuts = json_array();
-    int64_t slower = 0;
-    for (size_t i = 1; i < json_array_size(groups); i++) {
-        double rate = fc_number_in(json_array_get(groups, i), "rate");
-        slower += fc_count_in(json_array_get(groups, i - 1), "nodes");
-        if (rate > step_up * fc_number_in(json_array_get(groups, i - 1), "rate"))
-            json_array_append_new(cuts, json_pack("{s:f, s:o}", "rate",
-                                                  rate * (double)(job->platform->node_count - slower),
-                                                  "nodes", json_sprintf("%" PRId64, slower)));
-    }
-    fc_sort_by_number(cuts, "rate", true);
-    json_t *values = json_pack("[s]", "0");
-    for (size_t i = 0; i < MIN(json_array_size(cuts), MOST_CUTS); i++)
-        json_array_append(values, json_object_get(json_array_get(cuts, i), "nodes"));
-    return values;
+/* Every policy, and how many slow nodes it may pay to leave out. */
+static void set_balancing_knobs(fc_lists *knobs, const fc_plan *start) {
+    const char *const *policies =
+        fc_setting_named(fc_job_settings, "balance")->choices + 1; /* after "none" */
+    fc_lists_set(knobs, "balance", policies, (int)g_strv_length((GStrv)policies));
+    int counts[1 + MOST_CUTS] = {0};
+    int cuts = 1 + fc_plan_slow_nodes(start, counts + 1, MOST_CUTS);
+    g_auto(GStrv) texts = g_new0(char *, 2 + MOST_CUTS);
+    for (int i = 0; i < cuts; i++)
+        texts[i] = g_strdup_printf("%d", counts[i]);
+    fc_lists_set(knobs, "leave_out", (const char *const *)texts, cuts);
 }
 
-static void set_lists(json_t *knobs, const json_t *axes) {
-    for (size_t i = 0; i < json_array_size(axes); i++)
-        json_object_set(knobs, fc_text_in(json_array_get(axes, i), "key"),
-                        json_object_get(json_array_get(axes, i), "values"));
-}
-
-json_t *fc_knobs_for(const fc_job *start, const json_t *axes) {
-    const fc_workload *workload = start->workload;
-    json_t *knobs = json_object();
+void fc_set_knobs(fc_trials *trials, const fc_lists *axes, GPtrArray *notes) {
+    const fc_plan *start = fc_trial_at(trials->all, 0)->plan;
+    const fc_workload *workload = fc_plan_workload(start);
+    const char *const *accelerator_keys = fc_search_of(workload)->accelerator_keys;
+    fc_job_setup setup = fc_plan_setup(start);
     if (workload->balancing)
-        json_object_update_new(knobs, json_pack("{s:[s,s,s], s:o}", "balance", "equal", "virtual", "weighted",
-                                                "leave_out", cuts_of(start)));
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, workload->name);
-    g_strv_builder_addv(builder, workload->tuning ? (const char **)workload->tuning : (const char *[]){NULL});
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    g_autoptr(json_t) own = fc_axes_read((fc_order){.words = words}, false, NULL);
-    set_lists(knobs, own);
-    json_array_clear(json_object_get(knobs, "grid"));
-    if (start->demand.flops == 0 && workload->size_key) /* a smaller problem would always take less time */
-        json_object_del(knobs, workload->size_key);
-    if (fc_accelerated_nodes(start->platform) == 0 || start->accelerated == 0) {
-        json_object_del(knobs, "split");
-        json_object_del(knobs, "matrix");
+        set_balancing_knobs(trials->knobs, start);
+    g_autoptr(fc_lists) own = fc_lists_read(workload->tuning, false, NULL); /* checked when it was loaded */
+    for (const fc_value_list *list = fc_list_at(own, 0); list->key; list++) {
+        bool is_any = list->count == 1 && g_str_equal(list->values[0], "any");
+        if (setup.demand->flops == 0 && g_strcmp0(list->key, workload->size_key) == 0)
+            g_ptr_array_add(
+                notes,
+                g_strdup_printf("%s was not tuned: %s has no rate, so the smallest problem would always win.",
+                                list->key, workload->name));
+        else if (setup.has_accelerators || !accelerator_keys || !g_strv_contains(accelerator_keys, list->key))
+            fc_lists_set(trials->knobs, list->key, list->values, is_any ? 0 : list->count);
     }
-    set_lists(knobs, axes);
-    return knobs;
+    for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++)
+        fc_lists_set(trials->knobs, axis->key, axis->values, axis->count);
 }
 
-/* A choice with one value changed. A grid that was worked out does not suit another policy or other nodes. */
-static void add_turn(json_t *choices, const json_t *knobs, const json_t *choice, const char *key,
-                     json_t *value) {
-    json_t *turned = json_deep_copy(choice);
-    json_object_set(turned, key, value);
-    if ((g_str_equal(key, "balance") || g_str_equal(key, "leave_out")) &&
-        json_array_size(json_object_get(knobs, "grid")) == 0)
-        json_object_del(turned, "grid");
-    json_array_append_new(choices, turned);
+/* A process grid that was worked out for one policy and set of nodes does not suit another. */
+fc_values *fc_choice_changed(const fc_trials *trials, const fc_values *choice, const fc_values *changes) {
+    const fc_workload *workload = fc_plan_workload(fc_trial_at(trials->all, 0)->plan);
+    fc_values *changed = fc_values_copy(choice);
+    bool moves_ranks = fc_values_get(changes, "balance") || fc_values_get(changes, "leave_out");
+    for (const fc_value_list *knob = fc_list_at(trials->knobs, 0); moves_ranks && knob->key; knob++)
+        if (knob->count == 0 && fc_is_grid_key(workload, knob->key))
+            fc_values_remove(changed, knob->key);
+    fc_values_merge(changed, changes);
+    return changed;
 }
 
-/* The grid with about so many rows that leaves the fewest ranks unused. */
-static json_t *grid_near(double rows, int64_t ranks) {
+static void add_turn(const fc_trials *trials, const fc_values *choice, const char *key, const char *value,
+                     GPtrArray *choices) {
+    g_autoptr(fc_values) change = fc_values_copy(NULL);
+    fc_values_set(change, key, value);
+    g_ptr_array_add(choices, fc_choice_changed(trials, choice, change));
+}
+
+static bool add_proposals(const fc_trials *trials, fc_setup_writer *write, const fc_trial *from,
+                          GPtrArray *choices, GError **error) {
+    g_autoptr(GPtrArray) proposals = fc_proposals_of(write, from->plan, trials->knobs, error);
+    for (guint i = 0; proposals && i < proposals->len; i++)
+        g_ptr_array_add(choices, fc_choice_changed(trials, from->choice, proposals->pdata[i]));
+    return proposals != NULL;
+}
+
+/* ---- The neighbours of a value of type FC_GRID ---- */
+
+/* The one with about so many rows that leaves the fewest cells unused. */
+static char *grid_near(double rows, int64_t cells) {
     const double leeway = 1.15;
-    int64_t best = MIN(llround(rows), ranks);
-    if (best < 1)
-        best = 1;
-    for (int64_t p = (int64_t)ceil(rows / leeway); p <= ranks && (double)p <= rows * leeway; p++)
-        best = ranks % p < ranks % best ? p : best;
-    return json_sprintf("%" PRId64 "x%" PRId64, best, best > 0 ? ranks / best : 1);
+    int64_t best = MAX(MIN(llround(rows), cells), 1);
+    for (int64_t p = (int64_t)ceil(rows / leeway); p <= cells && (double)p <= rows * leeway; p++)
+        best = cells % p < cells % best ? p : best;
+    return g_strdup_printf("%" PRId64 "x%" PRId64, best, cells / best);
 }
 
-/* Flatter and taller grids; and where a policy can place them, half and twice the ranks. */
-static json_t *grids_near(const fc_job *job) {
-    int64_t ranks = job->slots;
-    g_autoptr(json_t) values = fc_job_settings_json(job);
-    double rows = g_ascii_strtod(fc_text_in(values, "grid"), NULL);
-    json_t *grids = json_pack("[o]", grid_near(rows * M_SQRT2, ranks));
+/* Flatter and taller ones. A grid of ranks may fill its nodes, and where a policy can place them it may have
+ * half and twice the ranks. Any other keeps its number of cells. */
+static GPtrArray *grids_near(const fc_plan *plan, const char *key) {
+    const fc_workload *workload = fc_plan_workload(plan);
+    fc_job_setup setup = fc_plan_setup(plan);
+    const fc_grid *present =
+        (const void *)((const char *)setup.settings + fc_setting_named(workload->settings, key)->offset);
+    int64_t cells = MAX(present->rows * present->columns, 1);
+    bool of_ranks =
+        workload->ranks_key ? g_str_equal(key, workload->ranks_key) : cells == setup.demand->ranks;
+    cells = of_ranks ? setup.slots : cells;
+    double rows = (double)MAX(present->rows, 1);
+    GPtrArray *grids = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(grids, grid_near(rows * M_SQRT2, cells));
     /* Predictions for very wide grids are too good; see docs/validation.md. */
-    const double flattest = sqrt((double)ranks / WIDEST_ASPECT);
+    const double flattest = sqrt((double)cells / WIDEST_ASPECT);
     for (int step = 1; step <= 2 && rows > flattest; step++)
-        json_array_append_new(grids, grid_near(fmax(rows / pow(M_SQRT2, step), flattest), ranks));
-    if (job->policy) {
-        json_array_append_new(grids, grid_near(rows / M_SQRT2, MAX(ranks / 2, 1)));
-        json_array_append_new(grids, grid_near(rows * M_SQRT2, 2 * ranks));
+        g_ptr_array_add(grids, grid_near(fmax(rows / pow(M_SQRT2, step), flattest), cells));
+    if (of_ranks && setup.balanced) {
+        g_ptr_array_add(grids, grid_near(rows / M_SQRT2, MAX(cells / 2, 1)));
+        g_ptr_array_add(grids, grid_near(rows * M_SQRT2, 2 * cells));
     }
     return grids;
 }
 
-/* Of a long list of numbers, only those next to the present one. */
-static bool is_near(const json_t *values, size_t index, const json_t *present) {
-    if (json_array_size(values) <= LONGEST_LIST_TRIED_WHOLE || !json_is_number(present))
-        return true;
-    double own = g_ascii_strtod(json_string_value(json_array_get(values, index)), NULL);
-    int between = 0;
-    for (size_t i = 0; i < json_array_size(values); i++) {
-        double other = g_ascii_strtod(json_string_value(json_array_get(values, i)), NULL);
-        between += (other - own) * (other - json_number_value(present)) < 0;
+/* ---- Turning a knob ---- */
+
+static double number_of(const char *text) {
+    double bytes = 0;
+    return fc_quantity_parse(text, FC_BYTES, &bytes, NULL) ? bytes : g_ascii_strtod(text, NULL);
+}
+
+/* Of a long list of numbers, only those next to the present one are tried. */
+static void add_listed(const fc_trials *trials, const fc_value_list *knob, const fc_trial *from,
+                       GPtrArray *choices) {
+    const fc_value *present = fc_result_setting(fc_plan_outline(from->plan), knob->key);
+    bool whole = knob->count <= LONGEST_LIST_TRIED_WHOLE || !present || isnan(present->number);
+    g_autofree double *numbers = g_new(double, (size_t)knob->count);
+    for (int i = 0; i < knob->count; i++)
+        numbers[i] = number_of(knob->values[i]);
+    for (int i = 0; i < knob->count; i++) {
+        int between = 0;
+        for (int j = 0; !whole && j < knob->count; j++)
+            between += (numbers[j] - numbers[i]) * (numbers[j] - present->number) < 0;
+        if (between < NEIGHBOURS)
+            add_turn(trials, from->choice, knob->key, knob->values[i], choices);
     }
-    return between < NEIGHBOURS;
 }
 
-json_t *fc_turns_of(const json_t *knobs, const char *key, const fc_trial *from) {
-    g_autoptr(json_t) present = fc_job_settings_json(from->job);
-    json_t *listed = json_object_get(knobs, key);
-    g_autoptr(json_t) values = json_array_size(listed) == 0 ? grids_near(from->job) : json_incref(listed);
-    json_t *choices = json_array();
-    for (size_t i = 0; i < json_array_size(values); i++)
-        if (is_near(values, i, json_object_get(present, key)))
-            add_turn(choices, knobs, from->choice, key, json_array_get(values, i));
-    return choices;
+bool fc_add_turns(const fc_trials *trials, const fc_value_list *knob, const fc_trial *from,
+                  GPtrArray *choices, GError **error) {
+    const fc_workload *workload = fc_plan_workload(from->plan);
+    const fc_named_writer *own = fc_writer_named(fc_search_of(workload)->neighbours, knob->key);
+    if (knob->count > 0) {
+        add_listed(trials, knob, from, choices);
+    } else if (own) {
+        return add_proposals(trials, own->write, from, choices, error);
+    } else if (fc_is_grid_key(workload, knob->key)) {
+        g_autoptr(GPtrArray) grids = grids_near(from->plan, knob->key);
+        for (guint i = 0; i < grids->len; i++)
+            add_turn(trials, from->choice, knob->key, grids->pdata[i], choices);
+    }
+    return true;
 }
 
-/* A matrix in other memory has a size of its own, so the present one is no guide. */
-static void add_resident(json_t *choices, const json_t *knobs, const json_t *from, json_t *home) {
-    json_t *choice = json_deep_copy(from);
-    json_object_set(choice, "matrix", home);
-    json_object_set(choice, "n", json_array_get(json_object_get(knobs, "n"), 0));
-    json_array_append_new(choices, choice);
-}
-
-/* Accelerators pay only with a policy and large blocks, and fewer nodes only with equal shares. */
-json_t *fc_openings(const json_t *knobs, const fc_trial *start) {
-    if (!json_object_get(knobs, "balance"))
-        return json_array();
-    json_t *choices = fc_turns_of(knobs, "balance", start);
-    size_t policies = json_array_size(choices);
-    const json_t *cuts = json_object_get(knobs, "leave_out");
-    for (size_t i = 1; i < json_array_size(cuts); i++)
-        add_turn(choices, knobs, json_array_get(choices, 0), "leave_out", json_array_get(cuts, i));
-    const json_t *blocks = json_object_get(knobs, "nb");
-    for (size_t i = 0; blocks && json_object_get(knobs, "split") && i < policies; i++)
-        add_turn(choices, knobs, json_array_get(choices, i), "nb",
-                 json_array_get(blocks, json_array_size(blocks) * 3 / 4));
-    const json_t *homes = json_object_get(knobs, "matrix");
-    for (size_t i = 1; i < json_array_size(homes); i++)
-        add_resident(choices, knobs, json_array_get(choices, policies / 2), json_array_get(homes, i));
-    return choices;
+/* Each policy comes first. Leaving slow nodes out pays only with equal shares, which the first policy gives.
+ */
+bool fc_add_openings(const fc_trials *trials, GPtrArray *choices, GError **error) {
+    const fc_trial *start = trials->all->pdata[0];
+    const fc_value_list *policies = fc_list_for(fc_list_at(trials->knobs, 0), "balance");
+    const fc_value_list *cuts = fc_list_for(fc_list_at(trials->knobs, 0), "leave_out");
+    guint first = choices->len;
+    for (int i = 0; i < policies->count; i++)
+        add_turn(trials, start->choice, policies->key, policies->values[i], choices);
+    for (int i = 1; policies->count > 0 && i < cuts->count; i++)
+        add_turn(trials, choices->pdata[first], cuts->key, cuts->values[i], choices);
+    return add_proposals(trials, fc_search_of(fc_plan_workload(start->plan))->openings, start, choices,
+                         error);
 }

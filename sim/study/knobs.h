@@ -1,14 +1,18 @@
-/* What a tuning may change, and to what. */
+/* The knobs of a tuning: the keys that it may change, each with its list of values. A list is empty where the
+ * workload says "KEY=any", and the values then depend on the present one. */
 #pragma once
 
 #include "study/trials.h"
 
-/* Lists of values by key, in the order in which they are to be turned. The user's `axes` pin a key or list
- * its values. An empty list for the grid leaves it to be worked out from the trial. */
-json_t *fc_knobs_for(const fc_job *start, const json_t *axes);
+/* Sets the trials' knobs, in the order in which they are to be turned. The user's `axes` pin a key or list
+ * its values. Appends to `notes`. */
+void fc_set_knobs(fc_trials *trials, const fc_lists *axes, GPtrArray *notes);
 
-/* An array of choices that differ from the trial's in that knob. */
-json_t *fc_turns_of(const json_t *knobs, const char *key, const fc_trial *from);
+/* A choice with some keys changed. */
+fc_values *fc_choice_changed(const fc_trials *trials, const fc_values *choice, const fc_values *changes);
 
-/* The choices to begin with: those that no turn of a single knob might lead to. */
-json_t *fc_openings(const json_t *knobs, const fc_trial *start);
+/* Each appends to an array of choices: those that differ from the trial's in that knob, and those to begin
+ * with, which no turn of a single knob might lead to. */
+bool fc_add_turns(const fc_trials *trials, const fc_value_list *knob, const fc_trial *from,
+                  GPtrArray *choices, GError **error);
+bool fc_add_openings(const fc_trials *trials, GPtrArray *choices, GError **error);

@@ -1,113 +1,116 @@
 #include "study/ranking.h"
 
-#include "base/json_runs.h"
-#include "result/observers.h"
-#include "workloads/workloads.h"
-
 #include <math.h>
 #include <string.h>
 
 /* A setting has one spelling, which a swept value need not. */
-static json_t *values_of(const json_t *run) {
-    json_t *values = json_object();
-    json_object_update(values, json_object_get(run, "point"));
-    json_object_update(values, json_object_get(run, "settings"));
+static fc_values *values_of(const fc_run *run) {
+    fc_values *values = fc_values_copy(run->point);
+    fc_values_add_settings(values, run->result);
     return values;
 }
 
-/* An object whose keys are those in which the runs differ. */
-static json_t *differing_keys(const json_t *runs) {
-    g_autoptr(json_t) first = values_of(json_array_get(runs, 0));
-    json_t *keys = json_object();
-    for (size_t i = 1; i < json_array_size(runs); i++) {
-        g_autoptr(json_t) own = values_of(json_array_get(runs, i));
-        g_autoptr(json_t) both = json_copy(first);
-        json_object_update(both, own);
-        const char *key = NULL;
-        const json_t *value = NULL;
-        json_object_foreach(both, key, value) {
-            if (!json_equal(json_object_get(first, key), json_object_get(own, key)))
-                json_object_set_new(keys, key, json_null());
-        }
+fc_values *fc_differing_keys(const fc_runs *runs) {
+    g_autoptr(fc_values) shared = runs->len > 0 ? values_of(fc_run_at(runs, 0)) : fc_values_copy(NULL);
+    fc_values *keys = fc_values_copy(shared);
+    for (guint i = 1; i < runs->len; i++) {
+        g_autoptr(fc_values) own = values_of(fc_run_at(runs, i));
+        fc_values_merge(keys, own);
+        fc_values_intersect(shared, own);
     }
+    for (guint i = 0; i < shared->len; i++)
+        fc_values_remove(keys, fc_value_at(shared, i)->name);
     return keys;
-}
-
-static bool is_of_problem(const char *path, const fc_workload *workload) {
-    g_autofree char *key = g_strndup(path, strcspn(path, "."));
-    return g_str_equal(key, "workload") ||
-           !(fc_setting_named(fc_job_settings, key) || fc_is_setup_key(workload, key));
 }
 
 /* Whether all have a rate, and count the same kind of work for it. */
-static bool are_rated(const json_t *runs) {
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        if (!json_object_get(json_array_get(runs, i), "gflops") ||
-            !json_equal(json_object_get(json_array_get(runs, i), "workload"),
-                        json_object_get(json_array_get(runs, 0), "workload")))
+static bool are_rated(const fc_runs *runs) {
+    for (guint i = 0; i < runs->len; i++)
+        if (isnan(fc_run_at(runs, i)->result->gflops) ||
+            !g_str_equal(fc_run_at(runs, i)->result->workload, fc_run_at(runs, 0)->result->workload))
             return false;
     return true;
 }
 
-static double gflop_of(const json_t *run) {
-    return fc_number_in(run, "gflops") * fc_number_in(run, "time_s");
+static double gflop_of(const fc_run *run) {
+    return run->result->gflops * run->result->time_s;
 }
 
-static bool do_the_same_work(const json_t *runs) {
-    for (size_t i = 1; i < json_array_size(runs); i++)
-        if (fabs(gflop_of(json_array_get(runs, i)) / gflop_of(json_array_get(runs, 0)) - 1) > 1e-9)
+static bool do_the_same_work(const fc_runs *runs) {
+    for (guint i = 1; i < runs->len; i++)
+        if (fabs(gflop_of(fc_run_at(runs, i)) / gflop_of(fc_run_at(runs, 0)) - 1) > 1e-9)
             return false;
     return true;
 }
 
-json_t *fc_problem_keys(const json_t *runs, const fc_workload *workload) {
+GPtrArray *fc_problem_keys(const fc_runs *runs, const fc_workload *workload) {
+    GPtrArray *keys = g_ptr_array_new();
     bool rated = are_rated(runs);
     if (rated && do_the_same_work(runs))
-        return json_array();
-    g_autoptr(json_t) differing = differing_keys(runs);
-    const json_t *swept = json_object_get(json_array_get(runs, 0), "point");
-    json_t *keys = json_array();
-    g_autoptr(json_t) derived = json_array(); /* from the swept keys, so named only if those say nothing */
-    const char *key = NULL;
-    const json_t *value = NULL;
-    g_autoptr(json_t) in_order = values_of(json_array_get(runs, 0));
-    json_object_update(in_order, differing);
-    json_object_foreach(in_order, key, value) {
-        bool named = json_object_get(swept, key) || g_strcmp0(key, workload->size_key) == 0 || !swept;
-        if (json_object_get(differing, key) && is_of_problem(key, workload))
-            json_array_append_new(named ? keys : derived, json_string(key));
+        return keys;
+    g_autoptr(fc_values) differing = fc_differing_keys(runs);
+    const fc_values *swept = fc_run_at(runs, 0)->point;
+    g_autoptr(GPtrArray) derived =
+        g_ptr_array_new(); /* from the swept keys, so named only if those say nothing */
+    for (guint i = 0; i < differing->len; i++) {
+        const char *path = fc_value_at(differing, i)->name;
+        g_autofree char *key = g_strndup(path, strcspn(path, "."));
+        bool named = !swept || fc_values_get(swept, path) || g_strcmp0(path, workload->size_key) == 0;
+        if (!fc_is_setup_key(workload, key))
+            g_ptr_array_add(named ? keys : derived, (void *)path);
     }
-    if (json_array_size(keys) == 0)
-        json_array_extend(keys, derived);
-    if (rated && json_array_size(keys) == 0)
-        json_array_append_new(keys, json_string("flops"));
+    if (keys->len == 0)
+        g_ptr_array_extend(keys, derived, NULL, NULL);
+    if (rated && keys->len == 0)
+        g_ptr_array_add(keys, "flops");
     return keys;
 }
 
-bool fc_runs_compare(const json_t *runs, const fc_workload *workload) {
-    g_autoptr(json_t) keys = fc_problem_keys(runs, workload);
-    return are_rated(runs) || json_array_size(keys) == 0;
+static bool differ_only_in_seed(const fc_run *run, const fc_run *other) {
+    if (fc_same_value(fc_result_setting(run->result, "seed"), fc_result_setting(other->result, "seed")))
+        return false;
+    g_autoptr(fc_runs) both = g_array_append_vals(fc_runs_new(), (const fc_run[]){*run, *other}, 2);
+    g_autoptr(fc_values) keys = fc_differing_keys(both);
+    return keys->len == 1;
 }
 
-static bool differ_only_in_seed(const json_t *run, const json_t *other) {
-    g_autoptr(json_t) both = json_pack("[O,O]", run, other);
-    g_autoptr(json_t) keys = differing_keys(both);
-    return json_object_size(keys) == 1 && json_object_get(keys, "seed");
-}
-
-void fc_rank_by_gains(json_t *document, const fc_workload *workload, const fc_gain *gains) {
-    const json_t *runs = json_object_get(document, "runs");
-    const json_t *first = fc_best_run(runs);
-    json_t *leaders = json_array();
-    for (size_t i = fc_runs_compare(runs, workload) ? 0 : SIZE_MAX; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        fc_gain gain = gains ? gains[i] : fc_gain_between(first, run, fc_run_merit, 0);
+void fc_ranking_judge(fc_ranking *ranking, const fc_gain *gains) {
+    const fc_run *first = fc_first_run(ranking);
+    g_array_set_size(ranking->leaders, 0);
+    for (int i = 0; ranking->comparable && i < (int)ranking->runs->len; i++) {
+        const fc_run *run = fc_run_at(ranking->runs, (guint)i);
+        fc_gain gain = gains ? gains[i] : fc_gain_between(first->result, run->result, fc_result_merit, 0);
         if (gain.gain > 0 || !fc_gain_is_clear(gain) || differ_only_in_seed(first, run))
-            json_array_append_new(leaders, json_integer((json_int_t)i));
+            g_array_append_val(ranking->leaders, i);
     }
-    json_t *keys = fc_problem_keys(runs, workload);
-    bool has_best = json_array_size(runs) > 1 && json_array_size(leaders) == 1 && json_array_size(keys) == 0;
-    json_object_set_new(document, "ranking",
-                        json_pack("{s:o, s:o, s:O?}", "problems_differ_in", keys, "leaders", leaders, "best",
-                                  has_best ? json_array_get(leaders, 0) : NULL));
+}
+
+fc_ranking fc_ranking_new(const fc_runs *runs, const fc_workload *workload) {
+    fc_ranking ranking = {fc_runs_new(), -1, .leaders = g_array_new(FALSE, FALSE, sizeof(int))};
+    for (guint i = 0; i < runs->len; i++) {
+        const fc_run *run = fc_run_at(runs, i);
+        if (!run->result)
+            continue;
+        if (ranking.first < 0 ||
+            fc_result_merit(run->result) > fc_result_merit(fc_first_run(&ranking)->result))
+            ranking.first = (int)ranking.runs->len;
+        g_array_append_vals(ranking.runs, run, 1);
+    }
+    ranking.problem_keys = fc_problem_keys(ranking.runs, workload);
+    ranking.comparable = are_rated(ranking.runs) || ranking.problem_keys->len == 0;
+    fc_ranking_judge(&ranking, NULL);
+    return ranking;
+}
+
+fc_ranking fc_ranking_of_results(const GPtrArray *results, const fc_workload *workload) {
+    g_autoptr(fc_runs) runs = fc_runs_new();
+    for (guint i = 0; i < results->len; i++)
+        g_array_append_vals(runs, &(fc_run){results->pdata[i]}, 1);
+    return fc_ranking_new(runs, workload);
+}
+
+void fc_ranking_clear(fc_ranking *ranking) {
+    g_clear_pointer(&ranking->runs, g_array_unref);
+    g_clear_pointer(&ranking->problem_keys, g_ptr_array_unref);
+    g_clear_pointer(&ranking->leaders, g_array_unref);
 }

@@ -4,10 +4,7 @@
 #include "study/seeds.h"
 
 #include "base/child.h"
-#include "base/json_children.h"
 #include "base/statistics.h"
-#include "engine/engine.h"
-#include "workloads/workloads.h"
 
 #include <math.h>
 
@@ -20,88 +17,115 @@ static double student_for(int seeds) {
     return fc_student(seeds == FEW ? 0.99 : 0.975, seeds - 1);
 }
 
-bool fc_seed_may_matter(const fc_job *job) {
-    return fc_may_use_seed(job->workload) || fc_states_variation(job->platform);
-}
+/* ---- Running them ---- */
 
-json_t *fc_simulate_shifted(const fc_job *job, bool exact, int shift, GError **error) {
-    if (shift > 0 && !fc_seed_may_matter(job))
-        return json_null();
-    fc_job shifted = *job;
-    shifted.seed += shift;
-    json_t *run =
-        fc_json_of_run(fc_simulate_job(&shifted, &(fc_run_options){.exact = exact, .summary = true}, error));
+fc_result *fc_simulate_shifted(const fc_plan *plan, bool exact, int shift, GError **error) {
+    if (shift > 0 && !fc_plan_setup(plan).varies)
+        return NULL;
+    fc_result *run =
+        fc_simulate(plan, &(fc_run_options){.exact = exact, .summary = true, .seed_shift = shift}, error);
     if (!run && shift > 0)
-        g_prefix_error(error, "with seed=%" G_GINT64_FORMAT ": ", shifted.seed);
+        g_prefix_error(error,
+                       "with seed=%.0f: ", fc_result_setting(fc_plan_outline(plan), "seed")->number + shift);
     return run;
 }
 
-/* ---- Running them ---- */
+typedef struct {
+    fc_result_task *task;
+    const void *argument;
+} result_order;
 
-void fc_seeds_begin(fc_seeds *seeds, const json_t *runs) {
-    seeds->runs = json_array();
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        json_array_append_new(seeds->runs, json_pack("[O]", json_array_get(runs, i)));
+static GString *packed_result(const void *argument, int index, GError **error) {
+    const result_order *order = argument;
+    return fc_result_pack(order->task(order->argument, index, error));
+}
+
+GPtrArray *fc_results_in_children(fc_result_task *task, const void *argument, int count, int workers,
+                                  fc_progress *progress, GError **error) {
+    g_autoptr(GPtrArray) answers =
+        fc_run_in_children(packed_result, &(result_order){task, argument}, count, workers, progress, error);
+    GPtrArray *results = answers ? g_ptr_array_new_with_free_func((GDestroyNotify)fc_result_free) : NULL;
+    for (guint i = 0; results && i < answers->len; i++)
+        g_ptr_array_add(results, fc_result_unpack(answers->pdata[i]));
+    return results;
+}
+
+void fc_seeds_add(fc_seeds *seeds, const fc_result *run) {
+    if (!seeds->runs) {
+        seeds->runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+        seeds->made = g_ptr_array_new_with_free_func((GDestroyNotify)fc_result_free);
+    }
+    GPtrArray *runs = g_ptr_array_new();
+    g_ptr_array_add(runs, (void *)run);
+    g_ptr_array_add(seeds->runs, runs);
 }
 
 void fc_seeds_clear(fc_seeds *seeds) {
-    json_decref(seeds->runs);
+    g_clear_pointer(&seeds->runs, g_ptr_array_unref);
+    g_clear_pointer(&seeds->made, g_ptr_array_unref);
 }
 
-static json_t *runs_of(const fc_seeds *seeds, int index) {
-    return json_array_get(seeds->runs, (size_t)index);
+static GPtrArray *runs_of(const fc_seeds *seeds, int index) {
+    return seeds->runs->pdata[index];
 }
 
-static json_t *run_of(const fc_seeds *seeds, int index, int shift) {
-    return json_array_get(runs_of(seeds, index), (size_t)shift);
+static fc_result *run_of(const fc_seeds *seeds, int index, int shift) {
+    return runs_of(seeds, index)->pdata[shift];
+}
+
+static bool take_the_same_times(const fc_result *run, const fc_result *other) {
+    bool same = run->time_s == other->time_s && run->breakdown_s.count == other->breakdown_s.count;
+    for (int i = 0; same && i < run->breakdown_s.count; i++)
+        same = run->breakdown_s.items[i].value ==
+               fc_figure_named(other->breakdown_s, run->breakdown_s.items[i].name);
+    return same;
 }
 
 /* Whether the first round has shown that seeds change nothing, not even a wait off the critical path. */
 static bool is_fixed(const fc_seeds *seeds, int index) {
-    for (int shift = 1; shift < FEW; shift++)
-        for (const char *const *key = (const char *const[]){"time_s", "breakdown_s", NULL}; *key; key++)
-            if (!json_equal(json_object_get(run_of(seeds, index, 0), *key),
-                            json_object_get(run_of(seeds, index, shift), *key)))
-                return false;
-    return true;
+    bool fixed = runs_of(seeds, index)->len >= FEW;
+    for (int shift = 1; fixed && shift < FEW; shift++)
+        fixed = take_the_same_times(run_of(seeds, index, 0), run_of(seeds, index, shift));
+    return fixed;
 }
 
 typedef struct {
     int index, shift;
-} lack;
+} missing_run;
 
 typedef struct {
     const fc_seeds *seeds;
-    const GArray *lacks;
-} order;
+    const GArray *missing;
+} seed_order;
 
-static json_t *fill_lack(const void *argument, int position, GError **error) {
-    const order *ordered = argument;
-    lack wanted = g_array_index(ordered->lacks, lack, position);
-    return ordered->seeds->task(ordered->seeds->argument, wanted.index, wanted.shift, error);
+static fc_result *make_missing(const void *argument, int position, GError **error) {
+    const seed_order *order = argument;
+    missing_run wanted = g_array_index(order->missing, missing_run, position);
+    return order->seeds->task(order->seeds->argument, wanted.index, wanted.shift, error);
 }
 
-static void list_lacks(const fc_seeds *seeds, int index, int count, GArray *lacks) {
-    for (int shift = (int)json_array_size(runs_of(seeds, index)); shift < count; shift++) {
+static void list_missing(const fc_seeds *seeds, int index, int count, GArray *missing) {
+    for (int shift = (int)runs_of(seeds, index)->len; shift < count; shift++) {
         if (is_fixed(seeds, index))
-            json_array_append(runs_of(seeds, index), run_of(seeds, index, 0));
+            g_ptr_array_add(runs_of(seeds, index), run_of(seeds, index, 0));
         else
-            g_array_append_vals(lacks, &(lack){index, shift}, 1);
+            g_array_append_vals(missing, &(missing_run){index, shift}, 1);
     }
 }
 
 /* Brings the reference, and the cases if there are any, up to so many seeds. */
 static bool extend(fc_seeds *seeds, int reference, const GArray *cases, int count, GError **error) {
-    g_autoptr(GArray) lacks = g_array_new(FALSE, FALSE, sizeof(lack));
-    list_lacks(seeds, reference, count, lacks);
+    g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(missing_run));
+    list_missing(seeds, reference, count, missing);
     for (guint i = 0; cases && i < cases->len; i++)
-        list_lacks(seeds, g_array_index(cases, int, i), count, lacks);
-    g_autoptr(json_t) made = fc_json_in_children(fill_lack, &(order){seeds, lacks}, (int)lacks->len,
-                                                 seeds->workers, seeds->progress, error);
-    for (guint i = 0; made && i < lacks->len; i++) {
-        int index = g_array_index(lacks, lack, i).index;
-        json_t *run = json_array_get(made, i);
-        json_array_append(runs_of(seeds, index), json_is_null(run) ? run_of(seeds, index, 0) : run);
+        list_missing(seeds, g_array_index(cases, int, i), count, missing);
+    g_autoptr(GPtrArray) made =
+        fc_results_in_children(make_missing, &(seed_order){seeds, missing}, (int)missing->len, seeds->workers,
+                               seeds->progress, error);
+    for (guint i = 0; made && i < missing->len; i++) {
+        int index = g_array_index(missing, missing_run, i).index;
+        g_ptr_array_add(runs_of(seeds, index), made->pdata[i] ? made->pdata[i] : run_of(seeds, index, 0));
+        g_ptr_array_add(seeds->made, g_steal_pointer(&made->pdata[i]));
     }
     return made != NULL;
 }
@@ -166,7 +190,7 @@ typedef struct {
 /* The nearest first. */
 static GArray *rivals_of(const fc_seeds *seeds, int leader) {
     GArray *rivals = g_array_new(FALSE, FALSE, sizeof(rival));
-    for (int i = 0; i < (int)json_array_size(seeds->runs); i++) {
+    for (int i = 0; i < (int)seeds->runs->len; i++) {
         fc_gain gain = fc_gain_between(run_of(seeds, leader, 0), run_of(seeds, i, 0), seeds->score, 0);
         g_array_append_vals(rivals, &(rival){-gain.gain, i}, i != leader);
     }
@@ -179,13 +203,13 @@ static GArray *rivals_of(const fc_seeds *seeds, int leader) {
 bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, GError **error) {
     enum { AT_A_TIME = 4 };
     const double near = 0.05;
-    const json_t *first = run_of(seeds, leader, 0);
+    const fc_result *first = run_of(seeds, leader, 0);
     g_autoptr(GArray) rivals = rivals_of(seeds, leader);
     double lead = rivals->len > 0 ? g_array_index(rivals, rival, 0).behind : 0;
     fc_gain noise;
     if (!fc_seeds_noise(seeds, leader, fmax(lead / 2, fc_run_error(first)), &noise, error))
         return false;
-    for (int i = 0; i < (int)json_array_size(seeds->runs); i++)
+    for (int i = 0; i < (int)seeds->runs->len; i++)
         gains[i] = fc_gain_between(first, run_of(seeds, i, 0), seeds->score, noise.margin);
     bool tied = false;
     for (guint start = 0; !tied && start < rivals->len; start += AT_A_TIME) {

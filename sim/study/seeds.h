@@ -2,11 +2,11 @@
  * the same seeds, so that what they have in common cancels. */
 #pragma once
 
-#include "result/observers.h"
+#include "result/result.h"
 #include "study/gain.h"
 
-/* The run of a case with `shift` added to its seed; or JSON's null if seeds cannot change it. */
-typedef json_t *fc_seeded_task(const void *argument, int index, int shift, GError **error);
+/* The run of a case with `shift` added to its seed; or NULL with no error if seeds cannot change it. */
+typedef fc_result *fc_seeded_task(const void *argument, int index, int shift, GError **error);
 
 typedef struct {
     fc_seeded_task *task;
@@ -14,11 +14,12 @@ typedef struct {
     fc_score *score;
     int workers;
     fc_progress *progress; /* may be NULL */
-    json_t *runs;          /* for each case, by shift */
+    GPtrArray *runs;       /* for each case, an array of its results by shift */
+    GPtrArray *made;       /* those of them that the task has made */
 } fc_seeds;
 
-/* Gives the cases their runs with their own seeds. */
-void fc_seeds_begin(fc_seeds *seeds, const json_t *runs);
+/* Adds a case, whose run with its own seed must outlast `seeds`. */
+void fc_seeds_add(fc_seeds *seeds, const fc_result *run);
 void fc_seeds_clear(fc_seeds *seeds);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_seeds, fc_seeds_clear)
 
@@ -32,8 +33,10 @@ bool fc_seeds_pair(fc_seeds *seeds, int reference, const GArray *cases, fc_gain 
 /* Sets the gain of every case over the leader. Only those that are in doubt get more seeds. */
 bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, GError **error);
 
-/* An fc_seeded_task's answer for a job. */
-json_t *fc_simulate_shifted(const fc_job *job, bool exact, int shift, GError **error);
+/* An fc_seeded_task's answer for a plan. */
+fc_result *fc_simulate_shifted(const fc_plan *plan, bool exact, int shift, GError **error);
 
-/* Whether any kernel's time varies from call to call. */
-bool fc_seed_may_matter(const fc_job *job);
+/* An array of what `task` returns for each index, which may be NULL, from forked processes. */
+typedef fc_result *fc_result_task(const void *argument, int index, GError **error);
+GPtrArray *fc_results_in_children(fc_result_task *task, const void *argument, int count, int workers,
+                                  fc_progress *progress, GError **error);

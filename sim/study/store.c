@@ -1,7 +1,5 @@
 #include "study/store.h"
 
-#include "workloads/workloads.h"
-
 #include "base/files.h"
 
 #include <errno.h>
@@ -71,16 +69,18 @@ static json_t *checksum_of(const char *path, const json_t *run) {
     return json_string(g_checksum_get_string(sum));
 }
 
-json_t *fc_store_load(const fc_store *store, const char *key, int shift) {
+fc_result *fc_store_load(const fc_store *store, const char *key, int shift) {
     g_autofree char *path = path_of(store, key, shift);
     g_autoptr(json_t) entry = json_load_file(path, 0, NULL);
     json_t *run = json_object_get(entry, "run");
     g_autoptr(json_t) checksum = run ? checksum_of(path, run) : NULL;
-    return json_equal(checksum, json_object_get(entry, "checksum")) ? json_incref(run) : NULL;
+    return json_equal(checksum, json_object_get(entry, "checksum")) ? fc_result_from_json(run, NULL) : NULL;
 }
 
-bool fc_store_save(const fc_store *store, const char *key, int shift, const json_t *run, GError **error) {
+bool fc_store_save(const fc_store *store, const char *key, int shift, const fc_result *result,
+                   GError **error) {
     g_autofree char *path = path_of(store, key, shift);
+    g_autoptr(json_t) run = fc_result_json(result);
     g_autoptr(json_t) entry = json_pack("{s:o, s:O}", "checksum", checksum_of(path, run), "run", run);
     g_autofree char *text = json_dumps(entry, JSON_COMPACT);
     g_autoptr(GError) cause = NULL;

@@ -2,7 +2,7 @@
  * find an old result. Any number of processes, on any hosts that see it, may use it at once. */
 #pragma once
 
-#include "result/observers.h"
+#include "result/result.h"
 
 typedef struct {
     char *directory;
@@ -14,12 +14,12 @@ bool fc_store_open(fc_store *store, const char *directory, GError **error);
 void fc_store_clear(fc_store *store);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_store, fc_store_clear)
 
-/* `settings` are those that the job was made from. */
 char *fc_store_key(const fc_store *store, fc_plan *plan, bool exact);
 
 /* Makes the key this process's own until it ends. Without `wait`, false if another has it. */
 bool fc_store_claim(const fc_store *store, const char *key, bool wait);
 
 /* The run with `shift` added to the job's seed. NULL if there is none, or if it is damaged. */
-json_t *fc_store_load(const fc_store *store, const char *key, int shift);
-bool fc_store_save(const fc_store *store, const char *key, int shift, const json_t *run, GError **error);
+fc_result *fc_store_load(const fc_store *store, const char *key, int shift);
+bool fc_store_save(const fc_store *store, const char *key, int shift, const fc_result *result,
+                   GError **error);

@@ -1,17 +1,32 @@
-/* A simulation for every combination of an order's lists and ranges. */
+/* A simulation for every combination of some lists and ranges. */
 #pragma once
 
-#include "job/request.h"
-#include "result/observers.h"
 #include "study/axes.h"
+#include "study/ranking.h"
 
 typedef struct {
-    fc_order order;
+    const fc_job_request *job;
+    char *const *words;     /* KEY=VALUES; ends with NULL */
     const char *directory;  /* of finished points; NULL for the user's cache */
     int workers;            /* 0 for one on each core, or one in each copy that a launcher started */
     fc_run_options options; /* with `profile`, the leading point is run again to get one */
 } fc_sweep_request;
 
-/* The document of docs/output.md. In a copy that a launcher started, other than the first, JSON's null.
- * `reused` gets how many points were found finished. */
-json_t *fc_sweep(const fc_sweep_request *request, int *reused, GError **error);
+typedef struct {
+    fc_lists *axes;  /* those with more than one value */
+    fc_runs *points; /* in order, failures too */
+    fc_ranking ranking;
+    GPtrArray *idle_keys; /* whose values all give the same result */
+    GPtrArray *notes;
+    int reused; /* points that were found finished */
+} fc_sweep;
+
+/* In a copy that a launcher started, other than the first, it leaves `ranking` zero. Clear it even if this
+ * fails. */
+bool fc_sweep_run(const fc_sweep_request *request, fc_sweep *sweep, GError **error);
+void fc_sweep_clear(fc_sweep *sweep);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_sweep, fc_sweep_clear)
+
+static inline guint fc_sweep_failures(const fc_sweep *sweep) {
+    return sweep->points->len - sweep->ranking.runs->len;
+}

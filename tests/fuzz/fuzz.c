@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/output.h"
+#include "job/context.h"
 #include "platform/formats/starter.h"
 #include "platform/topology.h"
 #include "report/html.h"
@@ -73,11 +74,9 @@ static bool words(const input *in, GError **error) {
     if (!request)
         return false;
     fc_job_request_name_platform(request, "example");
-    fc_order order = {request, split};
-    g_autoptr(json_t) axes = fc_axes_read(order, true, error);
-    g_autoptr(json_t) point = axes ? fc_axes_point(axes, fc_axes_points(axes) - 1) : NULL;
-    g_autoptr(fc_plan) made = point ? fc_plan_at(order, point, error) : NULL;
-    return made != NULL;
+    g_autoptr(fc_lists) axes = fc_axes_read(request, split + 1, true, error);
+    g_autoptr(fc_values) point = axes ? fc_axes_point(axes, (size_t)fc_axes_points(axes) - 1) : NULL;
+    return point && plans(fc_request_with(request, point), NULL, NULL, error);
 }
 
 static bool measurements(const input *in, GError **error) {

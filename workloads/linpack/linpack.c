@@ -1,7 +1,7 @@
 /* Linpack as a workload: its settings, what it needs, and how a rank sets itself up. */
 #include "workloads/linpack/linpack.h"
 
-#include "kernels/swap_plan.h"
+#include "workloads/linpack/tuning.h"
 #include "workloads/workloads.h"
 
 #include <inttypes.h>
@@ -230,9 +230,9 @@ const fc_workload fc_linpack = {
     .plan = plan,
     .memory = memory,
     .balancing = &(const fc_balancing){weigh},
-    .tuning = (const char *const[]){"n=80%,90%", "nb=32,48,64,96,128,192,256,384,576,768,960,1152,1536,2048",
-                                    "split=none,fixed", "grid=any", "bcast=0,1,2,3,4,5", "depth=0,1,2",
-                                    "swap=0,1,2", "forward=poll,thread", "matrix=host,accelerator", NULL},
+    .tuning = fc_linpack_tuning,
+    .search = &fc_linpack_search,
+    .input = &fc_hpl_input,
     .prepare = prepare,
     .run = run,
     .fill = fc_lu_fill,

@@ -132,6 +132,10 @@ void fc_job_request_set_processes(fc_job_request *request, int processes);
 int fc_job_request_runs(fc_job_request *request, fc_error **error);
 const fc_workload *fc_job_request_workload(fc_job_request *request, fc_error **error);
 
+/* The keys to which its input file gives several values, the slowest to vary first. The array ends with
+ * zeros, and lasts until the request is changed. */
+const fc_value_list *fc_job_request_lists(fc_job_request *request, fc_error **error);
+
 /* ---- Plans ---- */
 
 /* One run of a request: checked, with every setting chosen and every rank placed. */
@@ -146,6 +150,26 @@ int fc_plan_ranks(const fc_plan *plan);
 
 /* What is known before the run: the settings, the layout and the notes of its result. */
 const fc_result *fc_plan_outline(const fc_plan *plan);
+
+/* Its settings and places, as a workload's `search` sees them. They last as long as the plan. */
+fc_job_setup fc_plan_setup(const fc_plan *plan);
+
+/* Fills in up to `most` values of leave_out that may pay, the most promising first. Returns their number. */
+int fc_plan_slow_nodes(const fc_plan *plan, int *counts, int most);
+
+/* A change to the machine that a job might gain from. */
+typedef struct {
+    const char *resource;     /* such as "cpu" or "slow link"; NULL ends an array */
+    const char *what;         /* in words, as the subject of a sentence */
+    const char *const *words; /* platform.PATH=VALUE, to be set on the request; ends with NULL */
+    const char *node_type;    /* that it is confined to, or NULL */
+    int node;                 /* the same, or -1 */
+    bool cannot_harm;         /* it leaves the ranks in their places */
+} fc_improvement;
+
+/* 10 % more of each resource that the job uses, and the repair of what stands out as slow. The array lasts as
+ * long as the plan. */
+const fc_improvement *fc_plan_improvements(fc_plan *plan);
 
 /* The largest value of the workload's size key that fits in that share of each memory; 0 if none does. */
 int64_t fc_plan_largest_size(const fc_plan *plan, double share);

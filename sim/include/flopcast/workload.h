@@ -131,7 +131,8 @@ typedef struct {
     /* ---- Optional: a table for each further ability ---- */
 
     /* What `tune` tries, in order, each as "KEY=A,B,C"; ends with NULL. A size such as 80% is a share of the
-     * memory, and "grid=any" leaves the grids to it. */
+     * memory. For a key of type FC_GRID, whatever its name, "KEY=any" leaves the choice of values to `tune`.
+     * For another key it needs `search->neighbours`. */
     const char *const *tuning;
     const fc_search *search;
     const fc_input *input;

@@ -1,4 +1,4 @@
-#include "study/what_if.h"
+/* The changes to a machine that a job might gain from. Each is a list of overrides, as a user could give. */
 
 #include "base/statistics.h"
 #include "base/units.h"
@@ -16,10 +16,18 @@ typedef struct {
     const fc_platform *platform;
     fc_config *stated; /* the platform's file with the job's overrides, and no defaults */
     GArray *changes;
-    json_t *figures; /* of the change that is being made: the text for each path */
+    fc_overrides *figures; /* of the change that is being made */
 } lister;
 
 /* ---- Words ---- */
+
+/* Without spaces, so that it is one word on a command line. */
+static void set_text(lister *list, const char *path, const char *text) {
+    g_autofree char *key = g_strconcat(FC_PLATFORM_PREFIX, path, NULL);
+    g_autoptr(GString) value = g_string_new(text);
+    g_string_replace(value, " ", "", 0);
+    fc_overrides_set(list->figures, key, value->str);
+}
 
 static void set(lister *list, double value, fc_type type, const char *format, ...) G_GNUC_PRINTF(4, 5);
 static void set(lister *list, double value, fc_type type, const char *format, ...) {
@@ -28,42 +36,32 @@ static void set(lister *list, double value, fc_type type, const char *format, ..
     g_autofree char *path = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *text = fc_figure_text(MIN(value, FC_FASTEST), type);
-    json_object_set_new(list->figures, path, json_string(text));
+    set_text(list, path, text);
 }
 
-static json_t *words_of(json_t *figures) {
-    json_t *words = json_array();
-    const char *path = NULL;
+static const char *const *words_of(fc_overrides *figures) {
+    const char **words = g_new0(const char *, json_object_size(figures) + 1);
+    int count = 0;
+    const char *key = NULL;
     const json_t *text = NULL;
-    json_object_foreach(figures, path, text) {
-        g_autoptr(GString) word = g_string_new(NULL);
-        g_string_printf(word, FC_PLATFORM_PREFIX "%s=%s", path, json_string_value(text));
-        g_string_replace(word, " ", "", 0);
-        json_array_append_new(words, json_string(word->str));
+    json_object_foreach(figures, key, text) {
+        words[count++] = g_strconcat(key, "=", json_string_value(text), NULL);
     }
     return words;
 }
 
-static fc_overrides *overrides_of(const json_t *words) {
-    fc_overrides *overrides = json_object();
-    for (size_t i = 0; i < json_array_size(words); i++)
-        fc_overrides_set_word(overrides, json_string_value(json_array_get(words, i)), NULL);
-    return overrides;
-}
-
 /* A figure that the job's own words set would stay where it is, so it gets a word that makes it follow. */
 static void restate_overrides(lister *list) {
-    g_autoptr(json_t) own = words_of(list->figures);
-    g_autoptr(fc_overrides) words = overrides_of(own);
+
     g_autoptr(fc_config) changed =
-        fc_platform_overridden(list->stated, words, &list->platform->sources, NULL);
+        fc_platform_overridden(list->stated, list->figures, &list->platform->sources, NULL);
     for (void *at = json_object_iter(list->platform->overrides); at;
          at = json_object_iter_next(list->platform->overrides, at)) {
         const char *path = json_object_iter_key(at) + strlen(FC_PLATFORM_PREFIX);
         const fc_config *before = fc_config_find(list->stated, path);
         const fc_config *after = fc_config_find(changed, path);
         if (before && after && after->text && g_strcmp0(before->text, after->text) != 0)
-            json_object_set_new(list->figures, path, json_string(after->text));
+            set_text(list, path, after->text);
     }
 }
 
@@ -76,28 +74,11 @@ static void add(lister *list, const char *resource, char *what, int type, int no
     restate_overrides(list);
     /* A policy may answer a small gain with a worse layout. */
     bool keeps_places = list->job->policy == NULL && list->job->leave_out == 0;
-    fc_what_if change = {resource, what, words_of(list->figures), type, node, keeps_places};
+    fc_improvement change = {
+        resource, what,        words_of(list->figures), type == ALL ? NULL : list->platform->types[type].name,
+        node,     keeps_places};
     g_array_append_val(list->changes, change);
     json_object_clear(list->figures);
-}
-
-fc_job *fc_what_if_job(const fc_what_if *change, const fc_job *job, GError **error) {
-    g_autoptr(fc_overrides) words = overrides_of(change->overrides);
-    g_autoptr(fc_platform) platform =
-        fc_platform_changed(job->platform, words, &job->platform->sources, error);
-    g_autoptr(fc_config) settings = fc_config_copy(job->given);
-    fc_job *changed =
-        platform && fc_overrides_apply(words, false, settings, error)
-            ? fc_job_new(&(fc_job){job->workload, .recording = job->recording, .platform = platform},
-                         settings, error)
-            : NULL;
-    if (!changed)
-        return NULL;
-    changed->own_platform = g_steal_pointer(&platform);
-    /* A replay's ranks were put in the recording's order after it was planned. */
-    if (job->recording && job->leave_out == 0)
-        memcpy(changed->places, job->places, sizeof(fc_place) * (size_t)job->ranks);
-    return changed;
 }
 
 /* ---- Repairs ---- */
@@ -191,7 +172,7 @@ static void add_pair_repair(lister *list) {
                 g_autofree char *path = g_strdup_printf("%s.pairs.%d.%s", network, i, key);
                 if (g_str_equal(key, "from") || g_str_equal(key, "to"))
                     continue;
-                json_object_set_new(list->figures, path, json_string("default"));
+                set_text(list, path, "default");
                 count += last != pair;
                 last = pair;
             }
@@ -331,21 +312,29 @@ static void add_network_changes(lister *list) {
 }
 
 static void clear_change(void *change) {
-    g_free(((fc_what_if *)change)->what);
-    json_decref(((fc_what_if *)change)->overrides);
+    g_free((char *)((fc_improvement *)change)->what);
+    g_strfreev((GStrv)((fc_improvement *)change)->words);
 }
 
-GArray *fc_what_ifs_for(const fc_job *job) {
+static void add_all(const fc_job *job, GArray *changes) {
     g_autoptr(fc_config) stated =
         fc_platform_overridden(job->platform->file, job->platform->overrides, &job->platform->sources, NULL);
-    g_autoptr(json_t) figures = json_object();
-    lister list = {job, job->platform, stated, g_array_new(FALSE, FALSE, sizeof(fc_what_if)), figures};
-    g_array_set_clear_func(list.changes, clear_change);
+    g_autoptr(fc_overrides) figures = json_object();
+    lister list = {job, job->platform, stated, changes, figures};
     add_repairs(&list, false);
     add_repairs(&list, true);
     add_pair_repair(&list);
     for (size_t i = 0; i < G_N_ELEMENTS(node_resources); i++)
         add_by_type(&list, &node_resources[i]);
     add_network_changes(&list);
-    return list.changes;
+}
+
+const fc_improvement *fc_plan_improvements(fc_plan *plan) {
+    if (!plan->improvements) {
+        plan->improvements = g_array_new(TRUE, TRUE, sizeof(fc_improvement));
+        g_array_set_clear_func(plan->improvements, clear_change);
+        if (plan->job->platform)
+            add_all(plan->job, plan->improvements);
+    }
+    return &g_array_index(plan->improvements, fc_improvement, 0);
 }

@@ -1,0 +1,46 @@
+#include "workloads/linpack/tuning.h"
+
+const char *const fc_linpack_tuning[] = {"n=80%,90%",
+                                         "nb=32,48,64,96,128,192,256,384,576,768,960,1152,1536,2048",
+                                         "split=none,fixed",
+                                         "grid=any",
+                                         "bcast=0,1,2,3,4,5",
+                                         "depth=0,1,2",
+                                         "swap=0,1,2",
+                                         "forward=poll,thread",
+                                         "matrix=host,accelerator",
+                                         NULL};
+
+static int64_t whole_blocks(const void *settings, int64_t n) {
+    int64_t nb = ((const fc_lu_settings *)settings)->nb;
+    return n > nb ? n - n % nb : n;
+}
+
+/* Accelerators pay only with both a policy and large blocks. A matrix in their memory also needs a size of
+ * its own. */
+static void openings(const fc_job_setup *start, FILE *out) {
+    const fc_value_list *policies = fc_list_for(start->tried, "balance");
+    const fc_value_list *blocks = fc_list_for(start->tried, "nb");
+    const fc_value_list *memories = fc_list_for(start->tried, "matrix");
+    for (int i = 0; fc_list_for(start->tried, "split")->key && i < policies->count; i++)
+        (void)fprintf(out, "balance='%s' nb='%s'\n", policies->values[i],
+                      blocks->values[blocks->count * 3 / 4]);
+    for (int i = 1; i < memories->count; i++)
+        (void)fprintf(out, "balance='%s' matrix='%s' n='%s'\n", policies->values[policies->count / 2],
+                      memories->values[i], fc_list_for(start->tried, "n")->values[0]);
+}
+
+const fc_search fc_linpack_search = {
+    .setup_keys = FC_KEYS("pmap", "trsm", "cpu_share", "swap_threshold", "equil", "pfact", "rfact", "nbmin",
+                          "ndiv", "threshold"),
+    .openings = openings,
+    .round_size = whole_blocks,
+    .accelerator_keys = FC_KEYS("split", "matrix"),
+    .accelerator_note = "Accelerator ranks need a BLAS that hands DGEMM to the accelerator.",
+    .program = "HPL",
+    .restrictions = fc_hpl_restrictions,
+    .stock_keys = FC_KEYS("n", "nb", "grid"),
+    .files = (const fc_named_writer[]){{"HPL.dat", fc_hpl_write_dat},
+                                       {"rankfile", fc_hpl_write_ranks},
+                                       {"launch.sh", fc_hpl_write_script},
+                                       {0}}};
