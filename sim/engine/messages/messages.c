@@ -308,6 +308,7 @@ void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
     }
     rank->progress_s = rank->clock_s;
     const fc_message *message = *find_unexpected(comm, from, tag);
+    g_assert(message);
     if (rank->clock_s > start_s)
         fc_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE, .cause = fc_mark_hold(message->cause)}, start_s);
 }
