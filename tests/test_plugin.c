@@ -50,6 +50,31 @@ Test(plugin, what_is_no_plugin_is_refused) {
     assert_refused(format("run %s -p example", scratch_file("text.so", "int main;")), "text.so");
 }
 
+static void compile(const char *source) {
+    outcome done = shell(format("cc -shared -fPIC -I '" FC_BIN "/../include' '%s' -o mine.so -lm", source));
+    cr_assert_eq(done.status, 0, "%s", done.err);
+    cr_assert_str_empty(done.err);
+}
+
+Test(plugin, the_first_releases_example_compiles_unchanged) {
+    compile(FC_SOURCE "/tests/released/heat.c");
+    const char *job = "mine.so -p example ranks=1 cells=1000000 steps=10";
+    /* 10 steps of 4 Mflop, at 1 Gflop/s */
+    assert_close(simulated_time(format("%s platform.nodes.plain.own_kernels.smooth.rate=1Gflop/s", job)),
+                 0.04, 1e-9);
+    cr_assert_lt(number_at(really_run(2, "./mine.so cells=100 steps=50"), "deviation"), 1e-14);
+}
+
+/* The second also needs a name that only another version has, so the loader refuses it first. */
+Test(plugin, one_for_the_first_interface_must_be_compiled_again) {
+    for (const char *const *workload = WORDS("static", "extern"); *workload; workload++) {
+        compile(scratch_file("old.c", format("%s char fc_gone[256];\nconst struct { int interface; const "
+                                             "void *workload; } fc_plugin = {1, fc_gone};\n",
+                                             *workload)));
+        assert_refused("run mine.so -p example", "compile it again");
+    }
+}
+
 Test(plugin, an_authors_mistake_is_named) {
     const struct {
         const char *fault;

@@ -2,6 +2,7 @@
 #include "tests/support.h"
 
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -102,4 +103,26 @@ Test(read_once, and_so_may_an_hpl_dat) {
 #define DAT(n)                                                                                               \
     "t\na\no\n6\n1\n" n "\n1\n32\n0\n1\n1\n2\n16.0\n1\n0\n1\n8\n1\n3\n1\n2\n1\n0\n1\n1\n1\n96\n0\n0\n0\n8\n"
     assert_one_version("linpack -p example --dat HPL.dat", "HPL.dat", DAT("200"), DAT("300"));
+}
+
+/* How often any process opens the trace. The closes are watched too, since inotify merges equal events that
+ * follow each other. */
+static int opens_in(const char *line) {
+    int watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    cr_assert_geq(inotify_add_watch(watch, scratch_path("trace.txt"), IN_OPEN | IN_CLOSE), 0);
+    runs_of(flopcast(format("%s --json", line)));
+    int opens = 0;
+    for (struct inotify_event event; read(watch, &event, sizeof event) > 0;)
+        opens += (event.mask & IN_OPEN) != 0;
+    close(watch);
+    return opens;
+}
+
+Test(read_once, a_study_opens_its_trace_as_often_as_one_run_does) {
+    scratch_file("trace.txt", TRACE("1e6"));
+    int once = opens_in("run trace.txt -p example");
+    cr_assert_gt(once, 0);
+    cr_assert_eq(opens_in("sweep trace.txt -p example layout.cpu_ranks=1 platform.network.L=1:20us"), once);
+    cr_assert_eq(opens_in("tune trace.txt -p example layout.cpu_ranks=1,2"), once);
+    cr_assert_eq(opens_in("explain trace.txt -p example"), once);
 }

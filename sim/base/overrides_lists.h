@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "flopcast/tuning.h"
 
-/* An array of fc_value_list that ends with zeros. Its keys and values are interned strings. */
+/* An array of fc_value_list that ends with zeros. Its keys and values are interned strings, and each list of
+ * values ends with NULL. */
 typedef GArray fc_lists;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_lists, g_array_unref)
 

@@ -1,5 +1,7 @@
 #include "base/record.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +14,7 @@ void *fc_arena_alloc(fc_arena *arena, size_t bytes) {
 }
 
 const char *fc_arena_text(fc_arena *arena, const char *text) {
+    text = text && !g_utf8_validate(text, -1, NULL) ? fc_valid_text(text) : text;
     return text ? memcpy(fc_arena_alloc(arena, strlen(text) + 1), text, strlen(text) + 1) : NULL;
 }
 

@@ -39,7 +39,7 @@ typedef GPtrArray fc_arena;
 /* Zeroed, and never NULL. */
 void *fc_arena_alloc(fc_arena *arena, size_t bytes);
 
-/* A copy of a text, which may be NULL. */
+/* A copy of a text as valid UTF-8. The text may be NULL. */
 const char *fc_arena_text(fc_arena *arena, const char *text);
 
 /* Marks every optional member as missing. */

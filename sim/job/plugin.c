@@ -37,8 +37,13 @@ static void *open_library(const fc_config *name, bool pinned, GError **error) {
     struct stat before = {0};
     stat(path, &before);
     void *library = dlopen(path, RTLD_NOW);
-    if (!library)
-        fc_refuse(error, name->where, "%s", dlerror());
+    if (!library) {
+        const char *reason = dlerror();
+        fc_refuse(error, name->where, "%s%s", reason,
+                  strstr(reason, "undefined symbol: fc_")
+                      ? "; if this plug-in was compiled for another version of flopcast, compile it again"
+                      : "");
+    }
     if (!library || g_dataset_get_data(library, "digest"))
         return library;
     if (pinned && !fc_library_pin(library, error))

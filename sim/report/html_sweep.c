@@ -160,7 +160,8 @@ static void list_failures(GString *out, const fc_runs *points) {
         if (!point->failure)
             continue;
         g_autofree char *words = fc_values_text(point->point);
-        fc_html(out, "<p class=\"aside\">Failed with %s: %s</p>\n", words, point->failure->message);
+        fc_html(out, "<p class=\"aside\">Failed with %s: %s</p>\n", words,
+                fc_valid_text(point->failure->message));
         shown++;
     }
 }

@@ -90,7 +90,7 @@ void fc_run_notes_clear(fc_run_notes *notes) {
 
 void fc_html_asides(GString *out, const GPtrArray *texts) {
     for (guint i = 0; i < texts->len; i++)
-        fc_html_aside(out, texts->pdata[i]);
+        fc_html_aside(out, fc_valid_text(texts->pdata[i]));
 }
 
 void fc_html_runs_table(GString *out, json_t *table, const fc_runs *runs) {

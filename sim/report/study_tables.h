@@ -1,6 +1,7 @@
 /* The tables, notes and sentences that a study's text and its page share. */
 #pragma once
 
+#include "base/text.h"
 #include "report/html.h"
 #include "report/study_report.h"
 #include "report/text.h"

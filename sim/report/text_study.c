@@ -4,7 +4,7 @@
 
 static void put_texts(GString *out, const char *lead, const GPtrArray *texts) {
     for (guint i = 0; i < texts->len; i++)
-        fc_text_wrap(out, lead, texts->pdata[i]);
+        fc_text_wrap(out, lead, fc_valid_text(texts->pdata[i]));
 }
 
 /* The study's own, and then those of its runs. */
@@ -39,7 +39,7 @@ void fc_text_sweep(GString *out, const fc_sweep *sweep) {
         if (!point->failure)
             continue;
         g_autofree char *words = fc_values_text(point->point);
-        g_autofree char *text = g_strdup_printf("With %s: %s", words, point->failure->message);
+        g_autofree char *text = g_strdup_printf("With %s: %s", words, fc_valid_text(point->failure->message));
         fc_text_wrap(out, "Failed  ", text);
         shown++;
     }

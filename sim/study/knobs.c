@@ -22,17 +22,19 @@ static void set_balancing_knobs(fc_lists *knobs, const fc_plan *start) {
     fc_lists_set(knobs, "leave_out", (const char *const *)texts, cuts);
 }
 
-void fc_set_knobs(fc_trials *trials, const fc_lists *axes, GPtrArray *notes) {
+void fc_set_knobs(fc_trials *trials, GPtrArray *notes) {
     const fc_plan *start = fc_trial_at(trials->all, 0)->plan;
     const fc_workload *workload = fc_plan_workload(start);
     const char *const *accelerator_keys = fc_search_of(workload)->accelerator_keys;
+    const fc_lists *axes = trials->axes;
     fc_job_setup setup = fc_plan_setup(start);
     if (workload->balancing)
         set_balancing_knobs(trials->knobs, start);
     g_autoptr(fc_lists) own = fc_lists_read(workload->tuning, false, NULL); /* checked when it was loaded */
     for (const fc_value_list *list = fc_list_at(own, 0); list->key; list++) {
         bool is_any = list->count == 1 && g_str_equal(list->values[0], "any");
-        if (setup.demand->flops == 0 && g_strcmp0(list->key, workload->size_key) == 0)
+        if (setup.demand->flops == 0 && g_strcmp0(list->key, workload->size_key) == 0 &&
+            !fc_list_for(fc_list_at(axes, 0), list->key)->key)
             g_ptr_array_add(
                 notes,
                 g_strdup_printf("%s was not tuned: %s has no rate, so the smallest problem would always win.",
@@ -63,47 +65,75 @@ static void add_turn(const fc_trials *trials, const fc_values *choice, const cha
     g_ptr_array_add(choices, fc_choice_changed(trials, choice, change));
 }
 
+/* Whether a proposal gives each of the user's keys one of the user's values. */
+static bool keeps_to(const fc_lists *axes, const fc_values *proposal) {
+    for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++) {
+        const fc_value *value = fc_values_get(proposal, axis->key);
+        if (value && !g_strv_contains(axis->values, value->text))
+            return false;
+    }
+    return true;
+}
+
 static bool add_proposals(const fc_trials *trials, fc_setup_writer *write, const fc_trial *from,
                           GPtrArray *choices, GError **error) {
     g_autoptr(GPtrArray) proposals = fc_proposals_of(write, from->plan, trials->knobs, error);
     for (guint i = 0; proposals && i < proposals->len; i++)
-        g_ptr_array_add(choices, fc_choice_changed(trials, from->choice, proposals->pdata[i]));
+        if (keeps_to(trials->axes, proposals->pdata[i]))
+            g_ptr_array_add(choices, fc_choice_changed(trials, from->choice, proposals->pdata[i]));
     return proposals != NULL;
 }
 
 /* ---- The neighbours of a value of type FC_GRID ---- */
 
-/* The one with about so many rows that leaves the fewest cells unused. */
-static char *grid_near(double rows, int64_t cells) {
+/* The one with about so many rows that leaves the fewest ranks unused. */
+static char *grid_near(double rows, int64_t ranks) {
     const double leeway = 1.15;
-    int64_t best = MAX(MIN(llround(rows), cells), 1);
-    for (int64_t p = (int64_t)ceil(rows / leeway); p <= cells && (double)p <= rows * leeway; p++)
-        best = cells % p < cells % best ? p : best;
-    return g_strdup_printf("%" PRId64 "x%" PRId64, best, cells / best);
+    int64_t best = MAX(MIN(llround(rows), ranks), 1);
+    for (int64_t p = (int64_t)ceil(rows / leeway); p <= ranks && (double)p <= rows * leeway; p++)
+        best = ranks % p < ranks % best ? p : best;
+    return g_strdup_printf("%" PRId64 "x%" PRId64, best, ranks / best);
 }
 
-/* Flatter and taller ones. A grid of ranks may fill its nodes, and where a policy can place them it may have
- * half and twice the ranks. Any other keeps its number of cells. */
+/* Flatter and taller ones that fill the nodes; and where a policy can place them, half and twice the ranks.
+ */
+static void add_process_grids(double rows, const fc_job_setup *setup, GPtrArray *grids) {
+    int64_t ranks = setup->slots;
+    g_ptr_array_add(grids, grid_near(rows * M_SQRT2, ranks));
+    /* Predictions for very wide ones are too good; see docs/validation.md. */
+    const double flattest = sqrt((double)ranks / WIDEST_ASPECT);
+    for (int step = 1; step <= 2 && rows > flattest; step++)
+        g_ptr_array_add(grids, grid_near(fmax(rows / pow(M_SQRT2, step), flattest), ranks));
+    if (setup->balanced) {
+        g_ptr_array_add(grids, grid_near(rows / M_SQRT2, MAX(ranks / 2, 1)));
+        g_ptr_array_add(grids, grid_near(rows * M_SQRT2, 2 * ranks));
+    }
+}
+
+/* The next flatter and the next taller one with just as many cells. */
+static void add_reshaped(fc_grid present, GPtrArray *grids) {
+    enum { FURTHEST = 1 << 20 };
+    int64_t cells = present.rows * present.columns;
+    for (int step = -1; step <= 1; step += 2) {
+        int64_t rows = present.rows + step;
+        while (rows >= 1 && rows <= cells && cells % rows != 0 && ABS(rows - present.rows) < FURTHEST)
+            rows += step;
+        if (rows >= 1 && rows <= cells && cells % rows == 0)
+            g_ptr_array_add(grids, g_strdup_printf("%" PRId64 "x%" PRId64, rows, cells / rows));
+    }
+}
+
 static GPtrArray *grids_near(const fc_plan *plan, const char *key) {
     const fc_workload *workload = fc_plan_workload(plan);
     fc_job_setup setup = fc_plan_setup(plan);
     const fc_grid *present =
         (const void *)((const char *)setup.settings + fc_setting_named(workload->settings, key)->offset);
-    int64_t cells = MAX(present->rows * present->columns, 1);
-    bool of_ranks =
-        workload->ranks_key ? g_str_equal(key, workload->ranks_key) : cells == setup.demand->ranks;
-    cells = of_ranks ? setup.slots : cells;
-    double rows = (double)MAX(present->rows, 1);
     GPtrArray *grids = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(grids, grid_near(rows * M_SQRT2, cells));
-    /* Predictions for very wide grids are too good; see docs/validation.md. */
-    const double flattest = sqrt((double)cells / WIDEST_ASPECT);
-    for (int step = 1; step <= 2 && rows > flattest; step++)
-        g_ptr_array_add(grids, grid_near(fmax(rows / pow(M_SQRT2, step), flattest), cells));
-    if (of_ranks && setup.balanced) {
-        g_ptr_array_add(grids, grid_near(rows / M_SQRT2, MAX(cells / 2, 1)));
-        g_ptr_array_add(grids, grid_near(rows * M_SQRT2, 2 * cells));
-    }
+    if (g_strcmp0(key, workload->ranks_key) == 0 ||
+        (!workload->ranks_key && present->rows * present->columns == setup.demand->ranks))
+        add_process_grids((double)MAX(present->rows, 1), &setup, grids);
+    else
+        add_reshaped(*present, grids);
     return grids;
 }
 

@@ -4,9 +4,9 @@
 
 #include "study/trials.h"
 
-/* Sets the trials' knobs, in the order in which they are to be turned. The user's `axes` pin a key or list
+/* Sets the trials' knobs, in the order in which they are to be turned. The user's axes pin a key or list
  * its values. Appends to `notes`. */
-void fc_set_knobs(fc_trials *trials, const fc_lists *axes, GPtrArray *notes);
+void fc_set_knobs(fc_trials *trials, GPtrArray *notes);
 
 /* A choice with some keys changed. */
 fc_values *fc_choice_changed(const fc_trials *trials, const fc_values *choice, const fc_values *changes);

@@ -36,8 +36,9 @@ static bool was_tried(const fc_trials *trials, const char *key, const char *valu
     return false;
 }
 
-void fc_note_untried(const fc_trials *trials, const fc_lists *axes, GPtrArray *notes) {
+void fc_note_untried(const fc_trials *trials, GPtrArray *notes) {
     enum { MOST_NAMED = 10 };
+    const fc_lists *axes = trials->axes;
     g_autoptr(GString) unreached = g_string_new(NULL);
     int count = 0;
     for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++) {

@@ -10,7 +10,7 @@ bool fc_read_listed_files(const fc_job_request *job, const fc_lists *axes, GErro
 fc_values *fc_listed_values(const fc_trial *trial, const fc_lists *axes);
 
 /* Appends sentences on the values that no trial has: they make no valid job, or were not reached. */
-void fc_note_untried(const fc_trials *trials, const fc_lists *axes, GPtrArray *notes);
+void fc_note_untried(const fc_trials *trials, GPtrArray *notes);
 
 /* Refuses trials that solve different problems and have no rate: the smallest problem would win. */
 bool fc_check_one_problem(const fc_trials *trials, GError **error);

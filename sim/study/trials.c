@@ -35,6 +35,7 @@ void fc_trials_clear(fc_trials *trials) {
     g_clear_pointer(&trials->known, g_hash_table_unref);
     g_clear_pointer(&trials->passed_over, g_ptr_array_unref);
     g_clear_pointer(&trials->knobs, g_array_unref);
+    g_clear_pointer(&trials->axes, g_array_unref);
 }
 
 /* The size is worked out on the process grid that the job has at its default size, so that grid is kept. */

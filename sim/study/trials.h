@@ -28,6 +28,7 @@ typedef struct {
     GHashTable *known;      /* the same, by what they run */
     GPtrArray *passed_over; /* the choices that would have taken too long to screen */
     fc_lists *knobs;        /* see knobs.h */
+    fc_lists *axes;         /* the user's keys, each with one value or a list */
     bool ran_out;           /* the budget kept a choice from being screened */
 } fc_trials;
 

@@ -58,10 +58,10 @@ static bool turn_all(fc_trials *trials, bool sparing, GError **error) {
 }
 
 /* The values that the user listed come first, since the budget may not reach further. */
-static bool search(fc_trials *trials, const fc_lists *axes, GError **error) {
+static bool search(fc_trials *trials, GError **error) {
     g_autoptr(GPtrArray) listed = fc_values_array_new();
     g_autoptr(GPtrArray) openings = fc_values_array_new();
-    for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++)
+    for (const fc_value_list *axis = fc_list_at(trials->axes, 0); axis->key; axis++)
         if (axis->count > 1 && !fc_add_turns(trials, axis, trials->all->pdata[0], listed, error))
             return false;
     if (!fc_add_openings(trials, openings, error) || !fc_trials_screen(trials, listed, error))
@@ -73,23 +73,23 @@ static bool search(fc_trials *trials, const fc_lists *axes, GError **error) {
 }
 
 /* The trial's choice without what the stock program cannot do, as far as the user's keys allow. */
-static fc_values *as_stock(const fc_trials *trials, const fc_trial *trial, const fc_lists *axes) {
+static fc_values *as_stock(const fc_trials *trials, const fc_trial *trial) {
     g_autoptr(fc_values) changes = fc_values_copy(trial->stock);
-    for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++)
+    for (const fc_value_list *axis = fc_list_at(trials->axes, 0); axis->key; axis++)
         fc_values_remove(changes, axis->key);
     return fc_choice_changed(trials, trial->choice, changes);
 }
 
 /* The stock program gets what is left of the budget. It sets out from the job as given and from the best
  * set-up. */
-static bool search_stock(fc_trials *trials, const fc_lists *axes, GError **error) {
+static bool search_stock(fc_trials *trials, GError **error) {
     const fc_trial *leader = leader_of(trials->all, false);
     if (is_stock(leader))
         return true;
     const char *const *keys = fc_plan_workload(leader->plan)->search->stock_keys;
     g_autoptr(GPtrArray) choices = fc_values_array_new();
-    g_ptr_array_add(choices, as_stock(trials, trials->all->pdata[0], axes));
-    g_ptr_array_add(choices, as_stock(trials, leader, axes));
+    g_ptr_array_add(choices, as_stock(trials, trials->all->pdata[0]));
+    g_ptr_array_add(choices, as_stock(trials, leader));
     bool well = fc_trials_screen(trials, choices, error);
     for (const fc_value_list *knob = fc_list_at(trials->knobs, 0); well && knob->key; knob++)
         well = (keys && !g_strv_contains(keys, knob->key)) || turn(trials, knob, true, error);
@@ -209,14 +209,14 @@ bool fc_tune(const fc_tune_request *request, fc_tuning *tuning, GError **error) 
                           g_ptr_array_new(), fc_runs_new(), .written = g_ptr_array_new_with_free_func(g_free),
                           g_ptr_array_new_with_free_func(g_free)};
     fc_trials *trials = &tuning->trials;
-    g_autoptr(fc_lists) axes = fc_axes_read(request->job, request->words, false, error);
+    const fc_lists *axes = trials->axes = fc_axes_read(request->job, request->words, false, error);
     g_autoptr(fc_values) given = axes ? fc_axes_point(axes, 0) : NULL;
     if (!given || !fc_read_listed_files(request->job, axes, error) || !fc_trials_add(trials, given, error) ||
         !check_request(request, axes, fc_trial_at(trials->all, 0)->plan, error))
         return false;
-    fc_set_knobs(trials, axes, tuning->notes);
-    if (!search(trials, axes, error) || !search_stock(trials, axes, error) ||
-        !spend_the_rest(trials, error) || !fc_check_one_problem(trials, error))
+    fc_set_knobs(trials, tuning->notes);
+    if (!search(trials, error) || !search_stock(trials, error) || !spend_the_rest(trials, error) ||
+        !fc_check_one_problem(trials, error))
         return false;
     choose_finalists(trials, tuning->finalists);
     if (!fc_trials_simulate(trials, tuning->finalists, request->options, error) ||
@@ -227,7 +227,7 @@ bool fc_tune(const fc_tune_request *request, fc_tuning *tuning, GError **error) 
         trial->run = i > 0 ? fc_result_without_profile(trial->run) : trial->run;
         g_array_append_vals(tuning->runs, &(fc_run){trial->run, fc_listed_values(trial, axes)}, 1);
     }
-    fc_note_untried(trials, axes, tuning->notes);
+    fc_note_untried(trials, tuning->notes);
     return !request->emit || emit(request->emit, tuning, error);
 }
 

@@ -66,7 +66,7 @@ struct fc_search {
 
     /* ---- Where to search ----
      * A writer proposes other set-ups, one on each line, as the words KEY=VALUE in which they differ from the
-     * given one. A proposal that makes no valid job is passed over. */
+     * given one. A proposal is passed over if it makes no valid job, or goes against the user's keys. */
 
     const fc_named_writer *neighbours; /* by key, for each "KEY=any" of `tuning`: what to try next */
     fc_setup_writer *openings;         /* what to try first: set-ups that no change of one key leads to */
