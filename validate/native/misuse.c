@@ -2,7 +2,7 @@
  * nobody receives.
  *
  * Each member of a communicator tells the next which collectives it has called. So as not to disturb the
- * timing, it does that only once it has many to tell of, has waited long, or has ended. */
+ * timing, it sends that list only when it is long, after a long wait, or at the end. */
 #include "validate/native/state.h"
 
 enum { CALLS_TOLD_AT_ONCE = 4096 };
@@ -98,7 +98,7 @@ void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
         compare_notes(comm->rank, comm->group);
 }
 
-/* What a waiting rank looks at. */
+/* A check of one communicator, which a rank makes during a long wait. */
 typedef void inspection(fc_rank *rank, fc_group *group);
 
 static void inspect_all(fc_rank *rank, inspection *inspect) {

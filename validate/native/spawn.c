@@ -134,7 +134,7 @@ static fc_job *job_of(fc_context *context, const order *told, MPI_Comm parents, 
     return g_steal_pointer(&job);
 }
 
-/* Its clock is its parents', and its `prepare` is part of their wait. */
+/* A spawned rank continues its parents' clock, so its `prepare` counts as time that they wait. */
 static void serve(const fc_job *job, const order *told, double told_s, MPI_Comm parents, FILE *events) {
     MPI_Comm world = MPI_COMM_NULL;
     MPI_Comm_dup(MPI_COMM_WORLD, &world);

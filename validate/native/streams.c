@@ -1,5 +1,5 @@
-/* Real host threads and their streams, on any back end. A wait for a point is one for all that its stream has
- * been given by then. */
+/* Real host threads and their streams, on any back end. Waiting for a point waits for all that its stream has
+ * been given so far. */
 #include "validate/native/rank.h"
 
 struct fc_stream {

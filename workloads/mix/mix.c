@@ -71,7 +71,8 @@ static void forget(void *given) {
     g_clear_pointer(&chosen->names, g_string_chunk_free);
 }
 
-/* Accelerators that are fixed inside nodes come only with those nodes, and all that those have. */
+/* With fixed assignment, a job takes enough Cluster nodes for its accelerators, and holds all that are in
+ * them. */
 static void add_job(settings *chosen, const fc_room *room, const listed_job *job, int number, int64_t copy) {
     g_autofree char *name =
         job->copies > 1 ? g_strdup_printf("%s %d", job->name, (int)copy + 1) : g_strdup(job->name);

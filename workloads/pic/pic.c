@@ -139,7 +139,7 @@ static void gather_history(const state *self, const fc_comm *other_side) {
     }
 }
 
-/* A rank does those of its own half. */
+/* In a split run, a rank skips the stages of the other half. */
 static void run_stage(state *self, int stage, double *figures) {
     fc_stage(self->slab.comm->rank, stage);
     if (stage == DEPOSIT && self->moves)

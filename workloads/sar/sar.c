@@ -81,7 +81,7 @@ static fc_demand plan(void *given, fc_room room) {
     return demand;
 }
 
-/* That of the accelerator. The host has half as much again. */
+/* On the accelerator. The host needs 1.5 times as much. */
 static double memory(const void *given, int world_rank) {
     const settings *chosen = given;
     return 2 * (double)(chosen->host_threads * chosen->streams) * (double)frame_bytes(chosen);

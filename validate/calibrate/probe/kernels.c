@@ -44,7 +44,7 @@ static int order_of(const fc_probe_state *probe) {
 
 static fc_job *job_of(const fc_probe_state *probe, size_t run, int round, GError **error) {
     g_autoptr(GString) line = g_string_new(runs[run].job);
-    /* The run alone shares its block size with the one before, with which it is compared. */
+    /* Runs share a block size in pairs, since the run on an idle node is compared with the one before. */
     const struct {
         const char *name;
         int value;
@@ -96,8 +96,8 @@ void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition
         seen[slot / CLASSES] |= classes[slot / CLASSES][slot % CLASSES].seen > 0;
 }
 
-/* The first two processes of each type's first node speak for it. */
-static bool speaks_for_type(const fc_probe_state *probe) {
+/* Samples are kept only by the first two processes of each type's first node. */
+static bool keeps_samples(const fc_probe_state *probe) {
     int node = g_array_index(probe->types, int, probe->members[probe->me].type);
     int before = 0;
     for (int i = node; i < probe->me; i++)
@@ -112,7 +112,7 @@ static bool time_run(fc_probe_state *probe, size_t run, int round, GError **erro
     bool takes_part =
         alone ? probe->me == self->host && self->cores > 1 : probe->me / ranks < probe->count / ranks;
     g_autoptr(fc_job) job = job_of(probe, run, round, error);
-    g_autoptr(FILE) events = job && takes_part && speaks_for_type(probe) ? fc_spool_new(error) : NULL;
+    g_autoptr(FILE) events = job && takes_part && keeps_samples(probe) ? fc_spool_new(error) : NULL;
     if (!fc_native_agree(error))
         return false;
     MPI_Comm group = MPI_COMM_NULL;

@@ -93,7 +93,7 @@ static json_t *probe_json(const fc_probe_state *probe) {
                      links);
 }
 
-/* A type has the least share of any of its processes. */
+/* The share of the timings that a process spent on a core. A type gets the least of its processes' shares. */
 static void add_core_shares(const fc_probe_state *probe, const json_t *types) {
     const double least_fed_share = 0.9;
     double own = probe->timed.elapsed_s > 0 ? probe->timed.on_core_s / probe->timed.elapsed_s : 1;

@@ -72,8 +72,8 @@ void fc_keep_samples(fc_probe_state *probe, FILE *events, fc_condition condition
 
 /* ---- load.c ---- */
 
-/* Adds the time since a reading of the clocks to the probe's `timed`. */
 fc_core_time fc_core_clocks(void);
+/* Adds the time since a reading of the clocks to the probe's `timed`. */
 void fc_count_core_time(fc_probe_state *probe, fc_core_time since);
 
 /* Threads that keep `count` cores of this host busy with DGEMM until they are stopped. */

@@ -30,7 +30,7 @@ static fc_job *job_at(const series *at, int64_t size, GError **error) {
     return fc_job_new(&(fc_job){workload, at->probe->kernels, .launched = at->ranks}, settings, error);
 }
 
-/* The largest at which the first rank has no more data than that. */
+/* The largest size at which the first rank needs at most `bytes` of memory. */
 static int64_t size_for(const series *at, double bytes) {
     const fc_workload *workload = at->probe->subjects[at->subject].workload;
     const fc_setting *key = fc_setting_named(workload->settings, workload->size_key);
