@@ -50,13 +50,6 @@ fc_kernel_table *fc_shared_kernel_table(void) {
     return table;
 }
 
-fc_kernel_table *fc_kernel_table_new(const fc_workload *const *workloads) {
-    fc_kernel_table *table = fc_shared_kernel_table();
-    for (; *workloads; workloads++)
-        fc_kernel_table_add(table, (*workloads)->kernels);
-    return table;
-}
-
 fc_kernel_table *fc_kernel_table_with(const fc_kernel_table *base, const fc_kernel *const *own) {
     fc_kernel_table *table = g_new0(fc_kernel_table, 1);
     fc_kernel_table_add(table, base->kernels);

@@ -1,7 +1,7 @@
 /* The kernels that a job may call. Each has a slot, by which platforms hold its speed and events name it. */
 #pragma once
 
-#include "flopcast/flopcast.h"
+#include "flopcast/kernel.h"
 
 /* Every table begins with the kernels that workloads share. The first three have a role in every run. */
 extern const fc_kernel *const fc_shared_kernels[];
@@ -25,9 +25,6 @@ fc_kernel_table *fc_shared_kernel_table(void);
 /* Adds a shipped workload's kernels, whose list ends with NULL or is NULL. Only a table that is not yet in
  * use may grow. */
 void fc_kernel_table_add(fc_kernel_table *table, const fc_kernel *const *kernels);
-
-/* The shared kernels and those of the workloads, whose list ends with NULL. */
-fc_kernel_table *fc_kernel_table_new(const fc_workload *const *workloads);
 
 /* A table with a plug-in's kernels too. Those of `base` keep their slots. */
 fc_kernel_table *fc_kernel_table_with(const fc_kernel_table *base, const fc_kernel *const *own);

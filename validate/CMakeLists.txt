@@ -13,7 +13,6 @@ target_link_libraries(fc_native_rank PUBLIC fc_sim)
 if(FLOPCAST_MPI) # for flopcast-native
   flopcast_library(fc_native OBJECT native calibrate/probe EXCEPT "^native/(gpu/|cuda_|host_backend|rank|streams)")
   target_link_libraries(fc_native PUBLIC fc_importers fc_cpu_libraries MPI::MPI_C PkgConfig::Hwloc)
-  add_library(fc_host_backend ALIAS fc_cpu_libraries)
 endif()
 
 flopcast_library(fc_gpu OBJECT native/gpu EXCEPT cuda_)

@@ -1,4 +1,5 @@
 /* Messages between the first two nodes. The time reported is that of one message. */
+#include "flopcast/flopcast.h"
 #include "workloads/workloads.h"
 
 enum { BOUNCE, BURST, EXCHANGE };

@@ -1,6 +1,7 @@
 /* Timed kernels in streams: a regular pattern of them, or a list. */
 #pragma once
 
+#include "flopcast/flopcast.h"
 #include "workloads/workloads.h"
 
 enum { FC_MAX_STREAMS = 65536, FC_MAX_STREAM_ENTRIES = 1000000 };

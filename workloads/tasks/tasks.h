@@ -1,6 +1,7 @@
 /* A task graph that a job file describes. */
 #pragma once
 
+#include "flopcast/flopcast.h"
 #include "workloads/workloads.h"
 
 #include <glib.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/settings.h"
+#include "flopcast/workload.h"
 #include "kernels/table.h"
 
 typedef struct fc_probe_state fc_probe_state;

@@ -1,1 +1,0 @@
-#include "workloads/linpack/swap_plan.h"
