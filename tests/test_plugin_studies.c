@@ -51,8 +51,8 @@ Test(plugin_studies, a_size_is_rounded_only_as_the_workload_says) {
 Test(plugin_studies, its_neighbours_lead_to_the_best_and_the_stock_program_has_its_own) {
     const json_t *runs = part_of(tuned(""), "runs");
     assert_contains(settings_of(part_of(runs, "0")), "tile=24 shape=4x4 fused=yes");
-    cr_assert(json_equal(part_of(runs, "0.patches"),
-                         json_pack("[{s:s, s:s, s:s}]", "key", "fused", "value", "yes", "stock", "no")));
+    g_autoptr(json_t) patches = json_pack("[{s:s, s:s, s:s}]", "key", "fused", "value", "yes", "stock", "no");
+    cr_assert(json_equal(part_of(runs, "0.patches"), patches));
     size_t stock = 1;
     while (json_array_size(part_of(runs, format("%zu.patches", stock))) > 0)
         stock++;

@@ -43,7 +43,11 @@ bool fc_is_plugin(const char *name);
 /* Whether it can name a workload, a stage or a kernel, in a platform file too. */
 bool fc_is_name(const char *name);
 
-/* ---- plugin.c and workload_check.c ---- */
+/* ---- plugin.c, pinned.c and workload_check.c ---- */
+
+/* Moves a library from dlopen, and those that came in with it, into memory of the process's own. Otherwise
+ * `cp new.so old.so` would change, or take away, the code that is running. */
+bool fc_library_pin(void *library, GError **error);
 
 /* Returns the workload, which is not yet checked, and sets a checksum of its code. */
 const fc_workload *fc_plugin_load(const fc_config *name, bool pinned, const char **digest, GError **error);

@@ -38,10 +38,11 @@ const fc_setting fc_job_settings[] = {
     {0},
 };
 
-bool fc_is_setup_key(const fc_workload *workload, const char *key) {
+bool fc_is_setup_key(const fc_workload *workload, const char *path) {
+    g_autofree char *key = g_strndup(path, strcspn(path, "."));
     if (g_strcmp0(key, workload->size_key) == 0 || g_str_equal(key, "workload"))
         return false;
-    g_autofree char *word = g_strconcat(key, "=", NULL);
+    g_autofree char *word = g_strconcat(path, "=", NULL);
     for (const char *const *tried = workload->tuning; tried && *tried; tried++)
         if (g_str_has_prefix(*tried, word))
             return true;
@@ -90,7 +91,7 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
         return false;
     job->policy = fc_policies[job->balance];
     if (description)
-        json_array_append_new(job->notes, json_sprintf("The job: %s", description->text));
+        fc_note(job->notes, "The job: %s", description->text);
     if (job->policy && !workload->balancing)
         return fc_refuse(error, fc_where_of(settings, "balance"), "%s has no work to balance",
                          workload->name);
@@ -107,21 +108,18 @@ static void add_notes(const fc_job *job, const fc_layout *layout) {
     const fc_platform *platform = job->platform;
     if (platform && job->demand.accelerator_use != FC_ON_CORES && job->policy == NULL &&
         !fc_config_get(job->given, "layout") && job->accelerated != 0 && fc_accelerated_nodes(platform) > 0)
-        json_array_append_new(
-            job->notes,
-            json_string("The accelerators are idle; balance=virtual or a layout puts them to work."));
+        fc_note(job->notes, "The accelerators are idle; balance=virtual or a layout puts them to work.");
     if (fc_layout_lacks_accelerators(layout))
-        json_array_append_new(job->notes, json_string("Accelerator ranks on nodes that have no accelerator "
-                                                      "computed on their own cores."));
+        fc_note(job->notes, "Accelerator ranks on nodes that have no accelerator "
+                            "computed on their own cores.");
     if (job->contexts == FC_MPS && platform && fc_first_accelerated(platform) &&
         fc_first_accelerated(platform)->accelerator.scheduler.queues == 1)
-        json_array_append_new(job->notes,
-                              json_string("The real MPS needs a GPU with Hyper-Q, which this one lacks."));
+        fc_note(job->notes, "The real MPS needs a GPU with Hyper-Q, which this one lacks.");
     if (!platform && job->policy && job->policy->without_platform)
-        json_array_append_new(job->notes, json_string(job->policy->without_platform));
+        fc_note(job->notes, "%s", job->policy->without_platform);
     if (platform && job->accelerated != INT64_MAX && job->accelerated > fc_accelerated_nodes(platform))
-        json_array_append_new(job->notes, json_sprintf("Only %" PRId64 " nodes of %s have an accelerator.",
-                                                       fc_accelerated_nodes(platform), platform->name));
+        fc_note(job->notes, "Only %" PRId64 " nodes of %s have an accelerator.",
+                fc_accelerated_nodes(platform), platform->name);
 }
 
 fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **error) {

@@ -1,4 +1,5 @@
 /* What a platform knows of a workload's kernels beyond their speeds, and what it does not. */
+#include "base/text.h"
 #include "base/units.h"
 #include "job/job.h"
 #include "model/coupling.h"
@@ -41,6 +42,7 @@ static void note_reuse(const fc_job *job, const fc_coupling *entry, double bytes
         more_ranks = more_ranks && !(own && job->ranks <= other->ranks);
     }
     g_autoptr(json_t) settings = fc_job_settings_json(job);
+    const char *size_key = job->workload->size_key;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "With %s on a rank, it reuses the coupling of %d rank%s with %s to %s each.",
                     fc_quantity(bytes, FC_BYTES).text, (int)entry->ranks, fc_plural(entry->ranks),
@@ -51,8 +53,8 @@ static void note_reuse(const fc_job *job, const fc_coupling *entry, double bytes
                                " That is beyond the measured range; the most useful point to measure next is "
                                "this one: probe workload=%s sizes=%" G_GINT64_FORMAT " ranks=%d.",
                                job->kernels->count > job->kernels->shipped ? "PLUGIN" : job->workload->name,
-                               fc_count_in(settings, job->workload->size_key), job->ranks);
-    json_array_append_new(job->notes, json_string(text->str));
+                               size_key ? fc_count_or(settings, size_key, 0) : 0, job->ranks);
+    fc_note(job->notes, "%s", text->str);
 }
 
 /* The values are those of the whole loop on one rank, so they do not hold where parts share it out. */
@@ -84,10 +86,9 @@ static bool is_rated_everywhere(const fc_job *job, const fc_kernel *kernel) {
 bool fc_job_rate_kernels(fc_job *job, GError **error) {
     for (const fc_kernel *const *kernel = job->kernels->kernels + job->kernels->shipped; *kernel; kernel++)
         if (!is_rated_everywhere(job, *kernel))
-            json_array_append_new(
-                job->notes, json_sprintf("The platform has no speed for the kernel %s, so one is assumed "
-                                         "from DGEMM's rate and the "
-                                         "memory's bandwidth. The probe measures it, with workload=PLUGIN.",
-                                         (*kernel)->name));
+            fc_note(job->notes,
+                    "The platform has no speed for the kernel %s, so one is assumed from DGEMM's rate and "
+                    "the memory's bandwidth. The probe measures it, with workload=PLUGIN.",
+                    (*kernel)->name);
     return couple(job, error);
 }

@@ -13,7 +13,7 @@ static int module_of(const fc_job *job, const fc_part *part) {
     return job->platform ? part->module : 0;
 }
 
-/* The runs of a module's nodes. Returns how many nodes those are. */
+/* Appends a module's entries of the stock to `runs`, which may be NULL. Returns how many nodes they have. */
 static int64_t stock_of(const GArray *stock, int module, GArray *runs) {
     int64_t count = 0;
     for (guint i = 0; i < stock->len; i++) {
@@ -35,7 +35,7 @@ void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock) 
     }
 }
 
-/* From `position` on, and round again at the end. */
+/* Takes `count` nodes from `position` on. After the last node it starts again at the first. */
 static void take(fc_layout *layout, const GArray *runs, int64_t position, int64_t count, int64_t sharers) {
     for (guint i = 0; count > 0; i = (i + 1) % runs->len) {
         fc_nodes nodes = g_array_index(runs, fc_nodes, i);

@@ -7,8 +7,9 @@
 /* Adds the modules' nodes that are in stock. A real run has no more in each than it has processes. */
 void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock);
 
-/* Each part takes the next nodes of its module, with a rank on each that has all its cores. Parts share a
- * module's only node, and those of a pooled job go round. */
+/* Each part takes the next nodes of its module, with a rank on each that has all its cores. If a module has
+ * only one node, its parts share it. The parts of a pooled job start again at the first node when they reach
+ * the last. */
 fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const GArray *stock, GError **error);
 
 /* The same under a layout that the user gave. Each part stays in its module, with one rank on a node unless

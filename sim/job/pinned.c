@@ -1,4 +1,5 @@
-#include "job/pinned.h"
+/* Copying a loaded plug-in into the program's own memory. */
+#include "job/context.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,6 @@
 /* Loading a plug-in's shared library. */
 #include "base/files.h"
 #include "job/context.h"
-#include "job/pinned.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -50,10 +50,9 @@ static bool choose_recorder(fc_replay *replay, const fc_loaded *loaded, fc_confi
     if (loaded->workload->streaming && !fc_first_accelerated(device))
         return fc_refuse(error, name->where, "%s has no accelerator, and this is a trace of one",
                          device->name);
-    replay->recording = (fc_recording){
-        trace,
-
-        replay->host, device, trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate};
+    replay->recording =
+        (fc_recording){trace, replay->host, device,
+                       trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate};
     replay->note = trace->in_flops ? json_string("The trace's flops run at a core's DGEMM rate.")
                    : stated ? json_sprintf("The trace's times are scaled from those of %s.", name->text)
                    : gpu    ? json_sprintf("The trace was made on a %s, which is taken to be the shipped %s; "
@@ -158,9 +157,7 @@ fc_job *fc_replay_job(const fc_replay *replay, fc_job basis, fc_config *settings
     json_array_extend(job->notes, trace->notes);
     if (kept) {
         place_as_recorded(trace, job);
-        json_array_append_new(
-            job->notes,
-            json_string("The ranks share nodes as in the recording; layout.cpu_ranks=N says otherwise."));
+        fc_note(job->notes, "The ranks share nodes as in the recording; layout.cpu_ranks=N says otherwise.");
     }
     return job;
 }
@@ -168,7 +165,6 @@ fc_job *fc_replay_job(const fc_replay *replay, fc_job basis, fc_config *settings
 void fc_replay_free(fc_replay *replay) {
     if (!replay)
         return;
-
     fc_platform_free(replay->host);
     fc_platform_free(replay->device);
     json_decref(replay->note);

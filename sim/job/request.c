@@ -235,7 +235,7 @@ fc_opened *fc_job_request_open(fc_job_request *request, GError **error) {
     fc_opened *opened = request->opened = g_rc_box_new0(fc_opened);
     if (!read_job(request, opened, error) || !count_runs(request, opened, error) ||
         !choose_platform(request, opened, given_platform(request), error))
-        closed(request);
+        g_clear_pointer(&request->opened, fc_opened_release);
     return request->opened;
 }
 

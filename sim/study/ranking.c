@@ -1,7 +1,6 @@
 #include "study/ranking.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A setting has one spelling, which a swept value need not. */
 static fc_values *values_of(const fc_run *run) {
@@ -54,9 +53,8 @@ GPtrArray *fc_problem_keys(const fc_runs *runs, const fc_workload *workload) {
         g_ptr_array_new(); /* from the swept keys, so named only if those say nothing */
     for (guint i = 0; i < differing->len; i++) {
         const char *path = fc_value_at(differing, i)->name;
-        g_autofree char *key = g_strndup(path, strcspn(path, "."));
         bool named = !swept || fc_values_get(swept, path) || g_strcmp0(path, workload->size_key) == 0;
-        if (!fc_is_setup_key(workload, key))
+        if (!fc_is_setup_key(workload, path))
             g_ptr_array_add(named ? keys : derived, (void *)path);
     }
     if (keys->len == 0)

@@ -29,16 +29,10 @@ void fc_store_clear(fc_store *store) {
     g_free(store->program);
 }
 
-static void digest_text(GChecksum *sum, const char *text) {
-    g_checksum_update(sum, (const guchar *)(text ? text : ""), text ? (gssize)strlen(text) + 1 : 1);
-}
-
 char *fc_store_key(const fc_store *store, fc_plan *plan, bool exact) {
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    digest_text(sum, store->program);
-    digest_text(sum, exact ? "exact" : "default");
-    digest_text(sum, fc_plan_digest(plan));
-    return g_strdup(g_checksum_get_string(sum));
+    g_autofree char *text =
+        g_strjoin(" ", store->program, exact ? "exact" : "default", fc_plan_digest(plan), NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
 /* A claim is a lock on one byte of one file, so it ends with its process however that ends. Where the file
@@ -61,12 +55,10 @@ static char *path_of(const fc_store *store, const char *key, int shift) {
 
 /* It covers the entry's name too, so that one cannot pass for another. */
 static json_t *checksum_of(const char *path, const json_t *run) {
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *name = g_path_get_basename(path);
     g_autofree char *text = json_dumps(run, JSON_COMPACT);
-    digest_text(sum, name);
-    digest_text(sum, text);
-    return json_string(g_checksum_get_string(sum));
+    g_autofree char *both = g_strconcat(strrchr(path, '/'), text, NULL);
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+    return json_string(sum);
 }
 
 fc_result *fc_store_load(const fc_store *store, const char *key, int shift) {

@@ -57,8 +57,9 @@ bool fc_context_is_workload(const fc_context *context, const char *name);
 /* The keys that every job has, those of its layout, and those of fc_platform_starter. */
 extern const fc_setting fc_job_settings[], fc_layout_settings[], fc_starter_settings[];
 
-/* Whether a key, the workload's or any job's, says how a problem is solved and not which problem. */
-bool fc_is_setup_key(const fc_workload *workload, const char *key);
+/* Whether a key, the workload's or any job's, says how a problem is solved and not which problem. It may be a
+ * path, such as "layout.threads". */
+bool fc_is_setup_key(const fc_workload *workload, const char *path);
 
 /* ---- Traces ---- */
 
