@@ -2,9 +2,9 @@ flopcast_library(fc_importers STATIC calibrate/importers)
 target_link_libraries(fc_importers PUBLIC fc_workloads)
 
 # For flopcast. The program that links it supplies the engine.
-flopcast_library(fc_validation STATIC compare report calibrate/commands calibrate/coupling calibrate/fit)
+flopcast_library(fc_validation STATIC commands compare report calibrate/coupling calibrate/fit)
 target_link_libraries(fc_validation PUBLIC fc_importers fc_report)
-flopcast_ship(published "compare/published/*")
+flopcast_ship(publications "compare/publications/*.cfg")
 
 # A real rank without its messages, and with a host thread as its accelerator.
 add_library(fc_native_rank OBJECT native/rank.c native/streams.c native/host_backend.c)

@@ -1,6 +1,6 @@
 /* flopcast calibrate */
 #include "cli/command.h"
-#include "cli/measurements.h"
+#include "validate/commands/words.h"
 #include "platform/changes.h"
 #include "report/text.h"
 #include "validate/calibrate/fit/calibration.h"

@@ -2,7 +2,7 @@
 #include "validate/calibrate/coupling/couple.h"
 #include "base/files.h"
 #include "cli/command.h"
-#include "cli/measurements.h"
+#include "validate/commands/words.h"
 #include "report/text.h"
 
 /* Each file is read by itself, since probes of different machines do not pool. */

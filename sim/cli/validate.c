@@ -1,7 +1,7 @@
 /* flopcast validate */
 #include "base/output.h"
 #include "cli/command.h"
-#include "cli/measurements.h"
+#include "validate/commands/words.h"
 #include "cli/progress.h"
 #include "engine/engine.h"
 #include "report/text.h"

@@ -1,4 +1,4 @@
-#include "cli/measurements.h"
+#include "validate/commands/words.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The arguments of the commands that read measurement files. */
 #pragma once
 
-#include "cli/command.h"
+#include "base/overrides.h"
 #include "validate/calibrate/importers/evidence.h"
 
 typedef struct {
