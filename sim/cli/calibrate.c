@@ -1,146 +1,18 @@
 /* flopcast calibrate */
 #include "cli/command.h"
-#include "validate/commands/words.h"
-#include "platform/changes.h"
-#include "report/text.h"
 #include "validate/calibrate/fit/calibration.h"
-#include "workloads/workloads.h"
-
-static const fc_setting anchor_settings[] = {
-    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a file whose two ranks ran on one node; or between=FILE",
-     NULL},
-    {"gflops", FC_NUMBER, 0, FC_OPTIONAL, 1e-9, 1e12,
-     "with --anchor and Linpack's keys: a result that is in no file", NULL},
-    {0},
-};
-
-/* Moves this command's own keys out of `keys`. What stays are settings of the anchor's job. */
-static bool read_keys(fc_config *keys, bool anchored, fc_config *own, fc_calibration_request *request,
-                      GError **error) {
-    if (!anchored &&
-        !fc_settings_known(keys, (const fc_setting *const[]){fc_calibration_settings, NULL}, error))
-        return false;
-    for (const fc_setting *setting = fc_calibration_settings; setting->key; setting++)
-        if (fc_config_get(keys, setting->key))
-            g_ptr_array_add(own->children, fc_config_take(keys, setting->key));
-    request->type = fc_config_get(own, "type");
-
-    return fc_settings_read(own, fc_calibration_settings, request, error) &&
-
-           (!request->type || fc_config_expect(request->type, FC_SCALAR, error));
-}
-
-static bool add_stated_run(fc_evidence *evidence, fc_config *keys, GError **error) {
-    double gflops = 0;
-    int64_t n = 0;
-    if (!fc_settings_read(keys, anchor_settings, &gflops, error))
-        return false;
-    if (gflops == 0)
-        return true;
-    if (!fc_config_get(keys, "n") || !fc_config_get(keys, "grid") || !fc_config_get(keys, "nb"))
-        return fc_refuse(error, fc_config_get(keys, "gflops")->where,
-                         "expected the run's n=, nb= and grid= too");
-    if (!fc_setting_parse(fc_config_get(keys, "n"),
-                          &(fc_setting){.key = "n", .type = FC_COUNT, .least = 1, .most = 1e9}, &n, error))
-        return false;
-    g_autoptr(fc_config) stated = fc_config_take(keys, "gflops");
-    g_ptr_array_set_size(evidence->runs, 0);
-    fc_config_merge(
-        fc_run_add(evidence, stated->where, "linpack", fc_linpack_flops((double)n) / (gflops * 1e9))
-            ->settings,
-        keys);
-    return true;
-}
-
-/* The Linpack run with the largest N, and the fastest of those. */
-static const fc_recorded_run *choose_anchor(const fc_evidence *evidence, GError **error) {
-    const fc_recorded_run *best = NULL;
-    double best_n = 0;
-    for (guint i = 0; i < evidence->runs->len; i++) {
-        const fc_recorded_run *run = evidence->runs->pdata[i];
-        const fc_config *size = fc_config_get(run->settings, "n");
-        double n = size ? g_ascii_strtod(size->text, NULL) : 0;
-        if (n > best_n || (best && n == best_n && run->measured_s < best->measured_s)) {
-            best = run;
-            best_n = n;
-        }
-    }
-    if (!best)
-        fc_refuse(
-            error, "--anchor",
-            "there is no Linpack result; add HPL's or hpcc's output, or gflops=RATE n=N nb=NB grid=PxQ");
-    return best;
-}
-
-static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **error) {
-    for (guint i = 0; i < evidence->sources->len; i++) {
-        const fc_source *source = evidence->sources->pdata[i];
-        bool is_linpack = g_str_has_prefix(source->kinds->pdata[0], "HPL");
-        if (!source->calibrates && !(is_linpack && anchored))
-            return fc_refuse(error, NULL,
-                             "%s:%d: %s. 'flopcast validate FILE -p PLATFORM' compares a platform with it",
-                             source->path, source->first_run_line + 1,
-                             is_linpack ? "a Linpack result is used for fitting only with --anchor"
-                                        : "a collective's table is not a point-to-point calibration");
-    }
-    if (evidence->unknown_kernel)
-        return fc_refuse(
-            error, NULL,
-            "a probe timed the kernel '%.60s' of a plug-in; name that plug-in, as workload=./NAME.so",
-            evidence->unknown_kernel);
-    return evidence->sources->len > 0 || anchored ||
-           fc_refuse(error, NULL, "expected measurement files; see flopcast calibrate --help");
-}
-
-/* A base is checked by itself first, so that its faults are named at their own lines. */
-static fc_config *load_base(const char *name, const fc_sources *sources, GError **error) {
-    g_autoptr(fc_platform) checked =
-        fc_platform_named(&(fc_config){FC_SCALAR, .text = (char *)name}, NULL, sources, error);
-    return checked ? fc_platform_overridden(checked->file, NULL, sources, error) : NULL;
-}
-
-static bool publish(const fc_arguments *arguments, const fc_calibration *calibration, GError **error) {
-    g_autofree char *text = fc_calibration_text(calibration);
-    g_autofree char *name = g_filename_display_name(arguments->output);
-    if (!fc_output_write(arguments->output, text, error))
-        return false;
-    json_object_set_new(json_object_get(calibration->report, "platform"), "name", json_string(name));
-    g_autoptr(GString) out = g_string_new(NULL);
-    fc_text_calibration(out, calibration->report);
-    if (arguments->json)
-        fc_print_json("calibration", calibration->report);
-    else
-        fc_print(out->str);
-    return true;
-}
+#include "validate/commands/commands.h"
+#include "validate/report/reports.h"
 
 static bool calibrate(const fc_arguments *arguments, GError **error) {
-    g_auto(fc_measurement_words) words;
-    g_autoptr(fc_config) own = fc_config_new(FC_GROUP, NULL, NULL);
-    fc_calibration_request request = {0};
-    if (!fc_measurement_words_init(&words, arguments->words, error) ||
-        !read_keys(words.keys, arguments->anchor, own, &request, error))
-        return false;
-    const fc_config *name = fc_config_get(own, "workload");
-    const fc_loaded *plugin = name ? fc_context_workload(arguments->context, name, error) : NULL;
-    if (name && !plugin)
-        return false;
-    const fc_sources *sources = plugin ? &plugin->sources : &arguments->context->sources;
-    if (!arguments->output)
-        return fc_refuse(error, NULL, "expected -o FILE, for the platform; see flopcast calibrate --help");
-    g_autoptr(fc_config) base = arguments->platform ? load_base(arguments->platform, sources, error) : NULL;
-    g_autoptr(fc_evidence) evidence = fc_evidence_new(sources, request.nodes, request.cores);
-    if ((arguments->platform && !base) || !fc_measurements_read(&words, evidence, error) ||
-        !fc_output_check(arguments->output, error) || !check_all_used(evidence, arguments->anchor, error) ||
-        !fc_evidence_pool(evidence, error) || !add_stated_run(evidence, words.keys, error))
-        return false;
-    request.base = base;
-    request.overrides = words.platform_keys;
-    request.anchor_overrides = words.keys;
-    request.anchor = arguments->anchor ? choose_anchor(evidence, error) : NULL;
-    g_auto(fc_calibration) calibration = {0};
-    return (request.anchor || !arguments->anchor) && fc_calibrate(evidence, &request, &calibration, error) &&
-           publish(arguments, &calibration, error);
+    fc_order order = {arguments->context, arguments->words, arguments->platform, arguments->output,
+                      .anchor = arguments->anchor};
+    json_t *calibration = fc_calibrate_files(&order, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (calibration)
+        fc_text_calibration(text, calibration);
+    return calibration &&
+           fc_show(arguments, json_pack("{s:o}", "calibration", calibration), text->str, NULL, error);
 }
 
 const fc_command fc_calibrate_command = {
@@ -149,7 +21,7 @@ const fc_command fc_calibrate_command = {
     .summary = "Write a platform from a probe, or from the output of OSU, IMB, NetPIPE, Netgauge, hpcc or "
                "bandwidthTest",
     .options = (const char *const[]){"platform", "output", "anchor", NULL},
-    .keys = (const fc_setting *const[]){fc_calibration_settings, anchor_settings, NULL},
+    .keys = (const fc_setting *const[]){fc_calibration_settings, fc_anchor_settings, NULL},
     .examples = "  mpirun -np 2 flopcast-native probe -o probe.json\n"
                 "  flopcast calibrate probe.json nodes=64 -o ours.cfg\n"
                 "  flopcast calibrate osu_latency.txt osu_bw.txt hpccoutf.txt nodes=64 cores=32 -o ours.cfg\n"

@@ -1,40 +1,24 @@
 /* flopcast compare */
 #include "cli/command.h"
-#include "engine/engine.h"
-#include "report/text.h"
+#include "validate/commands/words.h"
 #include "validate/compare/drift.h"
-#include "workloads/workloads.h"
+#include "validate/report/reports.h"
 
-#include <string.h>
-
-/* The archive of the simulation is there only while it is read. */
 static bool simulate_side(const fc_arguments *arguments, char *const *words, fc_side *side, GError **error) {
     g_autoptr(fc_job_request) request = fc_request_from(arguments, words, error);
     g_autoptr(fc_plan) plan = request ? fc_plan_new(request, 0, error) : NULL;
-    g_autofree char *name = g_uuid_string_random();
-    g_autofree char *folder = g_build_filename(g_get_tmp_dir(), name, NULL);
-    g_autoptr(fc_result) run =
-        plan && fc_output_declare(folder, &fc_archive_output, false, error)
-            ? fc_simulate(plan, &(fc_run_options){.exact = arguments->exact, .archive = folder}, error)
-            : NULL;
-    G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
-    bool read = run && fc_side_read(side, folder, error);
-    fc_folder_remove(folder);
-    g_free(side->name);
-    side->name = g_strdup("the prediction");
-    return read;
+    return plan && fc_side_predict(side, plan, arguments->exact, error);
 }
 
 static bool compare(const fc_arguments *arguments, GError **error) {
     char *const *words = arguments->words;
-    bool named =
-        words[0] && words[1] && (!strchr(words[1], '=') || g_file_test(words[1], G_FILE_TEST_EXISTS));
+    bool named = words[0] && words[1] && fc_names_file(words[1]);
     if (!words[0] || (!named && !arguments->platform))
         return fc_refuse(error, NULL,
                          "expected two runs, or a trace and -p PLATFORM; see flopcast compare --help");
     bool is_job =
         named && !g_file_test(words[1], G_FILE_TEST_IS_DIR) &&
-        (g_str_has_suffix(words[1], ".cfg") || fc_workload_named(words[1]) || fc_is_plugin(words[1]));
+        (g_str_has_suffix(words[1], ".cfg") || fc_context_is_workload(arguments->context, words[1]));
     if (!arguments->platform && !is_job && words[2])
         return fc_refuse(error, words[2], "only a job or a replay, with -p PLATFORM, takes more arguments");
     g_auto(fc_side) a = {0};

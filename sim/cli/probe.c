@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "engine/engine.h"
-#include "report/text.h"
 #include "validate/native/native.h"
+#include "validate/report/reports.h"
 #include "workloads/workloads.h"
 
 typedef struct {

@@ -6,7 +6,6 @@
 
 /* Each appends a whole page for a command's document. */
 typedef void fc_page_writer(GString *out, const json_t *document);
-fc_page_writer fc_html_validation, fc_html_drift, fc_html_coupling;
 
 /* ---- The parts of a page ---- */
 

@@ -41,13 +41,7 @@ json_t *fc_table_of_modules(const fc_result *run);
 
 /* ---- Other documents, from the JSON that --json prints ---- */
 
-void fc_text_coupling(GString *out, const json_t *document);
-void fc_text_drift(GString *out, const json_t *document);
 void fc_text_platform(GString *out, const json_t *platform);
-void fc_text_probe(GString *out, const json_t *probe, const char *path);
-void fc_text_calibration(GString *out, const json_t *calibration);
-void fc_text_published(GString *out, const json_t *validation);
-void fc_text_validation(GString *out, const json_t *validation);
 
 /* ---- Paragraphs and columns ---- */
 

@@ -14,6 +14,7 @@
 #include "validate/calibrate/coupling/couple.h"
 #include "validate/calibrate/fit/calibration.h"
 #include "validate/compare/drift.h"
+#include "validate/report/reports.h"
 
 #include <stdlib.h>
 

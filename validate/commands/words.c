@@ -2,6 +2,18 @@
 
 #include <string.h>
 
+bool fc_names_file(const char *word) {
+    return !strchr(word, '=') || g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+fc_job_request *fc_request_of_words(fc_context *context, char *const *words, GError **error) {
+    g_autoptr(fc_job_request) request = fc_job_request_new(context, *words, error);
+    while (request && *++words)
+        if (!fc_job_request_set_word(request, *words, error))
+            return NULL;
+    return g_steal_pointer(&request);
+}
+
 bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words, GError **error) {
     static const char *const reaches[] = {[FC_BETWEEN] = "between=", [FC_WITHIN] = "within="};
     *sorted = (fc_measurement_words){{g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()},
@@ -15,7 +27,7 @@ bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words,
         bool of_platform = g_str_has_prefix(*words, FC_PLATFORM_PREFIX);
         if (reach != FC_UNPLACED)
             g_ptr_array_add(sorted->files[reach], *words + strlen(reaches[reach]));
-        else if (!strchr(*words, '=') || g_file_test(*words, G_FILE_TEST_EXISTS))
+        else if (fc_names_file(*words))
             g_ptr_array_add(sorted->files[FC_UNPLACED], *words);
         else if (!fc_apply_words(of_platform ? sorted->platform_keys : sorted->keys,
                                  (char *const[]){*words, NULL}, of_platform, error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/overrides.h"
+#include "result/result.h"
 #include "validate/calibrate/importers/evidence.h"
 
 typedef struct {
@@ -17,3 +18,9 @@ void fc_measurement_words_clear(fc_measurement_words *sorted);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_measurement_words, fc_measurement_words_clear)
 
 bool fc_measurements_read(const fc_measurement_words *sorted, fc_evidence *evidence, GError **error);
+
+/* Whether a word is a file's name, and not KEY=VALUE. */
+bool fc_names_file(const char *word);
+
+/* The job that the first word names, with the others as its keys. */
+fc_job_request *fc_request_of_words(fc_context *context, char *const *words, GError **error);

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *group;
-    unsigned setups; /* a bit for each fc_setup */
+    unsigned setups; /* a bit for each fc_launch_setup */
     const char *job;
     const char *tiny; /* the settings that make it tiny; NULL to leave it out then */
 } fc_suite_case;

@@ -1,50 +1,46 @@
 #include "validate/compare/differences.h"
 
-#include "job/job.h"
+#include "base/overrides.h"
+#include "base/settings.h"
 #include "workloads/workloads.h"
 
 #include <math.h>
-#include <string.h>
 
-/* Adds each number and text within `value` by its path, as it would be typed: layout.0.threads. */
-static void flatten(json_t *into, const char *key, const json_t *value) {
-    const char *name = NULL;
-    const json_t *member = NULL;
-    json_object_foreach((json_t *)value, name, member) {
-        g_autofree char *path = g_strconcat(key, *key ? "." : "", name, NULL);
-        flatten(into, path, member);
+/* Each figure goes by the key that would set it, such as layout.0.threads. */
+static void add_layout(fc_overrides *setup, const fc_result *run) {
+    g_autoptr(json_t) whole = fc_result_json(run);
+    for (int i = 0; i < run->layout.count; i++) {
+        const char *name = NULL;
+        const json_t *value = NULL;
+        json_object_foreach(json_array_get(json_object_get(whole, "layout"), (size_t)i), name, value) {
+            g_autofree char *key = run->layout.count > 1 ? g_strdup_printf("layout.%d.%s", i, name)
+                                                         : g_strconcat("layout.", name, NULL);
+            g_autofree char *text = fc_value_text(value);
+            fc_overrides_set(setup, key, text);
+        }
     }
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        g_autofree char *path = g_strdup_printf("%s.%zu", key, i);
-        flatten(into, json_array_size(value) > 1 ? path : key, json_array_get(value, i));
-    }
-    g_autofree char *text = json_is_string(value) || json_is_number(value) ? fc_value_text(value) : NULL;
-    if (text)
-        json_object_set_new(into, key, json_string(text));
 }
 
 /* What `other` does not record, as a native run does not its platform, is not known to differ. */
-static json_t *setup_of(const json_t *run, const json_t *other) {
-    static const char *const parts[] = {"workload", "settings", "platform", "ranks", "layout"};
-    json_t *setup = json_object();
-    bool same_workload = json_equal(json_object_get(run, "workload"), json_object_get(other, "workload"));
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        bool is_settings = g_str_equal(parts[i], "settings");
-        if (json_object_get(other, parts[i]) && (same_workload || !is_settings))
-            flatten(setup, is_settings ? "" : parts[i], json_object_get(run, parts[i]));
-    }
-    const json_t *words = json_object_get(run, "overrides");
-    for (size_t i = 0; i < json_array_size(words); i++) {
-        const char *word = json_string_value(json_array_get(words, i));
-        const char *equals = word ? strchr(word, '=') : NULL;
-        g_autofree char *key = equals ? g_strndup(word, (size_t)(equals - word)) : NULL;
-        if (key)
-            json_object_set_new(setup, key, json_string(equals + 1));
-    }
+static fc_overrides *setup_of(const fc_result *run, const fc_result *other) {
+    fc_overrides *setup = json_object();
+    if (run->workload && other->workload)
+        fc_overrides_set(setup, "workload", run->workload);
+    if (other->settings.items && g_strcmp0(run->workload, other->workload) == 0)
+        for (int i = 0; i < run->settings.count; i++)
+            fc_overrides_set(setup, run->settings.items[i].name, run->settings.items[i].value.text);
+    if (run->platform && other->platform)
+        fc_overrides_set(setup, "platform", run->platform);
+    if (run->ranks > 0 && other->ranks > 0)
+        json_object_set_new(setup, "ranks", json_sprintf("%" G_GINT64_FORMAT, run->ranks));
+    if (other->layout.items)
+        add_layout(setup, run);
+    for (int i = 0; i < run->overrides.count; i++)
+        fc_overrides_set_word(setup, run->overrides.items[i], NULL);
     return setup;
 }
 
-json_t *fc_differences(const json_t *a, const json_t *b) {
+json_t *fc_differences(const fc_result *a, const fc_result *b) {
     g_autoptr(json_t) first = setup_of(a, b);
     g_autoptr(json_t) second = setup_of(b, a);
     g_autoptr(json_t) both = json_copy(first);
@@ -61,53 +57,44 @@ json_t *fc_differences(const json_t *a, const json_t *b) {
 }
 
 /* NULL for a plug-in's. */
-static const fc_workload *workload_of(const json_t *run) {
-    const char *name = fc_text_in(run, "workload");
-    return name ? fc_workload_named(name) : NULL;
+static const fc_workload *workload_of(const fc_result *run) {
+    return run->workload ? fc_workload_named(run->workload) : NULL;
 }
 
-static double message_bytes(const json_t *run) {
+static double message_bytes(const fc_result *run) {
     const fc_workload *workload = workload_of(run);
-    return workload && g_strcmp0(workload->size_key, "bytes") == 0
-               ? fc_number_in(json_object_get(run, "settings"), "bytes")
-               : 0;
+    const fc_value *bytes = fc_result_setting(run, "bytes");
+    return workload && bytes && g_strcmp0(workload->size_key, "bytes") == 0 ? fmax(bytes->number, 0) : 0;
 }
 
-json_t *fc_rate_of(const json_t *run) {
-    return fc_number_in(run, "gflops") > 0 ? json_pack("{s:f}", "gflops", fc_number_in(run, "gflops"))
-           : message_bytes(run) > 0
-               ? json_pack("{s:f}", "bytes_per_s", message_bytes(run) / fc_number_in(run, "time_s"))
-               : json_object();
+json_t *fc_rate_of(const fc_result *run) {
+    return run->gflops > 0          ? json_pack("{s:f}", "gflops", run->gflops)
+           : message_bytes(run) > 0 ? json_pack("{s:f}", "bytes_per_s", message_bytes(run) / run->time_s)
+                                    : json_object();
 }
 
-static double gflop_of(const json_t *run) {
-    return fc_number_in(run, "gflops") * fc_number_in(run, "time_s");
-}
-
-/* Whether every setting of `run` that says which problem it is, and not how it is solved, is the other's too.
- */
-static bool problem_lies_in(const json_t *run, const json_t *other) {
+/* Whether the other run shares each setting that says which problem is solved, as opposed to how. */
+static bool problem_lies_in(const fc_result *run, const fc_result *other) {
     const fc_workload *workload = workload_of(run);
-    const json_t *others = json_object_get(other, "settings");
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach(json_object_get(run, "settings"), key, value) {
-        if (others && !json_equal(value, json_object_get(others, key)) &&
-            !fc_setting_named(fc_job_settings, key) && !(workload && fc_is_setup_key(workload, key)))
+    for (int i = 0; other->settings.items && i < run->settings.count; i++) {
+        const fc_named_value *own = &run->settings.items[i];
+        const fc_value *others = fc_result_setting(other, own->name);
+        if (!(others && g_str_equal(own->value.text, others->text)) &&
+            !fc_setting_named(fc_job_settings, own->name) &&
+            !(workload && fc_is_setup_key(workload, own->name)))
             return false;
     }
     return true;
 }
 
 /* A replay does the work of whatever was recorded, so it may stand beside any workload. */
-json_t *fc_same_work(const json_t *a, const json_t *b) {
+json_t *fc_same_work(const fc_result *a, const fc_result *b) {
     const double rounding = 1e-9;
-    const char *names[] = {fc_text_in(a, "workload"), fc_text_in(b, "workload")};
-    if (g_strcmp0(names[0], names[1]) != 0)
-        return json_boolean(!names[0] || !names[1] || g_str_equal(names[0], "replay") ||
-                            g_str_equal(names[1], "replay"));
-    if (gflop_of(a) > 0 && gflop_of(b) > 0)
-        return json_boolean(fabs(gflop_of(b) / gflop_of(a) - 1) < rounding);
+    if (g_strcmp0(a->workload, b->workload) != 0)
+        return json_boolean(!a->workload || !b->workload || g_str_equal(a->workload, "replay") ||
+                            g_str_equal(b->workload, "replay"));
+    if (a->gflops > 0 && b->gflops > 0)
+        return json_boolean(fabs(b->gflops * b->time_s / (a->gflops * a->time_s) - 1) < rounding);
     if (problem_lies_in(a, b) && problem_lies_in(b, a))
         return json_true();
     return message_bytes(a) == message_bytes(b) ? json_null() : json_false();

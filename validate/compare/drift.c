@@ -1,8 +1,5 @@
 #include "validate/compare/drift.h"
 
-#include "base/files.h"
-#include "base/units.h"
-#include "trace/otf2/archive.h"
 #include "validate/compare/differences.h"
 
 #include <math.h>
@@ -13,49 +10,13 @@ enum { BINS = 280, DRAWN_RANKS = 16, LAG_POINTS = 200, MOST_ACTIVITIES = 16 };
 /* Two runs have drifted apart once one is this share of the whole time behind the other. */
 static const double apart = 0.02;
 
-bool fc_side_read(fc_side *side, const char *path, GError **error) {
-    *side = (fc_side){g_utf8_make_valid(path, -1)};
-    g_autoptr(GString) head = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fc_bytes_read(path, 1, NULL) : NULL;
-    if (!head || (fc_is_trace(path) && !strstr(head->str, "\"runs\""))) {
-        side->trace = fc_trace_read(path, NULL, error);
-        if (side->trace && side->trace->format == &fc_otf2_format)
-            side->setup = fc_archive_setup(path);
-        return side->trace &&
-               (side->trace->format == &fc_otf2_format ||
-                fc_refuse(
-                    error, path,
-                    side->trace->in_flops
-                        ? "it holds no times; compare its replays, from flopcast replay --otf2 DIR"
-                        : "it is a GPU's trace, which flopcast replay --report compares with its replay"));
-    }
-    g_autofree char *text = fc_text_read(path, FC_MAX_GPU_TRACE_MIB, error);
-    g_autoptr(json_t) document = text ? json_loads(text, 0, NULL) : NULL;
-    const json_t *runs = json_object_get(document, "runs");
-    side->run = json_incref(json_array_get(runs, 0));
-    if (text && (json_array_size(runs) != 1 || !(fc_number_in(side->run, "time_s") > 0) ||
-                 !fc_text_in(side->run, "workload")))
-        return fc_refuse(error, NULL,
-                         "%s:1: expected an OTF2 archive, as from --otf2 DIR, or the --json of one run",
-                         path);
-    return text != NULL;
-}
-
-void fc_side_clear(fc_side *side) {
-    g_free(side->name);
-    fc_trace_free(side->trace);
-    json_decref(side->run);
-    json_decref(side->setup);
-}
-
 static const fc_mpi_script *script_of(const fc_side *side) {
     return side->trace ? side->trace->content : NULL;
 }
 
 /* A trace has the activities of a replay. */
 static const char *workload_of(const fc_side *side) {
-    return side->run                   ? fc_text_in(side->run, "workload")
-           : script_of(side)->workload ? script_of(side)->workload
-                                       : "replay";
+    return side->run.workload ? side->run.workload : "replay";
 }
 
 /* ---- Going through a rank's actions ---- */
@@ -149,7 +110,7 @@ typedef struct {
     walker walks[2];
     double threshold_s;
     json_t *drift, *ranks, *rows[2], *lag;
-    int unlike; /* ranks whose numbers of milestones differ */
+    int mismatched; /* ranks whose numbers of milestones differ */
 } pairing;
 
 static void note_drift(pairing *both, int rank, int64_t milestone) {
@@ -164,8 +125,8 @@ static void note_drift(pairing *both, int rank, int64_t milestone) {
                             "activity", json_array_get(a->names, (size_t)a->activity));
 }
 
-/* Where the two have unlike numbers of milestones, equal shares of them are lined up. The rank's end is the
- * last. */
+/* Where the two have different numbers of milestones, equal shares of them are lined up. The rank's end is
+ * the last. */
 static void pair_rank(pairing *both, int rank) {
     walker *walks = both->walks;
     begin_rank(&walks[0], rank);
@@ -173,7 +134,7 @@ static void pair_rank(pairing *both, int rank) {
     int64_t counts[2] = {walks[0].rank->milestones, walks[1].rank->milestones};
     int64_t steps = MIN(counts[0], counts[1]);
     double plotted_s = 0;
-    both->unlike += counts[0] != counts[1];
+    both->mismatched += counts[0] != counts[1];
     for (int64_t step = 1; step <= steps + 1; step++) {
         for (int side = 0; side < 2; side++)
             walk_to(&walks[side],
@@ -212,16 +173,19 @@ static void pair_ranks(pairing *both, int ranks) {
 
 /* The mean rank's seconds by activity, with `idle` for the rest of the run. An archive's have been walked. */
 static json_t *breakdown_of(const fc_side *side, const walker *walk, double scale) {
-    if (side->run)
-        return json_incref(json_object_get(side->run, "breakdown_s"));
     json_t *breakdown = json_object();
+    for (int i = 0; i < side->run.breakdown_s.count; i++)
+        json_object_set_new(breakdown, side->run.breakdown_s.items[i].name,
+                            json_real(side->run.breakdown_s.items[i].value));
+    if (!side->trace)
+        return breakdown;
     double idle_s = side->trace->measured_s * scale;
     for (size_t i = 0; i < json_array_size(walk->names); i++) {
         double spent_s = walk->spent_s[i] / side->trace->ranks * scale;
         json_object_set_new(breakdown, json_string_value(json_array_get(walk->names, i)), json_real(spent_s));
         idle_s -= spent_s;
     }
-    json_object_set_new(breakdown, "idle", json_real(fc_number_in(breakdown, "idle") + fmax(idle_s, 0)));
+    json_object_set_new(breakdown, "idle", json_real(fc_number_or(breakdown, "idle", 0) + fmax(idle_s, 0)));
     return breakdown;
 }
 
@@ -232,70 +196,52 @@ static json_t *by_activity(json_t *a, json_t *b) {
     json_object_update(all, b);
     for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at)) {
         const char *name = json_object_iter_key(at);
-        if (fc_number_in(a, name) > 0 || fc_number_in(b, name) > 0)
-            json_array_append_new(activities, with_times(json_pack("{s:s}", "name", name),
-                                                         fc_number_in(a, name), fc_number_in(b, name)));
+        double a_s = fc_number_or(a, name, 0);
+        double b_s = fc_number_or(b, name, 0);
+        if (a_s > 0 || b_s > 0)
+            json_array_append_new(activities, with_times(json_pack("{s:s}", "name", name), a_s, b_s));
     }
     json_decref(a);
     json_decref(b);
     return activities;
 }
 
-/* A RUN, with what an archive keeps of one. A recording keeps nothing. */
-static json_t *run_of(const fc_side *side) {
-    const fc_mpi_script *script = script_of(side);
-    if (!script)
-        return json_incref(side->run);
-    json_t *run = json_object();
-    double time_s = side->trace->measured_s / script->repetitions;
-    json_object_update(run, side->setup);
-    json_object_update_new(run,
-                           json_pack("{s:s*, s:s*, s:i, s:f, s:f}", "workload", script->workload, "platform",
-                                     script->platform, "ranks", side->trace->ranks, "time_s", time_s,
-                                     "gflops", fc_number_in(side->setup, "flops") / time_s / 1e9));
-    return run;
-}
-
-static json_t *describe(const fc_side *side, const json_t *run, double time_s) {
-    const char *platform = fc_text_in(run, "platform");
-    json_t *entry =
-        json_pack("{s:s, s:o, s:b, s:f}", "name", side->name, "kind",
-                  platform ? json_sprintf("%s, simulated on %s", workload_of(side), platform)
-                  : fc_text_in(run, "workload") ? json_sprintf("%s, run natively", workload_of(side))
-                                                : json_string("a measured trace"),
-                  "simulated", platform != NULL, "time_s", time_s);
+static json_t *describe(const fc_side *side, double time_s) {
+    const fc_result *run = &side->run;
+    json_t *kind = run->platform   ? json_sprintf("%s, simulated on %s", workload_of(side), run->platform)
+                   : run->workload ? json_sprintf("%s, run natively", run->workload)
+                                   : json_string("a measured trace");
+    json_t *entry = json_pack("{s:s, s:o, s:b, s:f}", "name", side->name, "kind", kind, "simulated",
+                              run->platform != NULL, "time_s", time_s);
     json_object_update_new(entry, fc_rate_of(run));
     return entry;
 }
 
 static json_t *compare_setups(const fc_side *const sides[2], const double times_s[2], json_t *notes) {
-    g_autoptr(json_t) a = run_of(sides[0]);
-    g_autoptr(json_t) b = run_of(sides[1]);
     for (int side = 0; side < 2; side++)
-        if (sides[side]->trace && script_of(sides[side])->workload && !sides[side]->setup)
+        if (sides[side]->trace && sides[side]->run.workload && !sides[side]->run.settings.items)
             json_array_append_new(
                 notes, json_sprintf("%s does not record its settings, so it is taken to have the other's.",
                                     sides[side]->name));
-    return json_pack("{s:o, s:o, s:o, s:o}", "a", describe(sides[0], a, times_s[0]), "b",
-                     describe(sides[1], b, times_s[1]), "differences", fc_differences(a, b), "same_work",
-                     fc_same_work(a, b));
+    return json_pack("{s:o, s:o, s:o, s:o}", "a", describe(sides[0], times_s[0]), "b",
+                     describe(sides[1], times_s[1]), "differences",
+                     fc_differences(&sides[0]->run, &sides[1]->run), "same_work",
+                     fc_same_work(&sides[0]->run, &sides[1]->run));
 }
 
 /* A result gives the time of one repetition, and no more than the breakdown. */
 static json_t *compare_totals(const fc_side *const sides[2], walker walks[2], json_t *notes) {
-    bool alike = g_str_equal(workload_of(sides[0]), workload_of(sides[1]));
+    bool same_workload = g_str_equal(workload_of(sides[0]), workload_of(sides[1]));
     double scales[2] = {1, 1};
     double times_s[2];
     for (int side = 0; side < 2; side++) {
-        for (int rank = 0; sides[!side]->run && walks[side].script && sides[side]->trace &&
-                           rank < sides[side]->trace->ranks;
-             rank++) {
+        const fc_trace *trace = sides[side]->trace;
+        for (int rank = 0; trace && !sides[!side]->trace && rank < trace->ranks; rank++) {
             scales[side] = 1 / walks[side].script->repetitions;
             begin_rank(&walks[side], rank);
             walk_to(&walks[side], INT64_MAX);
         }
-        times_s[side] = sides[side]->run ? fc_number_in(sides[side]->run, "time_s")
-                                         : sides[side]->trace->measured_s * scales[side];
+        times_s[side] = trace ? trace->measured_s * scales[side] : sides[side]->run.time_s;
     }
     bool whole = sides[0]->trace && sides[1]->trace;
     if (!whole)
@@ -304,12 +250,13 @@ static json_t *compare_totals(const fc_side *const sides[2], walker walks[2], js
             json_string(
                 "A result in JSON holds no ranks and no timeline; write the run with --otf2 DIR for those."));
     json_t *comparison = compare_setups(sides, times_s, notes);
-    json_object_update_new(
-        comparison, json_pack("{s:f, s:o, s:O}", "error", times_s[1] / times_s[0] - 1, "activities",
-                              whole || alike ? by_activity(breakdown_of(sides[0], &walks[0], scales[0]),
-                                                           breakdown_of(sides[1], &walks[1], scales[1]))
-                                             : json_array(),
-                              "notes", notes));
+    json_object_update_new(comparison,
+                           json_pack("{s:f, s:o, s:O}", "error", times_s[1] / times_s[0] - 1, "activities",
+                                     whole || same_workload
+                                         ? by_activity(breakdown_of(sides[0], &walks[0], scales[0]),
+                                                       breakdown_of(sides[1], &walks[1], scales[1]))
+                                         : json_array(),
+                                     "notes", notes));
     return comparison;
 }
 
@@ -317,6 +264,8 @@ static bool are_comparable(const fc_side *const sides[2], GError **error) {
     for (int side = 0; side < 2; side++)
         if (sides[side]->trace && !(sides[side]->trace->measured_s > 0))
             return fc_refuse(error, sides[side]->name, "no time passes in it");
+    if (!isfinite(sides[1]->run.time_s / sides[0]->run.time_s))
+        return fc_refuse(error, sides[0]->name, "its time is too short to be compared with the other's");
     return !sides[0]->trace || !sides[1]->trace || sides[0]->trace->ranks == sides[1]->trace->ranks ||
            fc_refuse(error, NULL,
                      "%s has %d ranks, and %s has %d; compare their --json, which has no ranks to pair",
@@ -348,11 +297,11 @@ json_t *fc_drift(const fc_side *a, const fc_side *b, bool drawn, GError **error)
     both->rows[1] = json_array();
     pair_ranks(both, a->trace->ranks);
     json_t *comparison = compare_totals(sides, both->walks, notes);
-    if (both->unlike > 0 && !json_is_false(json_object_get(comparison, "same_work")))
+    if (both->mismatched > 0 && !json_is_false(json_object_get(comparison, "same_work")))
         json_array_append_new(notes,
                               json_sprintf("%d rank%s different numbers of sends and collectives in the "
                                            "two, so equal shares of those were lined up.",
-                                           both->unlike, both->unlike == 1 ? " has" : "s have"));
+                                           both->mismatched, both->mismatched == 1 ? " has" : "s have"));
     g_autoptr(json_t) timelines =
         json_pack("{s:O, s:f, s:o, s:o, s:o*}", "activities", names, "length_s", both->walks[0].horizon_s,
                   "a", both->rows[0], "b", both->rows[1], "lag", both->lag);

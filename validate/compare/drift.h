@@ -2,17 +2,21 @@
  */
 #pragma once
 
+#include "result/result.h"
 #include "trace/mpi/mpi_script.h"
 
-/* An OTF2 archive, or only a RUN of a result file. */
+/* An OTF2 archive, or a run from a result file. */
 typedef struct {
     char *name;
-    fc_trace *trace;
-    json_t *run;
-    json_t *setup; /* of an archive; NULL if it does not record one */
+    fc_trace *trace; /* NULL for a result file */
+    fc_result run;   /* only what a comparison needs, and as much of it as the file records */
+    fc_arena *arena; /* of that */
 } fc_side;
 
 bool fc_side_read(fc_side *side, const char *path, GError **error);
+
+/* Simulates a plan, and reads the archive of that run. */
+bool fc_side_predict(fc_side *side, const fc_plan *plan, bool exact, GError **error);
 void fc_side_clear(fc_side *side);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_side, fc_side_clear)
 

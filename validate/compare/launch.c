@@ -17,13 +17,13 @@ static const char *slower_kernels(void) {
     return NULL;
 }
 
-bool fc_setup_is_possible(fc_setup setup) {
+bool fc_setup_is_possible(fc_launch_setup setup) {
     return setup != FC_UNEQUAL_RANKS || slower_kernels();
 }
 
 /* Open MPI's settings, which other MPIs ignore. They keep all traffic in shared memory or on the loopback
  * interface. Open MPI 5's launcher refuses to be confined so, but on one host it has no daemon to talk to. */
-static GStrv environment_of(fc_setup setup) {
+static GStrv environment_of(fc_launch_setup setup) {
     const char *const variables[][2] = {
         {"OMPI_MCA_pml", "ob1"},
         {"OMPI_MCA_btl", setup == FC_LOOPBACK_TCP ? "self,tcp" : "self,vader"},
@@ -39,7 +39,8 @@ static GStrv environment_of(fc_setup setup) {
     return environment;
 }
 
-static GStrv command_of(fc_setup setup, char *const *launcher, const char *program, const char *arguments) {
+static GStrv command_of(fc_launch_setup setup, char *const *launcher, const char *program,
+                        const char *arguments) {
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_auto(GStrv) words = NULL;
     g_shell_parse_argv(arguments, NULL, &words, NULL);
@@ -54,7 +55,8 @@ static GStrv command_of(fc_setup setup, char *const *launcher, const char *progr
     return g_strv_builder_end(command);
 }
 
-json_t *fc_launch_native(fc_setup setup, char *const *launcher, const char *arguments, GError **error) {
+json_t *fc_launch_native(fc_launch_setup setup, char *const *launcher, const char *arguments,
+                         GError **error) {
     g_autofree char *program = fc_beside_program("flopcast-native");
     if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE)) {
         fc_refuse(error, program, "it is missing; it is built where MPI is found");

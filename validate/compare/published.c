@@ -1,117 +1,149 @@
-/* Errors here are of the rate, as in the publications. */
-#include "validate/compare/published.h"
-
+/* Published runs, which are read from the shipped files of publications/. Their errors are of the rate. */
 #include "base/child.h"
-#include "base/json_children.h"
+#include "base/config_file.h"
+#include "base/files.h"
+#include "base/settings.h"
+#include "validate/commands/words.h"
+#include "validate/compare/validation.h"
 
 #include <math.h>
 #include <string.h>
 
 typedef struct {
-    const GArray *runs;
-    fc_line_simulator *simulate;
-} order;
+    const char *where, *name;
+    double gflops, deviation, smpi_gflops;
+} measurement;
 
-static json_t *compare_one(const void *argument, int index, GError **error) {
-    const order *ordered = argument;
-    const fc_published_run *real = &g_array_index(ordered->runs, fc_published_run, index);
-    json_t *run = ordered->simulate(real->job, error);
-    if (!run)
-        return NULL;
-    json_object_update_new(run, json_pack("{s:s, s:s, s:s, s:s, s:f, s:f, s:f}", "group", real->group->name,
-                                          "case", real->name, "source", real->group->source, "status",
-                                          real->fitted ? "fitted" : real->group->status, "measured_gflops",
-                                          real->gflops, "rate_error",
-                                          fc_number_in(run, "gflops") / real->gflops - 1, "naive_rate_error",
-                                          fc_number_in(run, "dgemm_gflops") / real->gflops - 1));
-    if (real->deviation > 0)
-        json_object_set_new(run, "deviation", json_real(real->deviation / real->gflops));
-    if (real->smpi_gflops > 0)
-        json_object_set_new(run, "smpi_rate_error", json_real(real->smpi_gflops / real->gflops - 1));
-    return run;
-}
+typedef struct {
+    const char *where, *name, *job, *runs_of;
+    int64_t status;
+    fc_records runs, fitted;
+} group;
 
-/* Ties share the mean of their places. */
-static double place_of(const json_t *runs, size_t index, const char *key) {
-    double own = fc_number_in(json_array_get(runs, index), key);
-    double place = 0;
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        place += (fc_number_in(json_array_get(runs, i), key) < own) -
-                 (fc_number_in(json_array_get(runs, i), key) > own);
-    return place;
-}
+typedef struct {
+    const char *source;
+    fc_records groups;
+} publication;
 
-/* Spearman's, between the predicted and the measured rates. */
-static double rank_correlation(const json_t *runs) {
-    double sums[3] = {0};
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        double predicted = place_of(runs, i, "gflops");
-        double measured = place_of(runs, i, "measured_gflops");
-        sums[0] += predicted * measured;
-        sums[1] += predicted * predicted;
-        sums[2] += measured * measured;
-    }
-    return sums[1] > 0 && sums[2] > 0 ? sums[0] / sqrt(sums[1] * sums[2]) : 0;
-}
+static const char *const statuses[] = {"blind", "anchored", "reconstruction", NULL};
 
-/* The mean sizes of a group's errors, without the runs that were fitted to. */
-static json_t *summarise(const json_t *runs, size_t first, size_t end) {
-    static const char *const keys[] = {"deviation", "rate_error", "smpi_rate_error", "naive_rate_error"};
-    g_autoptr(json_t) tested = json_array();
-    for (size_t i = first; i < end; i++)
-        if (!g_str_equal(fc_text_in(json_array_get(runs, i), "status"), "fitted"))
-            json_array_append(tested, json_array_get(runs, i));
-    const json_t *head = json_array_get(runs, first);
-    json_t *group = json_pack("{s:s, s:s, s:i, s:i}", "group", fc_text_in(head, "group"), "source",
-                              fc_text_in(head, "source"), "cases", (int)(end - first), "tested",
-                              (int)json_array_size(tested));
-    for (size_t key = 0; key < G_N_ELEMENTS(keys); key++) {
-        double sum = 0;
-        for (size_t i = 0; i < json_array_size(tested); i++)
-            sum += fabs(fc_number_in(json_array_get(tested, i), keys[key]));
-        if (json_object_get(json_array_get(tested, 0), keys[key]))
-            json_object_set_new(group, keys[key], json_real(sum / (double)json_array_size(tested)));
-    }
-    if (json_array_size(tested) >= 5)
-        json_object_set_new(group, "rank_correlation", json_real(rank_correlation(tested)));
-    return group;
-}
+static const fc_setting measurement_settings[] = {
+    {"case", FC_TEXT, offsetof(measurement, name), FC_REQUIRED, 0, 0,
+     "the words that follow the group's job"},
+    {"gflops", FC_NUMBER, offsetof(measurement, gflops), FC_REQUIRED, 1e-9, 1e15, "the measured rate"},
+    {"deviation", FC_NUMBER, offsetof(measurement, deviation), "0", 0, 1e15, "the standard one of that rate"},
+    {"smpi_gflops", FC_NUMBER, offsetof(measurement, smpi_gflops), "0", 0, 1e15, "SMPI's prediction"},
+    {0}};
 
-static bool is_chosen(const fc_published_run *run, char *const *words) {
-    g_autofree char *label = g_strjoin(" ", run->group->name, run->job, "", NULL);
-    g_autofree char *lower = g_ascii_strdown(label, -1);
+static const fc_setting group_settings[] = {
+    {"name", FC_TEXT, offsetof(group, name), FC_REQUIRED, 0, 0, "the heading of its table"},
+    {"status", FC_CHOICE, offsetof(group, status), FC_REQUIRED, 0, 0, "how its platform was made", statuses},
+    {"job", FC_TEXT, offsetof(group, job), FC_OPTIONAL, 0, 0, "the words that its runs share"},
+    {"runs", FC_RECORDS, offsetof(group, runs), FC_OPTIONAL, 1, FC_MAX_RUNS, "the measurements", NULL,
+     measurement_settings, sizeof(measurement)},
+    {"runs_of", FC_TEXT, offsetof(group, runs_of), FC_OPTIONAL, 0, 0, "another group, whose runs it has"},
+    {"fitted", FC_NAMES, offsetof(group, fitted), FC_OPTIONAL, 0, FC_MAX_RUNS,
+     "the cases that were fitted to"},
+    {0}};
+
+static const fc_setting publication_settings[] = {
+    {"source", FC_TEXT, offsetof(publication, source), FC_REQUIRED, 0, 0, "who published the runs"},
+    {"groups", FC_RECORDS, offsetof(publication, groups), FC_REQUIRED, 1, FC_MAX_RUNS, "the tables", NULL,
+     group_settings, sizeof(group)},
+    {0}};
+
+/* The runs to simulate. Each has a job's words in `lines`, and a comparison that lacks its prediction. */
+typedef struct {
+    fc_context *context;
+    GPtrArray *lines;
+    GArray *comparisons;
+} selection;
+
+/* A word KEY=VALUE must match the whole value. */
+static bool is_chosen(const char *heading, const char *line, char *const *words) {
+    g_autofree char *label = g_strjoin(" ", heading, line, "", NULL);
     for (; *words; words++) {
-        g_autofree char *word = g_ascii_strdown(*words, -1);
-        g_autofree char *whole = g_strconcat(word, strchr(word, '=') ? " " : "", NULL);
-        if (!strstr(lower, whole))
+        g_autofree char *whole = g_strconcat(*words, strchr(*words, '=') ? " " : "", NULL);
+        if (!strcasestr(label, whole))
             return false;
     }
     return true;
 }
 
-json_t *fc_compare_published(char *const *words, fc_line_simulator *simulate, fc_progress *progress,
-                             GError **error) {
-    g_autoptr(GArray) chosen = fc_published_runs();
-    for (guint i = chosen->len; i-- > 0;)
-        if (!is_chosen(&g_array_index(chosen, fc_published_run, i), words))
-            g_array_remove_index(chosen, i);
-    if (chosen->len == 0) {
+static bool select_group(selection *into, const publication *file, const group *table, char *const *words,
+                         GError **error) {
+    const group *groups = file->groups.items;
+    fc_records runs = table->runs;
+    for (int64_t i = 0; i < file->groups.count; i++)
+        runs = g_strcmp0(groups[i].name, table->runs_of) == 0 ? groups[i].runs : runs;
+    if (runs.count == 0 || (table->runs_of && table->runs.count > 0))
+        return fc_refuse(error, table->where,
+                         "expected either runs, or runs_of with the name of a group that has runs");
+    int64_t fitted_count = 0;
+    for (const measurement *real = runs.items, *end = real + runs.count; real < end; real++) {
+        g_autofree char *line =
+            table->job ? g_strjoin(" ", table->job, real->name, NULL) : g_strdup(real->name);
+        bool fitted = false;
+        for (int64_t i = 0; i < table->fitted.count; i++)
+            fitted |= g_str_equal(((const char **)table->fitted.items)[i], real->name);
+        fitted_count += fitted;
+        if (!is_chosen(table->name, line, words))
+            continue;
+        fc_comparison each = {NULL,         table->name,
+                              real->name,   fitted ? "fitted" : statuses[table->status],
+                              real->gflops, .source = file->source};
+        each.shares[FC_NOISE] = real->deviation > 0 ? real->deviation / real->gflops : NAN;
+        each.shares[FC_SECOND_ERROR] = real->smpi_gflops > 0 ? real->smpi_gflops / real->gflops - 1 : NAN;
+        g_array_append_val(into->comparisons, each);
+        g_ptr_array_add(into->lines, g_steal_pointer(&line));
+    }
+    return fitted_count >= table->fitted.count ||
+           fc_refuse(error, table->where, "fitted names a case that this group does not have");
+}
+
+static bool select_file(selection *into, const char *name, char *const *words, GError **error) {
+    g_autofree char *path = fc_shipped_path("publication", name);
+    g_autoptr(fc_config) settings = fc_config_load(path, "publication", error);
+    publication file = {0};
+    bool read = settings && fc_settings_bind(settings, publication_settings, &file, error);
+    for (int64_t i = 0; read && i < file.groups.count; i++)
+        read = select_group(into, &file, (const group *)file.groups.items + i, words, error);
+    fc_settings_clear(publication_settings, &file);
+    return read;
+}
+
+static GString *simulate(const void *argument, int index, GError **error) {
+    const selection *chosen = argument;
+    g_auto(GStrv) words = g_strsplit(chosen->lines->pdata[index], " ", -1);
+    g_autoptr(fc_job_request) request = fc_request_of_words(chosen->context, words, error);
+    g_autoptr(fc_plan) plan = request ? fc_plan_new(request, 0, error) : NULL;
+    fc_result *run = plan ? fc_simulate(plan, NULL, error) : NULL;
+    return run ? fc_result_pack(run) : NULL;
+}
+
+fc_validation *fc_compare_published(fc_context *context, char *const *words, fc_progress *progress,
+                                    GError **error) {
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(fc_comparison));
+    selection chosen = {context, lines, comparisons};
+    g_auto(GStrv) names = fc_shipped_names("publication");
+    for (GStrv name = names; *name; name++)
+        if (!select_file(&chosen, *name, words, error))
+            return NULL;
+    if (lines->len == 0) {
         fc_refuse(
             error, NULL,
             "no published run has all those words; try dahu, settings, grids, sizes, anchored or tsubame");
         return NULL;
     }
-    json_t *runs =
-        fc_json_in_children(compare_one, &(order){chosen, simulate}, (int)chosen->len, 0, progress, error);
-    if (!runs)
-        return NULL;
-    json_t *summary = json_array();
-    for (guint first = 0, end = 1; end <= chosen->len; end++) {
-        if (end == chosen->len || g_array_index(chosen, fc_published_run, end).group !=
-                                      g_array_index(chosen, fc_published_run, first).group) {
-            json_array_append_new(summary, summarise(runs, first, end));
-            first = end;
-        }
+    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate, &chosen, (int)lines->len, 0, progress, error);
+    fc_validation *validation = answers ? fc_validation_new(true) : NULL;
+    for (guint i = 0; validation && i < lines->len; i++) {
+        fc_comparison each = g_array_index(comparisons, fc_comparison, i);
+        each.run = fc_result_unpack(answers->pdata[i]);
+        each.shares[FC_OWN_ERROR] = each.run->gflops / each.measured - 1;
+        each.shares[FC_NAIVE_ERROR] = each.run->dgemm_gflops / each.measured - 1;
+        fc_validation_add(validation, each);
     }
-    return json_pack("{s:o, s:o}", "runs", runs, "summary", summary);
+    return validation;
 }

@@ -36,7 +36,7 @@ static void findings_clear(findings *found) {
     fc_platform_free(found->naive);
 }
 
-static bool is_used(const fc_suite_request *request, fc_setup setup) {
+static bool is_used(const fc_suite_request *request, fc_launch_setup setup) {
     return (setup == FC_USERS_LAUNCHER) == (request->launcher != NULL) && fc_setup_is_possible(setup);
 }
 
@@ -46,7 +46,7 @@ static bool is_chosen(const fc_suite_request *request, const fc_suite_case *each
 }
 
 /* NULL if the case is not run in this set-up. */
-static char *line_of(const fc_suite_request *request, const fc_suite_case *each, fc_setup setup) {
+static char *line_of(const fc_suite_request *request, const fc_suite_case *each, fc_launch_setup setup) {
     if (!is_chosen(request, each) || !is_used(request, setup) || !(each->setups >> setup & 1U) ||
         (request->tiny && !each->tiny))
         return NULL;
@@ -61,13 +61,13 @@ static bool add_probe(fc_evidence *evidence, const json_t *trial, GError **error
            fc_evidence_pool(evidence, error);
 }
 
-static bool run_trial(const fc_suite_request *request, fc_setup setup, const char *line, findings *found,
-                      GError **error) {
+static bool run_trial(const fc_suite_request *request, fc_launch_setup setup, const char *line,
+                      findings *found, GError **error) {
     g_autofree char *arguments = g_strdup_printf("trial %s seed=%d --json", line, (int)found->launches++);
     g_autoptr(json_t) trial = fc_launch_native(setup, request->launcher, arguments, error);
     if (!trial || !add_probe(found->evidence, trial, error))
         return false;
-    if (fc_count_in(json_object_get(trial, "probe"), "ranks") < 2)
+    if (fc_count_or(json_object_get(trial, "probe"), "ranks", 0) < 2)
         return fc_refuse(error, "--launcher",
                          "it starts one rank; the cases need two or more, as from \"mpirun -np 2\"");
     if (!json_object_get(found->trials, line))
@@ -92,7 +92,7 @@ static void place_as_launched(fc_config *settings, const json_t *probe) {
         for (size_t node = 0; node < json_array_size(nodes); node++, entry++) {
             int64_t ranks = json_integer_value(json_array_get(nodes, node));
             bool accelerated = native && placed <= 1 && placed + ranks > 1;
-            set_entry(settings, entry, "type", fc_text_in(json_array_get(types, type), "name"));
+            set_entry(settings, entry, "type", fc_text_or(json_array_get(types, type), "name", ""));
             set_entry(settings, entry, "nodes", "1");
             set_entry(settings, entry, "cpu_ranks",
                       fc_quantity((double)(accelerated ? 1 - placed : ranks), FC_COUNT).text);
@@ -122,18 +122,24 @@ static void free_platform(void *platform) {
     fc_platform_free(platform);
 }
 
-static json_t *compare_case(const fc_suite_case *each, const char *line, fc_setup setup,
-                            const findings *found, GError **error) {
+static void free_result(void *result) {
+    fc_result_free(result);
+}
+
+static bool compare_case(fc_validation *into, const fc_suite_case *each, const char *line,
+                         fc_launch_setup setup, const findings *found, GError **error) {
     const json_t *trials = json_object_get(found->trials, line);
     g_autoptr(GArray) measured_s = fc_samples_new();
-    g_autoptr(json_t) runs = json_array();
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(free_result);
     g_autoptr(GPtrArray) platforms = g_ptr_array_new_with_free_func(free_platform);
     for (size_t i = 0; i < json_array_size(trials); i++) {
-        json_array_extend(runs, json_object_get(json_array_get(trials, i), "runs"));
-        fc_samples_add(measured_s, fc_number_in(json_array_get(runs, i), "time_s"));
-        g_ptr_array_add(platforms, platform_during(found, json_array_get(trials, i), error));
-        if (!platforms->pdata[i])
-            return NULL;
+        const json_t *trial = json_array_get(trials, i);
+        fc_result *run = fc_result_from_json(json_array_get(json_object_get(trial, "runs"), 0), error);
+        g_ptr_array_add(runs, run);
+        g_ptr_array_add(platforms, run ? platform_during(found, trial, error) : NULL);
+        if (!run || !platforms->pdata[i])
+            return false;
+        fc_samples_add(measured_s, run->time_s);
     }
     g_autoptr(fc_config) settings = fc_job_line(line);
     const fc_workload *workload =
@@ -145,9 +151,8 @@ static json_t *compare_case(const fc_suite_case *each, const char *line, fc_setu
     g_string_replace(name, " layout.cpu_ranks=1 layout.accelerator_ranks=1", "", 1);
     g_string_replace(name, " backend=host", "", 1);
     g_string_append(name, name->len < strlen(line) ? " (host-thread accelerator)" : setup_names[setup]);
-    return job ? fc_compare(&(fc_case){each->group, name->str, measured_s, runs, platforms}, job,
-                            found->naive, error)
-               : NULL;
+    return job && fc_compare(into, &(fc_case){each->group, name->str, measured_s, runs, platforms}, job,
+                             found->naive, error);
 }
 
 static bool calibrate(findings *found, fc_calibration *for_user, GError **error) {
@@ -162,7 +167,7 @@ static bool measure(const fc_suite_request *request, findings *found, GError **e
     while (request->cases[cases].job)
         cases++;
     for (int64_t turn = 0, turns = request->rounds * cases * FC_SETUPS; turn < turns; turn++) {
-        fc_setup setup = (fc_setup)(turn % FC_SETUPS);
+        fc_launch_setup setup = (fc_launch_setup)(turn % FC_SETUPS);
         g_autofree char *line = line_of(request, &request->cases[turn / FC_SETUPS % cases], setup);
         if (request->progress)
             request->progress((double)turn / (double)turns);
@@ -175,33 +180,39 @@ static bool measure(const fc_suite_request *request, findings *found, GError **e
     return fc_refuse(error, "only", "no case of this suite has '%.60s' in its name", request->only);
 }
 
-static json_t *compare(const fc_suite_request *request, findings *found, fc_calibration *calibration,
-                       GError **error) {
-    for (fc_setup setup = 0; setup < FC_SETUPS; setup++)
+static bool compare(fc_validation *into, const fc_suite_request *request, findings *found,
+                    fc_calibration *calibration, GError **error) {
+    for (fc_launch_setup setup = 0; setup < FC_SETUPS; setup++)
         if (found[setup].launches > 0 && !calibrate(&found[setup], calibration, error))
-            return NULL;
-    g_autoptr(json_t) comparisons = json_array();
+            return false;
     for (const fc_suite_case *each = request->cases; each->job; each++) {
-        for (fc_setup setup = 0; setup < FC_SETUPS; setup++) {
+        for (fc_launch_setup setup = 0; setup < FC_SETUPS; setup++) {
             g_autofree char *line = line_of(request, each, setup);
-            if (line && json_array_append_new(comparisons,
-                                              compare_case(each, line, setup, &found[setup], error)) != 0)
-                return NULL;
+            if (line && !compare_case(into, each, line, setup, &found[setup], error))
+                return false;
         }
     }
-    return g_steal_pointer(&comparisons);
+    return true;
 }
 
-json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, bool *starved,
-                     GError **error) {
+bool fc_suite_run(fc_validation *into, const fc_suite_request *request, fc_calibration *calibration,
+                  GError **error) {
     findings found[FC_SETUPS];
     for (int setup = 0; setup < FC_SETUPS; setup++)
         found[setup] = (findings){
             .own = request->own, .evidence = fc_evidence_new(request->known, 0, 0), .trials = json_object()};
-    json_t *comparisons = measure(request, found, error) ? compare(request, found, calibration, error) : NULL;
+    bool compared = measure(request, found, error) && compare(into, request, found, calibration, error);
+    bool starved = false;
     for (int setup = 0; setup < FC_SETUPS; setup++) {
-        *starved = *starved || found[setup].evidence->starved;
+        starved |= found[setup].evidence->starved;
         findings_clear(&found[setup]);
     }
-    return comparisons;
+    if (starved)
+        json_array_append_new(into->notes,
+                              json_string("The ranks had to share their cores with other work, so these "
+                                          "times are not the machine's. Run it again on idle nodes."));
+    if (request->tiny)
+        json_array_append_new(into->notes,
+                              json_string("These sizes are too small to say anything of accuracy."));
+    return compared;
 }

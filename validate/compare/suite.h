@@ -1,9 +1,9 @@
 /* Calibrating the machine at hand, and running the same cases for real and in simulation. */
 #pragma once
 
-#include "result/observers.h"
 #include "validate/calibrate/fit/calibration.h"
 #include "validate/compare/cases.h"
+#include "validate/compare/validation.h"
 
 typedef struct {
     char *const *launcher; /* NULL for mpirun on this host, in each set-up that it allows */
@@ -18,7 +18,6 @@ typedef struct {
 
 extern const fc_setting fc_suite_settings[];
 
-/* Returns the comparisons. `calibration` is set to that of the first set-up, and `starved` if the ranks had
- * to share their cores. */
-json_t *fc_suite_run(const fc_suite_request *request, fc_calibration *calibration, bool *starved,
-                     GError **error);
+/* Adds the comparisons to `into`. `calibration` is set to that of the first set-up. */
+bool fc_suite_run(fc_validation *into, const fc_suite_request *request, fc_calibration *calibration,
+                  GError **error);

@@ -1,10 +1,9 @@
 /* A probe and a calibration: what was measured, how well it fits, and what is still open. */
-#include "base/units.h"
-#include "report/text.h"
+#include "validate/report/reports.h"
 
 void fc_text_probe(GString *out, const json_t *probe, const char *path) {
     g_string_append_printf(out, "Measured for %s, in %d round%s on %d rank%s.\n\n",
-                           fc_quantity(fc_number_in(probe, "elapsed_s"), FC_SECONDS).text,
+                           fc_seconds(fc_number_in(probe, "elapsed_s")).text,
                            (int)fc_count_in(probe, "rounds"), fc_plural(fc_count_in(probe, "rounds")),
                            (int)fc_count_in(probe, "ranks"), fc_plural(fc_count_in(probe, "ranks")));
     g_autoptr(GString) rows = g_string_new("Node type\tnodes\tcores\tmemory\tprocessor, BLAS kernels\n");

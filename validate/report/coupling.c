@@ -1,15 +1,13 @@
 /* What flopcast couple found, as text and as a page. */
 #include "base/statistics.h"
-#include "report/chart.h"
-#include "report/text.h"
+#include "validate/report/reports.h"
 
 #include <math.h>
 
 enum { MOST_CHARTS = 12, MOST_TRANSITIONS = 40, LEFT = 62 };
 
 static json_t *seconds(const json_t *object, const char *key) {
-    return json_string(json_object_get(object, key) ? fc_quantity(fc_number_in(object, key), FC_SECONDS).text
-                                                    : "-");
+    return json_string(json_object_get(object, key) ? fc_seconds(fc_number_in(object, key)).text : "-");
 }
 
 static json_t *percent(const json_t *object, const char *key) {
@@ -30,7 +28,7 @@ static json_t *runs_of(const json_t *document, const json_t *loop) {
 static bool has_machines(const json_t *runs) {
     const json_t *first = json_object_get(json_array_get(runs, 0), "settings");
     const json_t *last = json_object_get(json_array_get(runs, json_array_size(runs) - 1), "settings");
-    return g_strcmp0(fc_text_in(first, "machine"), fc_text_in(last, "machine")) != 0;
+    return g_strcmp0(fc_text_or(first, "machine", NULL), fc_text_or(last, "machine", NULL)) != 0;
 }
 
 /* "ranks=2 size=64", with the machine only where there are several. */
@@ -67,8 +65,8 @@ static char *answer_of(const json_t *loop, const json_t *runs) {
     GString *out = g_string_new(NULL);
     if (json_array_size(runs) == 1)
         g_string_printf(out, "One iteration takes %s with coupling, where the plain sum is %s.",
-                        fc_quantity(fc_number_in(first, "time_s"), FC_SECONDS).text,
-                        fc_quantity(fc_number_in(first, "sum_s"), FC_SECONDS).text);
+                        fc_seconds(fc_number_in(first, "time_s")).text,
+                        fc_seconds(fc_number_in(first, "sum_s")).text);
     else
         g_string_printf(out, "The %zu points of %s fall into %zu class%s.", json_array_size(runs),
                         *fc_text_in(loop, "workload") ? fc_text_in(loop, "workload") : "the loop", classes,
@@ -121,7 +119,7 @@ static json_t *values_table(const json_t *runs, bool of_chains) {
                 json_array_append(json_array_get(table, 0),
                                   json_object_get(entry, of_chains ? "chain" : "name"));
             json_array_append_new(
-                row, fc_number_in(entry, "spread") > 0
+                row, fc_number_or(entry, "spread", 0) > 0
                          ? json_sprintf("%.3f (%.2f)", fc_number_in(entry, "coupling"),
                                         fc_number_in(entry, "spread"))
                          : json_sprintf("%.4f", fc_number_in(entry, of_chains ? "coupling" : "coefficient")));

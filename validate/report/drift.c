@@ -1,13 +1,12 @@
 /* What flopcast compare found, as text and as a page. */
-#include "report/chart.h"
-#include "report/text.h"
+#include "validate/report/reports.h"
 
 #include <math.h>
 
 enum { MOST_RANKS = 12, LEFT = 62, ROW = 14 };
 
 static fc_label seconds(const json_t *object, const char *key) {
-    return fc_quantity(fc_number_in(object, key), FC_SECONDS);
+    return fc_seconds(fc_number_in(object, key));
 }
 
 /* Times for different work say nothing of which is faster, so they get no ratio. */
@@ -26,7 +25,7 @@ static const char *gap_name(const json_t *comparison) {
 static void append_rates(GString *out, const json_t *a, const json_t *b) {
     bool computes = json_object_get(a, "gflops");
     const char *key = computes ? "gflops" : "bytes_per_s";
-    double rates[] = {fc_number_in(a, key), fc_number_in(b, key)};
+    double rates[] = {fc_number_or(a, key, 0), fc_number_or(b, key, 0)};
     fc_type type = computes ? FC_FLOP_RATE : FC_BANDWIDTH;
     double scale = computes ? 1e9 : 1;
     if (rates[0] > 0 && rates[1] > 0)
@@ -67,7 +66,7 @@ static char *answer_of(const json_t *comparison) {
     else
         g_string_append_printf(
             out, "at number %s of its %s sends and collectives, in '%s'", fc_thousands(milestone).text,
-            fc_thousands(fc_count_in(drift, "milestones")).text, fc_text_in(drift, "activity"));
+            fc_thousands(fc_count_in(drift, "milestones")).text, fc_text_or(drift, "activity", "other"));
     g_string_append_printf(out, ". A is there after %s, and B after %s.", seconds(drift, "a_s").text,
                            seconds(drift, "b_s").text);
     return g_string_free(out, FALSE);
@@ -85,9 +84,8 @@ static json_t *differences_table(const json_t *comparison) {
     json_t *table = json_pack("[[sss]]", "They differ in", "A", "B");
     for (size_t i = 0; i < json_array_size(differences); i++) {
         const json_t *entry = json_array_get(differences, i);
-        const char *a = fc_text_in(entry, "a");
-        const char *b = fc_text_in(entry, "b");
-        json_array_append_new(table, json_pack("[sss]", fc_text_in(entry, "key"), a ? a : "-", b ? b : "-"));
+        json_array_append_new(table, json_pack("[sss]", fc_text_in(entry, "key"), fc_text_or(entry, "a", "-"),
+                                               fc_text_or(entry, "b", "-")));
     }
     return table;
 }
@@ -129,7 +127,7 @@ static json_t *ranks_table(const json_t *comparison) {
     bool many = json_array_size(ranks) > MOST_RANKS;
     for (size_t i = 0; many && i < json_array_size(ranks); i++)
         json_object_set_new(json_array_get(ranks, i), "size",
-                            json_real(fabs(fc_number_in(json_array_get(ranks, i), "error"))));
+                            json_real(fabs(fc_number_or(json_array_get(ranks, i), "error", 0))));
     if (many)
         fc_sort_by_number(ranks, "size", true);
     json_t *table = json_pack("[[ssssss]]", many ? "The ranks that differ most" : "Each rank's end", "A", "B",
@@ -177,9 +175,7 @@ void fc_text_drift(GString *out, const json_t *document) {
 }
 
 static fc_axis time_axis(const json_t *timelines) {
-    fc_axis time = fc_axis_to("time", fc_number_in(timelines, "length_s"), FC_SECONDS);
-    time.most = fc_number_in(timelines, "length_s");
-    return time;
+    return fc_time_axis("time", fc_number_in(timelines, "length_s"));
 }
 
 static void draw_row(const fc_chart *chart, const json_t *bins, size_t rank) {
@@ -263,6 +259,6 @@ void fc_html_drift(GString *out, const json_t *document) {
     for (size_t i = 0; i < json_array_size(tables); i++)
         fc_html_table(out, json_incref(json_array_get(tables, i)));
     for (size_t i = 0; i < json_array_size(notes); i++)
-        fc_html(out, "<p class=\"aside\">%s</p>\n", json_string_value(json_array_get(notes, i)));
+        fc_html_aside(out, json_string_value(json_array_get(notes, i)));
     fc_html_end(out);
 }

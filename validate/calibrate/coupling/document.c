@@ -92,8 +92,8 @@ static json_t *next_point(const fc_couplings *loop) {
     for (size_t i = 0; i < json_array_size(loop->transitions); i++) {
         const json_t *transition = json_array_get(loop->transitions, i);
         const char *key = fc_text_in(transition, "along");
-        double from = fc_number_in(json_object_get(transition, "from"), key);
-        double to = fc_number_in(json_object_get(transition, "to"), key);
+        double from = fc_number_or(json_object_get(transition, "from"), key, 0);
+        double to = fc_number_or(json_object_get(transition, "to"), key, 0);
         double worth =
             from > 0 && to - from >= 2 ? fabs(fc_number_in(transition, "change")) * log(to / from) : -1;
         if (worth <= most)

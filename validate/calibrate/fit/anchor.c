@@ -47,38 +47,38 @@ static bool refuse_unreached(const fc_recorded_run *run, double nearest_s, doubl
                      fc_quantity(nearest_s, FC_SECONDS).text, peak > 0 ? "that peak, the network, and " : "");
 }
 
-static json_t *simulate(const fc_draft *draft, const fc_recorded_run *run, const fc_config *overrides,
-                        GError **error) {
+static fc_result *simulate(const fc_draft *draft, const fc_recorded_run *run, const fc_config *overrides,
+                           GError **error) {
     g_autoptr(fc_platform) platform = fc_draft_platform(draft, error);
     g_autoptr(fc_config) settings = platform ? fc_recorded_settings(run, overrides, platform, error) : NULL;
     g_autoptr(fc_job) job = settings ? fc_recorded_job_of(settings, platform, error) : NULL;
-    return job ? fc_json_of_run(fc_simulate_job(job, &(fc_run_options){0}, error)) : NULL;
+    return job ? fc_simulate_job(job, &(fc_run_options){0}, error) : NULL;
 }
 
 /* The time is nearly a + b / factor, so the secant method works on 1 / factor. */
 bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *overrides, json_t *notes,
                GError **error) {
     g_autoptr(fc_platform) before = fc_draft_platform(draft, error);
-    g_autoptr(json_t) first = before ? simulate(draft, run, overrides, error) : NULL;
+    g_autoptr(fc_result) first = before ? simulate(draft, run, overrides, error) : NULL;
     if (!first)
         return false;
     g_autofree char *note = fc_anchor_note(run);
-    bool accelerators = fc_count_in(first, "accelerators") > 0;
+    bool accelerators = first->accelerators > 0;
     if (run->on_gpus && !accelerators)
         return fc_refuse(error, run->where,
                          "this run was made on GPUs, so it cannot give a core's rate. " FC_HOW_TO_USE_GPUS);
     double slowness = 1;
-    double time_s = fc_number_in(first, "time_s");
+    double time_s = first->time_s;
     double slope_s = time_s;
     double best[2] = {slowness, time_s};
     for (int trial = 0; trial < MOST_TRIALS && fabs(time_s / run->measured_s - 1) > close_enough; trial++) {
         double next = slowness + (run->measured_s - time_s) / slope_s;
         next = CLAMP(next, slowness / 30, slowness * 30);
         scale(draft, before, 1 / CLAMP(next, 1e-4, 1e4), accelerators, note);
-        g_autoptr(json_t) result = simulate(draft, run, overrides, error);
+        g_autoptr(fc_result) result = simulate(draft, run, overrides, error);
         if (!result)
             return false;
-        double next_s = fc_number_in(result, "time_s");
+        double next_s = result->time_s;
         slope_s = MAX((next_s - time_s) / (next - slowness), next_s / next / 100);
         slowness = next;
         time_s = next_s;

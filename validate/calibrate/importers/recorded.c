@@ -62,14 +62,10 @@ fc_job *fc_recorded_job_of(const fc_config *settings, const fc_platform *platfor
         settings, error);
 }
 
-char *fc_placement_of(const json_t *run) {
-    int64_t ranks = fc_count_in(run, "ranks");
-    int64_t nodes = fc_count_in(run, "nodes");
-    const json_t *kinds = json_object_get(run, "rank_kinds");
-    return g_strdup_printf("%s rank%s on %s node%s: %s%s", fc_thousands(ranks).text, fc_plural(ranks),
-                           fc_thousands(nodes).text, fc_plural(nodes),
-                           fc_text_in(json_array_get(kinds, 0), "name"),
-                           json_array_size(kinds) > 1 ? " and others" : "");
+char *fc_placement_of(const fc_result *run) {
+    return g_strdup_printf("%s rank%s on %s node%s: %s%s", fc_thousands(run->ranks).text,
+                           fc_plural(run->ranks), fc_thousands(run->nodes).text, fc_plural(run->nodes),
+                           run->rank_kinds.items->name, run->rank_kinds.count > 1 ? " and others" : "");
 }
 
 char *fc_anchor_note(const fc_recorded_run *run) {

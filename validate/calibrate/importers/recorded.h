@@ -16,7 +16,7 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
 fc_job *fc_recorded_job_of(const fc_config *settings, const fc_platform *platform, GError **error);
 
 /* How a simulated run was placed, in words. */
-char *fc_placement_of(const json_t *run);
+char *fc_placement_of(const fc_result *run);
 
 /* The note on a rate that was fitted to this run, and whether a platform has it. */
 char *fc_anchor_note(const fc_recorded_run *run);
