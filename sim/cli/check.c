@@ -1,23 +1,9 @@
 /* flopcast check */
 #include "base/config_file.h"
 #include "base/files.h"
-#include "base/units.h"
+
 #include "cli/command.h"
 #include "report/text.h"
-#include "workloads/workloads.h"
-
-static void add_largest_n(json_t *overview, const fc_platform *platform) {
-    g_autoptr(fc_config) settings = fc_config_new(FC_GROUP, NULL, NULL);
-    fc_config_set(settings, "n", "1", NULL);
-    if (fc_count_in(overview, "cores") > FC_MAX_RANKS)
-        fc_config_override(settings, "layout.cpu_ranks", "1", NULL, NULL);
-    g_autoptr(fc_job) job = fc_job_new(&(fc_job){&fc_linpack, .platform = platform}, settings, NULL);
-    if (!job)
-        return;
-    g_autoptr(json_t) values = fc_settings_json(fc_linpack.settings, job->settings);
-    json_object_set_new(overview, "largest_n", json_integer(fc_job_largest_size(job, 1)));
-    json_object_set(overview, "largest_n_grid", json_object_get(values, "grid"));
-}
 
 /* What a check has found, in both of its forms. */
 typedef struct {
@@ -26,66 +12,93 @@ typedef struct {
     fc_context *context;
 } findings;
 
+/* Takes over the JSON text, which may be NULL. */
+static json_t *parsed(char *text) {
+    json_t *value = text ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    return value;
+}
+
+/* Adds the largest Linpack problem that the platform holds. Returns the line that says so, or NULL. */
+static char *add_largest_n(json_t *overview, fc_context *context, const fc_platform *platform) {
+    g_autoptr(fc_job_request) request = fc_job_request_new(context, "linpack", NULL);
+    fc_job_request_set_platform(request, platform);
+    fc_job_request_set(request, "n", "1");
+    if (fc_count_in(overview, "cores") > FC_MAX_RANKS)
+        fc_job_request_set(request, "layout.cpu_ranks", "1");
+    g_autoptr(fc_plan) plan = fc_plan_new(request, 0, NULL);
+    if (!plan)
+        return NULL;
+    int64_t n = fc_plan_largest_size(plan, 1);
+    const char *grid = fc_result_setting(fc_plan_outline(plan), "grid")->text;
+    json_object_update_new(overview,
+                           json_pack("{s:I, s:s}", "largest_n", (json_int_t)n, "largest_n_grid", grid));
+    return g_strdup_printf("  Largest N   %s, for Linpack on %s ranks with all of their memory\n",
+                           fc_thousands(n).text, grid);
+}
+
 static bool check_platform(const char *given, char *const *words, findings found, GError **error) {
     for (char *const *word = words; *word; word++)
         if (!g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
             return fc_refuse(error, *word, "after a platform, expected only platform.PATH=VALUE");
-    g_autoptr(fc_platform) platform = fc_platform_open(found.context, given, words, error);
+    fc_platform *platform = fc_platform_open(found.context, given, words, error);
     if (!platform)
         return false;
-    json_t *overview = fc_platform_overview(platform);
-    add_largest_n(overview, platform);
-    fc_text_platform(found.text, overview);
+    json_t *overview = parsed(fc_platform_to_json(platform));
+    g_autofree char *largest = add_largest_n(overview, found.context, platform);
+    fc_platform_free(platform);
+    fc_text_platform(found.text, overview, largest);
     json_object_set_new(found.document, "platform", overview);
     return true;
 }
 
-static json_t *describe_job(const fc_job *job, GString *out) {
-    json_t *settings = fc_job_settings_json(job);
-    const char *key = job->workload->size_key;
-    int64_t largest = key ? fc_job_largest_size(job, 1) : 0;
-    g_string_append_printf(out, "%s on %s fits: %s rank%s", job->workload->name, job->platform->name,
+static json_t *describe_job(const fc_plan *plan, GString *out) {
+    const fc_result *job = fc_plan_outline(plan);
+    const char *key = fc_plan_workload(plan)->size_key;
+    int64_t largest = fc_plan_largest_size(plan, 1);
+    g_string_append_printf(out, "%s on %s fits: %s rank%s", job->workload, job->platform,
                            fc_thousands(job->ranks).text, fc_plural(job->ranks));
     if (key)
         g_string_append_printf(out, ", whose memory would hold up to %s=%" G_GINT64_FORMAT, key, largest);
     g_string_append_c(out, '\n');
-    fc_text_settings(out, settings, "  ");
-    return json_pack("{s:s, s:s, s:o, s:i, s:o*, s:O}", "workload", job->workload->name, "platform",
-                     job->platform->name, "settings", settings, "ranks", job->ranks, "largest_size",
-                     key ? json_integer(largest) : NULL, "notes", job->notes);
+    g_autofree char *settings = fc_settings_text(job);
+    fc_text_wrap(out, "  ", settings);
+    g_autoptr(json_t) whole = fc_result_json(job);
+    json_t *shown = json_pack("{s:o*}", "largest_size", key ? json_integer(largest) : NULL);
+    for (const char *const *name =
+             (const char *const[]){"workload", "platform", "settings", "ranks", "notes", NULL};
+         *name; name++)
+        json_object_set(shown, *name, json_object_get(whole, *name));
+    return shown;
 }
 
 static bool check_trace(const fc_arguments *arguments, findings found, GError **error) {
-    g_autoptr(fc_config) settings = fc_config_new(FC_GROUP, NULL, NULL);
-    g_autoptr(fc_trace) trace = fc_apply_words(settings, arguments->words + 1, false, error)
-                                    ? fc_trace_read(arguments->words[0], settings, error)
-                                    : NULL;
+    json_t *trace = parsed(fc_trace_to_json(arguments->words[0], arguments->words + 1, error));
     if (!trace)
         return false;
-    g_autoptr(json_t) summary =
-        json_pack("{s:s, s:O, s:O, s:o*}", "kind", trace->format->name, "contents", trace->contents, "notes",
-                  trace->notes, "measured_s", trace->measured_s > 0 ? json_real(trace->measured_s) : NULL);
-    g_string_append_printf(found.text, "%s can be replayed. It is %s.\n", trace->path, trace->format->name);
-    fc_text_items(found.text, "Holds   ", trace->contents);
-    fc_text_items(found.text, "Note    ", trace->notes);
-    json_object_set(found.document, "trace", summary);
+    g_string_append_printf(found.text, "%s can be replayed. It is %s.\n", fc_text_in(trace, "file"),
+                           fc_text_in(trace, "kind"));
+    fc_text_items(found.text, "Holds   ", json_object_get(trace, "contents"));
+    fc_text_items(found.text, "Note    ", json_object_get(trace, "notes"));
+    json_object_del(trace, "file");
+    json_object_set_new(found.document, "trace", trace);
     return true;
 }
 
 static bool check_jobs(const fc_arguments *arguments, findings found, GError **error) {
     g_autoptr(fc_job_request) request = fc_request_from(arguments, arguments->words, error);
-    int count = fc_check_runs(request, error);
-    if (count == 0)
-        return false;
-    json_t *jobs = json_array();
+    int count = request ? fc_job_request_runs(request, error) : 0;
+    g_autoptr(json_t) jobs = json_array();
     for (int index = 0; index < count; index++) {
         g_autoptr(fc_plan) plan = fc_plan_new(request, index, error);
-        json_array_append_new(jobs, describe_job(plan->job, found.text));
+        if (!plan)
+            return false;
+        json_array_append_new(jobs, describe_job(plan, found.text));
         if (index + 1 == count)
-            fc_text_items(found.text, "Note    ", plan->job->notes);
+            fc_text_notes(found.text, fc_plan_outline(plan));
     }
-    json_object_set_new(found.document, "jobs", jobs);
-    return true;
+    json_object_set(found.document, "jobs", jobs);
+    return count > 0;
 }
 
 static bool names_job(const char *name) {
@@ -132,9 +145,10 @@ static bool examine(const fc_arguments *arguments, findings found, GError **erro
         return check_platform(arguments->platform, arguments->words, found, error);
     if (!first)
         return fc_refuse(error, NULL, "expected a platform or a job to check; see flopcast check --help");
-    if (!arguments->platform && !fc_workload_named(first) && fc_is_trace(first))
+    bool is_workload = fc_context_is_workload(arguments->context, first);
+    if (!arguments->platform && !is_workload && fc_is_trace(first))
         return check_trace(arguments, found, error);
-    if (arguments->platform || arguments->dat || fc_workload_named(first) || fc_is_plugin(first))
+    if (arguments->platform || arguments->dat || is_workload)
         return check_jobs(arguments, found, error);
     return check_name(arguments, found, error);
 }
@@ -142,13 +156,8 @@ static bool examine(const fc_arguments *arguments, findings found, GError **erro
 static bool check(const fc_arguments *arguments, GError **error) {
     g_autoptr(json_t) document = json_object();
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!examine(arguments, (findings){document, text, arguments->context}, error))
-        return false;
-    if (arguments->json)
-        fc_print_json(NULL, document);
-    else
-        fc_print(text->str);
-    return true;
+    return examine(arguments, (findings){document, text, arguments->context}, error) &&
+           fc_show(arguments, json_incref(document), text->str, NULL, error);
 }
 
 const fc_command fc_check_command = {

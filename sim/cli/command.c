@@ -12,12 +12,9 @@ void fc_print(const char *text) {
     (void)fflush(stdout);
 }
 
-void fc_print_json(const char *key, const json_t *value) {
+static void print_json(json_t *members) {
     g_autoptr(json_t) document = json_pack("{s:i}", "format", FC_FORMAT);
-    if (key)
-        json_object_set(document, key, (json_t *)value);
-    else
-        json_object_update(document, (json_t *)value);
+    json_object_update(document, members);
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fc_print("\n");
 }
@@ -26,7 +23,7 @@ bool fc_show(const fc_arguments *arguments, json_t *document, const char *text, 
              GError **error) {
     bool written = !arguments->report || fc_output_write(arguments->report, page, error);
     if (arguments->json)
-        fc_print_json(NULL, document);
+        print_json(document);
     else
         fc_print(text);
     json_decref(document);
@@ -103,7 +100,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
     const GOptionEntry own[] = {
         {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &into->platform, "the machine: a file, or a shipped name",
          "PLATFORM"},
-        {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat, "take every combination in an HPL.dat", "FILE"},
+        {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat, "the workload's own input file, such as HPL.dat",
+         "FILE"},
         {"exact", 0, 0, G_OPTION_ARG_NONE, &into->exact, "simulate every step and every message", NULL},
         {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline,
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
@@ -118,8 +116,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "speed, the default, or efficiency", "AIM"},
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the most set-ups to screen; by default 48",
          "N"},
-        {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit, "write HPL.dat, a rank file and a launch script",
-         "DIR"},
+        {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit,
+         "write the workload's files for a real run, such as HPL.dat", "DIR"},
         {"workers", 0, 0, G_OPTION_ARG_FILENAME, &into->workers,
          "simulations at a time; by default one on each core", "N"},
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &into->directory,

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/output.h"
+#include "base/overrides.h"
 #include "job/request.h"
 #include "report/html.h"
+#include "result/result.h"
 
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
@@ -53,10 +55,8 @@ fc_job_request *fc_request_completed(fc_job_request *request, const fc_arguments
 /* Plans every run, so that none is refused after others have run. Returns their number. */
 int fc_check_runs(fc_job_request *request, GError **error);
 
-/* Both write to stdout at once; a failure there becomes the program's own. Without a key, the value's own
- * members are printed. */
+/* Writes to stdout at once. A failure there becomes the program's own. */
 void fc_print(const char *text);
-void fc_print_json(const char *key, const json_t *value);
 
 /* Prints a document as text or JSON, and writes its page if --report asks for one. With no `text`, the caller
  * has printed that. */

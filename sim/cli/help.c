@@ -1,9 +1,6 @@
 /* The text of --help, from the tables that also drive parsing. */
 #include "cli/command.h"
-#include "job/job.h"
-#include "job/layout.h"
 #include "report/text.h"
-#include "workloads/workloads.h"
 
 static void append_keys(GString *out, const char *prefix, const fc_setting *table) {
     for (const fc_setting *setting = table; setting->key; setting++) {

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "cli/command.h"
 #include "report/text.h"
-#include "workloads/workloads.h"
 
 static void add_entry(json_t *entries, const char *name, const char *description) {
     json_array_append_new(entries, json_pack("{s:s, s:s}", "name", name, "description", description));
@@ -47,11 +46,7 @@ static bool list(const fc_arguments *arguments, GError **error) {
         !add_shipped(json_object_get(shipped, "jobs"), "job", error))
         return false;
     g_autofree char *text = as_text(shipped);
-    if (arguments->json)
-        fc_print_json("shipped", shipped);
-    else
-        fc_print(text);
-    return true;
+    return fc_show(arguments, json_pack("{s:O}", "shipped", shipped), text, NULL, error);
 }
 
 const fc_command fc_list_command = {.name = "list",

@@ -1,28 +1,22 @@
 /* flopcast new */
 #include "cli/command.h"
-#include "platform/formats/starter.h"
 
 static bool new (const fc_arguments *arguments, GError **error) {
-    g_autoptr(fc_config) keys = fc_config_new(FC_GROUP, NULL, NULL);
+
     const char *path = arguments->output;
     for (GStrv word = arguments->words; *word; word++)
         if (g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
             return fc_refuse(error, *word, "edit the file for this; see flopcast new --help");
-    g_autofree char *bare = fc_apply_words(keys, arguments->words, false, error)
-                                ? fc_starter_text(keys, &arguments->context->sources, error)
-                                : NULL;
+    g_autofree char *bare = fc_platform_starter(arguments->context, arguments->words, error);
     g_autofree char *text = bare ? fc_output_sealed(&fc_platform_output, bare) : NULL;
     if (!text || (path && !(fc_output_check(path, error) && fc_output_write(path, text, error))))
         return false;
-    g_autoptr(json_t) made = json_pack("{s:s, s:o*}", "text", text, "file", path ? fc_json_text(path) : NULL);
+    json_t *made =
+        json_pack("{s:{s:s, s:o*}}", "platform", "text", text, "file", path ? fc_json_text(path) : NULL);
     g_autofree char *said =
         path ? g_strdup_printf("Wrote %s. Read it, and then try: flopcast run linpack -p %s\n", path, path)
              : NULL;
-    if (arguments->json)
-        fc_print_json("platform", made);
-    else
-        fc_print(path ? said : text);
-    return true;
+    return fc_show(arguments, made, path ? said : text, NULL, error);
 }
 
 const fc_command fc_new_command = {

@@ -1,5 +1,7 @@
 #include "cli/progress.h"
 
+#include <glib.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { PAUSE_US = 200000 };

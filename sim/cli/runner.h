@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/command.h"
-#include "result/observers.h"
 
 typedef struct {
     int launched; /* the processes of a real run; 0 for a simulation */

@@ -41,7 +41,8 @@ json_t *fc_table_of_modules(const fc_result *run);
 
 /* ---- Other documents, from the JSON that --json prints ---- */
 
-void fc_text_platform(GString *out, const json_t *platform);
+/* `more` holds lines to show under its totals, or is NULL. */
+void fc_text_platform(GString *out, const json_t *platform, const char *more);
 
 /* ---- Paragraphs and columns ---- */
 

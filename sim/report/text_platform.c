@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-static fc_label rate_in(const json_t *object, const char *key) {
-    return fc_quantity(fc_number_in(object, key) * 1e9, FC_FLOP_RATE);
-}
-
 static void append_types(GString *out, const json_t *platform) {
     g_autoptr(GString) rows = g_string_new("Node type\tnodes\tcores\taccelerators\tmemory\tpeak\n");
     size_t index = 0;
@@ -18,7 +14,7 @@ static void append_types(GString *out, const json_t *platform) {
                                fc_thousands(fc_count_in(type, "cores")).text,
                                fc_thousands(fc_count_in(type, "accelerators")).text,
                                fc_quantity(fc_number_in(type, "memory_bytes"), FC_BYTES).text,
-                               rate_in(type, "peak_gflops").text);
+                               fc_rate(fc_number_in(type, "peak_gflops")).text);
     }
     g_string_append_c(out, '\n');
     fc_text_table(out, rows->str, "lr");
@@ -46,7 +42,7 @@ static void append_figures(GString *out, const json_t *figures, const char *orig
     const json_t *figure = NULL;
     json_array_foreach(figures, index, figure) {
         const char *key = fc_text_in(figure, "key");
-        const char *note = fc_text_in(figure, "note");
+        const char *note = fc_text_or(figure, "note", NULL);
         g_autofree char *star = is_common(key, note) ? any_kernel(key) : NULL;
         if (!g_str_equal(fc_text_in(figure, "origin"), origin) ||
             (star && !g_hash_table_add(starred, g_strdup(star))))
@@ -71,7 +67,7 @@ static void append_followers(GString *out, const json_t *figures) {
     size_t index = 0;
     const json_t *figure = NULL;
     json_array_foreach(figures, index, figure) {
-        const char *leader = fc_text_in(figure, "follows");
+        const char *leader = fc_text_or(figure, "follows", NULL);
         if (leader && !json_object_get(by_leader, leader))
             json_object_set_new(by_leader, leader, json_array());
         if (leader)
@@ -95,7 +91,7 @@ static void append_followers(GString *out, const json_t *figures) {
     }
 }
 
-void fc_text_platform(GString *out, const json_t *platform) {
+void fc_text_platform(GString *out, const json_t *platform, const char *more) {
     const char *description = fc_text_in(platform, "description");
     g_autofree char *title =
         g_strconcat(fc_text_in(platform, "name"), *description ? ": " : "", description, NULL);
@@ -104,14 +100,11 @@ void fc_text_platform(GString *out, const json_t *platform) {
                            fc_thousands(fc_count_in(platform, "nodes")).text,
                            fc_thousands(fc_count_in(platform, "cores")).text,
                            fc_thousands(fc_count_in(platform, "accelerators")).text);
-    g_string_append_printf(out, "  Peak        %s\n", rate_in(platform, "peak_gflops").text);
+    g_string_append_printf(out, "  Peak        %s\n", fc_rate(fc_number_in(platform, "peak_gflops")).text);
     g_string_append_printf(out, "  Memory      %s\n",
                            fc_quantity(fc_number_in(platform, "memory_bytes"), FC_BYTES).text);
     fc_text_wrap(out, "  Network     ", fc_text_in(platform, "network"));
-    if (json_object_get(platform, "largest_n"))
-        g_string_append_printf(out, "  Largest N   %s, for Linpack on %s ranks with all of their memory\n",
-                               fc_thousands(fc_count_in(platform, "largest_n")).text,
-                               fc_text_in(platform, "largest_n_grid"));
+    g_string_append(out, more ? more : "");
     append_types(out, platform);
     for (int origin = FC_ORIGINS - 1; origin >= 0; origin--)
         append_figures(out, json_object_get(platform, "figures"), fc_origin_names[origin]);

@@ -101,8 +101,8 @@ static fc_config *load_base(const char *name, const fc_sources *sources, GError 
 
 static json_t *publish(const char *path, const fc_calibration *calibration, GError **error) {
     g_autofree char *text = fc_calibration_text(calibration);
-    g_autofree char *name = g_filename_display_name(path);
-    json_object_set_new(json_object_get(calibration->report, "platform"), "name", json_string(name));
+
+    json_object_set_new(json_object_get(calibration->report, "platform"), "name", fc_json_text(path));
     return fc_output_write(path, text, error) ? json_incref(calibration->report) : NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Comparing a platform with measurement files, or this machine with its own calibration. */
 #include "base/output.h"
+#include "base/text.h"
 #include "job/context.h"
 #include "validate/commands/commands.h"
 #include "validate/commands/words.h"
@@ -37,7 +38,7 @@ static bool compare_files(fc_validation *into, const fc_order *order, const fc_m
 
 /* A user's own case, as a line whose words are quoted where they need it. Every key but `rounds` is its own,
  * and is taken out of `keys`. */
-static char *own_line(const fc_order *order, fc_config *keys, GError **error) {
+static const char *own_line(const fc_order *order, fc_config *keys, GError **error) {
     for (int i = fc_config_count(keys) - 1; i >= 0; i--)
         if (!g_str_equal(fc_config_at(keys, i)->name, "rounds"))
             fc_config_free(fc_config_take(keys, fc_config_at(keys, i)->name));
@@ -58,13 +59,12 @@ static char *own_line(const fc_order *order, fc_config *keys, GError **error) {
     fc_job_request_set_processes(request,
                                  2); /* a user's launcher may start more, so its job is not planned */
     g_autoptr(fc_plan) plan = order->launcher ? NULL : fc_plan_new(request, 0, error);
-    return plan || (order->launcher && fc_job_request_runs(request, error)) ? g_utf8_make_valid(line->str, -1)
-                                                                            : NULL;
+    return plan || (order->launcher && fc_job_request_runs(request, error)) ? fc_valid_text(line->str) : NULL;
 }
 
 static bool run_suite(fc_validation *into, const fc_order *order, const fc_measurement_words *words,
                       bool is_own, GError **error) {
-    g_autofree char *line = is_own ? own_line(order, words->keys, error) : NULL;
+    const char *line = is_own ? own_line(order, words->keys, error) : NULL;
     const fc_loaded *loaded =
         line ? fc_context_workload(order->context, &(fc_config){FC_SCALAR, .text = order->words[0]}, error)
              : NULL;

@@ -1,6 +1,7 @@
 #include "validate/compare/comparison.h"
 
 #include "base/statistics.h"
+#include "base/text.h"
 #include "engine/engine.h"
 #include "validate/calibrate/importers/recorded.h"
 
@@ -100,9 +101,10 @@ static void free_case(void *record) {
 static void add_refused(json_t *refused, const fc_recorded_run *run, const fc_platform *platform,
                         const GError *cause) {
     g_autofree char *name = name_of(run, platform);
-    g_autofree char *reason = g_utf8_make_valid(cause->message, -1);
-    json_array_append_new(refused, json_pack("{s:s, s:s, s:f, s:s}", "group", run->source->path, "case", name,
-                                             "measured_s", run->measured_s, "reason", reason));
+
+    json_array_append_new(refused, json_pack("{s:o, s:o, s:f, s:o}", "group", fc_json_text(run->source->path),
+                                             "case", fc_json_text(name), "measured_s", run->measured_s,
+                                             "reason", fc_json_text(cause->message)));
 }
 
 /* A file's runs with the same settings are repetitions of one case. All jobs are checked before any is
@@ -158,12 +160,11 @@ bool fc_compare_recorded(fc_validation *into, const fc_evidence *evidence, const
             return false;
         lacks_gpus |= each->on_gpus && made->run->accelerators <= 0;
         g_autofree char *placement = fc_placement_of(made->run);
-        made->placement = fc_result_text(made->run, placement);
+        made->placement = fc_valid_text(placement);
     }
     json_array_extend(into->notes, evidence->notes);
     if (lacks_gpus)
-        json_array_append_new(into->notes,
-                              json_string("A run that was made on GPUs is simulated on cores alone, so its "
-                                          "error says nothing. " FC_HOW_TO_USE_GPUS "."));
+        fc_note(into->notes, "A run that was made on GPUs is simulated on cores alone, so its "
+                             "error says nothing. " FC_HOW_TO_USE_GPUS ".");
     return true;
 }

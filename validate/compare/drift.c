@@ -1,5 +1,6 @@
 #include "validate/compare/drift.h"
 
+#include "base/text.h"
 #include "validate/compare/differences.h"
 
 #include <math.h>
@@ -220,9 +221,8 @@ static json_t *describe(const fc_side *side, double time_s) {
 static json_t *compare_setups(const fc_side *const sides[2], const double times_s[2], json_t *notes) {
     for (int side = 0; side < 2; side++)
         if (sides[side]->trace && sides[side]->run.workload && !sides[side]->run.settings.items)
-            json_array_append_new(
-                notes, json_sprintf("%s does not record its settings, so it is taken to have the other's.",
-                                    sides[side]->name));
+            fc_note(notes, "%s does not record its settings, so it is taken to have the other's.",
+                    sides[side]->name);
     return json_pack("{s:o, s:o, s:o, s:o}", "a", describe(sides[0], times_s[0]), "b",
                      describe(sides[1], times_s[1]), "differences",
                      fc_differences(&sides[0]->run, &sides[1]->run), "same_work",
@@ -245,10 +245,8 @@ static json_t *compare_totals(const fc_side *const sides[2], walker walks[2], js
     }
     bool whole = sides[0]->trace && sides[1]->trace;
     if (!whole)
-        json_array_append_new(
-            notes,
-            json_string(
-                "A result in JSON holds no ranks and no timeline; write the run with --otf2 DIR for those."));
+        fc_note(notes,
+                "A result in JSON holds no ranks and no timeline; write the run with --otf2 DIR for those.");
     json_t *comparison = compare_setups(sides, times_s, notes);
     json_object_update_new(comparison,
                            json_pack("{s:f, s:o, s:O}", "error", times_s[1] / times_s[0] - 1, "activities",
@@ -298,10 +296,10 @@ json_t *fc_drift(const fc_side *a, const fc_side *b, bool drawn, GError **error)
     pair_ranks(both, a->trace->ranks);
     json_t *comparison = compare_totals(sides, both->walks, notes);
     if (both->mismatched > 0 && !json_is_false(json_object_get(comparison, "same_work")))
-        json_array_append_new(notes,
-                              json_sprintf("%d rank%s different numbers of sends and collectives in the "
-                                           "two, so equal shares of those were lined up.",
-                                           both->mismatched, both->mismatched == 1 ? " has" : "s have"));
+        fc_note(notes,
+                "%d rank%s different numbers of sends and collectives in the "
+                "two, so equal shares of those were lined up.",
+                both->mismatched, both->mismatched == 1 ? " has" : "s have");
     g_autoptr(json_t) timelines =
         json_pack("{s:O, s:f, s:o, s:o, s:o*}", "activities", names, "length_s", both->walks[0].horizon_s,
                   "a", both->rows[0], "b", both->rows[1], "lag", both->lag);

@@ -7,7 +7,7 @@
 
 /* An OTF2 archive, or a run from a result file. */
 typedef struct {
-    char *name;
+    const char *name;
     fc_trace *trace; /* NULL for a result file */
     fc_result run;   /* only what a comparison needs, and as much of it as the file records */
     fc_arena *arena; /* of that */

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { HEAD_BYTES = 1 << 16, MOST_MIB = 1024 };
+
 /* A stored run may lack any of these members, and its others do not matter. */
 static bool read_members(fc_side *side, const json_t *stored, GError **error) {
     static const char *const used[] = {"workload", "settings", "overrides", "platform",    "ranks",
@@ -44,11 +46,14 @@ static bool read_archive(fc_side *side, const char *path, GError **error) {
 }
 
 bool fc_side_read(fc_side *side, const char *path, GError **error) {
-    *side = (fc_side){g_utf8_make_valid(path, -1), .arena = g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(GString) head = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fc_bytes_read(path, 1, NULL) : NULL;
-    if (!head || (fc_is_trace(path) && !strstr(head->str, "\"runs\"")))
+    *side = (fc_side){fc_valid_text(path), .arena = g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(GString) head = g_string_new(NULL);
+    bool is_file = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    if (is_file)
+        fc_text_start(path, HEAD_BYTES, head, NULL);
+    if (!is_file || (fc_is_trace(path) && !strstr(head->str, "\"runs\"")))
         return read_archive(side, path, error);
-    g_autofree char *text = fc_text_read(path, FC_MAX_GPU_TRACE_MIB, error);
+    g_autofree char *text = fc_text_read(path, MOST_MIB, error);
     g_autoptr(json_t) document = text ? json_loads(text, 0, NULL) : NULL;
     const json_t *runs = json_object_get(document, "runs");
     if (!text || !read_members(side, json_array_get(runs, 0), error))
@@ -69,13 +74,11 @@ bool fc_side_predict(fc_side *side, const fc_plan *plan, bool exact, GError **er
     G_GNUC_UNUSED g_auto(fc_signal_hold) hold = fc_signals_hold();
     bool read = run && fc_side_read(side, folder, error);
     fc_folder_remove(folder);
-    g_free(side->name);
-    side->name = g_strdup("the prediction");
+    side->name = "the prediction";
     return read;
 }
 
 void fc_side_clear(fc_side *side) {
-    g_free(side->name);
     fc_trace_free(side->trace);
     g_clear_pointer(&side->arena, g_ptr_array_unref);
 }

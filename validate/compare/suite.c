@@ -3,6 +3,7 @@
 #include "validate/compare/suite.h"
 
 #include "base/statistics.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "validate/compare/comparison.h"
 #include "workloads/workloads.h"
@@ -208,11 +209,9 @@ bool fc_suite_run(fc_validation *into, const fc_suite_request *request, fc_calib
         findings_clear(&found[setup]);
     }
     if (starved)
-        json_array_append_new(into->notes,
-                              json_string("The ranks had to share their cores with other work, so these "
-                                          "times are not the machine's. Run it again on idle nodes."));
+        fc_note(into->notes, "The ranks had to share their cores with other work, so these "
+                             "times are not the machine's. Run it again on idle nodes.");
     if (request->tiny)
-        json_array_append_new(into->notes,
-                              json_string("These sizes are too small to say anything of accuracy."));
+        fc_note(into->notes, "These sizes are too small to say anything of accuracy.");
     return compared;
 }

@@ -1,6 +1,7 @@
 #include "validate/compare/validation.h"
 
 #include "base/statistics.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -23,9 +24,8 @@ void fc_validation_free(fc_validation *validation) {
 }
 
 fc_comparison *fc_validation_add(fc_validation *validation, fc_comparison comparison) {
-    const char **texts[] = {&comparison.group, &comparison.name, &comparison.remark, &comparison.source};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = fc_result_text(comparison.run, *texts[i]);
+    comparison.group = fc_valid_text(comparison.group);
+    comparison.name = fc_valid_text(comparison.name);
     g_array_append_val(validation->comparisons, comparison);
     return &g_array_index(validation->comparisons, fc_comparison, validation->comparisons->len - 1);
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    fc_result *run; /* the prediction, which owns the texts below */
+    fc_result *run; /* the prediction */
     const char *group, *name;
     const char *remark; /* a verdict, or the status of a published run */
     double measured;    /* in s, or in Gflop/s for a published run */
@@ -42,7 +42,7 @@ fc_validation *fc_validation_new(bool published);
 void fc_validation_free(fc_validation *validation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_validation, fc_validation_free)
 
-/* Takes over the run, and copies the texts. The pointer holds until the next is added. */
+/* Takes over the run, and copies the group and the name. The pointer holds until the next is added. */
 fc_comparison *fc_validation_add(fc_validation *validation, fc_comparison comparison);
 
 static inline const fc_comparison *fc_comparison_at(const fc_validation *validation, guint index) {

@@ -1,5 +1,6 @@
 /* What flopcast couple found, as text and as a page. */
 #include "base/statistics.h"
+#include "base/text.h"
 #include "validate/report/reports.h"
 
 #include <math.h>
@@ -136,19 +137,16 @@ static json_t *findings_of(const json_t *loop, const json_t *runs) {
         const json_t *transition = json_array_get(transitions, i);
         g_autofree char *from = name_of(json_object_get(transition, "from"), runs, "");
         g_autofree char *to = name_of(json_object_get(transition, "to"), runs, "");
-        json_array_append_new(
-            sentences, json_sprintf("A transition along %s, from %s to %s: %s changes by %+.2f.",
-                                    fc_text_in(transition, "along"), from, to,
-                                    fc_text_in(transition, "chain"), fc_number_in(transition, "change")));
+        fc_note(sentences, "A transition along %s, from %s to %s: %s changes by %+.2f.",
+                fc_text_in(transition, "along"), from, to, fc_text_in(transition, "chain"),
+                fc_number_in(transition, "change"));
     }
     if (json_array_size(transitions) > MOST_TRANSITIONS)
-        json_array_append_new(
-            sentences, json_sprintf("--json lists all %zu transitions.", json_array_size(transitions)));
+        fc_note(sentences, "--json lists all %zu transitions.", json_array_size(transitions));
     const json_t *next = json_object_get(loop, "measure_next");
     g_autofree char *point = next ? name_of(json_object_get(next, "point"), runs, "") : NULL;
     if (next)
-        json_array_append_new(
-            sentences, json_sprintf("Measure the chains next at %s: %s.", point, fc_text_in(next, "reason")));
+        fc_note(sentences, "Measure the chains next at %s: %s.", point, fc_text_in(next, "reason"));
     return sentences;
 }
 

@@ -1,5 +1,6 @@
 #include "validate/calibrate/fit/anchor.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "engine/engine.h"
 
@@ -98,10 +99,8 @@ bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *ove
                          "layout.accelerator_ranks",
                          fc_quantity(rate, FC_FLOP_RATE).text);
     g_autofree char *placement = fc_placement_of(first);
-    json_array_append_new(
-        notes, json_sprintf(
-                   "DGEMM's rate was multiplied by %s%s, as a fit %s (%s), so that run is no longer a test.",
-                   fc_quantity(1 / best[0], FC_NUMBER).text, peak > 0 ? ", but not beyond a peak" : "", note,
-                   placement));
+    fc_note(notes, "DGEMM's rate was multiplied by %s%s, as a fit %s (%s), so that run is no longer a test.",
+            fc_quantity(1 / best[0], FC_NUMBER).text, peak > 0 ? ", but not beyond a peak" : "", note,
+            placement);
     return true;
 }
