@@ -148,8 +148,7 @@ fc_config *fc_config_group(fc_config *group, const char *name, GError **error) {
 }
 
 void fc_config_merge(fc_config *base, const fc_config *over) {
-    for (int i = 0; i < fc_config_count(over); i++) {
-        const fc_config *member = fc_config_at(over, i);
+    FC_EACH_CHILD (member, over) {
         fc_config *old = fc_config_get(base, member->name);
         if (old && old->shape == FC_GROUP && member->shape == FC_GROUP)
             fc_config_merge(old, member);

@@ -1,6 +1,7 @@
 /* Settings as a tree of text that remembers where each value came from, and how far to trust it. */
 #pragma once
 
+#include "base/each.h"
 #include "base/error.h"
 
 typedef enum { FC_ASSUMED, FC_FITTED, FC_PUBLISHED, FC_MEASURED, FC_ORIGINS } fc_origin;
@@ -40,6 +41,9 @@ static inline int fc_config_count(const fc_config *config) {
 static inline fc_config *fc_config_at(const fc_config *config, int position) {
     return g_ptr_array_index(config->children, position);
 }
+
+/* `parent` may be NULL. */
+#define FC_EACH_CHILD(child, parent) FC_EACH_POINTER (fc_config, child, (parent) ? (parent)->children : NULL)
 
 /* The member of that name, or NULL. `group` may be NULL. */
 fc_config *fc_config_get(const fc_config *group, const char *name);

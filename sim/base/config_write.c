@@ -110,8 +110,7 @@ static void put_list(const writer *to, const fc_config *list, const fc_config *i
 }
 
 static void put_members(const writer *to, const fc_config *group, const fc_config *origin, int depth) {
-    for (int i = 0; i < fc_config_count(group); i++) {
-        const fc_config *member = fc_config_at(group, i);
+    FC_EACH_CHILD (member, group) {
         if (depth == 0 && member->shape != FC_SCALAR)
             g_string_append_c(to->out, '\n');
         if (depth < 0)

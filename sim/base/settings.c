@@ -140,8 +140,7 @@ bool fc_settings_known(const fc_config *group, const fc_setting *const *tables, 
         for (const fc_setting *setting = *tables; setting->key; setting++)
             g_ptr_array_add(keys, (void *)setting->key);
     g_ptr_array_add(keys, NULL);
-    for (int i = 0; i < fc_config_count(group); i++) {
-        const fc_config *member = fc_config_at(group, i);
+    FC_EACH_CHILD (member, group) {
         if (!g_strv_contains((const char *const *)keys->pdata, member->name)) {
             g_autofree char *hint = fc_suggest(member->name, (const char *const *)keys->pdata);
             return fc_refuse(error, member->where, "unknown key '%.60s'; %s", member->name, hint);

@@ -30,8 +30,7 @@ bool fc_couplings_read(const fc_config *group, fc_node_type *type, GError **erro
     if (!group || !fc_config_expect(group, FC_GROUP, error))
         return !group;
     type->couplings = g_array_new(FALSE, FALSE, sizeof(fc_coupling));
-    for (int i = 0; i < fc_config_count(group); i++) {
-        const fc_config *list = fc_config_at(group, i);
+    FC_EACH_CHILD (list, group) {
         if (!fc_config_expect(list, FC_LIST, error))
             return false;
         for (int j = 0; j < fc_config_count(list); j++) {

@@ -47,8 +47,7 @@ static bool read_own(const fc_config *group, const fc_kernel_table *table, fc_ke
                      GError **error) {
     if (group && !fc_config_expect(group, FC_GROUP, error))
         return false;
-    for (int i = 0; group && i < fc_config_count(group); i++) {
-        fc_config *entry = fc_config_at(group, i);
+    FC_EACH_CHILD (entry, group) {
         const fc_kernel *kernel = fc_kernel_named(table, entry->name);
         if (kernel && fc_kernel_is_shipped(table, kernel))
             return fc_refuse(error, entry->where,

@@ -37,8 +37,7 @@ static bool check(const fc_platform *platform, const char *key, const fc_config 
 
 static bool check_rates(const fc_platform *platform, const fc_config *kernels, const limit *peak,
                         const limit *single_peak, GError **error) {
-    for (int i = 0; kernels && i < fc_config_count(kernels); i++) {
-        const fc_config *entry = fc_config_at(kernels, i);
+    FC_EACH_CHILD (entry, kernels) {
         const fc_config *rate = fc_config_get(entry, "rate");
         const fc_kernel *kernel = fc_kernel_named(platform->sources.kernels, entry->name);
         g_autofree char *key = g_strdup_printf("%s.%s.rate", kernels->name, entry->name);
@@ -160,10 +159,9 @@ static bool check_module(const fc_platform *platform, int module, GError **error
     const limit link =
         link_of(platform, type,
                 MAX(MAX(fastest->link_bandwidth, type->link_bandwidth), platform->modules[module].bandwidth));
-    for (int i = 0; pairs && i < fc_config_count(pairs); i++) {
-        const limit ends[] = {link_at(platform, fc_config_at(pairs, i), "from"),
-                              link_at(platform, fc_config_at(pairs, i), "to")};
-        if (!check_wire(platform, fc_config_at(pairs, i), &ends[ends[1].value < ends[0].value], error))
+    FC_EACH_CHILD (pair, pairs) {
+        const limit ends[] = {link_at(platform, pair, "from"), link_at(platform, pair, "to")};
+        if (!check_wire(platform, pair, &ends[ends[1].value < ends[0].value], error))
             return false;
     }
     return check_wire(platform, group, &link, error);

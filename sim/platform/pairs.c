@@ -79,9 +79,9 @@ bool fc_pairs_read(fc_platform *platform, GError **error) {
             const fc_config *pairs = fc_config_get(fc_module_group(platform->figures, module), "pairs");
             if (pairs && !fc_config_expect(pairs, FC_LIST, error))
                 return false;
-            for (int i = 0; pairs && i < fc_config_count(pairs); i++)
-                if (fc_pair_is_of_nodes(fc_config_at(pairs, i)) == of_nodes &&
-                    !read_pair(fc_config_at(pairs, i), platform, module, stated, error))
+            FC_EACH_CHILD (pair, pairs)
+                if (fc_pair_is_of_nodes(pair) == of_nodes &&
+                    !read_pair(pair, platform, module, stated, error))
                     return false;
         }
     }

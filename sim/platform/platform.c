@@ -100,8 +100,7 @@ static bool read_speeds(const fc_config *given, int64_t sockets, fc_node *node, 
 static bool read_exceptions(const fc_config *list, fc_platform *platform, GError **error) {
     if (list && !fc_config_expect(list, FC_LIST, error))
         return false;
-    for (int i = 0; list && i < fc_config_count(list); i++) {
-        fc_config *entry = fc_config_at(list, i);
+    FC_EACH_CHILD (entry, list) {
         int node = 0;
         if (!fc_settings_bind(entry, exception_settings, &(fc_node){0}, error) ||
             !fc_node_number_read(fc_config_get(entry, "node"), platform, &node, error) ||

@@ -78,8 +78,7 @@ static void take_step(fc_rank *thread, const state *self, const fc_gpu_step *ste
 static void replay(fc_rank *thread, int number, void *prepared) {
     const state *self = prepared;
     const fc_gpu_script *script = self->settings->script;
-    for (guint i = 0; i < script->steps->len; i++) {
-        const fc_gpu_step *step = fc_gpu_step_at(script, i);
+    FC_EACH (const fc_gpu_step, step, script->steps) {
         bool mine = step->kind == FC_STEP_WAIT || step->stream % self->settings->host_threads == number;
         double host_s = step->before_s + (mine ? 0 : step->operation.recorded_call_s);
         fc_activity(thread, IN_HOST);

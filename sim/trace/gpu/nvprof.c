@@ -184,8 +184,8 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
                          "--csv --print-gpu-trace",
                          trace->path);
     const fc_gpu_script *script = trace->content;
-    for (guint i = 0; i < script->steps->len; i++)
-        fc_gpu_step_at(script, i)->start_s -= from.first_s;
+    FC_EACH (fc_gpu_step, step, script->steps)
+        step->start_s -= from.first_s;
     trace->measured_s = from.last_s - from.first_s;
     if (from.left_out > 0)
         fc_note(trace->notes, "%s rows of API calls or unified memory are left out.",

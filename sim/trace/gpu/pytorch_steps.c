@@ -131,8 +131,7 @@ static int by_start(const void *a, const void *b) {
 static void add_earlier_work(writer *to) {
     const fc_pytorch_records *records = to->records;
     g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(fc_pytorch_work));
-    for (guint i = 0; i < records->work->len; i++) {
-        const fc_pytorch_work *work = &g_array_index(records->work, fc_pytorch_work, i);
+    FC_EACH (const fc_pytorch_work, work, records->work) {
         const fc_pytorch_call *call = find(records->calls, work->correlation);
         to->first_us = fmin(to->first_us, call ? call->start_us : work->start_us);
         to->script->has_calls |= call != NULL;

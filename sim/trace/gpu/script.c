@@ -18,8 +18,8 @@ static void script_free(void *content) {
 /* The naive makespans: one thing at a time, and each engine without a pause. */
 static void add_bounds(const fc_gpu_script *script, fc_result *run) {
     double busy_s[3] = {0};
-    for (guint i = 0; i < script->steps->len; i++)
-        busy_s[fc_gpu_step_at(script, i)->operation.kind] += fc_gpu_step_at(script, i)->operation.recorded_s;
+    FC_EACH (fc_gpu_step, step, script->steps)
+        busy_s[step->operation.kind] += step->operation.recorded_s;
     run->no_overlap_s = busy_s[0] + busy_s[1] + busy_s[2];
     run->perfect_overlap_s = fmax(busy_s[0], fmax(busy_s[1], busy_s[2]));
 }
@@ -108,9 +108,8 @@ void fc_gpu_script_add(fc_gpu_script *script, fc_gpu_step step) {
 bool fc_gpu_script_end(fc_trace *trace, GError **error) {
     const fc_gpu_script *script = trace->content;
     int64_t counts[2] = {0};
-    for (guint i = 0; i < script->steps->len; i++)
-        counts[fc_gpu_step_at(script, i)->operation.kind != FC_LAUNCH] +=
-            fc_gpu_step_at(script, i)->kind == FC_STEP_RUN;
+    FC_EACH (fc_gpu_step, step, script->steps)
+        counts[step->operation.kind != FC_LAUNCH] += step->kind == FC_STEP_RUN;
     if (counts[0] + counts[1] == 0)
         return fc_refuse(error, NULL, "%s:1: it holds no kernel or copy %s", trace->path,
                          script->elsewhere > 0 ? "of that GPU" : "of a GPU");

@@ -223,8 +223,7 @@ static bool is_alike(const fc_action *a, const fc_action *b) {
 
 /* A later call must not see a message that a probe has taken, so that one's receive is posted first. */
 static void hide_matched(fc_cursor *at, const fc_action *later) {
-    for (guint i = 0; i < at->matched->len; i++) {
-        fc_action *receive = &g_array_index(at->matched, fc_action, i);
+    FC_EACH (fc_action, receive, at->matched) {
         if (receive->slot < 0 && is_alike(receive, later)) {
             receive->slot = fc_script_take_slot(at->script, at->rank);
             fc_cursor_add(at, *receive, at->now_s);

@@ -30,11 +30,9 @@ static const fc_basis unknown = {FC_ASSUMED, "no file says"};
 /* Of a run that is not a probe: the one with the most ranks, and the latest of those. */
 static const fc_node_evidence *largest_run(const fc_evidence *evidence) {
     const fc_node_evidence *best = NULL;
-    for (guint i = 0; i < evidence->nodes_seen->len; i++) {
-        const fc_node_evidence *node = evidence->nodes_seen->pdata[i];
+    FC_EACH_POINTER (const fc_node_evidence, node, evidence->nodes_seen)
         if (!node->probed && (!best || node->ranks >= best->ranks))
             best = node;
-    }
     return best;
 }
 
@@ -98,8 +96,7 @@ static void write_speeds(fc_config *type, const fc_node_evidence *run) {
 static double memory_for_runs(const fc_evidence *evidence, double nodes, double cores) {
     const double headroom = 1.25;
     double most = 0;
-    for (guint i = 0; i < evidence->runs->len; i++) {
-        const fc_recorded_run *run = evidence->runs->pdata[i];
+    FC_EACH_POINTER (const fc_recorded_run, run, evidence->runs) {
         const fc_config *n = fc_config_get(run->settings, "n");
         double order = n ? g_ascii_strtod(n->text, NULL) : 0;
         double ranks = (double)fc_recorded_ranks(run->settings);
@@ -142,18 +139,14 @@ static void fit_bus(fc_draft *draft, fc_config *type, bool anchored) {
     fc_config *link = fc_draft_group(accelerator, "link");
     g_autoptr(GArray) copies = fc_curve_medians(evidence->bus);
     fc_least_squares system = {.count = 2};
-    for (guint i = 0; i < copies->len; i++) {
-        const fc_timing *copy = &g_array_index(copies, fc_timing, i);
+    FC_EACH (const fc_timing, copy, copies)
         fc_least_squares_add(&system, (double[]){copy->bytes, 1}, copy->time_s,
                              1 / (copy->time_s * copy->time_s));
-    }
     double line[2] = {0, 0};
     fc_least_squares_solve(&system, line);
     g_autoptr(GArray) errors = fc_samples_new();
-    for (guint i = 0; i < copies->len; i++) {
-        const fc_timing *copy = &g_array_index(copies, fc_timing, i);
+    FC_EACH (const fc_timing, copy, copies)
         fc_samples_add(errors, fabs((line[0] * copy->bytes + line[1]) / copy->time_s - 1));
-    }
     fc_draft_quantity(link, "bandwidth", 1 / MAX(line[0], 1e-15), FC_BANDWIDTH, measured);
     fc_draft_fit(draft, "copies to and from the accelerator", evidence->bus_source, errors, NULL);
     if (line[1] > 0)
@@ -268,8 +261,7 @@ static bool lift_limits(fc_draft *draft, json_t *notes, GError **error) {
 
 static json_t *sources_of(const fc_evidence *evidence) {
     json_t *sources = json_array();
-    for (guint i = 0; i < evidence->sources->len; i++) {
-        const fc_source *source = evidence->sources->pdata[i];
+    FC_EACH_POINTER (const fc_source, source, evidence->sources) {
         json_t *kinds = json_array();
         for (guint kind = 0; kind < source->kinds->len; kind++)
             json_array_append_new(kinds, json_string(source->kinds->pdata[kind]));

@@ -27,8 +27,7 @@ static double work_of(const fc_kernel *kernel, const fc_call_timing *call) {
 static void refit(const GArray *calls, const fc_kernel *kernel, bool first, fc_kernel_speed *speed) {
     fc_least_squares system = {.count = kernel->flops ? 5 : 2};
 
-    for (guint i = 0; i < calls->len; i++) {
-        const fc_call_timing *call = &g_array_index(calls, fc_call_timing, i);
+    FC_EACH (const fc_call_timing, call, calls) {
         bool cached = speed->cache_gain > 1 && bytes_of(kernel, call) <= (double)speed->cache_bytes;
         double work = work_of(kernel, call) / (cached ? speed->cache_gain : 1);
         double expected_s = first ? call->time_s : modelled_s(speed, kernel, call);
@@ -59,10 +58,8 @@ static double fit_speed(const GArray *calls, const fc_kernel *kernel, fc_kernel_
     for (int round = 0; round < ROUNDS; round++)
         refit(calls, kernel, round == 0, speed);
     double sum = 0;
-    for (guint i = 0; i < calls->len; i++) {
-        const fc_call_timing *call = &g_array_index(calls, fc_call_timing, i);
+    FC_EACH (const fc_call_timing, call, calls)
         sum += fabs(log(call->time_s / modelled_s(speed, kernel, call)));
-    }
     return sum / calls->len;
 }
 
@@ -71,12 +68,10 @@ static double gain_below(const GArray *calls, const fc_kernel *kernel, double by
     enum { FEWEST_CALLS = 5, REACH = 256 };
     g_autoptr(GArray) below = fc_samples_new();
     g_autoptr(GArray) above = fc_samples_new();
-    for (guint i = 0; i < calls->len; i++) {
-        const fc_call_timing *call = &g_array_index(calls, fc_call_timing, i);
+    FC_EACH (const fc_call_timing, call, calls)
         if (bytes_of(kernel, call) > bytes / REACH)
             fc_samples_add(bytes_of(kernel, call) <= bytes ? below : above,
                            work_of(kernel, call) / call->time_s);
-    }
     return MIN(below->len, above->len) < FEWEST_CALLS ? 0 : fc_median(below) / fc_median(above);
 }
 
@@ -109,8 +104,7 @@ static double variation_of(const GArray *calls, const fc_kernel *kernel, const f
     double long_s = fc_quantile(times, 0.75);
     double last_ratio = 0;
     g_autoptr(GArray) steps = fc_samples_new();
-    for (guint i = 0; i < calls->len; i++) {
-        const fc_call_timing *call = &g_array_index(calls, fc_call_timing, i);
+    FC_EACH (const fc_call_timing, call, calls) {
         double time_s = modelled_s(speed, kernel, call);
         if (time_s < long_s)
             continue;
@@ -153,8 +147,7 @@ static fc_kernel_speed fit_kernel(fc_draft *draft, const fc_node_evidence *node,
     /* The fitted rate already holds the memory's share, so its roof is the most that any call drew. */
     if (kernel->flops) {
         speed.bandwidth = 1e3;
-        for (guint i = 0; i < calls->len; i++) {
-            const fc_call_timing *call = &g_array_index(calls, fc_call_timing, i);
+        FC_EACH (const fc_call_timing, call, calls) {
             fc_kernel_speed unbounded = speed;
             unbounded.bandwidth = INFINITY;
             unbounded.overhead_s = unbounded.cache_gain = 0;
@@ -197,8 +190,7 @@ static double streaming_bandwidth(const fc_node_evidence *node) {
     const GArray *calls = node->calls[FC_BUSY][fc_kernel_slot(node->kernels, &fc_stencil)];
     g_autoptr(GArray) rates = fc_samples_new();
     double most_bytes = 0;
-    for (guint i = 0; i < calls->len; i++) {
-        const fc_call_timing *call = &g_array_index(calls, fc_call_timing, i);
+    FC_EACH (const fc_call_timing, call, calls) {
         double bytes = bytes_of(&fc_stencil, call);
         if (bytes > most_bytes)
             g_array_set_size(rates, 0);

@@ -10,18 +10,14 @@
 #include <math.h>
 #include <string.h>
 
-#define EACH_LINK(link, links)                                                                               \
-    for (fc_link_fit * (link) = (fc_link_fit *)(void *)(links)->data;                                        \
-         (link) < (fc_link_fit *)(void *)(links)->data + (links)->len; (link)++)
-
 static const fc_timing *timing_at(const GArray *medians, guint index) {
     return &g_array_index(medians, fc_timing, index);
 }
 
 double fc_best_bandwidth(const GArray *medians) {
     double best = 0;
-    for (guint i = 0; i < medians->len; i++)
-        best = MAX(best, timing_at(medians, i)->bytes / timing_at(medians, i)->time_s);
+    FC_EACH (const fc_timing, timing, medians)
+        best = MAX(best, timing->bytes / timing->time_s);
     return best;
 }
 
@@ -132,12 +128,11 @@ static void fit_overhead(GArray *links, int type, int part, fc_piecewise *functi
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(fc_timing));
     g_autoptr(GArray) scales = g_array_new(FALSE, FALSE, sizeof(fc_timing));
     double threshold = INFINITY;
-    EACH_LINK(link, links) {
+    FC_EACH (fc_link_fit, link, links) {
         if ((curve == FC_SEND ? link->evidence->from : link->evidence->to) != type)
             continue;
         threshold = MIN(threshold, threshold_of(link));
-        for (guint i = 0; i < link->medians[curve]->len; i++) {
-            const fc_timing *timing = timing_at(link->medians[curve], i);
+        FC_EACH (const fc_timing, timing, link->medians[curve]) {
             double parts_s[OVERHEADS];
             share_overheads(link, timing->bytes, parts_s);
             fc_timing_add(times, timing->bytes, parts_s[part]);
@@ -182,8 +177,7 @@ static void fit_wire(fc_link_fit *link, const fc_port *from, const fc_port *to) 
     bool has_latency = link->medians[FC_ONE_WAY]->len > 0;
     const GArray *medians = link->medians[has_latency ? FC_ONE_WAY : FC_STREAM];
     g_autoptr(GArray) points = points_new();
-    for (guint i = 0; i < medians->len; i++) {
-        const fc_timing *timing = timing_at(medians, i);
+    FC_EACH (const fc_timing, timing, medians) {
         int64_t bytes = (int64_t)timing->bytes;
         double overheads_s =
             (fc_piecewise_at(&from->send_s, bytes) + fc_piecewise_at(&to->receive_s, bytes) +
@@ -218,8 +212,7 @@ static void fit_wire(fc_link_fit *link, const fc_port *from, const fc_port *to) 
 static void fit_load(fc_link_fit *link) {
     const GArray *loaded = link->medians[FC_LOADED];
     g_autoptr(GArray) byte_times = fc_samples_new();
-    for (guint i = 0; i < loaded->len; i++) {
-        const fc_timing *timing = timing_at(loaded, i);
+    FC_EACH (const fc_timing, timing, loaded) {
         double beyond_s = timing->time_s - fc_piecewise_at(&link->wire.latency_s, (int64_t)timing->bytes);
         fc_samples_add(byte_times, MAX(beyond_s, 0) / MAX(timing->bytes, 1));
     }
@@ -231,7 +224,7 @@ static void fit_load(fc_link_fit *link) {
 /* The link on which a type's short bursts run fastest, where its receiver holds it back least. */
 static const fc_link_fit *fastest_bursts(GArray *links, int type) {
     const fc_link_fit *best = NULL;
-    EACH_LINK(link, links) {
+    FC_EACH (fc_link_fit, link, links) {
         if (link->evidence->from == type && link->medians[FC_STREAM]->len > 0 &&
             (!best || fc_curve_at(link->medians[FC_STREAM], 0) < fc_curve_at(best->medians[FC_STREAM], 0)))
             best = link;
@@ -242,8 +235,7 @@ static const fc_link_fit *fastest_bursts(GArray *links, int type) {
 /* Rendezvous messages may overlap, so for them the gap is the whole period. */
 static void fit_gap(const fc_link_fit *link, fc_piecewise *gap) {
     g_autoptr(GArray) points = points_new();
-    for (guint i = 0; i < link->medians[FC_STREAM]->len; i++) {
-        const fc_timing *timing = timing_at(link->medians[FC_STREAM], i);
+    FC_EACH (const fc_timing, timing, link->medians[FC_STREAM]) {
         double transfer_s =
             MAX(timing->bytes - 1, 0) * fc_piecewise_at(&link->wire.byte_s, (int64_t)timing->bytes);
         fc_point point = {timing->bytes,
@@ -256,7 +248,7 @@ static void fit_gap(const fc_link_fit *link, fc_piecewise *gap) {
 
 static void fit_node_gap(GArray *links, int type, fc_piecewise *gap) {
     enum { SHORT_BYTES = 64 };
-    EACH_LINK(link, links) {
+    FC_EACH (fc_link_fit, link, links) {
         const GArray *crowd = link->medians[FC_NODE_STREAM];
         for (guint i = 0;
              link->evidence->from == type && i < crowd->len && timing_at(crowd, i)->bytes <= SHORT_BYTES; i++)
@@ -271,7 +263,7 @@ void fc_fit_links(GArray *links, fc_port *ports, int types) {
         fit_overhead(links, type, LATE_SEND, &ports[type].late_send_s);
         fit_overhead(links, type, RECEIVE, &ports[type].receive_s);
     }
-    EACH_LINK(link, links) {
+    FC_EACH (fc_link_fit, link, links) {
         fit_wire(link, &ports[link->evidence->from], &ports[link->evidence->to]);
         fit_load(link);
     }

@@ -19,8 +19,7 @@ static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t
                         double usual_capacity) {
     GArray *links = g_array_new(FALSE, FALSE, sizeof(fc_link_fit));
     g_array_set_clear_func(links, fc_link_fit_clear);
-    for (guint i = 0; i < draft->evidence->links->len; i++) {
-        const fc_link_evidence *evidence = draft->evidence->links->pdata[i];
+    FC_EACH_POINTER (const fc_link_evidence, evidence, draft->evidence->links) {
         fc_link_fit link;
         if (evidence->reach != reach || (reach == FC_WITHIN && evidence->from != type))
             continue;
@@ -242,12 +241,10 @@ static void write_types(fc_draft *draft, fc_config *network, GArray *links, cons
                         const fc_network *before) {
     for (int type = 0; type < draft->probed_types; type++) {
         const fc_link_fit *best = NULL;
-        for (guint i = 0; i < links->len; i++) {
-            const fc_link_fit *link = &g_array_index(links, fc_link_fit, i);
+        FC_EACH (const fc_link_fit, link, links)
             if ((link->evidence->from == type || link->evidence->to == type) &&
                 (!best || link->capacity > best->capacity))
                 best = link;
-        }
         if (best) {
             write_bandwidth(draft, draft->types->pdata[type], best, before);
             write_port(draft->types->pdata[type], &ports[type], best);
@@ -286,8 +283,7 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
         write_types(draft, network, links, ports, old);
     else
         write_port(network, ports, first);
-    for (guint i = 0; i < links->len; i++) {
-        const fc_link_fit *link = &g_array_index(links, fc_link_fit, i);
+    FC_EACH (const fc_link_fit, link, links) {
         g_autofree char *place =
             draft->probed_types > 1 ? g_strdup_printf("from %s to %s", type_name(draft, link->evidence->from),
                                                       type_name(draft, link->evidence->to))

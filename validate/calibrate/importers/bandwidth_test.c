@@ -50,8 +50,7 @@ static bool read_table(const fc_import *file, copies kind, int title) {
     g_auto(GStrv) pageable = fc_import_find(file, "PAGEABLE Memory|Paged memory", &(int){title}, end);
     kind.pageable = pageable != NULL;
     g_autoptr(GArray) rows = fc_import_table(file, title, end, 2);
-    for (guint i = 0; rows && i < rows->len; i++) {
-        const fc_row *row = &g_array_index(rows, fc_row, i);
+    FC_EACH (const fc_row, row, rows) {
         if (row->decimals == 0)
             return fc_import_refuse(file, row->line,
                                     "expected a rate with a decimal; is the line cut short?");

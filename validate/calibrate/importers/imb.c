@@ -4,11 +4,9 @@
 static bool read_table(const fc_import *file, int title, int end) {
     g_autoptr(GArray) rows = fc_import_table(file, title, end, 3);
     fc_link_evidence *link = fc_link_add(file->evidence, file->source->name, FC_UNPLACED);
-    for (guint i = 0; rows && i < rows->len; i++) {
-        const fc_row *row = &g_array_index(rows, fc_row, i);
+    FC_EACH (const fc_row, row, rows)
         if (!fc_import_one_way(file, link, row, row->cells[2] * 1e-6))
             return false;
-    }
     fc_import_found(file, "IMB PingPong", true);
     return rows != NULL;
 }

@@ -19,8 +19,7 @@ static bool add(reading *into, int line, fc_curve curve, double bytes, double ti
 /* size, n, PRTT(1,0,s), PRTT(n,0,s), PRTT(n,d,s), L, o_s, o_r */
 static bool read_table(reading *into, int title) {
     g_autoptr(GArray) rows = fc_import_table(into->file, title, into->file->line_count, 8);
-    for (guint i = 0; rows && i < rows->len; i++) {
-        const fc_row *row = &g_array_index(rows, fc_row, i);
+    FC_EACH (const fc_row, row, rows) {
         const double *cell = row->cells;
         if (!add(into, row->line, FC_ONE_WAY, cell[0], cell[2] / 2) ||
             !add(into, row->line, FC_STREAM, cell[0], (cell[3] - cell[2]) / (cell[1] - 1)) ||

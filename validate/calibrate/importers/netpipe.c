@@ -42,8 +42,7 @@ static int first_row(const fc_import *file, const version *of) {
 static bool read_table(const fc_import *file, const version *of, int first) {
     g_autoptr(GArray) rows = fc_import_table(file, first, file->line_count, of->columns);
     fc_link_evidence *link = fc_link_add(file->evidence, file->source->name, FC_UNPLACED);
-    for (guint i = 0; rows && i < rows->len; i++) {
-        const fc_row *row = &g_array_index(rows, fc_row, i);
+    FC_EACH (const fc_row, row, rows) {
         double time_s = time_of(of, row->cells);
         if (isnan(time_s))
             return fc_import_refuse(file, row->line, "NetPIPE's size, rate and time do not agree here");

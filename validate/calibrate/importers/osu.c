@@ -26,8 +26,7 @@ static const char heading[] = "#\\s*OSU MPI(-[A-Za-z]+)?\\s+(.+?)\\s+Test";
 
 static bool read_link(const fc_import *file, const test *known, const GArray *rows) {
     fc_link_evidence *link = fc_link_add(file->evidence, file->source->name, FC_UNPLACED);
-    for (guint i = 0; i < rows->len; i++) {
-        const fc_row *row = &g_array_index(rows, fc_row, i);
+    FC_EACH (const fc_row, row, rows) {
         double bytes = row->cells[0];
         double time_s = known->curve == FC_ONE_WAY
                             ? row->cells[1] * 1e-6
@@ -51,8 +50,7 @@ static bool read_collective(const fc_import *file, const test *known, const GArr
     g_auto(GStrv) ranks =
         fc_import_find(file, "(?i)\\b(?:processes|ranks|ntasks)\\s*[=:]\\s*([0-9]+)", &since, title);
     g_autoptr(GArray) checked = g_array_new(FALSE, FALSE, sizeof(fc_timing));
-    for (guint i = 0; i < rows->len; i++) {
-        const fc_row *row = &g_array_index(rows, fc_row, i);
+    FC_EACH (const fc_row, row, rows) {
         if (!fc_import_timing(file, row->line, checked, row->cells[0], row->cells[1] * 1e-6))
             return false;
         fc_recorded_run *run = fc_import_run(file, row->line, "collective", row->cells[1] * 1e-6);
@@ -95,8 +93,7 @@ static int window_column(const fc_import *file, int title, int end) {
 /* With a derived datatype (-D), the size is the buffer's, and the last column has the bytes that were sent.
  */
 static bool take_sizes_sent(const fc_import *file, GArray *rows) {
-    for (guint i = 0; i < rows->len; i++) {
-        fc_row *row = &g_array_index(rows, fc_row, i);
+    FC_EACH (fc_row, row, rows) {
         g_auto(GStrv) last =
             fc_import_find(file, "^\\s*\\S+\\s+\\S.*\\s([0-9]+)\\s*$", &(int){row->line}, row->line + 1);
         if (!last)

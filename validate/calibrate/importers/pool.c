@@ -55,8 +55,7 @@ static void place_by_bandwidth(const fc_evidence *evidence, fc_link_evidence *li
     enum { LONG_BYTES = 128 << 10 };
     double nearest = INFINITY;
     link->reach = evidence->nodes == 1 ? FC_WITHIN : FC_BETWEEN;
-    for (guint i = 0; i < evidence->links->len; i++) {
-        const fc_link_evidence *other = evidence->links->pdata[i];
+    FC_EACH_POINTER (const fc_link_evidence, other, evidence->links) {
         const GArray *own = link->curves[link->curves[FC_STREAM]->len > 0 ? FC_STREAM : FC_EXCHANGE];
         double distance = fabs(log_ratio(own, other->curves[FC_ONE_WAY], LONG_BYTES));
         if (distance > 0 && distance < MIN(nearest, log(3))) {
@@ -101,11 +100,9 @@ static bool absorb(fc_link_evidence *pool, const fc_link_evidence *link, GError 
 }
 
 const fc_link_evidence *fc_evidence_link(const fc_evidence *evidence, fc_reach reach, int from, int to) {
-    for (guint i = 0; i < evidence->links->len; i++) {
-        const fc_link_evidence *link = evidence->links->pdata[i];
+    FC_EACH_POINTER (const fc_link_evidence, link, evidence->links)
         if (link->reach == reach && link->from == from && link->to == to)
             return link;
-    }
     return NULL;
 }
 
@@ -116,8 +113,7 @@ bool fc_evidence_place(fc_evidence *evidence, GError **error) {
         return fc_refuse(error, NULL, "there are more than the limit of %d tables of message times",
                          MOST_TABLES);
     for (int has_latency = 1; has_latency >= 0; has_latency--) {
-        for (guint i = 0; i < links->len; i++) {
-            fc_link_evidence *link = links->pdata[i];
+        FC_EACH_POINTER (fc_link_evidence, link, links) {
             if (link->reach == FC_UNPLACED && !has_latency)
                 place_by_bandwidth(evidence, link);
             else if (link->reach == FC_UNPLACED && link->curves[FC_ONE_WAY]->len > 0)
