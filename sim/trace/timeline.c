@@ -4,23 +4,22 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#include <errno.h>
 #include <math.h>
 
 bool fc_timeline_open(fc_timeline *timeline, fc_timeline_request request, GError **error) {
-    *timeline = (fc_timeline){request, fc_spool_new(error)};
+    *timeline = (fc_timeline){request, fc_lanes_new(sizeof(fc_event), error)};
     return timeline->events != NULL;
 }
 
 void fc_timeline_clear(fc_timeline *timeline) {
-    if (timeline->events)
-        (void)fclose(timeline->events);
+    fc_lanes_free(timeline->events);
 }
 
 void fc_timeline_observe(fc_timeline *timeline, const fc_event *event) {
-    /* A failed write sets the stream's error flag, which is checked at the end. */
-    if (event->rank >= timeline->request.first_rank && event->rank <= timeline->request.last_rank)
-        timeline->event_count += (int64_t)fwrite(event, sizeof *event, 1, timeline->events);
+    if (event->rank < timeline->request.first_rank || event->rank > timeline->request.last_rank)
+        return;
+    fc_lanes_add(timeline->events, 0, event);
+    timeline->event_count++;
 }
 
 /* Drops all but the earliest starts, and returns the last of those. */
@@ -36,9 +35,11 @@ static double default_end_s(const fc_timeline *timeline, const fc_time_map *map)
         return INFINITY;
     g_autoptr(GArray) starts_s = g_array_new(FALSE, FALSE, sizeof(double));
     double last_s = INFINITY;
-    for (fc_event event; fread(&event, sizeof event, 1, timeline->events) == 1;) {
-        if (event.start_s < last_s)
-            g_array_append_val(starts_s, event.start_s);
+    fc_lane_reader events;
+    fc_lane_open(&events, timeline->events, 0);
+    for (const fc_event *event = NULL; (event = fc_lane_next(&events));) {
+        if (event->start_s < last_s)
+            g_array_append_val(starts_s, event->start_s);
         if (starts_s->len == 2 * FC_DEFAULT_TIMELINE_EVENTS)
             last_s = keep_earliest(starts_s);
     }
@@ -182,16 +183,18 @@ static void put_event(writer *to, const fc_event *event) {
 }
 
 static void put_events(writer *to, fc_timeline *timeline) {
-    for (fc_event event; fread(&event, sizeof event, 1, timeline->events) == 1;) {
-        double end_s = fc_time_map_at(to->map, event.end_s);
+    fc_lane_reader events;
+    fc_lane_open(&events, timeline->events, 0);
+    for (const fc_event *event = NULL; (event = fc_lane_next(&events));) {
+        double end_s = fc_time_map_at(to->map, event->end_s);
         timeline->length_s = fmax(timeline->length_s, end_s);
         if (end_s < timeline->request.from_s ||
-            fc_time_map_at(to->map, event.start_s) > timeline->request.until_s)
+            fc_time_map_at(to->map, event->start_s) > timeline->request.until_s)
             continue;
         timeline->written_count++;
-        (event.kind == FC_EVENT_OCCUPANCY ? put_occupancy
-         : fc_event_is_on_device(&event)  ? put_operation
-                                          : put_event)(to, &event);
+        (event->kind == FC_EVENT_OCCUPANCY ? put_occupancy
+         : fc_event_is_on_device(event)    ? put_operation
+                                           : put_event)(to, event);
     }
 }
 
@@ -203,16 +206,9 @@ static void put_end(const writer *to, const fc_timeline *timeline) {
     (void)fprintf(to->out, "\n],\"otherData\":{\"notes\":%s}}\n", text);
 }
 
-static bool cannot_keep(const fc_timeline *timeline, GError **error) {
-    return fc_fail(error, "%s: cannot keep the events: %s", timeline->request.path, g_strerror(errno));
-}
-
 bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_time_map *map, GError **error) {
 
-    if (fflush(timeline->events) != 0 || ferror(timeline->events) ||
-        fseek(timeline->events, 0, SEEK_SET) != 0)
-        return cannot_keep(timeline, error);
-    g_autoptr(FILE) out = fc_spool_new(error);
+    g_autoptr(FILE) out = fc_lanes_close(timeline->events, error) ? fc_spool_new(error) : NULL;
     if (!out)
         return false;
     g_autofree span *spans = g_new0(span, (size_t)names->ranks);
@@ -228,8 +224,6 @@ bool fc_timeline_write(fc_timeline *timeline, const fc_cast *names, const fc_tim
     }
     if (!timeline->request.has_window)
         timeline->request.until_s = default_end_s(timeline, map);
-    if (fseek(timeline->events, 0, SEEK_SET) != 0)
-        return cannot_keep(timeline, error);
     put_events(&to, timeline);
     for (int rank = first; rank <= last; rank++)
         close_span(&to, rank);

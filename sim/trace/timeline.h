@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/lanes.h"
 #include "base/output.h"
 #include "flopcast/simulator.h"
 #include "trace/event.h"
@@ -12,7 +13,7 @@ enum { FC_DEFAULT_TIMELINE_EVENTS = 200000 };
 
 typedef struct {
     fc_timeline_request request;
-    FILE *events; /* kept on disk, since their reported times are known only at the end */
+    fc_lanes *events; /* kept on disk, since their reported times are known only at the end */
     int64_t event_count, written_count;
     double length_s; /* until the last of them ends */
 } fc_timeline;
