@@ -22,12 +22,6 @@ void fc_note_input(const char *path) {
     g_hash_table_add(paths_read, g_strdup(path));
 }
 
-GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error) {
-    GString *text = g_string_new(NULL);
-    fc_text_start(path, MAX(most_bytes, 1 << 16), text, error);
-    return text;
-}
-
 const char *fc_own_file(void) {
     static const char marker = 0;
     Dl_info symbol;

@@ -3,9 +3,6 @@
 
 #include "base/text.h"
 
-/* To go once its last user has fc_text_start. */
-GString *fc_bytes_read(const char *path, size_t most_bytes, GError **error);
-
 /* Keeps outputs from taking this file's place. Reading it as text does so too. */
 void fc_note_input(const char *path);
 bool fc_was_read(const char *path);

@@ -8,7 +8,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum { FC_MAX_SETTINGS_MIB = 32, FC_MAX_MEASUREMENTS_MIB = 32, FC_MAX_GPU_TRACE_MIB = 1024 };
+enum { FC_MAX_SETTINGS_MIB = 32, FC_MAX_MEASUREMENTS_MIB = 32 };
 
 /* A path may hold any bytes, so those of a list of paths are not replaced. */
 typedef enum { FC_AS_UTF8, FC_AS_PATHS } fc_decoding;

@@ -159,7 +159,7 @@ typedef struct {
 
 enum { FC_BY_BLOCK, FC_CYCLIC, FC_BY_PAIR, FC_LEAST_BUSY };
 
-/* Like gateways between two modules. Each hangs on the switch or router of a node at either end. */
+/* Identical gateways between two modules. Each hangs on the switch or router of a node at either end. */
 typedef struct {
     const char *name;
     int ends[2]; /* the modules `from` and `to` */

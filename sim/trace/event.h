@@ -64,12 +64,12 @@ static inline bool fc_event_is_messaging(const fc_event *event) {
     return event->kind >= FC_EVENT_SEND && event->kind <= FC_EVENT_RING;
 }
 
-/* All but their ranks and times. */
+/* The event of a kernel call or of a GPU operation, without its rank and times. */
 fc_event fc_call_event(const fc_kernel_table *kernels, const fc_call *call, fc_event_kind kind);
 fc_event fc_operation_event(const fc_kernel_table *kernels, const fc_operation *operation,
                             fc_stream_role role);
 
-/* Of a kernel call, a launch or a copy. */
+/* The name of a kernel call, a launch or a copy. */
 const char *fc_event_name(const fc_kernel_table *kernels, const fc_event *event);
 
 static inline bool fc_event_computes(const fc_event *event) {

@@ -41,7 +41,7 @@ typedef struct {
 } reader;
 
 static bool recognises(const char *path, const char *head) {
-    return g_regex_match_simple("==\\d+== (NVPROF|Profiling)|Start\"?[,;\\t]\"?Duration", head, G_REGEX_RAW,
+    return g_regex_match_simple("==\\d+== (NVPROF|Profiling)|Start\"?[,;\\t] *\"?Duration", head, G_REGEX_RAW,
                                 0);
 }
 

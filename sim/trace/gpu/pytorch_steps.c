@@ -146,7 +146,7 @@ static void add_earlier_work(writer *to) {
                 fc_thousands(earlier->len).text);
 }
 
-/* A graph's launch has much work. */
+/* One call may issue many operations, as the launch of a CUDA graph does. */
 static void add_call(writer *to, const fc_pytorch_call *call) {
     const GArray *all = to->records->work;
     for (fc_pytorch_work *work = find(all, call->correlation);

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "trace/mpi/matching.h"
 
-/* Deeper chains than this many paths allow count as their parents. */
+/* Once there are this many paths, a new region counts as part of its parent. */
 enum { MOST_PATHS = 1 << 20 };
 
 typedef struct {

@@ -10,7 +10,7 @@
 #define FC_OTF2_NOTE "FLOPCAST::NOTE"               /* on calls that were not recorded */
 #define FC_OTF2_WORKLOAD "FLOPCAST::WORKLOAD"       /* of a run, whose outermost regions are its activities */
 #define FC_OTF2_PLATFORM "FLOPCAST::PLATFORM"       /* of a simulated one */
-#define FC_OTF2_APPROXIMATED "FLOPCAST::SHORT_CUTS" /* so that messages are left out */
+#define FC_OTF2_APPROXIMATED "FLOPCAST::SHORT_CUTS" /* if set, some messages are left out */
 #define FC_OTF2_REPETITIONS "FLOPCAST::REPETITIONS" /* by which its result divides the time */
 
 /* How that note names the calls that may hold the missing half of a message. */

@@ -6,7 +6,7 @@
 
 bool fc_is_simgrid_trace(const char *path, const char *head);
 
-/* Paths. */
+/* The paths of the files that hold the actions. */
 GPtrArray *fc_simgrid_files(const char *path, GError **error);
 
 /* Both take a word off the front of a line, with the spaces after it. NULL for no word, and -1 for no rank.

@@ -65,7 +65,7 @@ static void place_by_bandwidth(const fc_evidence *evidence, fc_link_evidence *li
     }
 }
 
-/* Like curves must agree, over all and in long messages. A burst of the longest is much as one of them. */
+/* Curves of one kind must agree at all sizes. From 1 MiB on, so must a burst and a single message. */
 static double disagreement(const fc_link_evidence *a, const fc_link_evidence *b) {
     double most = 0;
     for (fc_curve ours = FC_ONE_WAY; ours <= FC_STREAM; ours++) {
