@@ -21,7 +21,7 @@ static void unify_line_ends(char *text, position *at) {
     for (; *text; text++) {
         bool is_return = *text == '\r';
         if (*text != '\n' || !now.after_return) {
-            *end = is_return ? '\n' : *text;
+            *end = (char)(is_return ? '\n' : *text);
             now.line += *end++ == '\n';
         }
         now.after_return = is_return;

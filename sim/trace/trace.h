@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "flopcast/flopcast.h"
+#include "flopcast/simulator.h"
 #include "result/result.h"
 
 #define FC_MPI_TRACE "mpi"
@@ -40,8 +41,6 @@ struct fc_trace {
     each(fc_otf2_format) each(fc_simgrid_format) each(fc_pytorch_format) each(fc_nvprof_format)
 #define FC_DECLARE_FORMAT(format) extern const fc_trace_format format;
 FC_TRACE_FORMATS(FC_DECLARE_FORMAT)
-
-bool fc_is_trace(const char *path);
 
 /* `settings` are the job's, some of which may choose a part of the trace. */
 fc_trace *fc_trace_read(const char *path, const fc_config *settings, GError **error);
