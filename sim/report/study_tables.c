@@ -22,18 +22,18 @@ const char *fc_run_value(const fc_run *run, const char *key) {
 
 typedef struct {
     const char *key, *heading;
-    fc_type type;
     double unit;
+    fc_type type;
     bool only_if_it_differs;
 } figure_column;
 
-static const figure_column figures[] = {{"nodes", "nodes used", FC_COUNT, 1, true},
-                                        {"time_s", "time", FC_SECONDS, 1},
-                                        {"gflops", "rate", FC_FLOP_RATE, 1e9},
-                                        {"waiting_s", "waiting", FC_SECONDS, 1},
-                                        {"utilisation", "Booster busy, %", FC_NUMBER, 100},
-                                        {"power_w", "power", FC_WATTS, 1},
-                                        {"gflops_per_watt", "Gflop/s/W", FC_NUMBER, 1}};
+static const figure_column figures[] = {{"nodes", "nodes used", 1, FC_COUNT, true},
+                                        {"time_s", "time", 1, FC_SECONDS},
+                                        {"gflops", "rate", 1e9, FC_FLOP_RATE},
+                                        {"waiting_s", "waiting", 1, FC_SECONDS},
+                                        {"utilisation", "Booster busy, %", 100, FC_NUMBER},
+                                        {"power_w", "power", 1, FC_WATTS},
+                                        {"gflops_per_watt", "Gflop/s/W", 1, FC_NUMBER}};
 
 static bool is_shown(const figure_column *column, const fc_runs *runs) {
     for (guint i = 0; i < runs->len; i++) {

@@ -92,7 +92,7 @@ static char *grid_near(double rows, int64_t ranks) {
     int64_t best = MAX(MIN(llround(rows), ranks), 1);
     for (int64_t p = (int64_t)ceil(rows / leeway); p <= ranks && (double)p <= rows * leeway; p++)
         best = ranks % p < ranks % best ? p : best;
-    return g_strdup_printf("%" PRId64 "x%" PRId64, best, ranks / best);
+    return g_strdup_printf("%" PRId64 "x%" PRId64, best, ranks / MAX(best, 1));
 }
 
 /* Flatter and taller ones that fill the nodes; and where a policy can place them, half and twice the ranks.

@@ -149,9 +149,9 @@ static fc_result *with_another_seed(const void *argument, int index, int shift, 
     return fc_simulate_shifted(fc_trial_at(held->finalists, (guint)index)->plan, held->exact, shift, error);
 }
 
-static bool pair_with(fc_seeds *seeds, guint first, fc_gain *gains, GError **error) {
+static bool pair_with(fc_seeds *seeds, guint count, guint first, fc_gain *gains, GError **error) {
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(int));
-    for (int i = 0; i < (int)seeds->runs->len; i++)
+    for (int i = 0; i < (int)count; i++)
         g_array_append_vals(others, &i, i != (int)first);
     gains[first] = (fc_gain){0, 0, 1};
     return fc_seeds_pair(seeds, (int)first, others, gains, error);
@@ -166,13 +166,13 @@ static bool judge(const fc_tune_request *request, GPtrArray *finalists, fc_gain 
     for (guint i = 0; i < finalists->len; i++)
         fc_seeds_add(&seeds, fc_trial_at(finalists, i)->run);
     g_autofree fc_gain *gains = g_new(fc_gain, finalists->len);
-    if (!pair_with(&seeds, 0, gains, error))
+    if (!pair_with(&seeds, finalists->len, 0, gains, error))
         return false;
     guint first = 0;
     for (guint i = 1; i < finalists->len; i++)
         first = fc_gain_is_clear(gains[i]) && gains[i].gain > gains[first].gain ? i : first;
     double approximations = fc_run_error(fc_trial_at(finalists, first)->run);
-    if ((first > 0 && !pair_with(&seeds, first, gains, error)) ||
+    if ((first > 0 && !pair_with(&seeds, finalists->len, first, gains, error)) ||
         !fc_seeds_noise(&seeds, (int)first, approximations, noise, error))
         return false;
     noise->margin = fmax(noise->margin, approximations);
