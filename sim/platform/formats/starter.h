@@ -3,7 +3,5 @@
 
 #include "platform/platform.h"
 
-extern const fc_setting fc_starter_settings[];
-
 /* The commented text of a platform that passes every check. */
 char *fc_starter_text(fc_config *keys, const fc_sources *sources, GError **error);
