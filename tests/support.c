@@ -133,7 +133,8 @@ const json_t *play(scenario what, GError **error) {
     g_autoptr(fc_job) job =
         settings ? fc_job_new(&(fc_job){&workload, .platform = platform_of(what.platform)}, settings, error)
                  : NULL;
-    return job ? keep(fc_json_of_run(fc_simulate_job(job, &(fc_run_options){.exact = true}, error))) : NULL;
+    g_autoptr(fc_result) result = job ? fc_simulate_job(job, &(fc_run_options){.exact = true}, error) : NULL;
+    return result ? keep(fc_result_json(result)) : NULL;
 }
 
 double time_of(scenario what) {
@@ -209,7 +210,7 @@ outcome launched(int processes, const char *line) {
 
 const json_t *json_of(outcome done) {
     const json_t *document = keep(json_loads(done.out, 0, NULL));
-    cr_assert_eq(fc_count_in(document, "format"), 1, "not a result: %s%s", done.out, done.err);
+    cr_assert_eq(fc_count_or(document, "format", 0), 1, "not a result: %s%s", done.out, done.err);
     return document;
 }
 

@@ -39,10 +39,7 @@ Test(cli, pingpong_is_one_way_between_the_first_two_nodes) {
 
 Test(cli, settings_passed_back_give_the_same_output) {
     const json_t *first = simulated("linpack -p example n=30000 nb=48 seed=7");
-    g_autoptr(GString) settings = g_string_new(NULL);
-    fc_text_settings(settings, json_object_get(first, "settings"), "");
-    cr_assert(json_equal(first, simulated(format("linpack -p example %s",
-                                                 g_strstrip(g_strdelimit(settings->str, "\n", ' '))))));
+    cr_assert(json_equal(first, simulated(format("%s -p example", settings_of(first)))));
 }
 
 Test(cli, every_key_of_linpack_moves_the_time) {

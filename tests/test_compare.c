@@ -1,4 +1,4 @@
-/* Comparing two runs that were not set up alike. */
+/* Comparing two runs that were set up differently. */
 #include "tests/support.h"
 
 #include <string.h>
@@ -76,7 +76,29 @@ Test(compare, messages_have_a_rate_and_other_work_is_not_guessed_at) {
 
 Test(compare, only_a_prediction_of_what_was_measured_has_an_error) {
     assert_contains(said(FC_SOURCE "/tests/released/recording -p example"), "an error of");
-    scratch_file("r.json", "{\"runs\": [{\"workload\": \"pingpong\", \"time_s\": 1e-6, \"settings\": [7], "
-                           "\"overrides\": [7, \"x\"], \"layout\": null, \"gflops\": \"high\"}]}");
+    scratch_file("r.json", "{\"runs\": [{\"workload\": \"pingpong\", \"time_s\": 1e-6}]}");
     assert_contains(said("r.json r.json"), "a difference of +0.0 %");
+}
+
+Test(compare, an_edited_result_is_compared_or_refused) {
+    const json_t *run = saved("whole", "pingpong -p example bytes=100 platform.network.L=2us");
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)run, key, value) {
+        g_autoptr(json_t) edited = json_pack("{s:[o]}", "runs", json_deep_copy(run));
+        json_t *own = json_array_get(json_object_get(edited, "runs"), 0);
+        json_object_del(own, key);
+        json_dump_file(edited, scratch_path("lacks.json"), 0);
+        json_object_set_new(own, key, json_pack("[b]", true));
+        json_dump_file(edited, scratch_path("wrong.json"), 0);
+        bool is_needed = g_strv_contains(WORDS("workload", "time_s"), key);
+        cr_assert_eq(flopcast("compare lacks.json whole --report lacks.html").status, is_needed ? 2 : 0, "%s",
+                     key);
+        if (is_needed ||
+            g_strv_contains(WORDS("settings", "overrides", "platform", "ranks", "layout", "breakdown_s"),
+                            key))
+            assert_refused("compare whole.json wrong.json", "wrong.json:1: ");
+        else
+            cr_assert_eq(flopcast("compare whole.json wrong.json").status, 0, "%s", key);
+    }
 }

@@ -32,13 +32,22 @@ Test(docs, every_kernel) {
         assert_contains(page("platforms.md"), format("`%s`", (*kernel)->name));
 }
 
-Test(docs, every_key_of_a_result) {
-    const char *key = NULL;
-    const json_t *value = NULL;
-    const json_t *run = simulated("linpack -p example n=1000 grid=2x2");
-    json_object_foreach((json_t *)run, key, value) {
-        assert_contains(page("output.md"), format("`%s`", key));
+/* A nested key must be named in a row of the table that names its owner first. */
+static void assert_keys_documented(const char *text, const fc_key *keys, const char *owner) {
+    for (const fc_key *key = keys; key->name; key++) {
+        if (!*key->name || key->form == FC_SPREAD) /* JSON does not show these by their names */
+            continue;
+        const char *row = owner ? format("^\\| [^|]*`%s`[^|]*\\|.*`%s`", owner, key->name)
+                                : format("^\\| [^|]*`%s`", key->name);
+        cr_expect(g_regex_match_simple(row, text, G_REGEX_MULTILINE, 0), "output.md lacks %s of %s",
+                  key->name, owner ? owner : "a run");
+        if (key->members)
+            assert_keys_documented(text, key->members, owner ? owner : key->name);
     }
+}
+
+Test(docs, every_key_of_a_result) {
+    assert_keys_documented(page("output.md"), fc_result_keys, NULL);
 }
 
 /* Runs a page's commands on its own job file, with more arguments that make them small. Returns how many. */

@@ -139,14 +139,14 @@ Test(metamorphic, every_byte_that_is_sent_is_received) {
         g_autoptr(json_t) under_way = json_object(); /* by sender and receiver */
         for (size_t i = 0; i < json_array_size(events); i++) {
             const json_t *event = json_array_get(events, i);
-            bool sends = g_strcmp0(fc_text_in(event, "cat"), "send") == 0;
-            if (!sends && g_strcmp0(fc_text_in(event, "cat"), "receive") != 0)
+            bool sends = g_strcmp0(fc_text_or(event, "cat", NULL), "send") == 0;
+            if (!sends && g_strcmp0(fc_text_or(event, "cat", NULL), "receive") != 0)
                 continue;
             const char *ends[] = {"args.peer", "tid"};
             const char *pair = format("%g>%g", number_at(event, ends[sends]), number_at(event, ends[!sends]));
-            json_object_set_new(
-                under_way, pair,
-                json_real(fc_number_in(under_way, pair) + (sends ? 1 : -1) * number_at(event, "args.bytes")));
+            json_object_set_new(under_way, pair,
+                                json_real(fc_number_or(under_way, pair, 0) +
+                                          (sends ? 1 : -1) * number_at(event, "args.bytes")));
             all_bytes += number_at(event, "args.bytes");
         }
         for (void *at = json_object_iter(under_way); at; at = json_object_iter_next(under_way, at))

@@ -29,7 +29,7 @@ static void assert_figures(const char *stem, guint count) {
     cr_assert_eq(g_strv_length(lines), count + 1);
     for (guint i = 0; i < count; i++) {
         g_auto(GStrv) sides = g_strsplit(lines[i], "=", 2);
-        const char *value = fc_text_in(values, sides[0]);
+        const char *value = fc_text_or(values, sides[0], NULL);
         g_auto(GStrv) ends = g_strsplit(sides[1], "...", 2); /* of a list, its first piece and its length */
         cr_assert(value && (ends[1] ? g_str_has_prefix(value, ends[0]) && g_str_has_suffix(value, ends[1])
                                     : g_str_equal(value, sides[1])),

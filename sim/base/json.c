@@ -2,6 +2,25 @@
 
 #include "base/statistics.h"
 
+static const json_t *member(const json_t *object, const char *key, json_type type, const char *noun) {
+    const json_t *value = json_object_get(object, key);
+    if (!value || (json_typeof(value) != type && !(type == JSON_REAL && json_is_integer(value))))
+        g_error("one of flopcast's own documents has no %s called '%s'; this is a bug", noun, key);
+    return value;
+}
+
+double fc_number_in(const json_t *object, const char *key) {
+    return json_number_value(member(object, key, JSON_REAL, "number"));
+}
+
+int64_t fc_count_in(const json_t *object, const char *key) {
+    return json_integer_value(member(object, key, JSON_INTEGER, "whole number"));
+}
+
+const char *fc_text_in(const json_t *object, const char *key) {
+    return json_string_value(member(object, key, JSON_STRING, "text"));
+}
+
 void fc_sort_by_number(json_t *array, const char *key, bool greatest_first) {
     typedef struct {
         double number;

@@ -1,4 +1,4 @@
-/* Helpers for JSON. Members of an object are zero or NULL where they are missing. */
+/* Helpers for JSON. */
 #pragma once
 
 #include <glib.h>
@@ -8,17 +8,11 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-static inline double fc_number_in(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
-static inline const char *fc_text_in(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
-
-static inline int64_t fc_count_in(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
+/* A member of a document that this program has made. One that is missing or has another type is a bug, so
+ * these stop the program and name the key. Never use them on what a user's file holds. */
+double fc_number_in(const json_t *object, const char *key);
+int64_t fc_count_in(const json_t *object, const char *key);
+const char *fc_text_in(const json_t *object, const char *key);
 
 /* For a member that may be missing, or a file that another program wrote. */
 static inline double fc_number_or(const json_t *object, const char *key, double otherwise) {

@@ -36,7 +36,7 @@ bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_w
     g_autoptr(GString) markup = g_string_new(NULL);
     if (arguments->report)
         page(markup, document);
-    if (!arguments->json && text)
+    if (!arguments->json)
         text(words, document);
     return fc_show(arguments, json_incref((json_t *)document), words->str, markup->str, error);
 }
@@ -65,16 +65,6 @@ fc_job_request *fc_study_request_from(const fc_arguments *arguments, GError **er
     return fc_request_from(arguments, (char *const[]){arguments->words[0], NULL}, error);
 }
 
-int fc_check_runs(fc_job_request *request, GError **error) {
-    int runs = request ? fc_job_request_runs(request, error) : 0;
-    for (int run = 0; run < runs; run++) {
-        g_autoptr(fc_plan) plan = fc_plan_new(request, run, error);
-        if (!plan)
-            return 0;
-    }
-    return runs;
-}
-
 bool fc_read_count(const char *option, const char *text, int least, int most, int *count, GError **error) {
     gint64 number = *count;
     if (text && !g_ascii_string_to_signed(text, 10, least, most, &number, NULL))
@@ -100,8 +90,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
     const GOptionEntry own[] = {
         {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &into->platform, "the machine: a file, or a shipped name",
          "PLATFORM"},
-        {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat, "the workload's own input file, such as HPL.dat",
-         "FILE"},
+        {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat,
+         "run all that the workload's input file lists, such as an HPL.dat", "FILE"},
         {"exact", 0, 0, G_OPTION_ARG_NONE, &into->exact, "simulate every step and every message", NULL},
         {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline,
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
@@ -117,7 +107,7 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the most set-ups to screen; by default 48",
          "N"},
         {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit,
-         "write the workload's files for a real run, such as HPL.dat", "DIR"},
+         "write the workload's files for the best set-up, such as HPL.dat", "DIR"},
         {"workers", 0, 0, G_OPTION_ARG_FILENAME, &into->workers,
          "simulations at a time; by default one on each core", "N"},
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &into->directory,

@@ -3,7 +3,6 @@
 
 #include "base/output.h"
 #include "base/overrides.h"
-#include "job/request.h"
 #include "report/html.h"
 #include "result/result.h"
 
@@ -52,21 +51,17 @@ fc_job_request *fc_study_request_from(const fc_arguments *arguments, GError **er
 fc_job_request *fc_request_completed(fc_job_request *request, const fc_arguments *arguments,
                                      char *const *keys, GError **error);
 
-/* Plans every run, so that none is refused after others have run. Returns their number. */
-int fc_check_runs(fc_job_request *request, GError **error);
-
 /* Writes to stdout at once. A failure there becomes the program's own. */
 void fc_print(const char *text);
-
-/* Prints a document as text or JSON, and writes its page if --report asks for one. With no `text`, the caller
- * has printed that. */
-bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
-                fc_page_writer *page, GError **error);
 
 /* Prints `document` with --json and otherwise `text`, and writes `page` if --report asks for it. Takes the
  * document over. What is not used may be NULL. */
 bool fc_show(const fc_arguments *arguments, json_t *document, const char *text, const char *page,
              GError **error);
+
+/* The same for a document whose text and page are made from its JSON. The caller keeps it. */
+bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_writer *text,
+                fc_page_writer *page, GError **error);
 
 /* Reads an option's whole number. If the option is not given, `count` is left alone. */
 bool fc_read_count(const char *option, const char *text, int least, int most, int *count, GError **error);

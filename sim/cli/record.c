@@ -1,15 +1,14 @@
 /* flopcast record */
-#include "base/child.h"
+
 #include "cli/command.h"
-#include "trace/otf2/otf2_file.h"
 #include "validate/commands/commands.h"
 
 static bool record(const fc_arguments *arguments, GError **error) {
     if (!arguments->output || !arguments->words[0])
         return fc_refuse(error, NULL, "expected -o DIR -- PROGRAM [ARGUMENT...]; see flopcast record --help");
-    g_autofree char *anchor = g_build_filename(arguments->output, FC_OTF2_ANCHOR, NULL);
-    return fc_record_program(arguments->output, arguments->words, error) &&
-           (fc_launched_copy() > 0 ||
+    g_autofree char *anchor = NULL;
+    return fc_record_program(arguments->output, arguments->words, &anchor, error) &&
+           (!anchor ||
             fc_show(arguments, json_pack("{s:o}", "archive", fc_json_text(anchor)), "", NULL, error));
 }
 

@@ -71,6 +71,17 @@ static bool check_archive(const char *folder, fc_job_request *request, GError **
     return fc_output_check(folder, error);
 }
 
+/* Plans every run, so that none is refused after others have run. Returns their number. */
+static int check_runs(fc_job_request *request, GError **error) {
+    int runs = request ? fc_job_request_runs(request, error) : 0;
+    for (int run = 0; run < runs; run++) {
+        g_autoptr(fc_plan) plan = fc_plan_new(request, run, error);
+        if (!plan)
+            return 0;
+    }
+    return runs;
+}
+
 /* Rows appear as their runs end, under one heading. */
 static void print_row(const fc_workload *workload, const fc_result *run, int index, int count) {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -127,7 +138,7 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
             : fc_request_from(arguments, arguments->words, error);
     if (request)
         fc_job_request_set_processes(request, runner->launched);
-    int count = fc_check_runs(request, error);
+    int count = check_runs(request, error);
     bool valid = count > 0 &&
                  (runner->silent || (read_timeline(arguments, request, &options.timeline, error) &&
                                      (!arguments->otf2 || check_archive(arguments->otf2, request, error))));

@@ -12,7 +12,7 @@ typedef void fc_page_writer(GString *out, const json_t *document);
 /* The format is markup, and every argument is escaped, so that users' text stays text. */
 void fc_html(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* "a sweep of linpack on example". The run may be NULL. */
+/* "a sweep of WORKLOAD on PLATFORM". The run may be NULL. */
 char *fc_html_title(const char *what, const fc_result *run);
 
 void fc_html_begin(GString *out, const char *title, const char *answer);

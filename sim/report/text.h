@@ -39,16 +39,12 @@ char *fc_describe_naive_replay(const fc_result *run);
 json_t *fc_table_of_parts(const fc_result *run, int most);
 json_t *fc_table_of_modules(const fc_result *run);
 
-/* ---- Other documents, from the JSON that --json prints ---- */
+/* ---- A platform, from the JSON that --json prints ---- */
 
 /* `more` holds lines to show under its totals, or is NULL. */
 void fc_text_platform(GString *out, const json_t *platform, const char *more);
 
 /* ---- Paragraphs and columns ---- */
-
-/* KEY=VALUE for each member, as they would be typed; and the same, wrapped under `indent`. */
-char *fc_words_text(const json_t *values);
-void fc_text_settings(GString *out, const json_t *settings, const char *indent);
 
 /* A paragraph, wrapped at spaces. Its first line starts with `lead`, and the others line up under its end. */
 void fc_text_wrap(GString *out, const char *lead, const char *text);

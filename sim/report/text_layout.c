@@ -31,22 +31,6 @@ void fc_text_items(GString *out, const char *lead, const json_t *items) {
         fc_text_wrap(out, lead, json_string_value(json_array_get(items, i)));
 }
 
-char *fc_words_text(const json_t *values) {
-    GString *line = g_string_new(NULL);
-    const char *key = NULL;
-    const json_t *value = NULL;
-    json_object_foreach((json_t *)values, key, value) {
-        g_autofree char *text = fc_value_text(value);
-        g_string_append_printf(line, "%s%s=%s", line->len > 0 ? " " : "", key, text);
-    }
-    return g_string_free(line, FALSE);
-}
-
-void fc_text_settings(GString *out, const json_t *settings, const char *indent) {
-    g_autofree char *line = fc_words_text(settings);
-    fc_text_wrap(out, indent, line);
-}
-
 static void append_row(GString *out, GStrv cells, const int *widths, const char *alignments) {
     for (int i = 0; cells[i]; i++) {
         int padding = widths[i] - width_of(cells[i]);

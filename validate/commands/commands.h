@@ -24,5 +24,6 @@ json_t *fc_couple_files(const fc_order *order, json_t *notes, GError **error);
 /* Compares a platform with measurement files, or else this machine with its own calibration. */
 fc_validation *fc_validate(const fc_order *order, GError **error);
 
-/* Runs a program with the recorder preloaded. Its exit status becomes the error's code. */
-bool fc_record_program(const char *folder, GStrv words, GError **error);
+/* Runs a program with the recorder preloaded. Its exit status becomes the error's code. On the first rank,
+ * `anchor` is set to the path of the archive's anchor file. */
+bool fc_record_program(const char *folder, GStrv words, char **anchor, GError **error);

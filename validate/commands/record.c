@@ -70,7 +70,7 @@ static bool run_program(GStrv words, GStrv environment, const fc_signal_hold *ho
 
 /* All ranks write into the first one's staging folder, so an earlier recording stays until the new one is
  * whole. The first rank leaves MPI_Finalize only after all have closed their files. */
-bool fc_record_program(const char *folder, GStrv words, GError **error) {
+bool fc_record_program(const char *folder, GStrv words, char **anchor, GError **error) {
     g_auto(GStrv) environment = environment_for(folder, error);
     if (!environment)
         return false;
@@ -93,5 +93,6 @@ bool fc_record_program(const char *folder, GStrv words, GError **error) {
         g_clear_error(error);
         return fc_fail(error, "%s", cause->message);
     }
+    *anchor = g_build_filename(folder, FC_OTF2_ANCHOR, NULL);
     return ran;
 }

@@ -32,15 +32,20 @@ static bool has_machines(const json_t *runs) {
     return g_strcmp0(fc_text_or(first, "machine", NULL), fc_text_or(last, "machine", NULL)) != 0;
 }
 
-/* "ranks=2 size=64", with the machine only where there are several. */
-static char *name_of(const json_t *point, const json_t *runs, const char *left_out) {
-    g_autoptr(json_t) shown = json_deep_copy(point);
-    if (json_object_get(shown, "size"))
-        json_object_del(shown, "bytes");
-    if (!has_machines(runs))
-        json_object_del(shown, "machine");
-    json_object_del(shown, left_out);
-    return fc_words_text(shown);
+/* "ranks=2 size=64", with the machine only where there are several. A `series` has all sizes. */
+static char *name_of(const json_t *point, const json_t *runs, bool series) {
+    GString *name = g_string_new(NULL);
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)point, key, value) {
+        g_autofree char *text = fc_value_text(value);
+        bool is_implied = (g_str_equal(key, "bytes") && (series || json_object_get(point, "size"))) ||
+                          (g_str_equal(key, "size") && series) ||
+                          (g_str_equal(key, "machine") && !has_machines(runs));
+        if (!is_implied)
+            g_string_append_printf(name, "%s%s=%s", name->len > 0 ? " " : "", key, text);
+    }
+    return g_string_free(name, FALSE);
 }
 
 static void add_errors(GString *out, const json_t *runs, bool reused) {
@@ -79,7 +84,7 @@ static char *answer_of(const json_t *loop, const json_t *runs) {
 
 static json_t *origin_of(const json_t *run, const json_t *runs) {
     const json_t *reused = json_object_get(run, "reused");
-    g_autofree char *nearest = reused ? name_of(json_object_get(reused, "nearest"), runs, "") : NULL;
+    g_autofree char *nearest = reused ? name_of(json_object_get(reused, "nearest"), runs, false) : NULL;
     return reused ? json_sprintf("reused, as at %s%s", nearest,
                                  json_is_true(json_object_get(reused, "beyond_range"))
                                      ? "; beyond the measured range"
@@ -93,7 +98,7 @@ static json_t *points_table(const json_t *runs) {
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
         const json_t *point = json_object_get(run, "settings");
-        g_autofree char *name = name_of(point, runs, "");
+        g_autofree char *name = name_of(point, runs, false);
         json_array_append_new(
             table, json_pack("[ssooooooo]", name,
                              json_object_get(point, "bytes")
@@ -112,7 +117,7 @@ static json_t *values_table(const json_t *runs, bool of_chains) {
     json_t *table = json_pack("[[s]]", of_chains ? "Coupling (spread)" : "Coefficients");
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *entries = json_object_get(json_array_get(runs, i), list);
-        g_autofree char *name = name_of(json_object_get(json_array_get(runs, i), "settings"), runs, "");
+        g_autofree char *name = name_of(json_object_get(json_array_get(runs, i), "settings"), runs, false);
         json_t *row = json_pack("[s]", name);
         for (size_t j = 0; j < json_array_size(entries); j++) {
             const json_t *entry = json_array_get(entries, j);
@@ -135,8 +140,8 @@ static json_t *findings_of(const json_t *loop, const json_t *runs) {
     const json_t *transitions = json_object_get(loop, "transitions");
     for (size_t i = 0; i < MIN(json_array_size(transitions), MOST_TRANSITIONS); i++) {
         const json_t *transition = json_array_get(transitions, i);
-        g_autofree char *from = name_of(json_object_get(transition, "from"), runs, "");
-        g_autofree char *to = name_of(json_object_get(transition, "to"), runs, "");
+        g_autofree char *from = name_of(json_object_get(transition, "from"), runs, false);
+        g_autofree char *to = name_of(json_object_get(transition, "to"), runs, false);
         fc_note(sentences, "A transition along %s, from %s to %s: %s changes by %+.2f.",
                 fc_text_in(transition, "along"), from, to, fc_text_in(transition, "chain"),
                 fc_number_in(transition, "change"));
@@ -144,7 +149,7 @@ static json_t *findings_of(const json_t *loop, const json_t *runs) {
     if (json_array_size(transitions) > MOST_TRANSITIONS)
         fc_note(sentences, "--json lists all %zu transitions.", json_array_size(transitions));
     const json_t *next = json_object_get(loop, "measure_next");
-    g_autofree char *point = next ? name_of(json_object_get(next, "point"), runs, "") : NULL;
+    g_autofree char *point = next ? name_of(json_object_get(next, "point"), runs, false) : NULL;
     if (next)
         fc_note(sentences, "Measure the chains next at %s: %s.", point, fc_text_in(next, "reason"));
     return sentences;
@@ -225,9 +230,7 @@ static void draw_chain(const fc_chart *chart, const json_t *runs, size_t first, 
 }
 
 static char *series_of(const json_t *runs, size_t index) {
-    g_autoptr(json_t) point = json_deep_copy(json_object_get(json_array_get(runs, index), "settings"));
-    json_object_del(point, "bytes");
-    return name_of(point, runs, "size");
+    return name_of(json_object_get(json_array_get(runs, index), "settings"), runs, true);
 }
 
 static void draw_series(GString *out, const json_t *runs, const json_t *caches) {
