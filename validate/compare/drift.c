@@ -236,7 +236,8 @@ static json_t *compare_totals(const fc_side *const sides[2], walker walks[2], js
     double times_s[2];
     for (int side = 0; side < 2; side++) {
         const fc_trace *trace = sides[side]->trace;
-        for (int rank = 0; trace && !sides[!side]->trace && rank < trace->ranks; rank++) {
+        for (int rank = 0; trace && walks[side].script && !sides[!side]->trace && rank < trace->ranks;
+             rank++) {
             scales[side] = 1 / walks[side].script->repetitions;
             begin_rank(&walks[side], rank);
             walk_to(&walks[side], INT64_MAX);

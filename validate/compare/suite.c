@@ -2,6 +2,7 @@
  * make the platform for the blind predictions. */
 #include "validate/compare/suite.h"
 
+#include "base/overrides.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -51,9 +52,21 @@ static char *line_of(const fc_suite_request *request, const fc_suite_case *each,
     if (!is_chosen(request, each) || !is_used(request, setup) || !(each->setups >> setup & 1U) ||
         (request->tiny && !each->tiny))
         return NULL;
-    g_autofree char *line = g_strjoin(" ", each->job, request->tiny ? each->tiny : NULL, NULL);
-    g_autoptr(GRegex) overridden = g_regex_new(" (\\w+=)\\S+(?=.* \\1)", 0, 0, NULL);
-    return g_regex_replace_literal(overridden, line, -1, 0, "", 0, NULL);
+    if (!request->tiny)
+        return g_strdup(each->job);
+    g_auto(GStrv) words = g_strsplit(each->job, " ", -1);
+    g_auto(GStrv) smaller = g_strsplit(each->tiny, " ", -1);
+    g_autoptr(fc_overrides) keys = fc_overrides_of(words + 1, NULL);
+    g_autoptr(fc_overrides) replaced = fc_overrides_of(smaller, NULL);
+    GString *line = g_string_new(words[0]);
+    const char *key = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(keys, key, value) {
+        if (!json_object_get(replaced, key))
+            g_string_append_printf(line, " %s=%s", key, json_string_value(value));
+    }
+    g_string_append_printf(line, " %s", each->tiny);
+    return g_string_free(line, FALSE);
 }
 
 static bool add_probe(fc_evidence *evidence, const json_t *trial, GError **error) {
