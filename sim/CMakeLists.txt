@@ -3,7 +3,6 @@ flopcast_library(fc_sim STATIC base runtime platform model trace job result EXCE
 target_link_libraries(fc_sim PUBLIC fc_kernels PkgConfig::GLib PkgConfig::Jansson PkgConfig::OTF2 m
   PRIVATE PkgConfig::LibConfig PkgConfig::Zlib PkgConfig::Yajl ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_definitions(fc_sim PUBLIC FC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fc_sim PUBLIC fc_workloads)
 
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 flopcast_library(fc_engine OBJECT engine)
@@ -34,7 +33,7 @@ set(programs flopcast)
 if(FLOPCAST_MPI)
   # Preloaded into users' programs, to which it shows only MPI's names.
   flopcast_library(flopcast-record MODULE trace/record)
-  target_sources(flopcast-record PRIVATE trace/otf2/otf2_file.c)
+  target_sources(flopcast-record PRIVATE trace/otf2/format.c)
   target_link_libraries(flopcast-record PRIVATE MPI::MPI_C PkgConfig::GLib PkgConfig::OTF2 ${CMAKE_DL_LIBS})
   target_compile_options(flopcast-record PRIVATE -ftls-model=initial-exec)
   target_link_options(flopcast-record PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/trace/record/exports.map)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support.h"
-#include "trace/otf2/otf2_file.h"
+#include "trace/otf2/format.h"
 
 enum { US = 1000 };
 enum { WORLD, REVERSED, BETWEEN_GROUPS }; /* the second is of ranks 2 and 1, and the last has no group */

@@ -5,7 +5,7 @@
 #include "flopcast/kernels.h"
 #include "job/request.h"
 #include "report/text.h"
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 #include <criterion/criterion.h>
 

@@ -28,7 +28,7 @@ if(FLOPCAST_CUDA)
 
   # One file that needs only the C library: archives named here come before the shared libraries, which are then dropped.
   add_executable(flopcast-gpu native/gpu/cuda_device.c)
-  set(own fc_cuda_backend fc_workloads fc_sim fc_workloads fc_sim fc_kernels)
+  set(own fc_cuda_backend fc_workloads fc_sim fc_kernels)
   list(TRANSFORM own REPLACE "(.+)" "$<TARGET_FILE:\\1>")
   set(archives ${GLib_STATIC_LIBRARIES} jansson config z csv otf2 yajl_s)
   list(REMOVE_ITEM archives m pthread)

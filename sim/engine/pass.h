@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/core/detail.h"
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 /* Runs a pass in this process, which cannot run another. If it does not stand, the result is NULL, with no
  * error. */

@@ -10,7 +10,7 @@
 #include "report/html.h"
 #include "report/text.h"
 #include "study/axes.h"
-#include "trace/otf2/otf2_file.h"
+#include "trace/otf2/format.h"
 #include "validate/calibrate/coupling/couple.h"
 #include "validate/calibrate/fit/calibration.h"
 #include "validate/compare/drift.h"

@@ -2,7 +2,7 @@
 #include "base/child.h"
 #include "base/files.h"
 #include "base/output.h"
-#include "trace/otf2/otf2_file.h"
+#include "trace/otf2/format.h"
 #include "trace/record/folder.h"
 #include "validate/commands/commands.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "result/result.h"
-#include "trace/mpi/mpi_script.h"
+#include "trace/mpi/script.h"
 
 /* An OTF2 archive, or a run from a result file. */
 typedef struct {

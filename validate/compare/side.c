@@ -1,7 +1,7 @@
 /* Reading one of the two runs that are compared. */
 #include "base/files.h"
 #include "base/output.h"
-#include "trace/otf2/archive.h"
+#include "trace/otf2/writer.h"
 #include "validate/compare/drift.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The native runtime: the runtime header, implemented on MPI and the kernels' bodies. */
 #pragma once
 
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 void fc_native_start(void);
 void fc_native_stop(void);

@@ -1,7 +1,7 @@
 /* A real rank, apart from its messages: what a program without MPI needs too. */
 #pragma once
 
-#include "result/observers.h"
+#include "result/observers/observers.h"
 #include "runtime/misuse.h"
 #include "validate/native/accelerator.h"
 

@@ -1,7 +1,7 @@
 /* Replaying a collective of an MPI trace. */
 #pragma once
 
-#include "trace/mpi/mpi_script.h"
+#include "trace/mpi/script.h"
 
 /* `starts` has the size + 1 bounds of the ranks' pieces, or is NULL if all have the action's size. A
  * reduction calls `combine`. */

@@ -1,9 +1,9 @@
 /* Writes the OTF2 archive that the options ask for. */
-#include "trace/otf2/archive.h"
+#include "trace/otf2/writer.h"
 
 #include "base/output.h"
-#include "result/observers.h"
-#include "trace/otf2/otf2_file.h"
+#include "result/observers/observers.h"
+#include "trace/otf2/format.h"
 
 typedef struct {
     fc_archive archive;

@@ -1,5 +1,5 @@
 /* Sums where each kind of rank spends its time. */
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 /* Sums over the ranks of one kind. */
 typedef struct {

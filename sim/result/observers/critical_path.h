@@ -2,7 +2,7 @@
  * critical path: shortening anything else does not shorten the run. */
 #pragma once
 
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 extern const fc_observer fc_critical_path_observer;
 

@@ -2,7 +2,7 @@
  * idle power all the time, and the rest of its busy power in proportion to its load. */
 #include "job/stock.h"
 #include "model/kernel_cost.h"
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 enum { IN_NODES, IN_ACCELERATORS, IN_SWITCHES, CONSUMERS };
 

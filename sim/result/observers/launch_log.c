@@ -1,5 +1,5 @@
 /* Lists what ran on the first accelerator, and averages the occupancy of all. */
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 #include <math.h>
 

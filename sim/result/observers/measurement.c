@@ -1,5 +1,5 @@
 /* Puts what a trace has measured beside the result of its replay. */
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 static bool begin(void *state, const fc_watched *run, GError **error) {
     return run->job->recording != NULL;

@@ -1,5 +1,5 @@
 /* Bins a run in time: what each kind of rank does, and the flops that all do. */
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Writes the timeline that the options ask for. */
-#include "trace/timeline.h"
+#include "trace/chrome/timeline.h"
 
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 static bool begin(void *state, const fc_watched *run, GError **error) {
     fc_timeline_request request = run->options->timeline;

@@ -2,7 +2,7 @@
  * leave out. Both rest on a dry run, in which no time passes and no send blocks. */
 #pragma once
 
-#include "trace/mpi/mpi_script.h"
+#include "trace/mpi/script.h"
 
 /* What MPI matches a message by. The two ranks are of that communicator. */
 typedef struct {

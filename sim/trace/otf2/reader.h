@@ -1,8 +1,8 @@
 /* Reading an OTF2 archive: first its definitions, and then each rank's events in turn. */
 #pragma once
 
-#include "trace/mpi/mpi_script.h"
-#include "trace/otf2/otf2_file.h"
+#include "trace/mpi/script.h"
+#include "trace/otf2/format.h"
 
 /* What a region's time becomes if it holds no event of a message. */
 typedef enum {

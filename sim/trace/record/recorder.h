@@ -1,7 +1,7 @@
 /* The recorder: a library that is preloaded into an MPI program, and writes its calls as OTF2. */
 #pragma once
 
-#include "trace/otf2/otf2_file.h"
+#include "trace/otf2/format.h"
 
 #include <mpi.h>
 #include <stdatomic.h>

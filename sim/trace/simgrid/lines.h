@@ -1,7 +1,7 @@
 /* One line of a time-independent trace of SimGrid: a rank, an action and numbers. */
 #pragma once
 
-#include "trace/mpi/mpi_script.h"
+#include "trace/mpi/script.h"
 
 typedef enum {
     FC_LINE_NOTHING,

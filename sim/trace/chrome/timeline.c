@@ -1,4 +1,4 @@
-#include "trace/timeline.h"
+#include "trace/chrome/timeline.h"
 
 #include "base/statistics.h"
 #include "base/text.h"

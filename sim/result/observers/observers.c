@@ -1,4 +1,4 @@
-#include "result/observers.h"
+#include "result/observers/observers.h"
 
 extern const fc_observer fc_timeline_observer, fc_archive_observer, fc_breakdown_observer, fc_launch_observer,
     fc_measurement_observer, fc_energy_observer, fc_profile_observer, fc_critical_path_observer;

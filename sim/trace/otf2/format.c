@@ -1,4 +1,4 @@
-#include "trace/otf2/otf2_file.h"
+#include "trace/otf2/format.h"
 
 const struct fc_otf2_attribute_form fc_otf2_attributes[] = {
     [FC_OTF2_SEND_MODE] = {"FLOPCAST::SEND_MODE", OTF2_TYPE_UINT64},

@@ -1,4 +1,4 @@
-#include "trace/mpi/mpi_script.h"
+#include "trace/mpi/script.h"
 
 #include "base/random.h"
 #include "base/units.h"

@@ -1,9 +1,9 @@
 /* Activities are the outer regions, and kernels and MPI calls the inner ones. All messages are on the world
  * communicator, those of collectives too. Each stream of an accelerator is a location of its own. */
-#include "trace/otf2/archive.h"
+#include "trace/otf2/writer.h"
 
 #include "base/output.h"
-#include "trace/otf2/otf2_file.h"
+#include "trace/otf2/format.h"
 
 #include <math.h>
 #include <string.h>
