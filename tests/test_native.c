@@ -94,8 +94,8 @@ Test(native, collectives_check_their_own_results) {
 /* Pivots decide how many rows move and where to, so the swap is compared by its plans and whole-U copies
  * alone. */
 static bool is_decided_by_pivots(const json_t *event) {
-    return g_str_equal(fc_text_in(json_object_get(event, "args"), "activity"), "swap") &&
-           !g_strv_contains(WORDS("plan_swap", "permute", "swap_rows"), fc_text_in(event, "name"));
+    return g_str_equal(fc_text_or(json_object_get(event, "args"), "activity", ""), "swap") &&
+           !g_strv_contains(WORDS("plan_swap", "permute", "swap_rows"), fc_text_or(event, "name", ""));
 }
 
 /* A rank's calls and messages in one activity, in order. Polling decides only how the update is cut into
@@ -107,20 +107,21 @@ static const char *story(const json_t *timeline, int rank, const char *activity,
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i);
         const json_t *args = json_object_get(event, "args");
-        const char *name = fc_text_in(event, "name");
-        if (fc_count_in(event, "tid") != rank || g_strcmp0(fc_text_in(args, "activity"), activity) != 0 ||
+        const char *name = fc_text_or(event, "name", "");
+        if (fc_count_or(event, "tid", 0) != rank ||
+            g_strcmp0(fc_text_or(args, "activity", ""), activity) != 0 ||
             g_str_equal(name, "wait for receiver") || is_decided_by_pivots(event))
             continue;
         bool chunked = polls && (g_str_equal(activity, "update") || g_str_equal(name, "swap_rows"));
-        const char *line =
-            format("%s %s m%d k%d peer%d tag%d bytes%d", name, fc_text_in(event, "cat"),
-                   (int)fc_count_in(args, "m"), (int)fc_count_in(args, "k"), (int)fc_count_in(args, "peer"),
-                   (int)fc_count_in(args, "tag"), (int)fc_count_in(args, "bytes"));
+        const char *line = format("%s %s m%d k%d peer%d tag%d bytes%d", name, fc_text_or(event, "cat", ""),
+                                  (int)fc_count_or(args, "m", 0), (int)fc_count_or(args, "k", 0),
+                                  (int)fc_count_or(args, "peer", 0), (int)fc_count_or(args, "tag", 0),
+                                  (int)fc_count_or(args, "bytes", 0));
         if (chunked)
             json_object_set_new(columns, line,
-                                json_integer(fc_count_in(columns, line) + fc_count_in(args, "n")));
+                                json_integer(fc_count_or(columns, line, 0) + fc_count_or(args, "n", 0)));
         else
-            g_string_append_printf(text, "%s n%d\n", line, (int)fc_count_in(args, "n"));
+            g_string_append_printf(text, "%s n%d\n", line, (int)fc_count_or(args, "n", 0));
     }
     g_autofree char *totals = json_object_size(columns) > 0 ? json_dumps(columns, JSON_SORT_KEYS) : NULL;
     return format("%s%s", text->str, totals ? totals : "");

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-const fc_workload *const fc_workloads[] = {
-    &fc_linpack,    &fc_pingpong,   &fc_collective, &fc_halo,  &fc_adi, &fc_streams, &fc_sar,
-    &fc_mpi_replay, &fc_gpu_replay, &fc_pic,        &fc_tasks, &fc_mix, NULL};
+const fc_workload *const fc_workloads[] = {FC_WORKLOADS(FC_ADDRESS), NULL};
 
 const fc_kernel_table *fc_shipped_kernels(void) {
     static fc_kernel_table *table;

@@ -5,8 +5,10 @@
 #include "flopcast/simulator.h"
 #include "kernels/table.h"
 
-extern const fc_workload fc_linpack, fc_pingpong, fc_collective, fc_halo, fc_adi, fc_streams, fc_sar,
-    fc_mpi_replay, fc_gpu_replay, fc_pic, fc_tasks, fc_mix;
+#define FC_WORKLOADS(each)                                                                                   \
+    each(fc_linpack), each(fc_pingpong), each(fc_collective), each(fc_halo), each(fc_adi), each(fc_streams), \
+        each(fc_sar), each(fc_mpi_replay), each(fc_gpu_replay), each(fc_pic), each(fc_tasks), each(fc_mix)
+extern const fc_workload FC_WORKLOADS(FC_NAME);
 
 /* Their kernels, and the shared ones. */
 const fc_kernel_table *fc_shipped_kernels(void);

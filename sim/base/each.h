@@ -1,4 +1,5 @@
-/* Loops over GLib's arrays. An array may be NULL, and must not grow or shrink during its loop. */
+/* Going through arrays and lists of names. A GLib array may be NULL, and must keep its length during a loop.
+ */
 #pragma once
 
 #include <glib.h>
@@ -15,5 +16,10 @@
     for (type **item##_at = (array) && (array)->len > 0 ? (type **)(array)->pdata : NULL, *item = NULL;      \
          item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at);             \
          item##_at++)
+
+/* A list of descriptors is a macro LIST(each), so that one more takes one name. These two turn it into their
+ * declarations, and into the entries of a table. */
+#define FC_NAME(name) name
+#define FC_ADDRESS(name) &name
 
 // NOLINTEND(bugprone-macro-parentheses)

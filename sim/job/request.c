@@ -58,6 +58,14 @@ fc_job_request *fc_job_request_new(fc_context *context, const char *name, GError
     return request_of(context, load_job(context, name, error));
 }
 
+fc_job_request *fc_request_of_words(fc_context *context, char *const *words, GError **error) {
+    g_autoptr(fc_job_request) request = fc_job_request_new(context, *words, error);
+    while (request && *++words)
+        if (!fc_job_request_set_word(request, *words, error))
+            return NULL;
+    return g_steal_pointer(&request);
+}
+
 fc_job_request *fc_job_request_of_trace(fc_context *context, const char *path) {
     return request_of(context, naming("trace", path));
 }

@@ -39,3 +39,6 @@ struct fc_plan {
 
 fc_opened *fc_job_request_open(fc_job_request *request, GError **error);
 void fc_opened_release(fc_opened *opened);
+
+/* The job that the first word names, with the others as its keys. */
+fc_job_request *fc_request_of_words(fc_context *context, char *const *words, GError **error);

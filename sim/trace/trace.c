@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#define ADDRESS(format) &(format),
-static const fc_trace_format *const formats[] = {FC_TRACE_FORMATS(ADDRESS)};
+static const fc_trace_format *const formats[] = {FC_TRACE_FORMATS(FC_ADDRESS)};
 
 /* A pipe cannot be looked into without being used up. */
 static const fc_trace_format *format_of(const char *path, GError **error) {

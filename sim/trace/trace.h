@@ -38,9 +38,8 @@ struct fc_trace {
 
 /* The formats, in the order in which they are tried. A new one needs only its name here. */
 #define FC_TRACE_FORMATS(each)                                                                               \
-    each(fc_otf2_format) each(fc_simgrid_format) each(fc_pytorch_format) each(fc_nvprof_format)
-#define FC_DECLARE_FORMAT(format) extern const fc_trace_format format;
-FC_TRACE_FORMATS(FC_DECLARE_FORMAT)
+    each(fc_otf2_format), each(fc_simgrid_format), each(fc_pytorch_format), each(fc_nvprof_format)
+extern const fc_trace_format FC_TRACE_FORMATS(FC_NAME);
 
 /* `settings` are the job's, some of which may choose a part of the trace. */
 fc_trace *fc_trace_read(const char *path, const fc_config *settings, GError **error);

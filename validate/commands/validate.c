@@ -2,6 +2,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "job/context.h"
+#include "job/request.h"
 #include "validate/commands/commands.h"
 #include "validate/commands/words.h"
 #include "validate/compare/comparison.h"

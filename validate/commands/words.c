@@ -6,14 +6,6 @@ bool fc_names_file(const char *word) {
     return !strchr(word, '=') || g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
-fc_job_request *fc_request_of_words(fc_context *context, char *const *words, GError **error) {
-    g_autoptr(fc_job_request) request = fc_job_request_new(context, *words, error);
-    while (request && *++words)
-        if (!fc_job_request_set_word(request, *words, error))
-            return NULL;
-    return g_steal_pointer(&request);
-}
-
 bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words, GError **error) {
     static const char *const reaches[] = {[FC_BETWEEN] = "between=", [FC_WITHIN] = "within="};
     *sorted = (fc_measurement_words){{g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()},

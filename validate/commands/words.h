@@ -21,6 +21,3 @@ bool fc_measurements_read(const fc_measurement_words *sorted, fc_evidence *evide
 
 /* Whether a word is a file's name, and not KEY=VALUE. */
 bool fc_names_file(const char *word);
-
-/* The job that the first word names, with the others as its keys. */
-fc_job_request *fc_request_of_words(fc_context *context, char *const *words, GError **error);

@@ -3,7 +3,7 @@
 #include "base/config_file.h"
 #include "base/files.h"
 #include "base/settings.h"
-#include "validate/commands/words.h"
+#include "job/request.h"
 #include "validate/compare/validation.h"
 
 #include <math.h>

@@ -1,8 +1,9 @@
 #include "job/policies/policy.h"
 
-extern const fc_policy fc_equal_policy, fc_virtual_policy, fc_weighted_policy;
+#define POLICIES(each) each(fc_equal_policy), each(fc_virtual_policy), each(fc_weighted_policy)
+extern const fc_policy POLICIES(FC_NAME);
 
-const fc_policy *const fc_policies[] = {NULL, &fc_equal_policy, &fc_virtual_policy, &fc_weighted_policy};
+const fc_policy *const fc_policies[] = {NULL, POLICIES(FC_ADDRESS)};
 const char *fc_policy_names[G_N_ELEMENTS(fc_policies) + 1] = {"none"};
 
 __attribute__((constructor)) static void name_policies(void) {

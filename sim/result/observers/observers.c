@@ -1,12 +1,13 @@
 #include "result/observers/observers.h"
 
-extern const fc_observer fc_timeline_observer, fc_archive_observer, fc_breakdown_observer, fc_launch_observer,
-    fc_measurement_observer, fc_energy_observer, fc_profile_observer, fc_critical_path_observer;
-
 /* They report in this order. */
-static const fc_observer *const table[] = {
-    &fc_timeline_observer,    &fc_archive_observer, &fc_breakdown_observer, &fc_launch_observer,
-    &fc_measurement_observer, &fc_energy_observer,  &fc_profile_observer,   &fc_critical_path_observer};
+#define ALL(each)                                                                                            \
+    each(fc_timeline_observer), each(fc_archive_observer), each(fc_breakdown_observer),                      \
+        each(fc_launch_observer), each(fc_measurement_observer), each(fc_energy_observer),                   \
+        each(fc_profile_observer), each(fc_critical_path_observer)
+extern const fc_observer ALL(FC_NAME);
+
+static const fc_observer *const table[] = {ALL(FC_ADDRESS)};
 enum { OBSERVERS = G_N_ELEMENTS(table) };
 
 static void enlist(fc_observers *observers, const fc_observer *observer, void *state) {
