@@ -173,7 +173,7 @@ Test(changes, another_device_replaces_the_figures_of_the_last) {
     scratch_file(
         "m.cfg",
         "format = 1; base = \"example\"; nodes = { gpu = { accelerator = { device = \"m.cfg\"; }; }; };");
-    assert_refused("check m.cfg", "goes round in a circle");
+    assert_refused("check m.cfg", "files is circular");
 }
 
 Test(changes, check_shows_what_follows_what) {
@@ -379,7 +379,7 @@ Test(changes, counts_that_a_node_cannot_have_are_refused_or_noted) {
     assert_contains(text_at(checked("driven.cfg"), "notes.0"), "leaves none of the 16 cores");
     cr_assert_eq(simulated_time("pingpong -p driven.cfg"), simulated_time("pingpong -p example"));
     scratch_file("shared.cfg", format("%s link = { shared_by = 4; }; }; }; };", head));
-    assert_contains(text_at(checked("shared.cfg"), "notes.0"), "Only those share the link");
+    assert_contains(text_at(checked("shared.cfg"), "notes.0"), "shared only by the accelerators that exist");
     const char *job =
         "linpack n=4000 nb=512 grid=1x1 layout.type=gpu layout.accelerator_ranks=1 layout.cpu_ranks=0";
     cr_assert_eq(simulated_time(format("%s -p shared.cfg", job)),

@@ -81,11 +81,11 @@ Test(coupling, what_is_missing_or_wrong_is_named) {
     assert_table_refused("chain,seconds\nA,1\nB,2\nB+C,2\n", "t.csv:4: the time of 'C' alone is missing");
     assert_table_refused(format("%sB+C,0\n", example), "t.csv:8: the time of 'B+C' is '0'");
     assert_table_refused(format("%sA,-1\n", example), "the time of 'A' is '-1'");
-    assert_table_refused(format("%sA+C,1\n", example), "'A+C' is no chain of the loop A+B+C");
+    assert_table_refused(format("%sA+C,1\n", example), "'A+C' is not a chain of consecutive kernels in the loop A+B+C");
     assert_table_refused(format("%sA,1,5\n", example), "a decimal comma needs semicolons");
     assert_table_refused("chain,seconds,rank\n", "did you mean 'ranks'");
-    assert_table_refused("chain;seconds;size\nA;1;1.000\n", "no mark for thousands");
-    assert_table_refused("", "t.csv:1: it has no timings");
+    assert_table_refused("chain;seconds;size\nA;1;1.000\n", "no thousands separator");
+    assert_table_refused("", "t.csv:1: the file has no timings");
 }
 
 /* Every chain has the same value, which steps at 100 and 3,000 units on a rank, from 16 ranks on, and on the
@@ -148,7 +148,7 @@ Test(coupling, points_without_chains_reuse_their_class) {
     const json_t *within = coupled(table->str, "");
     assert_close(number_at(run_at(within, 1400), "time_s"), 1.2 * 3 * 700, 0.01);
     cr_assert(json_is_false(part_of(run_at(within, 1400), "reused.beyond_range")));
-    assert_contains(text_at(within, "loops.0.measure_next.reason"), "halves the transition");
+    assert_contains(text_at(within, "loops.0.measure_next.reason"), "bisects the transition");
     add_point(table, 1, 100, 50000, false, 1);
     const json_t *beyond = coupled(table->str, "--report page.html ");
     assert_close(number_at(run_at(beyond, 5e6), "time_s"), 1.7 * 3 * 50000, 0.01);
@@ -172,12 +172,11 @@ Test(coupling, calibrate_stores_the_values_and_a_simulation_applies_them) {
     const json_t *large = simulated("adi -p p.cfg grid=1x1 n=200");
     assert_close(number_at(large, "time_s"), 1.5 * simulated_time("adi -p p.cfg grid=1x1 n=200 coupling=off"),
                  1e-9);
-    assert_contains(text_at(large, "notes.0"), "beyond the measured range; the most useful point to measure "
-                                               "next is this one: probe workload=adi sizes=200");
+    assert_contains(text_at(large, "notes.0"), "beyond the measured range; to measure its coupling, run: probe workload=adi sizes=200");
     assert_refused("run adi -p p.cfg platform.nodes.plain.coupling.adi.0.coefficients.rsh=1 n=16",
                    "did you mean 'rhs'");
     assert_refused(format("calibrate %s -o q.cfg", scratch_file("t.csv", example)),
-                   "t.csv:2: 'A' is no stage");
+                   "t.csv:2: 'A' is not a stage");
 }
 
 Test(coupling, adi_meets_its_manufactured_solution_on_any_grid) {

@@ -174,7 +174,7 @@ Test(detail, a_sample_does_not_lock_on_to_a_period_that_it_was_not_told_of) {
 }
 
 Test(detail, the_text_states_the_estimate_or_the_reason) {
-    assert_contains(flopcast("run " UNEVEN "steps=4000").out, "Estimated error 0.5 %");
+    assert_contains(flopcast("run " UNEVEN "steps=4000").out, "(estimated error 0.5 %)");
     assert_contains(flopcast("run " UNEVEN "cost=timed").out, "Every step was simulated");
 }
 

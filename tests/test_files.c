@@ -97,7 +97,7 @@ Test(files, a_base_is_found_from_its_file_and_merged) {
     assert_contains(out, "50, with 200 cores");
     assert_contains(out, "Measured figures\n  nodes.n.cores  4  lscpu\n");
     scratch_file("loop.cfg", "format = 1;\nbase = \"loop.cfg\";");
-    assert_refused("check loop.cfg", "loop.cfg:2: 'base' goes round in a circle");
+    assert_refused("check loop.cfg", "loop.cfg:2: the chain of 'base' files is circular");
     scratch_file("future.cfg", "format = 2;");
     assert_refused("check future.cfg", "future.cfg:1: format 2 is unknown");
 }

@@ -126,7 +126,7 @@ Test(gpu_replay, a_damaged_trace_is_refused_at_its_line) {
                           scratch_file("summary.csv", "==1== Profiling result:\n\"Type\",\"Time(%)\"\n")),
                    "--print-gpu-trace");
     assert_refused(format("replay %s -p k20", scratch_file("other.txt", "hello")),
-                   "other.txt:1: this is no trace");
+                   "other.txt:1: this is not a trace");
     assert_refused(format("replay %s -p dahu", scratch_file("t.json", kineto_text())),
                    "no rank has an accelerator");
     assert_refused("replay t.json gpu=3", "of that GPU");

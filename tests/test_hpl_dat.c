@@ -76,7 +76,7 @@ Test(hpl_dat, each_run_gets_hpls_line_and_unmodelled_fields_are_named) {
     assert_contains(out, "T/V                N    NB     P     Q               Time                 Gflops\n"
                          "WC25R3L8         300    32     2     2               0.00             ");
     assert_contains(out, "\nWC20R3L8         200    32     1     3 ");
-    assert_contains(out, "Not modelled, of HPL.dat");
+    assert_contains(out, "These settings in HPL.dat are not modelled");
 }
 
 Test(hpl_dat, blank_lines_and_windows_line_ends_change_nothing) {

@@ -99,17 +99,17 @@ Test(import, a_bad_file_is_named_by_line_and_overwrites_nothing) {
 Test(import, a_latency_too_short_for_a_network_is_taken_as_within_a_node) {
     scratch_file("near.txt", "# OSU MPI Latency Test v7.0\n1 0.30\n1000001 100.30\n");
     scratch_file("far.txt", LATENCY);
-    assert_contains(calibrate("near.txt far.txt"), "are taken to have run on");
+    assert_contains(calibrate("near.txt far.txt"), "are assumed to have run on");
     assert_close(simulated_time("pingpong -p out.cfg bytes=1"), 2e-6, 0.01);
     assert_close(simulated_time("pingpong -p out.cfg bytes=1 layout.nodes=1"), 0.3e-6, 0.01);
-    assert_refused("calibrate between=near.txt far.txt -o out.cfg", "not of one network");
+    assert_refused("calibrate between=near.txt far.txt -o out.cfg", "cannot be from the same network");
 }
 
 Test(import, networks_that_differ_only_in_long_messages_are_told_apart) {
     scratch_file("a.txt", LATENCY "2000001 2002\n");
     scratch_file("b.txt",
                  "# OSU MPI Latency Test v7.0\n1 2.0\n2 2.0\n4 2.0\n8 2.0\n1048576 4000\n2000001 8000\n");
-    assert_refused("calibrate a.txt b.txt -o out.cfg", "not of one network");
+    assert_refused("calibrate a.txt b.txt -o out.cfg", "cannot be from the same network");
 }
 
 Test(import, a_table_that_is_cut_short_does_not_set_the_link) {
@@ -129,7 +129,7 @@ Test(import, each_table_is_compared_where_it_ran_and_with_its_own_keys) {
     cr_assert_eq(json_array_size(runs_of(flopcast(
                      "validate near.txt far.txt all.txt -p out.cfg ranks=2 layout.cpu_ranks=1 --json"))),
                  8);
-    assert_refused("validate far.txt -p out.cfg bytes=5", "another run cannot be compared");
+    assert_refused("validate far.txt -p out.cfg bytes=5", "a different value cannot be compared");
 }
 
 Test(import, bursts_give_the_gap_and_the_link) {
@@ -147,7 +147,7 @@ Test(import, bursts_give_the_gap_and_the_link) {
 
 Test(import, an_hpcc_summary_alone_gives_nodes_and_both_links) {
     scratch_file("hpcc.txt", hpcc_summary);
-    assert_contains(calibrate("hpcc.txt nodes=64"), "8 ranks are taken to have run 4 to a node");
+    assert_contains(calibrate("hpcc.txt nodes=64"), "8 ranks are assumed to have run 4 to a node");
     const fc_node_type *type = result()->types;
     cr_assert(type->count == 64 && type->cores == 4);
     assert_close(type->kernels[0].rate, 15e9, 1e-9);
@@ -170,7 +170,7 @@ Test(import, a_linpack_result_is_fitted_to_only_when_asked) {
     calibrate("hpcc.txt --anchor");
     assert_contains(text_file("out.cfg"), "fitted: to the Linpack run of hpcc.txt:1");
     assert_close(number_at(simulated("linpack -p out.cfg n=8000 nb=100 grid=2x4"), "gflops"), 50, 0.002);
-    assert_contains(flopcast("validate hpcc.txt -p out.cfg").out, "fitted to, so no test");
+    assert_contains(flopcast("validate hpcc.txt -p out.cfg").out, "fitted, so not a test");
     calibrate("-p example --anchor gflops=100 n=9000 nb=90 grid=2x2");
     assert_close(number_at(simulated("linpack -p out.cfg n=9000 nb=90 grid=2x2"), "gflops"), 100, 0.002);
     assert_refused("calibrate -p example --anchor gflops=1e6 n=9000 nb=90 grid=2x2 -o out.cfg",

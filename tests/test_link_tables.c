@@ -133,9 +133,9 @@ Test(link_tables, a_pair_uses_as_few_of_a_bases_rails_as_can_carry_its_rate) {
     static const struct {
         const char *rail, *used;
         double bandwidth;
-    } cases[] = {{"25 GB/s", "1 of the base's 4", 12e9},
-                 {"6.25 GB/s", "2 of the base's 4", 6e9},
-                 {"1 GB/s", "4 of the base's 4", 3e9}};
+    } cases[] = {{"25 GB/s", "1 of the base platform's 4", 12e9},
+                 {"6.25 GB/s", "2 of the base platform's 4", 6e9},
+                 {"1 GB/s", "4 of the base platform's 4", 3e9}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         scratch_file(
             "base.cfg",

@@ -192,5 +192,5 @@ Test(messages, a_wait_for_a_finished_or_missing_rank_fails_the_run) {
                     "rank 1, which has finished, to receive");
     traffic.to = 2;
     assert_contains(failure_of((scenario){two_types, NULL, 2, send_to_nobody}),
-                    "names rank 2 of a communicator of 2");
+                    "names rank 2 of a communicator of size 2");
 }

@@ -104,7 +104,7 @@ Test(modules, faulty_wiring_is_refused_at_its_line) {
     assert_contains(platform_refusal(changed(machine(4, ""), "to = \"b\"", "to = \"c\"")),
                     "test.cfg:5: 'c' is not a module");
     assert_contains(platform_refusal(changed(machine(4, ""), "to = \"b\"", "to = \"a\"")),
-                    "test.cfg:5: a gateway joins two modules");
+                    "test.cfg:5: a gateway must join two different modules");
     const char *third = changed(changed(machine(4, ""), "b = { like", "c = { like = \"a\"; }; b = { like"),
                                 "modules = {", "modules = { c = { bandwidth = \"1 GB/s\"; };");
     assert_contains(platform_refusal(third), "test.cfg:3: the module 'a' cannot be reached from 'c'");

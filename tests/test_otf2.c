@@ -106,14 +106,14 @@ Test(otf2, an_archive_that_is_cut_short_is_refused) {
     for (off_t length = status.st_size - 1; length > 0; length /= 3) {
         cr_assert_eq(truncate(scratch_path("a/traces/1007.evt"), length), 0);
         assert_refused("replay a -p m.cfg",
-                       "1007.evt: it is cut short, so the last of rank 1's events are missing");
+                       "1007.evt: the file is cut short, so the last of rank 1's events are missing");
     }
     g_remove(scratch_path("a/traces/7.evt"));
-    assert_refused("replay a -p m.cfg", "7.evt: it is missing, and with it rank 0's events");
+    assert_refused("replay a -p m.cfg", "7.evt: this file is missing; it should hold rank 0's events");
     cr_assert_eq(truncate(scratch_path("a/traces.def"), 100), 0);
     assert_refused("replay a -p m.cfg", "definitions are missing");
     g_remove(scratch_path("a/traces.otf2"));
-    assert_refused("replay a -p m.cfg", "has not reached MPI_Finalize");
+    assert_refused("replay a -p m.cfg", "may not have reached MPI_Finalize");
 }
 
 static int variant;
@@ -128,8 +128,8 @@ static void stopped(author *at) {
 }
 
 Test(otf2, the_archive_of_a_program_that_was_stopped_is_refused) {
-    const char *const *reasons = WORDS("1007.evt: it is cut short: rank 1 ends before MPI_Finalize",
-                                       "7.evt: it is cut short: rank 0 ends inside MPI_Barrier");
+    const char *const *reasons = WORDS("1007.evt: the file is cut short: rank 1 ends before MPI_Finalize",
+                                       "7.evt: the file is cut short: rank 0 ends inside MPI_Barrier");
     for (variant = 0; reasons[variant]; variant++) {
         write_archive(stopped);
         assert_refused("check a", reasons[variant]);

@@ -256,7 +256,7 @@ static void bad_root(author *at) {
 
 Test(otf2_calls, a_bad_root_is_refused) {
     const char *const *reasons =
-        WORDS("needs a root, and names none", "a rank outside its communicator",
+        WORDS("needs a root, but names none", "a rank outside its communicator",
               "rank 0: broadcast of 8 bytes with root 0\n  rank 1: broadcast of 8 bytes with root 1");
     for (variant = 0; reasons[variant]; variant++) {
         write_planned((archive_plan){bad_root, 2});

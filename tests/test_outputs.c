@@ -194,7 +194,7 @@ Test(outputs, two_outputs_never_share_a_name) {
              WORDS("--report x --timeline ./x --force", "--report x --timeline link", "--otf2 x/ --report x",
                    "--otf2 a --timeline a/traces.def", "--report - --timeline /dev/stdout");
          *both; both++)
-        assert_refused(format(RUN " %s", *both), "need a file each");
+        assert_refused(format(RUN " %s", *both), "cannot be written to the same path");
     cr_assert(!exists("x"));
     for (int round = 0; round < 2; round++)
         succeeds(flopcast(RUN " --otf2 a --timeline a/t.json --report a/r.html"));

@@ -123,7 +123,7 @@ Test(plugin, a_ranks_own_mistake_is_named_by_both_programs) {
     const char *const cases[][2] = {{"unlisted", "not among its workload's `kernels`"},
                                     {"nan", "not a number"},
                                     {"bytes", "negative number of bytes"},
-                                    {"peer", "rank 0 names rank 1 of a communicator of 1"},
+                                    {"peer", "rank 0 names rank 1 of a communicator of size 1"},
                                     {"tag", "uses the tag -1"},
                                     {"twice", "waits twice"},
                                     {"activity", "fc_activity 1"},
@@ -134,22 +134,22 @@ Test(plugin, a_ranks_own_mistake_is_named_by_both_programs) {
 }
 
 Test(plugin, a_mistake_between_ranks_is_named_by_both_programs) {
-    const char *roots = "rank . calls fc_bcast with the root ., and rank . with the root";
+    const char *roots = "rank . calls fc_bcast with the root ., but rank . calls it with the root";
     const char *const cases[][2] = {
-        {"root", "calls fc_bcast with the root 7, in a communicator of 3"},
+        {"root", "calls fc_bcast with the root 7, in a communicator of size 3"},
         {"reduce-root", "calls fc_reduce with the root -1"},
         {"own-root", roots},
         {"own-root-long", roots},
         {"no-root", roots},
         {"late-root", roots},
         {"operation", "calls fc_b\\w+ where rank . calls fc_b"},
-        {"size", "calls fc_bcast with [48] bytes, and rank . with [48]"},
+        {"size", "calls fc_bcast with [48] bytes, but rank . calls it with [48]"},
         {"extra", "rank 1 ends where rank 0 calls"},
         {"unreceived", "rank 2 ends without having received the 16 bytes that rank 0 sent it with tag 5"},
         {"unreceived-long",
          "received the 1048576 bytes|rank 2, which has finished, to receive 1048576 bytes"},
         {"unwaited", "rank 2 ends without having waited for a receive with tag 5"},
-        {"room", "rank 2 has room for 8 bytes of a longer message from rank 0"}};
+        {"room", "rank 2 has a receive buffer of only 8 bytes for a longer message from rank 0"}};
     assert_both_refuse(3, cases, G_N_ELEMENTS(cases));
     g_setenv("FAULT", "none", TRUE);
     cr_assert_eq(number_at(simulated(FC_FAULTY_PLUGIN " -p example"), "ranks"), 3);

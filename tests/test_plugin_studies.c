@@ -140,7 +140,7 @@ Test(plugin_studies, its_input_file_is_refused_at_the_first_bad_line_unless_a_ke
 /* ---- Mistakes ---- */
 
 Test(plugin_studies, a_faulty_tuning_is_refused_at_loading) {
-    const char *const cases[][2] = {{"tiel=1,2", "its `tuning` has 'tiel', which is none of its settings"},
+    const char *const cases[][2] = {{"tiel=1,2", "its `tuning` has 'tiel', which is not one of its settings"},
                                     {"tile.x=1", "its `tuning` has 'tile.x'"},
                                     {"tile", "its `tuning`: expected KEY=VALUE"},
                                     {"tile=", "expected a value"},

@@ -138,7 +138,7 @@ Test(record, hosts_of_one_name_may_have_clocks_of_their_own) {
 Test(record, a_recording_that_is_cut_short_is_refused) {
     record_case(2, "freed");
     cr_assert_eq(g_rename(scratch_path("freed/traces/0.def"), scratch_path("aside")), 0);
-    assert_refused("check freed", "0.def: it is missing");
+    assert_refused("check freed", "0.def: this file is missing");
     cr_assert_eq(g_rename(scratch_path("aside"), scratch_path("freed/traces/0.def")), 0);
     for (const char *const *file = WORDS("traces/1.def", "traces/0.evt", "traces.def", "traces.otf2"); *file;
          file++) {
@@ -146,7 +146,7 @@ Test(record, a_recording_that_is_cut_short_is_refused) {
         const char *path = scratch_path(format("freed/%s", *file));
         cr_assert_eq(g_stat(path, &status), 0);
         cr_assert_eq(truncate(path, status.st_size / 2), 0);
-        assert_refused("check freed", format("%s: it is cut short", *file));
+        assert_refused("check freed", format("%s: the file is cut short", *file));
     }
 }
 
@@ -195,7 +195,7 @@ Test(record, every_kind_of_run_has_an_archive) {
         assert_readable(format("%d", i));
     }
     assert_contains(program(FC_OTF2_PRINT, "-G 0/traces.otf2").out, "ACCELERATOR_STREAM");
-    assert_refused("replay 2 -p example", "write it with --exact");
+    assert_refused("replay 2 -p example", "write it again with --exact");
 }
 
 static const json_t *compared(const char *arguments) {

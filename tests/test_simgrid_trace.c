@@ -73,7 +73,7 @@ Test(simgrid_trace, a_region_and_a_node_can_be_made_faster) {
     const char *advice = flopcast("explain job.cfg").out;
     assert_contains(advice, "1. CPUs that are 10 % faster");
     assert_contains(advice, "10.0 % faster.");
-    assert_refused("run job.cfg region=barier", "does not compute in 'barier'");
+    assert_refused("run job.cfg region=barier", "has no computation in 'barier'");
     assert_refused("run job.cfg recorded_on=example", "holds flops");
 }
 
@@ -97,7 +97,7 @@ Test(simgrid_trace, what_cannot_be_replayed_is_refused) {
     assert_trace_refused("0 compute 1,5\n", "expected a number, not '1,5'");
     assert_trace_refused("0 send 0 0 1 99\n", "none of SimGrid's datatypes");
     assert_trace_refused("0 init\n2 init\n", "the lines of rank 1 are missing");
-    assert_trace_refused("0 init\n0 finalize\n1 init\n", "it is cut short: rank 1");
+    assert_trace_refused("0 init\n0 finalize\n1 init\n", "the trace is cut short: rank 1");
     assert_trace_refused("0 barrier\n0 barrier\n1 barrier\n", "collectives are missing");
     assert_trace_refused("999999 init\n", "more than the limit");
 }
@@ -105,12 +105,12 @@ Test(simgrid_trace, what_cannot_be_replayed_is_refused) {
 Test(simgrid_trace, a_trace_that_is_cut_short_is_refused) {
     assert_trace_refused(
         "0 init\n1 init\n0 compute 1500000.5\n0 send 1 0 100000\n1 recv 0 0 100000\n1 compute 2000000\n",
-        "t.txt: it is cut short: rank 0 has no 'finalize'");
+        "t.txt: the trace is cut short: rank 0 has no 'finalize'");
     assert_trace_refused("0 init\n0 comm_size 4\n0 finalize\n",
-                         "t.txt:2: it is cut short: it has the lines of 1 of these 4 ranks");
+                         "t.txt:2: the trace is cut short: it has lines for only 1 of its 4 ranks");
     scratch_file("run_rank-1.txt", "0 init\n0 finalize\n");
     scratch_file("run_rank-2.txt", "1 init\n1 finalize\n");
-    assert_trace_refused("run_rank-1.txt\n", "t.txt: it is cut short, and does not list");
+    assert_trace_refused("run_rank-1.txt\n", "t.txt: the index is cut short, and does not list");
 }
 
 Test(simgrid_trace, a_bad_root_is_refused) {
@@ -141,7 +141,7 @@ Test(simgrid_trace, a_deadlock_names_who_waits) {
     assert_trace_refused("0 recv 1 3 8\n0 send 1 4 8\n1 recv 0 4 8\n1 send 0 3 8\n",
                          "t.txt:3: rank 1 waits for rank 0 to send a message with tag 4");
     assert_trace_refused("0 barrier\n0 send 1 0 8\n1 recv 0 0 8\n1 barrier\n",
-                         "t.txt:1: rank 0 waits for the others to come to its barrier");
+                         "t.txt:1: rank 0 waits for the other ranks to reach its barrier");
 }
 
 Test(simgrid_trace, a_derived_datatype_has_no_size) {
@@ -227,7 +227,7 @@ Test(simgrid_trace, an_uneven_allgather_moves_each_piece) {
 }
 
 Test(simgrid_trace, collectives_among_fewer_ranks_are_refused_where_they_show) {
-    const char *cause = "do not say which ranks a collective is among";
+    const char *cause = "do not say which ranks take part in a collective";
     assert_trace_refused(on_all("alltoallv 3 1 2 2 1 1 1 1"), cause);
     assert_trace_refused(on_all("gatherv 5 0 0 1 1 1"), cause);
     assert_trace_refused("0 bcast 7 1\n1 bcast 7 1\n2 bcast 7 3\n3 bcast 7 3\n", cause);

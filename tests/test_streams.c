@@ -168,13 +168,12 @@ Test(streams, bad_launches_are_refused_by_name_and_line) {
     assert_refused(
         format("run %s", job_of("c2050", format("%s,\n%s", launch(1, 1, 32, 1, ""),
                                                 launch(1, 1, 1024, 1, "name = \"fat\"; registers = 40;")))),
-        "job.cfg:4: kernel 'fat' can never run on c2050: a block needs 40960 registers, and the most is "
-        "32768");
+        "job.cfg:4: kernel 'fat' can never run on c2050: a block needs 40960 registers, but the limit is 32768");
     assert_refused("run streams -p c1060 threads=1024", "1024 threads");
     assert_refused(format("run %s", job_of("k20", launch(1, 1, 32, 1, "after = \"none\";"))),
                    "job.cfg:3: after: no earlier launch");
     assert_refused(format("run %s", job_of("k20", "{ blocks = 2; }")), "'block_time' is missing");
-    assert_refused("run tx2-blocks kernel_time=1s", "does not go with 'launches'");
+    assert_refused("run tx2-blocks kernel_time=1s", "cannot be combined with 'launches'");
     assert_refused("run streams -p dahu", "no rank has an accelerator");
     assert_refused("run streams -p k20 streams=60000 kernels=1000", "limit of 1,000,000");
 }

@@ -43,11 +43,11 @@ Test(text, what_is_no_text_is_refused_with_its_cause) {
     g_file_set_contents(scratch_path("wide"), "\xff\xfe{\0\"\0", 6, NULL);
     for (const char *const *command = WORDS("check", "replay", "calibrate -o new.cfg", "couple"); *command;
          command++)
-        assert_refused(format("%s wide", *command), "wide:1: holds zero bytes, as UTF-16");
+        assert_refused(format("%s wide", *command), "wide:1: contains NUL bytes, as UTF-16");
     g_file_set_contents(scratch_path("crashed.txt"), "0 compute 1\r\n0 compute 2\r\n\0\0", 28, NULL);
-    assert_refused("replay crashed.txt -p example", "crashed.txt:3: holds zero bytes");
+    assert_refused("replay crashed.txt -p example", "crashed.txt:3: contains NUL bytes");
     cr_assert_eq(truncate(packed_file("cut.gz", "{\"traceEvents\": [{\"ph\": \"M\"}]}"), 40), 0);
-    assert_refused("replay cut.gz -p k20", "cut.gz: cannot read it: its compression is damaged");
+    assert_refused("replay cut.gz -p k20", "cut.gz: cannot read it: the compressed data is damaged");
 }
 
 static bool list_element(void *list, const char *key, json_t *element, int64_t line, GError **error) {

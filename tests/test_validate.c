@@ -18,7 +18,7 @@ Test(validate, a_probe_calibrates_a_platform_that_runs) {
     cr_assert_gt(number_at(link, "rendezvous_bytes"), 0);
 
     done = flopcast("calibrate probe.json probe.json nodes=4 accelerator=thread -o here.cfg");
-    assert_contains(done.out, "Messages between nodes: all of their figures");
+    assert_contains(done.out, "Messages between nodes: nothing was measured");
     cr_assert_null(strstr(done.out, "did not call"), "every kernel is timed:\n%s", done.out);
     cr_assert_eq(
         number_at(simulated("linpack -p here.cfg n=1000 layout.accelerator_ranks=1"), "accelerators"), 4);
@@ -34,7 +34,7 @@ Test(validate, a_probe_that_lacks_its_cores_says_so) {
     cr_assert_lt(number_at(json_file(scratch_path("probe.json")), "probe.types.0.core_share"), 0.7);
     assert_contains(flopcast("calibrate probe.json -o here.cfg").out, "had their cores");
     assert_contains(flopcast("couple probe.json").err, "had their cores");
-    assert_contains(text_file("here.cfg"), "probe.json lacked its cores");
+    assert_contains(text_file("here.cfg"), "probe.json had to share its cores");
 }
 
 Test(validate, a_probe_that_cannot_be_kept_is_refused_before_it_starts) {

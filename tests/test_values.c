@@ -53,8 +53,8 @@ Test(values, an_ambiguous_one_gets_both_readings) {
                  {"100GBPS", FC_BANDWIDTH, "100Gb/s or 100GB/s"},
                  {"1,500us", FC_SECONDS, "1500us or 1.500us"},
                  {"1,024MiB", FC_BYTES, "1024MiB or 1.024MiB"},
-                 {"128,256", FC_COUNT, "128256 or give the list to sweep"},
-                 {"64 128", FC_COUNT, "64128 or give the list to sweep"}};
+                 {"128,256", FC_COUNT, "128256 or use 'flopcast sweep' if you mean a list"},
+                 {"64 128", FC_COUNT, "64128 or use 'flopcast sweep' if you mean a list"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         cr_assert_not(fc_quantity_parse(cases[i].text, cases[i].type, &(double){0}, &error), "%s",

@@ -77,8 +77,7 @@ static GString *finish(child *running, GError **error) {
         fc_fail(error, "the run's process ended without a result: %s%s",
                 WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it exited with an error",
                 WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV
-                    ? ". If the workload is your own: a simulated rank has no storage behind fc_bulk, and "
-                      "100 kB of stack"
+                    ? ". If the workload is your own, check that it does not access fc_bulk memory directly (a simulated rank has no storage behind fc_bulk), and that a rank needs at most 100 kB of stack"
                     : "");
         return NULL;
     }

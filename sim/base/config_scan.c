@@ -60,7 +60,7 @@ static bool may_start_value(const scanner *scan, previous_token token) {
     if (!joins || (scan->previous == AFTER_STRING && token == AFTER_STRING && !in_list(scan)))
         return true;
     return fc_refuse_at(scan->error, scan->path, scan->line, "two values in a row; expected %s",
-                        in_list(scan) ? "a comma between them" : "one, with its unit inside the quotes");
+                        in_list(scan) ? "a comma between them" : "one value, with its unit inside the quotes");
 }
 
 static bool scan_string(scanner *scan) {
@@ -95,7 +95,7 @@ static bool scan_word(scanner *scan) {
                                 "more than the limit of 1,024 settings in one group");
         if (strchr(word, '.'))
             return fc_refuse_at(scan->error, scan->path, scan->line,
-                                "a name cannot hold dots; write a = { b = ...; }; for a.b");
+                                "a name cannot contain dots; instead of a.b, write a = { b = ...; };");
         emit(scan, length, AFTER_NAME);
         return true;
     }
@@ -125,7 +125,7 @@ static bool scan_bracket(scanner *scan) {
     } else {
         const bracket *open = &scan->open[scan->depth];
         if (scan->depth == 0)
-            return fc_refuse_at(scan->error, scan->path, scan->line, "this bracket closes nothing");
+            return fc_refuse_at(scan->error, scan->path, scan->line, "this closing bracket has no opening bracket");
         if (symbol != (open->opener == '(' ? ')' : open->opener == '[' ? ']' : '}'))
             return fc_refuse_at(scan->error, scan->path, scan->line,
                                 "'%c' does not close the '%c' of line %d", symbol, open->opener, open->line);
@@ -156,7 +156,7 @@ static bool scan_token(scanner *scan) {
         emit(scan, 1, *at == ',' ? AFTER_COMMA : AFTER_PUNCTUATION);
     else if (*at == '@')
         return fc_refuse_at(scan->error, scan->path, scan->line,
-                            "@include is not read; write base = \"FILE\"; instead");
+                            "@include is not supported; write base = \"FILE\"; instead");
     else
         return fc_refuse_at(scan->error, scan->path, scan->line,
                             "unexpected character %.*s; text goes in straight double quotes (\")",

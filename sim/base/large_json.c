@@ -32,9 +32,9 @@ static int64_t count_lines(reader *self, size_t until) {
     return self->line;
 }
 
-static bool refuse(reader *self, const char *reason) {
+static bool refuse(reader *self, const char *fault, const char *reason) {
     return fc_refuse_at(&self->error, self->path, count_lines(self, yajl_get_bytes_consumed(self->parser)),
-                        "this is not valid JSON, or it is cut short: %s", reason);
+                        "%s: %s", fault, reason);
 }
 
 static bool end_element(reader *self, json_t *element) {
@@ -73,7 +73,7 @@ static const char *terminated(GString *into, const void *bytes, size_t length) {
 static int on_number(void *context, const char *digits, size_t length) {
     reader *self = context;
     double number = g_ascii_strtod(terminated(self->scalar, digits, length), NULL);
-    return isfinite(number) ? add(self, json_real(number)) : refuse(self, "a number is too large");
+    return isfinite(number) ? add(self, json_real(number)) : refuse(self, "this JSON exceeds a limit", "a number is too large");
 }
 
 /* An escape can spell half a character. */
@@ -89,7 +89,7 @@ static int on_key(void *context, const unsigned char *bytes, size_t length) {
 
 static bool begin(reader *self, json_t *(*make)(void)) {
     if (self->depth == DEEPEST)
-        return refuse(self, "it is nested too deeply");
+        return refuse(self, "this JSON exceeds a limit", "it is nested too deeply");
     bool in_element = self->element_depth > 0;
     json_t *made = in_element ? make() : NULL;
     if (!in_element && make == json_array && self->depth < 2)
@@ -122,7 +122,7 @@ static int on_end(void *context) {
 static bool check(reader *self, yajl_status status) {
     if (status == yajl_status_error) {
         unsigned char *reason = yajl_get_error(self->parser, false, NULL, 0);
-        refuse(self, g_strchomp((char *)reason));
+        refuse(self, "this is not valid JSON, or it is cut short", g_strchomp((char *)reason));
         yajl_free_error(self->parser, reason);
     }
     return status == yajl_status_ok;

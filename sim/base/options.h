@@ -8,4 +8,4 @@
 bool fc_options_parse(GOptionContext *context, const GOptionEntry *options, int *argc, char ***argv,
                       const char *command, GError **error);
 
-#define FC_FORCE_HELP "replace an output's file, whatever it holds"
+#define FC_FORCE_HELP "overwrite an existing output file, whatever it contains"

@@ -158,7 +158,7 @@ bool fc_output_declare(const char *path, const fc_output_kind *kind, bool force,
         return false;
     for (const GSList *each = declared->next; each; each = each->next)
         if (lies_in(to, each->data) || lies_in(each->data, to))
-            return fc_refuse(error, path, "%s and %s need a file each", ((output *)each->data)->kind->name,
+            return fc_refuse(error, path, "%s and %s cannot be written to the same path; give each its own", ((output *)each->data)->kind->name,
                              kind->name);
     return fc_output_check(path, error);
 }
@@ -178,7 +178,7 @@ static bool save_beside(const char *staged, const char *target, const char *reas
     g_autofree char *fact = g_strdup(reason);
     if (g_str_has_suffix(fact, "; " WAYS_OUT))
         fact[strlen(fact) - strlen("; " WAYS_OUT)] = 0;
-    return fc_fail(error, "after the work, %s. The output is in %s", fact, saved);
+    return fc_fail(error, "the work finished, but its output could not be put in place: %s. The output is in %s", fact, saved);
 }
 
 static bool cannot_write(const char *path, GError **error) {
@@ -234,7 +234,7 @@ fc_staging *fc_staging_new(const char *folder, GError **error) {
                    : -1;
     if (lock < 0 || (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)) {
         fc_fail(error, "%s: cannot write there: %s", folder,
-                lock < 0 ? g_strerror(errno) : "another flopcast is doing so");
+                lock < 0 ? g_strerror(errno) : "another flopcast process is writing to that folder");
         if (lock >= 0)
             close(lock);
         fc_signals_release(&hold);

@@ -11,7 +11,7 @@ bool fc_overrides_set_word(fc_overrides *overrides, const char *word, GError **e
     g_auto(GStrv) sides = g_strsplit(word, "=", 2);
     if (g_strv_length(sides) < 2)
         return fc_refuse(error, NULL,
-                         "expected KEY=VALUE, without spaces round the sign or after commas, not '%s'", word);
+                         "expected KEY=VALUE, without spaces around '=' or after commas, not '%s'", word);
     fc_overrides_set(overrides, sides[0], sides[1]);
     return true;
 }

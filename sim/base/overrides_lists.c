@@ -104,8 +104,7 @@ static bool read_range(const char *item, const char *word, range *read, GError *
     }
     return read->count > 0 ||
            fc_refuse(error, word,
-                     "'%.60s' is not a range that leads from its first value to its last; expected one such "
-                     "as 1:8, 64:512:64 or 1KiB:1MiB:x2",
+                     "'%.60s' is not a range that steps from its first value to its last; expected a range such as 1:8, 64:512:64 or 1KiB:1MiB:x2",
                      item);
 }
 
@@ -122,8 +121,7 @@ static GStrv items_of(const char *text, const char *word, GError **error) {
     if (!g_regex_match_simple("(^|[,:])[1-9]\\d{0,2},0\\d\\d(?!\\d)", text, 0, 0))
         return g_strsplit(text, ",", -1);
     fc_refuse(error, word,
-              "it is ambiguous which commas mark thousands and which part the values; write numbers without "
-              "commas");
+              "it is ambiguous which commas mark thousands and which separate values; write numbers without commas");
     return NULL;
 }
 
@@ -172,7 +170,7 @@ static bool share_units(GStrv items, const char *word, GError **error) {
         if (*item && type == FC_BYTES && !g_str_equal(unit, "B") && lead_up_to(waiting, item, number))
             return fc_refuse(error, word, "it is ambiguous whether %.20s is %.20s%.20s; %s", item[-1],
                              item[-1], unit,
-                             *unit == '%' ? "give each share its sign, or the shares first"
+                             *unit == '%' ? "give each percentage its '%' sign, or list the percentages first"
                                           : "give each value its unit, such as B");
         for (; type != FC_BYTES && type != FC_OTHER && waiting < item; waiting++) {
             g_autofree char *text = *waiting;

@@ -64,7 +64,7 @@ static char *ungrouped(const char *text, fc_type type, GError **error) {
     g_autofree char *then_zero = g_strconcat(mark, "0", NULL);
     if (strstr(number, then_zero) || *unit)
         return g_steal_pointer(&plain);
-    return either(error, text, plain, "give the list to sweep");
+    return either(error, text, plain, "use 'flopcast sweep' if you mean a list");
 }
 
 /* ---- Units ---- */

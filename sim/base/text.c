@@ -61,14 +61,14 @@ bool fc_text_stream(const char *path, fc_decoding decoding,
         goes_on = take(context, piece, &cause) &&
                   (strlen(bytes) == length ||
                    fc_refuse_at(&cause, path, at.line,
-                                "holds zero bytes, as UTF-16 and binary files do; save it as UTF-8"));
+                                "contains NUL bytes, as UTF-16 and binary files do; save it as UTF-8"));
     }
     int status = Z_ERRNO;
     if (file)
         gzerror(file, &status);
     if (goes_on && status != Z_OK)
         fc_refuse(&cause, path, "cannot read it: %s",
-                  status == Z_ERRNO ? g_strerror(errno) : "its compression is damaged, or it is cut short");
+                  status == Z_ERRNO ? g_strerror(errno) : "the compressed data is damaged or cut short");
     gzclose(file);
     if (!cause)
         return true;

@@ -33,7 +33,7 @@ static char *add_largest_n(json_t *overview, fc_context *context, const fc_platf
     const char *grid = fc_result_setting(fc_plan_outline(plan), "grid")->text;
     json_object_update_new(overview,
                            json_pack("{s:I, s:s}", "largest_n", (json_int_t)n, "largest_n_grid", grid));
-    return g_strdup_printf("  Largest N   %s, for Linpack on %s ranks with all of their memory\n",
+    return g_strdup_printf("  Largest N   %s, for Linpack on %s ranks using all of their memory\n",
                            fc_thousands(n).text, grid);
 }
 
@@ -59,7 +59,7 @@ static json_t *describe_job(const fc_plan *plan, GString *out) {
     g_string_append_printf(out, "%s on %s fits: %s rank%s", job->workload, job->platform,
                            fc_thousands(job->ranks).text, fc_plural(job->ranks));
     if (key)
-        g_string_append_printf(out, ", whose memory would hold up to %s=%" G_GINT64_FORMAT, key, largest);
+        g_string_append_printf(out, ", with enough memory for up to %s=%" G_GINT64_FORMAT, key, largest);
     g_string_append_c(out, '\n');
     g_autofree char *settings = fc_settings_text(job);
     fc_text_wrap(out, "  ", settings);
@@ -134,7 +134,7 @@ static bool check_name(const fc_arguments *arguments, findings found, GError **e
     g_string_append(found.text, both ? "\nThe job of the same name\n" : "");
     bool fits = check_jobs(arguments, found, error);
     if (both && !fits)
-        g_prefix_error(error, "%s is a job too, and 'check -p %s' shows the platform alone. As a job: ", name,
+        g_prefix_error(error, "%s names both a platform and a job; 'check -p %s' shows only the platform. As a job: ", name,
                        name);
     return fits;
 }

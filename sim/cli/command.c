@@ -88,44 +88,44 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GOptionEntry, free_options)
 /* The command's options. All text is taken as bytes, so that none depends on the locale. */
 static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, gboolean *help) {
     const GOptionEntry own[] = {
-        {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &into->platform, "the machine: a file, or a shipped name",
+        {"platform", 'p', 0, G_OPTION_ARG_FILENAME, &into->platform, "the machine: a platform file, or a name from 'flopcast list'",
          "PLATFORM"},
         {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat,
-         "run all that the workload's input file lists, such as an HPL.dat", "FILE"},
+         "run every case in the workload's input file, such as an HPL.dat", "FILE"},
         {"exact", 0, 0, G_OPTION_ARG_NONE, &into->exact, "simulate every step and every message", NULL},
         {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline,
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
         {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,
-         "the ranks in it; by default 0-15", "A-B|all"},
+         "the ranks in the timeline; by default 0-15", "A-B|all"},
         {"timeline-window", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_window,
-         "its times, as 2s:2.5s, or all; by default the first 200,000 events", "FROM:TO"},
+         "the timeline's time range, such as 2s:2.5s, or all; by default the first 200,000 events", "FROM:TO"},
         {"otf2", 0, 0, G_OPTION_ARG_FILENAME, &into->otf2, "write the run as an OTF2 archive, in a folder",
          "DIR"},
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,
-         "add an interval, from N more runs with the platform's variation", "N"},
-        {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "speed, the default, or efficiency", "AIM"},
-        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the most set-ups to screen; by default 48",
+         "add a prediction interval, from N more runs with the platform's random variation", "N"},
+        {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim, "what to optimise: speed (the default) or energy efficiency", "AIM"},
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &into->budget, "the maximum number of set-ups to try; by default 48",
          "N"},
         {"emit", 0, 0, G_OPTION_ARG_FILENAME, &into->emit,
          "write the workload's files for the best set-up, such as HPL.dat", "DIR"},
         {"workers", 0, 0, G_OPTION_ARG_FILENAME, &into->workers,
-         "simulations at a time; by default one on each core", "N"},
+         "how many simulations to run at a time; by default one per core", "N"},
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &into->directory,
-         "where finished points are kept; by default ~/.cache/flopcast", "DIR"},
+         "the cache folder for finished points; by default ~/.cache/flopcast", "DIR"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &into->csv, "print CSV instead of a table", NULL},
-        {"report", 0, 0, G_OPTION_ARG_FILENAME, &into->report, "write a self-contained page with charts",
+        {"report", 0, 0, G_OPTION_ARG_FILENAME, &into->report, "write a self-contained HTML report with charts",
          "FILE.html"},
         {"published", 0, 0, G_OPTION_ARG_NONE, &into->published,
-         "compare with published runs: all, or those with the words given", NULL},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->output, "where to write", "PATH"},
-        {"anchor", 0, 0, G_OPTION_ARG_NONE, &into->anchor, "fit DGEMM's rate to a Linpack result", NULL},
+         "compare with published runs: all, or those that match the given words", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &into->output, "where to write the output", "PATH"},
+        {"anchor", 0, 0, G_OPTION_ARG_NONE, &into->anchor, "fit the DGEMM rate to a measured Linpack result", NULL},
         {"launcher", 0, 0, G_OPTION_ARG_FILENAME, &into->launcher,
-         "what starts the ranks; by default mpirun, two on this host", "COMMAND"},
+         "the MPI launch command; by default mpirun with two ranks on this host", "COMMAND"},
     };
     const GOptionEntry force = {"force", 0, 0, G_OPTION_ARG_NONE, &into->force, FC_FORCE_HELP, NULL};
     const GOptionEntry common[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &into->json, "print JSON instead of text", NULL},
-        {"help", 'h', 0, G_OPTION_ARG_NONE, help, "print this", NULL},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, help, "print this help", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &into->words, NULL, NULL},
     };
     GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
@@ -160,7 +160,7 @@ static bool declare_outputs(const fc_command *command, const fc_arguments *argum
         return true;
     if (arguments->json || arguments->csv)
         return fc_refuse(error, arguments->json ? "--json" : "--csv",
-                         "another output goes to stdout too; give that one a file");
+                         "another output goes to stdout too; write that output to a file instead");
     dup2(STDERR_FILENO, STDOUT_FILENO);
     return true;
 }

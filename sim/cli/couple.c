@@ -16,8 +16,7 @@ static bool couple(const fc_arguments *arguments, GError **error) {
 const fc_command fc_couple_command = {
     .name = "couple",
     .usage = "TIMINGS.csv|PROBE... [KEY=VALUE...] [OPTION...]",
-    .summary = "Predict a loop from its kernels, timed alone and in chains, and reuse those couplings where "
-               "no chain was timed",
+    .summary = "Predict a loop's time from its kernels, timed alone and in sequence (kernel coupling)",
     .options = (const char *const[]){"report", NULL},
     .keys = (const fc_setting *const[]){fc_coupling_settings, NULL},
     .examples = "  printf 'chain,seconds\\nA,1\\nB,2\\nC,3\\nA+B,2.7\\nB+C,5.5\\nC+A,4\\n' > loop.csv && "

@@ -13,7 +13,7 @@ static bool explain(const fc_arguments *arguments, GError **error) {
     int runs = request ? fc_job_request_runs(request, error) : 0;
     if (runs > 1)
         return fc_refuse(error, arguments->dat,
-                         "it makes %d runs, and explain takes one; choose it with KEY=VALUE", runs);
+                         "the job has %d runs, and explain takes one; choose one with KEY=VALUE", runs);
 
     fc_run_options options = {
         .exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)};
@@ -35,7 +35,7 @@ const fc_command fc_explain_command = {
     .name = "explain",
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary =
-        "Show the critical path and who waits for whom, and rank what more of each resource would gain",
+        "Show the critical path and who waits for whom, and rank the upgrades that would help most",
     .options = (const char *const[]){"platform", "dat", "exact", "report", "workers", NULL},
     .examples = "  flopcast explain tsubame-2006-11 --report why.html\n"
                 "  flopcast explain linpack -p dahu-slow-nodes n=100000\n",

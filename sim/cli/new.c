@@ -6,7 +6,7 @@ static bool new (const fc_arguments *arguments, GError **error) {
     const char *path = arguments->output;
     for (GStrv word = arguments->words; *word; word++)
         if (g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
-            return fc_refuse(error, *word, "edit the file for this; see flopcast new --help");
+            return fc_refuse(error, *word, "new takes no platform.* overrides; edit the file that it writes instead. See flopcast new --help");
     g_autofree char *bare = fc_platform_starter(arguments->context, arguments->words, error);
     g_autofree char *text = bare ? fc_output_sealed(&fc_platform_output, bare) : NULL;
     if (!text || (path && !(fc_output_check(path, error) && fc_output_write(path, text, error))))
@@ -22,7 +22,7 @@ static bool new (const fc_arguments *arguments, GError **error) {
 const fc_command fc_new_command = {
     .name = "new",
     .usage = "[KEY=VALUE...] [-o FILE]",
-    .summary = "Write a commented platform file to start from, out of a few figures",
+    .summary = "Write a commented platform file to start from, given a few figures",
     .options = (const char *const[]){"output", NULL},
     .keys = (const fc_setting *const[]){fc_starter_settings, NULL},
     .examples = "  flopcast new nodes=64 cores=48 peak=60Gflop/s link=200Gb/s -o ours.cfg\n"

@@ -19,7 +19,7 @@ static bool sweep(const fc_arguments *arguments, GError **error) {
     if (arguments->csv && arguments->json)
         return fc_refuse(
             error, NULL,
-            "--csv and --json both take stdout; run the sweep again for the other, which is quick");
+            "--csv and --json both write to stdout; run the sweep once for each (finished points are cached)");
     if (!fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
         return false;
     g_auto(fc_sweep) found = {0};

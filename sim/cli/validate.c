@@ -8,7 +8,7 @@
 static bool validate(const fc_arguments *arguments, GError **error) {
     if (arguments->published && (arguments->platform || arguments->launcher || arguments->output))
         return fc_refuse(error, "--published",
-                         "it uses the shipped platforms, and takes no -p, -o or --launcher");
+                         "this option uses the shipped platforms, and takes no -p, -o or --launcher");
     fc_order order = {arguments->context, arguments->words,    arguments->platform,
                       arguments->output,  arguments->launcher, .progress = fc_progress_begin(0, 1)};
     g_autoptr(fc_validation) found =

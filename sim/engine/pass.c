@@ -84,7 +84,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
         return false;
     engine->path = fc_observer_state(&engine->observers, &fc_critical_path_observer);
     return engine->fibers ||
-           fc_fail(error, "there is no address space for the stacks of %d ranks", job->ranks);
+           fc_fail(error, "there is not enough address space for the stacks of %d ranks", job->ranks);
 }
 
 static void engine_clear(fc_engine *engine) {

@@ -69,19 +69,19 @@ static bool refuse_launch(const fc_job *job, int64_t ranks, const char *where, G
 static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings, GError **error) {
     fc_room all = fc_layout_room(layout);
     if (all.ranks == 0)
-        return fc_refuse(error, fc_where_of(settings, "balance"), "no node has what this job's ranks need");
+        return fc_refuse(error, fc_where_of(settings, "balance"), "no node has the cores or accelerators that this job's ranks need");
     fc_room room = fc_job_room(job, all);
     job->demand = job->workload->plan(job->settings, room);
     int64_t ranks = job->demand.ranks;
     const char *where = fc_where_of(settings, job->workload->ranks_key);
     if (job->demand.accelerator_use == FC_RESIDENT && job->platform && all.accelerator_bytes_per_rank == 0)
         return fc_refuse(error, fc_where_of(settings, "layout"),
-                         "no rank has an accelerator to hold its data; set layout.accelerator_ranks");
+                         "this job keeps its data in accelerator memory, but no rank has an accelerator; set layout.accelerator_ranks");
     if (job->demand.refusal)
         return fc_refuse(error, job->demand.refused_at ? job->demand.refused_at : where, "%s",
                          job->demand.refusal);
     if (ranks < 1)
-        return fc_refuse(error, where, "%s asks for no rank", job->workload->name);
+        return fc_refuse(error, where, "%s asks for no ranks; a job needs at least one", job->workload->name);
     if (ranks > all.ranks && job->platform) {
         g_autofree char *advice = advise(job, layout, room);
         return fc_refuse(error, where, "the job needs %s ranks, but %s has room for %s%s%s",
@@ -134,7 +134,7 @@ static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *
                   "%s",
                   demand->refusal                ? demand->refusal
                   : demand->ranks > FC_MAX_RANKS ? "the job has more than the limit of 262,144 ranks"
-                                                 : "a pool places this job's ranks, so it takes no layout");
+                                                 : "this job takes no layout, because its ranks get their nodes from a pool as it runs");
         return NULL;
     }
     g_autoptr(fc_layout) layout =

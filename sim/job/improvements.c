@@ -301,7 +301,7 @@ static void add_network_changes(lister *list) {
         if (network->spawn_rank_s > 0)
             set(list, network->spawn_rank_s / more, FC_SECONDS, "%s.spawn_per_rank", path);
     }
-    add(list, "spawn", g_strdup("A spawn that is 10 % faster"), ALL, ALL);
+    add(list, "spawn", g_strdup("Spawning ranks 10 % faster"), ALL, ALL);
     for (const fc_network *network = platform->modules; network < end; network++) {
         g_autofree char *path = module_path(network);
         set(list, more * network->bandwidth, FC_BANDWIDTH, "%s.bandwidth", path);

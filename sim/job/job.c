@@ -11,30 +11,29 @@
 #include <math.h>
 
 const fc_setting fc_job_settings[] = {
-    {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what to run", NULL},
-    {"platform", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the machine: a shipped name, or a path from the job file",
+    {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the workload to run", NULL},
+    {"platform", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the machine: a shipped platform's name, or a path relative to the job file",
      NULL},
-    {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a line about the job, shown with its result", NULL},
-    {"layout", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the ranks on each node; by default one on each core", NULL},
+    {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a one-line description, shown with the result", NULL},
+    {"layout", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the ranks on each node; by default one rank per core", NULL},
     {"balance", FC_CHOICE, offsetof(fc_job, balance), "none", 0, 0,
-     "a policy that places the ranks, and on the command line replaces the job's layout and its choice of "
-     "ranks",
+     "the load-balancing policy; on the command line it replaces the job file's layout and its choice of ranks",
      fc_policy_names},
     {"accelerated", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
-     "how many nodes keep their accelerators, or a share such as 50%; by default all", NULL},
+     "how many nodes keep their accelerators, as a count or a share such as 50%; by default all", NULL},
     {"leave_out", FC_COUNT, offsetof(fc_job, leave_out), "0", 0, FC_MAX_NODES,
-     "how many of the slowest nodes go unused", NULL},
+     "how many of the slowest nodes to leave unused", NULL},
     {"contexts", FC_CHOICE, offsetof(fc_job, contexts), "shared", 0, 0,
      "how host threads and ranks share an accelerator",
      (const char *const[]){"switched", "funneled", "shared", "mps", NULL}},
     {"backend", FC_CHOICE, offsetof(fc_job, backend), "any", 0, 0,
-     "a real run's accelerator; any is a GPU where there is one, and otherwise a host thread",
+     "the accelerator in a native run (any uses a GPU if there is one, or else a host thread)",
      (const char *const[]){"any", "host", "cuda", NULL}},
     {"coupling", FC_CHOICE, offsetof(fc_job, coupled), "on", 0, 0,
-     "whether a loop's stages get the platform's coupling coefficients",
+     "whether to apply the platform's kernel coupling coefficients",
      (const char *const[]){"off", "on", NULL}},
     {"seed", FC_COUNT, offsetof(fc_job, seed), "1", 0, 0x1p53 - 1,
-     "of the random data and the typical pivots", NULL},
+     "the random seed, for a native run's data and a simulation's pivots", NULL},
     {0},
 };
 
@@ -93,10 +92,10 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
     if (description)
         fc_note(job->notes, "The job: %s", description->text);
     if (job->policy && !workload->balancing)
-        return fc_refuse(error, fc_where_of(settings, "balance"), "%s has no work to balance",
+        return fc_refuse(error, fc_where_of(settings, "balance"), "%s has no work to balance; remove the key 'balance'",
                          workload->name);
     if (!job->coupled && !workload->stages)
-        return fc_refuse(error, fc_where_of(settings, "coupling"), "%s has no stages to couple",
+        return fc_refuse(error, fc_where_of(settings, "coupling"), "%s has no stages, so kernel coupling does not apply; remove the key 'coupling'",
                          workload->name);
     if (job->platform && job->leave_out >= job->platform->node_count)
         return fc_refuse(error, fc_where_of(settings, "leave_out"), "leave_out: %s has only %d nodes",
@@ -108,17 +107,17 @@ static void add_notes(const fc_job *job, const fc_layout *layout) {
     const fc_platform *platform = job->platform;
     if (platform && job->demand.accelerator_use != FC_ON_CORES && job->policy == NULL &&
         !fc_config_get(job->given, "layout") && job->accelerated != 0 && fc_accelerated_nodes(platform) > 0)
-        fc_note(job->notes, "The accelerators are idle; balance=virtual or a layout puts them to work.");
+        fc_note(job->notes, "The accelerators are idle; to use them, give balance=virtual or set layout.accelerator_ranks.");
     if (fc_layout_lacks_accelerators(layout))
         fc_note(job->notes, "Accelerator ranks on nodes that have no accelerator "
                             "computed on their own cores.");
     if (job->contexts == FC_MPS && platform && fc_first_accelerated(platform) &&
         fc_first_accelerated(platform)->accelerator.scheduler.queues == 1)
-        fc_note(job->notes, "The real MPS needs a GPU with Hyper-Q, which this one lacks.");
+        fc_note(job->notes, "On real hardware MPS needs a GPU with Hyper-Q, which this GPU lacks.");
     if (!platform && job->policy && job->policy->without_platform)
         fc_note(job->notes, "%s", job->policy->without_platform);
     if (platform && job->accelerated != INT64_MAX && job->accelerated > fc_accelerated_nodes(platform))
-        fc_note(job->notes, "Only %" PRId64 " nodes of %s have an accelerator.",
+        fc_note(job->notes, "There is an accelerator in only %" PRId64 " of the nodes of %s.",
                 fc_accelerated_nodes(platform), platform->name);
 }
 

@@ -11,16 +11,16 @@ typedef struct {
 enum { UNSET = -1 };
 
 const fc_setting fc_layout_settings[] = {
-    {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "take only nodes of this type", NULL},
+    {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "use only nodes of this type", NULL},
     {"nodes", FC_COUNT, offsetof(entry, nodes), FC_OPTIONAL, 0, FC_MAX_NODES,
-     "how many nodes to take; by default all that are left", NULL},
+     "how many nodes to use; by default all that are left", NULL},
     {"cpu_ranks", FC_COUNT, offsetof(entry, filling.cpu_ranks), FC_OPTIONAL, 0, 65536,
-     "ranks on a node that use its cores alone; by default as many as fit", NULL},
-    {"threads", FC_COUNT, offsetof(entry, filling.threads), "1", 1, 65536, "cores of each of those", NULL},
+     "CPU-only ranks per node; by default as many as fit", NULL},
+    {"threads", FC_COUNT, offsetof(entry, filling.threads), "1", 1, 65536, "cores per CPU rank", NULL},
     {"accelerator_ranks", FC_COUNT, offsetof(entry, filling.accelerator_ranks), "0", 0, 65536,
-     "ranks on a node that hand their updates to its accelerators", NULL},
+     "ranks per node that offload to its accelerators", NULL},
     {"accelerator_threads", FC_COUNT, offsetof(entry, filling.accelerator_threads), "1", 1, 65536,
-     "cores of each of those", NULL},
+     "cores per accelerator rank", NULL},
     {0},
 };
 

@@ -28,7 +28,7 @@ static bool choose_recorder(fc_replay *replay, const fc_loaded *loaded, fc_confi
     const fc_config *stated = fc_config_get(settings, "recorded_on");
     if (stated && trace->in_flops)
         return fc_refuse(error, stated->where,
-                         "recorded_on: this trace holds flops and no times, so its machine does not matter");
+                         "recorded_on: this trace holds flops and no times, so the recording machine does not matter; remove this key");
     g_autofree char *gpu = stated ? NULL : shipped_gpu(trace->device_name);
     g_autofree char *path = gpu ? fc_shipped_path("platform", gpu) : NULL;
     if (gpu && !fc_config_get(settings, "platform"))
@@ -48,18 +48,16 @@ static bool choose_recorder(fc_replay *replay, const fc_loaded *loaded, fc_confi
     if (!replay->host || !device)
         return false;
     if (loaded->workload->streaming && !fc_first_accelerated(device))
-        return fc_refuse(error, name->where, "%s has no accelerator, and this is a trace of one",
+        return fc_refuse(error, name->where, "%s has no accelerator, but this is a GPU trace",
                          device->name);
     replay->recording =
         (fc_recording){trace, replay->host, device,
                        trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate};
-    replay->note = trace->in_flops ? json_string("The trace's flops run at a core's DGEMM rate.")
-                   : stated ? json_sprintf("The trace's times are scaled from those of %s.", name->text)
-                   : gpu    ? json_sprintf("The trace was made on a %s, which is taken to be the shipped %s; "
-                                              "recorded_on=PLATFORM says otherwise.",
+    replay->note = trace->in_flops ? json_string("The trace gives work in flops, which are simulated at a core's DGEMM rate.")
+                   : stated ? json_sprintf("The trace's times are scaled from those of %s, on which it was recorded.", name->text)
+                   : gpu    ? json_sprintf("The trace was recorded on a %s, which is taken to be the shipped %s; to change that, give recorded_on=PLATFORM.",
                                            trace->device_name, gpu)
-                            : json_sprintf("The recording's machine is taken to be as fast as %s, without "
-                                              "overrides; recorded_on=PLATFORM says otherwise.",
+                            : json_sprintf("The trace is assumed to come from a machine as fast as %s, without overrides; to change that, give recorded_on=PLATFORM.",
                                            name->text);
     return true;
 }
@@ -70,7 +68,7 @@ static const fc_loaded *replayer_of(const fc_context *context, const fc_trace *t
         if (loaded->workload->input && g_strcmp0(loaded->workload->input->replays, trace->kind) == 0)
             return loaded;
     }
-    fc_refuse(error, trace->path, "no workload of this context replays %s", trace->format->name);
+    fc_refuse(error, trace->path, "none of the loaded workloads can replay %s", trace->format->name);
     return NULL;
 }
 
@@ -157,7 +155,7 @@ fc_job *fc_replay_job(const fc_replay *replay, fc_job basis, fc_config *settings
     json_array_extend(job->notes, trace->notes);
     if (kept) {
         place_as_recorded(trace, job);
-        fc_note(job->notes, "The ranks share nodes as in the recording; layout.cpu_ranks=N says otherwise.");
+        fc_note(job->notes, "The ranks share nodes as in the recording; to change that, give layout.cpu_ranks=N.");
     }
     return job;
 }

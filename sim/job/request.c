@@ -22,7 +22,7 @@ static bool reads_input(const fc_workload *workload) {
 static void suggest_input(const fc_context *context, const char *path, GError **error) {
     for (const fc_workload *const *workload = context->shipped; *workload; workload++)
         if (reads_input(*workload))
-            g_prefix_error(error, "%s is given as: %s --dat %s\n", (*workload)->input->name,
+            g_prefix_error(error, "to run %s, write: %s --dat %s\n", (*workload)->input->name,
                            (*workload)->name, path);
 }
 
@@ -31,7 +31,7 @@ static fc_config *load_job(const fc_context *context, const char *name, GError *
     bool exists = name && g_file_test(name, G_FILE_TEST_EXISTS);
     if (!name || (strchr(name, '=') && !exists)) {
         g_autofree char *hint = fc_context_suggest(context, "", shipped);
-        fc_refuse(error, NULL, "no job file or workload is named first; %s", hint);
+        fc_refuse(error, NULL, "the first argument must be a job file or a workload; %s", hint);
         return NULL;
     }
     if (fc_context_is_workload(context, name))
@@ -219,7 +219,7 @@ static bool count_runs(const fc_job_request *request, fc_opened *opened, GError 
     for (int i = 0; opened->lists && i < fc_config_count(opened->lists); i++)
         count *= fc_config_count(fc_config_at(opened->lists, i));
     if (count > FC_MAX_RUNS)
-        return fc_refuse(error, request->input, "its lists make %s runs, more than the limit of %s",
+        return fc_refuse(error, request->input, "the lists in this file make %s runs, more than the limit of %s",
                          count < 1e18 ? fc_thousands((int64_t)count).text
                                       : fc_quantity(count, FC_NUMBER).text,
                          fc_thousands(FC_MAX_RUNS).text);

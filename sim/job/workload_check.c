@@ -13,7 +13,7 @@ static bool check_name(const char *what, const char *name, bool taken, GError **
         return fc_refuse(error, NULL,
                          "%s is named '%.64s'; expected a letter, then letters, digits, '_' or '-'", what,
                          name ? name : "");
-    return !taken || fc_refuse(error, NULL, "%s is named '%s', which is taken", what, name);
+    return !taken || fc_refuse(error, NULL, "%s is named '%s', which is taken; choose another name", what, name);
 }
 
 static bool check_names(const char *what, const char *const *names, guint most, GError **error) {
@@ -58,7 +58,7 @@ static bool check_members(const fc_workload *workload, GError **error) {
 
 static bool check_key(const fc_workload *workload, const char *member, const char *key, GError **error) {
     return !key || fc_setting_named(workload->settings, key) ||
-           fc_refuse(error, NULL, "its `%s` has '%.64s', which is none of its settings", member, key);
+           fc_refuse(error, NULL, "its `%s` has '%.64s', which is not one of its settings", member, key);
 }
 
 static bool check_value(const fc_setting *setting, const char *text, const char *where, GError **error) {
@@ -162,7 +162,7 @@ static bool check_search(const fc_workload *workload, const fc_search *search, c
     if (fc_writer_named(search->files, FC_STOCK_FOLDER))
         return fc_refuse(error, NULL,
                          "its `search->files` has the name '" FC_STOCK_FOLDER
-                         "', which is that of a folder beside them");
+                         "', which is reserved for a folder that is written beside those files");
     for (const fc_named_writer *each = search->neighbours; each && each->name; each++)
         if (!is_any(fc_list_for(tuning, each->name)))
             return fc_refuse(error, NULL, "its `search->neighbours` has '%s', but its `tuning` lacks %s=any",
@@ -172,7 +172,7 @@ static bool check_search(const fc_workload *workload, const fc_search *search, c
         for (const char *const *key = lists[i]; key && *key; key++)
             if (!fc_list_for(tuning, *key)->key)
                 return fc_refuse(error, NULL,
-                                 "its `search->%s_keys` has '%.64s', which is no key of its `tuning`",
+                                 "its `search->%s_keys` has '%.64s', which is not a key of its `tuning`",
                                  i == 0 ? "accelerator" : "stock", *key);
     return true;
 }

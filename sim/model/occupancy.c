@@ -29,14 +29,14 @@ char *fc_block_misfit(const fc_sm *sm, fc_geometry geometry) {
         const char *what;
     } limits[] = {
         {geometry.threads, MIN(sm->block_threads, sm->warps * FC_WARP), "threads"},
-        {geometry.registers, sm->thread_registers, "registers a thread"},
+        {geometry.registers, sm->thread_registers, "registers per thread"},
         {warp_registers(sm, geometry) * rounded_up(warps_of(geometry), sm->checked_partitions),
          MIN(sm->block_registers, sm->registers), "registers"},
         {shared_bytes(sm, geometry), MIN(sm->block_shared_bytes, sm->shared_bytes), "bytes of shared memory"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         if (limits[i].needed > limits[i].most)
-            return g_strdup_printf("a block needs %" PRId64 " %s, and the most is %" PRId64, limits[i].needed,
+            return g_strdup_printf("a block needs %" PRId64 " %s, but the limit is %" PRId64, limits[i].needed,
                                    limits[i].what, limits[i].most);
     return NULL;
 }

@@ -62,7 +62,7 @@ static void assume_kernels(fc_config *owner, const fc_kernel_table *table, const
 
 static void assume_type(fc_config *group, const fc_node_type *type) {
     fc_config *accelerator = fc_config_get(group, "accelerator");
-    assume(group, "bandwidth", type->link_bandwidth, FC_BANDWIDTH, "as its network's");
+    assume(group, "bandwidth", type->link_bandwidth, FC_BANDWIDTH, "as the network's bandwidth");
     assume(group, "drift", type->drift, FC_NUMBER, "default");
     assume(group, "alone_rate", type->alone_rate, FC_NUMBER, "default");
     assume(group, "alone_bandwidth", type->alone_bandwidth, FC_NUMBER, "default");
@@ -77,7 +77,7 @@ static void assume_type(fc_config *group, const fc_node_type *type) {
     assume_table(accelerator, fc_scheduler_settings, &type->accelerator.scheduler, "default");
     if (fc_config_get(accelerator, "capability"))
         assume_table(fc_config_group(accelerator, "sm", NULL), fc_sm_settings, &type->accelerator.scheduler,
-                     "of its capability");
+                     "from the compute capability");
     else
         fc_config_free(fc_config_take(accelerator, "sms"));
 }
@@ -93,7 +93,7 @@ static void assume_network(fc_config *group, const fc_network *network) {
     assume(group, "both_ways", network->both_ways, FC_NUMBER, "default");
     assume(group, "hop_latency", network->hop_latency_s, FC_SECONDS, "default");
     assume(group, "probes", (double)network->probes, FC_COUNT, "default");
-    assume(group, "spawn", network->spawn_s, FC_SECONDS, "as Open MPI takes on one host");
+    assume(group, "spawn", network->spawn_s, FC_SECONDS, "Open MPI's spawn time on one host");
     assume(group, "spawn_per_rank", network->spawn_rank_s, FC_SECONDS, "default");
 }
 

@@ -3,10 +3,10 @@
 
 const fc_setting fc_port_settings[] = {
     {"os", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the sender's overhead", NULL},
-    {"os_late", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "more of it, after the message has left", NULL},
+    {"os_late", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the sender's further overhead, after the message has left", NULL},
     {"or", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the receiver's overhead", NULL},
     {"g", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gap between messages", NULL},
-    {"node_gap", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gap between the messages of a node's different ranks",
+    {"node_gap", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gap between messages from different ranks of one node",
      NULL},
     {0},
 };
@@ -26,7 +26,7 @@ static bool read_piece(const fc_config *piece, const fc_setting *figure, fc_piec
     if (piece->shape != FC_LIST || (fc_config_count(piece) != 2 && !sloped))
         return fc_refuse(error, piece->where, "%s: expected each piece as (\"from size\", \"figure\")%s",
                          figure->key,
-                         figure->type == FC_SECONDS ? ", or with a time per byte as a third" : "");
+                         figure->type == FC_SECONDS ? ", optionally with a time per byte as a third element" : "");
     if (function->count == FC_MAX_PIECES)
         return fc_refuse(error, piece->where, "%s: more than the limit of %d pieces", figure->key,
                          FC_MAX_PIECES);
@@ -39,7 +39,7 @@ static bool read_piece(const fc_config *piece, const fc_setting *figure, fc_piec
         return false;
     int64_t from_bytes = function->pieces[at].from_bytes;
     if (at == 0 ? from_bytes != 0 : from_bytes <= function->pieces[at - 1].from_bytes)
-        return fc_refuse(error, piece->where, "%s: expected the pieces' sizes to start at 0 and rise",
+        return fc_refuse(error, piece->where, "%s: expected the pieces' sizes to start at 0 and increase",
                          figure->key);
     return true;
 }

@@ -6,26 +6,26 @@
 const fc_topology *const fc_topologies[] = {&fc_single_switch, &fc_fat_tree, &fc_dragonfly, &fc_torus, NULL};
 
 static const fc_setting network_settings[] = {
-    {"topology", FC_OTHER, 0, "switch", 0, 0, "how the nodes are joined", NULL},
+    {"topology", FC_OTHER, 0, "switch", 0, 0, "the network topology", NULL},
     {"bandwidth", FC_BANDWIDTH, offsetof(fc_network, bandwidth), FC_REQUIRED, FC_SLOWEST, FC_FASTEST,
-     "a rail of a node's link, in one direction", NULL},
+     "the bandwidth of one rail of a node's link, in each direction", NULL},
     {"rails", FC_COUNT, offsetof(fc_network, rails), "1", 1, 64, "parallel copies of the network", NULL},
     {"both_ways", FC_NUMBER, offsetof(fc_network, both_ways), FC_OPTIONAL, 1, 2,
-     "what a node's link carries in both directions together, over its bandwidth", NULL},
+     "a link's total in both directions at once, as a multiple of its bandwidth", NULL},
     {"rank_bandwidth", FC_BANDWIDTH, offsetof(fc_network, rank_bandwidth), FC_OPTIONAL, FC_SLOWEST,
-     FC_FASTEST, "what one rank sends and receives together", NULL},
+     FC_FASTEST, "the most bandwidth that one rank can use, sending and receiving together", NULL},
     {"hop_latency", FC_SECONDS, offsetof(fc_network, hop_latency_s), FC_OPTIONAL, 0, FC_LONGEST_S,
      "added to L for each link between switches", NULL},
     {"probes", FC_COUNT, offsetof(fc_network, probes), FC_OPTIONAL, 1, 2,
-     "the calls of MPI_Iprobe that it takes to see a new message", NULL},
-    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what a switch draws", NULL},
+     "how many calls of MPI_Iprobe it takes to see a new message", NULL},
+    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "one switch's power draw", NULL},
     {"switches", FC_COUNT, offsetof(fc_network, switches), FC_OPTIONAL, 1, 1e9,
-     "how many draw it, on all rails", NULL},
+     "the number of switches that draw power, over all rails", NULL},
     {"spawn", FC_SECONDS, offsetof(fc_network, spawn_s), FC_OPTIONAL, 0, FC_LONGEST_S,
-     "starting a group of ranks here", NULL},
+     "the time to spawn a group of ranks on this network", NULL},
     {"spawn_per_rank", FC_SECONDS, offsetof(fc_network, spawn_rank_s), FC_OPTIONAL, 0, FC_LONGEST_S,
-     "more, for each of its ranks", NULL},
-    {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP for particular pairs", NULL},
+     "the extra spawn time for each rank in the group", NULL},
+    {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP parameters for particular pairs of nodes or node types", NULL},
     {0},
 };
 
@@ -66,7 +66,7 @@ bool fc_network_complete(fc_config *group, fc_network *network, GError **error) 
     if (network->power.busy_w > 0 && network->switches == 0) {
         network->switches = network->rails * network->topology->switch_count(network);
         fc_config_assume(group, "switches", fc_quantity((double)network->switches, FC_COUNT).text,
-                         "those of the topology");
+                         "as many as the topology needs");
     }
     return true;
 }

@@ -6,7 +6,7 @@
 
 #define NODE(field) offsetof(fc_node_type, field)
 static const fc_setting node_settings[] = {
-    {"count", FC_COUNT, NODE(count), FC_REQUIRED, 0, FC_MAX_NODES, "how many such nodes there are", NULL},
+    {"count", FC_COUNT, NODE(count), FC_REQUIRED, 0, FC_MAX_NODES, "the number of nodes of this type", NULL},
     {"cores", FC_COUNT, NODE(cores), FC_REQUIRED, 1, 65536, "the cores of a node", NULL},
     {"sockets", FC_COUNT, NODE(sockets), "1", 1, 1024, "the sockets of a node", NULL},
     {"memory", FC_BYTES, NODE(memory_bytes), FC_REQUIRED, 0x1p20, 0x1p50, "the memory of a node", NULL},
@@ -14,29 +14,29 @@ static const fc_setting node_settings[] = {
     {"memory_bandwidth", FC_BANDWIDTH, NODE(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "a socket's memory bandwidth", NULL},
     {"core_bandwidth", FC_BANDWIDTH, NODE(core_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "what one core gets of it", NULL},
+     "the memory bandwidth that one core gets", NULL},
     {"bandwidth", FC_BANDWIDTH, NODE(link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "a rail of the node's link", NULL},
-    {"drift", FC_NUMBER, NODE(drift), FC_OPTIONAL, 0, 1, "how its speed varies from run to run", NULL},
+     "the bandwidth of one rail of the node's link", NULL},
+    {"drift", FC_NUMBER, NODE(drift), FC_OPTIONAL, 0, 1, "how much a node's speed varies from run to run, as standard deviation / mean", NULL},
     {"alone_rate", FC_NUMBER, NODE(alone_rate), FC_OPTIONAL, 0.1, 1e3,
-     "a lone core's rate over a full node's", NULL},
+     "how many times faster a core computes when the other cores are idle", NULL},
     {"alone_bandwidth", FC_NUMBER, NODE(alone_bandwidth), FC_OPTIONAL, 0.1, 1e3,
-     "the same for its memory traffic", NULL},
+     "how many times faster a core moves data when the other cores are idle", NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
-    {"own_kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "those of plug-ins", NULL},
-    {"coupling", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "how the stages of a loop help or hinder each other", NULL},
-    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what a node draws, without its accelerators", NULL},
+    {"own_kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the speeds of plug-ins' kernels", NULL},
+    {"coupling", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the coupling coefficients of the stages of a workload's loop", NULL},
+    {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a node's power draw, without its accelerators", NULL},
     {"accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's accelerators", NULL},
-    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP within a node", NULL},
-    {"module", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "its module, unless that has its name", NULL},
-    {"like", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "an earlier type to start from", NULL},
+    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP parameters for messages within a node", NULL},
+    {"module", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the module that these nodes are in; by default the module with the type's name", NULL},
+    {"like", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "an earlier node type to start from", NULL},
     {0},
 };
 
 static bool read_processor(fc_config *group, fc_node_type *type, GError **error) {
     if (type->sockets > type->cores)
         return fc_refuse(error, fc_config_get(group, "sockets")->where,
-                         "more sockets than cores; 'cores' counts those of the whole node");
+                         "more sockets than cores; 'cores' counts the cores of the whole node");
     if (!fc_kernels_read(group, type->kernel_table, type->kernels, &type->peak, error))
         return false;
     double dgemm_rate = type->kernels[FC_DGEMM_SLOT].rate;
@@ -44,9 +44,9 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     fc_derive(group, "memory_bandwidth", FC_BANDWIDTH, &type->memory_bandwidth,
               socket_cores *
                   (type->core_bandwidth > 0 ? type->core_bandwidth : dgemm_rate * FC_BYTES_PER_FLOP),
-              type->core_bandwidth > 0 ? "the sum of its cores'" : "0.2 bytes for each flop of DGEMM");
+              type->core_bandwidth > 0 ? "the sum of the cores' core_bandwidth" : "0.2 bytes for each flop of DGEMM");
     fc_derive(group, "core_bandwidth", FC_BANDWIDTH, &type->core_bandwidth,
-              type->memory_bandwidth / socket_cores, "an even share of the socket's");
+              type->memory_bandwidth / socket_cores, "an even share of the socket's memory_bandwidth");
     for (int slot = 0; slot < type->kernel_table->count; slot++) {
         double share = type->kernel_table->kernels[slot]->share_of_dgemm;
         fc_kernel_speed *speed = &type->kernels[slot];
@@ -59,7 +59,7 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
 
 static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     static const fc_setting own[] = {{"bandwidth", FC_BANDWIDTH, NODE(inner_bandwidth), FC_OPTIONAL,
-                                      FC_SLOWEST, FC_FASTEST, "of all messages together", NULL},
+                                      FC_SLOWEST, FC_FASTEST, "the total bandwidth of all messages within a node", NULL},
                                      {0}};
     if (!group ||
         !fc_settings_known(group, (const fc_setting *const[]){own, fc_port_settings, fc_wire_settings, NULL},
@@ -70,12 +70,12 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     const fc_config *stated = fc_config_get(group, "G");
     if (stated && !fc_is_evidence(fc_config_figure(stated)) && fc_stated(group, "G", FC_BYTE_TIME) > copied)
         fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth,
-                  fmin(fc_stated(group, "G", FC_BYTE_TIME), FC_FASTEST), "that of one message");
+                  fmin(fc_stated(group, "G", FC_BYTE_TIME), FC_FASTEST), "the speed of one message (G)");
     fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth, copied,
-              "each byte is read and written");
+              "half the memory bandwidth, as each byte is read and written");
     fc_config_assume(group, "L", "0.5 us", "default");
     fc_config_assume(group, "G", fc_quantity(type->core_bandwidth / 2, FC_BANDWIDTH).text,
-                     "one core reads and writes each byte");
+                     "half of core_bandwidth, as a core reads and writes each byte");
     fc_config_assume(group, "rendezvous", "4 KiB", "default");
     return fc_port_read(group, &type->inner_port, error) && fc_wire_read(group, &type->inner_wire, error);
 }

@@ -3,22 +3,22 @@
 #include "platform/readers.h"
 
 static const fc_setting top_settings[] = {
-    {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a line about the machine", NULL},
+    {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a one-line description of the machine", NULL},
     {"nodes", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node types, as nodes = { name = { count = ...; }; }",
      NULL},
-    {"exceptions", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "single nodes that differ from their type", NULL},
+    {"exceptions", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "individual nodes that differ from their type", NULL},
     {"network", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the network", NULL},
-    {"modules", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "in its place, a network for each module", NULL},
-    {"gateways", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what joins the modules", NULL},
+    {"modules", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a network for each module, instead of 'network'", NULL},
+    {"gateways", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gateways that join the modules", NULL},
     {0},
 };
 
 static const fc_setting exception_settings[] = {
     {"node", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node's number, from 0", NULL},
-    {"speed", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "its speed against its type's, or a list for its sockets",
+    {"speed", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's speed relative to its type's, or a list with a speed for each socket",
      NULL},
     {"bandwidth", FC_BANDWIDTH, offsetof(fc_node, link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "a rail of its link", NULL},
+     "the bandwidth of one rail of the node's link", NULL},
     {0},
 };
 

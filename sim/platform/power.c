@@ -5,7 +5,7 @@
 static const fc_setting power_settings[] = {
     {"busy", FC_WATTS, offsetof(fc_power, busy_w), FC_REQUIRED, 1e-3, 1e9,
      "the power at full load, as busy = \"400 W\";", NULL},
-    {"idle", FC_WATTS, offsetof(fc_power, idle_w), FC_OPTIONAL, 0, 1e9, "the power at rest", NULL},
+    {"idle", FC_WATTS, offsetof(fc_power, idle_w), FC_OPTIONAL, 0, 1e9, "the power when idle", NULL},
     {0},
 };
 

@@ -7,16 +7,16 @@
 #define AT(field) offsetof(fc_scheduler, field)
 const fc_setting fc_scheduler_settings[] = {
     {"capability", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "CUDA's compute capability", NULL},
-    {"sms", FC_COUNT, AT(sms), FC_OPTIONAL, 1, FC_MAX_SMS, "its streaming multiprocessors", NULL},
-    {"sm", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what one of them holds", NULL},
-    {"kernels_at_once", FC_COUNT, AT(kernels_at_once), FC_OPTIONAL, 1, 1024, "the most that run together",
+    {"sms", FC_COUNT, AT(sms), FC_OPTIONAL, 1, FC_MAX_SMS, "the number of streaming multiprocessors (SMs)", NULL},
+    {"sm", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the resources of one SM", NULL},
+    {"kernels_at_once", FC_COUNT, AT(kernels_at_once), FC_OPTIONAL, 1, 1024, "the most kernels that can run concurrently",
      NULL},
     {"queues", FC_COUNT, AT(queues), FC_OPTIONAL, 1, 128, "hardware queues", NULL},
     {"copy_engines", FC_COUNT, AT(copy_engines), FC_OPTIONAL, 0, 16, "copy engines", NULL},
-    {"launch", FC_SECONDS, AT(launch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the host's time in a call", NULL},
-    {"lock", FC_SECONDS, AT(lock_s), FC_OPTIONAL, 0, FC_LONGEST_S, "passing the driver's lock on", NULL},
-    {"dispatch", FC_SECONDS, AT(dispatch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "from ready to started", NULL},
-    {"context_switch", FC_SECONDS, AT(switch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "changing contexts", NULL},
+    {"launch", FC_SECONDS, AT(launch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the host's time in one driver call", NULL},
+    {"lock", FC_SECONDS, AT(lock_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the extra time of a call if another thread last held the driver's lock", NULL},
+    {"dispatch", FC_SECONDS, AT(dispatch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the delay from an operation being ready to its start", NULL},
+    {"context_switch", FC_SECONDS, AT(switch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the time of a context switch", NULL},
     {"time_slice", FC_SECONDS, AT(slice_s), FC_OPTIONAL, 1e-6, FC_LONGEST_S, "a context's turn", NULL},
     {0},
 };
@@ -58,7 +58,7 @@ static const capability *capability_named(const fc_config *given, GError **error
         g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", capabilities[i].name);
     }
     fc_refuse(error, given->where,
-              "capability: %.20s is unknown; take the nearest of %s, and give sm = { ... }", given->text,
+              "capability: %.20s is unknown; use the nearest of %s, and give the SM's resources as sm = { ... }", given->text,
               names->str);
     return NULL;
 }
@@ -87,7 +87,7 @@ static void set_rules(fc_scheduler *scheduler, const capability *known) {
 }
 
 static void assume_costs(fc_config *group, const capability *known) {
-    const char *note = "of its capability";
+    const char *note = "from the compute capability";
     fc_config_assume(group, "kernels_at_once", fc_quantity(known->kernels_at_once, FC_COUNT).text, note);
     fc_config_assume(group, "queues", known->version < 35 ? "1" : "32", note);
     fc_config_assume(group, "copy_engines", "2", "default");
@@ -96,8 +96,8 @@ static void assume_costs(fc_config *group, const capability *known) {
     fc_config_assume(group, "dispatch", "2 us", "default");
     fc_config_assume(group, "context_switch", known->version < 60 ? "25 us" : "145 us",
                      known->version < 60 ? "NVIDIA's bound for Fermi"
-                                         : "as Gilman and others saw on an RTX 3090");
-    fc_config_assume(group, "time_slice", "2 ms", "as Gilman and others saw on an RTX 3090");
+                                         : "measured by Gilman et al. on an RTX 3090");
+    fc_config_assume(group, "time_slice", "2 ms", "measured by Gilman et al. on an RTX 3090");
 }
 
 bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error) {
@@ -116,7 +116,7 @@ bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error
                          "'capability' needs 'sms', the number of streaming multiprocessors");
     if (!given && (sms || sm))
         return fc_refuse(error, (sms ? sms : sm)->where,
-                         "SMs need a compute capability, as in capability = \"8.0\";");
+                         "'sms' and 'sm' need a compute capability, as in capability = \"8.0\";");
     const capability *known = given ? capability_named(given, error) : NULL;
     if (known) {
         set_rules(scheduler, known);

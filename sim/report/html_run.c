@@ -51,8 +51,8 @@ static void draw_breakdown(GString *out, const fc_result *run) {
         json_array_append_new(rows, json_pack("{s:o, s:o}", "name", name, "parts", parts));
     }
     fc_html(out, "<h2>Where the time goes</h2>\n");
-    fc_html_aside(out, "For each kind of rank. Waiting counts towards the activity that waits.");
-    fc_stacked_bars(out, rows, fc_time_axis("time of the mean rank", run->time_s),
+    fc_html_aside(out, "One bar for each kind of rank. Time spent waiting counts towards the activity that waits.");
+    fc_stacked_bars(out, rows, fc_time_axis("mean time per rank", run->time_s),
                     "Time by activity for each kind of rank");
 }
 
@@ -107,8 +107,8 @@ static double greatest(double least, fc_numbers numbers) {
 static void draw_rate(GString *out, const fc_time_profile *profile, double gflops) {
     fc_axis rate = fc_axis_to("rate", 1e9 * greatest(gflops, profile->gflops), FC_FLOP_RATE);
     fc_chart chart = {out, time_axis(profile), rate, PLOT_LEFT, 170};
-    fc_html(out, "<h2>Rate over time</h2>\n<p class=\"aside\">The flops of all kernels. The dashed line is "
-                 "the run's rate.</p>\n");
+    fc_html(out, "<h2>Rate over time</h2>\n"
+"<p class=\"aside\">The flop rate of all kernels together. The dashed line is the run's overall rate.</p>\n");
     fc_chart_begin(&chart, "Rate over time");
     draw_steps(&chart, profile->gflops, 1e9, "#56b4e9");
     fc_html(out, "<path d=\"M%.1f %.1fH%.1f\" stroke=\"#1d2733\" stroke-dasharray=\"5 4\"/>\n",
@@ -120,7 +120,7 @@ static void draw_occupancy(GString *out, const fc_time_profile *profile) {
     double most = fmin(1.05 * greatest(0.01, profile->sm_occupancy), 1);
     fc_chart chart = {out, time_axis(profile), fc_percent_axis("warps", 0, most), FC_STREAMS_LEFT, 120};
     fc_html(out, "<h2>SM occupancy</h2>\n");
-    fc_html_aside(out, "The share of the places for warps that is taken, over all accelerators.");
+    fc_html_aside(out, "The share of warp slots in use, over all accelerators.");
     fc_chart_begin(&chart, "SM occupancy over time");
     draw_steps(&chart, profile->sm_occupancy, 1, "#56b4e9");
     fc_chart_end(&chart);
@@ -138,7 +138,7 @@ static void draw_map(GString *out, const fc_class_use *class) {
     int count = class->map.count;
     int across = count > 512 ? 144 : count > 128 ? 64 : 32;
     double side = (double)FC_CHART_WIDTH / across;
-    fc_html(out, "<h3>%s: %s in use, the busiest being %s at %.1f %%</h3>\n", class->class_name,
+    fc_html(out, "<h3>%s: %s in use; the busiest is %s, at %.1f %%</h3>\n", class->class_name,
             fc_thousands(class->class_count).text, class->name, 100 * class->utilisation);
     fc_html(out, "<svg viewBox=\"0 0 %d %.1f\" role=\"img\" aria-label=\"Heat map\">\n", FC_CHART_WIDTH,
             side * ceil((double)count / across));
@@ -158,8 +158,7 @@ static void draw_links(GString *out, const fc_result *run) {
     static const double marks[] = {0, 0.01, 0.05, 0.2, 0.5, 1};
     fc_html(out, "<h2>Link heat map</h2>\n");
     fc_html_aside(out,
-                  "The share of the run for which each would be busy at full speed, in the order of their "
-                  "numbers. Point at a cell for its name.");
+                  "Each cell is one link or accelerator, in numerical order. Its colour shows the share of the run for which it would be busy at full speed. Point at a cell for its name.");
     g_string_append(out, "<p class=\"key\">");
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         fc_html(out, "<span><i style=\"background:%s\"></i>%.0f %%</span>", heat(marks[i]).text,
@@ -183,7 +182,7 @@ static void draw_jobs(GString *out, const fc_result *run) {
 
 static void draw_parts(GString *out, const fc_result *run) {
     fc_html(out, "<h2>Modules</h2>\n");
-    fc_html_aside(out, "The shares of the run for which their nodes were held, and computed.");
+    fc_html_aside(out, "The share of the run for which each module's nodes were allocated (held), and the share for which they computed (busy).");
     fc_html_table(out, fc_table_of_modules(run));
     if (isfinite(run->waiting_s))
         draw_jobs(out, run);
@@ -205,8 +204,7 @@ void fc_html_run_details(GString *out, const fc_result *run) {
             draw_links(out, run);
     }
     g_autofree char *detail = run->native ? NULL : fc_detail_text(run);
-    fc_html(out, "<h2>Notes</h2>\n<p class=\"aside\">%s%s.</p>\n",
-            detail ? "Detail: " : "This was a real run", detail ? detail : "");
+    fc_html(out, "<h2>Notes</h2>\n<p class=\"aside\">%s</p>\n", detail ? detail : "This was a real run.");
     for (int i = 0; i < run->notes.count; i++)
         fc_html_aside(out, run->notes.items[i]);
 }

@@ -88,8 +88,9 @@ void fc_html_streams(GString *out, const fc_result *run) {
         return;
     fc_html(
         out,
-        "<h2>Streams</h2>\n<p class=\"aside\">Of the first accelerator%s. Point at a bar for its name.</p>\n",
-        partial ? ", as far as they can be drawn" : "");
+        "<h2>Streams</h2>\n"
+"<p class=\"aside\">The streams of the first accelerator%s. Point at a bar for its name.</p>\n",
+        partial ? ", cut off where there is too much to draw" : "");
     fc_legend(out, names);
     draw_rows(out, run, &all, end_s, false);
     if (isfinite(run->measured_s)) {

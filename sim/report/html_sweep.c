@@ -127,7 +127,7 @@ static void draw_curves(GString *out, const fc_sweep *sweep, const fc_value_list
         json_array_append_new(names, json_string(g_array_index(curves, curve, i).name));
     fc_html(out, "<h2>%c%s by %s</h2>\n", g_ascii_toupper(*shown.quantity), shown.quantity + 1, swept->key);
     if (curves->len > FC_COLOURS)
-        fc_html(out, "<p class=\"aside\">The %d of %u curves that reach the %s.</p>\n", FC_COLOURS,
+        fc_html(out, "<p class=\"aside\">Only %d of the %u curves are shown: those with the %s.</p>\n", FC_COLOURS,
                 curves->len, shown.type == FC_SECONDS ? "shortest times" : "highest rates");
     if (curves->len > 1)
         fc_legend(out, names);

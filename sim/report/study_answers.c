@@ -83,7 +83,7 @@ static void append_restrictions(GString *answer, const GPtrArray *finalists) {
     if (best->stock->len == 0)
         return;
     const char *program = fc_plan_workload(best->plan)->search->program;
-    g_string_append_printf(answer, " It needs a vendor %s that can do", program);
+    g_string_append_printf(answer, " This set-up needs a vendor %s that supports", program);
     for (guint i = 0; i < best->stock->len; i++) {
         const char *key = fc_value_at(best->stock, i)->name;
         g_string_append_printf(answer, "%s %s=%s", i > 0 ? " and" : "", key, fc_restricted_value(best, key));
@@ -118,7 +118,7 @@ char *fc_tuning_answer(const fc_tuning *tuning) {
     fc_label figure = fc_run_figure(first);
     GString *answer = g_string_new(NULL);
     if (screened == 1)
-        g_string_printf(answer, "The only set-up to try gives %s", figure.text);
+        g_string_printf(answer, "The only candidate set-up gives %s", figure.text);
     else if (tied > 0)
         g_string_printf(answer, "Of %u set-ups, %d finalists tie within their noise. The first gives %s",
                         screened, tied + 1, figure.text);
@@ -129,11 +129,11 @@ char *fc_tuning_answer(const fc_tuning *tuning) {
     else
         g_string_printf(answer, "The fastest of %u set-ups takes %s", screened, figure.text);
     if (!isnan(first->gflops_per_watt))
-        g_string_append_printf(answer, " at %.3g Gflop/s a watt", first->gflops_per_watt);
+        g_string_append_printf(answer, " at %.3g Gflop/s per watt", first->gflops_per_watt);
     append_gain_over_start(answer, tuning);
     append_restrictions(answer, tuning->finalists);
     if (tuning->trials.ran_out)
-        g_string_append(answer, " The budget ran out, so a larger --budget may find better.");
+        g_string_append(answer, " The budget ran out, so a larger --budget may find a better set-up.");
     return g_string_free(answer, FALSE);
 }
 
@@ -142,8 +142,7 @@ char *fc_passed_over_note(const fc_tuning *tuning) {
     if (passed_over->len == 0)
         return NULL;
     g_autofree char *words = fc_values_text(passed_over->pdata[0]);
-    return g_strdup_printf("Passed over as slow to simulate: %u set-ups, such as %s. Give such values on "
-                           "the command line to start from them.",
+    return g_strdup_printf("Skipped %u set-ups that are slow to simulate, such as %s. To start the search from such values, give them on the command line.",
                            passed_over->len, words);
 }
 
@@ -165,8 +164,7 @@ char *fc_advice_sentence(const fc_advice *advice) {
 char *fc_noise_answer(fc_gain noise) {
     double percent = 100 * noise.margin;
     if (noise.seeds > 1)
-        return g_strdup_printf("Another seed, or a small shift in timing, may move the time by up to %.2f "
-                               "%%, judged from %d seeds. That and the margins are 95 %% intervals.",
+        return g_strdup_printf("Another seed, or a small shift in timing, may move the time by up to %.2f %%, judged from %d seeds. This figure and the margins are 95 %% intervals.",
                                percent, noise.seeds);
     return percent < 0.005
                ? g_strdup("The seed changes nothing.")
@@ -185,10 +183,10 @@ char *fc_path_answer(const fc_result *run) {
                         "The largest part of the critical path, %.0f %%, is '%s' on the ranks of kind [%s].",
                         100 * part->time_s / run->time_s, part->activity, part->kind);
     if (run->critical_nodes.count > 0 && run->nodes > 1)
-        g_string_append_printf(answer, " Node %d holds more of the path than any other, %.1f %%.",
+        g_string_append_printf(answer, " Node %d has the largest share of the critical path, %.1f %%.",
                                (int)node->node, 100 * node->share);
     if (run->awaited_nodes.count > 0 && run->nodes > 1)
-        g_string_append_printf(answer, " Node %d is waited for most: %.1f %% of all waiting for a late rank.",
+        g_string_append_printf(answer, " Node %d is waited for most: it causes %.1f %% of all waiting for late ranks.",
                                (int)awaited->node, 100 * awaited->share);
     return g_string_free(answer, FALSE);
 }

@@ -138,7 +138,7 @@ json_t *fc_critical_path_table(const fc_result *run) {
 }
 
 json_t *fc_waits_table(const fc_result *run) {
-    json_t *table = json_pack("[[s,s]]", "Who waits for whom", "of its time");
+    json_t *table = json_pack("[[s,s]]", "Who waits for whom", "share of the run");
     for (int i = 0; i < MIN(run->waits.count, MOST_WAIT_ROWS); i++) {
         const fc_kind_wait *wait = &run->waits.items[i];
         json_array_append_new(table,

@@ -52,7 +52,7 @@ static void append_figures(GString *out, const json_t *figures, const char *orig
                                repeats ? "the same"
                                : note  ? note
                                        : "",
-                               star ? ", for the kernels with no row" : "");
+                               star ? ", for every kernel not listed separately" : "");
         last_note = note;
     }
     if (rows->len > 0) {
@@ -76,7 +76,8 @@ static void append_followers(GString *out, const json_t *figures) {
     if (json_object_size(by_leader) > 0)
         g_string_append(
             out,
-            "\nWhen a figure is changed, these follow in proportion, and the defaults are derived again\n");
+            "\n"
+"Changing a figure on the left rescales those after it in proportion, and recomputes the defaults\n");
     const char *leader = NULL;
     const json_t *keys = NULL;
     json_object_foreach(by_leader, leader, keys) {

@@ -22,12 +22,12 @@ static void append_time(GString *out, const fc_result *run) {
     if (gflop > 0)
         g_string_append_printf(out, " (%s to %s)", fc_rate(gflop / samples->high_s).text,
                                fc_rate(gflop / samples->low_s).text);
-    g_string_append_printf(out, ", for 90 %% of %d samples\n", (int)samples->count);
+    g_string_append_printf(out, ", covering 90 %% of %d samples\n", (int)samples->count);
 }
 
 static void append_measured(GString *out, const fc_result *run) {
     if (isfinite(run->measured_s))
-        g_string_append_printf(out, "  Measured  %s, from which this differs by %+.1f %%\n",
+        g_string_append_printf(out, "  Measured  %s; the prediction differs by %+.1f %%\n",
                                fc_seconds(run->measured_s).text, 100 * run->error);
     g_autofree char *naive = fc_describe_naive_replay(run);
     if (naive)
@@ -74,13 +74,13 @@ static void append_headline(GString *out, const fc_result *run) {
     append_time(out, run);
     append_measured(out, run);
     if (isfinite(run->waiting_s))
-        g_string_append_printf(out, "  Waiting   %s for nodes, over all jobs\n",
+        g_string_append_printf(out, "  Waiting   %s for free nodes, summed over all jobs\n",
                                fc_seconds(run->waiting_s).text);
     if (isfinite(run->energy_j)) {
         g_string_append_printf(out, "  Energy    %s, at a mean of %s", fc_joules(run->energy_j).text,
                                fc_quantity(run->power_w, FC_WATTS).text);
         if (isfinite(run->gflops_per_watt))
-            g_string_append_printf(out, ": %.3g Gflop/s a watt", run->gflops_per_watt);
+            g_string_append_printf(out, ": %.3g Gflop/s per watt", run->gflops_per_watt);
         g_string_append_c(out, '\n');
     }
     append_count(out, "  On        ", run->ranks, "rank");
@@ -138,19 +138,17 @@ void fc_text_links(GString *out, const fc_result *run) {
 
 char *fc_detail_text(const fc_result *run) {
     const fc_result_detail *detail = run->detail ? run->detail : &(fc_result_detail){0};
-    GString *text = g_string_new(run->exact ? "exact, " : "");
+    GString *text = g_string_new("Simulated ");
     if (detail->steps_simulated < detail->steps)
-        g_string_append_printf(text, "%s of %s steps, ", fc_thousands(detail->steps_simulated).text,
-                               fc_thousands(detail->steps).text);
-    g_string_append(text, detail->folded_series ? "small exchanges folded, " : "");
-    g_string_append(text, detail->merged_rolls ? "ring exchanges merged, " : "");
-    g_string_append(text, detail->gathered_sharing ? "link shares updated in batches, " : "");
+        g_string_append_printf(text, "%s of %s steps and ", fc_thousands(detail->steps_simulated).text, fc_thousands(detail->steps).text);
     append_count(text, "", run->messages, "message");
+    g_string_append_printf(text, run->exact ? ", with no approximations." : " (estimated error %.1f %%).", ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
+    g_string_append(text, detail->folded_series ? " Repeated small exchanges were folded into a few." : "");
+    g_string_append(text, detail->merged_rolls ? " Ring allgathers were merged." : "");
+    g_string_append(text, detail->gathered_sharing ? " Link shares were updated in batches." : "");
     if (detail->not_sampled)
-        g_string_append_printf(text, ". Every step was simulated, because %s", detail->not_sampled);
-    if (!run->exact)
-        g_string_append_printf(text, ". Estimated error %.1f %%; --exact simulates everything",
-                               ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
+        g_string_append_printf(text, " Every step was simulated, because %s.", detail->not_sampled);
+    g_string_append(text, run->exact ? "" : " --exact simulates everything.");
     return g_string_free(text, FALSE);
 }
 

@@ -18,7 +18,7 @@ static bool is_member(const fc_comm *comm, int peer) {
 
 static void check_peer(const fc_comm *comm, int peer) {
     if (!is_member(comm, peer))
-        fc_misused(comm->rank, "names rank %d of a communicator of %d", peer, comm->size);
+        fc_misused(comm->rank, "names rank %d of a communicator of size %d", peer, comm->size);
 }
 
 static void check_tag(fc_rank *rank, int tag) {
@@ -43,12 +43,12 @@ void fc_check_receive(const fc_comm *comm, int from, int tag, int64_t bytes) {
 
 void fc_check_part(fc_rank *rank, int part) {
     if (part < 0 || part >= fc_backend_limits(rank).parts)
-        fc_misused(rank, "names part %d, which the job lacks", part);
+        fc_misused(rank, "names part %d, which the job does not have", part);
 }
 
 void fc_check_stream_role(fc_rank *rank, fc_stream_role role) {
     if (role.thread < 0 || role.thread >= fc_backend_limits(rank).host_threads)
-        fc_misused(rank, "makes a stream for a thread that it lacks");
+        fc_misused(rank, "creates a stream for a host thread that does not exist");
 }
 
 static bool is_amount(double (*amount)(double m, double n, double k), const fc_call *call) {
@@ -59,7 +59,7 @@ static bool is_amount(double (*amount)(double m, double n, double k), const fc_c
 void fc_check_kernel_call(fc_rank *rank, const fc_call *call) {
     const fc_kernel *kernel = call->kernel;
     if (!kernel)
-        fc_misused(rank, "makes a call, or a reduction's `combine`, that has no kernel");
+        fc_misused(rank, "makes a call that has no kernel, or a reduction whose `combine` has none");
     int slot = fc_kernel_slot(rank->process->kernels, kernel);
     if (slot == rank->process->kernels->count)
         fc_misused(rank, "calls %s, which is not among its workload's `kernels`", kernel->name);
@@ -67,7 +67,7 @@ void fc_check_kernel_call(fc_rank *rank, const fc_call *call) {
         fc_misused(rank, "calls %s with a negative m, n or k", kernel->name);
     if (slot >= rank->process->kernels->shipped &&
         !(is_amount(kernel->flops, call) && is_amount(kernel->bytes, call)))
-        fc_misused(rank, "calls %s, whose `flops` or `bytes` is then negative or not a number", kernel->name);
+        fc_misused(rank, "calls %s with sizes for which its `flops` or `bytes` is negative or not a number", kernel->name);
 }
 
 const char *fc_collective_name(fc_collective_call call) {
@@ -81,7 +81,7 @@ void fc_check_collective(const fc_comm *comm, fc_collective_call call) {
     if (!is_member(comm, comm->me) || (parents->rank && parents->group == comm->group))
         fc_misused(comm->rank, "calls %s on an inter-communicator", fc_collective_name(call));
     if (!is_member(comm, call.root))
-        fc_misused(comm->rank, "calls %s with the root %d, in a communicator of %d", fc_collective_name(call),
+        fc_misused(comm->rank, "calls %s with the root %d, in a communicator of size %d", fc_collective_name(call),
                    call.root, comm->size);
     if (call.bytes < 0)
         fc_misused(comm->rank, "calls %s with a negative number of bytes", fc_collective_name(call));
@@ -92,9 +92,9 @@ void fc_check_same_collective(fc_rank *rank, fc_collective_call own, int other, 
     if (own.operation != others.operation)
         fc_misused(rank, "calls %s where rank %d calls %s", name, other, fc_collective_name(others));
     if (own.root != others.root)
-        fc_misused(rank, "calls %s with the root %d, and rank %d with the root %d", name, own.root, other,
+        fc_misused(rank, "calls %s with the root %d, but rank %d calls it with the root %d", name, own.root, other,
                    others.root);
     if (own.bytes != others.bytes && !fc_backend_limits(rank).replays)
-        fc_misused(rank, "calls %s with %" PRId64 " bytes, and rank %d with %" PRId64, name, own.bytes, other,
+        fc_misused(rank, "calls %s with %" PRId64 " bytes, but rank %d calls it with %" PRId64, name, own.bytes, other,
                    others.bytes);
 }

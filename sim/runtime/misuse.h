@@ -10,7 +10,7 @@
 G_NORETURN void fc_misused(fc_rank *rank, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Mistakes that each runtime finds in its own way. */
-#define FC_NO_ROOM "has room for %" PRId64 " bytes of a longer message from rank %d"
+#define FC_NO_ROOM "has a receive buffer of only %" PRId64 " bytes for a longer message from rank %d"
 #define FC_WAITS_TWICE "waits twice for one request"
 #define FC_NEVER_WAITS "ends without having waited for a receive with tag %d"
 #define FC_NEVER_RECEIVES                                                                                    \

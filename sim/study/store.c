@@ -12,7 +12,7 @@ bool fc_store_open(fc_store *store, const char *directory, GError **error) {
                                   : g_build_filename(g_get_user_cache_dir(), "flopcast", "points", NULL)};
     if (g_mkdir_with_parents(store->directory, 0777) != 0 || access(store->directory, W_OK | X_OK) != 0)
         return fc_refuse(error, store->directory,
-                         "cannot keep finished points there: %s; --dir names another place",
+                         "cannot keep finished points there: %s; choose another folder with --dir",
                          g_strerror(errno));
     g_autoptr(GError) cause = NULL;
     g_autoptr(GMappedFile) program = g_mapped_file_new(fc_own_file(), FALSE, &cause);

@@ -164,7 +164,7 @@ static void rank_with_seeds(const sweeper *state) {
     }
     g_array_set_size(ranking->leaders, 0);
     g_ptr_array_add(state->sweep->notes,
-                    g_strdup_printf("A run that was to show the noise failed: %s", cause->message));
+                    g_strdup_printf("An extra run to estimate the noise failed: %s", cause->message));
 }
 
 static bool profile_first(const sweeper *state, GError **error) {

@@ -35,7 +35,7 @@ static bool read_proposal(const char *line, const fc_workload *workload, fc_valu
     g_autoptr(fc_overrides) keys =
         g_shell_parse_argv(line, NULL, &words, NULL) ? fc_overrides_of(words, NULL) : NULL;
     if (!keys)
-        return fc_refuse(error, workload->name, "its `search` printed '%.60s'; expected words KEY=VALUE",
+        return fc_refuse(error, workload->name, "the workload's `search` printed '%.60s'; expected words KEY=VALUE",
                          line);
     const char *path = NULL;
     const json_t *text = NULL;

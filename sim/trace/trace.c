@@ -31,7 +31,7 @@ static const fc_trace_format *format_of(const char *path, GError **error) {
     if (not_text)
         fc_refuse(error, NULL, "%s; %s", not_text->message, expected);
     else
-        fc_refuse(error, NULL, "%s:1: this is no trace that flopcast knows; %s", path, expected);
+        fc_refuse(error, NULL, "%s:1: this is not a trace format that flopcast knows; %s", path, expected);
     return NULL;
 }
 

@@ -8,10 +8,10 @@
 #include "workloads/workloads.h"
 
 const fc_setting fc_anchor_settings[] = {
-    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a file whose two ranks ran on one node; or between=FILE",
+    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a benchmark file whose two ranks ran on one node; between=FILE is for two nodes",
      NULL},
     {"gflops", FC_NUMBER, 0, FC_OPTIONAL, 1e-9, 1e12,
-     "with --anchor and Linpack's keys: a result that is in no file", NULL},
+     "a measured Linpack rate for --anchor, in place of a log; needs n=, nb= and grid=", NULL},
     {0},
 };
 
@@ -78,7 +78,7 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
         bool is_linpack = g_str_has_prefix(source->kinds->pdata[0], "HPL");
         if (!source->calibrates && !(is_linpack && anchored))
             return fc_refuse(error, NULL,
-                             "%s:%d: %s. 'flopcast validate FILE -p PLATFORM' compares a platform with it",
+                             "%s:%d: %s. To compare a platform with this file, use 'flopcast validate FILE -p PLATFORM'",
                              source->path, source->first_run_line + 1,
                              is_linpack ? "a Linpack result is used for fitting only with --anchor"
                                         : "a collective's table is not a point-to-point calibration");

@@ -21,7 +21,7 @@ static bool read_file(const fc_context *context, const char *path, GArray *timin
                                       (json_int_t)evidence->cache_bytes[1],
                                       (json_int_t)evidence->cache_bytes[2]));
     return evidence->chains->len > 0 ||
-           fc_refuse(error, NULL, "%s:1: it holds no timings of a loop's kernels", path);
+           fc_refuse(error, NULL, "%s:1: the file holds no timings of a loop's kernels", path);
 }
 
 json_t *fc_couple_files(const fc_order *order, json_t *notes, GError **error) {

@@ -15,7 +15,7 @@ static GStrv environment_for(const char *folder, GError **error) {
     if (!g_file_test(library, G_FILE_TEST_EXISTS) || strpbrk(library, " :")) {
         fc_fail(error, "%s: %s", library,
                 strpbrk(library, " :") ? "a path with a space or a colon cannot be preloaded"
-                                       : "the recorder is missing; it is built where MPI is found");
+                                       : "the recorder is missing; it is built only if the build finds MPI");
         return NULL;
     }
     g_autofree char *preloads = g_strjoin(":", library, g_getenv("LD_PRELOAD"), NULL);

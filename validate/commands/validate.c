@@ -30,8 +30,7 @@ static bool compare_files(fc_validation *into, const fc_order *order, const fc_m
         if (source->runs == 0)
             return fc_refuse(
                 error, NULL,
-                "%s:1: it holds no run to compare with; expected HPL's or hpcc's output, or a table of "
-                "latencies",
+                "%s:1: the file holds no run to compare with; expected HPL's or hpcc's output, or a table of latencies",
                 source->path);
     }
     return fc_compare_recorded(into, evidence, words->keys, platform, order->progress, error);
@@ -73,8 +72,7 @@ static bool run_suite(fc_validation *into, const fc_order *order, const fc_measu
         return false;
     if (order->platform || fc_config_count(words->platform_keys) > 0)
         return fc_refuse(error, NULL,
-                         "a platform is compared with files, such as HPL's output; without them, validate "
-                         "calibrates its own");
+                         "-p and platform.* need measurement files, such as HPL's output; without files, validate calibrates its own platform");
     g_auto(GStrv) launcher = NULL;
     g_autoptr(GError) cause = NULL;
     if (order->launcher && !g_shell_parse_argv(order->launcher, NULL, &launcher, &cause))

@@ -78,7 +78,7 @@ static char *name_of(const fc_recorded_run *run, const fc_platform *platform) {
         if (fc_config_get(settings, keys[i]))
             g_string_append_printf(name, " %s=%s", keys[i], fc_config_get(settings, keys[i])->text);
     if (fc_is_anchor(run, platform))
-        g_string_append(name, " (fitted to, so no test)");
+        g_string_append(name, " (fitted, so not a test)");
     return g_string_free(name, FALSE);
 }
 
@@ -164,7 +164,6 @@ bool fc_compare_recorded(fc_validation *into, const fc_evidence *evidence, const
     }
     json_array_extend(into->notes, evidence->notes);
     if (lacks_gpus)
-        fc_note(into->notes, "A run that was made on GPUs is simulated on cores alone, so its "
-                             "error says nothing. " FC_HOW_TO_USE_GPUS ".");
+        fc_note(into->notes, "A run that was made on GPUs is simulated on cores alone, so its error is meaningless. " FC_HOW_TO_USE_GPUS ".");
     return true;
 }

@@ -59,7 +59,7 @@ json_t *fc_launch_native(fc_launch_setup setup, char *const *launcher, const cha
                          GError **error) {
     g_autofree char *program = fc_beside_program("flopcast-native");
     if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE)) {
-        fc_refuse(error, program, "it is missing; it is built where MPI is found");
+        fc_refuse(error, program, "this program is missing; it is built only if the build finds MPI");
         return NULL;
     }
     g_auto(GStrv) command = command_of(setup, launcher, program, arguments);

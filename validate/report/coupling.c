@@ -60,8 +60,8 @@ static void add_errors(GString *out, const json_t *runs, bool reused) {
     }
     if (coupled->len > 0)
         g_string_append_printf(
-            out, " At %u point%s %s, the median error is %.1f %%, and the plain sum's %.1f %%.", coupled->len,
-            fc_plural(coupled->len), reused ? "that reuse values" : "with chains", 100 * fc_median(coupled),
+            out, " At %u point%s %s, the median absolute error is %.1f %%, against %.1f %% for the plain sum.", coupled->len,
+            fc_plural(coupled->len), reused ? "with reused couplings" : "with timed chains", 100 * fc_median(coupled),
             100 * fc_median(summed));
 }
 
@@ -70,7 +70,7 @@ static char *answer_of(const json_t *loop, const json_t *runs) {
     size_t classes = json_array_size(json_object_get(loop, "classes"));
     GString *out = g_string_new(NULL);
     if (json_array_size(runs) == 1)
-        g_string_printf(out, "One iteration takes %s with coupling, where the plain sum is %s.",
+        g_string_printf(out, "One iteration takes %s with coupling; the plain sum of its kernels' times is %s.",
                         fc_seconds(fc_number_in(first, "time_s")).text,
                         fc_seconds(fc_number_in(first, "sum_s")).text);
     else
@@ -85,7 +85,7 @@ static char *answer_of(const json_t *loop, const json_t *runs) {
 static json_t *origin_of(const json_t *run, const json_t *runs) {
     const json_t *reused = json_object_get(run, "reused");
     g_autofree char *nearest = reused ? name_of(json_object_get(reused, "nearest"), runs, false) : NULL;
-    return reused ? json_sprintf("reused, as at %s%s", nearest,
+    return reused ? json_sprintf("reused from %s%s", nearest,
                                  json_is_true(json_object_get(reused, "beyond_range"))
                                      ? "; beyond the measured range"
                                      : "")
@@ -93,8 +93,8 @@ static json_t *origin_of(const json_t *run, const json_t *runs) {
 }
 
 static json_t *points_table(const json_t *runs) {
-    json_t *table = json_pack("[[sssssssss]]", "point", "on a rank", "coupled", "plain sum", "measured",
-                              "error", "the sum's", "class", "values");
+    json_t *table = json_pack("[[sssssssss]]", "point", "data per rank", "coupled", "plain sum", "measured",
+                              "error", "sum's error", "class", "values");
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
         const json_t *point = json_object_get(run, "settings");
@@ -142,7 +142,7 @@ static json_t *findings_of(const json_t *loop, const json_t *runs) {
         const json_t *transition = json_array_get(transitions, i);
         g_autofree char *from = name_of(json_object_get(transition, "from"), runs, false);
         g_autofree char *to = name_of(json_object_get(transition, "to"), runs, false);
-        fc_note(sentences, "A transition along %s, from %s to %s: %s changes by %+.2f.",
+        fc_note(sentences, "A transition along %s, from %s to %s: the coupling of %s changes by %+.2f.",
                 fc_text_in(transition, "along"), from, to, fc_text_in(transition, "chain"),
                 fc_number_in(transition, "change"));
     }
@@ -178,7 +178,7 @@ void fc_text_coupling(GString *out, const json_t *document) {
 static fc_chart chart_for(GString *out, const json_t *runs) {
     bool in_bytes = json_object_get(json_object_get(json_array_get(runs, 0), "settings"), "bytes");
     fc_chart chart = {out,
-                      {in_bytes ? "data on a rank" : "size over ranks", {""}, 1, INFINITY, 0, true},
+                      {in_bytes ? "data per rank" : "size / ranks", {""}, 1, INFINITY, 0, true},
                       {"coupling", {""}, 1, 0.9, 1.1},
                       LEFT,
                       190};
@@ -238,8 +238,7 @@ static void draw_series(GString *out, const json_t *runs, const json_t *caches) 
     g_autoptr(json_t) names = json_array();
     for (size_t i = 0; i < json_array_size(chains); i++)
         json_array_append(names, json_object_get(json_array_get(chains, i), "chain"));
-    fc_html(out, "<p class=\"aside\">Below 1, a chain's kernels help each other. Rings are reused values, "
-                 "and dashed lines the caches.</p>\n");
+    fc_html(out, "<p class=\"aside\">Below 1, a chain's kernels run faster together than alone. Hollow circles are reused values, and dashed lines mark the cache sizes.</p>\n");
     fc_legend(out, names);
     fc_chart chart = chart_for(out, runs);
     for (size_t first = 0, end = 0, drawn = 0; first < json_array_size(runs) && drawn < MOST_CHARTS;
@@ -250,7 +249,7 @@ static void draw_series(GString *out, const json_t *runs, const json_t *caches) 
             same = g_str_equal(series, next);
         }
         fc_html(out, "<h3>%s</h3>\n", series);
-        fc_chart_begin(&chart, "Coupling against the data on a rank");
+        fc_chart_begin(&chart, "Coupling against the data per rank");
         mark_caches(&chart, caches);
         for (size_t chain = 0; chain < json_array_size(chains); chain++)
             draw_chain(&chart, runs, first, end, chain);

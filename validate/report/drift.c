@@ -55,7 +55,7 @@ static char *answer_of(const json_t *comparison) {
     GString *out = g_string_new(NULL);
     append_totals(out, comparison);
     if (json_is_null(drift))
-        g_string_append_printf(out, " No rank is ever more than %s (2 %%) apart.",
+        g_string_append_printf(out, " On no rank are the runs ever more than %s (2 %%) apart.",
                                seconds(comparison, "threshold_s").text);
     if (!json_is_object(drift))
         return g_string_free(out, FALSE);
@@ -67,7 +67,7 @@ static char *answer_of(const json_t *comparison) {
         g_string_append_printf(
             out, "at number %s of its %s sends and collectives, in '%s'", fc_thousands(milestone).text,
             fc_thousands(fc_count_in(drift, "milestones")).text, fc_text_or(drift, "activity", "other"));
-    g_string_append_printf(out, ". A is there after %s, and B after %s.", seconds(drift, "a_s").text,
+    g_string_append_printf(out, ". A reaches that point after %s, and B after %s.", seconds(drift, "a_s").text,
                            seconds(drift, "b_s").text);
     return g_string_free(out, FALSE);
 }
@@ -92,7 +92,7 @@ static json_t *differences_table(const json_t *comparison) {
 
 static json_t *shares_table(const json_t *comparison) {
     const json_t *activities = json_object_get(comparison, "activities");
-    json_t *table = json_pack("[[sssss]]", "The mean rank's time", "A", "B", "share of A", "share of B");
+    json_t *table = json_pack("[[sssss]]", "Mean time per rank", "A", "B", "share of A", "share of B");
     for (size_t i = 0; i < json_array_size(activities); i++) {
         const json_t *entry = json_array_get(activities, i);
         double shares[] = {
@@ -110,7 +110,7 @@ static json_t *activities_table(const json_t *comparison) {
     const json_t *activities = json_object_get(comparison, "activities");
     double total_s = fc_number_in(json_object_get(comparison, "a"), "time_s");
     json_t *table =
-        json_pack("[[sssss]]", "The mean rank's time", "A", "B", gap_name(comparison), "of the whole run");
+        json_pack("[[sssss]]", "Mean time per rank", "A", "B", gap_name(comparison), "of the whole run");
     for (size_t i = 0; i < json_array_size(activities); i++) {
         const json_t *entry = json_array_get(activities, i);
         json_t *row = row_of(json_string(fc_text_in(entry, "name")), entry);
@@ -130,7 +130,7 @@ static json_t *ranks_table(const json_t *comparison) {
                             json_real(fabs(fc_number_or(json_array_get(ranks, i), "error", 0))));
     if (many)
         fc_sort_by_number(ranks, "size", true);
-    json_t *table = json_pack("[[ssssss]]", many ? "The ranks that differ most" : "Each rank's end", "A", "B",
+    json_t *table = json_pack("[[ssssss]]", many ? "The ranks that differ most" : "Each rank's end time", "A", "B",
                               gap_name(comparison), "A computes", "B computes");
     for (size_t i = 0; i < MIN(json_array_size(ranks), MOST_RANKS); i++) {
         const json_t *entry = json_array_get(ranks, i);
@@ -221,8 +221,8 @@ static void draw_lag(GString *out, const json_t *comparison) {
     fc_chart chart = {out, time_axis(timelines), fc_axis_to("B behind A", most_s, FC_SECONDS), LEFT, 150};
     chart.x.quantity = "A's time";
     chart.y.least = -chart.y.most;
-    fc_html(out, "<h2>How far B is behind</h2>\n<p class=\"aside\">At the sends and collectives of rank 0. A "
-                 "slope is a steady difference, and a step is one event.</p>\n");
+    fc_html(out, "<h2>How far B is behind</h2>\n"
+"<p class=\"aside\">B's lag at each send and collective of rank 0. A slope means a constant difference in speed, and a step means a single delay.</p>\n");
     fc_chart_begin(&chart, "How far B is behind A");
     fc_html(out, "<path fill=\"none\" stroke=\"%s\" stroke-width=\"2\" d=\"M%.1f %.1f", fc_colour(3),
             fc_chart_x(&chart, 0), fc_chart_y(&chart, 0));

@@ -69,9 +69,9 @@ static char *answer_of(const fc_validation *validation) {
     g_autoptr(GArray) own = fc_absolute_shares(fc_comparison_at(validation, 0), cases, FC_OWN_ERROR);
     g_autoptr(GArray) naive = fc_absolute_shares(fc_comparison_at(validation, 0), cases, FC_NAIVE_ERROR);
     if (own->len == 0)
-        return g_strdup("The platform was fitted to these runs, so they test nothing.");
-    return g_strdup_printf("Over %d case%s, the median error is %.1f %%, where a naive model's is %.1f %%.",
-                           cases, fc_plural(cases), 100 * fc_median(own), 100 * fc_median(naive));
+        return g_strdup("The platform was fitted to these runs, so they are not a test of the model.");
+    return g_strdup_printf("Over %d case%s, the median absolute error is %.1f %%, against %.1f %% for a naive model.",
+                           (int)own->len, fc_plural(own->len), 100 * fc_median(own), 100 * fc_median(naive));
 }
 
 void fc_html_validation(GString *out, const fc_validation *validation) {
@@ -87,7 +87,7 @@ void fc_html_validation(GString *out, const fc_validation *validation) {
         fc_html_table(out, table_of(validation, group));
     }
     fc_html(
-        out, "<p class=\"aside\">An error is of the %s. Noise is the %s of the repeated measurements.</p>\n",
+        out, "<p class=\"aside\">Errors are in the %s. Noise is the %s of the repeated measurements.</p>\n",
         validation->published ? "rate, so + means predicted too fast" : "time, so + means predicted too slow",
         validation->published ? "standard deviation" : "range");
     for (size_t i = 0; i < json_array_size(validation->refused); i++) {

@@ -36,7 +36,7 @@ static void append_table(GString *out, const fc_validation *validation, const fc
         g_string_append_printf(rows, "\t%s\n", each->remark);
     }
     if (group->tested > 1) {
-        g_string_append_printf(rows, published ? "  mean size, of %d not fitted\t" : "  median size, of %d\t",
+        g_string_append_printf(rows, published ? "  mean absolute, %d not fitted\t" : "  median absolute, %d cases\t",
                                group->tested);
         append_share(rows, group->shares[FC_NOISE], noise_format);
         g_string_append_c(rows, '\t');
@@ -78,11 +78,7 @@ void fc_text_validation(GString *out, const fc_validation *validation) {
     if (validation->published) {
         fc_text_wrap(
             out, "Key     ",
-            "An error is of the rate, so + means predicted too fast. Noise is the standard deviation of "
-            "the repeated runs. Naive is the sum of the ranks' DGEMM rates. "
-            "Blind: no figure was fitted to any Linpack run. Anchored: one was, to another run. A "
-            "reconstruction rests on settings that are recalled or assumed. docs/validation.md says "
-            "which choices were made with these runs in view.");
+            "Errors are in the rate, so + means predicted too fast. Noise is the standard deviation of the repeated runs. Naive is the sum of the ranks' DGEMM rates. Blind: no figure was fitted to any Linpack run. Dahu's predictions are not fully blind, because one modelling choice (how to apply G_loaded) was made with these runs in view. Anchored: the DGEMM rate was fitted to one Linpack run. Reconstruction: some settings are recalled or assumed. docs/validation.md lists every choice that was made with these runs in view.");
         return;
     }
     const fc_comparison *all = fc_comparison_at(validation, 0);
@@ -92,13 +88,9 @@ void fc_text_validation(GString *out, const fc_validation *validation) {
                            fc_count_remarks(all, cases, "pass"), fc_count_remarks(all, cases, "marginal"),
                            fc_count_remarks(all, cases, "fail"));
     fc_text_wrap(out, "Key     ",
-                 "An error is of the time, so + means predicted too slow. Spread is the range of the "
-                 "measurements over their median. "
-                 "Naive is flops at DGEMM's rate, and messages of one latency and bandwidth.");
+                 "Errors are in the time, so + means predicted too slow. Spread is the range of the measurements divided by their median. Naive is a simple model: all flops at DGEMM's rate, and one latency and bandwidth for all messages.");
     if (cases > 0 && isfinite(all->shares[FC_SECOND_ERROR]))
         fc_text_wrap(out, "        ",
-                     "The error is blind. At speed seen, the machine's drift is taken out: messages are "
-                     "calibrated just before and after each run, and kernels are scaled by the run's own "
-                     "DGEMM speed. That decides the verdict.");
+                     "'Error' is blind: the prediction uses nothing from the measured run. 'At speed seen' corrects for the machine's drift: messages are calibrated just before and after each run, and kernels are scaled by the run's own DGEMM speed. The verdict is based on 'at speed seen'.");
     fc_text_items(out, "Note    ", validation->notes);
 }

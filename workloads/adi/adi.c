@@ -8,10 +8,10 @@
 
 static const fc_setting table[] = {
     {"n", FC_COUNT, offsetof(fc_adi_settings, n), FC_OPTIONAL, 1, 1e5,
-     "the cells along a side of the cube; by default 64, or 4 for each rank along one", NULL},
+     "cells along one side of the cube; by default 64, or 4 per rank along a side if that is more", NULL},
     {"grid", FC_GRID, offsetof(fc_adi_settings, grid), FC_OPTIONAL, 0, 0,
-     "the ranks along y and z, PxQ; by default the squarest on all", NULL},
-    {"steps", FC_COUNT, offsetof(fc_adi_settings, steps), "100", 1, 1e9, "in time", NULL},
+     "the process grid along y and z, PxQ; by default nearly square, using all ranks", NULL},
+    {"steps", FC_COUNT, offsetof(fc_adi_settings, steps), "100", 1, 1e9, "the number of time steps", NULL},
     {0},
 };
 
@@ -159,7 +159,7 @@ static fc_verdict check(void *prepared) {
 
 const fc_workload fc_adi = {
     .name = "adi",
-    .summary = "an implicit solver on a cube, with the loop of NAS SP",
+    .summary = "an alternating-direction implicit solver on a cube, structured like NAS SP",
     .settings = table,
     .settings_bytes = sizeof(fc_adi_settings),
     .ranks_key = "grid",

@@ -14,10 +14,10 @@ typedef struct {
 static const fc_setting table[] = {
     {"op", FC_CHOICE, offsetof(settings, op), "allreduce", 0, 0, "the operation", op_names},
     {"bytes", FC_BYTES, offsetof(settings, bytes), "8", 0, 0x1p40,
-     "the size of each rank's part; reductions round it up to whole doubles", NULL},
+     "the size of each rank's contribution; reductions round it up to whole doubles", NULL},
     {"ranks", FC_COUNT, offsetof(settings, ranks), FC_OPTIONAL, 1, 1e9,
-     "how many take part; by default all, up to 1,024", NULL},
-    {"calls", FC_COUNT, offsetof(settings, calls), "1", 1, 1e6, "calls in a row to average over", NULL},
+     "the number of ranks; by default all, up to 1,024", NULL},
+    {"calls", FC_COUNT, offsetof(settings, calls), "1", 1, 1e6, "back-to-back calls to average over", NULL},
     {0},
 };
 
@@ -140,7 +140,7 @@ static fc_verdict check(void *prepared) {
 
 const fc_workload fc_collective = {.name = "collective",
                                    .summary =
-                                       "the time of one collective operation, until its last rank ends",
+                                       "the time of one collective operation, until its last rank finishes",
                                    .settings = table,
                                    .settings_bytes = sizeof(settings),
                                    .ranks_key = "ranks",

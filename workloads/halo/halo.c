@@ -9,12 +9,12 @@
 static const fc_setting table[] = {
     {"n", FC_COUNT, offsetof(fc_halo_settings, n), "1000", 1, 1e9, "the rows of the whole field", NULL},
     {"columns", FC_COUNT, offsetof(fc_halo_settings, columns), FC_OPTIONAL, 1, 1e9,
-     "its columns; by default n", NULL},
+     "the columns of the whole field; by default n", NULL},
     {"grid", FC_GRID, offsetof(fc_halo_settings, grid), FC_OPTIONAL, 0, 0,
-     "the process grid, PxQ; by default the squarest on all ranks", NULL},
-    {"steps", FC_COUNT, offsetof(fc_halo_settings, steps), "100", 1, 1e9, "the sweeps", NULL},
+     "the process grid, PxQ; by default nearly square, using all ranks", NULL},
+    {"steps", FC_COUNT, offsetof(fc_halo_settings, steps), "100", 1, 1e9, "the number of stencil sweeps", NULL},
     {"rebalance", FC_COUNT, offsetof(fc_halo_settings, rebalance), "0", 0, 1e9,
-     "the sweeps after which columns move to faster ranks; 0 for never", NULL},
+     "after this many sweeps, move columns to faster ranks; 0 for never", NULL},
     {0},
 };
 
@@ -55,7 +55,7 @@ static fc_demand plan(void *given, fc_room room) {
                        .events = steps * (double)ranks * FC_SIDES,
                        .typical = {{&fc_stencil, chosen->n / chosen->grid.rows + 1,
                                     chosen->columns / chosen->grid.columns + 1}},
-                       .refusal = too_fine ? "the grid has more rows or columns than the field" : NULL};
+                       .refusal = too_fine ? "the process grid has more rows or columns than the field" : NULL};
 }
 
 static void *weigh(void *given, const fc_place *places) {
@@ -192,7 +192,7 @@ static fc_verdict check(void *prepared) {
 }
 
 const fc_workload fc_halo = {.name = "halo",
-                             .summary = "a five-point stencil whose ranks exchange their edges",
+                             .summary = "a five-point stencil with halo exchange",
                              .settings = table,
                              .settings_bytes = sizeof(fc_halo_settings),
                              .ranks_key = "grid",

@@ -143,8 +143,7 @@ static bool refuse_broadcast(const reader *from, const char *text) {
         whose = strcasestr(fc_input_line(from->file, from->line), dialects[i][0]) ? dialects[i][1] : whose;
     return fc_input_refuse(
         from->file, from->line,
-        "BCAST %.20s is not in Netlib's HPL, which has 0 to 5; this dialect is %s. Give bcast=1, "
-        "or another of those, to simulate it in that one's place",
+        "BCAST %.20s is not in Netlib's HPL, which has 0 to 5; this dialect is %s. Give bcast=1, or another value from 0 to 5, to simulate that broadcast instead",
         text, whose);
 }
 
@@ -197,7 +196,7 @@ static void read_dat(fc_input_file *file) {
                         from.mismatch.read, from.mismatch.named);
     fc_input_note(
         file,
-        "Not modelled, of %s: the output file and device, the forms of L1 and U, and the memory alignment.",
+        "These settings in %s are not modelled: the output file and device, the forms of L1 and U, and the memory alignment.",
         fc_input_name(file));
 }
 

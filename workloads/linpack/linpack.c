@@ -14,37 +14,37 @@ static const char *const forwarders[] = {"poll", "thread", NULL};
 #define AT(field) offsetof(fc_lu_settings, field)
 static const fc_setting table[] = {
     {"n", FC_COUNT, AT(n), FC_OPTIONAL, 1, 1e9,
-     "the matrix's order; by default 80 % of memory, or 4000 natively", NULL},
+     "the matrix order N; by default it fills 80 % of memory, or is 4000 in a native run", NULL},
     {"nb", FC_COUNT, AT(nb), "192", 1, 16384, "the block size", NULL},
     {"grid", FC_GRID, AT(grid), FC_OPTIONAL, 0, 0,
-     "the process grid, PxQ; by default nearly square, on all ranks", NULL},
+     "the process grid, PxQ; by default nearly square, using all ranks", NULL},
     {"pmap", FC_CHOICE, AT(pmap), "row", 0, 0, "whether consecutive ranks share a process row or column",
      mappings},
     {"bcast", FC_COUNT, AT(bcast), "1", 0, 5,
-     "0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
-    {"depth", FC_COUNT, AT(depth), "1", 0, 16, "panels of look-ahead", NULL},
-    {"forward", FC_CHOICE, AT(forward), "poll", 0, 0, "how a panel is passed on during an update",
+     "the panel broadcast: 0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
+    {"depth", FC_COUNT, AT(depth), "1", 0, 16, "the look-ahead depth, in panels", NULL},
+    {"forward", FC_CHOICE, AT(forward), "poll", 0, 0, "how a rank forwards the next panel during its update",
      forwarders},
-    {"matrix", FC_CHOICE, AT(resident), "host", 0, 0, "whose memory an accelerator rank keeps its part in",
+    {"matrix", FC_CHOICE, AT(resident), "host", 0, 0, "which memory holds an accelerator rank's part of the matrix",
      (const char *const[]){"host", "accelerator", NULL}},
     {"trsm", FC_CHOICE, AT(splits_trsm), "whole", 0, 0,
-     "whether DTRSM is cut into DGEMMs, which an accelerator takes",
+     "whether DTRSM is split into DGEMMs that an accelerator can run",
      (const char *const[]){"whole", "split", NULL}},
-    {"split", FC_CHOICE, AT(split), "none", 0, 0, "whether an accelerator rank's cores take a part of DGEMM",
+    {"split", FC_CHOICE, AT(split), "none", 0, 0, "whether an accelerator rank's CPU cores take a share of each DGEMM",
      (const char *const[]){"none", "fixed", "adaptive", NULL}},
     {"cpu_share", FC_NUMBER, AT(cpu_share), "0", 0, 1,
-     "that part, or where an adaptive one starts; 0 to take it from the platform's rates", NULL},
-    {"swap", FC_COUNT, AT(swap), "2", 0, 2, "0 binary exchange, 1 spread and roll, 2 either by width", NULL},
+     "the CPU cores' share of DGEMM (the starting share, if adaptive); 0 derives it from the platform's rates", NULL},
+    {"swap", FC_COUNT, AT(swap), "2", 0, 2, "the row swap: 0 binary exchange, 1 spread and roll, 2 a mix of the two", NULL},
     {"swap_threshold", FC_COUNT, AT(swap_threshold), "64", 0, 1e9,
-     "the most columns that swap=2 exchanges by bits", NULL},
-    {"equil", FC_COUNT, AT(equil), "1", 0, 1, "1 evens out the pieces of U before the roll", NULL},
-    {"pfact", FC_COUNT, AT(pfact), "2", 0, 2, "the panel's leaves: 0 left-looking, 1 Crout, 2 right-looking",
+     "swap=2 uses the binary exchange for up to this many columns", NULL},
+    {"equil", FC_COUNT, AT(equil), "1", 0, 1, "1 evens out the pieces of U before HPL's roll (a ring allgather)", NULL},
+    {"pfact", FC_COUNT, AT(pfact), "2", 0, 2, "the panel factorisation at the recursion's leaves: 0 left-looking, 1 Crout, 2 right-looking",
      NULL},
-    {"rfact", FC_COUNT, AT(rfact), "1", 0, 2, "the same for the panel's recursion", NULL},
-    {"nbmin", FC_COUNT, AT(nbmin), "4", 1, 16384, "the most columns in a leaf", NULL},
-    {"ndiv", FC_COUNT, AT(ndiv), "2", 2, 16384, "the parts at each level of the recursion", NULL},
+    {"rfact", FC_COUNT, AT(rfact), "1", 0, 2, "the recursive panel factorisation, with the same choices as pfact", NULL},
+    {"nbmin", FC_COUNT, AT(nbmin), "4", 1, 16384, "the panel recursion stops at this many columns or fewer", NULL},
+    {"ndiv", FC_COUNT, AT(ndiv), "2", 2, 16384, "sub-panels at each level of the recursion", NULL},
     {"threshold", FC_NUMBER, AT(threshold), "16", -1e18, 1e18,
-     "the residual at which a native run fails; 0 for none", NULL},
+     "the residual at which a native run fails; 0 turns the test off", NULL},
     {0},
 };
 
@@ -150,7 +150,7 @@ static fc_demand plan(void *given, fc_room room) {
                                                                               : FC_OFFLOADED};
     if (settings->split != FC_SPLIT_NONE && settings->resident)
         demand.refusal =
-            "the cores cannot share a DGEMM whose matrix lies on the accelerator; set split=none";
+            "the CPU cores cannot take a share of DGEMM with matrix=accelerator; set split=none";
     if (settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE)
         demand.refusal = "cpu_share needs split=fixed or split=adaptive";
     add_typical_step(settings, &demand);

@@ -18,19 +18,19 @@ typedef struct {
 
 #define JOB(field) offsetof(listed_job, field)
 static const fc_setting job_table[] = {
-    {"name", FC_TEXT, JOB(name), "job", 0, 0, "by which the result lists it", NULL},
-    {"copies", FC_COUNT, JOB(copies), "1", 1, MOST_JOBS, "how many such jobs there are", NULL},
-    {"at", FC_SECONDS, JOB(at_s), "0 s", 0, 1e9, "when it is submitted", NULL},
-    {"cluster_nodes", FC_COUNT, JOB(nodes[CLUSTER]), "1", 1, 1e6, "that it holds throughout", NULL},
-    {"booster_nodes", FC_COUNT, JOB(nodes[BOOSTER]), "1", 0, 1e6, "that it offloads to", NULL},
-    {"offloads", FC_COUNT, JOB(offloads), "1", 1, 1e5, "each with a phase on the Cluster", NULL},
-    {"first", FC_CHOICE, JOB(first), "cluster", 0, 0, "the phase that it begins with",
+    {"name", FC_TEXT, JOB(name), "job", 0, 0, "the job's name in the result", NULL},
+    {"copies", FC_COUNT, JOB(copies), "1", 1, MOST_JOBS, "how many identical jobs this entry stands for", NULL},
+    {"at", FC_SECONDS, JOB(at_s), "0 s", 0, 1e9, "the time at which the job is submitted", NULL},
+    {"cluster_nodes", FC_COUNT, JOB(nodes[CLUSTER]), "1", 1, 1e6, "the Cluster nodes that the job holds throughout", NULL},
+    {"booster_nodes", FC_COUNT, JOB(nodes[BOOSTER]), "1", 0, 1e6, "the Booster nodes that the job offloads to", NULL},
+    {"offloads", FC_COUNT, JOB(offloads), "1", 1, 1e5, "the number of offloads, each paired with a phase on the Cluster", NULL},
+    {"first", FC_CHOICE, JOB(first), "cluster", 0, 0, "the phase that the job begins with",
      (const char *const[]){"cluster", "booster", NULL}},
-    {"cluster_time", FC_SECONDS, JOB(time_s[CLUSTER]), "0 s", 0, 1e7, "of a phase", NULL},
-    {"booster_time", FC_SECONDS, JOB(time_s[BOOSTER]), "0 s", 0, 1e7, "of an offload", NULL},
-    {"cluster_flops", FC_NUMBER, JOB(flops[CLUSTER]), "0", 0, 1e21, "of a phase, besides", NULL},
-    {"booster_flops", FC_NUMBER, JOB(flops[BOOSTER]), "0", 0, 1e21, "of an offload, besides", NULL},
-    {"bytes", FC_BYTES, JOB(bytes), "0", 0, 0x1p50, "that an offload moves each way", NULL},
+    {"cluster_time", FC_SECONDS, JOB(time_s[CLUSTER]), "0 s", 0, 1e7, "the fixed time of one Cluster phase", NULL},
+    {"booster_time", FC_SECONDS, JOB(time_s[BOOSTER]), "0 s", 0, 1e7, "the fixed time of one offload", NULL},
+    {"cluster_flops", FC_NUMBER, JOB(flops[CLUSTER]), "0", 0, 1e21, "the flops of one Cluster phase, in addition to cluster_time", NULL},
+    {"booster_flops", FC_NUMBER, JOB(flops[BOOSTER]), "0", 0, 1e21, "the flops of one offload, in addition to booster_time", NULL},
+    {"bytes", FC_BYTES, JOB(bytes), "0", 0, 0x1p50, "the data that an offload moves in each direction", NULL},
     {0},
 };
 
@@ -46,13 +46,13 @@ typedef struct {
 } settings;
 
 static const fc_setting table[] = {
-    {"jobs", FC_RECORDS, offsetof(settings, listed), FC_OPTIONAL, 1, 0, "in a job file", NULL, job_table,
+    {"jobs", FC_RECORDS, offsetof(settings, listed), FC_OPTIONAL, 1, 0, "the list of jobs, given in a job file", NULL, job_table,
      sizeof(listed_job)},
     {"assignment", FC_CHOICE, offsetof(settings, assignment), "dynamic", 0, 0,
-     "Booster nodes for the whole job, for each offload, or fixed inside the Cluster's nodes",
+     "whether Booster nodes are held for a whole job, taken for each offload, or attached to Cluster nodes",
      (const char *const[]){"static", "dynamic", "fixed", NULL}},
     {"bus", FC_BANDWIDTH, offsetof(settings, bus_bandwidth), "6 GB/s", 1e3, 1e18,
-     "to each of those that are fixed", NULL},
+     "with assignment=fixed, the bandwidth from a Cluster node to each of its accelerators", NULL},
     {0},
 };
 
@@ -102,7 +102,7 @@ static fc_demand plan(void *given, fc_room room) {
     if (count == 0 || count > MOST_JOBS || room.module_count == 1)
         return (fc_demand){
             .refusal =
-                count == 0 ? "this workload needs a job file with 'jobs', as the shipped job booster-pool has"
+                count == 0 ? "this workload needs a job file with 'jobs'; see the shipped job booster-pool for an example"
                 : count > MOST_JOBS
                     ? "more than the limit of 10,000 jobs"
                     : "a mix needs a platform with a Cluster and a Booster as its modules, such as deep"};

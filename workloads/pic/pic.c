@@ -14,20 +14,20 @@ enum { FIELD_ENERGY, CHARGE, KINETIC_ENERGY, FIGURES };
 #define AT(field) offsetof(fc_pic_settings, field)
 static const fc_setting table[] = {
     {"placement", FC_CHOICE, AT(placement), "split", 0, 0,
-     "where it runs; split has the fields on the Cluster, which spawns the particles on the Booster",
+     "where the code runs (split puts the field solver on the Cluster and the particles on the Booster)",
      (const char *const[]){"cluster", "booster", "split", NULL}},
     {"n", FC_COUNT, AT(rows), FC_OPTIONAL, 2, 1e6,
-     "the rows of cells; by default 8 for each node of the largest module, from 128 to 4,096", NULL},
-    {"columns", FC_COUNT, AT(columns), FC_OPTIONAL, 2, 1e6, "by default n", NULL},
-    {"particles", FC_COUNT, AT(in_a_cell), "64", 1, 1e5, "in a cell", NULL},
-    {"steps", FC_COUNT, AT(steps), "100", 1, 1e5, "in time", NULL},
-    {"iterations", FC_COUNT, AT(iterations), "40", 1, 1e5, "of the field solver, in a step", NULL},
+     "the rows of cells; by default 8 per node of the largest module, but from 128 to 4,096", NULL},
+    {"columns", FC_COUNT, AT(columns), FC_OPTIONAL, 2, 1e6, "the columns of cells; by default n", NULL},
+    {"particles", FC_COUNT, AT(in_a_cell), "64", 1, 1e5, "particles per cell", NULL},
+    {"steps", FC_COUNT, AT(steps), "100", 1, 1e5, "the number of time steps", NULL},
+    {"iterations", FC_COUNT, AT(iterations), "40", 1, 1e5, "field solver iterations per step", NULL},
     {"cluster_nodes", FC_COUNT, AT(cluster_nodes), FC_OPTIONAL, 0, 1e6,
-     "by default all, or as the next two keys say", NULL},
-    {"booster_nodes", FC_COUNT, AT(booster_nodes), FC_OPTIONAL, 0, 1e6, "the same", NULL},
-    {"nodes", FC_COUNT, AT(nodes), FC_OPTIONAL, 0, 1e6, "the most in all", NULL},
+     "Cluster nodes to use; by default all, or as nodes and ratio imply", NULL},
+    {"booster_nodes", FC_COUNT, AT(booster_nodes), FC_OPTIONAL, 0, 1e6, "Booster nodes to use; by default all, or as nodes and ratio imply", NULL},
+    {"nodes", FC_COUNT, AT(nodes), FC_OPTIONAL, 0, 1e6, "the most nodes to use in total", NULL},
     {"ratio", FC_NUMBER, AT(ratio), FC_OPTIONAL, 0, 1e6,
-     "Booster nodes for each Cluster node of a split run; by default the machine's", NULL},
+     "Booster nodes per Cluster node in a split run; by default the machine's own ratio", NULL},
     {0},
 };
 
@@ -199,7 +199,7 @@ static fc_verdict check(void *prepared) {
 
 const fc_workload fc_pic = {
     .name = "pic",
-    .summary = "particles in cells, with the fields and the particles on a Cluster, a Booster or both",
+    .summary = "a particle-in-cell code that runs on a Cluster, a Booster or both",
     .settings = table,
     .settings_bytes = sizeof(fc_pic_settings),
     .size_key = "n",

@@ -13,8 +13,8 @@ static const fc_setting table[] = {
     {"bytes", FC_BYTES, offsetof(settings, bytes), "8", 0, 0x1p40, "the size of a message", NULL},
     {"trips", FC_COUNT, offsetof(settings, trips), "100", 1, 1e7, "repetitions to average over", NULL},
     {"pattern", FC_CHOICE, offsetof(settings, pattern), "bounce", 0, 0,
-     "there and back, many one way and a short reply, or both ways at once", patterns},
-    {"burst", FC_COUNT, offsetof(settings, burst), "16", 1, 1e6, "the messages of a burst", NULL},
+     "the traffic (a round trip, many messages one way and a short reply, or both ways at once)", patterns},
+    {"burst", FC_COUNT, offsetof(settings, burst), "16", 1, 1e6, "messages per burst, with pattern=burst", NULL},
     {0},
 };
 

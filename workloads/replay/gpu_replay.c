@@ -13,12 +13,12 @@ typedef struct {
 
 static const fc_setting table[] = {
     FC_TRACE_SETTINGS,
-    {"gpu", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "which GPU of the trace; by default the first that it shows",
+    {"gpu", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "which of the trace's GPUs to replay; by default the first",
      NULL},
     {"host_threads", FC_COUNT, offsetof(settings, host_threads), "1", 1, 1024,
-     "that take its streams in turn", NULL},
+     "host threads, to which the trace's streams are assigned round-robin", NULL},
     {"memory_share", FC_NUMBER, offsetof(settings, memory_share), "0.5", 0, 1,
-     "of a kernel's time, that goes with a device's bandwidth and not with its arithmetic", NULL},
+     "the memory-bound share of each kernel's time, which scales with the device's memory bandwidth", NULL},
     {0},
 };
 

@@ -16,7 +16,7 @@ typedef struct {
 static const fc_setting table[] = {
     FC_TRACE_SETTINGS,
     {"region", FC_TEXT, offsetof(settings, region), FC_OPTIONAL, 0, 0,
-     "one that 'flopcast check TRACE' names; by default all computing", NULL},
+     "the region to speed up, as 'flopcast check TRACE' names it; by default all computation", NULL},
     {"speedup", FC_NUMBER, offsetof(settings, speedup), "1", 1e-6, 1e6,
      "how many times faster that region computes", NULL},
     {0},
@@ -37,8 +37,8 @@ static char *refuse_region(const fc_mpi_script *script, const char *region) {
         g_ptr_array_add(names, (void *)json_object_iter_key(at));
     g_ptr_array_add(names, NULL);
     g_autofree char *hint =
-        names->len > 1 ? fc_suggest(region, (const char *const *)names->pdata) : g_strdup("it has none");
-    return g_strdup_printf("region: the trace does not compute in '%.60s'; %.400s", region, hint);
+        names->len > 1 ? fc_suggest(region, (const char *const *)names->pdata) : g_strdup("the trace has no regions");
+    return g_strdup_printf("region: the trace has no computation in '%.60s'; %.400s", region, hint);
 }
 
 static fc_demand plan(void *given, fc_room room) {
@@ -57,7 +57,7 @@ static fc_demand plan(void *given, fc_room room) {
         chosen->refusal = refuse_region(script, chosen->region);
     if (script->approximated && !chosen->refusal)
         chosen->refusal = g_strdup(
-            "this archive is of a simulation that left out steps or messages; write it with --exact");
+            "this archive comes from a simulation that left out steps or messages; write it again with --exact");
     return (fc_demand){
         .ranks = script->rank_count, .repetitions = 1, .events = script->events, .refusal = chosen->refusal};
 }

@@ -18,12 +18,12 @@ static const fc_setting table[] = {
     {"size", FC_COUNT, offsetof(settings, size), "128", 32, 4096, "the side of a frame, a power of two",
      NULL},
     {"frames", FC_COUNT, offsetof(settings, frames), FC_OPTIONAL, 1, 1e7,
-     "in all; by default 64 for each rank", NULL},
+     "the total number of frames; by default 64 per rank", NULL},
     {"streams", FC_COUNT, offsetof(settings, streams), "1", 1, 64,
-     "of each host thread, with a frame under way in each", NULL},
-    {"host_threads", FC_COUNT, offsetof(settings, host_threads), "4", 1, 1024, "of a rank", NULL},
+     "streams per host thread; each works on one frame at a time", NULL},
+    {"host_threads", FC_COUNT, offsetof(settings, host_threads), "4", 1, 1024, "host threads per rank", NULL},
     {"ranks", FC_COUNT, offsetof(settings, ranks), FC_OPTIONAL, 1, INT32_MAX,
-     "how many take part; by default all", NULL},
+     "the number of ranks; by default all", NULL},
     {0},
 };
 
@@ -187,7 +187,7 @@ static fc_verdict check(void *prepared) {
 
 const fc_workload fc_sar = {.name = "sar",
                             .summary =
-                                "radar images, as small kernels that host threads and ranks feed to GPUs",
+                                "radar imaging, as small kernels that host threads and ranks launch on GPUs",
                             .settings = table,
                             .settings_bytes = sizeof(settings),
                             .ranks_key = "ranks",

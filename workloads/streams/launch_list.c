@@ -5,22 +5,22 @@
 
 #define AT(field) offsetof(fc_listed_launch, field)
 const fc_setting fc_listed_launch_settings[] = {
-    {"name", FC_TEXT, AT(name), "kernel", 0, 0, "by which the result lists it", NULL},
-    {"stream", FC_COUNT, AT(stream), "1", 0, INT32_MAX, "its stream; 0 is the default stream", NULL},
-    {"blocks", FC_COUNT, AT(geometry.blocks), "1", 1, INT32_MAX, "of its grid", NULL},
-    {"threads", FC_COUNT, AT(geometry.threads), "32", 1, 1e6, "of a block", NULL},
+    {"name", FC_TEXT, AT(name), "kernel", 0, 0, "the launch's name in the result", NULL},
+    {"stream", FC_COUNT, AT(stream), "1", 0, INT32_MAX, "the stream's number; 0 is the default stream", NULL},
+    {"blocks", FC_COUNT, AT(geometry.blocks), "1", 1, INT32_MAX, "thread blocks in the kernel's grid", NULL},
+    {"threads", FC_COUNT, AT(geometry.threads), "32", 1, 1e6, "threads per block", NULL},
     {"block_time", FC_SECONDS, AT(block_s), FC_REQUIRED, 0, 1e4,
-     "the time of a block, as in block_time = \"1 ms\"", NULL},
-    {"registers", FC_COUNT, AT(geometry.registers), "0", 0, 1e6, "of a thread", NULL},
+     "how long one thread block runs, as in block_time = \"1 ms\"", NULL},
+    {"registers", FC_COUNT, AT(geometry.registers), "0", 0, 1e6, "registers per thread", NULL},
     {"shared", FC_BYTES, AT(geometry.shared_bytes), "0", 0, 0x1p30, "a block's shared memory", NULL},
-    {"sm_share", FC_NUMBER, AT(sm_share), "0", 0, 1, "of an SM's arithmetic, that a block wants", NULL},
-    {"memory_share", FC_NUMBER, AT(memory_share), "0", 0, 1, "of the device's bandwidth, that a block wants",
+    {"sm_share", FC_NUMBER, AT(sm_share), "0", 0, 1, "the share of an SM's arithmetic throughput that one block needs", NULL},
+    {"memory_share", FC_NUMBER, AT(memory_share), "0", 0, 1, "the share of the device's memory bandwidth that one block needs",
      NULL},
-    {"priority", FC_COUNT, AT(priority), "0", -100, 100, "of its stream; the lower goes first", NULL},
-    {"at", FC_SECONDS, AT(at_s), "0 s", 0, 1e6, "the earliest time of its issue", NULL},
-    {"after", FC_TEXT, AT(after), FC_OPTIONAL, 0, 0, "an earlier launch that it waits for", NULL},
-    {"copy_in", FC_BYTES, AT(copy_in), "0", 0, 0x1p40, "copied to the device before it", NULL},
-    {"copy_out", FC_BYTES, AT(copy_out), "0", 0, 0x1p40, "copied back after it", NULL},
+    {"priority", FC_COUNT, AT(priority), "0", -100, 100, "the stream's priority; a lower number goes first", NULL},
+    {"at", FC_SECONDS, AT(at_s), "0 s", 0, 1e6, "the earliest time at which the host issues the launch", NULL},
+    {"after", FC_TEXT, AT(after), FC_OPTIONAL, 0, 0, "the name of an earlier launch to wait for", NULL},
+    {"copy_in", FC_BYTES, AT(copy_in), "0", 0, 0x1p40, "bytes copied to the device before the kernel", NULL},
+    {"copy_out", FC_BYTES, AT(copy_out), "0", 0, 0x1p40, "bytes copied back to the host after the kernel", NULL},
     {0},
 };
 
@@ -34,7 +34,7 @@ static const char *append(fc_streams_settings *settings, fc_listed_launch *launc
     launch->point =
         (last ? last->point + (last->copy_out > 0) : 0) + (launch->after != NULL) + (launch->copy_in > 0) + 1;
     if (last && launch->priority != 0 && launch->priority != last->priority)
-        return "priority: it is a stream's, so give it in the stream's first launch";
+        return "priority: a stream has one priority, so give it in the stream's first launch";
     launch->priority = last ? last->priority : launch->priority;
     return launch->after && launch->follows < 0 ? "after: no earlier launch has that name" : NULL;
 }

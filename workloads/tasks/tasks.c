@@ -13,51 +13,51 @@ enum { EXCHANGE_TAG = FC_TAGS - 1, VERDICT_TAG = FC_TAGS - 2 };
 static const char *const truths[] = {"false", "true", NULL};
 
 static const fc_setting group_table[] = {
-    {"name", FC_TEXT, offsetof(fc_listed_group, name), FC_REQUIRED, 0, 0, "by which tasks are placed on it",
+    {"name", FC_TEXT, offsetof(fc_listed_group, name), FC_REQUIRED, 0, 0, "the name by which tasks refer to the group",
      NULL},
-    {"module", FC_TEXT, offsetof(fc_listed_group, module), FC_OPTIONAL, 0, 0, "by default that of its name",
+    {"module", FC_TEXT, offsetof(fc_listed_group, module), FC_OPTIONAL, 0, 0, "the module that the group's nodes are in; by default the module with the group's name",
      NULL},
-    {"nodes", FC_COUNT, offsetof(fc_listed_group, nodes), "1", 1, 1e6, "with a rank on each", NULL},
+    {"nodes", FC_COUNT, offsetof(fc_listed_group, nodes), "1", 1, 1e6, "the number of nodes, with one rank on each", NULL},
     {0},
 };
 
 static const fc_setting datum_table[] = {
-    {"name", FC_TEXT, offsetof(fc_listed_datum, name), FC_REQUIRED, 0, 0, "by which tasks use it", NULL},
+    {"name", FC_TEXT, offsetof(fc_listed_datum, name), FC_REQUIRED, 0, 0, "the name by which tasks refer to the data item", NULL},
     {"bytes", FC_BYTES, offsetof(fc_listed_datum, bytes), FC_REQUIRED, 0, 0x1p50,
-     "its size, as in bytes = \"1 GB\"", NULL},
+     "the item's size, as in bytes = \"1 GB\"", NULL},
     {"initial", FC_CHOICE, offsetof(fc_listed_datum, initial), "false", 0, 0,
-     "whether it may be read before it is written", truths},
+     "whether a task may read the item before any task has written it", truths},
     {"returned", FC_CHOICE, offsetof(fc_listed_datum, returned), "true", 0, 0,
-     "whether it ends on the first group", truths},
+     "whether the item must end up on the first group", truths},
     {0},
 };
 
 #define TASK(field) offsetof(fc_listed_task, field)
 static const fc_setting task_table[] = {
-    {"name", FC_TEXT, TASK(name), FC_REQUIRED, 0, 0, "by which others come after it", NULL},
-    {"on", FC_TEXT, TASK(on), FC_OPTIONAL, 0, 0, "its group; by default the first", NULL},
-    {"in", FC_NAMES, TASK(uses[0]), FC_OPTIONAL, 0, 0, "the data that it reads", NULL},
-    {"out", FC_NAMES, TASK(uses[1]), FC_OPTIONAL, 0, 0, "that it writes", NULL},
-    {"inout", FC_NAMES, TASK(uses[2]), FC_OPTIONAL, 0, 0, "that it reads and writes", NULL},
-    {"after", FC_NAMES, TASK(after), FC_OPTIONAL, 0, 0, "tasks that it waits for besides", NULL},
-    {"flops", FC_NUMBER, TASK(flops), "0", 0, 1e21, "that all cores of its group share", NULL},
-    {"serial_flops", FC_NUMBER, TASK(serial_flops), "0", 0, 1e21, "that one core does", NULL},
-    {"time", FC_SECONDS, TASK(time_s), "0 s", 0, 1e6, "that it takes besides, wherever it is", NULL},
-    {"reductions", FC_COUNT, TASK(reductions), "0", 0, 1e6, "of one number, over its group", NULL},
-    {"exchange", FC_BYTES, TASK(exchange_bytes), "0", 0, 0x1p40, "that each of its ranks passes to the next",
+    {"name", FC_TEXT, TASK(name), FC_REQUIRED, 0, 0, "the name by which other tasks refer to the task", NULL},
+    {"on", FC_TEXT, TASK(on), FC_OPTIONAL, 0, 0, "the group that runs the task; by default the first", NULL},
+    {"in", FC_NAMES, TASK(uses[0]), FC_OPTIONAL, 0, 0, "the data that the task reads", NULL},
+    {"out", FC_NAMES, TASK(uses[1]), FC_OPTIONAL, 0, 0, "the data that the task writes", NULL},
+    {"inout", FC_NAMES, TASK(uses[2]), FC_OPTIONAL, 0, 0, "the data that the task reads and writes", NULL},
+    {"after", FC_NAMES, TASK(after), FC_OPTIONAL, 0, 0, "other tasks that the task must wait for", NULL},
+    {"flops", FC_NUMBER, TASK(flops), "0", 0, 1e21, "parallel work, shared by all the group's cores", NULL},
+    {"serial_flops", FC_NUMBER, TASK(serial_flops), "0", 0, 1e21, "serial work, done by one core", NULL},
+    {"time", FC_SECONDS, TASK(time_s), "0 s", 0, 1e6, "a fixed time that the task takes in addition, on any group", NULL},
+    {"reductions", FC_COUNT, TASK(reductions), "0", 0, 1e6, "how many times the task reduces a single number over its group", NULL},
+    {"exchange", FC_BYTES, TASK(exchange_bytes), "0", 0, 0x1p40, "the bytes that each rank of the group sends to the next rank",
      NULL},
     {0},
 };
 
 #define AT(field) offsetof(fc_tasks_settings, field)
 static const fc_setting table[] = {
-    {"groups", FC_RECORDS, AT(groups), FC_OPTIONAL, 1, 0, "in a job file; the first spawns the others", NULL,
+    {"groups", FC_RECORDS, AT(groups), FC_OPTIONAL, 1, 0, "the list of node groups, given in a job file; the first spawns the others", NULL,
      group_table, sizeof(fc_listed_group)},
-    {"data", FC_RECORDS, AT(data), FC_OPTIONAL, 0, 0, "in a job file", NULL, datum_table,
+    {"data", FC_RECORDS, AT(data), FC_OPTIONAL, 0, 0, "a list, given in a job file", NULL, datum_table,
      sizeof(fc_listed_datum)},
-    {"tasks", FC_RECORDS, AT(tasks), FC_OPTIONAL, 1, 0, "in a job file", NULL, task_table,
+    {"tasks", FC_RECORDS, AT(tasks), FC_OPTIONAL, 1, 0, "a list, given in a job file", NULL, task_table,
      sizeof(fc_listed_task)},
-    {"repeat", FC_COUNT, AT(repeat), "1", 1, 1e5, "passes through the list", NULL},
+    {"repeat", FC_COUNT, AT(repeat), "1", 1, 1e5, "how many times to run the whole list of tasks", NULL},
     {0},
 };
 
@@ -203,7 +203,7 @@ static fc_verdict check(void *prepared) {
 }
 
 const fc_workload fc_tasks = {.name = "tasks",
-                              .summary = "a job file's graph of tasks, on groups of ranks in several modules",
+                              .summary = "a task graph from a job file, run on groups of ranks in several modules",
                               .settings = table,
                               .settings_bytes = sizeof(fc_tasks_settings),
                               .activities = (const char *const[]){"tasks", "data", "spawn", NULL},

@@ -12,7 +12,7 @@ static void note(fc_sim_rank *rank, uint64_t call, uint64_t size) {
     tally->calls = fc_hash(tally->calls, call);
     tally->sizes = fc_hash(tally->sizes, size);
     if (++tally->step_calls > MOST_CALLS_A_STEP)
-        fc_pass_abandon(rank, "a step does not end without its messages");
+        fc_pass_abandon(rank, "a step cannot finish unless its messages are delivered");
 }
 
 void fc_tally_call(fc_sim_rank *rank, int slot, double time_s) {

@@ -58,7 +58,7 @@ fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role) {
     fc_sim_rank *self = fc_sim(rank);
     fc_check_stream_role(rank, role);
     if (!self->device)
-        fc_misused(rank, "makes a stream and has no accelerator");
+        fc_misused(rank, "creates a stream but has no accelerator");
     fc_stream *stream = g_new(fc_stream, 1);
     fc_gpu_context *context = context_for(self, role.thread);
     *stream = (fc_stream){role, &self->engine->ranks[self->id], context,
@@ -151,7 +151,7 @@ static void arrive(fc_timer *timer) {
 
 static void issue(fc_sim_rank *thread, fc_task *task) {
     fc_driver *driver = driver_of(thread);
-    fc_survey_refuse(thread, "the loop fills streams");
+    fc_survey_refuse(thread, "the loop issues work to GPU streams");
     fc_catch_up(thread);
     if (thread->engine->job->contexts == FC_FUNNELED) {
         post(thread, driver, task);

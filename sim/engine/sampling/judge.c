@@ -59,8 +59,8 @@ static const char *chief_doubt(const evidence *seen) {
     if (seen->mismatch >= fmax(seen->noise, fmax(seen->lag, seen->trend)) && seen->mismatch > tolerance / 2)
         return "a sample misses some of the loop's work";
     if (seen->unsettled > fmax(seen->noise, seen->trend))
-        return "the ranks do not settle to one pace within a sample";
-    return seen->trend > seen->noise ? "the halves of a sample disagree"
+        return "the ranks do not reach a steady state within a sample";
+    return seen->trend > seen->noise ? "the two halves of a sample give different times"
                                      : "the steps vary too much for a sample";
 }
 

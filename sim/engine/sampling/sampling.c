@@ -149,7 +149,7 @@ bool fc_sampling_end(fc_engine *engine) {
     fc_pass *pass = engine->pass;
     for (guint i = 0; i < engine->loops->records->len && !pass->abandoned; i++)
         if (engine->loops->records->pdata[i])
-            pass->abandoned = "not every rank reaches the loop's end unless all of it runs";
+            pass->abandoned = "some ranks do not reach the loop's end when steps are skipped";
     if (!pass->abandoned && engine->surveyed)
         fc_survey_conclude(engine);
     return !pass->abandoned && !engine->surveyed;

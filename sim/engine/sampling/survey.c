@@ -36,7 +36,7 @@ void fc_survey_step(fc_sim_rank *rank, const fc_loop *loop) {
     fc_tally *tally = &rank->tally;
     fc_loop_place *place = rank->loop;
     if (!place->record->survey)
-        fc_pass_abandon(rank, "the loop is too long to survey");
+        fc_pass_abandon(rank, "the loop is too long to check that its steps are regular");
     if (loop->ordinal > loop->head && loop->ordinal <= loop->count - loop->tail)
         close_step(tally, place, &place->record->survey[loop->ordinal - 1 - loop->head]);
     if (loop->ordinal == loop->head)
@@ -131,7 +131,7 @@ void fc_survey_conclude(const fc_engine *engine) {
     for (int id = 0; id < engine->job->ranks; id++) {
         memcpy(pass->work[id], engine->ranks[id].tally.work, sizeof(fc_work));
         if (!engine->ranks[id].finished)
-            pass->abandoned = "what follows the loop needs its messages";
+            pass->abandoned = "the code after the loop needs the loop's messages";
     }
 }
 

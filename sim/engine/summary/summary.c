@@ -56,6 +56,5 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
                                       detail->sampled_steps == detail->steps ? pass->why : NULL};
     if (pass->unsettled > most_unsettled)
         fc_result_note(
-            run, "The slowest rank's delay had not reached all others when the sample ended. The time "
-                 "follows that rank, but some of what is shown as idle would be spent waiting for messages.");
+            run, "The sampled steps ended before the slowest rank's delay had reached all other ranks. The total time follows the slowest rank, but some of the time shown as idle would really be spent waiting for messages.");
 }

@@ -21,5 +21,4 @@ static bool follow(const fc_job *job, const fc_demand *demand, fc_node_class *of
 
 const fc_policy fc_virtual_policy = {"virtual", follow,
                                      .without_platform =
-                                         "With no platform the ranks are as the launcher placed them; "
-                                         "'flopcast tune --emit' writes a rank file for it."};
+                                         "No platform was given, so the ranks stay where the MPI launcher placed them. 'flopcast tune --emit' writes a rank file for balance=virtual."};

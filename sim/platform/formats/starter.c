@@ -17,28 +17,28 @@ typedef struct {
 
 #define AT(field) offsetof(figures, field)
 const fc_setting fc_starter_settings[] = {
-    {"nodes", FC_COUNT, AT(nodes), "16", 1, FC_MAX_NODES, "how many the machine has", NULL},
-    {"cores", FC_COUNT, AT(cores), "32", 1, 65536, "of one node", NULL},
-    {"sockets", FC_COUNT, AT(sockets), "1", 1, 1024, "of one node", NULL},
+    {"nodes", FC_COUNT, AT(nodes), "16", 1, FC_MAX_NODES, "the number of nodes", NULL},
+    {"cores", FC_COUNT, AT(cores), "32", 1, 65536, "per node", NULL},
+    {"sockets", FC_COUNT, AT(sockets), "1", 1, 1024, "per node", NULL},
     {"memory", FC_BYTES, AT(memory_bytes), FC_OPTIONAL, 0x1p20, 0x1p50,
-     "of one node; by default 4 GiB a core", NULL},
+     "memory per node; by default 4 GiB per core", NULL},
     {"peak", FC_FLOP_RATE, AT(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "of one core; by default 40 Gflop/s", NULL},
+     "the peak rate of one core; by default 40 Gflop/s", NULL},
     {"node_peak", FC_FLOP_RATE, AT(node_peak), FC_OPTIONAL, 1e9, FC_FASTEST,
-     "in its place, that of all of a node's cores", NULL},
+     "the peak rate of all of a node's cores, instead of peak", NULL},
     {"accelerators", FC_COUNT, AT(accelerators), FC_OPTIONAL, 0, FC_MAX_ACCELERATORS,
-     "on a node that has any; by default none, or one if a next key is given", NULL},
+     "accelerators per node; by default 0, or 1 if any of the next three keys is given", NULL},
     {"accelerated", FC_TEXT, AT(accelerated), FC_OPTIONAL, 0, 0,
-     "how many nodes have them, or a share such as 50%; by default all", NULL},
+     "how many nodes have accelerators, as a count or a share such as 50%; by default all", NULL},
     {"accelerator_peak", FC_FLOP_RATE, AT(accelerator_peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "of one, in double precision", NULL},
-    {"device", FC_TEXT, AT(device), FC_OPTIONAL, 0, 0, "in its place, a shipped GPU; by default a100", NULL},
-    {"link", FC_BANDWIDTH, AT(link), "100 Gb/s", FC_SLOWEST, FC_FASTEST, "of a node to the network", NULL},
-    {"latency", FC_SECONDS, AT(latency_s), "1.5 us", 0, 1, "of a short message", NULL},
-    {"topology", FC_CHOICE, AT(topology), "switch", 0, 0, "of the network",
+     "one accelerator's peak, in double precision", NULL},
+    {"device", FC_TEXT, AT(device), FC_OPTIONAL, 0, 0, "a shipped GPU, instead of accelerator_peak; by default a100", NULL},
+    {"link", FC_BANDWIDTH, AT(link), "100 Gb/s", FC_SLOWEST, FC_FASTEST, "the bandwidth of a node's network link", NULL},
+    {"latency", FC_SECONDS, AT(latency_s), "1.5 us", 0, 1, "the latency of a short message", NULL},
+    {"topology", FC_CHOICE, AT(topology), "switch", 0, 0, "the network topology",
      (const char *const[]){"switch", "fat-tree", "torus", "dragonfly", NULL}},
     {"oversubscription", FC_NUMBER, AT(oversubscription), "1", 1, 24,
-     "of a fat tree: a switch's nodes for each of its uplinks, as 2 or 2:1", NULL},
+     "a fat tree's nodes per uplink of an edge switch, written as 2 or 2:1", NULL},
     {0},
 };
 
@@ -63,30 +63,30 @@ static void put_cpus(GString *out, const figures *of, const fc_config *keys, int
     const double usual_peak = 40e9, gib_a_core = 4;
     double peak = of->node_peak > 0 ? of->node_peak / (double)of->cores : usual_peak;
     put(out, 2, "count", count_of((double)count).text, NULL);
-    put(out, 2, "cores", count_of((double)of->cores).text, "of the whole node");
+    put(out, 2, "cores", count_of((double)of->cores).text, "per node, over all sockets");
     put(out, 2, "sockets", count_of((double)of->sockets).text, NULL);
     put(out, 2, "memory",
         of->memory_bytes > 0 ? typed(keys, "memory")
                              : fc_quantity(gib_a_core * 0x1p30 * (double)of->cores, FC_BYTES).text,
         NULL);
     put(out, 2, "peak", of->peak > 0 ? typed(keys, "peak") : fc_quantity(peak, FC_FLOP_RATE).text,
-        "of one core");
+        "per core");
     g_string_append(
-        out, "    # Worth stating next, since they are only derived from the peak:\n"
-             "    # kernels = { dgemm = { rate = \"36 Gflop/s\"; }; };   # of one core, with all busy\n"
-             "    # memory_bandwidth = \"150 GB/s\";                     # of one socket\n"
-             "    # power = { idle = \"150 W\"; busy = \"500 W\"; };       # for energy figures\n");
+        out, "    # Worth adding next; without them, the speeds are derived from the peak:\n"
+"    # kernels = { dgemm = { rate = \"36 Gflop/s\"; }; };   # per core, with all cores busy\n"
+"    # memory_bandwidth = \"150 GB/s\";                     # per socket\n"
+"    # power = { idle = \"150 W\"; busy = \"500 W\"; };       # for energy figures\n");
 }
 
 static void put_accelerator(GString *out, const figures *of, const fc_config *keys) {
     g_string_append(out, "    accelerator = {\n");
-    put(out, 3, "count", count_of((double)of->accelerators).text, "on each node");
+    put(out, 3, "count", count_of((double)of->accelerators).text, "per node");
     if (of->accelerator_peak > 0) {
-        put(out, 3, "peak", typed(keys, "accelerator_peak"), "of one, in double precision");
+        put(out, 3, "peak", typed(keys, "accelerator_peak"), "one accelerator's peak, in double precision");
         put(out, 3, "memory", "16 GiB", "a guess");
         g_string_append(out, "      link = { bandwidth = \"25 GB/s\"; }; # to the host; a guess\n");
     } else {
-        put(out, 3, "device", of->device ? of->device : "a100", "'flopcast list' names others");
+        put(out, 3, "device", of->device ? of->device : "a100", "'flopcast list' shows other devices");
     }
     g_string_append(out, "    };\n");
 }
@@ -99,13 +99,13 @@ static void put_network(GString *out, const figures *of, const fc_config *keys) 
     put(out, 1, "bandwidth", typed(keys, "link"), "a node's link, in each direction");
     put(out, 1, "L", typed(keys, "latency"), "latency");
     put(out, 1, "topology", fc_setting_named(fc_starter_settings, "topology")->choices[of->topology],
-        "or switch, fat-tree, torus, dragonfly");
+        "one of switch, fat-tree, torus, dragonfly");
     if (of->topology == FAT_TREE) {
         double uplinks = round(ON_A_SWITCH / of->oversubscription);
         put(out, 1, "nodes_per_switch", count_of(uplinks * of->oversubscription).text, "a guess");
-        put(out, 1, "uplinks", count_of(uplinks).text, "of each such switch");
+        put(out, 1, "uplinks", count_of(uplinks).text, "per edge switch");
     } else if (of->topology == TORUS) {
-        put(out, 1, "x", count_of(x).text, "a guess: near a cube");
+        put(out, 1, "x", count_of(x).text, "a guess: close to a cube");
         put(out, 1, "y", count_of(y).text, NULL);
         put(out, 1, "z", count_of(ceil((double)of->nodes / x / y)).text, NULL);
     } else if (of->topology == DRAGONFLY) {
@@ -140,18 +140,18 @@ static bool read_figures(fc_config *keys, figures *of, int64_t *accelerated, GEr
                          of->device && of->accelerator_peak > 0 ? "device and accelerator_peak"
                                                                 : "peak and node_peak");
     if (thinned && of->topology != FAT_TREE)
-        return fc_refuse(error, "oversubscription", "it needs topology=fat-tree");
+        return fc_refuse(error, "oversubscription", "this key needs topology=fat-tree");
     if (of->accelerated && *accelerated > of->nodes)
         return fc_refuse(error, "accelerated", "there are only %d nodes", (int)of->nodes);
     if (of->accelerated && *accelerated == 0 && g_ascii_strtod(of->accelerated, NULL) > 0)
-        return fc_refuse(error, "accelerated", "%s of %d nodes is less than one", of->accelerated,
+        return fc_refuse(error, "accelerated", "%s of %d nodes is less than one node", of->accelerated,
                          (int)of->nodes);
     if (of->sockets > of->cores)
-        return fc_refuse(error, "sockets", "more than the cores, which are those of the whole node");
+        return fc_refuse(error, "sockets", "more sockets than cores; 'cores' counts the cores of the whole node");
     g_auto(GStrv) shipped = fc_shipped_names("platform");
     if (of->device && !g_strv_contains((const char *const *)shipped, of->device))
         return fc_refuse(error, "device",
-                         "'%.40s' is not shipped; see flopcast list, or give accelerator_peak", of->device);
+                         "'%.40s' is not a shipped device; see 'flopcast list', or give accelerator_peak", of->device);
     if (!fc_config_get(keys, "accelerators"))
         of->accelerators = of->accelerated || of->device || of->accelerator_peak > 0;
     *accelerated = of->accelerators > 0 ? MIN(*accelerated, of->nodes) : 0;
@@ -164,10 +164,10 @@ char *fc_starter_text(fc_config *keys, const fc_sources *sources, GError **error
     if (!read_figures(keys, &of, &accelerated, error))
         return NULL;
     g_autoptr(GString) out = g_string_new(
-        "# Begun by flopcast new, and yours to change; the manual's platforms.md has every key.\n"
-        "# 'flopcast check FILE' shows what it adds up to, and which figures are only assumed.\n"
-        "# 'flopcast calibrate MEASUREMENTS... -p FILE -o NEW' puts measured ones in their place.\n"
-        "format = 1;\n");
+        "# A starting point from flopcast new; edit it freely. The manual's platforms.md has every key.\n"
+"# 'flopcast check FILE' shows the machine's totals, and which figures are only assumed.\n"
+"# 'flopcast calibrate MEASUREMENTS... -p FILE -o NEW' replaces those with measured figures.\n"
+"format = 1;\n");
     g_string_append_printf(out, "description = \"%d node%s of %d core%s\";\n\nnodes = {\n", (int)of.nodes,
                            fc_plural(of.nodes), (int)of.cores, fc_plural(of.cores));
     if (accelerated < of.nodes) {
@@ -178,7 +178,7 @@ char *fc_starter_text(fc_config *keys, const fc_sources *sources, GError **error
     if (accelerated > 0) {
         g_string_append(out, "  accelerated = {\n");
         if (accelerated < of.nodes) {
-            put(out, 2, "like", "plain", "all that is not stated here");
+            put(out, 2, "like", "plain", "inherits whatever is not stated here");
             put(out, 2, "count", count_of((double)accelerated).text, NULL);
         } else {
             put_cpus(out, &of, keys, accelerated);

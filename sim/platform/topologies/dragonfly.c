@@ -17,10 +17,10 @@ static const fc_setting settings[] = {
     {"routers_per_group", FC_COUNT, offsetof(dragonfly, routers_per_group), FC_REQUIRED, 1, 128,
      "the routers of a group", NULL},
     {"local_bandwidth", FC_BANDWIDTH, offsetof(dragonfly, local_bandwidth), FC_OPTIONAL, FC_SLOWEST,
-     FC_FASTEST, "between two routers of a group, if it is not the nodes'", NULL},
+     FC_FASTEST, "the bandwidth between two routers of a group; by default that of a node's link", NULL},
     {"global_bandwidth", FC_BANDWIDTH, offsetof(dragonfly, global_bandwidth), FC_OPTIONAL, FC_SLOWEST,
-     FC_FASTEST, "between two groups, if it is not the nodes'", NULL},
-    {"routing", FC_CHOICE, offsetof(dragonfly, routing), "minimal", 0, 0, "how a message finds its way",
+     FC_FASTEST, "the bandwidth between two groups; by default that of a node's link", NULL},
+    {"routing", FC_CHOICE, offsetof(dragonfly, routing), "minimal", 0, 0, "the routing algorithm",
      (const char *const[]){"minimal", "adaptive", NULL}},
     {0},
 };

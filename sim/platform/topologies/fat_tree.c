@@ -15,7 +15,7 @@ static const fc_setting settings[] = {
     {"uplinks", FC_COUNT, offsetof(tree, uplinks), FC_REQUIRED, 1, 1024,
      "the links from each edge switch to the core, on one rail", NULL},
     {"uplink_bandwidth", FC_BANDWIDTH, offsetof(tree, uplink_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "the bandwidth of one, if it is not the nodes'", NULL},
+     "the bandwidth of one uplink; by default that of a node's link", NULL},
     {0},
 };
 

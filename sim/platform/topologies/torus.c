@@ -15,10 +15,10 @@ typedef struct {
 static const fc_setting settings[] = {
     {"x", FC_COUNT, offsetof(torus, sides[0]), FC_REQUIRED, 1, LONGEST_SIDE,
      "the nodes along the first dimension", NULL},
-    {"y", FC_COUNT, offsetof(torus, sides[1]), "1", 1, LONGEST_SIDE, "along the second", NULL},
-    {"z", FC_COUNT, offsetof(torus, sides[2]), "1", 1, LONGEST_SIDE, "along the third", NULL},
+    {"y", FC_COUNT, offsetof(torus, sides[1]), "1", 1, LONGEST_SIDE, "the nodes along the second dimension", NULL},
+    {"z", FC_COUNT, offsetof(torus, sides[2]), "1", 1, LONGEST_SIDE, "the nodes along the third dimension", NULL},
     {"link_bandwidth", FC_BANDWIDTH, offsetof(torus, link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "of a link between routers, if it is not the nodes'", NULL},
+     "the bandwidth of a link between routers; by default that of a node's link", NULL},
     {0},
 };
 

@@ -105,7 +105,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
         fc_result_note(result, "The energy leaves out accelerators whose power is not stated.");
     if (job->launched > 0)
         fc_result_note(result,
-                       "The energy is not measured: it is the platform's power over this run's times.");
+                       "The energy is not measured: it is computed from the platform's power figures and this run's times.");
     return true;
 }
 

@@ -94,7 +94,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     if (log->unlisted > 0) {
         result->unlisted = log->unlisted;
         fc_result_note(result,
-                       "Only the first %u launches and copies to end are listed; --timeline writes them all.",
+                       "Only the first %u launches and copies to finish are listed; --timeline writes them all.",
                        log->most);
     }
     return true;

@@ -87,7 +87,7 @@ static bool read_units(reader *from, GError **error) {
         while (unit < end && !g_str_equal(names[unit], cell(from, column)))
             unit++;
         if (unit == end)
-            return fc_refuse(error, NULL, "'%.20s' is no unit of '%s'; expected nvprof's row of units",
+            return fc_refuse(error, NULL, "'%.20s' is not a unit of '%s'; expected nvprof's row of units",
                              cell(from, column), headings[column]);
         from->units[column] = values[unit];
     }
@@ -168,7 +168,7 @@ static bool read_line(void *context, char *line, int64_t number, GError **error)
     if (from->width == 0 || !is_row)
         return true;
     if (from->cells->len != from->width)
-        return fc_refuse(error, NULL, "this row has %u cells, and the heading %u; is the file cut short?",
+        return fc_refuse(error, NULL, "this row has %u cells, but the header has %u; is the file cut short?",
                          from->cells->len, from->width);
     return (from->has_units ? read_row : read_units)(from, error);
 }
@@ -180,8 +180,7 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
         return false;
     if (from.width == 0)
         return fc_refuse(error, NULL,
-                         "%s:1: it has no row of names, with commas between; expected the output of nvprof "
-                         "--csv --print-gpu-trace",
+                         "%s:1: the file has no comma-separated header row; expected the output of nvprof --csv --print-gpu-trace",
                          trace->path);
     const fc_gpu_script *script = trace->content;
     FC_EACH (fc_gpu_step, step, script->steps)

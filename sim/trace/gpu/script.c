@@ -88,10 +88,10 @@ bool fc_gpu_script_admit(fc_trace *trace, fc_operation *operation, int64_t line,
         (shape->blocks < 1 || shape->threads < 1 || shape->threads > INT32_MAX || shape->registers < 0 ||
          shape->registers > INT32_MAX || shape->shared_bytes < 0))
         return fc_refuse(error, NULL,
-                         "kernel '%.60s' lacks its grid or its block, or has a figure that is no count",
+                         "kernel '%.60s' lacks its grid or its block, or has an invalid count of threads, registers or shared memory",
                          operation->name);
     if (operation->call.m < 0)
-        return fc_refuse(error, NULL, "a copy's size is no count of bytes");
+        return fc_refuse(error, NULL, "a copy's size is not a valid number of bytes");
     operation->recorded_s = fmax(operation->recorded_s, shortest_s);
     operation->name = g_string_chunk_insert_const(script->texts, operation->name);
     g_autofree char *where = g_strdup_printf("%s:%" G_GINT64_FORMAT, trace->path, line);
@@ -111,18 +111,18 @@ bool fc_gpu_script_end(fc_trace *trace, GError **error) {
     FC_EACH (fc_gpu_step, step, script->steps)
         counts[step->operation.kind != FC_LAUNCH] += step->kind == FC_STEP_RUN;
     if (counts[0] + counts[1] == 0)
-        return fc_refuse(error, NULL, "%s:1: it holds no kernel or copy %s", trace->path,
+        return fc_refuse(error, NULL, "%s:1: the trace holds no kernel or copy %s", trace->path,
                          script->elsewhere > 0 ? "of that GPU" : "of a GPU");
     fc_note(trace->contents, "%s launches and %s copies in %u stream%s, over %s, on %s.",
             fc_thousands(counts[0]).text, fc_thousands(counts[1]).text, script->streams->len,
             fc_plural(script->streams->len), fc_quantity(trace->measured_s, FC_SECONDS).text,
-            trace->device_name ? trace->device_name : "a GPU that it does not name");
+            trace->device_name ? trace->device_name : "an unnamed GPU");
     if (script->elsewhere > 0)
         fc_note(trace->notes,
-                "This is GPU %d. The %s operations on others are left out; gpu=N takes one of them.",
+                "This is GPU %d. The %s operations on other GPUs are left out; gpu=N selects another GPU.",
                 (int)script->gpu, fc_thousands(script->elsewhere).text);
     if (!script->has_calls)
         fc_note(trace->notes,
-                "The trace has no times of issue, so its operations are issued back to back, in its order.");
+                "The trace does not say when the host issued each operation, so they are issued back to back, in trace order.");
     return true;
 }

@@ -202,7 +202,7 @@ static void describe_wait(const course *all, const runner *self, GString *text) 
     g_autofree char *what =
         self->awaited.mailbox
             ? fc_envelope_text(all->run.script, self->awaited.mailbox->envelope)
-            : g_strconcat("the others to come to its ", fc_operation_name(self->blocked), NULL);
+            : g_strconcat("the other ranks to reach its ", fc_operation_name(self->blocked), NULL);
     g_string_append_printf(text, "\n  %s: rank %d waits for %s", place, self->rank, what);
 }
 
@@ -219,7 +219,7 @@ static bool note_deadlock(course *all) {
     }
     if (stuck > 0)
         fc_refuse(&all->run.deadlock, all->run.trace->path,
-                  "it ends in a deadlock, in which %d of %d ranks cannot go on%s", stuck,
+                  "the trace ends in a deadlock, in which %d of %d ranks cannot go on%s", stuck,
                   all->run.script->rank_count, text->str);
     return stuck > 0;
 }

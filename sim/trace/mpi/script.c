@@ -52,7 +52,7 @@ static void add_naive(const fc_trace *trace, fc_result *run) {
 
 fc_mpi_script *fc_script_new(fc_trace *trace, int ranks, GError **error) {
     if (ranks > FC_MAX_TRACE_RANKS) {
-        fc_refuse(error, trace->path, "it has more than the limit of %s ranks",
+        fc_refuse(error, trace->path, "the trace has more than the limit of %s ranks",
                   fc_thousands(FC_MAX_TRACE_RANKS).text);
         return NULL;
     }
@@ -240,10 +240,10 @@ bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GErr
             fc_plural(script->collectives), fc_thousands(script->comms->len - 1).text,
             fc_plural(script->comms->len - 1));
     if (trace->in_flops)
-        fc_note(trace->contents, "No times. The mean rank computes %.4g flops.",
+        fc_note(trace->contents, "The trace has no times. On average a rank computes %.4g flops.",
                 computed / script->rank_count);
     else
-        fc_note(trace->contents, "%s, of which the mean rank computes for %s.",
+        fc_note(trace->contents, "%s, of which a rank computes for %s on average.",
                 fc_quantity(trace->measured_s, FC_SECONDS).text,
                 fc_quantity(computed / script->rank_count, FC_SECONDS).text);
     describe_regions(trace, computed);

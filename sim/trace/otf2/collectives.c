@@ -56,7 +56,7 @@ static OTF2_CallbackCode on_parameter(OTF2_LocationRef location, OTF2_TimeStamp 
 static void take_part(fc_cursor *at, const fc_otf2_group *group, uint32_t root, fc_action action,
                       double time_s) {
     if (fc_has_root(action.operation) && !fc_cursor_peer(at, group, root, &action))
-        fc_cursor_refuse(at, "it has a collective that needs a root, and names none");
+        fc_cursor_refuse(at, "this collective needs a root, but names none");
     for (int peer = 0; (int)at->pieces->len == group->size && peer < group->size; peer++)
         fc_cursor_add(
             at, (fc_action){FC_DO_PIECE, .peer = peer, .bytes = g_array_index(at->pieces, int64_t, peer)},

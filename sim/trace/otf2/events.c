@@ -94,7 +94,7 @@ static OTF2_CallbackCode on_enter(OTF2_LocationRef location, OTF2_TimeStamp tick
     double time_s = fc_cursor_seconds(at, ticks);
     fc_otf2_region_info *region = fc_otf2_find(at->reading->regions, id);
     if (!region)
-        return fc_cursor_refuse(at, "it enters a region that is not defined");
+        return fc_cursor_refuse(at, "the rank enters a region that is not defined");
     if (at->call || at->ended) {
         at->depth++;
         return OTF2_CALLBACK_SUCCESS;
@@ -286,11 +286,11 @@ bool fc_otf2_read_events(fc_otf2_reading *reading, fc_mpi_script *script, const 
         return fc_refuse(error, file, "rank %d, event %" PRIu64 ": %s", rank, count,
                          at.trouble ? at.trouble : "the file is damaged");
     if (count < location->events)
-        return fc_refuse(error, file, "it is cut short: rank %d has %" PRIu64 " of its %" PRIu64 " events",
+        return fc_refuse(error, file, "the file is cut short: rank %d has %" PRIu64 " of its %" PRIu64 " events",
                          rank, count, location->events);
     if (at.ended || at.switched_off || !(at.call || reading->awaits_finalize))
         return true;
     return fc_refuse(error, file,
-                     "it is cut short: rank %d ends %s %s, as it does when the program is stopped", rank,
+                     "the file is cut short: rank %d ends %s %s; was the program stopped early?", rank,
                      at.call ? "inside" : "before", at.call ? at.call->name : "MPI_Finalize");
 }

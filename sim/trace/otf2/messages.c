@@ -43,7 +43,7 @@ const fc_otf2_group *fc_cursor_group(fc_cursor *at, OTF2_CommRef id, fc_action *
     action->comm = comm->split;
     if (key < group->size && group->members[key] == at->rank)
         return group;
-    fc_cursor_refuse(at, "it uses a communicator that it is not in, or whose members are no ranks");
+    fc_cursor_refuse(at, "the rank uses a communicator that it is not in, or whose members are not MPI ranks");
     return NULL;
 }
 
@@ -55,13 +55,13 @@ bool fc_cursor_peer(fc_cursor *at, const fc_otf2_group *group, uint32_t peer, fc
            group->members[action->peer] != (int)peer)
         action->peer++;
     if (group->members && action->peer >= group->size)
-        fc_cursor_refuse(at, "it names a rank outside its communicator");
+        fc_cursor_refuse(at, "the event names a rank outside its communicator");
     return !at->trouble;
 }
 
 int64_t fc_cursor_bytes(fc_cursor *at, uint64_t bytes) {
     if ((double)bytes > FC_MAX_TRACE_BYTES)
-        fc_cursor_refuse(at, "it has a message of more than the limit of 16 TiB");
+        fc_cursor_refuse(at, "the message is larger than the limit of 16 TiB");
     return at->trouble ? 0 : (int64_t)bytes;
 }
 

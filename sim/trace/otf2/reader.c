@@ -35,10 +35,10 @@ static bool is_whole(const char *file, const char *content, GError **error) {
     g_autoptr(FILE) stream = fopen(file, "rb");
     fc_note_input(file);
     if (!stream)
-        return fc_refuse(error, file, "it is missing, and with it %s", content);
+        return fc_refuse(error, file, "this file is missing; it should hold %s", content);
     return (fseek(stream, -(long)sizeof tail, SEEK_END) == 0 && fread(tail, sizeof tail, 1, stream) == 1 &&
             memcmp(tail + (tail[2] != '\n'), last_records, sizeof last_records) == 0) ||
-           fc_refuse(error, file, "it is cut short, so the last of %s are missing", content);
+           fc_refuse(error, file, "the file is cut short, so the last of %s are missing", content);
 }
 
 static char *file_of(const char *stem, uint64_t location, const char *suffix) {
@@ -97,19 +97,19 @@ static bool finish(const fc_otf2_reading *reading, fc_trace *trace, GError **err
     g_autoptr(GString) missing = list_omissions(reading);
     if (reading->by_eztrace && missing->len > 0)
         return fc_refuse(error, reading->anchor,
-                         "it cannot be replayed, since it lacks%s\n"
-                         "EZTrace does not write these. Use flopcast record, or Score-P",
+                         "the archive cannot be replayed, since it lacks%s\n"
+"EZTrace does not write these. Use flopcast record, or Score-P",
                          missing->str);
     if (reading->awaits_init && reading->unstarted)
         return fc_refuse(error, reading->anchor,
-                         "it lacks a rank's call of MPI_Init, from which the time counts");
+                         "the archive lacks a rank's call of MPI_Init, which marks the start of the run");
     const char *threads =
         (reading->recorded ? !reading->has_all_calls
                            : (int)g_hash_table_size(reading->locations) > trace->ranks)
-            ? "Only the calls of each rank's first thread are read, and this program has further threads"
+            ? "Only the calls of each rank's first thread are read, and this program has more threads"
             : NULL;
     const char *unmeasured =
-        reading->unmeasured_s > 0 ? "The measurement was off for a part of the run" : threads;
+        reading->unmeasured_s > 0 ? "Tracing was switched off for part of the run" : threads;
     bool lacks = missing->len > 0 && !threads;
     g_string_prepend(missing, "The archive lacks");
     return fc_script_finish(
@@ -141,32 +141,29 @@ static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
     g_autoptr(GString) calls = list_unmodelled(reading);
     if (calls->len > 0)
         fc_note(trace->notes,
-                "Not modelled: %s. These calls, and the waits for them, keep "
-                "their recorded time, which is %s a rank.",
+                "Not modelled: %s. These calls, and the waits for them, keep their recorded time, which is %s per rank.",
                 calls->str, fc_quantity(reading->paused_s / trace->ranks, FC_SECONDS).text);
     if (reading->between_groups > 0)
         fc_note(trace->notes, "%s messages and collectives on inter-communicators keep their recorded time.",
                 fc_thousands(reading->between_groups).text);
     if (silent_exchanges(reading) > 0)
         fc_note(trace->notes,
-                "None of the %s MPI_Sendrecv holds a message, so they keep their recorded time.",
+                "The trace has no messages for its %s MPI_Sendrecv calls, so they keep their recorded time.",
                 fc_thousands(silent_exchanges(reading)).text);
     if (reading->sends_of_unknown_mode > 0)
         fc_note(trace->notes,
-                "The archive does not give the mode of %s persistent sends, whose ranks made several kinds. "
-                "They get the mode that waits least.",
+                "The archive does not give the send mode of %s persistent sends, and their ranks used several modes. They are replayed in the mode that waits least.",
                 fc_thousands(reading->sends_of_unknown_mode).text);
     if (reading->flushing_s > 0)
         fc_note(trace->notes,
-                "The tool spent %s a rank on writing the trace. The measured time "
-                "includes that, and a replay does not.",
+                "The tracing tool spent %s per rank on writing the trace. The measured time includes that, and a replay does not.",
                 fc_quantity(reading->flushing_s / trace->ranks, FC_SECONDS).text);
     if (reading->unmeasured_s > 0)
-        fc_note(trace->notes, "The measurement was off for %s a rank, and that time is kept.",
+        fc_note(trace->notes, "Tracing was switched off for %s per rank. The replay keeps that time as recorded.",
                 fc_quantity(reading->unmeasured_s / trace->ranks, FC_SECONDS).text);
     if (reading->passed_over > 0)
         fc_note(trace->notes,
-                "%s events of other kinds, such as metrics, threads or one-sided transfers, are passed over.",
+                "%s events of other kinds, such as metrics, threads or one-sided transfers, are ignored.",
                 fc_thousands(reading->passed_over).text);
     if ((int)g_hash_table_size(reading->locations) > trace->ranks)
         fc_note(trace->notes,
@@ -237,13 +234,13 @@ static bool read_archive(fc_trace *trace, const fc_config *settings, GError **er
     g_autofree char *definitions = g_strconcat(stem, ".def", NULL);
     if (!g_file_test(anchor, G_FILE_TEST_EXISTS))
         return fc_refuse(error, anchor,
-                         "it is missing, as it is when the program has not reached MPI_Finalize");
+                         "this file is missing; the program may not have reached MPI_Finalize");
     fc_note_input(anchor);
     fc_otf2_listen();
     g_auto(fc_otf2_reading) reading = {OTF2_Reader_Open(anchor), anchor, .zero = UINT64_MAX,
                                        .first_out_s = INFINITY, .last_in_s = -INFINITY};
     if (!reading.reader || OTF2_Reader_SetSerialCollectiveCallbacks(reading.reader) != OTF2_SUCCESS)
-        return fc_refuse(error, anchor, "it is cut short, or no anchor file of OTF2: %s",
+        return fc_refuse(error, anchor, "the file is cut short, or is not an OTF2 anchor file: %s",
                          fc_otf2_complaint());
     fc_mpi_script *script =
         is_whole(definitions, "the archive's definitions", error) && fc_otf2_read_definitions(&reading, error)

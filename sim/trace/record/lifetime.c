@@ -115,7 +115,7 @@ static char *summarise(void) {
         const fc_function *function = fc_recorder.functions->pdata[i];
         list(calls, total(function->unmodelled), function->name);
     }
-    return g_strdup_printf("recorded %d rank%s, with %" PRIu64 " fruitless polls folded. Not modelled: %s",
+    return g_strdup_printf("recorded %d rank%s, with %" PRIu64 " unsuccessful polls merged. Not modelled: %s",
                            recording.size, recording.size == 1 ? "" : "s", total(fc_recorder.folded_polls),
                            calls->len ? calls->str : "nothing");
 }

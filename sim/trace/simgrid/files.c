@@ -112,14 +112,14 @@ static bool lists_all(const listing *list, GError **error) {
     g_autofree char *next =
         g_strdup_printf("%.*s_rank-%u.txt", (int)(strlen(last) - strlen(own)), last, list->files->len + 1);
     return !g_file_test(next, G_FILE_TEST_EXISTS) ||
-           fc_refuse(error, list->index, "it is cut short, and does not list %s", next);
+           fc_refuse(error, list->index, "the index is cut short, and does not list %s", next);
 }
 
 GPtrArray *fc_simgrid_files(const char *path, GError **error) {
     g_autoptr(GPtrArray) indexes = files_in(path, is_index);
     bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
     if (indexes->len > 1) {
-        fc_refuse(error, path, "it holds several traces; name one, such as %s",
+        fc_refuse(error, path, "this folder holds several traces; name one, such as %s",
                   (const char *)indexes->pdata[0]);
         return NULL;
     }

@@ -273,7 +273,7 @@ static bool find_bytes(const fc_line_parser *parser, numbers *given, fc_line *in
     bool collective = into->meaning == FC_LINE_COLLECTIVE;
     if (!is_list_of_world(given))
         return fc_refuse(error, NULL,
-                         "'%s' lists another count for rank %d than its own. " FC_NO_COMMUNICATORS,
+                         "'%s' lists a count for rank %d that differs from the rank's own count. " FC_NO_COMMUNICATORS,
                          given->verb->name, into->rank);
     if (collective && into->detail == FC_OP_ALLGATHERV && given->counts[0] == 0)
         given->counts[0] = given->own_listed;

@@ -210,7 +210,7 @@ static bool read_line(void *context, char *text, int64_t number, GError **error)
     at.number = number;
     in->script->ranks[at.rank].file = in->file;
     if (at.meaning == FC_LINE_COMM_SIZE && at.how_many > in->script->rank_count)
-        return fc_refuse(error, NULL, "it is cut short: it has the lines of %d of these %s ranks",
+        return fc_refuse(error, NULL, "the trace is cut short: it has lines for only %d of its %s ranks",
                          in->script->rank_count, fc_thousands(at.how_many).text);
     if (at.meaning == FC_LINE_INIT && in->ranks[at.rank].initialised)
         return fc_refuse(error, NULL, "rank %d has a second 'init'; expected the lines of one run", at.rank);
@@ -239,7 +239,7 @@ static bool end_ranks(reading *in, const fc_trace *trace, GError **error) {
     for (int rank = 0; rank < trace->ranks; rank++) {
         if (!in->ranks[rank].finalized && (all_initialised || any_finalized))
             return fc_refuse(error, in->script->ranks[rank].file,
-                             "it is cut short: rank %d has no 'finalize'", rank);
+                             "the trace is cut short: rank %d has no 'finalize'", rank);
         for (request *next = NULL; (next = take_first(in->ranks[rank].marked));)
             complete_at_mark(in, rank, next);
         wait_all(in, &(fc_line){rank, .how_many = -1});
@@ -249,14 +249,12 @@ static bool end_ranks(reading *in, const fc_trace *trace, GError **error) {
 
 static bool finish(const reading *in, fc_trace *trace, GError **error) {
     g_autofree char *partial =
-        g_strdup_printf("In %s case%s more requests were under way than a 'waitall' counts. It waits for all "
-                        "that no later line names.",
+        g_strdup_printf("In %s case%s a 'waitall' counts fewer requests than were pending. It is replayed as waiting for every request that no later line names.",
                         fc_thousands(in->partial_waits).text, fc_plural(in->partial_waits));
     if (in->partial_waits > 0)
         json_array_append_new(trace->notes, json_string(partial));
     if (in->script->collectives > 0 && trace->ranks > 1)
-        fc_note(trace->notes, "The trace names no communicators, so each collective is among all ranks. "
-                              "If the program's were among fewer, use flopcast record.");
+        fc_note(trace->notes, "The trace names no communicators, so each collective is among all ranks. If the program used sub-communicators, use flopcast record.");
     const char *causes[FC_FAULTS] = {
         [FC_UNPAIRED] = "The trace may be cut short. SimGrid also leaves out MPI_Cancel, and any "
                         "MPI_Sendrecv with MPI_PROC_NULL "

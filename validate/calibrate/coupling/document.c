@@ -87,7 +87,7 @@ static json_t *next_point(const fc_couplings *loop) {
     }
     if (farthest)
         return json_pack("{s:o, s:s}", "point", fc_point_json(farthest), "reason",
-                         "it lies farthest beyond the measured range");
+                         "this point lies farthest beyond the measured range");
     json_t *best = NULL;
     for (size_t i = 0; i < json_array_size(loop->transitions); i++) {
         const json_t *transition = json_array_get(loop->transitions, i);
@@ -105,7 +105,7 @@ static json_t *next_point(const fc_couplings *loop) {
         json_object_set_new(best, key, json_integer(llround(fmax(sqrt(from * to), from + 1))));
     }
     return best ? json_pack("{s:o, s:s}", "point", best, "reason",
-                            "it halves the transition that matters most")
+                            "this point bisects the transition that matters most")
                 : NULL;
 }
 

@@ -9,9 +9,9 @@
 
 const fc_setting fc_coupling_settings[] = {
     {"chain", FC_COUNT, offsetof(fc_coupling_request, length), FC_OPTIONAL, 2, FC_MAX_LOOP,
-     "the length of the chains to use; by default the longest that are shorter than the loop", NULL},
+     "kernels per chain; by default the longest timed chain that is shorter than the loop", NULL},
     {"tolerance", FC_NUMBER, offsetof(fc_coupling_request, tolerance), G_STRINGIFY(FC_USUAL_TOLERANCE), 0, 10,
-     "by how much the values of a class may differ, beyond their noise", NULL},
+     "how far coupling values in one class may differ, beyond their noise", NULL},
     {0},
 };
 
@@ -70,8 +70,7 @@ static bool place_chain(const fc_couplings *loop, timing *chain, GError **error)
     chain->first = chain->length == loop->count ? 0 : chain->first;
     return (chain->length > 0 && g_str_equal(expected, chain->row.chain)) ||
            fc_refuse(error, chain->row.where,
-                     "'%.200s' is no chain of the loop %.400s, whose order is that in which the kernels "
-                     "first appear alone",
+                     "'%.200s' is not a chain of consecutive kernels in the loop %.400s; the loop's order is that of the first single-kernel rows",
                      chain->row.chain, whole);
 }
 

@@ -13,19 +13,19 @@
 #define AT(field) offsetof(fc_calibration_request, field)
 const fc_setting fc_calibration_settings[] = {
     {"nodes", FC_COUNT, AT(nodes), FC_OPTIONAL, 1, FC_MAX_NODES, "how many nodes the machine has", NULL},
-    {"cores", FC_COUNT, AT(cores), FC_OPTIONAL, 1, 65536, "the cores of one", NULL},
-    {"sockets", FC_COUNT, AT(sockets), FC_OPTIONAL, 1, 1024, "its sockets", NULL},
-    {"memory", FC_BYTES, AT(memory_bytes), FC_OPTIONAL, 0x1p20, 0x1p50, "its memory", NULL},
-    {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node type that all this is about, if there are several",
+    {"cores", FC_COUNT, AT(cores), FC_OPTIONAL, 1, 65536, "cores per node", NULL},
+    {"sockets", FC_COUNT, AT(sockets), FC_OPTIONAL, 1, 1024, "sockets per node", NULL},
+    {"memory", FC_BYTES, AT(memory_bytes), FC_OPTIONAL, 0x1p20, 0x1p50, "memory per node", NULL},
+    {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node type to calibrate, if the platform has several",
      NULL},
     {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the plug-in whose kernels a probe timed", NULL},
-    {"accelerator", FC_CHOICE, AT(host_thread), "none", 0, 0, "whether a probe's host thread becomes one",
+    {"accelerator", FC_CHOICE, AT(host_thread), "none", 0, 0, "thread: model the probe's host thread as an accelerator",
      (const char *const[]){"none", "thread", NULL}},
     {0},
 };
 
 static const fc_basis stated = {FC_ASSUMED, "as stated"};
-static const fc_basis unknown = {FC_ASSUMED, "no file says"};
+static const fc_basis unknown = {FC_ASSUMED, "not in any input file"};
 
 /* Of a run that is not a probe: the one with the most ranks, and the latest of those. */
 static const fc_node_evidence *largest_run(const fc_evidence *evidence) {
@@ -89,7 +89,7 @@ static void write_speeds(fc_config *type, const fc_node_evidence *run) {
     fc_draft_quantity(dgemm, "rate", run->rates[FC_BUSY], FC_FLOP_RATE, measured);
     /* hpcc's matrices are large in every dimension, and Linpack's are not. */
     for (const char *const *key = (const char *const[]){"half_n", "half_k", NULL}; *key; key++)
-        fc_config_assume(dgemm, *key, "5", "usual in probes of OpenBLAS");
+        fc_config_assume(dgemm, *key, "5", "typical of probes of OpenBLAS");
 }
 
 /* Enough for the Linpack runs in the files, so that the platform can repeat them. */
@@ -153,7 +153,7 @@ static void fit_bus(fc_draft *draft, fc_config *type, bool anchored) {
         fc_draft_quantity(link, "latency", line[1], FC_SECONDS, measured);
     else
         fc_note(draft->undetermined,
-                "The latency of the accelerator's link, which needs short copies (--mode=shmoo).");
+                "The latency of the accelerator's link. To measure it, time short copies with bandwidthTest --mode=shmoo.");
     g_autofree char *how = g_strdup_printf("platform.nodes.%s.accelerator.memory=SIZE", type->name);
     if (!fc_config_get(accelerator, "device"))
         assume(draft, accelerator, "memory", 16 * 0x1p30, FC_BYTES, how);
@@ -177,7 +177,7 @@ static bool refuse_without_type(const fc_draft *draft, GError **error) {
         g_string_append_printf(names, "%stype=%s%s", i > 0 ? " or " : "", type->name,
                                fc_config_get(type, "accelerator") ? " (with an accelerator)" : "");
     }
-    return fc_refuse(error, NULL, "there are several node types; say which one these figures are of, as %s",
+    return fc_refuse(error, NULL, "there are several node types; say which one to calibrate, as %s",
                      names->str);
 }
 
@@ -186,7 +186,7 @@ static void note_likenesses(const fc_draft *draft, const fc_config *chosen, json
     for (int i = 0; i < fc_config_count(nodes); i++) {
         const fc_config *like = fc_config_get(fc_config_at(nodes, i), "like");
         if (like && g_strcmp0(like->text, chosen->name) == 0)
-            fc_note(notes, "The type %s is like %s, so it takes the new figures too.",
+            fc_note(notes, "The node type %s inherits from %s through 'like', so it takes the new figures too.",
                     fc_config_at(nodes, i)->name, chosen->name);
     }
 }
@@ -203,7 +203,7 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
     bool has_bus = draft->evidence->bus->len > 0;
     if (draft->evidence->device_bandwidth > 0 && !has_bus)
         return fc_refuse(error, draft->evidence->bus_source,
-                         "it times only copies within the device; add those to or from the host");
+                         "this file times only copies within the device; add copies to or from the host");
     if (!chosen && (probed->len == 1 || (run && probed->len == 0) || has_bus ||
                     shape[0] + shape[1] + shape[2] + shape[3] > 0))
         return refuse_without_type(draft, error);
@@ -224,10 +224,9 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
         complete_type(draft, chosen, run, request->anchor || run);
     if (run && probed->len == 0) {
         write_speeds(chosen, run);
-        fc_note(draft->undetermined, "How DGEMM's rate depends on its shape, and the other kernels: they are "
-                                     "derived from the rates of DGEMM and memory.");
+        fc_note(draft->undetermined, "How DGEMM's rate depends on the matrix shape, and the other kernels' rates. Both are derived from the measured DGEMM rate and memory bandwidth.");
         if (run->cores < request->cores)
-            fc_note(draft->undetermined, "The speed with all cores busy: %s used %d of a node's.",
+            fc_note(draft->undetermined, "The speed with all cores busy: %s used only %d of a node's cores.",
                     run->source, (int)run->cores);
     }
     if (has_bus)
@@ -241,7 +240,7 @@ static void lift(fc_config *type, const char *key, double measured, double lifte
     double limit = 0;
     if (!given || !fc_quantity_parse(given->text, unit, &limit, NULL) || measured <= limit)
         return;
-    fc_draft_quantity(type, key, lifted, unit, (fc_basis){FC_ASSUMED, "raised to hold what was measured"});
+    fc_draft_quantity(type, key, lifted, unit, (fc_basis){FC_ASSUMED, "raised to allow the measured speed"});
     fc_note(notes, "The %s of %s, %s, is below the %s that a core reached. It is now %s.", key, type->name,
             fc_quantity(limit, unit).text, fc_quantity(measured, unit).text, fc_quantity(lifted, unit).text);
 }
@@ -309,25 +308,25 @@ void fc_calibration_clear(fc_calibration *calibration) {
 
 static const char *comment_on(const char *key) {
     static const char *const comments[][2] = {
-        {"core_bandwidth", "a core's memory traffic, with all cores busy"},
+        {"core_bandwidth", "one core's memory bandwidth, with all cores busy"},
         {"drift", "how a node's speed varies from run to run, for --samples"},
-        {"alone_rate", "how many times faster a lone core computes"},
-        {"alone_bandwidth", "and moves data"},
-        {"kernels", "of one core, with all cores busy"},
-        {"own_kernels", "the same, for those of plug-ins"},
-        {"coupling", "factors on a loop's stages, by the ranks and the data on each"},
+        {"alone_rate", "a core's compute speed-up when the other cores are idle"},
+        {"alone_bandwidth", "a core's memory speed-up when the other cores are idle"},
+        {"kernels", "kernel speeds of one core, with all cores busy"},
+        {"own_kernels", "speeds of plug-ins' kernels on one core, with all cores busy"},
+        {"coupling", "factors on the times of a loop's stages, by number of ranks and data per rank"},
         {"within", "messages inside a node"},
-        {"both_ways", "what a link carries in both directions together, over its bandwidth"},
-        {"L", "latency; a piece is (from size, time, and perhaps time per byte)"},
-        {"G", "the speed of one message"},
-        {"G_loaded", "the same while all cores compute or poll"},
+        {"both_ways", "a link's total rate in both directions at once, as a multiple of its bandwidth"},
+        {"L", "latency; each piece is (starting size, time, optional time per byte)"},
+        {"G", "the bandwidth of a single message"},
+        {"G_loaded", "a message's bandwidth while all cores compute or poll"},
         {"rendezvous", "the size from which a send waits for its receiver"},
         {"os", "the sender's overhead"},
-        {"os_late", "more of it, after the message has left"},
-        {"probes", "the calls of MPI_Iprobe that it takes to see a new message"},
+        {"os_late", "the sender's extra overhead, after the message has left"},
+        {"probes", "how many calls of MPI_Iprobe it takes to see a new message"},
         {"or", "the receiver's overhead"},
         {"g", "the gap between a rank's messages"},
-        {"node_gap", "the gap between those of a whole node"},
+        {"node_gap", "the gap between a whole node's messages"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(comments); i++)
         if (g_str_equal(key, comments[i][0]))
@@ -337,9 +336,8 @@ static const char *comment_on(const char *key) {
 
 char *fc_calibration_text(const fc_calibration *calibration) {
     GString *out = g_string_new(
-        "# Written by flopcast calibrate, and yours to change. A figure has the origin of its group, unless "
-        "it ends\n"
-        "# in its own. 'flopcast check' on this file also shows the figures that are left to defaults.\n");
+        "# Written by flopcast calibrate, and yours to change. A figure has the origin of its group, unless it is\n"
+"# followed by its own. 'flopcast check' on this file also shows the figures that are left to defaults.\n");
     fc_config_write(out, calibration->settings, comment_on);
     return g_string_free(out, FALSE);
 }

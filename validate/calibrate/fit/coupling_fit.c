@@ -23,13 +23,13 @@ static bool complete_row(fc_chain_timing *row, GError **error) {
     if (!fc_is_name(row->workload) || !fc_is_name(first) || (workload && !has_stage(workload, first)))
         return fc_refuse(
             error, row->where,
-            "'%.60s' is no stage of %s; a plug-in's timings need a column 'workload' with its name", first,
+            "'%.60s' is not a stage of %s; a plug-in's timings need a column 'workload' with its name", first,
             workload ? workload->name : "adi or pic");
     if (row->bytes > 0 || row->size == 0)
         return true;
     if (!workload)
         return fc_refuse(error, row->where,
-                         "expected a column 'bytes' beside 'size', with the data on a rank");
+                         "expected a column 'bytes' beside 'size', with the data size per rank");
     g_autofree char *line =
         g_strdup_printf("%s %s %s=%.0f", workload->name, workload->probed, workload->size_key, row->size);
     g_autoptr(fc_config) settings = fc_job_line(line);
@@ -108,8 +108,7 @@ bool fc_fit_couplings(fc_draft *draft, GError **error) {
             int owner = type_of(draft, &row, &g_array_index(all, fc_chain_timing, 0));
             if (owner < 0)
                 return fc_refuse(error, row.where,
-                                 "expected the timings of one machine, with type=NAME if there are several "
-                                 "node types; or those names under 'machine'");
+                                 "expected the timings of one machine; with several node types, give type=NAME, or put the types' names in the column 'machine'");
             if (!complete_row(&row, error))
                 return false;
             row.machine = g_intern_static_string("");

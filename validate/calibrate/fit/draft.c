@@ -11,7 +11,7 @@ static const char where[] = "the calibration";
 fc_basis fc_timed_by(const char *source, bool starved) {
     if (!starved)
         return (fc_basis){FC_MEASURED, source};
-    g_autofree char *note = g_strdup_printf("too slow, as %s lacked its cores", source);
+    g_autofree char *note = g_strdup_printf("too slow, as %s had to share its cores", source);
     return (fc_basis){FC_FITTED, g_intern_string(note)};
 }
 

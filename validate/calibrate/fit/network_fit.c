@@ -59,7 +59,7 @@ static void write_port(fc_config *group, const fc_port *port, const fc_link_fit 
         return;
     fc_draft_pieces(group, "node_gap", &port->node_gap_s, FC_SECONDS, basis_of(link));
     if (port->gap_s.count > 0 && port->node_gap_s.count == 0)
-        fc_draft_text(group, "node_gap", "0 s", (fc_basis){FC_ASSUMED, "one pair of ranks cannot show it"});
+        fc_draft_text(group, "node_gap", "0 s", (fc_basis){FC_ASSUMED, "not measurable with one pair of ranks"});
 }
 
 static bool one_pair_fills(const fc_link_fit *link) {
@@ -168,7 +168,7 @@ static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *port
         if (gaps[i].missing)
             g_string_append_printf(list, "%s%s", list->len > 0 ? "; " : "", gaps[i].what);
     if (list->len > 0)
-        fc_note(draft->undetermined, "Of messages %s: %s.", place, list->str);
+        fc_note(draft->undetermined, "For messages %s: %s.", place, list->str);
 }
 
 static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
@@ -177,7 +177,7 @@ static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
                                        before->inner_wire.rendezvous_bytes, before->core_bandwidth / 2);
     if (links->len == 0) {
         if (before->cores > 1 && !fc_config_get(owner, "within"))
-            fc_note(draft->undetermined, "Messages within %s: all of their figures.", owner->name);
+            fc_note(draft->undetermined, "Messages within %s: nothing was measured.", owner->name);
         return;
     }
     fc_link_fit *link = &g_array_index(links, fc_link_fit, 0);
@@ -206,7 +206,7 @@ static void write_bandwidth(fc_draft *draft, fc_config *group, const fc_link_fit
     }
     double used = fmin(ceil(link->capacity / (leeway * before->bandwidth)), rails);
     g_autofree char *how =
-        g_strdup_printf("the measured %s is taken to have used %.0f of the base's %.0f rails",
+        g_strdup_printf("the measured %s is assumed to have used %.0f of the base platform's %.0f rails",
                         fc_quantity(link->capacity, FC_BANDWIDTH).text, used, rails);
     fc_draft_quantity(group, "bandwidth", link->capacity / used, FC_BANDWIDTH, (fc_basis){FC_ASSUMED, how});
     fc_note(draft->undetermined, "The bandwidth of a rail: %s.", how);
@@ -222,8 +222,7 @@ static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_f
         fc_draft_quantity(network, "rank_bandwidth", rank_bandwidth_of(link), FC_BANDWIDTH, basis_of(link));
     if (!one_pair_fills(link))
         fc_note(draft->undetermined,
-                "What a node's link carries both ways, since one pair of ranks does not fill it: "
-                "it is taken to gain from the second direction as the pair does.");
+                "The bandwidth of a node's link both ways at once, since one pair of ranks does not fill the link. The link is assumed to gain as much from the second direction as that pair does.");
 }
 
 static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *link) {
@@ -259,7 +258,7 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
     g_autoptr(GArray) links = links_of(draft, FC_BETWEEN, 0, old->wire->rendezvous_bytes, old->bandwidth);
     if (links->len == 0) {
         if (before->node_count > 1 && !draft->has_base)
-            fc_note(draft->undetermined, "Messages between nodes: all of their figures.");
+            fc_note(draft->undetermined, "Messages between nodes: nothing was measured.");
         return;
     }
     g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);
@@ -291,7 +290,7 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
         report(draft, link, ports, place);
     }
     if (before->node_count > 2 && !draft->has_base)
-        fc_note(draft->undetermined, "The topology: one switch that never blocks is assumed.");
+        fc_note(draft->undetermined, "The topology: one non-blocking switch is assumed.");
 }
 
 bool fc_fit_network(fc_draft *draft, GError **error) {

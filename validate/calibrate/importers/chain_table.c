@@ -81,7 +81,7 @@ static bool read_number(const table *in, const GPtrArray *cells, int column, con
                          "the time of '%.80s' is '%.40s'; expected a positive number of seconds", row->chain,
                          cell);
     return fc_refuse(error, row->where,
-                     "%s: expected a positive %snumber with no mark for thousands, not '%.40s'",
+                     "%s: expected a positive %snumber with no thousands separator, not '%.40s'",
                      headings[column], column == RANKS ? "whole " : "", cell);
 }
 
@@ -163,11 +163,10 @@ bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *te
     }
     if (in.unclear && !in.decimal_comma)
         return fc_refuse(error, in.unclear,
-                         "seconds: its comma could mark decimals or thousands; expected a decimal point, or "
-                         "semicolons between the cells");
+                         "seconds: the comma could mark decimals or thousands; expected a decimal point, or semicolons between the cells");
     return evidence->chains->len > before ||
            fc_refuse(error, NULL,
-                     "%s:1: it has no timings; expected rows under the headings chain and seconds", name);
+                     "%s:1: the file has no timings; expected rows under the headings chain and seconds", name);
 }
 
 bool fc_import_chain_table(const fc_import *file) {

@@ -152,7 +152,7 @@ static bool read_summary(summary *run, guint *next_run, guint logged) {
         return fc_import_refuse(file, run->line,
                                 "this run's %.0f ranks do not fit the machine's nodes of %d cores",
                                 run->ranks, (int)file->evidence->cores);
-    fc_import_note(file, "its %.0f ranks are taken to have run %.0f to a node.", run->ranks, per_node);
+    fc_import_note(file, "the %.0f ranks are assumed to have run %.0f to a node.", run->ranks, per_node);
     add_links(run, latency, per_node);
     add_node(run, per_node, threads);
     fc_import_found(file, "hpcc summary", true);

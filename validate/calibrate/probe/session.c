@@ -6,19 +6,19 @@
 #include "validate/native/native.h"
 
 const fc_setting fc_probe_settings[] = {
-    {"seconds", FC_NUMBER, offsetof(fc_probe_order, seconds), "40", 0.01, 600, "about how long to measure",
+    {"seconds", FC_NUMBER, offsetof(fc_probe_order, seconds), "40", 0.01, 600, "roughly how many seconds to measure for",
      NULL},
     {"spawns", FC_COUNT, offsetof(fc_probe_order, spawns), "0", 0, 100,
-     "how often to time MPI_Comm_spawn, which not every launcher has", NULL},
+     "how many times to time MPI_Comm_spawn, which not every launcher supports", NULL},
     {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
-     "one with stages, or a plug-in, to spend most of the time on; by default adi and pic get a quarter",
+     "a workload with stages, or a plug-in, to spend most of the time on; by default adi and pic get a quarter",
      NULL},
     {"chain", FC_COUNT, offsetof(fc_probe_order, chain), FC_OPTIONAL, 1, FC_MAX_STAGES - 1,
-     "the length of the chains of stages, or 1 for none; by default one less than the loop", NULL},
+     "stages per timed chain, or 1 for no chains; by default one fewer than the loop has", NULL},
     {"sizes", FC_TEXT, offsetof(fc_probe_order, size_list), FC_OPTIONAL, 0, 0,
-     "of that workload, such as 16,32,64; by default from inside the caches to beyond them", NULL},
+     "the workload's problem sizes, such as 16,32,64; by default from in-cache to out-of-cache", NULL},
     {"ranks", FC_TEXT, offsetof(fc_probe_order, rank_list), FC_OPTIONAL, 0, 0,
-     "how many run it, as such a list; by default 1, 2 and all", NULL},
+     "the workload's numbers of ranks, such as 1,2,4; by default 1, 2 and all", NULL},
     {0},
 };
 
@@ -53,7 +53,7 @@ static bool choose_subjects(fc_context *context, const fc_config *name, fc_subje
         return fc_refuse(error, "chain", "a chain must be shorter than the loop of %s", like.workload->name);
     return like.workload->stages || (*kernels)->count > (*kernels)->shipped ||
            fc_refuse(error, name->where,
-                     "%s has neither stages nor kernels of its own; every probe times those that it uses",
+                     "%s has neither stages nor kernels of its own; leave out workload=, since every probe times the kernels that it uses",
                      like.workload->name);
 }
 
