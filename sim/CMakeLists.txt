@@ -19,11 +19,11 @@ flopcast_library(fc_study STATIC study)
 target_link_libraries(fc_study PUBLIC fc_sim)
 
 flopcast_library(fc_report STATIC report)
-target_link_libraries(fc_report PUBLIC fc_sim PRIVATE ${CSV_LIBRARY})
+target_link_libraries(fc_report PUBLIC fc_study PRIVATE ${CSV_LIBRARY})
 
 # An archive, from which each program takes the commands that it lists.
 flopcast_library(fc_cli STATIC cli EXCEPT "main[.]c$|probe[.]c$")
-target_link_libraries(fc_cli PUBLIC fc_study fc_report fc_validation)
+target_link_libraries(fc_cli PUBLIC fc_validation)
 
 # Two programs, because SimGrid's library exports MPI's functions too.
 add_executable(flopcast cli/main.c)

@@ -139,8 +139,8 @@ Test(ranking, notes_stay_with_their_points) {
             assert_contains(rows[i + 1], json_string_value(json_array_get(notes, j)));
         }
     }
-    assert_says(sweep, "With platform=dahu: Only 0 nodes of dahu");
-    assert_says(sweep, "[2] Only 1 nodes of h100");
+    assert_says(sweep, "With platform=dahu: There is an accelerator in only 0");
+    assert_says(sweep, "[2] There is an accelerator in only 1");
     cr_assert(g_regex_match_simple("h100 100000 [^[]*(\\[1\\] )?\\[2\\] dahu", sweep.text, 0, 0), "%s",
               sweep.text);
     cr_assert_null(strstr(rows[1], "Only"));

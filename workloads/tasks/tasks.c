@@ -13,16 +13,18 @@ enum { EXCHANGE_TAG = FC_TAGS - 1, VERDICT_TAG = FC_TAGS - 2 };
 static const char *const truths[] = {"false", "true", NULL};
 
 static const fc_setting group_table[] = {
-    {"name", FC_TEXT, offsetof(fc_listed_group, name), FC_REQUIRED, 0, 0, "the name by which tasks refer to the group",
-     NULL},
-    {"module", FC_TEXT, offsetof(fc_listed_group, module), FC_OPTIONAL, 0, 0, "the module that the group's nodes are in; by default the module with the group's name",
-     NULL},
-    {"nodes", FC_COUNT, offsetof(fc_listed_group, nodes), "1", 1, 1e6, "the number of nodes, with one rank on each", NULL},
+    {"name", FC_TEXT, offsetof(fc_listed_group, name), FC_REQUIRED, 0, 0,
+     "the name by which tasks refer to the group", NULL},
+    {"module", FC_TEXT, offsetof(fc_listed_group, module), FC_OPTIONAL, 0, 0,
+     "the module that the group's nodes are in; by default the module with the group's name", NULL},
+    {"nodes", FC_COUNT, offsetof(fc_listed_group, nodes), "1", 1, 1e6,
+     "the number of nodes, with one rank on each", NULL},
     {0},
 };
 
 static const fc_setting datum_table[] = {
-    {"name", FC_TEXT, offsetof(fc_listed_datum, name), FC_REQUIRED, 0, 0, "the name by which tasks refer to the data item", NULL},
+    {"name", FC_TEXT, offsetof(fc_listed_datum, name), FC_REQUIRED, 0, 0,
+     "the name by which tasks refer to the data item", NULL},
     {"bytes", FC_BYTES, offsetof(fc_listed_datum, bytes), FC_REQUIRED, 0, 0x1p50,
      "the item's size, as in bytes = \"1 GB\"", NULL},
     {"initial", FC_CHOICE, offsetof(fc_listed_datum, initial), "false", 0, 0,
@@ -42,21 +44,24 @@ static const fc_setting task_table[] = {
     {"after", FC_NAMES, TASK(after), FC_OPTIONAL, 0, 0, "other tasks that the task must wait for", NULL},
     {"flops", FC_NUMBER, TASK(flops), "0", 0, 1e21, "parallel work, shared by all the group's cores", NULL},
     {"serial_flops", FC_NUMBER, TASK(serial_flops), "0", 0, 1e21, "serial work, done by one core", NULL},
-    {"time", FC_SECONDS, TASK(time_s), "0 s", 0, 1e6, "a fixed time that the task takes in addition, on any group", NULL},
-    {"reductions", FC_COUNT, TASK(reductions), "0", 0, 1e6, "how many times the task reduces a single number over its group", NULL},
-    {"exchange", FC_BYTES, TASK(exchange_bytes), "0", 0, 0x1p40, "the bytes that each rank of the group sends to the next rank",
-     NULL},
+    {"time", FC_SECONDS, TASK(time_s), "0 s", 0, 1e6,
+     "a fixed time that the task takes in addition, on any group", NULL},
+    {"reductions", FC_COUNT, TASK(reductions), "0", 0, 1e6,
+     "how many times the task reduces a single number over its group", NULL},
+    {"exchange", FC_BYTES, TASK(exchange_bytes), "0", 0, 0x1p40,
+     "the bytes that each rank of the group sends to the next rank", NULL},
     {0},
 };
 
 #define AT(field) offsetof(fc_tasks_settings, field)
 static const fc_setting table[] = {
-    {"groups", FC_RECORDS, AT(groups), FC_OPTIONAL, 1, 0, "the list of node groups, given in a job file; the first spawns the others", NULL,
-     group_table, sizeof(fc_listed_group)},
-    {"data", FC_RECORDS, AT(data), FC_OPTIONAL, 0, 0, "a list, given in a job file", NULL, datum_table,
-     sizeof(fc_listed_datum)},
-    {"tasks", FC_RECORDS, AT(tasks), FC_OPTIONAL, 1, 0, "a list, given in a job file", NULL, task_table,
-     sizeof(fc_listed_task)},
+    {"groups", FC_RECORDS, AT(groups), FC_OPTIONAL, 1, 0,
+     "the list of node groups, given in a job file; the first spawns the others", NULL, group_table,
+     sizeof(fc_listed_group)},
+    {"data", FC_RECORDS, AT(data), FC_OPTIONAL, 0, 0, "the list of data items, given in a job file", NULL,
+     datum_table, sizeof(fc_listed_datum)},
+    {"tasks", FC_RECORDS, AT(tasks), FC_OPTIONAL, 1, 0, "the list of tasks, given in a job file", NULL,
+     task_table, sizeof(fc_listed_task)},
     {"repeat", FC_COUNT, AT(repeat), "1", 1, 1e5, "how many times to run the whole list of tasks", NULL},
     {0},
 };
@@ -203,7 +208,8 @@ static fc_verdict check(void *prepared) {
 }
 
 const fc_workload fc_tasks = {.name = "tasks",
-                              .summary = "a task graph from a job file, run on groups of ranks in several modules",
+                              .summary =
+                                  "a task graph from a job file, run on groups of ranks in several modules",
                               .settings = table,
                               .settings_bytes = sizeof(fc_tasks_settings),
                               .activities = (const char *const[]){"tasks", "data", "spawn", NULL},

@@ -18,8 +18,8 @@ typedef struct {
 #define AT(field) offsetof(figures, field)
 const fc_setting fc_starter_settings[] = {
     {"nodes", FC_COUNT, AT(nodes), "16", 1, FC_MAX_NODES, "the number of nodes", NULL},
-    {"cores", FC_COUNT, AT(cores), "32", 1, 65536, "per node", NULL},
-    {"sockets", FC_COUNT, AT(sockets), "1", 1, 1024, "per node", NULL},
+    {"cores", FC_COUNT, AT(cores), "32", 1, 65536, "cores per node", NULL},
+    {"sockets", FC_COUNT, AT(sockets), "1", 1, 1024, "sockets per node", NULL},
     {"memory", FC_BYTES, AT(memory_bytes), FC_OPTIONAL, 0x1p20, 0x1p50,
      "memory per node; by default 4 GiB per core", NULL},
     {"peak", FC_FLOP_RATE, AT(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
@@ -32,8 +32,10 @@ const fc_setting fc_starter_settings[] = {
      "how many nodes have accelerators, as a count or a share such as 50%; by default all", NULL},
     {"accelerator_peak", FC_FLOP_RATE, AT(accelerator_peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "one accelerator's peak, in double precision", NULL},
-    {"device", FC_TEXT, AT(device), FC_OPTIONAL, 0, 0, "a shipped GPU, instead of accelerator_peak; by default a100", NULL},
-    {"link", FC_BANDWIDTH, AT(link), "100 Gb/s", FC_SLOWEST, FC_FASTEST, "the bandwidth of a node's network link", NULL},
+    {"device", FC_TEXT, AT(device), FC_OPTIONAL, 0, 0,
+     "a shipped GPU, instead of accelerator_peak; by default a100", NULL},
+    {"link", FC_BANDWIDTH, AT(link), "100 Gb/s", FC_SLOWEST, FC_FASTEST,
+     "the bandwidth of a node's network link", NULL},
     {"latency", FC_SECONDS, AT(latency_s), "1.5 us", 0, 1, "the latency of a short message", NULL},
     {"topology", FC_CHOICE, AT(topology), "switch", 0, 0, "the network topology",
      (const char *const[]){"switch", "fat-tree", "torus", "dragonfly", NULL}},
@@ -73,9 +75,9 @@ static void put_cpus(GString *out, const figures *of, const fc_config *keys, int
         "per core");
     g_string_append(
         out, "    # Worth adding next; without them, the speeds are derived from the peak:\n"
-"    # kernels = { dgemm = { rate = \"36 Gflop/s\"; }; };   # per core, with all cores busy\n"
-"    # memory_bandwidth = \"150 GB/s\";                     # per socket\n"
-"    # power = { idle = \"150 W\"; busy = \"500 W\"; };       # for energy figures\n");
+             "    # kernels = { dgemm = { rate = \"36 Gflop/s\"; }; };   # per core, with all cores busy\n"
+             "    # memory_bandwidth = \"150 GB/s\";                     # per socket\n"
+             "    # power = { idle = \"150 W\"; busy = \"500 W\"; };       # for energy figures\n");
 }
 
 static void put_accelerator(GString *out, const figures *of, const fc_config *keys) {
@@ -147,11 +149,13 @@ static bool read_figures(fc_config *keys, figures *of, int64_t *accelerated, GEr
         return fc_refuse(error, "accelerated", "%s of %d nodes is less than one node", of->accelerated,
                          (int)of->nodes);
     if (of->sockets > of->cores)
-        return fc_refuse(error, "sockets", "more sockets than cores; 'cores' counts the cores of the whole node");
+        return fc_refuse(error, "sockets",
+                         "more sockets than cores; 'cores' counts the cores of the whole node");
     g_auto(GStrv) shipped = fc_shipped_names("platform");
     if (of->device && !g_strv_contains((const char *const *)shipped, of->device))
         return fc_refuse(error, "device",
-                         "'%.40s' is not a shipped device; see 'flopcast list', or give accelerator_peak", of->device);
+                         "'%.40s' is not a shipped device; see 'flopcast list', or give accelerator_peak",
+                         of->device);
     if (!fc_config_get(keys, "accelerators"))
         of->accelerators = of->accelerated || of->device || of->accelerator_peak > 0;
     *accelerated = of->accelerators > 0 ? MIN(*accelerated, of->nodes) : 0;
@@ -165,9 +169,9 @@ char *fc_starter_text(fc_config *keys, const fc_sources *sources, GError **error
         return NULL;
     g_autoptr(GString) out = g_string_new(
         "# A starting point from flopcast new; edit it freely. The manual's platforms.md has every key.\n"
-"# 'flopcast check FILE' shows the machine's totals, and which figures are only assumed.\n"
-"# 'flopcast calibrate MEASUREMENTS... -p FILE -o NEW' replaces those with measured figures.\n"
-"format = 1;\n");
+        "# 'flopcast check FILE' shows the machine's totals, and which figures are only assumed.\n"
+        "# 'flopcast calibrate MEASUREMENTS... -p FILE -o NEW' replaces those with measured figures.\n"
+        "format = 1;\n");
     g_string_append_printf(out, "description = \"%d node%s of %d core%s\";\n\nnodes = {\n", (int)of.nodes,
                            fc_plural(of.nodes), (int)of.cores, fc_plural(of.cores));
     if (accelerated < of.nodes) {
