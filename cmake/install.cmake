@@ -13,6 +13,8 @@ configure_file(cmake/flopcast.pc.in share/pkgconfig/flopcast.pc @ONLY)
 configure_file(cmake/libflopcast.pc.in share/pkgconfig/libflopcast.pc @ONLY)
 configure_file(docs/examples/study.c share/flopcast/examples/study.c COPYONLY)
 configure_file(cmake/flopcast-config.cmake share/cmake/flopcast/flopcast-config.cmake COPYONLY)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(share/cmake/flopcast/flopcast-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 configure_file(workloads/example/heat.c share/flopcast/examples/heat.c COPYONLY)
 
 install(FILES ${headers} DESTINATION include/flopcast)

@@ -89,11 +89,24 @@ static fc_workload workload = {.name = "faulty",
                                .run = run,
                                .kernels = (const fc_kernel *const[]){&kernel, NULL}};
 
+static void *weigh(void *given, const fc_place *places) {
+    return NULL;
+}
+
+static const fc_balancing balancing = {weigh};
+
 __attribute__((constructor)) static void spoil(void) {
     kernel.name = has("taken") ? "dgemm" : has("name") ? "my own" : kernel.name;
     kernel.body = has("body") ? NULL : body;
     settings[0].fallback = has("default") ? "lots" : "1";
     settings[0].offset = has("offset") ? sizeof(int64_t) : 0;
+    settings[0].type = has("choices")    ? FC_CHOICE
+                       : has("fields")   ? FC_RECORDS
+                       : has("size-key") ? FC_NUMBER
+                                         : FC_COUNT;
+    workload.size_key = has("size-key") ? "steps" : NULL;
+    workload.placement = has("parts") ? FC_IN_PARTS : FC_RANK_PER_CORE;
+    workload.balancing = has("typical") ? &balancing : NULL;
     workload.probed = has("probed") ? "iterations=2" : "steps=2";
     workload.memory = has("member") ? NULL : memory;
     workload.kernels = has("unlisted") ? NULL : workload.kernels;

@@ -3,6 +3,7 @@
 #include "tests/support.h"
 
 #include <math.h>
+#include <unistd.h>
 
 static fc_job_request *request_for(const char *name, const char *const *words) {
     fc_job_request *request = fc_job_request_new(test_context(), name, NULL);
@@ -126,6 +127,48 @@ Test(library, a_folder_of_platforms_is_searched_by_name) {
     fc_context_add_folder(test_context(), scratch_path(""));
     fc_job_request *request = request_for("pingpong", WORDS("platform=ours"));
     assert_close(time_for(request), simulated_time("pingpong -p ours.cfg"), 1e-13);
+    fc_job_request_free(request);
+}
+
+Test(library, a_name_is_another_file_in_another_working_folder) {
+    cr_assert_eq(g_mkdir_with_parents(scratch_path("sub"), 0700), 0);
+    const char *const folders[] = {".", "sub"};
+    for (int i = 0; i < 2; i++) {
+        scratch_file(format("%s/m.cfg", folders[i]),
+                     format("format = 1; base = \"example\"; network = { L = \"%d us\"; };", i + 1));
+        cr_assert_eq(chdir(scratch_path(folders[i])), 0);
+        fc_platform *platform = fc_platform_open(test_context(), "m.cfg", NULL, NULL);
+        g_autofree char *latency = fc_platform_figure(platform, "network.L", NULL);
+        cr_assert_str_eq(latency, format("%d us", i + 1));
+        fc_platform_free(platform);
+    }
+}
+
+Test(library, an_override_of_the_platform_can_be_taken_back) {
+    fc_job_request *request = request_for(
+        "pingpong", WORDS("platform=example", "platform.network.L=50us", "platform.network.lateny=1us"));
+    fc_job_request_set(request, "platform.network.L", NULL);
+    fc_job_request_set(request, "platform.network.lateny", NULL);
+    assert_close(time_for(request), simulated_time("pingpong -p example"), 1e-13);
+    cr_assert_null(fc_platform_open(test_context(), "example", (char *const[]){"network.L=3us", NULL}, NULL));
+    fc_job_request_free(request);
+}
+
+Test(library, samples_have_the_ranks_speeds_and_senseless_options_are_refused) {
+    fc_job_request *request = request_for("halo", WORDS("platform=example", "grid=1x1", "n=300"));
+    fc_result *slow = result_of(request, &(fc_run_options){.samples = 3, .rank_speeds = (double[]){0.5}});
+    assert_close(slow->samples->median_s, 2 * time_for(request), 0.2);
+    fc_plan *plan = fc_plan_new(request, 0, NULL);
+    const char *path = scratch_path("t.json");
+    const fc_run_options senseless[] = {{.samples = 1},
+                                        {.rank_speeds = (double[]){0}},
+                                        {.rank_speeds = (double[]){NAN}},
+                                        {.timeline = {path, 1, 2}},
+                                        {.timeline = {path, 0, 0, true, 2, 1}}};
+    for (size_t i = 0; i < G_N_ELEMENTS(senseless); i++)
+        cr_assert_null(fc_simulate(plan, &senseless[i], NULL), "%zu", i);
+    fc_plan_free(plan);
+    fc_result_free(slow);
     fc_job_request_free(request);
 }
 

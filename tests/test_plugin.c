@@ -87,6 +87,10 @@ Test(plugin, an_authors_mistake_is_named) {
                  {"default", 2, "its default: steps"},
                  {"offset", 2, "beyond `settings_bytes`"},
                  {"probed", 2, "`probed` has 'iterations'"},
+                 {"choices", 2, "lacks `choices`"},
+                 {"fields", 2, "lacks `fields`"},
+                 {"size-key", 2, "`size_key` must name"},
+                 {"parts", 2, "has no `parts`"},
                  {"member", 2, "lacks `memory`"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv("FAULT", cases[i].fault, TRUE);
@@ -95,6 +99,8 @@ Test(plugin, an_authors_mistake_is_named) {
         assert_contains(done.err, cases[i].message);
         cr_assert_eq(done.out[0], cases[i].status == 0 ? '{' : '\0');
     }
+    g_setenv("FAULT", "typical", TRUE);
+    assert_refused("run " FC_FAULTY_PLUGIN " -p example balance=weighted", "needs `typical` calls");
 }
 
 Test(plugin, a_loop_that_is_left_early_runs_the_steps_that_it_has) {

@@ -128,7 +128,7 @@ Test(plugin_studies, its_input_files_lists_make_runs_and_axes) {
 Test(plugin_studies, its_input_file_is_refused_at_the_first_bad_line_unless_a_key_replaces_it) {
     const char *const cases[][2] = {{"fused no\ntile 0\nshape x\n", "tiles.in:2: tile: 0 is out of range"},
                                     {"\n\ntile\n", "tiles.in:3: expected a value after tile"},
-                                    {"seed 2\n", "tiles.in:1: tiles has no setting 'seed'"}};
+                                    {"seed 2\n", "tiles.in:1: 'seed' cannot be set here"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         scratch_file("tiles.in", cases[i][0]);
         assert_refused("run " TILES " --dat tiles.in", cases[i][1]);
@@ -148,6 +148,8 @@ Test(plugin_studies, a_faulty_tuning_is_refused_at_loading) {
                                     {"tile=50%", "its `tuning`: tile"},
                                     {"tile=8:1", "not a range"},
                                     {"contexts=mps,lots", "'lots' is unknown"},
+                                    {"layout.thread=1,2", "its `tuning` has 'layout.thread'"},
+                                    {"layout.threads=a,b", "its `tuning`: threads"},
                                     {"tile=any", "needs a key of type FC_GRID"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv("TUNING", cases[i][0], TRUE);
@@ -155,6 +157,26 @@ Test(plugin_studies, a_faulty_tuning_is_refused_at_loading) {
     }
     g_setenv("FAULT", "twice", TRUE);
     assert_refused("check " TILES, "has a key twice");
+}
+
+Test(plugin_studies, a_tuned_figure_of_the_platform_is_shown_and_a_wrong_one_is_named) {
+    g_setenv("TUNING", "platform.network.L=1us,2us", TRUE);
+    assert_contains(flopcast("tune " TILES).out, "platform.network.L");
+    g_setenv("TUNING", "platform.network.latencee=1us,2us", TRUE);
+    assert_contains(text_at(tuned(""), "notes.0"), "platform.network.latencee was not varied");
+}
+
+Test(plugin_studies, a_key_that_every_job_has_is_refused_but_for_the_seed) {
+    for (const char *const *key = WORDS("balance", "layout", "platform", "leave_out", "trace"); *key; key++) {
+        g_setenv("COUNT", *key, TRUE);
+        assert_refused("check " TILES, "has the name of a key that every job has");
+    }
+    g_setenv("COUNT", "tile", TRUE);
+    g_setenv("TUNING", "tile=1,24", TRUE);
+    double time_s = simulated_time(TILES);
+    g_setenv("COUNT", "seed", TRUE);
+    g_setenv("TUNING", "seed=1,24", TRUE);
+    cr_assert_eq(simulated_time(TILES), time_s);
 }
 
 Test(plugin_studies, a_faulty_table_is_refused) {
@@ -167,7 +189,7 @@ Test(plugin_studies, a_faulty_table_is_refused) {
         {"accelerator-key", "check", "`search->accelerator_keys` has 'size'"},
         {"order", "check", "`input->order` has 'size'"},
         {"no-reader", "check", "lacks `input->read`"},
-        {"prints-no-key", "tune", "printed 'tiel', which is none of its settings"},
+        {"prints-no-key", "tune", "printed 'tiel', which is not one of its settings"},
         {"prints-no-word", "tune", "printed 'tile 3'; expected words KEY=VALUE"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv("FAULT", cases[i][0], TRUE);

@@ -149,8 +149,8 @@ Test(ranking, notes_stay_with_their_points) {
 Test(ranking, so_do_those_of_a_recording) {
     cr_assert_eq(flopcast("run halo -p example grid=1x2 steps=2 --otf2 made").status, 0);
     forms sweep = shown("sweep made platform=example,dahu");
-    assert_says(sweep, "With platform=example: The recording");
-    assert_says(sweep, "With platform=dahu: The recording");
+    assert_says(sweep, "With platform=example: The trace is assumed");
+    assert_says(sweep, "With platform=dahu: The trace is assumed");
 }
 
 Test(ranking, every_swept_key_of_the_problem_is_named_and_none_of_the_set_up) {

@@ -159,7 +159,7 @@ Test(streams, a_platform_names_a_device_and_its_devices_may_share_a_link) {
                  1e-3);
     scratch_file("loop.cfg", "format = 1; base = \"workstation\"; nodes = { host = { accelerator = { device "
                              "= \"loop.cfg\"; }; }; };");
-    assert_refused("check loop.cfg", "circle");
+    assert_refused("check loop.cfg", "circular");
     assert_refused("check k20 platform.nodes.host.accelerator.device=dahu", "describes no accelerator");
     assert_refused("check k20 platform.nodes.host.accelerator.capability=4.2", "4.2 is unknown");
 }
@@ -168,7 +168,8 @@ Test(streams, bad_launches_are_refused_by_name_and_line) {
     assert_refused(
         format("run %s", job_of("c2050", format("%s,\n%s", launch(1, 1, 32, 1, ""),
                                                 launch(1, 1, 1024, 1, "name = \"fat\"; registers = 40;")))),
-        "job.cfg:4: kernel 'fat' can never run on c2050: a block needs 40960 registers, but the limit is 32768");
+        "job.cfg:4: kernel 'fat' can never run on c2050: a block needs 40960 registers, but the limit is "
+        "32768");
     assert_refused("run streams -p c1060 threads=1024", "1024 threads");
     assert_refused(format("run %s", job_of("k20", launch(1, 1, 32, 1, "after = \"none\";"))),
                    "job.cfg:3: after: no earlier launch");

@@ -111,3 +111,9 @@ Test(tune, a_small_budget_goes_to_the_listed_values_and_says_what_it_missed) {
     cr_assert(json_is_false(
         part_of(tuned("pingpong -p p.cfg platform.network.L=1us,2us --budget 2"), "budget_ran_out")));
 }
+
+Test(tune, a_rate_is_not_ranked_against_a_time_and_a_share_must_be_one) {
+    assert_refused("tune halo -p example workload=halo,pingpong layout.nodes=2 layout.cpu_ranks=1 --budget 3",
+                   "only some of the set-ups have a rate");
+    assert_refused("tune linpack -p example n=1x%", "expected a share of the memory");
+}

@@ -1,6 +1,7 @@
 #include "base/child.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -33,6 +34,7 @@ void fc_end_with_parent(void *parent) {
 static G_NORETURN void be_child(fc_child_task *task, const void *argument, int index, int channel,
                                 pid_t parent) {
     fc_end_with_parent(&parent);
+    (void)setlocale(LC_NUMERIC, "C");
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plug-in prints must not spoil the result */
     bool answered = answer(task, argument, index, channel);
     (void)fflush(stdout);
@@ -50,10 +52,15 @@ typedef struct {
 static bool start(child *new, fc_child_task *task, const void *argument, int index, GError **error) {
     int channel[2];
     pid_t parent = getpid();
-    (void)fflush(stdout);
-    pid_t process = pipe(channel) == 0 ? fork() : -1;
-    if (process < 0)
-        return fc_fail(error, "cannot start a process: %s", g_strerror(errno));
+    (void)fflush(NULL); /* or a child that calls exit would write the same again */
+    bool piped = pipe(channel) == 0;
+    pid_t process = piped ? fork() : -1;
+    if (process < 0) {
+        fc_fail(error, "cannot start a process: %s", g_strerror(errno));
+        for (int end = 0; piped && end < 2; end++)
+            close(channel[end]);
+        return false;
+    }
     if (process == 0) {
         close(channel[0]);
         be_child(task, argument, index, channel[1], parent);
@@ -75,9 +82,11 @@ static GString *finish(child *running, GError **error) {
     running->process = 0;
     if (reply->len == 0 || status != 0) {
         fc_fail(error, "the run's process ended without a result: %s%s",
-                WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it exited with an error",
+                WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it called exit",
                 WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV
-                    ? ". If the workload is your own, check that it does not access fc_bulk memory directly (a simulated rank has no storage behind fc_bulk), and that a rank needs at most 100 kB of stack"
+                    ? ". If the workload is your own, check that it does not access fc_bulk memory directly "
+                      "(a simulated rank has no storage behind fc_bulk), and that a rank needs at most 100 "
+                      "kB of stack"
                     : "");
         return NULL;
     }

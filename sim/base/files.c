@@ -113,3 +113,8 @@ char *fc_file_find(const char *name, const char *directory, const GPtrArray *fol
         fc_refuse(error, where, "'%s' is neither a file nor a shipped %s; %s", name, kind, hint);
     return NULL;
 }
+
+char *fc_file_key(const char *name, const char *part) {
+    g_autofree char *path = g_canonicalize_filename(name, NULL);
+    return g_strjoin("\n", path, name, part, NULL);
+}

@@ -30,3 +30,6 @@ int fc_by_text(const void *a, const void *b);
 /* Sorted names of the shipped files of a kind. */
 GStrv fc_shipped_names(const char *kind);
 char *fc_shipped_path(const char *kind, const char *name);
+
+/* A key for what has been read under a name, which differs from one working folder to another. */
+char *fc_file_key(const char *name, const char *part);

@@ -1,6 +1,8 @@
 /* Helpers for JSON. */
 #pragma once
 
+#include "base/each.h"
+
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>

@@ -140,11 +140,11 @@ static bool lies_in(const output *inner, const output *outer) {
     return fc_output_member_kind(outer->kind, name) || g_strcmp0(name, outer->kind->subfolder) == 0;
 }
 
-bool fc_output_ensure(const char *path, const fc_output_kind *kind, GError **error) {
+bool fc_output_ensure(const char *path, const fc_output_kind *kind, bool force, GError **error) {
     for (const GSList *each = declared; each; each = each->next)
         if (g_str_equal(((const output *)each->data)->path, path))
             return true;
-    return fc_output_declare(path, kind, false, error);
+    return fc_output_declare(path, kind, force, error);
 }
 
 bool fc_output_declare(const char *path, const fc_output_kind *kind, bool force, GError **error) {
@@ -158,8 +158,8 @@ bool fc_output_declare(const char *path, const fc_output_kind *kind, bool force,
         return false;
     for (const GSList *each = declared->next; each; each = each->next)
         if (lies_in(to, each->data) || lies_in(each->data, to))
-            return fc_refuse(error, path, "%s and %s cannot be written to the same path; give each its own", ((output *)each->data)->kind->name,
-                             kind->name);
+            return fc_refuse(error, path, "%s and %s cannot be written to the same path; give each its own",
+                             ((output *)each->data)->kind->name, kind->name);
     return fc_output_check(path, error);
 }
 
@@ -178,7 +178,9 @@ static bool save_beside(const char *staged, const char *target, const char *reas
     g_autofree char *fact = g_strdup(reason);
     if (g_str_has_suffix(fact, "; " WAYS_OUT))
         fact[strlen(fact) - strlen("; " WAYS_OUT)] = 0;
-    return fc_fail(error, "the work finished, but its output could not be put in place: %s. The output is in %s", fact, saved);
+    return fc_fail(error,
+                   "the work finished, but its output could not be put in place: %s. The output is in %s",
+                   fact, saved);
 }
 
 static bool cannot_write(const char *path, GError **error) {

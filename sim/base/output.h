@@ -13,8 +13,8 @@
  * Nothing is made yet. A pipe or a device is opened, and "-" is stdout. */
 bool fc_output_declare(const char *path, const fc_output_kind *kind, bool force, GError **error);
 
-/* Declares it, without force, unless the program has. A user of the library has not. */
-bool fc_output_ensure(const char *path, const fc_output_kind *kind, GError **error);
+/* Declares it, unless the program has. A user of the library has not. */
+bool fc_output_ensure(const char *path, const fc_output_kind *kind, bool force, GError **error);
 
 /* Whether a declared output goes where the program prints. */
 bool fc_output_has_stdout(void);

@@ -4,7 +4,10 @@
 
 void fc_overrides_set(fc_overrides *overrides, const char *key, const char *value) {
     g_autoptr(json_t) name = fc_json_text(key);
-    json_object_set_new(overrides, json_string_value(name), value ? fc_json_text(value) : json_null());
+    if (!value && g_str_has_prefix(key, FC_PLATFORM_PREFIX))
+        json_object_del(overrides, json_string_value(name));
+    else
+        json_object_set_new(overrides, json_string_value(name), value ? fc_json_text(value) : json_null());
 }
 
 bool fc_overrides_set_word(fc_overrides *overrides, const char *word, GError **error) {
@@ -18,7 +21,7 @@ bool fc_overrides_set_word(fc_overrides *overrides, const char *word, GError **e
 
 fc_overrides *fc_overrides_of(char *const *words, GError **error) {
     g_autoptr(fc_overrides) overrides = json_object();
-    for (; *words; words++)
+    for (; words && *words; words++)
         if (!fc_overrides_set_word(overrides, *words, error))
             return NULL;
     return g_steal_pointer(&overrides);
@@ -42,9 +45,9 @@ bool fc_overrides_apply(const fc_overrides *overrides, bool of_platform, fc_conf
         const char *path = key + (of_platform ? strlen(FC_PLATFORM_PREFIX) : 0);
         g_autofree char *text = g_strdup(json_string_value(value));
         g_autofree char *word = g_strconcat(key, "=", text, NULL);
-        if (!text && !of_platform)
+        if (!text)
             take_away(settings, path);
-        else if (!fc_config_override(settings, path, text ? g_strstrip(text) : "default", word, error))
+        else if (!fc_config_override(settings, path, g_strstrip(text), word, error))
             return false;
     }
     return true;

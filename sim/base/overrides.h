@@ -10,7 +10,7 @@
 typedef json_t fc_overrides;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_overrides, json_decref)
 
-/* `value` may be NULL. */
+/* With NULL for a value, a job's key is taken away, and a platform's figure is no longer overridden. */
 void fc_overrides_set(fc_overrides *overrides, const char *key, const char *value);
 bool fc_overrides_set_word(fc_overrides *overrides, const char *word, GError **error);
 

@@ -24,3 +24,15 @@ fc_lists *fc_lists_read(const char *const *words, bool as_product, GError **erro
 
 /* Refuses more than FC_MAX_RUNS. */
 bool fc_check_points(double points, GError **error);
+
+/* Whether it is KEY=any, which leaves the values to a search. */
+static inline bool fc_list_is_any(const fc_value_list *list) {
+    return list->count == 1 && g_str_equal(list->values[0], "any");
+}
+
+/* The share that a value such as "80%" stands for, up to 1; 0 if it is no such value. */
+static inline double fc_share_in(const char *text) {
+    char *end = NULL;
+    double percent = g_ascii_strtod(text, &end);
+    return percent > 0 && percent <= 100 && g_str_equal(end + strspn(end, " "), "%") ? percent / 100 : 0;
+}

@@ -149,7 +149,11 @@ const char *fc_valid_text(const char *bytes) {
 void fc_note(json_t *notes, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    fc_vnote(notes, format, arguments);
     va_end(arguments);
+}
+
+void fc_vnote(json_t *notes, const char *format, va_list arguments) {
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
     json_array_append_new(notes, fc_json_text(note));
 }

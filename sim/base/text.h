@@ -35,3 +35,4 @@ const char *fc_valid_text(const char *bytes);
 
 /* Appends a sentence, which may quote such bytes, to a JSON array. */
 void fc_note(json_t *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void fc_vnote(json_t *notes, const char *format, va_list arguments) G_GNUC_PRINTF(2, 0);

@@ -38,9 +38,6 @@ static char *add_largest_n(json_t *overview, fc_context *context, const fc_platf
 }
 
 static bool check_platform(const char *given, char *const *words, findings found, GError **error) {
-    for (char *const *word = words; *word; word++)
-        if (!g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
-            return fc_refuse(error, *word, "after a platform, expected only platform.PATH=VALUE");
     fc_platform *platform = fc_platform_open(found.context, given, words, error);
     if (!platform)
         return false;
@@ -109,18 +106,18 @@ static bool names_job(const char *name) {
 }
 
 /* A file's base may be the name of a job and of a platform, so its own keys decide what it is. */
-static bool is_platform_file(const char *path) {
+static bool is_job_file(const char *path) {
     static const char *const groups[] = {"nodes", "network", "modules", "gateways", "exceptions", NULL};
     g_autofree char *text = fc_text_read(path, FC_MAX_SETTINGS_MIB, NULL);
     g_autoptr(fc_config) own = text ? fc_config_parse(text, path, NULL) : NULL;
     if (!own || fc_config_get(own, "workload"))
-        return false;
+        return own != NULL;
     fc_config_free(fc_config_take(own, "description"));
     for (const char *const *key = groups; *key; key++)
         if (fc_config_get(own, *key) && !fc_config_get(own, *key)->text)
-            return true;
+            return false;
     g_autoptr(fc_config) whole = fc_config_count(own) == 1 ? fc_config_load(path, "platform", NULL) : NULL;
-    return fc_config_get(whole, "nodes") && !fc_config_get(whole, "workload");
+    return names_job(path) && (!fc_config_get(whole, "nodes") || fc_config_get(whole, "workload"));
 }
 
 /* A shipped name may be both a platform's and a job's. */
@@ -128,14 +125,16 @@ static bool check_name(const fc_arguments *arguments, findings found, GError **e
     const char *name = arguments->words[0];
     char *const *words = arguments->words + 1;
     bool is_file = g_file_test(name, G_FILE_TEST_IS_REGULAR);
-    if (!names_job(name) || (is_file && is_platform_file(name)))
+    if (is_file ? !is_job_file(name) : !names_job(name))
         return check_platform(name, words, found, error);
     bool both = !is_file && check_platform(name, words, found, NULL);
     g_string_append(found.text, both ? "\nThe job of the same name\n" : "");
     bool fits = check_jobs(arguments, found, error);
     if (both && !fits)
-        g_prefix_error(error, "%s names both a platform and a job; 'check -p %s' shows only the platform. As a job: ", name,
-                       name);
+        g_prefix_error(
+            error,
+            "%s names both a platform and a job; 'check -p %s' shows only the platform. As a job: ", name,
+            name);
     return fits;
 }
 

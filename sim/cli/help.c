@@ -7,7 +7,8 @@ static void append_keys(GString *out, const char *prefix, const fc_setting *tabl
         g_autofree char *choices = setting->choices ? g_strjoinv(", ", (char **)setting->choices) : NULL;
         g_autofree char *text = g_strconcat(setting->help, choices ? ": " : "", choices, NULL);
         g_autofree char *key =
-            g_strconcat(prefix, setting->key, *setting->fallback ? "=" : "", setting->fallback, NULL);
+            g_strconcat(prefix, setting->key, setting->fallback && *setting->fallback ? "=" : "",
+                        setting->fallback, NULL);
         g_autofree char *lead = g_strdup_printf("  %-29s ", key);
         fc_text_wrap(out, lead, text);
     }

@@ -20,7 +20,8 @@ static bool validate(const fc_arguments *arguments, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) page = g_string_new(NULL);
     fc_text_validation(text, found);
-    fc_html_validation(page, found);
+    if (arguments->report)
+        fc_html_validation(page, found);
     if (!fc_show(arguments, fc_validation_json(found), text->str, page->str, error))
         return false;
     int cases = (int)found->comparisons->len;

@@ -13,7 +13,7 @@ enum { MOST_SAMPLES = 1000 };
 
 typedef struct {
     const fc_job *job;
-    bool exact;
+    const fc_run_options *options;
 } order;
 
 static GString *simulate_sample(const void *argument, int index, GError **error) {
@@ -23,11 +23,13 @@ static GString *simulate_sample(const void *argument, int index, GError **error)
     g_autofree double *speeds = g_new(double, (size_t)job.ranks);
     for (int rank = 0; rank < job.ranks; rank++) {
         int node = job.places[rank].node;
-        speeds[rank] = 1 / fc_variation_factor(fc_type_of(job.platform, node)->drift,
-                                               fc_hash((uint64_t)job.seed, (uint64_t)node));
+        speeds[rank] = (ordered->options->rank_speeds ? ordered->options->rank_speeds[rank] : 1) /
+                       fc_variation_factor(fc_type_of(job.platform, node)->drift,
+                                           fc_hash((uint64_t)job.seed, (uint64_t)node));
     }
     return fc_result_pack(fc_simulate_job(
-        &job, &(fc_run_options){.exact = ordered->exact, .summary = true, .rank_speeds = speeds}, error));
+        &job, &(fc_run_options){.exact = ordered->options->exact, .summary = true, .rank_speeds = speeds},
+        error));
 }
 
 static bool states_drift(const fc_platform *platform) {
@@ -52,7 +54,7 @@ static void set_interval(fc_time_interval *interval, GArray *times) {
 }
 
 static bool add_samples(fc_result *result, const fc_job *job, const fc_run_options *options, GError **error) {
-    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate_sample, &(order){job, options->exact},
+    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate_sample, &(order){job, options},
                                                       options->samples, 0, options->progress, error);
     if (!answers)
         return false;
@@ -71,19 +73,31 @@ static bool add_samples(fc_result *result, const fc_job *job, const fc_run_optio
     return true;
 }
 
+static bool check_options(const fc_job *job, const fc_run_options *options, GError **error) {
+    fc_timeline_request shown = options->timeline;
+    if (job->launched > 0)
+        return fc_refuse(error, NULL, "this plan is for a real run, and cannot be simulated");
+    if (options->samples < 0 || options->samples == 1 || options->samples > MOST_SAMPLES)
+        return fc_refuse(error, "samples", "expected 0, or a whole number from 2 to %d", MOST_SAMPLES);
+    if (shown.path && (shown.first_rank < 0 || shown.first_rank > MIN(shown.last_rank, job->ranks - 1)))
+        return fc_refuse(error, "timeline", "expected a range with some of the ranks 0 to %d",
+                         job->ranks - 1);
+    if (shown.path && shown.has_window && !(shown.from_s >= 0 && shown.from_s < shown.until_s))
+        return fc_refuse(error, "timeline",
+                         "expected a window that starts at 0 or later, and ends after that");
+    for (int rank = 0; options->rank_speeds && rank < job->ranks; rank++)
+        if (!(options->rank_speeds[rank] > 0 && isfinite(options->rank_speeds[rank])))
+            return fc_refuse(error, "rank_speeds", "expected a number above 0 for rank %d", rank);
+    return true;
+}
+
 fc_result *fc_simulate(const fc_plan *plan, const fc_run_options *options, GError **error) {
-    static const fc_run_options plain = {0};
-    options = options ? options : &plain;
+    options = options ? options : &(fc_run_options){0};
     fc_job job = *plan->job;
     job.seed += options->seed_shift;
-    if (job.launched > 0)
-        fc_refuse(error, NULL, "this plan is for a real run, and cannot be simulated");
-    else if (options->samples < 0 || options->samples == 1 || options->samples > MOST_SAMPLES)
-        fc_refuse(error, "samples", "expected 0, or a whole number from 2 to %d", MOST_SAMPLES);
-    else {
-        g_autoptr(fc_result) result = fc_simulate_job(&job, options, error);
-        if (result && (options->samples == 0 || add_samples(result, &job, options, error)))
-            return g_steal_pointer(&result);
-    }
-    return NULL;
+    g_autoptr(fc_result) result =
+        check_options(&job, options, error) ? fc_simulate_job(&job, options, error) : NULL;
+    return result && (options->samples == 0 || add_samples(result, &job, options, error))
+               ? g_steal_pointer(&result)
+               : NULL;
 }

@@ -69,19 +69,25 @@ static bool refuse_launch(const fc_job *job, int64_t ranks, const char *where, G
 static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings, GError **error) {
     fc_room all = fc_layout_room(layout);
     if (all.ranks == 0)
-        return fc_refuse(error, fc_where_of(settings, "balance"), "no node has the cores or accelerators that this job's ranks need");
+        return fc_refuse(error, fc_where_of(settings, "balance"),
+                         "no node has the cores or accelerators that this job's ranks need");
     fc_room room = fc_job_room(job, all);
     job->demand = job->workload->plan(job->settings, room);
     int64_t ranks = job->demand.ranks;
     const char *where = fc_where_of(settings, job->workload->ranks_key);
     if (job->demand.accelerator_use == FC_RESIDENT && job->platform && all.accelerator_bytes_per_rank == 0)
         return fc_refuse(error, fc_where_of(settings, "layout"),
-                         "this job keeps its data in accelerator memory, but no rank has an accelerator; set layout.accelerator_ranks");
+                         "this job keeps its data in accelerator memory, but no rank has an accelerator; set "
+                         "layout.accelerator_ranks");
     if (job->demand.refusal)
         return fc_refuse(error, job->demand.refused_at ? job->demand.refused_at : where, "%s",
                          job->demand.refusal);
     if (ranks < 1)
         return fc_refuse(error, where, "%s asks for no ranks; a job needs at least one", job->workload->name);
+    if ((job->policy || job->demand.accelerator_use == FC_SPLIT) && !fc_has_typical_step(job, &job->demand))
+        return fc_refuse(error, job->workload->name,
+                         "to balance or split its work, the demand needs `typical` calls of listed kernels, "
+                         "the first with `flops`");
     if (ranks > all.ranks && job->platform) {
         g_autofree char *advice = advise(job, layout, room);
         return fc_refuse(error, where, "the job needs %s ranks, but %s has room for %s%s%s",
@@ -125,16 +131,19 @@ static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *
     fc_room_add_modules(&job->room, job, stock);
     fc_demand *demand = &job->demand;
     *demand = job->workload->plan(job->settings, job->room);
-    demand->ranks = fc_first_rank_of(demand, demand->part_count);
+    demand->ranks = demand->parts ? fc_first_rank_of(demand, demand->part_count) : 0;
+    if (demand->ranks < 1 && !demand->refusal)
+        demand->refusal = "the workload is placed in parts, but its demand has no `parts` with ranks";
     if (demand->refusal || (given && fc_is_pooled(job)) || demand->ranks > FC_MAX_RANKS) {
         fc_refuse(error,
                   demand->refused_at
                       ? demand->refused_at
                       : fc_where_of(settings, demand->refusal ? job->workload->size_key : "layout"),
                   "%s",
-                  demand->refusal                ? demand->refusal
-                  : demand->ranks > FC_MAX_RANKS ? "the job has more than the limit of 262,144 ranks"
-                                                 : "this job takes no layout, because its ranks get their nodes from a pool as it runs");
+                  demand->refusal ? demand->refusal
+                  : demand->ranks > FC_MAX_RANKS
+                      ? "the job has more than the limit of 262,144 ranks"
+                      : "this job takes no layout, because its ranks get their nodes from a pool as it runs");
         return NULL;
     }
     g_autoptr(fc_layout) layout =
@@ -152,9 +161,10 @@ static fc_layout *lay_out(fc_job *job, fc_config *settings, const GArray *stock,
     if (fc_is_modular(job))
         return lay_out_parts(job, settings, stock, error);
     fc_config *given = fc_config_get(settings, "layout");
-    g_autoptr(fc_layout) layout = job->policy && job->platform && !given
-                                      ? fc_balanced_layout(job, stock)
-                                      : fc_layout_new(given, job->platform, stock, job->workload, error);
+    g_autoptr(fc_layout) layout =
+        job->policy && job->platform && !given ? fc_balanced_layout(job, stock) : NULL;
+    if (!layout)
+        layout = fc_layout_new(given, job->platform, stock, job->workload, error);
     return layout && fit(job, layout, settings, error) ? g_steal_pointer(&layout) : NULL;
 }
 

@@ -10,14 +10,6 @@ static void free_loaded(void *memory) {
     g_free(loaded);
 }
 
-static void free_file(void *file) {
-    fc_config_free(file);
-}
-
-static void free_trace(void *trace) {
-    fc_trace_free(trace);
-}
-
 static fc_loaded *add(fc_context *context, const fc_workload *workload) {
     fc_loaded *loaded = g_memdup2(&(fc_loaded){workload, context->sources, ""}, sizeof *loaded);
     g_ptr_array_add(context->loaded, loaded);
@@ -34,13 +26,14 @@ static fc_kernel_table *kernels_of(const fc_workload *const *workloads) {
 fc_context *fc_context_new(const fc_workload *const *workloads) {
     fc_context *context = g_new(fc_context, 1);
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
-    *context = (fc_context){workloads,
-                            {kernels_of(workloads), 0,
-                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file), folders},
-                            g_ptr_array_new_with_free_func(free_loaded),
-                            folders,
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_trace),
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *context = (fc_context){
+        workloads,
+        {kernels_of(workloads), 0,
+         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)fc_config_free), folders},
+        g_ptr_array_new_with_free_func(free_loaded),
+        folders,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)fc_trace_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     for (; *workloads; workloads++)
         add(context, *workloads);
     return context;
@@ -59,7 +52,7 @@ void fc_context_free(fc_context *context) {
 }
 
 void fc_context_add_folder(fc_context *context, const char *folder) {
-    g_ptr_array_add(context->folders, g_strdup(folder));
+    g_ptr_array_add(context->folders, g_canonicalize_filename(folder, NULL));
 }
 
 void fc_context_pin_plugins(fc_context *context) {
@@ -82,7 +75,10 @@ static const fc_loaded *admit(fc_context *context, const fc_workload *workload, 
 }
 
 bool fc_context_add_workload(fc_context *context, const fc_workload *workload, GError **error) {
-    return admit(context, workload, "", error) != NULL;
+    if (admit(context, workload, "", error))
+        return true;
+    g_prefix_error(error, "%s: ", workload->name ? workload->name : "a workload");
+    return false;
 }
 
 const fc_loaded *fc_context_named(const fc_context *context, const char *name) {
@@ -134,7 +130,7 @@ const fc_loaded *fc_context_workload(fc_context *context, const fc_config *name,
 const fc_trace *fc_context_trace(fc_context *context, const char *path, const fc_config *settings,
                                  GError **error) {
     const fc_config *gpu = fc_config_get(settings, "gpu"); /* the one setting that chooses what is read */
-    g_autofree char *key = g_strconcat(path, "\n", gpu ? gpu->text : NULL, NULL);
+    g_autofree char *key = fc_file_key(path, gpu ? gpu->text : NULL);
     fc_trace *trace = g_hash_table_lookup(context->traces, key);
     if (trace)
         return trace;
@@ -145,16 +141,22 @@ const fc_trace *fc_context_trace(fc_context *context, const char *path, const fc
 }
 
 const char *fc_context_text(fc_context *context, const char *path, GError **error) {
-    char *text = g_hash_table_lookup(context->texts, path);
+    g_autofree char *key = fc_file_key(path, NULL);
+    char *text = g_hash_table_lookup(context->texts, key);
     if (text)
         return text;
     text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
     if (text)
-        g_hash_table_insert(context->texts, g_strdup(path), text);
+        g_hash_table_insert(context->texts, g_steal_pointer(&key), text);
     return text;
 }
 
 fc_platform *fc_platform_open(fc_context *context, const char *name, char *const *words, GError **error) {
+    for (char *const *word = words; word && *word; word++)
+        if (!g_str_has_prefix(*word, FC_PLATFORM_PREFIX)) {
+            fc_refuse(error, *word, "after a platform, expected only platform.PATH=VALUE");
+            return NULL;
+        }
     g_autoptr(fc_overrides) overrides = fc_overrides_of(words, error);
     return overrides ? fc_platform_named(&(fc_config){FC_SCALAR, .text = (char *)name}, overrides,
                                          &context->sources, error)
@@ -162,7 +164,7 @@ fc_platform *fc_platform_open(fc_context *context, const char *name, char *const
 }
 
 fc_platform *fc_platform_load(fc_context *context, const char *name, GError **error) {
-    return fc_platform_open(context, name, (char *const[]){NULL}, error);
+    return fc_platform_open(context, name, NULL, error);
 }
 
 char *fc_platform_to_json(const fc_platform *platform) {

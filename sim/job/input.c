@@ -1,6 +1,7 @@
 #include "job/input.h"
 
 #include "base/settings.h"
+#include "base/text.h"
 
 struct fc_input_file {
     const fc_workload *workload;
@@ -28,7 +29,7 @@ const char *const *fc_input_words(fc_input_file *file, int line) {
     const char *text = fc_input_line(file, line);
     GStrv words = g_hash_table_lookup(file->words, text);
     if (!text || words)
-        return (const char *const *)words;
+        return words ? (const char *const *)words : none;
     g_autofree char *plain = g_strstrip(g_utf8_normalize(text, -1, G_NORMALIZE_NFKC));
     if (!*plain)
         return none;
@@ -56,9 +57,8 @@ bool fc_input_refuse(fc_input_file *file, int line, const char *format, ...) {
 void fc_input_note(fc_input_file *file, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    fc_vnote(file->notes, format, arguments);
     va_end(arguments);
-    json_array_append_new(file->notes, fc_json_text(note));
 }
 
 static fc_config *list_for(fc_input_file *file, const char *key) {
@@ -73,8 +73,10 @@ bool fc_input_set(fc_input_file *file, int line, const char *key, const char *va
         return !file->fault;
     const fc_setting *setting = fc_setting_named(file->workload->settings, key);
     if (!setting || setting->type > FC_TEXT)
-        return fc_input_refuse(file, line, "%s has no setting '%.60s' that takes a single value",
-                               file->workload->name, key);
+        return fc_input_refuse(
+            file, line,
+            "'%.60s' cannot be set here; an input file sets only %s's own keys that take a single value", key,
+            file->workload->name);
     g_autofree char *where = g_strdup_printf("%s:%d", file->path, line);
     fc_config *scalar = fc_config_new(FC_SCALAR, key, where);
     scalar->text = g_strdup(value ? value : "");

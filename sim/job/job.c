@@ -12,12 +12,13 @@
 
 const fc_setting fc_job_settings[] = {
     {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the workload to run", NULL},
-    {"platform", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the machine: a shipped platform's name, or a path relative to the job file",
-     NULL},
+    {"platform", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "the machine: a shipped platform's name, or a path relative to the job file", NULL},
     {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a one-line description, shown with the result", NULL},
     {"layout", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the ranks on each node; by default one rank per core", NULL},
     {"balance", FC_CHOICE, offsetof(fc_job, balance), "none", 0, 0,
-     "the load-balancing policy; on the command line it replaces the job file's layout and its choice of ranks",
+     "the load-balancing policy; on the command line it replaces the job file's layout and its choice of "
+     "ranks",
      fc_policy_names},
     {"accelerated", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
      "how many nodes keep their accelerators, as a count or a share such as 50%; by default all", NULL},
@@ -81,8 +82,8 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
     const fc_config *description = fc_config_get(settings, "description");
     if (!fc_settings_known(settings, (const fc_setting *const[]){workload->settings, fc_job_settings, NULL},
                            error) ||
-        !fc_settings_read(settings, fc_job_settings, job, error) ||
         !fc_settings_read(settings, workload->settings, job->settings, error) ||
+        !fc_settings_read(settings, fc_job_settings, job, error) ||
         !fc_share_read(fc_config_get(settings, "accelerated"),
                        job->platform ? fc_accelerated_nodes(job->platform) : FC_MAX_NODES, &job->accelerated,
                        error) ||
@@ -92,10 +93,11 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
     if (description)
         fc_note(job->notes, "The job: %s", description->text);
     if (job->policy && !workload->balancing)
-        return fc_refuse(error, fc_where_of(settings, "balance"), "%s has no work to balance; remove the key 'balance'",
-                         workload->name);
+        return fc_refuse(error, fc_where_of(settings, "balance"),
+                         "%s has no work to balance; remove the key 'balance'", workload->name);
     if (!job->coupled && !workload->stages)
-        return fc_refuse(error, fc_where_of(settings, "coupling"), "%s has no stages, so kernel coupling does not apply; remove the key 'coupling'",
+        return fc_refuse(error, fc_where_of(settings, "coupling"),
+                         "%s has no stages, so kernel coupling does not apply; remove the key 'coupling'",
                          workload->name);
     if (job->platform && job->leave_out >= job->platform->node_count)
         return fc_refuse(error, fc_where_of(settings, "leave_out"), "leave_out: %s has only %d nodes",
@@ -107,7 +109,9 @@ static void add_notes(const fc_job *job, const fc_layout *layout) {
     const fc_platform *platform = job->platform;
     if (platform && job->demand.accelerator_use != FC_ON_CORES && job->policy == NULL &&
         !fc_config_get(job->given, "layout") && job->accelerated != 0 && fc_accelerated_nodes(platform) > 0)
-        fc_note(job->notes, "The accelerators are idle; to use them, give balance=virtual or set layout.accelerator_ranks.");
+        fc_note(
+            job->notes,
+            "The accelerators are idle; to use them, give balance=virtual or set layout.accelerator_ranks.");
     if (fc_layout_lacks_accelerators(layout))
         fc_note(job->notes, "Accelerator ranks on nodes that have no accelerator "
                             "computed on their own cores.");
@@ -184,6 +188,7 @@ fc_result *fc_job_outline(const fc_job *job) {
     result->workload = fc_result_text(result, job->workload->name);
     result->time_s = result->messaging_s = NAN;
     result->ranks = job->ranks;
+    result->messages = result->nodes = FC_MISSING;
     g_autoptr(json_t) settings = fc_job_settings_json(job);
     fc_result_set(result, "settings", settings);
     fc_result_set(result, "notes", job->notes);
@@ -192,8 +197,7 @@ fc_result *fc_job_outline(const fc_job *job) {
     const char *key = NULL;
     const json_t *value = NULL;
     json_object_foreach(overrides, key, value) {
-        g_autofree char *word =
-            g_strconcat(key, "=", json_is_null(value) ? "default" : json_string_value(value), NULL);
+        g_autofree char *word = g_strconcat(key, "=", json_string_value(value), NULL);
         FC_LIST_ADD(result->overrides) = fc_result_text(result, word);
     }
     if (job->launched == 0)

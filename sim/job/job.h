@@ -99,6 +99,9 @@ bool fc_job_rate_kernels(fc_job *job, GError **error);
 /* For each rank, the speed of its cores against its node type's. The caller frees it. */
 double *fc_core_speeds(const fc_job *job);
 
+/* Whether a demand has `typical` calls of known kernels, the first of which counts flops. */
+bool fc_has_typical_step(const fc_job *job, const fc_demand *demand);
+
 /* Sets the `speed` and `cpu_share` of the job's places. */
 void fc_rate_places(fc_job *job);
 

@@ -115,13 +115,16 @@ bool fc_job_request_set_word(fc_job_request *request, const char *word, GError *
 
 void fc_job_request_set_platform(fc_job_request *request, const fc_platform *platform) {
     release_platform(request);
+    if (!platform)
+        return;
     request->platform = g_rc_box_new(fc_platform *);
     *request->platform = fc_platform_copy(platform);
 }
 
 void fc_job_request_name_platform(fc_job_request *request, const char *name) {
     release_platform(request);
-    fc_config_set(request->file, "platform", name, NULL);
+    if (name)
+        fc_config_set(request->file, "platform", name, NULL);
 }
 
 void fc_job_request_set_input(fc_job_request *request, const char *path) {
@@ -130,7 +133,7 @@ void fc_job_request_set_input(fc_job_request *request, const char *path) {
 }
 
 void fc_job_request_set_processes(fc_job_request *request, int processes) {
-    closed(request)->processes = processes;
+    closed(request)->processes = MAX(processes, 0);
 }
 
 /* ---- Reading its files ---- */
@@ -219,10 +222,10 @@ static bool count_runs(const fc_job_request *request, fc_opened *opened, GError 
     for (int i = 0; opened->lists && i < fc_config_count(opened->lists); i++)
         count *= fc_config_count(fc_config_at(opened->lists, i));
     if (count > FC_MAX_RUNS)
-        return fc_refuse(error, request->input, "the lists in this file make %s runs, more than the limit of %s",
-                         count < 1e18 ? fc_thousands((int64_t)count).text
-                                      : fc_quantity(count, FC_NUMBER).text,
-                         fc_thousands(FC_MAX_RUNS).text);
+        return fc_refuse(
+            error, request->input, "the lists in this file make %s runs, more than the limit of %s",
+            count < 1e18 ? fc_thousands((int64_t)count).text : fc_quantity(count, FC_NUMBER).text,
+            fc_thousands(FC_MAX_RUNS).text);
     opened->runs = (int)count;
     return true;
 }

@@ -24,6 +24,13 @@ double *fc_core_speeds(const fc_job *job) {
     return speeds;
 }
 
+bool fc_has_typical_step(const fc_job *job, const fc_demand *demand) {
+    for (int i = 0; i < FC_TYPICAL_CALLS && demand->typical[i].kernel; i++)
+        if (fc_kernel_slot(job->kernels, demand->typical[i].kernel) == job->kernels->count)
+            return false;
+    return demand->typical[0].kernel && demand->typical[0].kernel->flops;
+}
+
 void fc_rate_places(fc_job *job) {
     g_autofree double *speeds = fc_core_speeds(job);
     for (int first = 0, end = 0; first < job->ranks; first = end) {

@@ -13,15 +13,20 @@ static bool check_name(const char *what, const char *name, bool taken, GError **
         return fc_refuse(error, NULL,
                          "%s is named '%.64s'; expected a letter, then letters, digits, '_' or '-'", what,
                          name ? name : "");
-    return !taken || fc_refuse(error, NULL, "%s is named '%s', which is taken; choose another name", what, name);
+    return !taken ||
+           fc_refuse(error, NULL, "%s is named '%s', which is taken; choose another name", what, name);
 }
 
 static bool check_names(const char *what, const char *const *names, guint most, GError **error) {
     g_autofree char *one = g_strdup_printf("one of its `%s`", what);
     guint count = 0;
-    for (; names && names[count]; count++)
-        if (!check_name(one, names[count], false, error))
+    for (; names && names[count]; count++) {
+        bool taken = g_str_equal(what, "activities") && g_str_equal(names[count], "idle");
+        for (guint earlier = 0; earlier < count; earlier++)
+            taken = taken || g_str_equal(names[earlier], names[count]);
+        if (!check_name(one, names[count], taken, error))
             return false;
+    }
     return (count > 0 && count <= most) || fc_refuse(error, NULL, "expected from 1 to %u `%s`", most, what);
 }
 
@@ -68,11 +73,33 @@ static bool check_value(const fc_setting *setting, const char *text, const char 
                             &room_for_any, error);
 }
 
+/* A key of every job cannot be the workload's too, since a value could not be meant for both. A seed can. */
+static const char *fault_of(const fc_setting *table, const fc_setting *setting, size_t table_bytes) {
+    bool shares_seed = g_str_equal(setting->key, "seed") && setting->type == FC_COUNT;
+    if (!*setting->key || strpbrk(setting->key, ".= "))
+        return "needs a name without '.', '=' or a space";
+    if (fc_setting_named(table, setting->key) != setting)
+        return "is listed twice";
+    if (setting->offset + (setting->type == FC_GRID ? sizeof(fc_grid) : sizeof(double)) > table_bytes)
+        return "lies beyond `settings_bytes`";
+    if (setting->type == FC_CHOICE && !setting->choices)
+        return "lacks `choices`";
+    if (setting->type == FC_RECORDS && !(setting->fields && setting->record_bytes))
+        return "lacks `fields` or `record_bytes`";
+    if (setting->type != FC_OTHER && !shares_seed &&
+        (fc_setting_named(fc_job_settings, setting->key) || g_str_equal(setting->key, "trace")))
+        return "has the name of a key that every job has; choose another name";
+    return NULL;
+}
+
 static bool check_settings(const fc_workload *workload, GError **error) {
     for (const fc_setting *setting = workload->settings; setting->key; setting++) {
-        size_t bytes = setting->type == FC_GRID ? sizeof(fc_grid) : sizeof(double);
-        if (setting->offset + bytes > workload->settings_bytes)
-            return fc_refuse(error, NULL, "its setting '%s' lies beyond `settings_bytes`", setting->key);
+        const char *fault = fault_of(workload->settings, setting, workload->settings_bytes);
+        if (fault)
+            return fc_refuse(error, NULL, "its setting '%s' %s", setting->key, fault);
+        if (g_strcmp0(setting->key, workload->size_key) == 0 && setting->type != FC_COUNT &&
+            setting->type != FC_BYTES)
+            return fc_refuse(error, NULL, "its `size_key` must name a setting of type FC_COUNT or FC_BYTES");
         if (setting->fallback && *setting->fallback &&
             !check_value(setting, setting->fallback, "its default", error))
             return false;
@@ -104,24 +131,17 @@ static bool check_keys(const fc_workload *workload, const char *member, const ch
     return true;
 }
 
-static bool is_any(const fc_value_list *list) {
-    return list->count == 1 && g_str_equal(list->values[0], "any");
-}
-
-static bool is_share(const char *text) {
-    char *end = NULL;
-    double percent = g_ascii_strtod(text, &end);
-    return percent > 0 && percent <= 100 && g_str_equal(end, "%");
-}
-
 /* A key may be one that all jobs have, and may be a path into a group, such as layout.threads. */
 static bool check_list(const fc_workload *workload, const fc_value_list *list, GError **error) {
     g_autofree char *key = g_strndup(list->key, strcspn(list->key, "."));
     const fc_setting *own = fc_setting_named(workload->settings, key);
     const fc_setting *setting = own ? own : fc_setting_named(fc_job_settings, key);
-    if (!setting || (setting->type <= FC_TEXT && !g_str_equal(key, list->key)))
+    bool of_layout = g_str_has_prefix(list->key, "layout.");
+    if (of_layout)
+        setting = fc_setting_named(fc_layout_settings, strrchr(list->key, '.') + 1);
+    if (!setting || (setting->type <= FC_TEXT && !of_layout && !g_str_equal(key, list->key)))
         return check_key(workload, "tuning", list->key, error);
-    if (is_any(list))
+    if (fc_list_is_any(list))
         return setting->type == FC_GRID ||
                (workload->search && fc_writer_named(workload->search->neighbours, list->key)) ||
                fc_refuse(error, NULL,
@@ -129,7 +149,7 @@ static bool check_list(const fc_workload *workload, const fc_value_list *list, G
                          "`search->neighbours`",
                          list->key);
     for (int i = 0; i < list->count; i++)
-        if (!(g_strcmp0(key, workload->size_key) == 0 && is_share(list->values[i])) &&
+        if (!(g_strcmp0(key, workload->size_key) == 0 && fc_share_in(list->values[i]) > 0) &&
             !check_value(setting, list->values[i], "its `tuning`", error))
             return false;
     return true;
@@ -141,8 +161,8 @@ static bool check_writers(const char *member, const fc_named_writer *writers, GE
         if (!g_regex_match_simple("^\\w[\\w.+-]{0,127}$", each->name, G_REGEX_DOLLAR_ENDONLY | G_REGEX_RAW,
                                   0))
             return fc_refuse(error, NULL,
-                             "its `%s` has the name '%.64s'; expected a letter or a digit, then those or "
-                             "'.', '_', '+' or '-'",
+                             "its `%s` has the name '%.64s'; expected a letter, a digit or '_', then those "
+                             "or '.', '+' or '-'",
                              member, each->name);
         if (!each->write)
             return fc_refuse(error, NULL, "its `%s` has no function for '%s'", member, each->name);
@@ -164,7 +184,7 @@ static bool check_search(const fc_workload *workload, const fc_search *search, c
                          "its `search->files` has the name '" FC_STOCK_FOLDER
                          "', which is reserved for a folder that is written beside those files");
     for (const fc_named_writer *each = search->neighbours; each && each->name; each++)
-        if (!is_any(fc_list_for(tuning, each->name)))
+        if (!fc_list_is_any(fc_list_for(tuning, each->name)))
             return fc_refuse(error, NULL, "its `search->neighbours` has '%s', but its `tuning` lacks %s=any",
                              each->name, each->name);
     const char *const *const lists[] = {search->accelerator_keys, search->stock_keys};

@@ -15,8 +15,8 @@ static const fc_setting top_settings[] = {
 
 static const fc_setting exception_settings[] = {
     {"node", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node's number, from 0", NULL},
-    {"speed", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's speed relative to its type's, or a list with a speed for each socket",
-     NULL},
+    {"speed", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "the node's speed relative to its type's, or a list with a speed for each socket", NULL},
     {"bandwidth", FC_BANDWIDTH, offsetof(fc_node, link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "the bandwidth of one rail of the node's link", NULL},
     {0},
@@ -162,10 +162,11 @@ fc_platform *fc_platform_copy(const fc_platform *platform) {
 }
 
 bool fc_platform_set(fc_platform *platform, const char *path, const char *value, GError **error) {
-    g_autoptr(fc_overrides) change = json_object();
+    g_autoptr(fc_overrides) all = json_copy(platform->overrides);
     g_autofree char *key = g_strconcat(FC_PLATFORM_PREFIX, path, NULL);
-    fc_overrides_set(change, key, value);
-    g_autoptr(fc_platform) changed = fc_platform_changed(platform, change, &platform->sources, error);
+    fc_overrides_set(all, key, value);
+    g_autoptr(fc_platform) changed =
+        fc_platform_from(platform->name, platform->file, all, &platform->sources, error);
     if (!changed)
         return false;
     fc_platform before = *platform;

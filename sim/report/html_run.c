@@ -15,6 +15,11 @@ void fc_html_run_facts(GString *out, const fc_result *run) {
     if (isfinite(run->gflops))
         fact(out, "Rate", fc_rate(run->gflops).text);
     fact(out, "Time", fc_seconds(run->time_s).text);
+    if (run->samples) {
+        g_autofree char *interval = g_strdup_printf("%s to %s", fc_seconds(run->samples->low_s).text,
+                                                    fc_seconds(run->samples->high_s).text);
+        fact(out, "90 % interval", interval);
+    }
     if (isfinite(run->measured_s))
         fact(out, "Measured", fc_seconds(run->measured_s).text);
     if (isfinite(run->energy_j)) {
@@ -51,7 +56,8 @@ static void draw_breakdown(GString *out, const fc_result *run) {
         json_array_append_new(rows, json_pack("{s:o, s:o}", "name", name, "parts", parts));
     }
     fc_html(out, "<h2>Where the time goes</h2>\n");
-    fc_html_aside(out, "One bar for each kind of rank. Time spent waiting counts towards the activity that waits.");
+    fc_html_aside(
+        out, "One bar for each kind of rank. Time spent waiting counts towards the activity that waits.");
     fc_stacked_bars(out, rows, fc_time_axis("mean time per rank", run->time_s),
                     "Time by activity for each kind of rank");
 }
@@ -108,7 +114,8 @@ static void draw_rate(GString *out, const fc_time_profile *profile, double gflop
     fc_axis rate = fc_axis_to("rate", 1e9 * greatest(gflops, profile->gflops), FC_FLOP_RATE);
     fc_chart chart = {out, time_axis(profile), rate, PLOT_LEFT, 170};
     fc_html(out, "<h2>Rate over time</h2>\n"
-"<p class=\"aside\">The flop rate of all kernels together. The dashed line is the run's overall rate.</p>\n");
+                 "<p class=\"aside\">The flop rate of all kernels together. The dashed line is the run's "
+                 "overall rate.</p>\n");
     fc_chart_begin(&chart, "Rate over time");
     draw_steps(&chart, profile->gflops, 1e9, "#56b4e9");
     fc_html(out, "<path d=\"M%.1f %.1fH%.1f\" stroke=\"#1d2733\" stroke-dasharray=\"5 4\"/>\n",
@@ -157,8 +164,8 @@ static void draw_map(GString *out, const fc_class_use *class) {
 static void draw_links(GString *out, const fc_result *run) {
     static const double marks[] = {0, 0.01, 0.05, 0.2, 0.5, 1};
     fc_html(out, "<h2>Link heat map</h2>\n");
-    fc_html_aside(out,
-                  "Each cell is one link or accelerator, in numerical order. Its colour shows the share of the run for which it would be busy at full speed. Point at a cell for its name.");
+    fc_html_aside(out, "Each cell is one link or accelerator, in numerical order. Its colour shows the share "
+                       "of the run for which it would be busy at full speed. Point at a cell for its name.");
     g_string_append(out, "<p class=\"key\">");
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         fc_html(out, "<span><i style=\"background:%s\"></i>%.0f %%</span>", heat(marks[i]).text,
@@ -182,7 +189,8 @@ static void draw_jobs(GString *out, const fc_result *run) {
 
 static void draw_parts(GString *out, const fc_result *run) {
     fc_html(out, "<h2>Modules</h2>\n");
-    fc_html_aside(out, "The share of the run for which each module's nodes were allocated (held), and the share for which they computed (busy).");
+    fc_html_aside(out, "The share of the run for which each module's nodes were allocated (held), and the "
+                       "share for which they computed (busy).");
     fc_html_table(out, fc_table_of_modules(run));
     if (isfinite(run->waiting_s))
         draw_jobs(out, run);

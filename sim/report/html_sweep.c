@@ -127,8 +127,8 @@ static void draw_curves(GString *out, const fc_sweep *sweep, const fc_value_list
         json_array_append_new(names, json_string(g_array_index(curves, curve, i).name));
     fc_html(out, "<h2>%c%s by %s</h2>\n", g_ascii_toupper(*shown.quantity), shown.quantity + 1, swept->key);
     if (curves->len > FC_COLOURS)
-        fc_html(out, "<p class=\"aside\">Only %d of the %u curves are shown: those with the %s.</p>\n", FC_COLOURS,
-                curves->len, shown.type == FC_SECONDS ? "shortest times" : "highest rates");
+        fc_html(out, "<p class=\"aside\">Only %d of the %u curves are shown: those with the %s.</p>\n",
+                FC_COLOURS, curves->len, shown.type == FC_SECONDS ? "shortest times" : "highest rates");
     if (curves->len > 1)
         fc_legend(out, names);
     if (shown.type == FC_NUMBER)
@@ -155,15 +155,17 @@ static const fc_value_list *longest_axis(const fc_sweep *sweep) {
 
 static void list_failures(GString *out, const fc_runs *points) {
     enum { MOST_SHOWN = 50 };
-    for (guint i = 0, shown = 0; i < points->len && shown < MOST_SHOWN; i++) {
-        const fc_run *point = fc_run_at(points, i);
-        if (!point->failure)
+    int failed = 0;
+    FC_EACH (const fc_run, point, points) {
+        if (!point->failure || failed++ >= MOST_SHOWN)
             continue;
         g_autofree char *words = fc_values_text(point->point);
         fc_html(out, "<p class=\"aside\">Failed with %s: %s</p>\n", words,
                 fc_valid_text(point->failure->message));
-        shown++;
     }
+    if (failed > MOST_SHOWN)
+        fc_html(out, "<p class=\"aside\">%d more points failed; --json lists them all.</p>\n",
+                failed - MOST_SHOWN);
 }
 
 void fc_html_sweep(GString *out, const fc_sweep *sweep) {

@@ -48,7 +48,10 @@ static bool is_shown(const figure_column *column, const fc_runs *runs) {
 /* The columns are the keys of the points, the other settings in which the runs differ, and the figures that
  * any run has. `runs` are the points that did not fail. */
 static json_t *table_of(const fc_runs *points, const fc_runs *runs) {
-    g_autoptr(fc_values) keys = fc_values_copy(fc_run_at(points, 0)->point);
+    g_autoptr(fc_values) keys = fc_values_copy(NULL);
+    FC_EACH (const fc_run, run, points)
+        if (run->point)
+            fc_values_merge(keys, run->point);
     g_autoptr(fc_values) differing = fc_differing_keys(runs);
     fc_values_merge(keys, differing);
     json_t *table = json_array();

@@ -100,7 +100,8 @@ const fc_value *fc_result_setting(const fc_result *result, const char *key) {
 
 double fc_result_merit(const fc_result *result) {
     const double shortest_s = 1e-15;
-    return isfinite(result->gflops) ? result->gflops : 1 / MAX(result->time_s, shortest_s);
+    return isfinite(result->gflops) ? result->gflops
+                                    : 1 / (result->time_s < shortest_s ? shortest_s : result->time_s);
 }
 
 bool fc_result_number(const fc_result *result, const char *key, double *number, GError **error) {

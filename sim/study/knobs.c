@@ -32,7 +32,7 @@ void fc_set_knobs(fc_trials *trials, GPtrArray *notes) {
         set_balancing_knobs(trials->knobs, start);
     g_autoptr(fc_lists) own = fc_lists_read(workload->tuning, false, NULL); /* checked when it was loaded */
     for (const fc_value_list *list = fc_list_at(own, 0); list->key; list++) {
-        bool is_any = list->count == 1 && g_str_equal(list->values[0], "any");
+
         if (setup.demand->flops == 0 && g_strcmp0(list->key, workload->size_key) == 0 &&
             !fc_list_for(fc_list_at(axes, 0), list->key)->key)
             g_ptr_array_add(
@@ -40,7 +40,7 @@ void fc_set_knobs(fc_trials *trials, GPtrArray *notes) {
                 g_strdup_printf("%s was not tuned: %s has no rate, so the smallest problem would always win.",
                                 list->key, workload->name));
         else if (setup.has_accelerators || !accelerator_keys || !g_strv_contains(accelerator_keys, list->key))
-            fc_lists_set(trials->knobs, list->key, list->values, is_any ? 0 : list->count);
+            fc_lists_set(trials->knobs, list->key, list->values, fc_list_is_any(list) ? 0 : list->count);
     }
     for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++)
         fc_lists_set(trials->knobs, axis->key, axis->values, axis->count);

@@ -26,6 +26,10 @@ fc_values *fc_listed_values(const fc_trial *trial, const fc_lists *axes) {
     for (const fc_value_list *axis = fc_list_at(axes, 0); axis->key; axis++)
         if (axis->count > 1 && fc_values_get(settings, axis->key))
             fc_values_put(values, axis->key, *fc_values_get(settings, axis->key));
+    FC_EACH (const fc_named_value, chosen,
+             trial->choice) /* such as a platform's figure that the workload tunes */
+        if (strchr(chosen->name, '.') && !fc_list_for(fc_list_at(axes, 0), chosen->name)->key)
+            fc_values_put(values, chosen->name, chosen->value);
     return values;
 }
 
@@ -36,8 +40,24 @@ static bool was_tried(const fc_trials *trials, const char *key, const char *valu
     return false;
 }
 
+static bool was_set(const fc_trials *trials, const char *key) {
+    FC_EACH_POINTER (const fc_trial, trial, trials->all)
+        if (fc_values_get(trial->choice, key))
+            return true;
+    return false;
+}
+
 void fc_note_untried(const fc_trials *trials, GPtrArray *notes) {
     enum { MOST_NAMED = 10 };
+    FC_EACH (const fc_named_value, refused, trials->refusals) {
+        g_autoptr(fc_values) choice = fc_axes_point(trials->axes, 0);
+        g_autoptr(GError) refusal = NULL;
+        fc_values_put(choice, refused->name, refused->value);
+        if (!was_set(trials, refused->name) && !fc_trials_lack(trials, choice, &refusal) && refusal)
+            g_ptr_array_add(
+                notes, g_strdup_printf("%s was not varied, because its other values make no valid job: %s",
+                                       refused->name, refusal->message));
+    }
     const fc_lists *axes = trials->axes;
     g_autoptr(GString) unreached = g_string_new(NULL);
     int count = 0;
@@ -64,7 +84,12 @@ void fc_note_untried(const fc_trials *trials, GPtrArray *notes) {
 bool fc_check_one_problem(const fc_trials *trials, GError **error) {
     const fc_plan *start = fc_trial_at(trials->all, 0)->plan;
     const fc_workload *workload = fc_plan_workload(start);
-    if (fc_plan_setup(start).demand->flops != 0)
+    bool has_rate = fc_plan_setup(start).demand->flops != 0;
+    FC_EACH_POINTER (const fc_trial, trial, trials->all)
+        if ((fc_plan_setup(trial->plan).demand->flops != 0) != has_rate)
+            return fc_refuse(error, NULL,
+                             "only some of the set-ups have a rate, so they cannot be compared; use sweep");
+    if (has_rate)
         return true;
     g_autoptr(fc_runs) runs = fc_runs_new();
     g_autoptr(GPtrArray) points = fc_values_array_new();
@@ -79,7 +104,8 @@ bool fc_check_one_problem(const fc_trials *trials, GError **error) {
             return fc_refuse(
                 error, NULL,
                 "the set-ups differ in %s, so they solve different problems, and %s has no rate to "
-                "compare them by; give %s one value, or use sweep",
+                "compare them by; give %s one value, or use sweep. A plug-in's author can list it in "
+                "`setup_keys`",
                 key, workload->name, key);
     }
     return true;

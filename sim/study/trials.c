@@ -27,6 +27,7 @@ fc_trials fc_trials_new(const fc_job_request *job, fc_aim aim, int budget, int w
                        g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        fc_values_array_new(),
+                       fc_values_copy(NULL),
                        fc_lists_new()};
 }
 
@@ -34,6 +35,7 @@ void fc_trials_clear(fc_trials *trials) {
     g_clear_pointer(&trials->all, g_ptr_array_unref);
     g_clear_pointer(&trials->known, g_hash_table_unref);
     g_clear_pointer(&trials->passed_over, g_ptr_array_unref);
+    g_clear_pointer(&trials->refusals, g_array_unref);
     g_clear_pointer(&trials->knobs, g_array_unref);
     g_clear_pointer(&trials->axes, g_array_unref);
 }
@@ -44,11 +46,14 @@ static bool size_by_memory(fc_job_request *request, const fc_values *choice, GEr
     const fc_value *share = workload && workload->size_key ? fc_values_get(choice, workload->size_key) : NULL;
     if (!share || !g_str_has_suffix(share->text, "%"))
         return workload != NULL;
+    if (fc_share_in(share->text) == 0)
+        return fc_refuse(error, workload->size_key,
+                         "expected a share of the memory above 0 and up to 100%%, not '%.60s'", share->text);
     fc_job_request_set(request, workload->size_key, NULL);
     g_autoptr(fc_plan) plan = fc_plan_new(request, 0, error);
     if (!plan)
         return false;
-    int64_t size = fc_plan_largest_size(plan, g_ascii_strtod(share->text, NULL) / 100);
+    int64_t size = fc_plan_largest_size(plan, fc_share_in(share->text));
     if (fc_search_of(workload)->round_size)
         size = workload->search->round_size(fc_plan_setup(plan).settings, size);
     g_autofree char *text = g_strdup_printf("%" PRId64, size);
@@ -162,10 +167,10 @@ bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_o
 
 bool fc_trials_screen(fc_trials *trials, const GPtrArray *choices, GError **error) {
     for (guint i = 0; i < choices->len; i++) {
-        if ((int)trials->all->len < trials->budget)
-            fc_trials_add(trials, choices->pdata[i], NULL);
-        else
+        if ((int)trials->all->len >= trials->budget)
             trials->ran_out = trials->ran_out || fc_trials_lack(trials, choices->pdata[i], NULL);
+        else if (!fc_trials_add(trials, choices->pdata[i], NULL))
+            fc_values_merge(trials->refusals, choices->pdata[i]);
     }
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
     for (guint i = 0; i < trials->all->len; i++) {

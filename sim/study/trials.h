@@ -27,6 +27,7 @@ typedef struct {
     GPtrArray *all;         /* of fc_trial, in the order tried */
     GHashTable *known;      /* the same, by what they run */
     GPtrArray *passed_over; /* the choices that would have taken too long to screen */
+    fc_values *refusals;    /* the keys of the choices that made no valid job, each with its last value */
     fc_lists *knobs;        /* see knobs.h */
     fc_lists *axes;         /* the user's keys, each with one value or a list */
     bool ran_out;           /* the budget kept a choice from being screened */

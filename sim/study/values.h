@@ -1,6 +1,7 @@
 /* Values by key, in the order in which they were first set. */
 #pragma once
 
+#include "base/each.h"
 #include "result/result.h"
 
 /* An array of fc_named_value. Its names and texts are interned strings, so equal texts are equal pointers. */

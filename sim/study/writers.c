@@ -35,15 +35,16 @@ static bool read_proposal(const char *line, const fc_workload *workload, fc_valu
     g_autoptr(fc_overrides) keys =
         g_shell_parse_argv(line, NULL, &words, NULL) ? fc_overrides_of(words, NULL) : NULL;
     if (!keys)
-        return fc_refuse(error, workload->name, "the workload's `search` printed '%.60s'; expected words KEY=VALUE",
-                         line);
+        return fc_refuse(error, workload->name,
+                         "the workload's `search` printed '%.60s'; expected words KEY=VALUE", line);
     const char *path = NULL;
     const json_t *text = NULL;
     json_object_foreach(keys, path, text) {
         g_autofree char *key = g_strndup(path, strcspn(path, "."));
         if (!fc_setting_named(workload->settings, key) && !fc_setting_named(fc_job_settings, key))
             return fc_refuse(error, workload->name,
-                             "its `search` printed '%.60s', which is none of its settings", path);
+                             "the workload's `search` printed '%.60s', which is not one of its settings",
+                             path);
         fc_values_set(values, path, json_string_value(text));
     }
     return true;

@@ -4,6 +4,7 @@
  * Variables change it: COUNT and SHAPE rename the first two keys, TUNING replaces its `tuning` and drops its
  * `search`, FILE renames its first file, and FAULT names a mistake. */
 #include <flopcast/flopcast.h>
+#include <flopcast/tuning.h>
 
 #include <math.h>
 #include <stdlib.h>

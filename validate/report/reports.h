@@ -17,3 +17,8 @@ void fc_text_probe(GString *out, const json_t *probe, const char *path);
 static inline fc_label fc_compared_figure(const fc_validation *validation, double figure) {
     return validation->published ? fc_rate(figure) : fc_seconds(figure);
 }
+
+/* What a validation's text and page share: a group's table, with tabs between cells, and the key to its
+ * columns. */
+char *fc_validation_rows(const fc_validation *validation, const fc_group_summary *group);
+char *fc_validation_key(const fc_validation *validation);

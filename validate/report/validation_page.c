@@ -4,22 +4,17 @@
 
 #include <math.h>
 
-static json_t *share_cell(const fc_comparison *each, int share) {
-    double percent = 100 * each->shares[share];
-    return isfinite(percent) ? json_sprintf("%s%.1f %%", share != FC_NOISE && percent > 0 ? "+" : "", percent)
-                             : json_string("-");
-}
-
 static json_t *table_of(const fc_validation *validation, const fc_group_summary *group) {
-    json_t *table = json_pack("[[ssssssss]]", "case", "measured", "noise", "predicted", "error",
-                              validation->published ? "SMPI" : "at speed seen", "naive", "");
-    for (const fc_comparison *each = group->first; each < group->first + group->cases; each++)
-        json_array_append_new(
-            table, json_pack("[ssosooos]", each->name, fc_compared_figure(validation, each->measured).text,
-                             share_cell(each, FC_NOISE),
-                             fc_compared_figure(validation, fc_predicted(validation, each)).text,
-                             share_cell(each, FC_OWN_ERROR), share_cell(each, FC_SECOND_ERROR),
-                             share_cell(each, FC_NAIVE_ERROR), each->remark));
+    g_autofree char *rows = fc_validation_rows(validation, group);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(rows), "\n", -1);
+    json_t *table = json_array();
+    for (GStrv line = lines; *line; line++) {
+        g_auto(GStrv) cells = g_strsplit(*line, "\t", -1);
+        json_t *row = json_array();
+        for (GStrv cell = cells; *cell; cell++)
+            json_array_append_new(row, fc_json_text(g_strchug(*cell)));
+        json_array_append_new(table, row);
+    }
     return table;
 }
 
@@ -70,8 +65,9 @@ static char *answer_of(const fc_validation *validation) {
     g_autoptr(GArray) naive = fc_absolute_shares(fc_comparison_at(validation, 0), cases, FC_NAIVE_ERROR);
     if (own->len == 0)
         return g_strdup("The platform was fitted to these runs, so they are not a test of the model.");
-    return g_strdup_printf("Over %d case%s, the median absolute error is %.1f %%, against %.1f %% for a naive model.",
-                           (int)own->len, fc_plural(own->len), 100 * fc_median(own), 100 * fc_median(naive));
+    return g_strdup_printf(
+        "Over %d case%s, the median absolute error is %.1f %%, against %.1f %% for a naive model.",
+        (int)own->len, fc_plural(own->len), 100 * fc_median(own), 100 * fc_median(naive));
 }
 
 void fc_html_validation(GString *out, const fc_validation *validation) {
@@ -86,10 +82,8 @@ void fc_html_validation(GString *out, const fc_validation *validation) {
             fc_html(out, "<p class=\"aside\">From %s.</p>\n", group->first->source);
         fc_html_table(out, table_of(validation, group));
     }
-    fc_html(
-        out, "<p class=\"aside\">Errors are in the %s. Noise is the %s of the repeated measurements.</p>\n",
-        validation->published ? "rate, so + means predicted too fast" : "time, so + means predicted too slow",
-        validation->published ? "standard deviation" : "range");
+    g_autofree char *key = fc_validation_key(validation);
+    fc_html_aside(out, key);
     for (size_t i = 0; i < json_array_size(validation->refused); i++) {
         const json_t *run = json_array_get(validation->refused, i);
         g_string_append(out, i == 0 ? "<h2>Not simulated</h2>\n" : "");

@@ -17,11 +17,15 @@ static void append_errors(GString *rows, const double *shares, bool has_second, 
             append_share(rows, shares[share], format);
 }
 
-static void append_table(GString *out, const fc_validation *validation, const fc_group_summary *group) {
+static bool has_second_error(const fc_validation *validation, const fc_group_summary *group) {
+    return validation->published || isfinite(group->shares[FC_SECOND_ERROR]);
+}
+
+char *fc_validation_rows(const fc_validation *validation, const fc_group_summary *group) {
     bool published = validation->published;
-    bool has_second = published || isfinite(group->shares[FC_SECOND_ERROR]);
+    bool has_second = has_second_error(validation, group);
     const char *noise_format = published ? "%.1f" : "%.0f";
-    g_autoptr(GString) rows = g_string_new(NULL);
+    GString *rows = g_string_new(NULL);
     g_string_printf(rows, "\tmeasured\t%s\tpredicted\terror%s\tnaive\n", published ? "noise" : "spread",
                     published    ? "\tSMPI"
                     : has_second ? "\tat speed seen"
@@ -36,21 +40,23 @@ static void append_table(GString *out, const fc_validation *validation, const fc
         g_string_append_printf(rows, "\t%s\n", each->remark);
     }
     if (group->tested > 1) {
-        g_string_append_printf(rows, published ? "  mean absolute, %d not fitted\t" : "  median absolute, %d cases\t",
-                               group->tested);
+        g_string_append_printf(
+            rows, published ? "  mean absolute, %d not fitted\t" : "  median absolute, %d cases\t",
+            group->tested);
         append_share(rows, group->shares[FC_NOISE], noise_format);
         g_string_append_c(rows, '\t');
         append_errors(rows, group->shares, has_second, "%.1f");
         g_string_append_c(rows, '\n');
     }
-    fc_text_table(out, rows->str, has_second ? "lrrrrrrl" : "lrrrrrl");
+    return g_string_free(rows, FALSE);
 }
 
 static void append_group(GString *out, const fc_validation *validation, const fc_group_summary *group) {
     const char *source = group->first->source;
     g_string_append_printf(out, "%s%s%s\n", group->first->group, source ? ", from " : "",
                            source ? source : "");
-    append_table(out, validation, group);
+    g_autofree char *rows = fc_validation_rows(validation, group);
+    fc_text_table(out, rows, has_second_error(validation, group) ? "lrrrrrrl" : "lrrrrrl");
     g_autoptr(GHashTable) placements = g_hash_table_new(g_str_hash, g_str_equal);
     for (const fc_comparison *each = group->first; each < group->first + group->cases; each++)
         if (each->placement && g_hash_table_add(placements, (void *)each->placement))
@@ -71,26 +77,41 @@ static void append_refused(GString *out, const json_t *refused) {
         g_string_append_c(out, '\n');
 }
 
+char *fc_validation_key(const fc_validation *validation) {
+    if (validation->published)
+        return g_strdup(
+            "Errors are in the rate, so + means predicted too fast. Noise is the standard deviation of the "
+            "repeated runs. Naive is the sum of the ranks' DGEMM rates. Blind: no figure was fitted to any "
+            "Linpack run. Dahu's predictions are not fully blind, because one modelling choice (how to apply "
+            "G_loaded) was made with these runs in view. Anchored: the DGEMM rate was fitted to one Linpack "
+            "run. Reconstruction: some settings are recalled or assumed. docs/validation.md lists every "
+            "choice that was made with these runs in view.");
+    bool has_second = validation->comparisons->len > 0 &&
+                      isfinite(fc_comparison_at(validation, 0)->shares[FC_SECOND_ERROR]);
+    return g_strconcat(
+        "Errors are in the time, so + means predicted too slow. Spread is the range of the measurements "
+        "divided by their median. Naive is a simple model: all flops at DGEMM's rate, and one latency and "
+        "bandwidth for all messages.",
+        has_second
+            ? " 'Error' is blind: the prediction uses nothing from the measured run. 'At speed seen' "
+              "corrects for the machine's drift: messages are calibrated just before and after each run, and "
+              "kernels are scaled by the run's own DGEMM speed. The verdict is based on 'at speed seen'."
+            : NULL,
+        NULL);
+}
+
 void fc_text_validation(GString *out, const fc_validation *validation) {
     g_autoptr(GArray) groups = fc_validation_groups(validation);
     for (guint i = 0; i < groups->len; i++)
         append_group(out, validation, &g_array_index(groups, fc_group_summary, i));
-    if (validation->published) {
-        fc_text_wrap(
-            out, "Key     ",
-            "Errors are in the rate, so + means predicted too fast. Noise is the standard deviation of the repeated runs. Naive is the sum of the ranks' DGEMM rates. Blind: no figure was fitted to any Linpack run. Dahu's predictions are not fully blind, because one modelling choice (how to apply G_loaded) was made with these runs in view. Anchored: the DGEMM rate was fitted to one Linpack run. Reconstruction: some settings are recalled or assumed. docs/validation.md lists every choice that was made with these runs in view.");
-        return;
-    }
     const fc_comparison *all = fc_comparison_at(validation, 0);
     int cases = (int)validation->comparisons->len;
     append_refused(out, validation->refused);
-    g_string_append_printf(out, "Result  %d pass, %d marginal, %d fail\n",
-                           fc_count_remarks(all, cases, "pass"), fc_count_remarks(all, cases, "marginal"),
-                           fc_count_remarks(all, cases, "fail"));
-    fc_text_wrap(out, "Key     ",
-                 "Errors are in the time, so + means predicted too slow. Spread is the range of the measurements divided by their median. Naive is a simple model: all flops at DGEMM's rate, and one latency and bandwidth for all messages.");
-    if (cases > 0 && isfinite(all->shares[FC_SECOND_ERROR]))
-        fc_text_wrap(out, "        ",
-                     "'Error' is blind: the prediction uses nothing from the measured run. 'At speed seen' corrects for the machine's drift: messages are calibrated just before and after each run, and kernels are scaled by the run's own DGEMM speed. The verdict is based on 'at speed seen'.");
+    if (!validation->published)
+        g_string_append_printf(out, "Result  %d pass, %d marginal, %d fail\n",
+                               fc_count_remarks(all, cases, "pass"), fc_count_remarks(all, cases, "marginal"),
+                               fc_count_remarks(all, cases, "fail"));
+    g_autofree char *key = fc_validation_key(validation);
+    fc_text_wrap(out, "Key     ", key);
     fc_text_items(out, "Note    ", validation->notes);
 }

@@ -2,6 +2,7 @@
 #include "workloads/adi/adi.h"
 
 #include "flopcast/helpers.h"
+#include "flopcast/tuning.h"
 #include "workloads/workloads.h"
 
 #include <math.h>

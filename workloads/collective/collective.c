@@ -1,6 +1,7 @@
 /* One of the runtime's collectives. A native run checks what every rank ends up with. */
 #include "flopcast/helpers.h"
 #include "flopcast/kernels.h"
+#include "flopcast/tuning.h"
 #include "workloads/workloads.h"
 
 enum { BARRIER, BCAST, REDUCE, ALLREDUCE, ALLGATHER, ALLTOALL };

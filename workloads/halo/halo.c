@@ -2,6 +2,7 @@
 #include "workloads/halo/halo.h"
 
 #include "flopcast/helpers.h"
+#include "flopcast/tuning.h"
 #include "workloads/workloads.h"
 
 #include <math.h>
@@ -12,7 +13,8 @@ static const fc_setting table[] = {
      "the columns of the whole field; by default n", NULL},
     {"grid", FC_GRID, offsetof(fc_halo_settings, grid), FC_OPTIONAL, 0, 0,
      "the process grid, PxQ; by default nearly square, using all ranks", NULL},
-    {"steps", FC_COUNT, offsetof(fc_halo_settings, steps), "100", 1, 1e9, "the number of stencil sweeps", NULL},
+    {"steps", FC_COUNT, offsetof(fc_halo_settings, steps), "100", 1, 1e9, "the number of stencil sweeps",
+     NULL},
     {"rebalance", FC_COUNT, offsetof(fc_halo_settings, rebalance), "0", 0, 1e9,
      "after this many sweeps, move columns to faster ranks; 0 for never", NULL},
     {0},
@@ -55,7 +57,8 @@ static fc_demand plan(void *given, fc_room room) {
                        .events = steps * (double)ranks * FC_SIDES,
                        .typical = {{&fc_stencil, chosen->n / chosen->grid.rows + 1,
                                     chosen->columns / chosen->grid.columns + 1}},
-                       .refusal = too_fine ? "the process grid has more rows or columns than the field" : NULL};
+                       .refusal =
+                           too_fine ? "the process grid has more rows or columns than the field" : NULL};
 }
 
 static void *weigh(void *given, const fc_place *places) {

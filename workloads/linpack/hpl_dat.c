@@ -1,4 +1,5 @@
 /* HPL.dat, read as HPL reads it, and written for one set-up. */
+#include "flopcast/tuning.h"
 #include "workloads/linpack/tuning.h"
 
 #include <ctype.h>
@@ -71,10 +72,10 @@ static bool is_integer(const char *word) {
 /* The words of the next line that is not blank; NULL if there is none. */
 static const char *const *next_words(reader *from) {
     int line = from->line + 1;
-    while (fc_input_words(from->file, line) && !fc_input_words(from->file, line)[0])
+    while (fc_input_line(from->file, line) && !fc_input_words(from->file, line)[0])
         line++;
     from->line = fc_input_line(from->file, line) ? line : from->line;
-    return fc_input_words(from->file, line);
+    return fc_input_line(from->file, line) ? fc_input_words(from->file, line) : NULL;
 }
 
 /* The first three lines are free text. They may be blank, or have blank lines round them. */
@@ -141,10 +142,10 @@ static bool refuse_broadcast(const reader *from, const char *text) {
     const char *whose = "that of a fork, such as rocHPL, HPL-GPU, or AMD's or Intel's build";
     for (size_t i = 0; i < sizeof dialects / sizeof *dialects; i++)
         whose = strcasestr(fc_input_line(from->file, from->line), dialects[i][0]) ? dialects[i][1] : whose;
-    return fc_input_refuse(
-        from->file, from->line,
-        "BCAST %.20s is not in Netlib's HPL, which has 0 to 5; this dialect is %s. Give bcast=1, or another value from 0 to 5, to simulate that broadcast instead",
-        text, whose);
+    return fc_input_refuse(from->file, from->line,
+                           "BCAST %.20s is not in Netlib's HPL, which has 0 to 5; this dialect is %s. Give "
+                           "bcast=1, or another value from 0 to 5, to simulate that broadcast instead",
+                           text, whose);
 }
 
 /* `columns` is the Q of a grid, or NULL. */
@@ -194,10 +195,10 @@ static void read_dat(fc_input_file *file) {
         fc_input_refuse(file, from.mismatch.line,
                         "HPL reads %s here, but the comment says %s: are lines missing or doubled above?",
                         from.mismatch.read, from.mismatch.named);
-    fc_input_note(
-        file,
-        "These settings in %s are not modelled: the output file and device, the forms of L1 and U, and the memory alignment.",
-        fc_input_name(file));
+    fc_input_note(file,
+                  "These settings in %s are not modelled: the output file and device, the forms of L1 and U, "
+                  "and the memory alignment.",
+                  fc_input_name(file));
 }
 
 /* The order is that of HPL's loops, outermost first. */

@@ -1,4 +1,5 @@
 /* What it takes to run a set-up with HPL itself, apart from HPL.dat. */
+#include "flopcast/tuning.h"
 #include "workloads/linpack/tuning.h"
 
 /* Prints a line for each setting that only a vendor HPL can follow. */

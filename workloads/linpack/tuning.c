@@ -1,3 +1,4 @@
+#include "flopcast/tuning.h"
 #include "workloads/linpack/tuning.h"
 
 const char *const fc_linpack_tuning[] = {"n=80%,90%",

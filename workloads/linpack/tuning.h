@@ -1,6 +1,7 @@
 /* What Linpack tells `tune`, and the files of HPL itself. */
 #pragma once
 
+#include "flopcast/tuning.h"
 #include "workloads/linpack/linpack.h"
 
 extern const char *const fc_linpack_tuning[];

@@ -1,6 +1,7 @@
 /* Several jobs on one machine, each alternating between its Cluster nodes and an offload to Booster nodes.
  * The Cluster is a platform's first module, and the Booster its last. */
 #include "flopcast/kernels.h"
+#include "flopcast/tuning.h"
 #include "workloads/workloads.h"
 
 #include <glib.h>
@@ -19,17 +20,24 @@ typedef struct {
 #define JOB(field) offsetof(listed_job, field)
 static const fc_setting job_table[] = {
     {"name", FC_TEXT, JOB(name), "job", 0, 0, "the job's name in the result", NULL},
-    {"copies", FC_COUNT, JOB(copies), "1", 1, MOST_JOBS, "how many identical jobs this entry stands for", NULL},
+    {"copies", FC_COUNT, JOB(copies), "1", 1, MOST_JOBS, "how many identical jobs this entry stands for",
+     NULL},
     {"at", FC_SECONDS, JOB(at_s), "0 s", 0, 1e9, "the time at which the job is submitted", NULL},
-    {"cluster_nodes", FC_COUNT, JOB(nodes[CLUSTER]), "1", 1, 1e6, "the Cluster nodes that the job holds throughout", NULL},
-    {"booster_nodes", FC_COUNT, JOB(nodes[BOOSTER]), "1", 0, 1e6, "the Booster nodes that the job offloads to", NULL},
-    {"offloads", FC_COUNT, JOB(offloads), "1", 1, 1e5, "the number of offloads, each paired with a phase on the Cluster", NULL},
+    {"cluster_nodes", FC_COUNT, JOB(nodes[CLUSTER]), "1", 1, 1e6,
+     "the Cluster nodes that the job holds throughout", NULL},
+    {"booster_nodes", FC_COUNT, JOB(nodes[BOOSTER]), "1", 0, 1e6,
+     "the Booster nodes that the job offloads to", NULL},
+    {"offloads", FC_COUNT, JOB(offloads), "1", 1, 1e5,
+     "the number of offloads, each paired with a phase on the Cluster", NULL},
     {"first", FC_CHOICE, JOB(first), "cluster", 0, 0, "the phase that the job begins with",
      (const char *const[]){"cluster", "booster", NULL}},
-    {"cluster_time", FC_SECONDS, JOB(time_s[CLUSTER]), "0 s", 0, 1e7, "the fixed time of one Cluster phase", NULL},
+    {"cluster_time", FC_SECONDS, JOB(time_s[CLUSTER]), "0 s", 0, 1e7, "the fixed time of one Cluster phase",
+     NULL},
     {"booster_time", FC_SECONDS, JOB(time_s[BOOSTER]), "0 s", 0, 1e7, "the fixed time of one offload", NULL},
-    {"cluster_flops", FC_NUMBER, JOB(flops[CLUSTER]), "0", 0, 1e21, "the flops of one Cluster phase, in addition to cluster_time", NULL},
-    {"booster_flops", FC_NUMBER, JOB(flops[BOOSTER]), "0", 0, 1e21, "the flops of one offload, in addition to booster_time", NULL},
+    {"cluster_flops", FC_NUMBER, JOB(flops[CLUSTER]), "0", 0, 1e21,
+     "the flops of one Cluster phase, in addition to cluster_time", NULL},
+    {"booster_flops", FC_NUMBER, JOB(flops[BOOSTER]), "0", 0, 1e21,
+     "the flops of one offload, in addition to booster_time", NULL},
     {"bytes", FC_BYTES, JOB(bytes), "0", 0, 0x1p50, "the data that an offload moves in each direction", NULL},
     {0},
 };
@@ -46,8 +54,8 @@ typedef struct {
 } settings;
 
 static const fc_setting table[] = {
-    {"jobs", FC_RECORDS, offsetof(settings, listed), FC_OPTIONAL, 1, 0, "the list of jobs, given in a job file", NULL, job_table,
-     sizeof(listed_job)},
+    {"jobs", FC_RECORDS, offsetof(settings, listed), FC_OPTIONAL, 1, 0,
+     "the list of jobs, given in a job file", NULL, job_table, sizeof(listed_job)},
     {"assignment", FC_CHOICE, offsetof(settings, assignment), "dynamic", 0, 0,
      "whether Booster nodes are held for a whole job, taken for each offload, or attached to Cluster nodes",
      (const char *const[]){"static", "dynamic", "fixed", NULL}},
@@ -102,7 +110,8 @@ static fc_demand plan(void *given, fc_room room) {
     if (count == 0 || count > MOST_JOBS || room.module_count == 1)
         return (fc_demand){
             .refusal =
-                count == 0 ? "this workload needs a job file with 'jobs'; see the shipped job booster-pool for an example"
+                count == 0 ? "this workload needs a job file with 'jobs'; see the shipped job booster-pool "
+                             "for an example"
                 : count > MOST_JOBS
                     ? "more than the limit of 10,000 jobs"
                     : "a mix needs a platform with a Cluster and a Booster as its modules, such as deep"};

@@ -3,6 +3,7 @@
 #include "workloads/pic/pic.h"
 
 #include "flopcast/helpers.h"
+#include "flopcast/tuning.h"
 #include "workloads/workloads.h"
 
 #include <math.h>
@@ -24,7 +25,8 @@ static const fc_setting table[] = {
     {"iterations", FC_COUNT, AT(iterations), "40", 1, 1e5, "field solver iterations per step", NULL},
     {"cluster_nodes", FC_COUNT, AT(cluster_nodes), FC_OPTIONAL, 0, 1e6,
      "Cluster nodes to use; by default all, or as nodes and ratio imply", NULL},
-    {"booster_nodes", FC_COUNT, AT(booster_nodes), FC_OPTIONAL, 0, 1e6, "Booster nodes to use; by default all, or as nodes and ratio imply", NULL},
+    {"booster_nodes", FC_COUNT, AT(booster_nodes), FC_OPTIONAL, 0, 1e6,
+     "Booster nodes to use; by default all, or as nodes and ratio imply", NULL},
     {"nodes", FC_COUNT, AT(nodes), FC_OPTIONAL, 0, 1e6, "the most nodes to use in total", NULL},
     {"ratio", FC_NUMBER, AT(ratio), FC_OPTIONAL, 0, 1e6,
      "Booster nodes per Cluster node in a split run; by default the machine's own ratio", NULL},

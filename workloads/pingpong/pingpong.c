@@ -1,5 +1,6 @@
 /* Messages between the first two nodes. The time reported is that of one message. */
 #include "flopcast/flopcast.h"
+#include "flopcast/tuning.h"
 #include "workloads/workloads.h"
 
 enum { BOUNCE, BURST, EXCHANGE };
@@ -14,7 +15,8 @@ static const fc_setting table[] = {
     {"trips", FC_COUNT, offsetof(settings, trips), "100", 1, 1e7, "repetitions to average over", NULL},
     {"pattern", FC_CHOICE, offsetof(settings, pattern), "bounce", 0, 0,
      "the traffic (a round trip, many messages one way and a short reply, or both ways at once)", patterns},
-    {"burst", FC_COUNT, offsetof(settings, burst), "16", 1, 1e6, "messages per burst, with pattern=burst", NULL},
+    {"burst", FC_COUNT, offsetof(settings, burst), "16", 1, 1e6, "messages per burst, with pattern=burst",
+     NULL},
     {0},
 };
 

@@ -1,5 +1,6 @@
 /* Replaying a GPU trace. Every host thread goes through the host's whole history, and issues the work of its
  * own streams. */
+#include "flopcast/tuning.h"
 #include "trace/gpu/script.h"
 #include "workloads/workloads.h"
 

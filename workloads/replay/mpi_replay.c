@@ -1,5 +1,6 @@
 /* Replaying an MPI trace: each rank reads its own actions as it goes. */
 #include "flopcast/kernels.h"
+#include "flopcast/tuning.h"
 #include "workloads/replay/mpi_collectives.h"
 #include "workloads/workloads.h"
 
@@ -36,8 +37,8 @@ static char *refuse_region(const fc_mpi_script *script, const char *region) {
     for (void *at = json_object_iter(regions); at; at = json_object_iter_next(regions, at))
         g_ptr_array_add(names, (void *)json_object_iter_key(at));
     g_ptr_array_add(names, NULL);
-    g_autofree char *hint =
-        names->len > 1 ? fc_suggest(region, (const char *const *)names->pdata) : g_strdup("the trace has no regions");
+    g_autofree char *hint = names->len > 1 ? fc_suggest(region, (const char *const *)names->pdata)
+                                           : g_strdup("the trace has no regions");
     return g_strdup_printf("region: the trace has no computation in '%.60s'; %.400s", region, hint);
 }
 
@@ -56,8 +57,8 @@ static fc_demand plan(void *given, fc_room room) {
     if (chosen->region)
         chosen->refusal = refuse_region(script, chosen->region);
     if (script->approximated && !chosen->refusal)
-        chosen->refusal = g_strdup(
-            "this archive comes from a simulation that left out steps or messages; write it again with --exact");
+        chosen->refusal = g_strdup("this archive comes from a simulation that left out steps or messages; "
+                                   "write it again with --exact");
     return (fc_demand){
         .ranks = script->rank_count, .repetitions = 1, .events = script->events, .refusal = chosen->refusal};
 }

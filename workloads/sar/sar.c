@@ -4,6 +4,7 @@
  * moved to a square grid, transformed back both ways, and copied out. The host threads of all ranks take the
  * frames in turn, and the powers of all looks are summed on the first rank. */
 #include "flopcast/kernels.h"
+#include "flopcast/tuning.h"
 #include "workloads/sar/scene.h"
 #include "workloads/workloads.h"
 

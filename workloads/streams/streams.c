@@ -1,5 +1,6 @@
 /* The micro-benchmark of concurrent kernels. Host threads take the streams in turn. */
 #include "workloads/streams/streams.h"
+#include "flopcast/tuning.h"
 
 #include <stdio.h>
 
@@ -7,19 +8,23 @@ enum { DEPTH_FIRST, BREADTH_FIRST };
 
 #define AT(field) offsetof(fc_streams_settings, field)
 static const fc_setting table[] = {
-    {"streams", FC_COUNT, AT(streams), "4", 1, FC_MAX_STREAMS, "streams per rank; at least one for each host thread",
-     NULL},
+    {"streams", FC_COUNT, AT(streams), "4", 1, FC_MAX_STREAMS,
+     "streams per rank; at least one for each host thread", NULL},
     {"kernels", FC_COUNT, AT(kernels), "2", 1, FC_MAX_STREAM_ENTRIES, "kernels per stream", NULL},
     {"kernel_time", FC_SECONDS, AT(kernel_s), "1 ms", 0, 1e4, "how long one thread block runs", NULL},
     {"blocks", FC_COUNT, AT(geometry.blocks), "1", 1, INT32_MAX, "thread blocks per kernel", NULL},
     {"threads", FC_COUNT, AT(geometry.threads), "32", 1, 1e6, "threads per block", NULL},
-    {"copy", FC_BYTES, AT(copy_bytes), "0", 0, 0x1p40, "bytes that each stream copies to the device before its kernels, and back after them",
-     NULL},
-    {"order", FC_CHOICE, AT(order), "depth-first", 0, 0, "the order of issue (one whole stream at a time, or round-robin over the streams)",
+    {"copy", FC_BYTES, AT(copy_bytes), "0", 0, 0x1p40,
+     "bytes that each stream copies to the device before its kernels, and back after them", NULL},
+    {"order", FC_CHOICE, AT(order), "depth-first", 0, 0,
+     "the order of issue (one whole stream at a time, or round-robin over the streams)",
      (const char *const[]){"depth-first", "breadth-first", NULL}},
-    {"host_threads", FC_COUNT, AT(host_threads), "1", 1, 1024, "host threads per rank, which issue its work", NULL},
-    {"ranks", FC_COUNT, AT(ranks), "1", 1, INT32_MAX, "the number of ranks, each of which issues all this work", NULL},
-    {"launches", FC_RECORDS, AT(launches), FC_OPTIONAL, 1, 0, "a job file's list of individual launches, which replaces these keys",
+    {"host_threads", FC_COUNT, AT(host_threads), "1", 1, 1024, "host threads per rank, which issue its work",
+     NULL},
+    {"ranks", FC_COUNT, AT(ranks), "1", 1, INT32_MAX,
+     "the number of ranks, each of which issues all this work", NULL},
+    {"launches", FC_RECORDS, AT(launches), FC_OPTIONAL, 1, 0,
+     "a job file's list of individual launches, which replaces these keys",
      (const char *const[]){"streams", "kernels", "kernel_time", "blocks", "threads", "copy", "order", NULL},
      fc_listed_launch_settings, sizeof(fc_listed_launch)},
     {0},

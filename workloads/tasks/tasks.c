@@ -4,6 +4,7 @@
 
 #include "flopcast/helpers.h"
 #include "flopcast/kernels.h"
+#include "flopcast/tuning.h"
 
 #include <math.h>
 

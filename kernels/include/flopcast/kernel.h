@@ -1,6 +1,8 @@
 /* The descriptor of a kernel, and the operands of a call. Shipped kernels and those of plug-ins are alike. */
 #pragma once
 
+#include "flopcast/public.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

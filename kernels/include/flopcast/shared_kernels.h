@@ -3,7 +3,7 @@
 
 #include "flopcast/kernel.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* ---- Dense algebra ---- */
 
@@ -58,4 +58,4 @@ extern const fc_kernel fc_pack_rows, fc_unpack_rows, fc_exchange_rows;
 /* For i < m in turn, swaps rows option[0] + i and a[i] of c, which has n columns. */
 extern const fc_kernel fc_swap_rows;
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

@@ -8,6 +8,7 @@
 static void add_machine(const fc_engine *engine, fc_result *run) {
     g_autofree bool *used = g_new0(bool, (size_t)engine->platform->node_count);
     double peak = 0;
+    run->nodes = 0;
     double dgemm_rate = 0;
     for (int rank = 0; rank < engine->job->ranks; rank++) {
         const fc_sim_rank *self = &engine->ranks[rank];
@@ -55,6 +56,7 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
                                       pass->number,
                                       detail->sampled_steps == detail->steps ? pass->why : NULL};
     if (pass->unsettled > most_unsettled)
-        fc_result_note(
-            run, "The sampled steps ended before the slowest rank's delay had reached all other ranks. The total time follows the slowest rank, but some of the time shown as idle would really be spent waiting for messages.");
+        fc_result_note(run, "The sampled steps ended before the slowest rank's delay had reached all other "
+                            "ranks. The total time follows the slowest rank, but some of the time shown as "
+                            "idle would really be spent waiting for messages.");
 }

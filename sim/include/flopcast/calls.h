@@ -4,7 +4,7 @@
 #include "flopcast/data.h"
 #include "flopcast/kernel.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 typedef struct fc_request fc_request;
 
@@ -31,4 +31,4 @@ void fc_spend(fc_rank *rank, double time_s);
 /* Lets time pass, with its cores idle. */
 void fc_pause(fc_rank *rank, double time_s);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

@@ -4,7 +4,7 @@
 
 #include "flopcast/messages.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* An in-place reduction of `bytes` at `data`. Each message arrives in `scratch`, which is as large, and
  * `combine` is then called with a = scratch and c = data. */
@@ -68,4 +68,4 @@ void fc_ring_level(fc_ring *ring);
 /* Ring allgather: gives every member every piece, in size - 1 exchanges with alternate neighbours. */
 void fc_ring_roll(const fc_ring *ring);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

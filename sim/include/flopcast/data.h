@@ -4,7 +4,7 @@
 #include "flopcast/kernel.h"
 #include "flopcast/rank.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* Zeroed bulk data. It has storage in a native run only, so that only kernels and messages may touch it. */
 fc_data fc_bulk(fc_rank *rank, int64_t bytes);
@@ -12,4 +12,4 @@ fc_data fc_bulk(fc_rank *rank, int64_t bytes);
 /* Zeroed memory that is real in both runtimes, for state and small control messages. */
 void *fc_alloc(fc_rank *rank, size_t bytes);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

@@ -15,5 +15,5 @@
 #include "flopcast/modules.h"
 #include "flopcast/rank.h"
 #include "flopcast/streams.h"
-#include "flopcast/tuning.h"
+
 #include "flopcast/workload.h"

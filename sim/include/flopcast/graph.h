@@ -5,7 +5,7 @@
 
 #include "flopcast/collectives.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 enum { FC_READS = 1, FC_WRITES = 2, FC_MAX_GRAPH_PARTS = 64, FC_MAX_GRAPH_DATA = 4096 };
 
@@ -59,4 +59,4 @@ typedef struct {
 /* Runs the graph. Every rank of every part calls it, in `run`. */
 void fc_graph_execute(fc_graph_run *run, const fc_graph_hooks *hooks);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

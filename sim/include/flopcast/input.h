@@ -4,7 +4,7 @@
 
 #include "flopcast/workload.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* The text file that --dat names, while it is being read. Its lines count from 1. All that these calls return
  * lasts until `read` ends. */
@@ -16,7 +16,7 @@ const char *fc_input_name(const fc_input_file *file);
 /* A line as valid UTF-8, without its end; NULL beyond the last line. */
 const char *fc_input_line(const fc_input_file *file, int line);
 
-/* The same, split at spaces of any kind. The list ends with NULL. */
+/* The same, split at spaces of any kind. The list ends with NULL, and is empty beyond the last line. */
 const char *const *fc_input_words(fc_input_file *file, int line);
 
 /* Gives one of the workload's own settings a value. A key that gets several has a list, and the job then has
@@ -34,7 +34,7 @@ bool fc_input_refuse(fc_input_file *file, int line, const char *format, ...)
 /* Adds a sentence to the notes of each run. */
 void fc_input_note(fc_input_file *file, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-#pragma GCC visibility pop
+FC_END_PUBLIC
 
 struct fc_input {
     const char *name; /* of the kind of file, with its article; `read` needs it */

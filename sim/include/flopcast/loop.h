@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* A loop of which the simulator may run a weighted sample of steps. */
 typedef struct {
@@ -43,4 +43,4 @@ int64_t fc_loop_index(const fc_loop *loop, int64_t ordinal);
 bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns);
 void fc_series_end(fc_rank *rank);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

@@ -4,7 +4,7 @@
 
 #include "flopcast/calls.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 enum { FC_ANY_SOURCE = -1, FC_TAGS = 32000 };
 
@@ -47,4 +47,4 @@ int fc_recv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes)
 void fc_exchange(const fc_comm *comm, int peer, int tag, fc_data out, int64_t out_bytes, fc_data in,
                  int64_t in_bytes);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

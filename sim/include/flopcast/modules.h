@@ -4,7 +4,7 @@
 
 #include "flopcast/messages.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 enum { FC_MAX_MODULES = 8 };
 
@@ -61,4 +61,4 @@ static inline int fc_shares_peers(const fc_shares *shares) {
 int fc_shares_post(const fc_shares *shares, bool sending, fc_request **requests);
 void fc_shares_move(const fc_shares *shares, bool sending);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

@@ -1,9 +1,11 @@
 /* Ranks, their communicators and their clocks. */
 #pragma once
 
+#include "flopcast/public.h"
+
 #include <stdint.h>
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 typedef struct fc_rank fc_rank;
 typedef struct fc_group fc_group;
@@ -48,4 +50,4 @@ void fc_stage(fc_rank *rank, int stage);
  * draws. */
 uint64_t fc_seed(const fc_rank *rank);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

@@ -11,7 +11,7 @@
 #include "flopcast/result.h"
 #include "flopcast/tuning.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 enum { FC_MAX_RANKS = 262144, FC_MAX_RUNS = 10000 };
 
@@ -36,20 +36,22 @@ typedef struct fc_context fc_context;
 /* The workloads that come with flopcast. */
 extern const fc_workload *const fc_workloads[];
 
-/* `workloads` ends with NULL, and must outlast the context. */
+/* `workloads` ends with NULL, and must outlast the context. They are trusted; add your own with
+ * fc_context_add_workload. */
 fc_context *fc_context_new(const fc_workload *const *workloads);
 void fc_context_free(fc_context *context);
 
 /* Adds a workload of the program's own, which is checked as a plug-in is. Requests find it by its name. */
 bool fc_context_add_workload(fc_context *context, const fc_workload *workload, fc_error **error);
 
-/* Makes the files NAME.cfg of a folder known by their names, as shipped platforms and jobs are. */
+/* Makes the files NAME.cfg of a folder known by their names, as shipped platforms and jobs are, and before
+ * those. */
 void fc_context_add_folder(fc_context *context, const char *folder);
 
 /* From now on plug-ins are copied into memory, so that building one again cannot disturb a long study. */
 void fc_context_pin_plugins(fc_context *context);
 
-/* Whether that is the name of a workload, or the path of a plug-in. */
+/* Whether that is the name of a workload, or has the form of a plug-in's path. */
 bool fc_context_is_workload(const fc_context *context, const char *name);
 
 /* ---- Keys ---- */
@@ -81,14 +83,15 @@ fc_platform *fc_platform_open(fc_context *context, const char *name, char *const
 fc_platform *fc_platform_copy(const fc_platform *platform);
 void fc_platform_free(fc_platform *platform);
 
-/* Sets a figure, such as "network.bandwidth" to "200 Gb/s". Those that depend on it follow, as they do with
- * platform.PATH=VALUE. If the change is refused, the platform stays as it was. */
+/* Sets a figure, such as "network.bandwidth" to "200 Gb/s". All that is set on one platform acts as the words
+ * platform.PATH=VALUE of one command do: a figure follows another unless it is set too. NULL for the value
+ * takes an earlier setting back. If the change is refused, the platform stays as it was. */
 bool fc_platform_set(fc_platform *platform, const char *path, const char *value, fc_error **error);
 
 /* A figure as text, whether it is stated or assumed. The caller frees it with free(). */
 char *fc_platform_figure(const fc_platform *platform, const char *path, fc_error **error);
 
-/* Its totals and the origin of each figure, as `check --json` prints them. The caller frees it with free().
+/* Its totals and the origin of each figure, in the form of `check --json`. The caller frees it with free().
  */
 char *fc_platform_to_json(const fc_platform *platform);
 
@@ -109,13 +112,14 @@ fc_job_request *fc_job_request_copy(const fc_job_request *request);
 void fc_job_request_free(fc_job_request *request);
 
 /* Sets any key that the command line takes, "platform" and "platform.PATH" too. With NULL for the value, the
- * key gets its default, whatever the job file says. */
+ * key gets its default, whatever the job file says, and a platform's figure is the platform's own again. */
 void fc_job_request_set(fc_job_request *request, const char *key, const char *value);
 
 /* The same for a word KEY=VALUE. */
 bool fc_job_request_set_word(fc_job_request *request, const char *word, fc_error **error);
 
-/* The job is to run on this platform, as it is now. */
+/* The job is to run on this platform, as it is now. Of this call, the next one and the key "platform", the
+ * last holds. */
 void fc_job_request_set_platform(fc_job_request *request, const fc_platform *platform);
 
 /* The same as -p: the platform is loaded by this name when the job is planned. */
@@ -172,7 +176,8 @@ typedef struct {
  * long as the plan. */
 const fc_improvement *fc_plan_improvements(fc_plan *plan);
 
-/* The largest value of the workload's size key that fits in that share of each memory; 0 if none does. */
+/* The largest value of the workload's size key that fits in that share of each memory; 0 if none does, or if
+ * the plan has no size key or no platform. The share is from 0 to 1. */
 int64_t fc_plan_largest_size(const fc_plan *plan, double share);
 
 /* A checksum of all that decides the plan's result, apart from the library itself and the options. */
@@ -184,10 +189,10 @@ const char *fc_plan_digest(fc_plan *plan);
 typedef void fc_progress(double done);
 
 typedef struct {
-    const char *path; /* NULL for no timeline */
-    int first_rank, last_rank;
-    bool has_window;        /* it holds the events that overlap these times, ... */
-    double from_s, until_s; /* ... of which the second may be infinite */
+    const char *path;          /* NULL for no timeline */
+    int first_rank, last_rank; /* so zeros ask for rank 0 alone */
+    bool has_window;           /* it holds the events that overlap these times, ... */
+    double from_s, until_s;    /* ... of which the second may be infinite */
 } fc_timeline_request;
 
 /* All zeros ask for a plain run. */
@@ -198,12 +203,13 @@ typedef struct {
     bool profile;       /* add `profile`, and the links' `map` */
     bool critical_path; /* add `critical_path` and `waits` */
     bool by_rank;       /* add `rank_dgemm_s` */
-    int samples;        /* add `samples`, from so many further runs: 0, or at least 2 */
+    int samples;        /* add `samples`, from so many further runs: 0, or 2 to 1000 */
     int seed_shift;     /* is added to the job's seed */
     fc_timeline_request timeline;
     const char *archive;       /* the folder for an OTF2 archive, or NULL */
+    bool force;                /* these two may replace any file */
     fc_progress *progress;     /* may be NULL. It may be called in the simulation's own process. */
-    const double *rank_speeds; /* a factor on the speed of each rank's kernels, or NULL */
+    const double *rank_speeds; /* for each of the plan's ranks, a factor on its kernels' speed; or NULL */
 } fc_run_options;
 
 /* The simulation runs in a forked process, so a workload that crashes gives an error. `options` may be NULL.
@@ -227,4 +233,4 @@ double fc_result_merit(const fc_result *result);
 /* The result as --json prints a run. The caller frees it with free(). */
 char *fc_result_to_json(const fc_result *result);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

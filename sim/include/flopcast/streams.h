@@ -3,7 +3,7 @@
 
 #include "flopcast/calls.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* Runs `body` on each of the job's `host_threads`, and returns when all have. Thread 0 is the rank itself,
  * and only it may send messages. */
@@ -66,4 +66,4 @@ void fc_stream_follow(fc_rank *thread, fc_stream *stream, fc_stream *other, int6
 /* Blocks the thread until the stream has passed a point, as cudaStreamSynchronize does for its end. */
 void fc_stream_wait(fc_rank *thread, fc_stream *stream, int64_t point);
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

@@ -1,5 +1,5 @@
 /* What a workload tells `tune`, `sweep` and `explain`, besides the values in its `tuning`. docs/plugins.md
- * has examples. */
+ * has examples. flopcast.h does not include this header, which brings in stdio.h and string.h. */
 #pragma once
 
 #include "flopcast/workload.h"

@@ -5,7 +5,7 @@
 #include "flopcast/setting.h"
 #include "flopcast/streams.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* What there is to run on, for settings that default to all of it. */
 typedef struct {
@@ -153,4 +153,4 @@ typedef struct {
 extern const fc_plugin_entry fc_plugin;
 #define FC_PLUGIN(workload) const fc_plugin_entry fc_plugin = {FC_INTERFACE, &(workload)}
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

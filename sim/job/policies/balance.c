@@ -89,6 +89,8 @@ static proposal propose(search *state, guint model, int64_t ranks) {
     plan(state, room);
     double pace = 0;
     for (int round = 0; round < 2; round++) {
+        if (!fc_has_typical_step(state->job, &state->demand))
+            return made;
         fc_class_fill(state->job, &state->demand, class_at(state, model), ranks);
         if (class_at(state, model)->ranks == 0)
             return made;
@@ -154,9 +156,9 @@ fc_layout *fc_balanced_layout(const fc_job *job, const GArray *stock) {
     }
     g_array_sort(classes, mightiest_first);
     proposal best = choose(&state);
-    fc_layout *layout = fc_layout_empty();
     if (propose(&state, best.model, best.ranks).room == 0)
-        return layout;
+        return fc_has_typical_step(job, &state.demand) ? fc_layout_empty() : NULL;
+    fc_layout *layout = fc_layout_empty();
     for (guint i = 0; i < stock->len; i++) {
         const fc_nodes *nodes = &g_array_index(stock, fc_nodes, i);
         fc_layout_add(layout, *nodes, class_of(&state, nodes)->filling);

@@ -1,5 +1,6 @@
 #include "job/policies/policy.h"
 
+/* `tune` tries them in this order, and leaves slow nodes out under the first. */
 #define POLICIES(each) each(fc_equal_policy), each(fc_virtual_policy), each(fc_weighted_policy)
 extern const fc_policy POLICIES(FC_NAME);
 

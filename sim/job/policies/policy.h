@@ -15,7 +15,8 @@ typedef struct {
 
 struct fc_policy {
     const char *name;
-    /* Fills a class of nodes, given how the model class is filled. False if the two cannot go together. */
+    /* The search fills one class of nodes, the model, with each number of ranks in turn. This fills another
+     * class to go with it. False if the two cannot go together. */
     bool (*follow)(const fc_job *job, const fc_demand *demand, fc_node_class *of, const fc_node_class *model);
     bool weighs;                  /* the workload deals its work by the ranks' speeds */
     const char *without_platform; /* a note for a real run that has none, or NULL */
@@ -32,5 +33,6 @@ extern const char *fc_policy_names[];
  * evenly. */
 void fc_class_fill(const fc_job *job, const fc_demand *demand, fc_node_class *of, int64_t ranks);
 
-/* The layout that the job's policy chooses on a stock of nodes. Settings that the user gave are kept to. */
+/* The layout that the job's policy chooses on a stock of nodes. Settings that the user gave are kept to. NULL
+ * if the workload gives no typical step. */
 fc_layout *fc_balanced_layout(const fc_job *job, const GArray *stock);

@@ -8,8 +8,9 @@ const fc_config *fc_platform_file(const fc_config *name, fc_merger *merge, const
     if (!fc_config_expect(name, FC_SCALAR, error))
         return NULL;
     /* What a file becomes depends on how its bases are merged, and on the kernels that are known. */
-    g_autofree char *key = g_strdup_printf("%d %d\n%s\n%s", merge == fc_platform_overlay, sources->number,
-                                           name->directory ? name->directory : "", name->text);
+    g_autofree char *variant = g_strdup_printf("%d %d %s", merge == fc_platform_overlay, sources->number,
+                                               name->directory ? name->directory : "");
+    g_autofree char *key = fc_file_key(name->text, variant);
     fc_config *file = g_hash_table_lookup(sources->files, key);
     if (file)
         return file;

@@ -14,7 +14,7 @@ static bool begin(void *state, const fc_watched *run, GError **error) {
     writer *to = state;
     const char *folder = run->options->archive;
     to->kernels = run->cast.kernels;
-    return folder && fc_output_ensure(folder, &fc_archive_output, error) &&
+    return folder && fc_output_ensure(folder, &fc_archive_output, run->options->force, error) &&
            fc_archive_open(&to->archive, folder, error);
 }
 

@@ -5,7 +5,7 @@
 
 static bool begin(void *state, const fc_watched *run, GError **error) {
     fc_timeline_request request = run->options->timeline;
-    return request.path && fc_output_ensure(request.path, &fc_timeline_output, error) &&
+    return request.path && fc_output_ensure(request.path, &fc_timeline_output, run->options->force, error) &&
            fc_timeline_open(state, request, error);
 }
 

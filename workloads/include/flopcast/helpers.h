@@ -3,7 +3,7 @@
 
 #include "flopcast/flopcast.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* The squarest grid of so many ranks, cut down to `most`. */
 fc_grid fc_squarest_grid(int64_t ranks, fc_grid most);
@@ -22,4 +22,4 @@ static inline int64_t fc_share_length(int64_t units, int rank, int size) {
     return fc_share_start(units, rank + 1, size) - fc_share_start(units, rank, size);
 }
 
-#pragma GCC visibility pop
+FC_END_PUBLIC

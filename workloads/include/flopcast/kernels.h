@@ -4,7 +4,7 @@
 #include "flopcast/flopcast.h"
 #include "flopcast/shared_kernels.h"
 
-#pragma GCC visibility push(default)
+FC_BEGIN_PUBLIC
 
 /* ---- Tasks ---- */
 
@@ -55,4 +55,4 @@ extern const fc_kernel fc_pivot_apply;
 /* Works out where a panel's m pivots, named in a, send rows among n process rows; see swap_plan.h. */
 extern const fc_kernel fc_plan_swap;
 
-#pragma GCC visibility pop
+FC_END_PUBLIC
