@@ -16,18 +16,20 @@ typedef struct {
 
 /* Turns CR and CRLF into LF, in place. */
 static void unify_line_ends(char *text, position *at) {
-    position now = *at;
     char *end = text;
-    for (; *text; text++) {
-        bool is_return = *text == '\r';
-        if (*text != '\n' || !now.after_return) {
-            *end = (char)(is_return ? '\n' : *text);
-            now.line += *end++ == '\n';
+    if (at->after_return || strchr(text, '\r')) {
+        for (const char *next = text; *next; next++) {
+            bool is_return = *next == '\r';
+            if (*next != '\n' || !at->after_return)
+                *end++ = (char)(is_return ? '\n' : *next);
+            at->after_return = is_return;
         }
-        now.after_return = is_return;
+        *end = '\0';
     }
-    *end = '\0';
-    *at = now;
+    int ends = 0;
+    for (size_t i = 0, length = strlen(text); i < length; i++)
+        ends += text[i] == '\n';
+    at->line += ends;
 }
 
 /* A piece goes on to the end of its last character. Returns its length, which is 0 at the end of the file. */

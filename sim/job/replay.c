@@ -23,18 +23,19 @@ static char *shipped_gpu(const char *device_name) {
 
 /* Overrides are left out, so that each is a what-if. */
 static bool choose_recorder(fc_replay *replay, const fc_loaded *loaded, fc_config *settings,
-                            const fc_platform *given, GError **error) {
+                            const fc_platform_recipe *given, GError **error) {
     const fc_trace *trace = replay->recording.trace;
     const fc_config *stated = fc_config_get(settings, "recorded_on");
     if (stated && trace->in_flops)
         return fc_refuse(error, stated->where,
-                         "recorded_on: this trace holds flops and no times, so the recording machine does not matter; remove this key");
+                         "recorded_on: this trace holds flops and no times, so the recording machine does "
+                         "not matter; remove this key");
     g_autofree char *gpu = stated ? NULL : shipped_gpu(trace->device_name);
     g_autofree char *path = gpu ? fc_shipped_path("platform", gpu) : NULL;
     if (gpu && !fc_config_get(settings, "platform"))
         fc_config_set(settings, "platform", gpu, NULL);
     const fc_config *name = stated  ? stated
-                            : given ? &(fc_config){FC_SCALAR, .text = given->name}
+                            : given ? &(fc_config){FC_SCALAR, .text = (char *)given->name}
                                     : fc_config_get(settings, "platform");
     if (!name)
         return true;
@@ -48,17 +49,21 @@ static bool choose_recorder(fc_replay *replay, const fc_loaded *loaded, fc_confi
     if (!replay->host || !device)
         return false;
     if (loaded->workload->streaming && !fc_first_accelerated(device))
-        return fc_refuse(error, name->where, "%s has no accelerator, but this is a GPU trace",
-                         device->name);
+        return fc_refuse(error, name->where, "%s has no accelerator, but this is a GPU trace", device->name);
     replay->recording =
         (fc_recording){trace, replay->host, device,
                        trace->in_flops ? 1 : fc_type_of(replay->host, 0)->kernels[FC_DGEMM_SLOT].rate};
-    replay->note = trace->in_flops ? json_string("The trace gives work in flops, which are simulated at a core's DGEMM rate.")
-                   : stated ? json_sprintf("The trace's times are scaled from those of %s, on which it was recorded.", name->text)
-                   : gpu    ? json_sprintf("The trace was recorded on a %s, which is taken to be the shipped %s; to change that, give recorded_on=PLATFORM.",
-                                           trace->device_name, gpu)
-                            : json_sprintf("The trace is assumed to come from a machine as fast as %s, without overrides; to change that, give recorded_on=PLATFORM.",
-                                           name->text);
+    replay->note =
+        trace->in_flops
+            ? json_string("The trace gives work in flops, which are simulated at a core's DGEMM rate.")
+        : stated ? json_sprintf("The trace's times are scaled from those of %s, on which it was recorded.",
+                                name->text)
+        : gpu ? json_sprintf("The trace was recorded on a %s, which is taken to be the shipped %s; to change "
+                             "that, give recorded_on=PLATFORM.",
+                             trace->device_name, gpu)
+              : json_sprintf("The trace is assumed to come from a machine as fast as %s, without overrides; "
+                             "to change that, give recorded_on=PLATFORM.",
+                             name->text);
     return true;
 }
 
@@ -72,7 +77,7 @@ static const fc_loaded *replayer_of(const fc_context *context, const fc_trace *t
     return NULL;
 }
 
-fc_replay *fc_replay_open(fc_context *context, fc_config *settings, const fc_platform *platform,
+fc_replay *fc_replay_open(fc_context *context, fc_config *settings, const fc_platform_recipe *platform,
                           const fc_loaded **loaded, GError **error) {
     const fc_config *given = fc_config_get(settings, "trace");
     if (!fc_config_expect(given, FC_SCALAR, error))
@@ -155,7 +160,8 @@ fc_job *fc_replay_job(const fc_replay *replay, fc_job basis, fc_config *settings
     json_array_extend(job->notes, trace->notes);
     if (kept) {
         place_as_recorded(trace, job);
-        fc_note(job->notes, "The ranks share nodes as in the recording; to change that, give layout.cpu_ranks=N.");
+        fc_note(job->notes,
+                "The ranks share nodes as in the recording; to change that, give layout.cpu_ranks=N.");
     }
     return job;
 }

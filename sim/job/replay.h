@@ -4,6 +4,13 @@
 #include "job/context.h"
 #include "job/job.h"
 
+/* What a platform is made from: enough to make it again, with a plug-in's kernels or further overrides. */
+typedef struct {
+    const char *name; /* interned */
+    const fc_config *file;
+    fc_overrides *overrides;
+} fc_platform_recipe;
+
 typedef struct {
     fc_platform *host, *device; /* the second is NULL where it is the first */
     fc_recording recording;
@@ -12,7 +19,7 @@ typedef struct {
 
 /* Reads the trace that a job's settings name, and finds the workload that replays it. `platform` is one
  * in place of theirs, or NULL. With neither, they get the shipped GPU that the trace was made on. */
-fc_replay *fc_replay_open(fc_context *context, fc_config *settings, const fc_platform *platform,
+fc_replay *fc_replay_open(fc_context *context, fc_config *settings, const fc_platform_recipe *platform,
                           const fc_loaded **loaded, GError **error);
 void fc_replay_free(fc_replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_replay, fc_replay_free)

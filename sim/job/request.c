@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "job/input.h"
+#include "platform/changes.h"
 
 #include <string.h>
 
@@ -71,10 +72,13 @@ fc_job_request *fc_job_request_of_trace(fc_context *context, const char *path) {
 }
 
 fc_job_request *fc_job_request_copy(const fc_job_request *request) {
-    return g_memdup2(&(fc_job_request){request->context, fc_config_copy(request->file),
+    return g_memdup2(&(fc_job_request){request->context,
+                                       fc_config_copy(request->file),
                                        json_copy(request->keys),
-                                       request->platform ? g_rc_box_acquire(request->platform) : NULL,
-                                       g_strdup(request->input), request->processes},
+                                       {request->platform.name, request->platform.file,
+                                        json_incref(request->platform.overrides)},
+                                       g_strdup(request->input),
+                                       request->processes},
                      sizeof *request);
 }
 
@@ -85,14 +89,10 @@ static fc_job_request *closed(fc_job_request *request) {
     return request;
 }
 
-static void free_platform(void *box) {
-    fc_platform_free(*(fc_platform **)box);
-}
-
 static void release_platform(fc_job_request *request) {
     json_object_del(closed(request)->keys, "platform");
-    if (request->platform)
-        g_rc_box_release_full(g_steal_pointer(&request->platform), free_platform);
+    json_decref(request->platform.overrides);
+    request->platform = (fc_platform_recipe){0};
 }
 
 void fc_job_request_free(fc_job_request *request) {
@@ -115,10 +115,9 @@ bool fc_job_request_set_word(fc_job_request *request, const char *word, GError *
 
 void fc_job_request_set_platform(fc_job_request *request, const fc_platform *platform) {
     release_platform(request);
-    if (!platform)
-        return;
-    request->platform = g_rc_box_new(fc_platform *);
-    *request->platform = fc_platform_copy(platform);
+    if (platform)
+        request->platform = (fc_platform_recipe){g_intern_string(platform->name), platform->file,
+                                                 json_copy(platform->overrides)};
 }
 
 void fc_job_request_name_platform(fc_job_request *request, const char *name) {
@@ -170,7 +169,7 @@ static bool apply_keys(const fc_job_request *request, const fc_workload *workloa
 }
 
 /* The keys may name the workload, and the workload decides what else they replace. */
-static bool choose_workload(const fc_job_request *request, fc_opened *opened, const fc_platform *given,
+static bool choose_workload(const fc_job_request *request, fc_opened *opened, const fc_platform_recipe *given,
                             GError **error) {
     g_autoptr(fc_config) first = fc_config_copy(request->file);
     if (!apply_keys(request, NULL, first, error))
@@ -191,12 +190,15 @@ static bool choose_workload(const fc_job_request *request, fc_opened *opened, co
     return true;
 }
 
-static bool choose_platform(const fc_job_request *request, fc_opened *opened, const fc_platform *given,
+static bool choose_platform(const fc_job_request *request, fc_opened *opened, const fc_platform_recipe *given,
                             GError **error) {
     const fc_config *name = fc_config_get(opened->settings, "platform");
     if (given || name) {
-        opened->platform = given ? fc_platform_changed(given, request->keys, &opened->loaded->sources, error)
-                                 : fc_platform_named(name, request->keys, &opened->loaded->sources, error);
+        g_autoptr(fc_overrides) all = given ? json_copy(given->overrides) : NULL;
+        json_object_update(all, request->keys);
+        opened->platform =
+            given ? fc_platform_from(given->name, given->file, all, &opened->loaded->sources, error)
+                  : fc_platform_named(name, request->keys, &opened->loaded->sources, error);
         return opened->platform != NULL;
     }
     bool needed = request->processes == 0;
@@ -231,8 +233,8 @@ static bool count_runs(const fc_job_request *request, fc_opened *opened, GError 
 }
 
 /* The key "platform" overrides a platform that was set. */
-static const fc_platform *given_platform(const fc_job_request *request) {
-    return request->platform && !json_object_get(request->keys, "platform") ? *request->platform : NULL;
+static const fc_platform_recipe *given_platform(const fc_job_request *request) {
+    return request->platform.file && !json_object_get(request->keys, "platform") ? &request->platform : NULL;
 }
 
 static bool read_job(const fc_job_request *request, fc_opened *opened, GError **error) {

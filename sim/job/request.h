@@ -20,7 +20,7 @@ struct fc_job_request {
     fc_context *context;
     fc_config *file; /* the job file, or a group that names the workload or the trace */
     fc_overrides *keys;
-    fc_platform **platform; /* given in place of a name, in a box that copies share; or NULL */
+    fc_platform_recipe platform; /* that was given in place of a name; otherwise zeros */
     char *input;
     int processes;
     fc_opened *opened; /* NULL until it is needed, and after each change */

@@ -150,15 +150,8 @@ fc_platform *fc_platform_from(const char *name, const fc_config *file, const fc_
     return platform;
 }
 
-fc_platform *fc_platform_changed(const fc_platform *platform, const fc_overrides *overrides,
-                                 const fc_sources *sources, GError **error) {
-    g_autoptr(fc_overrides) all = json_copy(platform->overrides);
-    json_object_update(all, (json_t *)overrides);
-    return fc_platform_from(platform->name, platform->file, all, sources, error);
-}
-
 fc_platform *fc_platform_copy(const fc_platform *platform) {
-    return fc_platform_changed(platform, NULL, &platform->sources, NULL);
+    return fc_platform_from(platform->name, platform->file, platform->overrides, &platform->sources, NULL);
 }
 
 bool fc_platform_set(fc_platform *platform, const char *path, const char *value, GError **error) {

@@ -208,9 +208,6 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, const fc_sou
 fc_platform *fc_platform_named(const fc_config *name, const fc_overrides *overrides,
                                const fc_sources *sources, GError **error);
 
-/* The same for a platform that came from a file, with more overrides after its own. */
-fc_platform *fc_platform_changed(const fc_platform *platform, const fc_overrides *overrides,
-                                 const fc_sources *sources, GError **error);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_platform, fc_platform_free)
 
 /* The group of a platform's settings that holds a module's network. */
