@@ -81,7 +81,8 @@ Test(coupling, what_is_missing_or_wrong_is_named) {
     assert_table_refused("chain,seconds\nA,1\nB,2\nB+C,2\n", "t.csv:4: the time of 'C' alone is missing");
     assert_table_refused(format("%sB+C,0\n", example), "t.csv:8: the time of 'B+C' is '0'");
     assert_table_refused(format("%sA,-1\n", example), "the time of 'A' is '-1'");
-    assert_table_refused(format("%sA+C,1\n", example), "'A+C' is not a chain of consecutive kernels in the loop A+B+C");
+    assert_table_refused(format("%sA+C,1\n", example),
+                         "'A+C' is not a chain of consecutive kernels in the loop A+B+C");
     assert_table_refused(format("%sA,1,5\n", example), "a decimal comma needs semicolons");
     assert_table_refused("chain,seconds,rank\n", "did you mean 'ranks'");
     assert_table_refused("chain;seconds;size\nA;1;1.000\n", "no thousands separator");
@@ -172,7 +173,8 @@ Test(coupling, calibrate_stores_the_values_and_a_simulation_applies_them) {
     const json_t *large = simulated("adi -p p.cfg grid=1x1 n=200");
     assert_close(number_at(large, "time_s"), 1.5 * simulated_time("adi -p p.cfg grid=1x1 n=200 coupling=off"),
                  1e-9);
-    assert_contains(text_at(large, "notes.0"), "beyond the measured range; to measure its coupling, run: probe workload=adi sizes=200");
+    assert_contains(text_at(large, "notes.0"),
+                    "beyond the measured range; to measure its coupling, run: probe workload=adi sizes=200");
     assert_refused("run adi -p p.cfg platform.nodes.plain.coupling.adi.0.coefficients.rsh=1 n=16",
                    "did you mean 'rhs'");
     assert_refused(format("calibrate %s -o q.cfg", scratch_file("t.csv", example)),

@@ -60,7 +60,7 @@ Test(detail, rolls_whose_members_share_nodes) {
 Test(detail, panels_that_leave_a_node_together_stay_together) {
     skip_if_sanitized();
     linpack("heterogeneous", "grid=8x24 n=52800 nb=48 bcast=0 depth=0 swap=1 pmap=column "
-                      "platform.network.bandwidth=0.5GB/s platform.network.uplinks=3");
+                             "platform.network.bandwidth=0.5GB/s platform.network.uplinks=3");
 }
 
 Test(detail, panels_forwarded_by_a_thread) {

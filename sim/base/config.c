@@ -163,20 +163,23 @@ bool fc_config_override(fc_config *root, const char *path, const char *text, con
                         GError **error) {
     g_auto(GStrv) steps = g_strsplit(path, ".", -1);
     if (!steps[0] || g_strv_contains((const char *const *)steps, "") || g_strv_length(steps) > DEEPEST_PATH)
-        return fc_refuse(error, where, "expected KEY=VALUE, with the parts of KEY joined by single dots, and at most %d parts", DEEPEST_PATH);
+        return fc_refuse(
+            error, where,
+            "expected KEY=VALUE, with the parts of KEY joined by single dots, and at most %d parts",
+            DEEPEST_PATH);
     fc_config *parent = root;
     for (GStrv step = steps; *step; step++) {
         if (parent->shape == FC_SCALAR)
-            return fc_refuse(error, where, "cannot set '%s': the key before it is a single value, not a group",
-                             *step);
+            return fc_refuse(error, where,
+                             "cannot set '%s': the key before it is a single value, not a group", *step);
         fc_config_unshare(parent);
         int position = parent->shape == FC_GROUP ? position_of(parent, *step) : -1;
         const char *name = *step;
         if (parent->shape == FC_LIST) {
             guint64 number = 0;
             if (!g_ascii_string_to_unsigned(*step, 10, 0, parent->children->len, &number, NULL))
-                return fc_refuse(error, where, "'%s' must be the index of a list entry; expected 0 to %d", *step,
-                                 fc_config_count(parent));
+                return fc_refuse(error, where, "'%s' must be the index of a list entry; expected 0 to %d",
+                                 *step, fc_config_count(parent));
             position = (int)number;
             name = NULL;
         }

@@ -126,7 +126,8 @@ static fc_config *load(fc_merger *merge, const void *context, const char *path, 
     if (!fc_config_expect(base, FC_SCALAR, error))
         return NULL;
     if (depth == LONGEST_BASE_CHAIN) {
-        fc_refuse(error, base->where, "the chain of 'base' files is circular, or longer than %d files", depth);
+        fc_refuse(error, base->where, "the chain of 'base' files is circular, or longer than %d files",
+                  depth);
         return NULL;
     }
     g_autofree char *base_path = fc_file_find(base->text, directory, NULL, kind, base->where, error);

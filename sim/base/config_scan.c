@@ -60,7 +60,8 @@ static bool may_start_value(const scanner *scan, previous_token token) {
     if (!joins || (scan->previous == AFTER_STRING && token == AFTER_STRING && !in_list(scan)))
         return true;
     return fc_refuse_at(scan->error, scan->path, scan->line, "two values in a row; expected %s",
-                        in_list(scan) ? "a comma between them" : "one value, with its unit inside the quotes");
+                        in_list(scan) ? "a comma between them"
+                                      : "one value, with its unit inside the quotes");
 }
 
 static bool scan_string(scanner *scan) {
@@ -125,7 +126,8 @@ static bool scan_bracket(scanner *scan) {
     } else {
         const bracket *open = &scan->open[scan->depth];
         if (scan->depth == 0)
-            return fc_refuse_at(scan->error, scan->path, scan->line, "this closing bracket has no opening bracket");
+            return fc_refuse_at(scan->error, scan->path, scan->line,
+                                "this closing bracket has no opening bracket");
         if (symbol != (open->opener == '(' ? ')' : open->opener == '[' ? ']' : '}'))
             return fc_refuse_at(scan->error, scan->path, scan->line,
                                 "'%c' does not close the '%c' of line %d", symbol, open->opener, open->line);

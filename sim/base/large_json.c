@@ -73,7 +73,8 @@ static const char *terminated(GString *into, const void *bytes, size_t length) {
 static int on_number(void *context, const char *digits, size_t length) {
     reader *self = context;
     double number = g_ascii_strtod(terminated(self->scalar, digits, length), NULL);
-    return isfinite(number) ? add(self, json_real(number)) : refuse(self, "this JSON exceeds a limit", "a number is too large");
+    return isfinite(number) ? add(self, json_real(number))
+                            : refuse(self, "this JSON exceeds a limit", "a number is too large");
 }
 
 /* An escape can spell half a character. */

@@ -19,9 +19,10 @@ bool fc_options_parse(GOptionContext *context, const GOptionEntry *options, int 
         bool is_option = value[0] == '-' && value[1] && !g_ascii_isdigit(value[1]);
         bool wants_file = g_str_has_prefix(option->arg_description, "FILE");
         if (is_option || (wants_file && is_setting(value) && !g_file_test(value, G_FILE_TEST_EXISTS)))
-            return fc_refuse(error, NULL,
-                             "--%s: expected %s after it, and found '%s'; if you mean a file of that name, write ./%s",
-                             option->long_name, option->arg_description, value, value);
+            return fc_refuse(
+                error, NULL,
+                "--%s: expected %s after it, and found '%s'; if you mean a file of that name, write ./%s",
+                option->long_name, option->arg_description, value, value);
     }
     return true;
 }

@@ -102,10 +102,10 @@ static bool read_range(const char *item, const char *word, range *read, GError *
                              bare, bare, unit, bare);
         *read = in_bytes;
     }
-    return read->count > 0 ||
-           fc_refuse(error, word,
-                     "'%.60s' is not a range that steps from its first value to its last; expected a range such as 1:8, 64:512:64 or 1KiB:1MiB:x2",
-                     item);
+    return read->count > 0 || fc_refuse(error, word,
+                                        "'%.60s' is not a range that steps from its first value to its last; "
+                                        "expected a range such as 1:8, 64:512:64 or 1KiB:1MiB:x2",
+                                        item);
 }
 
 static char *value_at(const range *read, int index) {
@@ -121,7 +121,8 @@ static GStrv items_of(const char *text, const char *word, GError **error) {
     if (!g_regex_match_simple("(^|[,:])[1-9]\\d{0,2},0\\d\\d(?!\\d)", text, 0, 0))
         return g_strsplit(text, ",", -1);
     fc_refuse(error, word,
-              "it is ambiguous which commas mark thousands and which separate values; write numbers without commas");
+              "it is ambiguous which commas mark thousands and which separate values; write numbers without "
+              "commas");
     return NULL;
 }
 

@@ -160,7 +160,8 @@ bool fc_settings_read(fc_config *group, const fc_setting *table, void *target, G
         for (const char *const *key = replaced_by(setting); *key && fc_config_get(group, setting->key); key++)
             if (fc_config_get(group, *key))
                 return fc_refuse(error, fc_config_get(group, *key)->where,
-                                 "'%s' cannot be combined with '%s'; to change an entry of that list, write %s.0.KEY=VALUE",
+                                 "'%s' cannot be combined with '%s'; to change an entry of that list, write "
+                                 "%s.0.KEY=VALUE",
                                  *key, setting->key, setting->key);
     for (const fc_setting *setting = table; setting->key; setting++)
         if (setting->fallback && *setting->fallback)

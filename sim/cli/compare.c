@@ -20,7 +20,9 @@ static bool compare(const fc_arguments *arguments, GError **error) {
         named && !g_file_test(words[1], G_FILE_TEST_IS_DIR) &&
         (g_str_has_suffix(words[1], ".cfg") || fc_context_is_workload(arguments->context, words[1]));
     if (!arguments->platform && !is_job && words[2])
-        return fc_refuse(error, words[2], "unexpected argument; only a job or a replay, with -p PLATFORM, takes more arguments");
+        return fc_refuse(
+            error, words[2],
+            "unexpected argument; only a job or a replay, with -p PLATFORM, takes more arguments");
     g_auto(fc_side) a = {0};
     g_auto(fc_side) b = {0};
     if (!fc_side_read(&a, words[0], error) ||
@@ -34,7 +36,8 @@ static bool compare(const fc_arguments *arguments, GError **error) {
 const fc_command fc_compare_command = {
     .name = "compare",
     .usage = "A [B] [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
-    .summary = "Show how two runs, A and B, differ and where they first drift apart. Each is an OTF2 archive or a --json result. With -p, B is a job to simulate, or by default a replay of A",
+    .summary = "Show how two runs, A and B, differ and where they first drift apart. Each is an OTF2 archive "
+               "or a --json result. With -p, B is a job to simulate, or by default a replay of A",
     .options = (const char *const[]){"platform", "exact", "report", NULL},
     .examples = "  flopcast compare recording -p ours.cfg --report drift.html\n"
                 "  mpirun -np 2 flopcast-native run halo --otf2 real && flopcast compare real halo grid=1x2 "

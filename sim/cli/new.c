@@ -6,7 +6,9 @@ static bool new (const fc_arguments *arguments, GError **error) {
     const char *path = arguments->output;
     for (GStrv word = arguments->words; *word; word++)
         if (g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
-            return fc_refuse(error, *word, "new takes no platform.* overrides; edit the file that it writes instead. See flopcast new --help");
+            return fc_refuse(error, *word,
+                             "new takes no platform.* overrides; edit the file that it writes instead. See "
+                             "flopcast new --help");
     g_autofree char *bare = fc_platform_starter(arguments->context, arguments->words, error);
     g_autofree char *text = bare ? fc_output_sealed(&fc_platform_output, bare) : NULL;
     if (!text || (path && !(fc_output_check(path, error) && fc_output_write(path, text, error))))

@@ -28,7 +28,8 @@ static bool replay(const fc_arguments *arguments, GError **error) {
 const fc_command fc_replay_command = {
     .name = "replay",
     .usage = "TRACE [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
-    .summary = "Predict how a recorded trace runs on a platform. sweep and explain also accept a trace in place of a job",
+    .summary = "Predict how a recorded trace runs on a platform. sweep and explain also accept a trace in "
+               "place of a job",
     .options = (const char *const[]){"platform", "exact", "timeline", "timeline-ranks", "timeline-window",
                                      "otf2", "report", NULL},
     .examples = "  flopcast replay recording/ -p example layout.cpu_ranks=4\n"

@@ -52,7 +52,8 @@ static bool read_timeline(const fc_arguments *arguments, fc_job_request *request
                fc_refuse(error, NULL, "--timeline-%s needs --timeline FILE",
                          arguments->timeline_ranks ? "ranks" : "window");
     if (fc_job_request_runs(request, NULL) > 1)
-        return fc_refuse(error, "--timeline", "a timeline shows one run, and there are %d; choose one with KEY=VALUE",
+        return fc_refuse(error, "--timeline",
+                         "a timeline shows one run, and there are %d; choose one with KEY=VALUE",
                          fc_job_request_runs(request, NULL));
     if ((arguments->timeline_ranks && !read_ranks(arguments->timeline_ranks, timeline, error)) ||
         (arguments->timeline_window && !read_window(arguments->timeline_window, timeline, error)))
@@ -66,7 +67,8 @@ static bool read_timeline(const fc_arguments *arguments, fc_job_request *request
 
 static bool check_archive(const char *folder, fc_job_request *request, GError **error) {
     if (fc_job_request_runs(request, NULL) > 1)
-        return fc_refuse(error, "--otf2", "an archive holds one run, and there are %d; choose one with KEY=VALUE",
+        return fc_refuse(error, "--otf2",
+                         "an archive holds one run, and there are %d; choose one with KEY=VALUE",
                          fc_job_request_runs(request, NULL));
     return fc_output_check(folder, error);
 }

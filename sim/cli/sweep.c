@@ -17,9 +17,9 @@ static bool sweep(const fc_arguments *arguments, GError **error) {
         0,
         {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
     if (arguments->csv && arguments->json)
-        return fc_refuse(
-            error, NULL,
-            "--csv and --json both write to stdout; run the sweep once for each (finished points are cached)");
+        return fc_refuse(error, NULL,
+                         "--csv and --json both write to stdout; run the sweep once for each (finished "
+                         "points are cached)");
     if (!fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
         return false;
     g_auto(fc_sweep) found = {0};

@@ -41,9 +41,9 @@ static bool tune(const fc_arguments *arguments, GError **error) {
 const fc_command fc_tune_command = {
     .name = "tune",
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUES...] [OPTION...]\n\n"
-"A key with one value is fixed. A key with a list or a range is searched over those values",
-    .summary =
-        "Search for the best problem size, block size, grid, algorithms and balancing, and write HPL's input files",
+             "A key with one value is fixed. A key with a list or a range is searched over those values",
+    .summary = "Search for the best problem size, block size, grid, algorithms and balancing, and write "
+               "HPL's input files",
     .options =
         (const char *const[]){"platform", "dat", "exact", "aim", "budget", "emit", "report", "workers", NULL},
     .examples =

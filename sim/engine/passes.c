@@ -37,7 +37,8 @@ static fc_result *run_passes(const order *ordered, GError **error) {
         }
         if (!run || pass->abandoned) {
             pass->every_step = true;
-            pass->why = pass->abandoned ? pass->abandoned : "the workload fails when steps of the loop are skipped";
+            pass->why =
+                pass->abandoned ? pass->abandoned : "the workload fails when steps of the loop are skipped";
         }
     }
 }

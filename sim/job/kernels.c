@@ -44,13 +44,15 @@ static void note_reuse(const fc_job *job, const fc_coupling *entry, double bytes
     g_autoptr(json_t) settings = fc_job_settings_json(job);
     const char *size_key = job->workload->size_key;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "This job has %s on a rank, and reuses the coupling of %d rank%s with %s to %s each.",
+    g_string_printf(text,
+                    "This job has %s on a rank, and reuses the coupling of %d rank%s with %s to %s each.",
                     fc_quantity(bytes, FC_BYTES).text, (int)entry->ranks, fc_plural(entry->ranks),
                     fc_quantity((double)entry->least_bytes, FC_BYTES).text,
                     fc_quantity((double)entry->most_bytes, FC_BYTES).text);
     if (below || above || more_ranks)
         g_string_append_printf(text,
-                               " The job is beyond the measured range; to measure its coupling, run: probe workload=%s sizes=%" G_GINT64_FORMAT " ranks=%d.",
+                               " The job is beyond the measured range; to measure its coupling, run: probe "
+                               "workload=%s sizes=%" G_GINT64_FORMAT " ranks=%d.",
                                job->kernels->count > job->kernels->shipped ? "PLUGIN" : job->workload->name,
                                size_key ? fc_count_or(settings, size_key, 0) : 0, job->ranks);
     fc_note(job->notes, "%s", text->str);
@@ -86,7 +88,8 @@ bool fc_job_rate_kernels(fc_job *job, GError **error) {
     for (const fc_kernel *const *kernel = job->kernels->kernels + job->kernels->shipped; *kernel; kernel++)
         if (!is_rated_everywhere(job, *kernel))
             fc_note(job->notes,
-                    "The platform has no speed for the kernel %s, so its speed is assumed from DGEMM's rate and the memory bandwidth. To measure it, run the probe with workload=PLUGIN.",
+                    "The platform has no speed for the kernel %s, so its speed is assumed from DGEMM's rate "
+                    "and the memory bandwidth. To measure it, run the probe with workload=PLUGIN.",
                     (*kernel)->name);
     return couple(job, error);
 }

@@ -36,8 +36,8 @@ char *fc_block_misfit(const fc_sm *sm, fc_geometry geometry) {
     };
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
         if (limits[i].needed > limits[i].most)
-            return g_strdup_printf("a block needs %" PRId64 " %s, but the limit is %" PRId64, limits[i].needed,
-                                   limits[i].what, limits[i].most);
+            return g_strdup_printf("a block needs %" PRId64 " %s, but the limit is %" PRId64,
+                                   limits[i].needed, limits[i].what, limits[i].most);
     return NULL;
 }
 

@@ -5,15 +5,19 @@
 
 #define DEVICE(field) offsetof(fc_accelerator, field)
 static const fc_setting accelerator_settings[] = {
-    {"device", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a platform, such as a shipped GPU, whose accelerator supplies the defaults", NULL},
+    {"device", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "a platform, such as a shipped GPU, whose accelerator supplies the defaults", NULL},
     {"count", FC_COUNT, DEVICE(count), "1", 0, FC_MAX_ACCELERATORS, "accelerators per node", NULL},
-    {"peak", FC_FLOP_RATE, DEVICE(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "one accelerator's peak rate in double precision", NULL},
+    {"peak", FC_FLOP_RATE, DEVICE(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "one accelerator's peak rate in double precision", NULL},
     {"single_peak", FC_FLOP_RATE, DEVICE(single_peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "one accelerator's peak rate in single precision", NULL},
-    {"memory", FC_BYTES, DEVICE(memory_bytes), FC_REQUIRED, 0x1p20, 0x1p50, "the memory of one accelerator", NULL},
+    {"memory", FC_BYTES, DEVICE(memory_bytes), FC_REQUIRED, 0x1p20, 0x1p50, "the memory of one accelerator",
+     NULL},
     {"memory_bandwidth", FC_BANDWIDTH, DEVICE(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "one accelerator's memory bandwidth", NULL},
-    {"driver_cores", FC_COUNT, DEVICE(driver_cores), "0", 0, 65536, "host cores reserved to drive each accelerator", NULL},
+    {"driver_cores", FC_COUNT, DEVICE(driver_cores), "0", 0, 65536,
+     "host cores reserved to drive each accelerator", NULL},
     {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "one accelerator's power draw", NULL},
     {"link", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the link to the host, as link = { bandwidth = \"8 GB/s\"; }",
      NULL},
@@ -24,7 +28,8 @@ static const char *const duplex_names[] = {"half", "full", NULL};
 static const fc_setting link_settings[] = {
     {"bandwidth", FC_BANDWIDTH, DEVICE(link_bandwidth), FC_REQUIRED, FC_SLOWEST, FC_FASTEST,
      "the link's bandwidth in one direction", NULL},
-    {"latency", FC_SECONDS, DEVICE(link_latency_s), "10 us", 0, FC_LONGEST_S, "the latency of one transfer", NULL},
+    {"latency", FC_SECONDS, DEVICE(link_latency_s), "10 us", 0, FC_LONGEST_S, "the latency of one transfer",
+     NULL},
     {"duplex", FC_CHOICE, DEVICE(link_duplex), "full", 0, 0, "whether both directions run at once",
      duplex_names},
     {"shared_by", FC_COUNT, DEVICE(link_sharers), FC_OPTIONAL, 1, FC_MAX_ACCELERATORS,

@@ -132,8 +132,8 @@ static bool expand_device(fc_config *own, const char *path, int depth, const fc_
     if (!name)
         return true;
     if (depth == LONGEST_CHAIN)
-        return fc_refuse(error, name->where, "the chain of 'device' files is circular, or longer than %d files",
-                         depth);
+        return fc_refuse(error, name->where,
+                         "the chain of 'device' files is circular, or longer than %d files", depth);
     g_autoptr(fc_config) device = device_named(name, sources, error);
     if (!device || !expand_device(device, path, depth + 1, sources, error))
         return false;

@@ -2,11 +2,14 @@
 #include "platform/readers.h"
 
 static const fc_setting entry_settings[] = {
-    {"ranks", FC_COUNT, offsetof(fc_coupling, ranks), "1", 1, 1e9, "the number of ranks on which the coupling was measured", NULL},
-    {"least", FC_BYTES, offsetof(fc_coupling, least_bytes), "0", 0, 0x1p50, "the smallest data size per rank that this entry covers", NULL},
-    {"most", FC_BYTES, offsetof(fc_coupling, most_bytes), "1024 TiB", 0, 0x1p50, "the largest data size per rank that this entry covers", NULL},
-    {"coefficients", FC_OTHER, 0, FC_REQUIRED, 0, 0, "a coefficient for each stage, as coefficients = { add = 0.9; }",
-     NULL},
+    {"ranks", FC_COUNT, offsetof(fc_coupling, ranks), "1", 1, 1e9,
+     "the number of ranks on which the coupling was measured", NULL},
+    {"least", FC_BYTES, offsetof(fc_coupling, least_bytes), "0", 0, 0x1p50,
+     "the smallest data size per rank that this entry covers", NULL},
+    {"most", FC_BYTES, offsetof(fc_coupling, most_bytes), "1024 TiB", 0, 0x1p50,
+     "the largest data size per rank that this entry covers", NULL},
+    {"coefficients", FC_OTHER, 0, FC_REQUIRED, 0, 0,
+     "a coefficient for each stage, as coefficients = { add = 0.9; }", NULL},
     {0},
 };
 

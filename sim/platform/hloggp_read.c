@@ -3,7 +3,8 @@
 
 const fc_setting fc_port_settings[] = {
     {"os", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the sender's overhead", NULL},
-    {"os_late", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the sender's further overhead, after the message has left", NULL},
+    {"os_late", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the sender's further overhead, after the message has left",
+     NULL},
     {"or", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the receiver's overhead", NULL},
     {"g", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gap between messages", NULL},
     {"node_gap", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gap between messages from different ranks of one node",
@@ -24,9 +25,9 @@ static bool read_piece(const fc_config *piece, const fc_setting *figure, fc_piec
                        GError **error) {
     bool sloped = figure->type == FC_SECONDS && fc_config_count(piece) == 3;
     if (piece->shape != FC_LIST || (fc_config_count(piece) != 2 && !sloped))
-        return fc_refuse(error, piece->where, "%s: expected each piece as (\"from size\", \"figure\")%s",
-                         figure->key,
-                         figure->type == FC_SECONDS ? ", optionally with a time per byte as a third element" : "");
+        return fc_refuse(
+            error, piece->where, "%s: expected each piece as (\"from size\", \"figure\")%s", figure->key,
+            figure->type == FC_SECONDS ? ", optionally with a time per byte as a third element" : "");
     if (function->count == FC_MAX_PIECES)
         return fc_refuse(error, piece->where, "%s: more than the limit of %d pieces", figure->key,
                          FC_MAX_PIECES);

@@ -6,21 +6,25 @@
 static const fc_setting arithmetic_settings[] = {
     {"rate", FC_FLOP_RATE, SPEED(rate), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "the rate of a very large call",
      NULL},
-    {"half_m", FC_NUMBER, SPEED(half_m), FC_OPTIONAL, 0, 1e6, "the m at which a call reaches half of the rate", NULL},
-    {"half_n", FC_NUMBER, SPEED(half_n), FC_OPTIONAL, 0, 1e6, "the n at which a call reaches half of the rate", NULL},
-    {"half_k", FC_NUMBER, SPEED(half_k), FC_OPTIONAL, 0, 1e6, "the k at which a call reaches half of the rate", NULL},
+    {"half_m", FC_NUMBER, SPEED(half_m), FC_OPTIONAL, 0, 1e6,
+     "the m at which a call reaches half of the rate", NULL},
+    {"half_n", FC_NUMBER, SPEED(half_n), FC_OPTIONAL, 0, 1e6,
+     "the n at which a call reaches half of the rate", NULL},
+    {"half_k", FC_NUMBER, SPEED(half_k), FC_OPTIONAL, 0, 1e6,
+     "the k at which a call reaches half of the rate", NULL},
     {0},
 };
 static const fc_setting movement_settings[] = {
-    {"bandwidth", FC_BANDWIDTH, SPEED(bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "the speed at which the kernel moves data",
+    {"bandwidth", FC_BANDWIDTH, SPEED(bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "the speed at which the kernel moves data", NULL},
+    {"overhead", FC_SECONDS, SPEED(overhead_s), FC_OPTIONAL, 0, FC_LONGEST_S, "a fixed time for each call",
      NULL},
-    {"overhead", FC_SECONDS, SPEED(overhead_s), FC_OPTIONAL, 0, FC_LONGEST_S, "a fixed time for each call", NULL},
-    {"variation", FC_NUMBER, SPEED(variation), FC_OPTIONAL, 0, 1, "how much the time varies between calls, as standard deviation / mean",
-     NULL},
-    {"cache", FC_BYTES, SPEED(cache_bytes), FC_OPTIONAL, 0, 0x1p50, "the most bytes that a call can move and still run from cache",
-     NULL},
-    {"cache_gain", FC_NUMBER, SPEED(cache_gain), FC_OPTIONAL, 1, 1e3, "how many times faster a call is when it runs from cache",
-     NULL},
+    {"variation", FC_NUMBER, SPEED(variation), FC_OPTIONAL, 0, 1,
+     "how much the time varies between calls, as standard deviation / mean", NULL},
+    {"cache", FC_BYTES, SPEED(cache_bytes), FC_OPTIONAL, 0, 0x1p50,
+     "the most bytes that a call can move and still run from cache", NULL},
+    {"cache_gain", FC_NUMBER, SPEED(cache_gain), FC_OPTIONAL, 1, 1e3,
+     "how many times faster a call is when it runs from cache", NULL},
     {0},
 };
 
@@ -103,7 +107,8 @@ bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_s
               "90 % of peak");
     int fastest = fastest_slot(group, table, speeds);
     fc_derive(owner, "peak", FC_FLOP_RATE, peak, speeds[fastest].rate / dgemm_share_of_peak,
-              fastest == FC_DGEMM_SLOT ? "DGEMM is taken as 90 % of peak" : "the fastest kernel is taken as 90 % of peak");
+              fastest == FC_DGEMM_SLOT ? "DGEMM is taken as 90 % of peak"
+                                       : "the fastest kernel is taken as 90 % of peak");
     if (speeds[FC_DGEMM_SLOT].rate > *peak && fc_is_evidence(fc_config_get(dgemm, "rate")))
         raise_peak(owner, speeds[FC_DGEMM_SLOT].rate, peak);
     return true;

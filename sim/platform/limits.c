@@ -31,7 +31,8 @@ static bool check(const fc_platform *platform, const char *key, const fc_config 
     if (!fc_is_evidence(source))
         return fc_refuse(error, figure->where, "%s (%s); lower the first figure or raise the second", text,
                          most->stated->where);
-    fc_note(platform->notes, "%s. The figure is kept, because it is %s.", text, fc_origin_names[source->origin]);
+    fc_note(platform->notes, "%s. The figure is kept, because it is %s.", text,
+            fc_origin_names[source->origin]);
     return true;
 }
 
@@ -125,7 +126,8 @@ static bool check_counts(const fc_platform *platform, const fc_config *group, co
             object(platform, fc_config_get(accelerator, "driver_cores"), no_core,
                    "A job cannot use every accelerator.", error)) &&
            (count == 0 || stated <= count ||
-            object(platform, sharers, too_many, "The link is shared only by the accelerators that exist.", error));
+            object(platform, sharers, too_many, "The link is shared only by the accelerators that exist.",
+                   error));
 }
 
 static limit link_of(const fc_platform *platform, const fc_node_type *type, double rail_bandwidth) {

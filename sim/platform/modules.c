@@ -7,7 +7,8 @@
 #define AT(field) offsetof(fc_gateways, field)
 static const fc_setting gateway_settings[] = {
     {"from", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the first of the two modules that the gateways join", NULL},
-    {"to", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the second module, whose nodes are divided among the gateways", NULL},
+    {"to", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the second module, whose nodes are divided among the gateways",
+     NULL},
     {"count", FC_COUNT, AT(count), "1", 1, FC_MAX_GATEWAYS, "the number of gateways", NULL},
     {"bandwidth", FC_BANDWIDTH, AT(bandwidth), FC_REQUIRED, FC_SLOWEST, FC_FASTEST,
      "the bandwidth of one gateway, in each direction", NULL},
@@ -15,8 +16,10 @@ static const fc_setting gateway_settings[] = {
      "the latency that a gateway adds to that of the two networks", NULL},
     {"routing", FC_CHOICE, AT(routing), "block", 0, 0, "how a message's gateway is chosen",
      (const char *const[]){"block", "cyclic", "pair", "least-busy", NULL}},
-    {"from_nodes", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "for each gateway, the node in the module 'from' whose switch it shares", NULL},
-    {"to_nodes", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "for each gateway, the node in the module 'to' whose switch it shares", NULL},
+    {"from_nodes", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "for each gateway, the node in the module 'from' whose switch it shares", NULL},
+    {"to_nodes", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "for each gateway, the node in the module 'to' whose switch it shares", NULL},
     {0},
 };
 
@@ -33,7 +36,8 @@ bool fc_modules_read(fc_platform *platform, GError **error) {
                          "'network' is missing; add it, as in network = { bandwidth = \"100 Gb/s\"; }");
     if (modules && network)
         return fc_refuse(error, network->where,
-                         "a platform with 'modules' cannot also have 'network'; give each module's network figures as modules.NAME.KEY");
+                         "a platform with 'modules' cannot also have 'network'; give each module's network "
+                         "figures as modules.NAME.KEY");
     if (modules && !fc_config_expect(modules, FC_GROUP, error))
         return false;
     if (modules && (fc_config_count(modules) < 1 || fc_config_count(modules) > FC_MAX_MODULES))
@@ -96,7 +100,8 @@ static bool read_positions(const fc_config *group, const fc_platform *platform, 
                              fc_network_of(platform, node)->name, module->name);
         positions[i] = platform->nodes[node].position;
         if (side && i > 0 && positions[i] < positions[i - 1])
-            return fc_refuse(error, fc_config_at(list, i)->where, "to_nodes: expected the nodes in increasing order");
+            return fc_refuse(error, fc_config_at(list, i)->where,
+                             "to_nodes: expected the nodes in increasing order");
     }
     return true;
 }
@@ -117,9 +122,11 @@ static bool read_gateways(fc_config *group, fc_platform *platform, fc_gateways *
     int to = gateways->ends[1];
     if (from == to)
         return fc_refuse(error, fc_config_get(group, "to")->where,
-                         "a gateway must join two different modules, not '%s' to itself", platform->modules[to].name);
+                         "a gateway must join two different modules, not '%s' to itself",
+                         platform->modules[to].name);
     if (platform->towards[from][to])
-        return fc_refuse(error, group->where, "'%s' joins these two modules already; for more gateways, raise its count",
+        return fc_refuse(error, group->where,
+                         "'%s' joins these two modules already; for more gateways, raise its count",
                          platform->towards[from][to]->name);
     platform->towards[from][to] = platform->towards[to][from] = gateways;
     gateways->first_link = platform->link_count;

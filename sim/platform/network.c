@@ -25,7 +25,8 @@ static const fc_setting network_settings[] = {
      "the time to spawn a group of ranks on this network", NULL},
     {"spawn_per_rank", FC_SECONDS, offsetof(fc_network, spawn_rank_s), FC_OPTIONAL, 0, FC_LONGEST_S,
      "the extra spawn time for each rank in the group", NULL},
-    {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP parameters for particular pairs of nodes or node types", NULL},
+    {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP parameters for particular pairs of nodes or node types",
+     NULL},
     {0},
 };
 

@@ -17,18 +17,21 @@ static const fc_setting node_settings[] = {
      "the memory bandwidth that one core gets", NULL},
     {"bandwidth", FC_BANDWIDTH, NODE(link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "the bandwidth of one rail of the node's link", NULL},
-    {"drift", FC_NUMBER, NODE(drift), FC_OPTIONAL, 0, 1, "how much a node's speed varies from run to run, as standard deviation / mean", NULL},
+    {"drift", FC_NUMBER, NODE(drift), FC_OPTIONAL, 0, 1,
+     "how much a node's speed varies from run to run, as standard deviation / mean", NULL},
     {"alone_rate", FC_NUMBER, NODE(alone_rate), FC_OPTIONAL, 0.1, 1e3,
      "how many times faster a core computes when the other cores are idle", NULL},
     {"alone_bandwidth", FC_NUMBER, NODE(alone_bandwidth), FC_OPTIONAL, 0.1, 1e3,
      "how many times faster a core moves data when the other cores are idle", NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
     {"own_kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the speeds of plug-ins' kernels", NULL},
-    {"coupling", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the coupling coefficients of the stages of a workload's loop", NULL},
+    {"coupling", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "the coupling coefficients of the stages of a workload's loop", NULL},
     {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a node's power draw, without its accelerators", NULL},
     {"accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node's accelerators", NULL},
     {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP parameters for messages within a node", NULL},
-    {"module", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the module that these nodes are in; by default the module with the type's name", NULL},
+    {"module", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "the module that these nodes are in; by default the module with the type's name", NULL},
     {"like", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "an earlier node type to start from", NULL},
     {0},
 };
@@ -44,7 +47,8 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     fc_derive(group, "memory_bandwidth", FC_BANDWIDTH, &type->memory_bandwidth,
               socket_cores *
                   (type->core_bandwidth > 0 ? type->core_bandwidth : dgemm_rate * FC_BYTES_PER_FLOP),
-              type->core_bandwidth > 0 ? "the sum of the cores' core_bandwidth" : "0.2 bytes for each flop of DGEMM");
+              type->core_bandwidth > 0 ? "the sum of the cores' core_bandwidth"
+                                       : "0.2 bytes for each flop of DGEMM");
     fc_derive(group, "core_bandwidth", FC_BANDWIDTH, &type->core_bandwidth,
               type->memory_bandwidth / socket_cores, "an even share of the socket's memory_bandwidth");
     for (int slot = 0; slot < type->kernel_table->count; slot++) {
@@ -59,7 +63,8 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
 
 static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     static const fc_setting own[] = {{"bandwidth", FC_BANDWIDTH, NODE(inner_bandwidth), FC_OPTIONAL,
-                                      FC_SLOWEST, FC_FASTEST, "the total bandwidth of all messages within a node", NULL},
+                                      FC_SLOWEST, FC_FASTEST,
+                                      "the total bandwidth of all messages within a node", NULL},
                                      {0}};
     if (!group ||
         !fc_settings_known(group, (const fc_setting *const[]){own, fc_port_settings, fc_wire_settings, NULL},

@@ -52,7 +52,9 @@ static bool read_pair(fc_config *pair, fc_platform *platform, int module, GHashT
     if (to < 0)
         return false;
     if (of_nodes && from == to)
-        return fc_refuse(error, pair->where, "a node cannot be paired with itself; for messages inside a node, set 'within' in its node type");
+        return fc_refuse(
+            error, pair->where,
+            "a node cannot be paired with itself; for messages inside a node, set 'within' in its node type");
     int64_t key = pair_key(from, to);
     if (!g_hash_table_add(stated, g_memdup2(&key, sizeof key)))
         return fc_refuse(error, pair->where, "this pair is given twice");

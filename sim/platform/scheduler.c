@@ -7,16 +7,21 @@
 #define AT(field) offsetof(fc_scheduler, field)
 const fc_setting fc_scheduler_settings[] = {
     {"capability", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "CUDA's compute capability", NULL},
-    {"sms", FC_COUNT, AT(sms), FC_OPTIONAL, 1, FC_MAX_SMS, "the number of streaming multiprocessors (SMs)", NULL},
-    {"sm", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the resources of one SM", NULL},
-    {"kernels_at_once", FC_COUNT, AT(kernels_at_once), FC_OPTIONAL, 1, 1024, "the most kernels that can run concurrently",
+    {"sms", FC_COUNT, AT(sms), FC_OPTIONAL, 1, FC_MAX_SMS, "the number of streaming multiprocessors (SMs)",
      NULL},
+    {"sm", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the resources of one SM", NULL},
+    {"kernels_at_once", FC_COUNT, AT(kernels_at_once), FC_OPTIONAL, 1, 1024,
+     "the most kernels that can run concurrently", NULL},
     {"queues", FC_COUNT, AT(queues), FC_OPTIONAL, 1, 128, "hardware queues", NULL},
     {"copy_engines", FC_COUNT, AT(copy_engines), FC_OPTIONAL, 0, 16, "copy engines", NULL},
-    {"launch", FC_SECONDS, AT(launch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the host's time in one driver call", NULL},
-    {"lock", FC_SECONDS, AT(lock_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the extra time of a call if another thread last held the driver's lock", NULL},
-    {"dispatch", FC_SECONDS, AT(dispatch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the delay from an operation being ready to its start", NULL},
-    {"context_switch", FC_SECONDS, AT(switch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the time of a context switch", NULL},
+    {"launch", FC_SECONDS, AT(launch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the host's time in one driver call",
+     NULL},
+    {"lock", FC_SECONDS, AT(lock_s), FC_OPTIONAL, 0, FC_LONGEST_S,
+     "the extra time of a call if another thread last held the driver's lock", NULL},
+    {"dispatch", FC_SECONDS, AT(dispatch_s), FC_OPTIONAL, 0, FC_LONGEST_S,
+     "the delay from an operation being ready to its start", NULL},
+    {"context_switch", FC_SECONDS, AT(switch_s), FC_OPTIONAL, 0, FC_LONGEST_S, "the time of a context switch",
+     NULL},
     {"time_slice", FC_SECONDS, AT(slice_s), FC_OPTIONAL, 1e-6, FC_LONGEST_S, "a context's turn", NULL},
     {0},
 };
@@ -57,9 +62,10 @@ static const capability *capability_named(const fc_config *given, GError **error
             return &capabilities[i];
         g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", capabilities[i].name);
     }
-    fc_refuse(error, given->where,
-              "capability: %.20s is unknown; use the nearest of %s, and give the SM's resources as sm = { ... }", given->text,
-              names->str);
+    fc_refuse(
+        error, given->where,
+        "capability: %.20s is unknown; use the nearest of %s, and give the SM's resources as sm = { ... }",
+        given->text, names->str);
     return NULL;
 }
 

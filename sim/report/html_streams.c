@@ -86,11 +86,10 @@ void fc_html_streams(GString *out, const fc_result *run) {
     double end_s = horizon_of(run, &all, &partial);
     if (all.count == 0)
         return;
-    fc_html(
-        out,
-        "<h2>Streams</h2>\n"
-"<p class=\"aside\">The streams of the first accelerator%s. Point at a bar for its name.</p>\n",
-        partial ? ", cut off where there is too much to draw" : "");
+    fc_html(out,
+            "<h2>Streams</h2>\n"
+            "<p class=\"aside\">The streams of the first accelerator%s. Point at a bar for its name.</p>\n",
+            partial ? ", cut off where there is too much to draw" : "");
     fc_legend(out, names);
     draw_rows(out, run, &all, end_s, false);
     if (isfinite(run->measured_s)) {

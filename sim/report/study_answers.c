@@ -142,7 +142,8 @@ char *fc_passed_over_note(const fc_tuning *tuning) {
     if (passed_over->len == 0)
         return NULL;
     g_autofree char *words = fc_values_text(passed_over->pdata[0]);
-    return g_strdup_printf("Skipped %u set-ups that are slow to simulate, such as %s. To start the search from such values, give them on the command line.",
+    return g_strdup_printf("Skipped %u set-ups that are slow to simulate, such as %s. To start the search "
+                           "from such values, give them on the command line.",
                            passed_over->len, words);
 }
 
@@ -164,7 +165,8 @@ char *fc_advice_sentence(const fc_advice *advice) {
 char *fc_noise_answer(fc_gain noise) {
     double percent = 100 * noise.margin;
     if (noise.seeds > 1)
-        return g_strdup_printf("Another seed, or a small shift in timing, may move the time by up to %.2f %%, judged from %d seeds. This figure and the margins are 95 %% intervals.",
+        return g_strdup_printf("Another seed, or a small shift in timing, may move the time by up to %.2f "
+                               "%%, judged from %d seeds. This figure and the margins are 95 %% intervals.",
                                percent, noise.seeds);
     return percent < 0.005
                ? g_strdup("The seed changes nothing.")
@@ -186,7 +188,8 @@ char *fc_path_answer(const fc_result *run) {
         g_string_append_printf(answer, " Node %d has the largest share of the critical path, %.1f %%.",
                                (int)node->node, 100 * node->share);
     if (run->awaited_nodes.count > 0 && run->nodes > 1)
-        g_string_append_printf(answer, " Node %d is waited for most: it causes %.1f %% of all waiting for late ranks.",
-                               (int)awaited->node, 100 * awaited->share);
+        g_string_append_printf(
+            answer, " Node %d is waited for most: it causes %.1f %% of all waiting for late ranks.",
+            (int)awaited->node, 100 * awaited->share);
     return g_string_free(answer, FALSE);
 }

@@ -74,10 +74,9 @@ static void append_followers(GString *out, const json_t *figures) {
             json_array_append(json_object_get(by_leader, leader), json_object_get(figure, "key"));
     }
     if (json_object_size(by_leader) > 0)
-        g_string_append(
-            out,
-            "\n"
-"Changing a figure on the left rescales those after it in proportion, and recomputes the defaults\n");
+        g_string_append(out, "\n"
+                             "Changing a figure on the left rescales those after it in proportion, and "
+                             "recomputes the defaults\n");
     const char *leader = NULL;
     const json_t *keys = NULL;
     json_object_foreach(by_leader, leader, keys) {

@@ -140,9 +140,11 @@ char *fc_detail_text(const fc_result *run) {
     const fc_result_detail *detail = run->detail ? run->detail : &(fc_result_detail){0};
     GString *text = g_string_new("Simulated ");
     if (detail->steps_simulated < detail->steps)
-        g_string_append_printf(text, "%s of %s steps and ", fc_thousands(detail->steps_simulated).text, fc_thousands(detail->steps).text);
+        g_string_append_printf(text, "%s of %s steps and ", fc_thousands(detail->steps_simulated).text,
+                               fc_thousands(detail->steps).text);
     append_count(text, "", run->messages, "message");
-    g_string_append_printf(text, run->exact ? ", with no approximations." : " (estimated error %.1f %%).", ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
+    g_string_append_printf(text, run->exact ? ", with no approximations." : " (estimated error %.1f %%).",
+                           ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
     g_string_append(text, detail->folded_series ? " Repeated small exchanges were folded into a few." : "");
     g_string_append(text, detail->merged_rolls ? " Ring allgathers were merged." : "");
     g_string_append(text, detail->gathered_sharing ? " Link shares were updated in batches." : "");

@@ -18,18 +18,21 @@ char *fc_describe_streams(const fc_result *run) {
 char *fc_describe_naive_replay(const fc_result *run) {
     const fc_delay_errors *delay = run->delay;
     if (delay)
-        return g_strdup_printf("The error in a kernel's delay from issue to start is %s in the median and %s at worst. A naive model with no delay would be off by %s and %s.",
+        return g_strdup_printf("The error in a kernel's delay from issue to start is %s in the median and %s "
+                               "at worst. A naive model with no delay would be off by %s and %s.",
                                fc_seconds(delay->median_error_s).text, fc_seconds(delay->worst_error_s).text,
                                fc_seconds(delay->naive_median_error_s).text,
                                fc_seconds(delay->naive_worst_error_s).text);
     if (isfinite(run->no_messages_s))
-        return g_strdup_printf("A naive model that counts only the recorded computing would differ by %+.1f %%.",
-                               100 * (run->no_messages_s / run->measured_s - 1));
+        return g_strdup_printf(
+            "A naive model that counts only the recorded computing would differ by %+.1f %%.",
+            100 * (run->no_messages_s / run->measured_s - 1));
     if (isnan(run->no_overlap_s))
         return NULL;
-    return g_strdup_printf("A naive model with no overlap would differ by %+.1f %%, and one with perfect overlap by %+.1f %%.",
-                           100 * (run->no_overlap_s / run->measured_s - 1),
-                           100 * (run->perfect_overlap_s / run->measured_s - 1));
+    return g_strdup_printf(
+        "A naive model with no overlap would differ by %+.1f %%, and one with perfect overlap by %+.1f %%.",
+        100 * (run->no_overlap_s / run->measured_s - 1),
+        100 * (run->perfect_overlap_s / run->measured_s - 1));
 }
 
 void fc_text_launches(GString *out, const fc_result *run) {

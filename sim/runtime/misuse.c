@@ -67,7 +67,8 @@ void fc_check_kernel_call(fc_rank *rank, const fc_call *call) {
         fc_misused(rank, "calls %s with a negative m, n or k", kernel->name);
     if (slot >= rank->process->kernels->shipped &&
         !(is_amount(kernel->flops, call) && is_amount(kernel->bytes, call)))
-        fc_misused(rank, "calls %s with sizes for which its `flops` or `bytes` is negative or not a number", kernel->name);
+        fc_misused(rank, "calls %s with sizes for which its `flops` or `bytes` is negative or not a number",
+                   kernel->name);
 }
 
 const char *fc_collective_name(fc_collective_call call) {
@@ -81,8 +82,8 @@ void fc_check_collective(const fc_comm *comm, fc_collective_call call) {
     if (!is_member(comm, comm->me) || (parents->rank && parents->group == comm->group))
         fc_misused(comm->rank, "calls %s on an inter-communicator", fc_collective_name(call));
     if (!is_member(comm, call.root))
-        fc_misused(comm->rank, "calls %s with the root %d, in a communicator of size %d", fc_collective_name(call),
-                   call.root, comm->size);
+        fc_misused(comm->rank, "calls %s with the root %d, in a communicator of size %d",
+                   fc_collective_name(call), call.root, comm->size);
     if (call.bytes < 0)
         fc_misused(comm->rank, "calls %s with a negative number of bytes", fc_collective_name(call));
 }
@@ -92,9 +93,9 @@ void fc_check_same_collective(fc_rank *rank, fc_collective_call own, int other, 
     if (own.operation != others.operation)
         fc_misused(rank, "calls %s where rank %d calls %s", name, other, fc_collective_name(others));
     if (own.root != others.root)
-        fc_misused(rank, "calls %s with the root %d, but rank %d calls it with the root %d", name, own.root, other,
-                   others.root);
+        fc_misused(rank, "calls %s with the root %d, but rank %d calls it with the root %d", name, own.root,
+                   other, others.root);
     if (own.bytes != others.bytes && !fc_backend_limits(rank).replays)
-        fc_misused(rank, "calls %s with %" PRId64 " bytes, but rank %d calls it with %" PRId64, name, own.bytes, other,
-                   others.bytes);
+        fc_misused(rank, "calls %s with %" PRId64 " bytes, but rank %d calls it with %" PRId64, name,
+                   own.bytes, other, others.bytes);
 }

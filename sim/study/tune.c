@@ -199,7 +199,9 @@ static bool check_request(const fc_tune_request *request, const fc_lists *axes, 
             "%s does not state its nodes' power; add power = { idle = ...; busy = ...; } to each type",
             fc_plan_outline(start)->platform);
     if (request->emit && fc_list_for(fc_list_at(axes, 0), "workload")->count > 1)
-        return fc_refuse(error, "--emit", "this option writes the files of one workload; give the key 'workload' a single value");
+        return fc_refuse(
+            error, "--emit",
+            "this option writes the files of one workload; give the key 'workload' a single value");
     return !request->emit || fc_emit_declare(request->emit, fc_plan_workload(start), request->force, error);
 }
 

@@ -51,6 +51,6 @@ void fc_trace_compare(const fc_trace *trace, fc_result *run);
 
 /* The keys of every replay. */
 #define FC_TRACE_SETTINGS                                                                                    \
-    {"trace", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the trace's path, relative to the job file", NULL}, {             \
-        "recorded_on", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the platform on which the trace was recorded", NULL              \
+    {"trace", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the trace's path, relative to the job file", NULL}, {         \
+        "recorded_on", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the platform on which the trace was recorded", NULL  \
     }

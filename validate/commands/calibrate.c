@@ -8,8 +8,8 @@
 #include "workloads/workloads.h"
 
 const fc_setting fc_anchor_settings[] = {
-    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a benchmark file whose two ranks ran on one node; between=FILE is for two nodes",
-     NULL},
+    {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "a benchmark file whose two ranks ran on one node; between=FILE is for two nodes", NULL},
     {"gflops", FC_NUMBER, 0, FC_OPTIONAL, 1e-9, 1e12,
      "a measured Linpack rate for --anchor, in place of a log; needs n=, nb= and grid=", NULL},
     {0},
@@ -77,11 +77,12 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
         const fc_source *source = evidence->sources->pdata[i];
         bool is_linpack = g_str_has_prefix(source->kinds->pdata[0], "HPL");
         if (!source->calibrates && !(is_linpack && anchored))
-            return fc_refuse(error, NULL,
-                             "%s:%d: %s. To compare a platform with this file, use 'flopcast validate FILE -p PLATFORM'",
-                             source->path, source->first_run_line + 1,
-                             is_linpack ? "a Linpack result is used for fitting only with --anchor"
-                                        : "a collective's table is not a point-to-point calibration");
+            return fc_refuse(
+                error, NULL,
+                "%s:%d: %s. To compare a platform with this file, use 'flopcast validate FILE -p PLATFORM'",
+                source->path, source->first_run_line + 1,
+                is_linpack ? "a Linpack result is used for fitting only with --anchor"
+                           : "a collective's table is not a point-to-point calibration");
     }
     if (evidence->unknown_kernel)
         return fc_refuse(

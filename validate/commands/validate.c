@@ -28,10 +28,10 @@ static bool compare_files(fc_validation *into, const fc_order *order, const fc_m
     for (guint i = 0; i < evidence->sources->len; i++) {
         const fc_source *source = evidence->sources->pdata[i];
         if (source->runs == 0)
-            return fc_refuse(
-                error, NULL,
-                "%s:1: the file holds no run to compare with; expected HPL's or hpcc's output, or a table of latencies",
-                source->path);
+            return fc_refuse(error, NULL,
+                             "%s:1: the file holds no run to compare with; expected HPL's or hpcc's output, "
+                             "or a table of latencies",
+                             source->path);
     }
     return fc_compare_recorded(into, evidence, words->keys, platform, order->progress, error);
 }
@@ -72,7 +72,8 @@ static bool run_suite(fc_validation *into, const fc_order *order, const fc_measu
         return false;
     if (order->platform || fc_config_count(words->platform_keys) > 0)
         return fc_refuse(error, NULL,
-                         "-p and platform.* need measurement files, such as HPL's output; without files, validate calibrates its own platform");
+                         "-p and platform.* need measurement files, such as HPL's output; without files, "
+                         "validate calibrates its own platform");
     g_auto(GStrv) launcher = NULL;
     g_autoptr(GError) cause = NULL;
     if (order->launcher && !g_shell_parse_argv(order->launcher, NULL, &launcher, &cause))

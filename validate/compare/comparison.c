@@ -164,6 +164,7 @@ bool fc_compare_recorded(fc_validation *into, const fc_evidence *evidence, const
     }
     json_array_extend(into->notes, evidence->notes);
     if (lacks_gpus)
-        fc_note(into->notes, "A run that was made on GPUs is simulated on cores alone, so its error is meaningless. " FC_HOW_TO_USE_GPUS ".");
+        fc_note(into->notes, "A run that was made on GPUs is simulated on cores alone, so its error is "
+                             "meaningless. " FC_HOW_TO_USE_GPUS ".");
     return true;
 }

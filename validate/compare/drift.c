@@ -246,8 +246,8 @@ static json_t *compare_totals(const fc_side *const sides[2], walker walks[2], js
     }
     bool whole = sides[0]->trace && sides[1]->trace;
     if (!whole)
-        fc_note(notes,
-                "A JSON result has no per-rank data and no timeline; to compare those, write the run with --otf2 DIR.");
+        fc_note(notes, "A JSON result has no per-rank data and no timeline; to compare those, write the run "
+                       "with --otf2 DIR.");
     json_t *comparison = compare_setups(sides, times_s, notes);
     json_object_update_new(comparison,
                            json_pack("{s:f, s:o, s:O}", "error", times_s[1] / times_s[0] - 1, "activities",
@@ -264,10 +264,12 @@ static bool are_comparable(const fc_side *const sides[2], GError **error) {
         if (sides[side]->trace && !(sides[side]->trace->measured_s > 0))
             return fc_refuse(error, sides[side]->name, "no time passes in this trace");
     if (!isfinite(sides[1]->run.time_s / sides[0]->run.time_s))
-        return fc_refuse(error, sides[0]->name, "this run's time is too short to be compared with the other's");
+        return fc_refuse(error, sides[0]->name,
+                         "this run's time is too short to be compared with the other's");
     return !sides[0]->trace || !sides[1]->trace || sides[0]->trace->ranks == sides[1]->trace->ranks ||
            fc_refuse(error, NULL,
-                     "%s has %d ranks, and %s has %d, so their ranks cannot be paired; compare their --json results instead",
+                     "%s has %d ranks, and %s has %d, so their ranks cannot be paired; compare their --json "
+                     "results instead",
                      sides[0]->name, sides[0]->trace->ranks, sides[1]->name, sides[1]->trace->ranks);
 }
 
@@ -298,7 +300,8 @@ json_t *fc_drift(const fc_side *a, const fc_side *b, bool drawn, GError **error)
     json_t *comparison = compare_totals(sides, both->walks, notes);
     if (both->mismatched > 0 && !json_is_false(json_object_get(comparison, "same_work")))
         fc_note(notes,
-                "%d rank%s different numbers of sends and collectives in the two runs, so the runs were aligned by the fraction completed.",
+                "%d rank%s different numbers of sends and collectives in the two runs, so the runs were "
+                "aligned by the fraction completed.",
                 both->mismatched, both->mismatched == 1 ? " has" : "s have");
     g_autoptr(json_t) timelines =
         json_pack("{s:O, s:f, s:o, s:o, s:o*}", "activities", names, "length_s", both->walks[0].horizon_s,

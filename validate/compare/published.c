@@ -31,17 +31,20 @@ static const fc_setting measurement_settings[] = {
     {"case", FC_TEXT, offsetof(measurement, name), FC_REQUIRED, 0, 0,
      "the case's arguments, added to the group's job"},
     {"gflops", FC_NUMBER, offsetof(measurement, gflops), FC_REQUIRED, 1e-9, 1e15, "the measured rate"},
-    {"deviation", FC_NUMBER, offsetof(measurement, deviation), "0", 0, 1e15, "the standard deviation of the measured rate"},
+    {"deviation", FC_NUMBER, offsetof(measurement, deviation), "0", 0, 1e15,
+     "the standard deviation of the measured rate"},
     {"smpi_gflops", FC_NUMBER, offsetof(measurement, smpi_gflops), "0", 0, 1e15, "SMPI's prediction"},
     {0}};
 
 static const fc_setting group_settings[] = {
     {"name", FC_TEXT, offsetof(group, name), FC_REQUIRED, 0, 0, "the heading of its table"},
     {"status", FC_CHOICE, offsetof(group, status), FC_REQUIRED, 0, 0, "how its platform was made", statuses},
-    {"job", FC_TEXT, offsetof(group, job), FC_OPTIONAL, 0, 0, "the arguments that all the group's runs share"},
+    {"job", FC_TEXT, offsetof(group, job), FC_OPTIONAL, 0, 0,
+     "the arguments that all the group's runs share"},
     {"runs", FC_RECORDS, offsetof(group, runs), FC_OPTIONAL, 1, FC_MAX_RUNS, "the measurements", NULL,
      measurement_settings, sizeof(measurement)},
-    {"runs_of", FC_TEXT, offsetof(group, runs_of), FC_OPTIONAL, 0, 0, "another group, whose runs this group reuses"},
+    {"runs_of", FC_TEXT, offsetof(group, runs_of), FC_OPTIONAL, 0, 0,
+     "another group, whose runs this group reuses"},
     {"fitted", FC_NAMES, offsetof(group, fitted), FC_OPTIONAL, 0, FC_MAX_RUNS,
      "the cases to which the platform was fitted"},
     {0}};

@@ -31,8 +31,10 @@ static bool read_archive(fc_side *side, const char *path, GError **error) {
     if (trace->format != &fc_otf2_format)
         return fc_refuse(
             error, path,
-            trace->in_flops ? "this trace holds no times; replay it with flopcast replay --otf2 DIR, and compare the replays"
-                            : "this is a GPU trace; to compare it with its replay, use flopcast replay --report");
+            trace->in_flops
+                ? "this trace holds no times; replay it with flopcast replay --otf2 DIR, and compare the "
+                  "replays"
+                : "this is a GPU trace; to compare it with its replay, use flopcast replay --report");
     const fc_mpi_script *script = trace->content;
     g_autoptr(json_t) setup = fc_archive_setup(path);
     if (!read_members(side, setup, error))

@@ -12,11 +12,13 @@
 #include <string.h>
 
 const fc_setting fc_suite_settings[] = {
-    {"rounds", FC_COUNT, offsetof(fc_suite_request, rounds), "3", 1, 100, "how many times each case is run", NULL},
+    {"rounds", FC_COUNT, offsetof(fc_suite_request, rounds), "3", 1, 100, "how many times each case is run",
+     NULL},
     {"only", FC_TEXT, offsetof(fc_suite_request, only), FC_OPTIONAL, 0, 0,
      "run only the groups or cases with this word in their name, such as booster", NULL},
     {"size", FC_CHOICE, offsetof(fc_suite_request, tiny), "full", 0, 0,
-     "the problem sizes; tiny takes seconds, but does not test accuracy", (const char *const[]){"full", "tiny", NULL}},
+     "the problem sizes; tiny takes seconds, but does not test accuracy",
+     (const char *const[]){"full", "tiny", NULL}},
     {0},
 };
 
@@ -82,8 +84,9 @@ static bool run_trial(const fc_suite_request *request, fc_launch_setup setup, co
     if (!trial || !add_probe(found->evidence, trial, error))
         return false;
     if (fc_count_or(json_object_get(trial, "probe"), "ranks", 0) < 2)
-        return fc_refuse(error, "--launcher",
-                         "this launcher starts one rank; the cases need two or more, as from \"mpirun -np 2\"");
+        return fc_refuse(
+            error, "--launcher",
+            "this launcher starts one rank; the cases need two or more, as from \"mpirun -np 2\"");
     if (!json_object_get(found->trials, line))
         json_object_set_new(found->trials, line, json_array());
     return json_array_append(json_object_get(found->trials, line), trial) == 0;
@@ -222,7 +225,8 @@ bool fc_suite_run(fc_validation *into, const fc_suite_request *request, fc_calib
         findings_clear(&found[setup]);
     }
     if (starved)
-        fc_note(into->notes, "The ranks had to share their cores with other work, so these times do not show the machine's speed. Validate again on idle nodes.");
+        fc_note(into->notes, "The ranks had to share their cores with other work, so these times do not show "
+                             "the machine's speed. Validate again on idle nodes.");
     if (request->tiny)
         fc_note(into->notes, "These sizes are too small to say anything of accuracy.");
     return compared;

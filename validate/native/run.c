@@ -172,7 +172,9 @@ fc_result *fc_run_natively(const fc_plan *plan, const fc_run_options *options, G
         double unrecorded_s = execute_on_first_ranks(job, NULL, NULL).end_s;
         weight = result.end_s > 0 ? unrecorded_s / result.end_s : 1;
         fc_time_map_bend(&observers.run.map, 0, weight - 1);
-        fc_note(job->notes, "Recording such short events slows a run, so the time comes from a second run without recording. The breakdown comes from the first run, scaled to that time.");
+        fc_note(job->notes,
+                "Recording such short events slows a run, so the time comes from a second run without "
+                "recording. The breakdown comes from the first run, scaled to that time.");
     }
     if (*result.failure)
         fc_fail(error, "the accelerator of rank %d failed: %s", me, result.failure);

@@ -20,13 +20,16 @@ void fc_text_probe(GString *out, const json_t *probe, const char *path) {
         if (!json_is_true(json_object_get(type, "starved")))
             continue;
         g_autofree char *warning = g_strdup_printf(
-            "The ranks on %s had their cores for only %.0f %% of the time, so the speeds are too low. Other work or a CPU quota took the rest. Probe again on idle nodes, with at most one rank per core.",
+            "The ranks on %s had their cores for only %.0f %% of the time, so the speeds are too low. Other "
+            "work or a CPU quota took the rest. Probe again on idle nodes, with at most one rank per core.",
             fc_text_in(type, "name"), 100 * fc_number_in(type, "core_share"));
         g_string_append_c(out, '\n');
         fc_text_wrap(out, "Warning ", warning);
     }
-    g_string_append_printf(out, "\n"
-"Wrote %s. 'flopcast calibrate' turns it into a platform.\n", path);
+    g_string_append_printf(out,
+                           "\n"
+                           "Wrote %s. 'flopcast calibrate' turns it into a platform.\n",
+                           path);
 }
 
 static void append_sources(GString *out, const json_t *sources) {

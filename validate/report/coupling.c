@@ -60,9 +60,10 @@ static void add_errors(GString *out, const json_t *runs, bool reused) {
     }
     if (coupled->len > 0)
         g_string_append_printf(
-            out, " At %u point%s %s, the median absolute error is %.1f %%, against %.1f %% for the plain sum.", coupled->len,
-            fc_plural(coupled->len), reused ? "with reused couplings" : "with timed chains", 100 * fc_median(coupled),
-            100 * fc_median(summed));
+            out,
+            " At %u point%s %s, the median absolute error is %.1f %%, against %.1f %% for the plain sum.",
+            coupled->len, fc_plural(coupled->len), reused ? "with reused couplings" : "with timed chains",
+            100 * fc_median(coupled), 100 * fc_median(summed));
 }
 
 static char *answer_of(const json_t *loop, const json_t *runs) {
@@ -70,9 +71,9 @@ static char *answer_of(const json_t *loop, const json_t *runs) {
     size_t classes = json_array_size(json_object_get(loop, "classes"));
     GString *out = g_string_new(NULL);
     if (json_array_size(runs) == 1)
-        g_string_printf(out, "One iteration takes %s with coupling; the plain sum of its kernels' times is %s.",
-                        fc_seconds(fc_number_in(first, "time_s")).text,
-                        fc_seconds(fc_number_in(first, "sum_s")).text);
+        g_string_printf(
+            out, "One iteration takes %s with coupling; the plain sum of its kernels' times is %s.",
+            fc_seconds(fc_number_in(first, "time_s")).text, fc_seconds(fc_number_in(first, "sum_s")).text);
     else
         g_string_printf(out, "The %zu points of %s fall into %zu class%s.", json_array_size(runs),
                         *fc_text_in(loop, "workload") ? fc_text_in(loop, "workload") : "the loop", classes,
@@ -238,7 +239,8 @@ static void draw_series(GString *out, const json_t *runs, const json_t *caches) 
     g_autoptr(json_t) names = json_array();
     for (size_t i = 0; i < json_array_size(chains); i++)
         json_array_append(names, json_object_get(json_array_get(chains, i), "chain"));
-    fc_html(out, "<p class=\"aside\">Below 1, a chain's kernels run faster together than alone. Hollow circles are reused values, and dashed lines mark the cache sizes.</p>\n");
+    fc_html(out, "<p class=\"aside\">Below 1, a chain's kernels run faster together than alone. Hollow "
+                 "circles are reused values, and dashed lines mark the cache sizes.</p>\n");
     fc_legend(out, names);
     fc_chart chart = chart_for(out, runs);
     for (size_t first = 0, end = 0, drawn = 0; first < json_array_size(runs) && drawn < MOST_CHARTS;

@@ -67,8 +67,8 @@ static char *answer_of(const json_t *comparison) {
         g_string_append_printf(
             out, "at number %s of its %s sends and collectives, in '%s'", fc_thousands(milestone).text,
             fc_thousands(fc_count_in(drift, "milestones")).text, fc_text_or(drift, "activity", "other"));
-    g_string_append_printf(out, ". A reaches that point after %s, and B after %s.", seconds(drift, "a_s").text,
-                           seconds(drift, "b_s").text);
+    g_string_append_printf(out, ". A reaches that point after %s, and B after %s.",
+                           seconds(drift, "a_s").text, seconds(drift, "b_s").text);
     return g_string_free(out, FALSE);
 }
 
@@ -130,8 +130,8 @@ static json_t *ranks_table(const json_t *comparison) {
                             json_real(fabs(fc_number_or(json_array_get(ranks, i), "error", 0))));
     if (many)
         fc_sort_by_number(ranks, "size", true);
-    json_t *table = json_pack("[[ssssss]]", many ? "The ranks that differ most" : "Each rank's end time", "A", "B",
-                              gap_name(comparison), "A computes", "B computes");
+    json_t *table = json_pack("[[ssssss]]", many ? "The ranks that differ most" : "Each rank's end time", "A",
+                              "B", gap_name(comparison), "A computes", "B computes");
     for (size_t i = 0; i < MIN(json_array_size(ranks), MOST_RANKS); i++) {
         const json_t *entry = json_array_get(ranks, i);
         json_t *row = row_of(json_sprintf("rank %d", (int)fc_count_in(entry, "rank")), entry);
@@ -222,7 +222,8 @@ static void draw_lag(GString *out, const json_t *comparison) {
     chart.x.quantity = "A's time";
     chart.y.least = -chart.y.most;
     fc_html(out, "<h2>How far B is behind</h2>\n"
-"<p class=\"aside\">B's lag at each send and collective of rank 0. A slope means a constant difference in speed, and a step means a single delay.</p>\n");
+                 "<p class=\"aside\">B's lag at each send and collective of rank 0. A slope means a constant "
+                 "difference in speed, and a step means a single delay.</p>\n");
     fc_chart_begin(&chart, "How far B is behind A");
     fc_html(out, "<path fill=\"none\" stroke=\"%s\" stroke-width=\"2\" d=\"M%.1f %.1f", fc_colour(3),
             fc_chart_x(&chart, 0), fc_chart_y(&chart, 0));

@@ -34,7 +34,8 @@ typedef struct {
 static const fc_setting table[] = {
     {"cells", FC_COUNT, offsetof(settings, cells), "100000", 1, 1e12, "the number of cells in the whole rod"},
     {"steps", FC_COUNT, offsetof(settings, steps), "1000", 1, 1e9, "the number of time steps"},
-    {"ranks", FC_COUNT, offsetof(settings, ranks), FC_OPTIONAL, 1, 1e6, "the number of ranks; by default all"},
+    {"ranks", FC_COUNT, offsetof(settings, ranks), FC_OPTIONAL, 1, 1e6,
+     "the number of ranks; by default all"},
     {0},
 };
 
@@ -45,7 +46,9 @@ static fc_demand plan(void *given, fc_room room) {
                        .flops = smooth_flops((double)chosen->cells, 0, 0) * (double)chosen->steps,
                        .repetitions = 1,
                        .events = 5.0 * (double)chosen->ranks * (double)chosen->steps,
-                       .refusal = chosen->cells < chosen->ranks ? "each rank needs a cell; give more cells or fewer ranks" : NULL};
+                       .refusal = chosen->cells < chosen->ranks
+                                      ? "each rank needs a cell; give more cells or fewer ranks"
+                                      : NULL};
 }
 
 static int64_t first_cell(const settings *chosen, int rank) {

@@ -25,23 +25,31 @@ static const fc_setting table[] = {
     {"depth", FC_COUNT, AT(depth), "1", 0, 16, "the look-ahead depth, in panels", NULL},
     {"forward", FC_CHOICE, AT(forward), "poll", 0, 0, "how a rank forwards the next panel during its update",
      forwarders},
-    {"matrix", FC_CHOICE, AT(resident), "host", 0, 0, "which memory holds an accelerator rank's part of the matrix",
+    {"matrix", FC_CHOICE, AT(resident), "host", 0, 0,
+     "which memory holds an accelerator rank's part of the matrix",
      (const char *const[]){"host", "accelerator", NULL}},
     {"trsm", FC_CHOICE, AT(splits_trsm), "whole", 0, 0,
      "whether DTRSM is split into DGEMMs that an accelerator can run",
      (const char *const[]){"whole", "split", NULL}},
-    {"split", FC_CHOICE, AT(split), "none", 0, 0, "whether an accelerator rank's CPU cores take a share of each DGEMM",
+    {"split", FC_CHOICE, AT(split), "none", 0, 0,
+     "whether an accelerator rank's CPU cores take a share of each DGEMM",
      (const char *const[]){"none", "fixed", "adaptive", NULL}},
     {"cpu_share", FC_NUMBER, AT(cpu_share), "0", 0, 1,
-     "the CPU cores' share of DGEMM (the starting share, if adaptive); 0 derives it from the platform's rates", NULL},
-    {"swap", FC_COUNT, AT(swap), "2", 0, 2, "the row swap: 0 binary exchange, 1 spread and roll, 2 a mix of the two", NULL},
+     "the CPU cores' share of DGEMM (the starting share, if adaptive); 0 derives it from the platform's "
+     "rates",
+     NULL},
+    {"swap", FC_COUNT, AT(swap), "2", 0, 2,
+     "the row swap: 0 binary exchange, 1 spread and roll, 2 a mix of the two", NULL},
     {"swap_threshold", FC_COUNT, AT(swap_threshold), "64", 0, 1e9,
      "swap=2 uses the binary exchange for up to this many columns", NULL},
-    {"equil", FC_COUNT, AT(equil), "1", 0, 1, "1 evens out the pieces of U before HPL's roll (a ring allgather)", NULL},
-    {"pfact", FC_COUNT, AT(pfact), "2", 0, 2, "the panel factorisation at the recursion's leaves: 0 left-looking, 1 Crout, 2 right-looking",
+    {"equil", FC_COUNT, AT(equil), "1", 0, 1,
+     "1 evens out the pieces of U before HPL's roll (a ring allgather)", NULL},
+    {"pfact", FC_COUNT, AT(pfact), "2", 0, 2,
+     "the panel factorisation at the recursion's leaves: 0 left-looking, 1 Crout, 2 right-looking", NULL},
+    {"rfact", FC_COUNT, AT(rfact), "1", 0, 2,
+     "the recursive panel factorisation, with the same choices as pfact", NULL},
+    {"nbmin", FC_COUNT, AT(nbmin), "4", 1, 16384, "the panel recursion stops at this many columns or fewer",
      NULL},
-    {"rfact", FC_COUNT, AT(rfact), "1", 0, 2, "the recursive panel factorisation, with the same choices as pfact", NULL},
-    {"nbmin", FC_COUNT, AT(nbmin), "4", 1, 16384, "the panel recursion stops at this many columns or fewer", NULL},
     {"ndiv", FC_COUNT, AT(ndiv), "2", 2, 16384, "sub-panels at each level of the recursion", NULL},
     {"threshold", FC_NUMBER, AT(threshold), "16", -1e18, 1e18,
      "the residual at which a native run fails; 0 turns the test off", NULL},
@@ -149,8 +157,7 @@ static fc_demand plan(void *given, fc_room room) {
                                            : settings->split != FC_SPLIT_NONE ? FC_SPLIT
                                                                               : FC_OFFLOADED};
     if (settings->split != FC_SPLIT_NONE && settings->resident)
-        demand.refusal =
-            "the CPU cores cannot take a share of DGEMM with matrix=accelerator; set split=none";
+        demand.refusal = "the CPU cores cannot take a share of DGEMM with matrix=accelerator; set split=none";
     if (settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE)
         demand.refusal = "cpu_share needs split=fixed or split=adaptive";
     add_typical_step(settings, &demand);

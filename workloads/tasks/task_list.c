@@ -39,7 +39,8 @@ static bool place_groups(const resolver *self, const fc_room *room) {
         int module = !groups[i].module && room->module_count == 1 ? 0 : fc_module_named(room, name, 0);
         if (module < 0)
             return refuse(self, groups[i].where,
-                          "the platform has no module '%.60s'; set the group's 'module', which defaults to the group's name",
+                          "the platform has no module '%.60s'; set the group's 'module', which defaults to "
+                          "the group's name",
                           name);
         self->list->parts[i] =
             (fc_part){groups[i].name, groups[i].where, NULL, module, groups[i].nodes, .spawned = i > 0};
@@ -83,7 +84,8 @@ static bool check_names(const resolver *self, const fc_listed_task *task) {
         g_array_append_vals(self->list->data, &(fc_datum){0}, 1);
     }
     return self->list->data->len <= FC_MAX_GRAPH_DATA ||
-           refuse(self, task->where, "more than the limit of 4,096 data items and tasks named under 'after', counted together");
+           refuse(self, task->where,
+                  "more than the limit of 4,096 data items and tasks named under 'after', counted together");
 }
 
 /* The tasks that must be before it, wherever they are listed; NULL for an input that needs none. */
@@ -158,9 +160,9 @@ static bool resolve(const resolver *self, const fc_room *room) {
     const fc_listed_task *tasks = settings->tasks.items;
     const fc_listed_datum *data = settings->data.items;
     if (settings->groups.count == 0 || settings->tasks.count == 0)
-        return refuse(
-            self, NULL,
-            "this workload needs a job file with 'groups' and 'tasks'; see the shipped job task-pipeline for an example");
+        return refuse(self, NULL,
+                      "this workload needs a job file with 'groups' and 'tasks'; see the shipped job "
+                      "task-pipeline for an example");
     if (settings->groups.count > FC_MAX_GRAPH_PARTS || settings->tasks.count * settings->repeat > MOST_TASKS)
         return refuse(self, tasks->where,
                       "more than the limit of 64 groups, or of 100,000 tasks with their repeats");

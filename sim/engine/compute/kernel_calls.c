@@ -161,7 +161,10 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     fc_sim_rank *self = fc_sim(rank);
     fc_check_kernel_call(rank, call);
     if (self->device && !self->on_device && call->kernel != fc_shared_kernels[FC_DGEMM_SLOT])
-        fc_misuse(self, "offloads %s to an accelerator, but only dgemm can be offloaded when the data is in host memory", call->kernel->name);
+        fc_misuse(
+            self,
+            "offloads %s to an accelerator, but only dgemm can be offloaded when the data is in host memory",
+            call->kernel->name);
     if (self->device && !self->on_device && call->kernel->flops && call->m > 0 && call->n > 0) {
         fc_tally_call(self, fc_kernel_slot(self->engine->process.kernels, call->kernel),
                       call->kernel->flops((double)call->m, (double)call->n, (double)call->k) /

@@ -104,7 +104,8 @@ static void find_nodes(fc_sync_point *point) {
     fc_live_part *part = claimed_part(point);
     part->until_release = !part->nodes;
     if (!part->plan->spawned || part->alive > 0)
-        fc_misuse(point->members[0].rank, "spawns '%s', which %s", part->plan->name, part->plan->spawned ? "is already running" : "is not marked as `spawned`");
+        fc_misuse(point->members[0].rank, "spawns '%s', which %s", part->plan->name,
+                  part->plan->spawned ? "is already running" : "is not marked as `spawned`");
     (part->until_release ? fc_pool_claim : pay_for_start)(point);
 }
 

@@ -19,6 +19,7 @@ static bool follow(const fc_job *job, const fc_demand *demand, fc_node_class *of
     return true;
 }
 
-const fc_policy fc_virtual_policy = {"virtual", follow,
-                                     .without_platform =
-                                         "No platform was given, so the ranks stay where the MPI launcher placed them. 'flopcast tune --emit' writes a rank file for balance=virtual."};
+const fc_policy fc_virtual_policy = {
+    "virtual", follow,
+    .without_platform = "No platform was given, so the ranks stay where the MPI launcher placed them. "
+                        "'flopcast tune --emit' writes a rank file for balance=virtual."};

@@ -15,8 +15,10 @@ typedef struct {
 static const fc_setting settings[] = {
     {"x", FC_COUNT, offsetof(torus, sides[0]), FC_REQUIRED, 1, LONGEST_SIDE,
      "the nodes along the first dimension", NULL},
-    {"y", FC_COUNT, offsetof(torus, sides[1]), "1", 1, LONGEST_SIDE, "the nodes along the second dimension", NULL},
-    {"z", FC_COUNT, offsetof(torus, sides[2]), "1", 1, LONGEST_SIDE, "the nodes along the third dimension", NULL},
+    {"y", FC_COUNT, offsetof(torus, sides[1]), "1", 1, LONGEST_SIDE, "the nodes along the second dimension",
+     NULL},
+    {"z", FC_COUNT, offsetof(torus, sides[2]), "1", 1, LONGEST_SIDE, "the nodes along the third dimension",
+     NULL},
     {"link_bandwidth", FC_BANDWIDTH, offsetof(torus, link_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "the bandwidth of a link between routers; by default that of a node's link", NULL},
     {0},

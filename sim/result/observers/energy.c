@@ -104,8 +104,8 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     if (energy->accelerators_unstated)
         fc_result_note(result, "The energy leaves out accelerators whose power is not stated.");
     if (job->launched > 0)
-        fc_result_note(result,
-                       "The energy is not measured: it is computed from the platform's power figures and this run's times.");
+        fc_result_note(result, "The energy is not measured: it is computed from the platform's power figures "
+                               "and this run's times.");
     return true;
 }
 

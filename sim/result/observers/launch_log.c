@@ -93,9 +93,9 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     }
     if (log->unlisted > 0) {
         result->unlisted = log->unlisted;
-        fc_result_note(result,
-                       "Only the first %u launches and copies to finish are listed; --timeline writes them all.",
-                       log->most);
+        fc_result_note(
+            result, "Only the first %u launches and copies to finish are listed; --timeline writes them all.",
+            log->most);
     }
     return true;
 }

@@ -56,10 +56,12 @@ void fc_timeline_add_notes(const fc_timeline *timeline, int ranks, json_t *notes
         return;
     fc_label length = fc_quantity(timeline->length_s, FC_SECONDS);
     if (shown->from_s > timeline->length_s)
-        fc_note(notes, "The timeline is empty: its ranks end at %s, before --timeline-window starts.", length.text);
+        fc_note(notes, "The timeline is empty: its ranks end at %s, before --timeline-window starts.",
+                length.text);
     else
         fc_note(notes,
-                "The timeline shows %s to %s of %s, and leaves out %s of %s events; to change that, give --timeline-window FROM:TO or all.",
+                "The timeline shows %s to %s of %s, and leaves out %s of %s events; to change that, give "
+                "--timeline-window FROM:TO or all.",
                 fc_quantity(shown->from_s, FC_SECONDS).text,
                 fc_quantity(fmin(shown->until_s, timeline->length_s), FC_SECONDS).text, length.text,
                 fc_thousands(timeline->event_count - timeline->written_count).text,
@@ -147,8 +149,10 @@ static void put_occupancy(writer *to, const fc_event *event) {
 }
 
 static void put_event(writer *to, const fc_event *event) {
-    static const char *const categories[] = {"kernel",  "accelerator", "send",  "wait for receiver",
-                                             "receive", "merged ring allgather", "issue", "wait for stream",
+    static const char *const categories[] = {"kernel",  "accelerator",
+                                             "send",    "wait for receiver",
+                                             "receive", "merged ring allgather",
+                                             "issue",   "wait for stream",
                                              "spawn",   "pause"};
     double start_us = microseconds(to, event->start_s);
     double end_us = microseconds(to, event->end_s);

@@ -180,7 +180,8 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
         return false;
     if (from.width == 0)
         return fc_refuse(error, NULL,
-                         "%s:1: the file has no comma-separated header row; expected the output of nvprof --csv --print-gpu-trace",
+                         "%s:1: the file has no comma-separated header row; expected the output of nvprof "
+                         "--csv --print-gpu-trace",
                          trace->path);
     const fc_gpu_script *script = trace->content;
     FC_EACH (fc_gpu_step, step, script->steps)

@@ -142,7 +142,8 @@ static void add_earlier_work(writer *to) {
     for (guint i = 0; i < earlier->len; i++)
         add_work(to, &g_array_index(earlier, fc_pytorch_work, i), NULL);
     if (earlier->len > 0 && to->script->has_calls)
-        fc_note(to->trace->notes, "%s GPU operations have no host call in the trace, so they are issued at the start.",
+        fc_note(to->trace->notes,
+                "%s GPU operations have no host call in the trace, so they are issued at the start.",
                 fc_thousands(earlier->len).text);
 }
 
@@ -180,6 +181,8 @@ void fc_pytorch_script(fc_trace *trace, const fc_pytorch_records *records) {
     trace->measured_s = records->work->len > 0 ? 1e-6 * (fmax(to.last_us, to.accounted_us) - to.first_us) : 0;
     if (to.unknown > 0)
         fc_note(trace->notes,
-                "The trace does not say what %s waits were for. The replay assumes that the host waits for all streams, and that a stream waits for nothing. To record this, use the profiler's enable_cuda_sync_events.",
+                "The trace does not say what %s waits were for. The replay assumes that the host waits for "
+                "all streams, and that a stream waits for nothing. To record this, use the profiler's "
+                "enable_cuda_sync_events.",
                 fc_thousands(to.unknown).text);
 }

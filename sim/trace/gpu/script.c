@@ -88,7 +88,8 @@ bool fc_gpu_script_admit(fc_trace *trace, fc_operation *operation, int64_t line,
         (shape->blocks < 1 || shape->threads < 1 || shape->threads > INT32_MAX || shape->registers < 0 ||
          shape->registers > INT32_MAX || shape->shared_bytes < 0))
         return fc_refuse(error, NULL,
-                         "kernel '%.60s' lacks its grid or its block, or has an invalid count of threads, registers or shared memory",
+                         "kernel '%.60s' lacks its grid or its block, or has an invalid count of threads, "
+                         "registers or shared memory",
                          operation->name);
     if (operation->call.m < 0)
         return fc_refuse(error, NULL, "a copy's size is not a valid number of bytes");
@@ -122,7 +123,7 @@ bool fc_gpu_script_end(fc_trace *trace, GError **error) {
                 "This is GPU %d. The %s operations on other GPUs are left out; gpu=N selects another GPU.",
                 (int)script->gpu, fc_thousands(script->elsewhere).text);
     if (!script->has_calls)
-        fc_note(trace->notes,
-                "The trace does not say when the host issued each operation, so they are issued back to back, in trace order.");
+        fc_note(trace->notes, "The trace does not say when the host issued each operation, so they are "
+                              "issued back to back, in trace order.");
     return true;
 }

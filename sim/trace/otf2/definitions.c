@@ -152,7 +152,8 @@ bool fc_otf2_read_definitions(fc_otf2_reading *reading, GError **error) {
     OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
     g_hash_table_foreach(reading->attributes, recognise_attribute, reading);
     if (!read)
-        return fc_refuse(error, reading->anchor, "the archive's definitions are damaged: %s", fc_otf2_complaint());
+        return fc_refuse(error, reading->anchor, "the archive's definitions are damaged: %s",
+                         fc_otf2_complaint());
     if (reading->ranks->len == 0 || reading->tick_s == 0)
         return fc_refuse(error, reading->anchor, "the archive defines no %s",
                          reading->ranks->len == 0 ? "MPI ranks; expected the trace of an MPI program"

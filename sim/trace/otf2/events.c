@@ -286,11 +286,11 @@ bool fc_otf2_read_events(fc_otf2_reading *reading, fc_mpi_script *script, const 
         return fc_refuse(error, file, "rank %d, event %" PRIu64 ": %s", rank, count,
                          at.trouble ? at.trouble : "the file is damaged");
     if (count < location->events)
-        return fc_refuse(error, file, "the file is cut short: rank %d has %" PRIu64 " of its %" PRIu64 " events",
-                         rank, count, location->events);
+        return fc_refuse(error, file,
+                         "the file is cut short: rank %d has %" PRIu64 " of its %" PRIu64 " events", rank,
+                         count, location->events);
     if (at.ended || at.switched_off || !(at.call || reading->awaits_finalize))
         return true;
-    return fc_refuse(error, file,
-                     "the file is cut short: rank %d ends %s %s; was the program stopped early?", rank,
-                     at.call ? "inside" : "before", at.call ? at.call->name : "MPI_Finalize");
+    return fc_refuse(error, file, "the file is cut short: rank %d ends %s %s; was the program stopped early?",
+                     rank, at.call ? "inside" : "before", at.call ? at.call->name : "MPI_Finalize");
 }

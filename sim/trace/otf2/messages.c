@@ -43,7 +43,8 @@ const fc_otf2_group *fc_cursor_group(fc_cursor *at, OTF2_CommRef id, fc_action *
     action->comm = comm->split;
     if (key < group->size && group->members[key] == at->rank)
         return group;
-    fc_cursor_refuse(at, "the rank uses a communicator that it is not in, or whose members are not MPI ranks");
+    fc_cursor_refuse(at,
+                     "the rank uses a communicator that it is not in, or whose members are not MPI ranks");
     return NULL;
 }
 

@@ -98,7 +98,7 @@ static bool finish(const fc_otf2_reading *reading, fc_trace *trace, GError **err
     if (reading->by_eztrace && missing->len > 0)
         return fc_refuse(error, reading->anchor,
                          "the archive cannot be replayed, since it lacks%s\n"
-"EZTrace does not write these. Use flopcast record, or Score-P",
+                         "EZTrace does not write these. Use flopcast record, or Score-P",
                          missing->str);
     if (reading->awaits_init && reading->unstarted)
         return fc_refuse(error, reading->anchor,
@@ -141,7 +141,8 @@ static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
     g_autoptr(GString) calls = list_unmodelled(reading);
     if (calls->len > 0)
         fc_note(trace->notes,
-                "Not modelled: %s. These calls, and the waits for them, keep their recorded time, which is %s per rank.",
+                "Not modelled: %s. These calls, and the waits for them, keep their recorded time, which is "
+                "%s per rank.",
                 calls->str, fc_quantity(reading->paused_s / trace->ranks, FC_SECONDS).text);
     if (reading->between_groups > 0)
         fc_note(trace->notes, "%s messages and collectives on inter-communicators keep their recorded time.",
@@ -152,14 +153,17 @@ static void note_gaps(const fc_otf2_reading *reading, const fc_trace *trace) {
                 fc_thousands(silent_exchanges(reading)).text);
     if (reading->sends_of_unknown_mode > 0)
         fc_note(trace->notes,
-                "The archive does not give the send mode of %s persistent sends, and their ranks used several modes. They are replayed in the mode that waits least.",
+                "The archive does not give the send mode of %s persistent sends, and their ranks used "
+                "several modes. They are replayed in the mode that waits least.",
                 fc_thousands(reading->sends_of_unknown_mode).text);
     if (reading->flushing_s > 0)
         fc_note(trace->notes,
-                "The tracing tool spent %s per rank on writing the trace. The measured time includes that, and a replay does not.",
+                "The tracing tool spent %s per rank on writing the trace. The measured time includes that, "
+                "and a replay does not.",
                 fc_quantity(reading->flushing_s / trace->ranks, FC_SECONDS).text);
     if (reading->unmeasured_s > 0)
-        fc_note(trace->notes, "Tracing was switched off for %s per rank. The replay keeps that time as recorded.",
+        fc_note(trace->notes,
+                "Tracing was switched off for %s per rank. The replay keeps that time as recorded.",
                 fc_quantity(reading->unmeasured_s / trace->ranks, FC_SECONDS).text);
     if (reading->passed_over > 0)
         fc_note(trace->notes,

@@ -272,9 +272,10 @@ static bool is_list_of_world(const numbers *given) {
 static bool find_bytes(const fc_line_parser *parser, numbers *given, fc_line *into, GError **error) {
     bool collective = into->meaning == FC_LINE_COLLECTIVE;
     if (!is_list_of_world(given))
-        return fc_refuse(error, NULL,
-                         "'%s' lists a count for rank %d that differs from the rank's own count. " FC_NO_COMMUNICATORS,
-                         given->verb->name, into->rank);
+        return fc_refuse(
+            error, NULL,
+            "'%s' lists a count for rank %d that differs from the rank's own count. " FC_NO_COMMUNICATORS,
+            given->verb->name, into->rank);
     if (collective && into->detail == FC_OP_ALLGATHERV && given->counts[0] == 0)
         given->counts[0] = given->own_listed;
     bool other_side_counts = collective && strchr(given->verb->arguments, 'u') && given->counts[1] > 0 &&

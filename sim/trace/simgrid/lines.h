@@ -43,5 +43,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_line_parser, fc_line_parser_free)
 bool fc_line_parse(fc_line_parser *parser, char *text, fc_line *into, GError **error);
 
 #define FC_NO_COMMUNICATORS                                                                                  \
-    "SimGrid's traces do not say which ranks take part in a collective, so a collective on a subset of the ranks cannot "   \
+    "SimGrid's traces do not say which ranks take part in a collective, so a collective on a subset of the " \
+    "ranks cannot "                                                                                          \
     "be replayed. Use flopcast record"

@@ -249,12 +249,14 @@ static bool end_ranks(reading *in, const fc_trace *trace, GError **error) {
 
 static bool finish(const reading *in, fc_trace *trace, GError **error) {
     g_autofree char *partial =
-        g_strdup_printf("In %s case%s a 'waitall' counts fewer requests than were pending. It is replayed as waiting for every request that no later line names.",
+        g_strdup_printf("In %s case%s a 'waitall' counts fewer requests than were pending. It is replayed as "
+                        "waiting for every request that no later line names.",
                         fc_thousands(in->partial_waits).text, fc_plural(in->partial_waits));
     if (in->partial_waits > 0)
         json_array_append_new(trace->notes, json_string(partial));
     if (in->script->collectives > 0 && trace->ranks > 1)
-        fc_note(trace->notes, "The trace names no communicators, so each collective is among all ranks. If the program used sub-communicators, use flopcast record.");
+        fc_note(trace->notes, "The trace names no communicators, so each collective is among all ranks. If "
+                              "the program used sub-communicators, use flopcast record.");
     const char *causes[FC_FAULTS] = {
         [FC_UNPAIRED] = "The trace may be cut short. SimGrid also leaves out MPI_Cancel, and any "
                         "MPI_Sendrecv with MPI_PROC_NULL "

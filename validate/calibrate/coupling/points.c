@@ -70,7 +70,8 @@ static bool place_chain(const fc_couplings *loop, timing *chain, GError **error)
     chain->first = chain->length == loop->count ? 0 : chain->first;
     return (chain->length > 0 && g_str_equal(expected, chain->row.chain)) ||
            fc_refuse(error, chain->row.where,
-                     "'%.200s' is not a chain of consecutive kernels in the loop %.400s; the loop's order is that of the first single-kernel rows",
+                     "'%.200s' is not a chain of consecutive kernels in the loop %.400s; the loop's order is "
+                     "that of the first single-kernel rows",
                      chain->row.chain, whole);
 }
 

@@ -95,10 +95,13 @@ bool fc_anchor(fc_draft *draft, const fc_recorded_run *run, const fc_config *ove
     double rate = before->types[0].kernels[FC_DGEMM_SLOT].rate / best[0];
     if (!accelerators && peak == 0 && rate > fastest_core && best[0] < 1)
         return fc_refuse(error, run->where,
-                         "this run would need %s from each core, which is implausible. Say how it was placed, with layout.threads or layout.accelerator_ranks",
+                         "this run would need %s from each core, which is implausible. Say how it was "
+                         "placed, with layout.threads or layout.accelerator_ranks",
                          fc_quantity(rate, FC_FLOP_RATE).text);
     g_autofree char *placement = fc_placement_of(first);
-    fc_note(notes, "DGEMM's rate was multiplied by %s%s, as a fit %s (%s). That run is therefore no longer a test of the model.",
+    fc_note(notes,
+            "DGEMM's rate was multiplied by %s%s, as a fit %s (%s). That run is therefore no longer a test "
+            "of the model.",
             fc_quantity(1 / best[0], FC_NUMBER).text, peak > 0 ? ", but not beyond a peak" : "", note,
             placement);
     return true;

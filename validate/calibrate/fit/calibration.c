@@ -16,10 +16,10 @@ const fc_setting fc_calibration_settings[] = {
     {"cores", FC_COUNT, AT(cores), FC_OPTIONAL, 1, 65536, "cores per node", NULL},
     {"sockets", FC_COUNT, AT(sockets), FC_OPTIONAL, 1, 1024, "sockets per node", NULL},
     {"memory", FC_BYTES, AT(memory_bytes), FC_OPTIONAL, 0x1p20, 0x1p50, "memory per node", NULL},
-    {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node type to calibrate, if the platform has several",
-     NULL},
+    {"type", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the node type to calibrate, if the platform has several", NULL},
     {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the plug-in whose kernels a probe timed", NULL},
-    {"accelerator", FC_CHOICE, AT(host_thread), "none", 0, 0, "thread: model the probe's host thread as an accelerator",
+    {"accelerator", FC_CHOICE, AT(host_thread), "none", 0, 0,
+     "thread: model the probe's host thread as an accelerator",
      (const char *const[]){"none", "thread", NULL}},
     {0},
 };
@@ -152,8 +152,8 @@ static void fit_bus(fc_draft *draft, fc_config *type, bool anchored) {
     if (line[1] > 0)
         fc_draft_quantity(link, "latency", line[1], FC_SECONDS, measured);
     else
-        fc_note(draft->undetermined,
-                "The latency of the accelerator's link. To measure it, time short copies with bandwidthTest --mode=shmoo.");
+        fc_note(draft->undetermined, "The latency of the accelerator's link. To measure it, time short "
+                                     "copies with bandwidthTest --mode=shmoo.");
     g_autofree char *how = g_strdup_printf("platform.nodes.%s.accelerator.memory=SIZE", type->name);
     if (!fc_config_get(accelerator, "device"))
         assume(draft, accelerator, "memory", 16 * 0x1p30, FC_BYTES, how);
@@ -186,7 +186,8 @@ static void note_likenesses(const fc_draft *draft, const fc_config *chosen, json
     for (int i = 0; i < fc_config_count(nodes); i++) {
         const fc_config *like = fc_config_get(fc_config_at(nodes, i), "like");
         if (like && g_strcmp0(like->text, chosen->name) == 0)
-            fc_note(notes, "The node type %s inherits from %s through 'like', so it takes the new figures too.",
+            fc_note(notes,
+                    "The node type %s inherits from %s through 'like', so it takes the new figures too.",
                     fc_config_at(nodes, i)->name, chosen->name);
     }
 }
@@ -224,7 +225,9 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
         complete_type(draft, chosen, run, request->anchor || run);
     if (run && probed->len == 0) {
         write_speeds(chosen, run);
-        fc_note(draft->undetermined, "How DGEMM's rate depends on the matrix shape, and the other kernels' rates. Both are derived from the measured DGEMM rate and memory bandwidth.");
+        fc_note(draft->undetermined,
+                "How DGEMM's rate depends on the matrix shape, and the other kernels' rates. Both are "
+                "derived from the measured DGEMM rate and memory bandwidth.");
         if (run->cores < request->cores)
             fc_note(draft->undetermined, "The speed with all cores busy: %s used only %d of a node's cores.",
                     run->source, (int)run->cores);
@@ -335,9 +338,10 @@ static const char *comment_on(const char *key) {
 }
 
 char *fc_calibration_text(const fc_calibration *calibration) {
-    GString *out = g_string_new(
-        "# Written by flopcast calibrate, and yours to change. A figure has the origin of its group, unless it is\n"
-"# followed by its own. 'flopcast check' on this file also shows the figures that are left to defaults.\n");
+    GString *out = g_string_new("# Written by flopcast calibrate, and yours to change. A figure has the "
+                                "origin of its group, unless it is\n"
+                                "# followed by its own. 'flopcast check' on this file also shows the figures "
+                                "that are left to defaults.\n");
     fc_config_write(out, calibration->settings, comment_on);
     return g_string_free(out, FALSE);
 }

@@ -108,7 +108,8 @@ bool fc_fit_couplings(fc_draft *draft, GError **error) {
             int owner = type_of(draft, &row, &g_array_index(all, fc_chain_timing, 0));
             if (owner < 0)
                 return fc_refuse(error, row.where,
-                                 "expected the timings of one machine; with several node types, give type=NAME, or put the types' names in the column 'machine'");
+                                 "expected the timings of one machine; with several node types, give "
+                                 "type=NAME, or put the types' names in the column 'machine'");
             if (!complete_row(&row, error))
                 return false;
             row.machine = g_intern_static_string("");

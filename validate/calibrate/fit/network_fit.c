@@ -59,7 +59,8 @@ static void write_port(fc_config *group, const fc_port *port, const fc_link_fit 
         return;
     fc_draft_pieces(group, "node_gap", &port->node_gap_s, FC_SECONDS, basis_of(link));
     if (port->gap_s.count > 0 && port->node_gap_s.count == 0)
-        fc_draft_text(group, "node_gap", "0 s", (fc_basis){FC_ASSUMED, "not measurable with one pair of ranks"});
+        fc_draft_text(group, "node_gap", "0 s",
+                      (fc_basis){FC_ASSUMED, "not measurable with one pair of ranks"});
 }
 
 static bool one_pair_fills(const fc_link_fit *link) {
@@ -222,7 +223,8 @@ static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_f
         fc_draft_quantity(network, "rank_bandwidth", rank_bandwidth_of(link), FC_BANDWIDTH, basis_of(link));
     if (!one_pair_fills(link))
         fc_note(draft->undetermined,
-                "The bandwidth of a node's link both ways at once, since one pair of ranks does not fill the link. The link is assumed to gain as much from the second direction as that pair does.");
+                "The bandwidth of a node's link both ways at once, since one pair of ranks does not fill the "
+                "link. The link is assumed to gain as much from the second direction as that pair does.");
 }
 
 static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *link) {

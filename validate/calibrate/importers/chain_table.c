@@ -163,10 +163,12 @@ bool fc_chain_table_read(fc_evidence *evidence, const char *path, const char *te
     }
     if (in.unclear && !in.decimal_comma)
         return fc_refuse(error, in.unclear,
-                         "seconds: the comma could mark decimals or thousands; expected a decimal point, or semicolons between the cells");
+                         "seconds: the comma could mark decimals or thousands; expected a decimal point, or "
+                         "semicolons between the cells");
     return evidence->chains->len > before ||
            fc_refuse(error, NULL,
-                     "%s:1: the file has no timings; expected rows under the headings chain and seconds", name);
+                     "%s:1: the file has no timings; expected rows under the headings chain and seconds",
+                     name);
 }
 
 bool fc_import_chain_table(const fc_import *file) {

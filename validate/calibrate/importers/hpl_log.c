@@ -22,7 +22,8 @@ fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_va
     g_autofree char *grid = g_strdup_printf("%sx%s", variant->p, variant->q);
     bool vendors_own = *variant->bcast && !(fc_import_number(variant->bcast) <= 5);
     if (vendors_own)
-        fc_import_note(file, "broadcast %s is specific to a vendor HPL, and is modelled as bcast=1.", variant->bcast);
+        fc_import_note(file, "broadcast %s is specific to a vendor HPL, and is modelled as bcast=1.",
+                       variant->bcast);
     const char *const settings[][2] = {
         {"n", variant->n},
         {"nb", variant->nb},
@@ -70,8 +71,9 @@ static bool read_result(const fc_import *file, int line, char *figures, header *
     fc_hpl_variant variant = {code[1], code[3], code[4], code[5], code[6], code[7],
                               code[8], cell[0], cell[1], cell[2], cell[3]};
     if (!*code[3])
-        fc_import_note(file,
-                       "the T/V code does not say how panels were factored or broadcast, so the defaults are used.");
+        fc_import_note(
+            file,
+            "the T/V code does not say how panels were factored or broadcast, so the defaults are used.");
     above->last = fc_hpl_run_add(file, line, &variant, fc_import_number(cell[5]));
     if (!above->last)
         return false;

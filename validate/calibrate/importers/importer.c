@@ -19,7 +19,8 @@ bool fc_import_refuse(const fc_import *file, int line, const char *format, ...) 
 
 bool fc_import_refuse_device_buffers(const fc_import *file, int line) {
     return fc_import_refuse(file, line,
-                            "these messages are between accelerators' memories, and a platform has no direct link between accelerators; expected the test on host buffers");
+                            "these messages are between accelerators' memories, and a platform has no direct "
+                            "link between accelerators; expected the test on host buffers");
 }
 
 void fc_import_note(const fc_import *file, const char *format, ...) {

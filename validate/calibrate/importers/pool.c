@@ -44,7 +44,8 @@ static void place_by_latency(fc_evidence *evidence, fc_link_evidence *link) {
     link->reach = within ? FC_WITHIN : FC_BETWEEN;
     if (evidence->nodes != 1 && latency_s < most_inner_latency_s)
         fc_note(evidence->notes,
-                "%s: with a latency of %s, its ranks are assumed to have run on %s. If they did not, give the file as %s=FILE.",
+                "%s: with a latency of %s, its ranks are assumed to have run on %s. If they did not, give "
+                "the file as %s=FILE.",
                 link->source, fc_quantity(latency_s, FC_SECONDS).text, within ? "one node" : "two nodes",
                 within ? "between" : "within");
 }
@@ -81,7 +82,8 @@ static bool absorb(fc_link_evidence *pool, const fc_link_evidence *link, GError 
         link->reach == FC_BETWEEN && !(pool->probed && link->probed) ? disagreement(pool, link) : 1;
     if (factor > 2)
         return fc_refuse(error, link->source,
-                         "this file's times differ %s-fold from those of %s, so they cannot be from the same network. Leave one file out, or give a single-node run as within=FILE",
+                         "this file's times differ %s-fold from those of %s, so they cannot be from the same "
+                         "network. Leave one file out, or give a single-node run as within=FILE",
                          fc_quantity(round(10 * factor) / 10, FC_NUMBER).text, pool->source);
     for (int curve = 0; curve < FC_CURVES; curve++)
         g_array_append_vals(pool->curves[curve], link->curves[curve]->data, link->curves[curve]->len);

@@ -89,7 +89,8 @@ static bool read_type(const fc_import *file, json_t *type, fc_node_evidence *nod
         node->starved = file->evidence->starved = true;
         fc_import_note(
             file,
-            "the probe's ranks on %s had their cores for only %.0f %% of the time, so its speeds are too low, and are not marked as measured. Probe again on idle nodes, with at most one rank per core.",
+            "the probe's ranks on %s had their cores for only %.0f %% of the time, so its speeds are too "
+            "low, and are not marked as measured. Probe again on idle nodes, with at most one rank per core.",
             name, 100 * fc_number_or(type, "core_share", 0));
     }
     node->count = MAX(node->count, nodes);

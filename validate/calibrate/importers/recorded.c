@@ -43,8 +43,10 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
             continue;
         g_autoptr(fc_config) recorded = fc_config_take(settings, given->name);
         if (recorded && recorded->text && g_strcmp0(recorded->text, given->text) != 0) {
-            fc_refuse(error, given->where, "the run of %s had %s=%s; a simulation with a different value cannot be compared with it",
-                      run->where, given->name, recorded->text);
+            fc_refuse(
+                error, given->where,
+                "the run of %s had %s=%s; a simulation with a different value cannot be compared with it",
+                run->where, given->name, recorded->text);
             return NULL;
         }
         g_ptr_array_add(settings->children, fc_config_copy(given));

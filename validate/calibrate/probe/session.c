@@ -6,12 +6,13 @@
 #include "validate/native/native.h"
 
 const fc_setting fc_probe_settings[] = {
-    {"seconds", FC_NUMBER, offsetof(fc_probe_order, seconds), "40", 0.01, 600, "roughly how many seconds to measure for",
-     NULL},
+    {"seconds", FC_NUMBER, offsetof(fc_probe_order, seconds), "40", 0.01, 600,
+     "roughly how many seconds to measure for", NULL},
     {"spawns", FC_COUNT, offsetof(fc_probe_order, spawns), "0", 0, 100,
      "how many times to time MPI_Comm_spawn, which not every launcher supports", NULL},
     {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
-     "a workload with stages, or a plug-in, to spend most of the time on; by default adi and pic get a quarter",
+     "a workload with stages, or a plug-in, to spend most of the time on; by default adi and pic get a "
+     "quarter",
      NULL},
     {"chain", FC_COUNT, offsetof(fc_probe_order, chain), FC_OPTIONAL, 1, FC_MAX_STAGES - 1,
      "stages per timed chain, or 1 for no chains; by default one fewer than the loop has", NULL},
@@ -53,7 +54,8 @@ static bool choose_subjects(fc_context *context, const fc_config *name, fc_subje
         return fc_refuse(error, "chain", "a chain must be shorter than the loop of %s", like.workload->name);
     return like.workload->stages || (*kernels)->count > (*kernels)->shipped ||
            fc_refuse(error, name->where,
-                     "%s has neither stages nor kernels of its own; leave out workload=, since every probe times the kernels that it uses",
+                     "%s has neither stages nor kernels of its own; leave out workload=, since every probe "
+                     "times the kernels that it uses",
                      like.workload->name);
 }
 
