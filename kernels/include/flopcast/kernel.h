@@ -59,6 +59,7 @@ typedef struct {
  * blocks and an empty call, and should then only load its code. */
 typedef int fc_gpu_body(const fc_call *call, const fc_cuda_launch *launch);
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): plug-ins may give the members in order */
 struct fc_kernel {
     const char *name;
     bool threaded;                                 /* it runs on all the rank's threads, and not on one */

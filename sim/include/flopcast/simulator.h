@@ -203,11 +203,11 @@ typedef struct {
     bool profile;       /* add `profile`, and the links' `map` */
     bool critical_path; /* add `critical_path` and `waits` */
     bool by_rank;       /* add `rank_dgemm_s` */
+    bool force;         /* the timeline and the archive may replace any file */
     int samples;        /* add `samples`, from so many further runs: 0, or 2 to 1000 */
     int seed_shift;     /* is added to the job's seed */
     fc_timeline_request timeline;
     const char *archive;       /* the folder for an OTF2 archive, or NULL */
-    bool force;                /* these two may replace any file */
     fc_progress *progress;     /* may be NULL. It may be called in the simulation's own process. */
     const double *rank_speeds; /* for each of the plan's ranks, a factor on its kernels' speed; or NULL */
 } fc_run_options;
