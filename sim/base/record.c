@@ -90,10 +90,12 @@ static json_t *value_json(const fc_key *key, const void *value) {
 
 static json_t *member_json(const fc_key *key, const void *record) {
     list all = items_of(key, record);
-    if (key->form <= FC_POINTER || (key->optional && !all.items))
-        return all.items ? value_json(key, all.items) : NULL;
+    if (key->form != FC_ONE && key->optional && !all.items)
+        return NULL;
+    if (key->form <= FC_POINTER)
+        return value_json(key, all.items);
     json_t *items = key->form == FC_ARRAY ? json_array() : json_object();
-    for (int i = 0; all.items && i < all.count; i++) {
+    for (int i = 0; i < all.count; i++) {
         json_t *value = value_json(key, value_at(key, all, i));
         if (key->form == FC_ARRAY)
             json_array_append_new(items, value ? value : json_null());

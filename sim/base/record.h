@@ -17,7 +17,7 @@ typedef enum {
 
 typedef enum {
     FC_ONE,
-    FC_POINTER, /* to one */
+    FC_POINTER, /* to one; it must be optional */
     FC_ARRAY,   /* an FC_LIST_OF them */
     FC_MAP,     /* an FC_LIST_OF structures of a name and one, which JSON shows as an object */
     FC_SPREAD   /* the same, but JSON shows them as keys of their owner, and they are not read again */
