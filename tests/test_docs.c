@@ -28,7 +28,7 @@ Test(docs, every_key_of_a_job) {
 }
 
 Test(docs, every_kernel) {
-    for (const fc_kernel *const *kernel = fc_shipped_kernels()->kernels; *kernel; kernel++)
+    for (const fc_kernel *const *kernel = test_context()->sources.kernels->kernels; *kernel; kernel++)
         assert_contains(page("platforms.md"), format("`%s`", (*kernel)->name));
 }
 

@@ -15,7 +15,7 @@ static const char *machine(const char *accelerator) {
 }
 
 Test(kernels, every_shipped_descriptor_is_complete) {
-    const fc_kernel_table *table = fc_shipped_kernels();
+    const fc_kernel_table *table = test_context()->sources.kernels;
     cr_assert_eq(fc_kernel_named(table, "push"), &fc_push, "the workloads' own kernels are in the table too");
     for (int slot = 0; slot < table->count; slot++) {
         const fc_kernel *kernel = table->kernels[slot];

@@ -4,16 +4,6 @@
 
 const fc_workload *const fc_workloads[] = {FC_WORKLOADS(FC_ADDRESS), NULL};
 
-const fc_kernel_table *fc_shipped_kernels(void) {
-    static fc_kernel_table *table;
-    if (!table) {
-        table = fc_shared_kernel_table();
-        for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
-            fc_kernel_table_add(table, (*workload)->kernels);
-    }
-    return table;
-}
-
 const fc_workload *fc_workload_named(const char *name) {
     const fc_workload *const *workload = fc_workloads;
     while (*workload && strcmp((*workload)->name, name) != 0)

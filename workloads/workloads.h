@@ -10,9 +10,6 @@
         each(fc_sar), each(fc_mpi_replay), each(fc_gpu_replay), each(fc_pic), each(fc_tasks), each(fc_mix)
 extern const fc_workload FC_WORKLOADS(FC_NAME);
 
-/* Their kernels, and the shared ones. */
-const fc_kernel_table *fc_shipped_kernels(void);
-
 /* NULL if there is none of that name. */
 const fc_workload *fc_workload_named(const char *name);
 

@@ -21,7 +21,7 @@ const char *fc_text_in(const json_t *object, const char *key) {
     return json_string_value(member(object, key, JSON_STRING, "text"));
 }
 
-void fc_sort_by_number(json_t *array, const char *key, bool greatest_first) {
+void fc_sort_greatest_first(json_t *array, const char *key) {
     typedef struct {
         double number;
         json_t *object;
@@ -29,8 +29,7 @@ void fc_sort_by_number(json_t *array, const char *key, bool greatest_first) {
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(entry));
     for (size_t i = 0; i < json_array_size(array); i++) {
         json_t *object = json_incref(json_array_get(array, i));
-        g_array_append_vals(order, &(entry){(greatest_first ? -1 : 1) * fc_number_in(object, key), object},
-                            1);
+        g_array_append_vals(order, &(entry){-fc_number_in(object, key), object}, 1);
     }
     g_array_sort(order, fc_by_leading_double);
     for (guint i = 0; i < order->len; i++)

@@ -33,7 +33,7 @@ static inline const char *fc_text_or(const json_t *object, const char *key, cons
 }
 
 /* Sorts an array of objects by a member. Equal ones keep their order. */
-void fc_sort_by_number(json_t *array, const char *key, bool greatest_first);
+void fc_sort_greatest_first(json_t *array, const char *key);
 
 /* A string of any bytes, such as a path. Those that are not UTF-8 are replaced. */
 json_t *fc_json_text(const char *bytes);

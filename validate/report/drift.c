@@ -129,7 +129,7 @@ static json_t *ranks_table(const json_t *comparison) {
         json_object_set_new(json_array_get(ranks, i), "size",
                             json_real(fabs(fc_number_or(json_array_get(ranks, i), "error", 0))));
     if (many)
-        fc_sort_by_number(ranks, "size", true);
+        fc_sort_greatest_first(ranks, "size");
     json_t *table = json_pack("[[ssssss]]", many ? "The ranks that differ most" : "Each rank's end time", "A",
                               "B", gap_name(comparison), "A computes", "B computes");
     for (size_t i = 0; i < MIN(json_array_size(ranks), MOST_RANKS); i++) {

@@ -209,7 +209,7 @@ static void describe_regions(const fc_trace *trace, double computed) {
     json_object_foreach(regions, name, amount) {
         json_array_append_new(list, json_pack("{s:s, s:O}", "name", name, "amount", amount));
     }
-    fc_sort_by_number(list, "amount", true);
+    fc_sort_greatest_first(list, "amount");
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < MOST_NAMED && fc_number_or(json_array_get(list, i), "amount", 0) > computed / 1000;
          i++)

@@ -15,7 +15,7 @@ static bool has_stage(const fc_workload *workload, const char *name) {
 
 /* A table need not say whose stages it has, nor how much data a size means, where they are one of our
  * workloads'. */
-static bool complete_row(fc_chain_timing *row, GError **error) {
+static bool complete_row(fc_chain_timing *row, const fc_kernel_table *kernels, GError **error) {
     g_autofree char *first = g_strndup(row->chain, strcspn(row->chain, "+"));
     for (const fc_workload *const *workload = fc_workloads; *workload && !*row->workload; workload++)
         row->workload = has_stage(*workload, first) ? g_intern_string((*workload)->name) : row->workload;
@@ -34,8 +34,7 @@ static bool complete_row(fc_chain_timing *row, GError **error) {
         g_strdup_printf("%s %s %s=%.0f", workload->name, workload->probed, workload->size_key, row->size);
     g_autoptr(fc_config) settings = fc_job_line(line);
     g_autoptr(fc_job) job = fc_job_new(
-        &(fc_job){workload, fc_shipped_kernels(), .launched = (int)CLAMP(row->ranks, 1, FC_MAX_RANKS)},
-        settings, error);
+        &(fc_job){workload, kernels, .launched = (int)CLAMP(row->ranks, 1, FC_MAX_RANKS)}, settings, error);
     if (job)
         row->bytes = workload->memory(job->settings, 0);
     else
@@ -110,7 +109,7 @@ bool fc_fit_couplings(fc_draft *draft, GError **error) {
                 return fc_refuse(error, row.where,
                                  "expected the timings of one machine; with several node types, give "
                                  "type=NAME, or put the types' names in the column 'machine'");
-            if (!complete_row(&row, error))
+            if (!complete_row(&row, draft->evidence->known->kernels, error))
                 return false;
             row.machine = g_intern_static_string("");
             g_array_append_vals(rows, &row, owner == (int)type);
