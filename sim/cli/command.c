@@ -52,7 +52,7 @@ fc_job_request *fc_request_completed(fc_job_request *request, const fc_arguments
     if (arguments->platform)
         fc_job_request_name_platform(own, arguments->platform);
     fc_job_request_set_input(own, arguments->dat);
-    return g_steal_pointer(&own);
+    return fc_job_request_set_engine(own, arguments->engine, error) ? g_steal_pointer(&own) : NULL;
 }
 
 fc_job_request *fc_request_from(const fc_arguments *arguments, char *const *words, GError **error) {
@@ -93,6 +93,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat,
          "run every case in the workload's input file, such as an HPL.dat", "FILE"},
         {"exact", 0, 0, G_OPTION_ARG_NONE, &into->exact, "simulate every step and every message", NULL},
+        {"engine", 0, 0, G_OPTION_ARG_FILENAME, &into->engine,
+         "simgrid or fast; by default simgrid, unless the job is large", "ENGINE"},
         {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline,
          "write a Chrome trace, for ui.perfetto.dev", "FILE"},
         {"timeline-ranks", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline_ranks,

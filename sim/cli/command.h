@@ -12,7 +12,7 @@ typedef struct {
     GStrv words; /* the arguments that are not options */
     gboolean json, exact, anchor, published, csv, force;
     char *platform, *dat, *timeline, *timeline_ranks, *timeline_window, *output, *launcher, *samples;
-    char *report, *workers, *directory, *aim, *budget, *emit, *otf2;
+    char *report, *workers, *directory, *aim, *budget, *emit, *otf2, *engine;
 } fc_arguments;
 
 typedef struct {
@@ -42,12 +42,12 @@ extern const fc_command fc_run_command, fc_record_command, fc_replay_command, fc
 /* Runs the command that the arguments name, and returns the exit status. */
 int fc_program_run(const fc_program *program, int argc, char **argv);
 
-/* The job that the first of the words names, with -p and --dat. The first of these takes the other words as
- * keys, and the second leaves them to a study. */
+/* The job that the first of the words names, with -p, --dat and --engine. The first of these takes the other
+ * words as keys, and the second leaves them to a study. */
 fc_job_request *fc_request_from(const fc_arguments *arguments, char *const *words, GError **error);
 fc_job_request *fc_study_request_from(const fc_arguments *arguments, GError **error);
 
-/* Sets the keys, and the two options, on a request that is made otherwise. Takes it over. */
+/* Sets the keys, and those options, on a request that is made otherwise. Takes it over. */
 fc_job_request *fc_request_completed(fc_job_request *request, const fc_arguments *arguments,
                                      char *const *keys, GError **error);
 

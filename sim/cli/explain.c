@@ -35,7 +35,7 @@ const fc_command fc_explain_command = {
     .name = "explain",
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Show the critical path and who waits for whom, and rank the upgrades that would help most",
-    .options = (const char *const[]){"platform", "dat", "exact", "report", "workers", NULL},
+    .options = (const char *const[]){"platform", "dat", "exact", "engine", "report", "workers", NULL},
     .examples = "  flopcast explain tsubame-2006-11 --report why.html\n"
                 "  flopcast explain linpack -p dahu-slow-nodes n=100000\n",
     .takes_job = true,

@@ -45,7 +45,8 @@ const fc_command fc_sweep_command = {
     .usage = "JOB|WORKLOAD [-p PLATFORM] KEY=VALUES... [OPTION...]\n\n"
              "VALUES is a list such as 1,2,4, or a range such as 1:8, 64:512:64 or 1KiB:1MiB:x2",
     .summary = "Run every combination of lists and ranges, on all cores, and resume where a sweep stopped",
-    .options = (const char *const[]){"platform", "dat", "exact", "csv", "report", "workers", "dir", NULL},
+    .options =
+        (const char *const[]){"platform", "dat", "exact", "engine", "csv", "report", "workers", "dir", NULL},
     .examples =
         "  flopcast sweep tsubame-2007-11 balance=equal,virtual,weighted nb=576,864 --report study.html\n"
         "  flopcast sweep linpack -p example balance=virtual nb=512 accelerated=0:100:25%\n"

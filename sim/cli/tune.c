@@ -44,8 +44,8 @@ const fc_command fc_tune_command = {
              "A key with one value is fixed. A key with a list or a range is searched over those values",
     .summary = "Search for the best problem size, block size, grid, algorithms and balancing, and write "
                "HPL's input files",
-    .options =
-        (const char *const[]){"platform", "dat", "exact", "aim", "budget", "emit", "report", "workers", NULL},
+    .options = (const char *const[]){"platform", "dat", "exact", "engine", "aim", "budget", "emit", "report",
+                                     "workers", NULL},
     .examples =
         "  flopcast tune linpack -p example --emit best/\n"
         "  flopcast tune tsubame-2006-11 --aim efficiency --report tuning.html\n"

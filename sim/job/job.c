@@ -10,6 +10,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+const char *const fc_engine_names[] = {"any", "simgrid", "fast"};
+
 const fc_setting fc_job_settings[] = {
     {"workload", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the workload to run", NULL},
     {"platform", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
@@ -133,6 +135,7 @@ fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **erro
                     .recording = basis->recording,
                     .platform = platform,
                     .launched = basis->launched,
+                    .engine = basis->engine,
                     .settings = g_malloc0(basis->workload->settings_bytes),
                     .notes = json_array()};
     job->given = fc_config_copy(settings);

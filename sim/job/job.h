@@ -11,6 +11,9 @@ typedef struct fc_policy fc_policy;
 enum { FC_SWITCHED, FC_FUNNELED, FC_SHARED, FC_MPS };
 enum { FC_ANY_BACKEND, FC_HOST_BACKEND, FC_CUDA_BACKEND };
 
+typedef enum { FC_ANY_ENGINE, FC_SIMGRID_ENGINE, FC_FAST_ENGINE, FC_ENGINE_CHOICES } fc_engine_choice;
+extern const char *const fc_engine_names[FC_ENGINE_CHOICES];
+
 /* A trace that has been read, for a replay. */
 typedef struct {
     const fc_trace *trace;
@@ -24,6 +27,7 @@ typedef struct {
     const fc_recording *recording;  /* NULL unless it is a replay */
     const fc_platform *platform;    /* may be NULL in a native run */
     int launched;                   /* the processes of a native run; 0 for a simulation */
+    fc_engine_choice engine;        /* that was asked for */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */
     int64_t seed, balance, leave_out, contexts, backend, coupled;
@@ -40,7 +44,7 @@ typedef struct {
     json_t *layout, *notes;
 } fc_job;
 
-/* `basis` gives the workload, its kernels, the platform, the recording and `launched`. */
+/* `basis` gives the workload, its kernels, the platform, the recording, `launched` and `engine`. */
 fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **error);
 void fc_job_free(fc_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_job, fc_job_free)

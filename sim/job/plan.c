@@ -23,7 +23,8 @@ fc_plan *fc_plan_new(fc_job_request *request, int run, GError **error) {
         return NULL;
     g_autoptr(fc_config) settings = settings_of(opened, run);
     const fc_job basis = {opened->loaded->workload, opened->loaded->sources.kernels,
-                          .platform = opened->platform, .launched = request->processes};
+                          .platform = opened->platform, .launched = request->processes,
+                          .engine = request->engine};
     fc_job *job = opened->replay ? fc_replay_job(opened->replay, basis, settings, error)
                                  : fc_job_new(&basis, settings, error);
     if (!job)
@@ -105,6 +106,7 @@ const char *fc_plan_digest(fc_plan *plan) {
     g_autofree char *outline = fc_result_to_json(fc_plan_outline(plan));
     digest_text(sum, plan->opened->loaded->digest);
     digest_text(sum, outline);
+    digest_text(sum, fc_engine_names[job->engine]);
     digest_tree(sum, job->given);
     if (job->platform)
         digest_tree(sum, job->platform->figures);

@@ -78,7 +78,8 @@ fc_job_request *fc_job_request_copy(const fc_job_request *request) {
                                        {request->platform.name, request->platform.file,
                                         json_incref(request->platform.overrides)},
                                        g_strdup(request->input),
-                                       request->processes},
+                                       request->processes,
+                                       request->engine},
                      sizeof *request);
 }
 
@@ -129,6 +130,16 @@ void fc_job_request_name_platform(fc_job_request *request, const char *name) {
 void fc_job_request_set_input(fc_job_request *request, const char *path) {
     g_free(closed(request)->input);
     request->input = g_strdup(path);
+}
+
+bool fc_job_request_set_engine(fc_job_request *request, const char *name, GError **error) {
+    fc_engine_choice engine = name ? FC_SIMGRID_ENGINE : FC_ANY_ENGINE;
+    while (name && engine < FC_ENGINE_CHOICES && g_ascii_strcasecmp(name, fc_engine_names[engine]) != 0)
+        engine++;
+    if (engine == FC_ENGINE_CHOICES)
+        return fc_refuse(error, "--engine", "expected simgrid or fast; not '%.60s'", name);
+    request->engine = engine;
+    return true;
 }
 
 void fc_job_request_set_processes(fc_job_request *request, int processes) {

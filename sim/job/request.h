@@ -23,6 +23,7 @@ struct fc_job_request {
     fc_platform_recipe platform; /* that was given in place of a name; otherwise zeros */
     char *input;
     int processes;
+    fc_engine_choice engine;
     fc_opened *opened; /* NULL until it is needed, and after each change */
     fc_lists *lists;   /* the same */
 };

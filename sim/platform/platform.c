@@ -2,6 +2,8 @@
 #include "platform/changes.h"
 #include "platform/readers.h"
 
+const char *const fc_network_models[] = {"hloggp", "CM02", "LV08", "SMPI", "IB", NULL};
+
 static const fc_setting top_settings[] = {
     {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a one-line description of the machine", NULL},
     {"nodes", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the node types, as nodes = { name = { count = ...; }; }",
@@ -10,6 +12,8 @@ static const fc_setting top_settings[] = {
     {"network", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the network", NULL},
     {"modules", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a network for each module, instead of 'network'", NULL},
     {"gateways", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gateways that join the modules", NULL},
+    {"network_model", FC_CHOICE, offsetof(fc_platform, network_model), FC_OPTIONAL, 0, 0,
+     "how messages cross the links: by HLogGP, or by one of SimGrid's models", fc_network_models},
     {0},
 };
 
@@ -123,7 +127,7 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, const fc_sou
     const fc_config *description = fc_config_get(settings, "description");
     platform->wires = g_ptr_array_new_with_free_func(g_free);
     platform->node_wires = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    if (!fc_settings_bind(settings, top_settings, NULL, error) ||
+    if (!fc_settings_bind(settings, top_settings, platform, error) ||
         (description && !fc_config_expect(description, FC_SCALAR, error)) ||
         !fc_modules_read(platform, error) || !read_nodes(fc_config_get(settings, "nodes"), platform, error) ||
         !read_exceptions(fc_config_get(settings, "exceptions"), platform, error) ||

@@ -177,6 +177,10 @@ typedef struct {
     const GPtrArray *folders; /* that are searched for a name */
 } fc_sources;
 
+/* SimGrid's models of a network, under their own names, after flopcast's. The list ends with NULL. */
+extern const char *const fc_network_models[];
+enum { FC_HLOGGP };
+
 struct fc_platform {
     char *name;
     const char *description;
@@ -185,6 +189,7 @@ struct fc_platform {
     fc_overrides *overrides; /* the keys platform.PATH that were applied ... */
     const fc_config *file;   /* ... to these settings; NULL unless they came from a file */
     json_t *notes;           /* on measurements that are beyond a limit */
+    int64_t network_model;
     int type_count;
     fc_node_type *types;
     int node_count;

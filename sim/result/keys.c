@@ -160,6 +160,7 @@ const fc_key fc_result_keys[] = {
     {KEY(fc_result, waiting_s), FC_KEY_REAL, FC_ONE, OPTIONAL},
     {KEY(fc_result, utilisation), FC_KEY_REAL, FC_ONE, OPTIONAL},
     {KEY(fc_result, links), FC_KEY_RECORD, FC_ARRAY, OPTIONAL, class_use, sizeof(fc_class_use)},
+    {KEY(fc_result, engine), FC_KEY_TEXT, FC_ONE, OPTIONAL},
     {KEY(fc_result, exact), FC_KEY_FLAG},
     {KEY(fc_result, detail), FC_KEY_RECORD, FC_POINTER, OPTIONAL, detail, sizeof(fc_result_detail)},
     {KEY(fc_result, samples), FC_KEY_RECORD, FC_POINTER, OPTIONAL, samples, sizeof(fc_time_interval)},

@@ -147,7 +147,7 @@ typedef struct {
 
 typedef struct {
     /* What ran. */
-    const char *version, *workload, *platform;
+    const char *version, *workload, *platform, *engine;
     FC_LIST_OF(fc_named_value) settings;
     fc_texts overrides, notes;
     int64_t ranks, nodes, accelerators;

@@ -129,6 +129,9 @@ void fc_job_request_name_platform(fc_job_request *request, const char *name);
  * them. */
 void fc_job_request_set_input(fc_job_request *request, const char *path);
 
+/* The same as --engine: "simgrid" or "fast". With NULL the job's size decides. */
+bool fc_job_request_set_engine(fc_job_request *request, const char *name, fc_error **error);
+
 /* The job is to run for real, on so many processes. It then needs no platform, and cannot be simulated. */
 void fc_job_request_set_processes(fc_job_request *request, int processes);
 
