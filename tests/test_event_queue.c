@@ -1,5 +1,5 @@
 /* The queue, against a plain search for the earliest timer. */
-#include "engine/fast/event_queue.h"
+#include "engine/machine/event_queue.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>
@@ -47,11 +47,12 @@ Test(event_queue, timers_fire_in_order_of_time_and_then_of_setting) {
                 fc_event_queue_set(&queue, &chosen->timer, time_s, NULL);
         } else if (earliest(timers)) {
             timer *expected = earliest(timers);
-            wrong += fc_event_queue_take(&queue) != &expected->timer || queue.now_s != expected->time_s;
+            wrong +=
+                fc_event_queue_take(&queue, INFINITY) != &expected->timer || queue.now_s != expected->time_s;
             expected->is_set = false;
         }
     }
     cr_assert_eq(wrong, 0);
-    cr_assert_null(fc_event_queue_take(&queue));
+    cr_assert_null(fc_event_queue_take(&queue, INFINITY));
     fc_event_queue_clear(&queue);
 }

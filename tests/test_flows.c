@@ -1,5 +1,6 @@
-/* Flows on shared resources, with nothing of the engine but the event queue and SimGrid's solver. */
-#include "engine/fast/flow.h"
+/* Flows and executions on both engines, with nothing of the model above them. */
+#include "engine/fast/fast.h"
+#include "engine/simgrid/simgrid.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -14,33 +15,44 @@ typedef struct {
     fc_flow flow;
 } transfer;
 
-static fc_event_queue queue;
-static fc_sharing sharing;
+static fc_machine *machine;
+static fc_processor processor = {0, -1, 4, 1e9};
 static fc_resource resources[RESOURCES];
 
 /* SimGrid's tolerances are for amounts far above 1, so the cases are in GB and GB/s. */
 static const double giga = 1e9;
 
-static void set_up(void) {
-    queue = fc_event_queue_new();
-    sharing = fc_sharing_new(&queue, NULL);
+static void use(fc_machine *made) {
+    machine = made;
     for (int i = 0; i < RESOURCES; i++)
-        resources[i] = (fc_resource){.capacity = giga};
+        resources[i] = (fc_resource){"link", giga};
 }
 
 static void tear_down(void) {
-    fc_sharing_clear(&sharing);
-    fc_event_queue_clear(&queue);
+    machine->kind->clear(machine);
 }
 
-TestSuite(flows, .init = set_up, .fini = tear_down);
+TestSuite(flows, .fini = tear_down);
+
+/* A test for each engine. The body follows. */
+#define ON_BOTH(name)                                                                                        \
+    static void name(void);                                                                                  \
+    Test(flows, name##_on_fast) {                                                                            \
+        use(fc_fast_machine(NULL, NULL));                                                                    \
+        name();                                                                                              \
+    }                                                                                                        \
+    Test(flows, name##_on_simgrid) {                                                                         \
+        use(fc_simgrid_machine(NULL));                                                                       \
+        name();                                                                                              \
+    }                                                                                                        \
+    static void name(void)
 
 static bool crosses(const transfer *each, int resource) {
     return each->path >> (unsigned)resource & 1U;
 }
 
 static void note_end(fc_flow *flow) {
-    FC_OWNER(flow, transfer, flow)->end_s = queue.now_s;
+    FC_OWNER(flow, transfer, flow)->end_s = machine->queue.now_s;
 }
 
 static void start(fc_timer *timer) {
@@ -50,35 +62,37 @@ static void start(fc_timer *timer) {
     for (int i = 0; i < RESOURCES; i++)
         if (crosses(started, i))
             path[count++] = &resources[i];
-    fc_flow_set_path(&started->flow, path, count, started->limit * giga);
-    fc_flow_start(&sharing, &started->flow, started->amount * giga, 1, note_end);
+    fc_flow_start(machine, &started->flow,
+                  &(fc_path){&processor, &processor, {path, count}, started->limit * giga},
+                  started->amount * giga, 1, note_end);
 }
 
 static void run(transfer *all, int count) {
     for (int i = 0; i < count; i++)
-        fc_event_queue_set(&queue, &all[i].start, all[i].start_s, start);
-    for (fc_timer *timer = NULL; (timer = fc_event_queue_take(&queue));)
+        fc_event_queue_set(&machine->queue, &all[i].start, all[i].start_s, start);
+    for (fc_timer *timer = NULL; (timer = machine->kind->next(machine));)
         timer->handler(timer);
 }
 
 Test(flows, flows_that_fit_run_at_their_limits_without_simgrid) {
     /* 0.25 + 0.75 GB/s fill the resource exactly. */
+    use(fc_fast_machine(NULL, NULL));
     transfer all[] = {{1, 1, 0.25}, {1, 1.5, 0.75}};
     run(all, 2);
     cr_assert_float_eq(all[0].end_s, 4, 1e-9);
     cr_assert_float_eq(all[1].end_s, 2, 1e-9);
-    cr_assert_eq(sharing.shared_flows, 0);
+    cr_assert_eq(machine->contended_flows, 0);
     cr_assert_float_eq(resources[0].carried, 2.5 * giga, 1);
 }
 
-Test(flows, the_narrowest_resource_of_a_long_path_sets_the_pace) {
+ON_BOTH(the_narrowest_resource_of_a_long_path_sets_the_pace) {
     resources[5].capacity = 0.1 * giga;
     transfer all[] = {{0x7f, 1, INFINITY}};
     run(all, 1);
     cr_assert_float_eq(all[0].end_s, 10, 1e-9);
 }
 
-Test(flows, a_newcomer_halves_the_rate_until_it_ends) {
+ON_BOTH(a_newcomer_halves_the_rate_until_it_ends) {
     /* The first moves 1 GB alone. Each then moves 1 GB in 2 s, and the first its last 1 GB alone. */
     transfer all[] = {{1, 3, INFINITY}, {1, 1, INFINITY, .start_s = 1}};
     run(all, 2);
@@ -86,7 +100,7 @@ Test(flows, a_newcomer_halves_the_rate_until_it_ends) {
     cr_assert_float_eq(all[0].end_s, 4, 1e-9);
 }
 
-Test(flows, a_flow_that_is_held_back_elsewhere_leaves_its_share) {
+ON_BOTH(a_flow_that_is_held_back_elsewhere_leaves_its_share) {
     /* Three flows get 1/3 of the first resource. One also crosses the second, where the last flow gets the
      * other 2/3. That has moved 2 GB after 3 s, and moves the other 2 GB alone. */
     transfer all[] = {{1, 1, INFINITY}, {1, 1, INFINITY}, {1 | 2, 1, INFINITY}, {2, 4, INFINITY}};
@@ -102,12 +116,12 @@ static void cancel(fc_timer *timer) {
     left_at_cancel = fc_flow_cancel(doomed);
 }
 
-Test(flows, a_cancelled_flow_gives_its_share_back) {
+ON_BOTH(a_cancelled_flow_gives_its_share_back) {
     /* Each has moved 1 GB when one is cancelled at 2 s. The other moves its last 2 GB alone. */
     transfer all[] = {{1, 3, INFINITY}, {1, 5, INFINITY}};
     fc_timer timer = {0};
     doomed = &all[1].flow;
-    fc_event_queue_set(&queue, &timer, 2, cancel);
+    fc_event_queue_set(&machine->queue, &timer, 2, cancel);
     run(all, 2);
     cr_assert_float_eq(left_at_cancel, 4 * giga, 1);
     cr_assert_eq(all[1].end_s, 0);
@@ -115,16 +129,16 @@ Test(flows, a_cancelled_flow_gives_its_share_back) {
     cr_assert_float_eq(resources[0].carried, 4 * giga, 1);
 }
 
-static bool always(fc_sharing *asking) {
+static bool always(const void *context) {
     return true;
 }
 
 Test(flows, gathered_changes_count_from_when_they_were_due) {
     /* As with the newcomer above, though each new rate is set a little later. */
     transfer all[] = {{1, 3, INFINITY}, {1, 1, INFINITY, .start_s = 1}};
-    sharing.should_gather = always;
+    use(fc_fast_machine(always, NULL));
     run(all, 2);
-    cr_assert(sharing.gathered);
+    cr_assert(machine->gathered);
     cr_assert_float_eq(all[1].end_s, 3, 1e-9);
     cr_assert_float_eq(all[0].end_s, 4, 1e-9);
 }
@@ -186,19 +200,25 @@ static void reference_ends(const transfer *all, double *ends_s) {
     }
 }
 
-Test(flows, random_flows_end_when_max_min_sharing_says) {
+/* Every other trial has round figures, so that flows start and end together and links are exactly full. */
+static double some(GRand *random, int trial, double least, double most) {
+    double figure = g_rand_double_range(random, least, most);
+    return trial % 2 ? figure : ceil(2 * figure) / 2;
+}
+
+ON_BOTH(random_flows_end_when_max_min_sharing_says) {
     g_autoptr(GRand) random = g_rand_new_with_seed(15);
-    for (int trial = 0; trial < 200; trial++) {
+    for (int trial = 0; trial < 600; trial++) {
         for (int i = 0; i < RESOURCES; i++)
-            resources[i] = (fc_resource){.capacity = g_rand_double_range(random, 0.5, 4) * giga};
+            resources[i] = (fc_resource){"link", some(random, trial, 0.5, 4) * giga};
         transfer all[FLOWS];
-        double start_s = queue.now_s;
+        double start_s = machine->queue.now_s;
         for (int i = 0; i < FLOWS; i++) {
             unsigned path = g_rand_int(random) % (1U << RESOURCES);
             path = (path & g_rand_int(random)) | 1U << g_rand_int(random) % RESOURCES;
-            start_s += g_rand_boolean(random) ? g_rand_double(random) : 0;
-            all[i] = (transfer){path, g_rand_double_range(random, 0.1, 3), .start_s = start_s};
-            all[i].limit = g_rand_boolean(random) ? INFINITY : g_rand_double_range(random, 0.1, 1);
+            start_s += g_rand_boolean(random) ? some(random, trial, 0, 1) : 0;
+            all[i] = (transfer){path, some(random, trial, 0.1, 3), .start_s = start_s};
+            all[i].limit = g_rand_boolean(random) ? INFINITY : some(random, trial, 0.1, 1);
         }
         double ends_s[FLOWS] = {0};
         reference_ends(all, ends_s);
@@ -207,5 +227,5 @@ Test(flows, random_flows_end_when_max_min_sharing_says) {
             cr_assert_float_eq(all[i].end_s, ends_s[i], 1e-6, "trial %d, flow %d: %.9f, expected %.9f", trial,
                                i, all[i].end_s, ends_s[i]);
     }
-    cr_assert_gt(sharing.shared_flows, 1000);
+    cr_assert_gt(machine->contended_flows, 1000);
 }

@@ -1,10 +1,12 @@
 #include "engine/pass.h"
 
 #include "engine/compute/compute.h"
+#include "engine/fast/fast.h"
 #include "engine/gpu/device.h"
 #include "engine/messages/messages.h"
 #include "engine/modules/parts.h"
 #include "engine/sampling/sampling.h"
+#include "engine/simgrid/simgrid.h"
 #include "engine/summary/summary.h"
 
 /* Only the pages that a rank touches take memory: usually two or three. */
@@ -21,6 +23,7 @@ static void run_rank(void *argument, int id) {
     } else {
         job->workload->run(job->workload->prepare(&rank->common, job->settings));
         fc_check_outside_sample(rank);
+        fc_finish_computing(rank);
         fc_driver_drain(rank);
         rank->finished = true;
     }
@@ -51,10 +54,16 @@ static int count_of(const char *const *names) {
 }
 
 /* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. */
-static bool should_gather(fc_sharing *sharing) {
+static bool should_gather(const void *context) {
     enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
-    const fc_engine *engine = FC_OWNER(sharing, fc_engine, sharing);
-    return engine->job->ranks >= MANY_RANKS || sharing->rated > 2 * engine->detail.events + FEW_RATES;
+    const fc_engine *engine = context;
+    return engine->job->ranks >= MANY_RANKS || engine->machine->rated > 2 * engine->detail.events + FEW_RATES;
+}
+
+static fc_machine *machine_for(const fc_engine *engine) {
+    int64_t model = engine->platform->network_model;
+    return engine->pass->on_simgrid ? fc_simgrid_machine(model == FC_HLOGGP ? NULL : fc_network_models[model])
+                                    : fc_fast_machine(engine->pass->exact ? NULL : should_gather, engine);
 }
 
 static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
@@ -67,12 +76,14 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
                     .limits = {count_of(job->workload->activities), count_of(job->workload->stages),
                                job->demand.part_count, fc_host_threads(job), job->recording != NULL},
                     .pass = pass,
-                    .queue = fc_event_queue_new(),
-                    .sharing = fc_sharing_new(&engine->queue, pass->exact ? NULL : should_gather),
+                    .names = g_string_chunk_new(1U << 12U),
                     .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
                     .ready_end = &engine->ready};
     engine->process.period = pass->period;
+    engine->machine = machine_for(engine);
     create_ranks(engine);
+    fc_processors_init(engine);
+    fc_turns_init(engine);
     fc_links_init(engine);
     fc_messages_init(engine);
     fc_compute_init(engine);
@@ -88,13 +99,14 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
 }
 
 static void engine_clear(fc_engine *engine) {
-    fc_sharing_clear(&engine->sharing);
+
     for (int id = 0; id < engine->job->ranks * fc_host_threads(engine->job); id++)
         fc_rank_clear(&engine->ranks[id].common);
     if (engine->fibers)
         fc_fibers_free(engine->fibers);
     fc_observers_clear(&engine->observers);
-    fc_event_queue_clear(&engine->queue);
+    engine->machine->kind->clear(engine->machine);
+    g_string_chunk_free(engine->names);
     fc_pool_clear(&engine->requests);
     g_hash_table_unref(engine->answers);
     fc_engine_free_all(engine);
@@ -114,10 +126,13 @@ static void resume_ready_ranks(fc_engine *engine) {
 }
 
 static void run_to_end(fc_engine *engine) {
+    fc_machine *machine = engine->machine;
     for (;;) {
         resume_ready_ranks(engine);
-        fc_timer *timer = fc_event_queue_take(&engine->queue);
-        if (!timer || engine->pass->abandoned)
+        fc_timer *timer = machine->kind->next(machine);
+        if (machine->failure && !engine->error)
+            fc_fail(&engine->error, "%s", machine->failure);
+        if (!timer || engine->pass->abandoned || machine->failure)
             return;
         timer->handler(timer);
     }
@@ -134,9 +149,9 @@ fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass
     }
     if (!fc_sampling_end(&engine) || !fc_check_finished(&engine, error))
         return NULL;
-    engine.detail.contended = engine.sharing.contended;
-    engine.detail.gathered_sharing = engine.sharing.gathered;
-    engine.detail.events += engine.sharing.rated;
+    engine.detail.contended = engine.machine->contended;
+    engine.detail.gathered_sharing = engine.machine->gathered;
+    engine.detail.events += engine.machine->rated;
     g_autofree double *idle_s = g_new(double, (size_t)job->ranks);
     fc_watched *watched = &engine.observers.run;
     for (int id = 0; id < job->ranks; id++) {

@@ -51,7 +51,12 @@ fc_result *fc_simulate_job(const fc_job *job, const fc_run_options *options, GEr
         return NULL;
     }
     bool exact = options->exact || job->demand.events <= most_events_always_exact;
-    *pass = (fc_pass){.growth = 1, .every_step = exact, .every_message = exact, .exact = exact, .period = 1};
+    *pass = (fc_pass){.growth = 1,
+                      .every_step = exact,
+                      .every_message = exact,
+                      .exact = exact,
+                      .period = 1,
+                      .on_simgrid = job->engine != FC_FAST_ENGINE};
     fc_result *run = run_passes(&(order){job, options, pass}, error);
     munmap(pass, bytes);
     return run;

@@ -1,4 +1,4 @@
-/* Kernel calls: timers on a rank's own cores, or on its share of an accelerator that holds its data. */
+/* Kernel calls: on a rank's own cores, or on its share of an accelerator that holds its data. */
 #include "base/random.h"
 #include "engine/compute/compute.h"
 #include "engine/gpu/device.h"
@@ -42,24 +42,45 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
     return time_s * rank->device->users;
 }
 
+/* What the rank's next call would be, from its clock on. */
+static fc_execution execution_of(fc_sim_rank *rank, bool on_device, double time_s) {
+    fc_execution execution = {fc_node_processor(rank->engine, rank->place.node),
+                              rank->thread > 0 ? 1 : rank->place.threads, rank->clock_s,
+                              rank->clock_s + time_s};
+    if (on_device) {
+        execution.processor = &rank->device->processor;
+        execution.cores = 1.0 / rank->device->users;
+    }
+    return execution;
+}
+
+/* A rank has one execution at a time. What it computes while another runs in the background takes only its
+ * own time. So does what its further threads compute on its share of an accelerator. */
+static void compute(fc_sim_rank *rank, fc_event *event, double time_s) {
+    bool on_device = event->kind == FC_EVENT_OFFLOAD;
+    if (!rank->engine->machine->runs_ahead && !rank->engine->surveyed && !rank->in_background &&
+        !(on_device && rank->thread > 0)) {
+        fc_execution execution = execution_of(rank, on_device, time_s);
+        fc_stretch_add(rank, execution.processor, execution.cores, time_s);
+    }
+    double start_s = rank->clock_s;
+    rank->clock_s += time_s;
+    fc_record(rank, event, start_s);
+}
+
 static void spend(fc_sim_rank *rank, const fc_call *call) {
     fc_event event = fc_call_event(rank->engine->process.kernels, call,
                                    rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
-    double start_s = rank->clock_s;
-    rank->clock_s += time_of(rank, call, event.kernel);
-    fc_record(rank, &event, start_s);
+    compute(rank, &event, time_of(rank, call, event.kernel));
 }
 
 void fc_spend(fc_rank *rank, double time_s) {
     fc_sim_rank *self = fc_sim(rank);
     const fc_recording *recording = self->engine->job->recording;
-    fc_event event = {.kind = FC_EVENT_KERNEL, .kernel = FC_SPENT_SLOT};
-    double start_s = self->clock_s;
     fc_tally_call(self, FC_SPENT_SLOT, time_s);
-    self->clock_s += recording
-                         ? time_s * recording->rate / (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
-                         : time_s;
-    fc_record(self, &event, start_s);
+    compute(self, &(fc_event){.kind = FC_EVENT_KERNEL, .kernel = FC_SPENT_SLOT},
+            recording ? time_s * recording->rate / (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
+                      : time_s);
 }
 
 void fc_pause(fc_rank *rank, double time_s) {
@@ -70,6 +91,30 @@ void fc_pause(fc_rank *rank, double time_s) {
         fc_record(fc_sim(rank), &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
 }
 
+typedef struct {
+    fc_flow flow;
+    fc_sim_rank *rank;
+} own_copy;
+
+static void end_copy(fc_flow *flow) {
+    fc_wake(FC_OWNER(flow, own_copy, flow)->rank);
+}
+
+/* The rank has the speed of the bus to itself, so a machine that runs ahead needs no flow. */
+static void copy(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
+    const fc_accelerator *model = &rank->type->accelerator;
+    rank->clock_s += model->link_latency_s;
+    if (!rank->engine->machine->runs_ahead && !rank->engine->surveyed) {
+        own_copy own = {.rank = rank};
+        fc_path path = fc_copy_path(rank->device, !onto_device);
+        fc_catch_up(rank);
+        fc_flow_start(rank->engine->machine, &own.flow, &path, (double)bytes, rank->weight, end_copy);
+        fc_sleep(rank);
+    } else {
+        rank->clock_s += (double)bytes / model->link_bandwidth;
+    }
+}
+
 static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
     if (!rank->device || rank->engine->job->demand.accelerator_use != FC_RESIDENT)
         return;
@@ -77,8 +122,7 @@ static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
                                    &(fc_call){fc_shared_kernels[FC_TRANSFER_SLOT], bytes / fc_doubles(1), 1},
                                    FC_EVENT_OFFLOAD);
     double start_s = rank->clock_s;
-    rank->clock_s +=
-        rank->type->accelerator.link_latency_s + (double)bytes / rank->type->accelerator.link_bandwidth;
+    copy(rank, bytes, onto_device);
     fc_tally_call(rank, FC_TRANSFER_SLOT, rank->clock_s - start_s);
     rank->device->bus_s += (rank->clock_s - start_s) * rank->weight;
     fc_record(rank, &event, start_s);
@@ -175,18 +219,28 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     return NULL;
 }
 
+typedef struct {
+    fc_execution execution;
+    fc_request *request;
+} background_call;
+
 static void end_in_background(fc_timer *timer) {
-    fc_request *request = FC_OWNER(timer, fc_request, timer);
-    fc_request_complete(request, request->rank->engine->queue.now_s);
+    fc_request *request = FC_OWNER(timer, background_call, execution.timer)->request;
+    request->rank->in_background = false;
+    fc_request_complete(request, fc_clock(request->rank->engine));
 }
 
-static fc_request *start_in_background(fc_sim_rank *rank, const fc_call *call) {
+static fc_request *start_in_background(fc_sim_rank *rank, const fc_call *call, background_call *started) {
     fc_check_kernel_call(&rank->common, call);
     fc_survey_refuse(rank, "the loop polls for messages");
+    fc_finish_computing(rank);
     fc_request *request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
     request->event = fc_call_event(rank->engine->process.kernels, call, request->event.kind);
-    fc_event_queue_set(&rank->engine->queue, &request->timer,
-                       rank->clock_s + time_of(rank, call, request->event.kernel), end_in_background);
+    *started = (background_call){
+        execution_of(rank, rank->on_device, time_of(rank, call, request->event.kernel)), request};
+    started->execution.done = end_in_background;
+    rank->in_background = true;
+    fc_execution_start(rank->engine->machine, &started->execution);
     return request;
 }
 
@@ -210,7 +264,9 @@ void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
 
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
-    fc_wait_watching(
-        rank, self->device && !self->on_device ? fc_offload(rank, call) : start_in_background(self, call),
-        watch);
+    background_call background;
+    fc_wait_watching(rank,
+                     self->device && !self->on_device ? fc_offload(rank, call)
+                                                      : start_in_background(self, call, &background),
+                     watch);
 }

@@ -28,7 +28,7 @@ void fc_threads_init(fc_engine *engine) {
 void fc_thread_serve(fc_sim_rank *thread) {
     for (;;) {
         fc_team *team = thread_of(thread, 0)->team;
-        thread->clock_s = thread->engine->queue.now_s;
+        thread->clock_s = fc_clock(thread->engine);
         team->body(&thread->common, thread->thread, team->context);
         fc_catch_up(thread);
         if (--team->working == 0 && team->joined)

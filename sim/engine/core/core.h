@@ -1,15 +1,15 @@
 /* The records of a pass and of its ranks, and the calls by which the engine's other parts put ranks to sleep
  * and wake them.
  *
- * Ranks run on fibers, each ahead of the event queue on its own clock. To act on anything shared, a rank
+ * Ranks run on fibers, each ahead of the machine on its own clock. To act on anything shared, a rank
  * either sets a timer for its own time or catches up first. The timers' handlers run on the main stack, and
  * wake ranks. */
 #pragma once
 
 #include "base/pool.h"
 #include "engine/core/detail.h"
-#include "engine/fast/flow.h"
 #include "engine/fiber/fiber.h"
+#include "engine/machine/machine.h"
 #include "result/observers/critical_path.h"
 #include "runtime/misuse.h"
 
@@ -25,7 +25,6 @@ struct fc_request {
     double done_s;
     double overhead_s; /* that the waiter pays */
     fc_mark *cause;    /* what its completion follows from: at first its own start */
-    fc_timer timer;    /* of a kernel call that runs in the background */
 
     /* Of a receive. */
     fc_group *group;
@@ -67,13 +66,15 @@ struct fc_sim_rank {
     double fold;       /* how many exchanges of a series each of its messages stands for */
     fc_tally tally;
 
+    fc_execution stretch; /* its latest kernel calls, which have yet to be executed; see executions.c */
     fc_timer timer;
     fc_sim_rank *next_ready;
     fc_request *awaited;
     const fc_watch *watch; /* whose message also ends the wait */
     bool awaits_any;       /* any of its requests ends the wait */
     bool finished;
-    bool on_device; /* its kernels run on its accelerator now, on data that lies there */
+    bool in_background; /* a kernel call of its own is running while it polls */
+    bool on_device;     /* its kernels run on its accelerator now, on data that lies there */
 
     /* The other parts' records of it. */
     struct fc_mailbox *mailbox;
@@ -96,8 +97,9 @@ struct fc_engine {
     bool surveyed; /* a loop has been surveyed, so this pass gives no result */
     GError *error; /* the first misuse of the runtime */
 
-    fc_event_queue queue;
-    fc_sharing sharing;
+    fc_machine *machine;
+    fc_processor *nodes; /* see fc_node_processor */
+    GStringChunk *names; /* of resources */
     fc_sim_rank *ranks;
     fc_fibers *fibers;
     fc_sim_rank *ready, **ready_end;
@@ -109,6 +111,7 @@ struct fc_engine {
     GArray *kept;
 
     /* The other parts' records. */
+    struct fc_turns *turns;
     struct fc_messaging *messaging;
     struct fc_links *links;
     struct fc_gpus *gpus;
@@ -125,19 +128,49 @@ static inline fc_mark *fc_mark_now(const fc_sim_rank *rank) {
     return rank->engine->path && rank->thread == 0 ? fc_mark_of(rank->engine->path, rank->id) : NULL;
 }
 
+static inline double fc_clock(const fc_engine *engine) {
+    return engine->machine->queue.now_s;
+}
+
+static inline void fc_set_timer(fc_engine *engine, fc_timer *timer, double time_s, fc_handler *handler) {
+    fc_event_queue_set(&engine->machine->queue, timer, time_s, handler);
+}
+
 static inline void fc_set_timer_after(fc_engine *engine, fc_timer *timer, double delay_s,
                                       fc_handler *handler) {
-    fc_event_queue_set(&engine->queue, timer, engine->queue.now_s + delay_s, handler);
+    fc_set_timer(engine, timer, fc_clock(engine) + delay_s, handler);
 }
 
 /* Zeroed memory that lasts until the pass ends. `clear`, unless it is NULL, then frees what it points to. */
 void *fc_engine_alloc(fc_engine *engine, size_t bytes, GDestroyNotify clear);
 void fc_engine_free_all(fc_engine *engine);
 
+/* A resource's name, which lasts as long. */
+const char *fc_engine_name(fc_engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void fc_processors_init(fc_engine *engine);
+fc_processor *fc_node_processor(fc_engine *engine, int node);
+
+/* Adds a kernel call that begins at the rank's clock to its stretch, and leaves the clock to the caller. */
+void fc_stretch_add(fc_sim_rank *rank, fc_processor *processor, double cores, double time_s);
+void fc_stretch_run(fc_sim_rank *rank);
+
+/* To be called before a rank sleeps, or does anything that others can see. It may sleep itself. */
+static inline void fc_finish_computing(fc_sim_rank *rank) {
+    if (rank->stretch.processor)
+        fc_stretch_run(rank);
+}
+
+void fc_turns_init(fc_engine *engine);
+
+/* Calls the handler with the timer, which must not be set, when the rank has its turn among those that ask at
+ * this time. The clock may then be later by a rounding error. */
+void fc_take_turn(const fc_sim_rank *rank, fc_timer *timer, fc_handler *handler);
+
 void fc_sleep(fc_sim_rank *rank);
 void fc_wake(fc_sim_rank *rank);
 
-/* Sleeps until the event queue has reached the rank's clock. */
+/* Sleeps until the machine has reached the rank's clock. */
 void fc_catch_up(fc_sim_rank *rank);
 
 /* Records what the rank did from `start_s` until its clock. */

@@ -27,9 +27,17 @@ void fc_engine_free_all(fc_engine *engine) {
     g_array_unref(engine->kept);
 }
 
+const char *fc_engine_name(fc_engine *engine, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(engine->names, name);
+}
+
 void fc_sleep(fc_sim_rank *rank) {
     fc_fiber_yield(rank->engine->fibers);
-    rank->clock_s = MAX(rank->clock_s, rank->engine->queue.now_s);
+    rank->clock_s = MAX(rank->clock_s, fc_clock(rank->engine));
 }
 
 void fc_wake(fc_sim_rank *rank) {
@@ -43,8 +51,9 @@ static void caught_up(fc_timer *timer) {
 }
 
 void fc_catch_up(fc_sim_rank *rank) {
-    if (rank->clock_s > rank->engine->queue.now_s) {
-        fc_event_queue_set(&rank->engine->queue, &rank->timer, rank->clock_s, caught_up);
+    fc_finish_computing(rank);
+    if (rank->clock_s > fc_clock(rank->engine)) {
+        fc_set_timer(rank->engine, &rank->timer, rank->clock_s, caught_up);
         fc_sleep(rank);
     }
 }

@@ -29,6 +29,7 @@ bool fc_test(fc_rank *rank, fc_request *request) {
 /* The wait is recorded by the fc_wait that follows, so the rank's clock stays. */
 int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
     fc_sim_rank *self = fc_sim(rank);
+    fc_finish_computing(self);
     double start_s = self->clock_s;
     for (fc_catch_up(self);; fc_sleep(self)) {
         self->awaits_any = true;
@@ -60,6 +61,7 @@ int fc_wait(fc_rank *rank, fc_request *request) {
     /* What it began before the survey may be waiting for a message that is only noted. */
     if (self->tally.surveying && !request->done)
         return request->source;
+    fc_finish_computing(self);
     double start_s = self->clock_s;
     if (!request->done) {
         self->awaited = request;

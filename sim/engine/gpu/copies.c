@@ -2,6 +2,11 @@
  */
 #include "engine/gpu/device.h"
 
+fc_path fc_copy_path(fc_device *device, bool outward) {
+    fc_processor *ends[] = {fc_node_processor(device->engine, device->node), &device->processor};
+    return (fc_path){ends[outward], ends[!outward], .limit = device->model->link_bandwidth};
+}
+
 static fc_handler transfer;
 
 static void take_next(fc_device *device, fc_copy_engine *copier) {
@@ -25,10 +30,12 @@ static void transfer(fc_timer *timer) {
     fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_device *device = task->stream->context->device;
     bool outward = task->event.kind == FC_EVENT_COPY_OUT && device->model->link_duplex;
-    task->event.start_s = device->engine->queue.now_s;
+    task->event.start_s = fc_clock(device->engine);
     device->copy_s[outward] += task->cost.hold_s * task->event.weight;
-    fc_flow_set_path(&task->flow, &(fc_resource *){&device->link[outward]}, 1, FC_TICKS_PER_SECOND);
-    fc_flow_start(&device->engine->sharing, &task->flow, task->cost.hold_s * FC_TICKS_PER_SECOND,
+    fc_resource *link = &device->link[outward];
+    fc_path path = fc_copy_path(device, task->event.kind == FC_EVENT_COPY_OUT);
+    path.there = (fc_route_taken){&link, 1};
+    fc_flow_start(device->engine->machine, &task->flow, &path, task->cost.hold_s * link->capacity,
                   task->event.weight, finish);
 }
 

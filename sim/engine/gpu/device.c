@@ -22,12 +22,22 @@ fc_gpu_context *fc_gpu_context_new(fc_device *device) {
 }
 
 static void add_device(fc_engine *engine, const fc_sim_rank *rank) {
-    const fc_resource whole = {.capacity = FC_TICKS_PER_SECOND};
+    const fc_accelerator *model = &rank->type->accelerator;
     GPtrArray *devices = engine->gpus->devices;
     fc_device *device = fc_engine_alloc(engine, sizeof *device, NULL);
     *device = (fc_device){
-        engine,        &rank->type->accelerator,  rank->place.node, rank->place.accelerator, rank->id,
-        .time = whole, .own_link = {whole, whole}};
+        engine,
+        model,
+        rank->place.node,
+        rank->place.accelerator,
+        rank->id,
+        .processor = {rank->place.node, rank->place.accelerator, 1, model->kernels[FC_DGEMM_SLOT].rate},
+        .time = {.capacity = FC_TICKS_PER_SECOND, .processor = &device->processor}};
+    for (int outward = 0; outward < 2; outward++)
+        device->own_link[outward] =
+            (fc_resource){fc_engine_name(engine, "node %d accelerator bus %d %s", device->node,
+                                         device->number, outward ? "out" : "in"),
+                          model->link_bandwidth};
     g_ptr_array_add(devices, device);
     guint first_on_link = devices->len - 1 - (guint)(device->number % device->model->link_sharers);
     device->link = ((fc_device *)devices->pdata[first_on_link])->own_link;
@@ -71,7 +81,7 @@ static void note_occupancy(fc_device *device) {
     fc_event event = {.kind = FC_EVENT_OCCUPANCY,
                       .rank = device->first_rank,
                       .start_s = device->updated_s,
-                      .end_s = engine->queue.now_s,
+                      .end_s = fc_clock(engine),
                       .weight = engine->ranks[device->first_rank].weight,
                       .occupancy = (double)device->current->sms.warps /
                                    (double)(scheduler->sms * scheduler->sm.warps)};
@@ -84,11 +94,11 @@ static void note_occupancy(fc_device *device) {
 static void advance(fc_device *device) {
     fc_engine *engine = device->engine;
     if (device->current && !device->switching && device->current->sms.running.head) {
-        bool due = engine->queue.now_s >= device->updated_s + device->next_s;
-        if (engine->queue.now_s > device->updated_s)
+        bool due = fc_clock(engine) >= device->updated_s + device->next_s;
+        if (fc_clock(engine) > device->updated_s)
             note_occupancy(device);
         g_ptr_array_set_size(engine->gpus->ended, 0);
-        fc_sms_advance(&device->current->sms, due ? device->next_s : engine->queue.now_s - device->updated_s,
+        fc_sms_advance(&device->current->sms, due ? device->next_s : fc_clock(engine) - device->updated_s,
                        engine->gpus->ended);
         for (guint i = 0; i < engine->gpus->ended->len; i++) {
             fc_task *task = FC_OWNER(engine->gpus->ended->pdata[i], fc_task, run);
@@ -96,16 +106,18 @@ static void advance(fc_device *device) {
             fc_task_end(task);
         }
     }
-    device->updated_s = engine->queue.now_s;
+    device->updated_s = fc_clock(engine);
 }
 
-static fc_handler on_timer;
+static fc_handler end_switch, end_blocks;
 static void start_tiled(fc_device *device);
 
-static void set_timer(fc_device *device, double time_s) {
-    fc_event_queue_cancel(&device->engine->queue, &device->timer);
-    if (isfinite(time_s))
-        fc_event_queue_set(&device->engine->queue, &device->timer, time_s, on_timer);
+/* The blocks on the SMs are one execution, until the next time at which they may change. */
+static void run_blocks(fc_device *device, double until_s) {
+    fc_execution_cancel(&device->blocks);
+    device->blocks = (fc_execution){&device->processor, 1, fc_clock(device->engine), until_s, end_blocks};
+    if (isfinite(until_s))
+        fc_execution_start(device->engine->machine, &device->blocks);
 }
 
 static void line_up(fc_gpu_context *context) {
@@ -123,16 +135,17 @@ static void switch_context(fc_device *device) {
     fc_gpu_context *next = device->current = g_queue_pop_head_link(&device->waiting)->data;
     next->turn.data = NULL;
     double turns = fmax(1, floor(fc_sms_work_left(&next->sms) / scheduler->slice_s / FINEST_TURNS));
-    double start_s = device->engine->queue.now_s + (last ? turns * scheduler->switch_s : 0);
+    double start_s = fc_clock(device->engine) + (last ? turns * scheduler->switch_s : 0);
     device->switching = true;
     device->turn_end_s = start_s + turns * scheduler->slice_s;
-    set_timer(device, start_s);
+    fc_execution_cancel(&device->blocks);
+    fc_set_timer(device->engine, &device->timer, start_s, end_switch);
 }
 
 /* Follows `advance`, and decides what the SMs do next. */
 static void schedule(fc_device *device) {
     fc_gpu_context *context = device->current;
-    double now_s = device->engine->queue.now_s;
+    double now_s = fc_clock(device->engine);
     if (device->switching || device->time.flows > 0)
         return;
     bool wanted = device->waiting.head != NULL;
@@ -147,15 +160,20 @@ static void schedule(fc_device *device) {
     else if (wanted && (!context || !is_busy(context) || preempted || (over && !running)))
         switch_context(device);
     else
-        set_timer(device, fmin(now_s + device->next_s,
-                               wanted && !over && running ? fmax(device->turn_end_s, now_s) : INFINITY));
+        run_blocks(device, fmin(now_s + device->next_s,
+                                wanted && !over && running ? fmax(device->turn_end_s, now_s) : INFINITY));
 }
 
-static void on_timer(fc_timer *timer) {
+static void end_blocks(fc_timer *timer) {
+    fc_device *device = FC_OWNER(timer, fc_device, blocks.timer);
+    advance(device);
+    schedule(device);
+}
+
+static void end_switch(fc_timer *timer) {
     fc_device *device = FC_OWNER(timer, fc_device, timer);
     advance(device);
-    device->turn_used &= !device->switching;
-    device->switching = false;
+    device->turn_used = device->switching = false;
     schedule(device);
 }
 
@@ -183,7 +201,7 @@ static void end_tiled(fc_flow *flow) {
     fc_device *device = task->stream->context->device;
     device->work_s += task->cost.work_s * task->event.weight;
     device->bus_s += task->cost.bus_s * task->event.weight;
-    fc_request_complete(task->request, device->engine->queue.now_s);
+    fc_request_complete(task->request, fc_clock(device->engine));
     fc_task_end(task);
     advance(device);
     schedule(device);
@@ -193,15 +211,14 @@ static void end_tiled(fc_flow *flow) {
  */
 static void start_tiled(fc_device *device) {
     const fc_scheduler *scheduler = &device->model->scheduler;
+    bool is_alone = device->contexts == 1 && (device->users == 1 || device->engine->job->contexts == FC_MPS);
     while (device->tiled.head) {
         fc_task *task = g_queue_pop_head_link(&device->tiled)->data;
         double slices = ceil(task->cost.hold_s / scheduler->slice_s);
-        double switches = device->contexts == 1 ? 0
-                          : scheduler->preempts ? slices
-                                                : fmin(slices, task->cost.tiles);
-        task->event.start_s = device->engine->queue.now_s;
-        fc_flow_set_path(&task->flow, &(fc_resource *){&device->time}, 1, FC_TICKS_PER_SECOND);
-        fc_flow_start(&device->engine->sharing, &task->flow,
+        double switches = is_alone ? 0 : scheduler->preempts ? slices : fmin(slices, task->cost.tiles);
+        task->event.start_s = fc_clock(device->engine);
+        fc_path path = {.there = {&(fc_resource *){&device->time}, 1}, .limit = INFINITY};
+        fc_flow_start(device->engine->machine, &task->flow, &path,
                       (task->cost.hold_s + switches * scheduler->switch_s) * FC_TICKS_PER_SECOND,
                       task->event.weight, end_tiled);
     }
@@ -220,6 +237,6 @@ static void want_sms(fc_timer *timer) {
 
 void fc_device_tile(fc_task *task) {
     fc_engine *engine = task->stream->rank->engine;
-    fc_event_queue_set(&engine->queue, &task->timer,
-                       MAX(engine->queue.now_s, task->event.issued_s) + task->cost.lead_s, want_sms);
+    fc_set_timer(engine, &task->timer, MAX(fc_clock(engine), task->event.issued_s) + task->cost.lead_s,
+                 want_sms);
 }

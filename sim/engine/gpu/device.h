@@ -99,15 +99,17 @@ struct fc_device {
     GQueue waiting;                   /* contexts, in the order of their turns */
     bool switching, turn_used;        /* a turn lasts at least until a block has been placed in it */
     double turn_end_s;
-    fc_timer timer;
-    double updated_s; /* when the SMs were last brought up to date */
-    double next_s;    /* from then until a block ends */
+    fc_timer timer;      /* for the end of a switch */
+    fc_execution blocks; /* until one ends, or the turn does */
+    double updated_s;    /* when the SMs were last brought up to date */
+    double next_s;       /* from then until a block ends */
 
+    fc_processor processor;
     fc_resource time; /* nanoseconds of its work, for tiled DGEMMs */
     GQueue tiled;     /* those that wait for the SMs to empty */
 
     fc_copy_engine copy_engines[2];
-    fc_resource own_link[2], *link; /* in and out */
+    fc_resource own_link[2], *link; /* its bytes in and out */
 };
 
 typedef struct fc_gpus {
@@ -146,6 +148,9 @@ fc_gpu_context *fc_gpu_context_new(fc_device *device);
 void fc_device_launch(fc_task *task);
 void fc_device_tile(fc_task *task);
 void fc_device_copy(fc_task *task);
+
+/* Between the host and the device, at the speed of their link, but not through it. */
+fc_path fc_copy_path(fc_device *device, bool outward);
 
 static inline int fc_copy_engine_of(const fc_task *task) {
     return task->event.kind == FC_EVENT_COPY_OUT &&

@@ -142,7 +142,7 @@ static void post(fc_sim_rank *thread, fc_driver *driver, fc_task *task) {
         g_queue_push_tail_link(&driver->turns, &own->turn);
     g_queue_push_tail_link(&own->posted, &task->in_queue);
     if (!driver->master.is_set)
-        fc_event_queue_set(&thread->engine->queue, &driver->master, thread->clock_s, serve);
+        fc_set_timer(thread->engine, &driver->master, thread->clock_s, serve);
 }
 
 static void arrive(fc_timer *timer) {
@@ -164,7 +164,7 @@ static void issue(fc_sim_rank *thread, fc_task *task) {
                                             task->call_s;
     driver->lock_holder = thread->thread;
     fc_record(thread, &(fc_event){.kind = FC_EVENT_ISSUE, .tag = task->stream->role.number}, start_s);
-    fc_event_queue_set(&thread->engine->queue, &task->timer, thread->clock_s, arrive);
+    fc_set_timer(thread->engine, &task->timer, thread->clock_s, arrive);
 }
 
 void fc_enqueue(fc_rank *thread, fc_stream *stream, const fc_operation *operation) {
@@ -219,6 +219,7 @@ void fc_stream_follow(fc_rank *thread, fc_stream *stream, fc_stream *other, int6
 fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call) {
     fc_driver *driver = driver_of(rank);
     const fc_device *device = rank->device;
+    fc_finish_computing(rank);
     if (!driver->offloads)
         driver->offloads = fc_stream_new(&rank->common, (fc_stream_role){.kind = FC_NON_BLOCKING});
     fc_task *task = task_new(rank, driver->offloads, FC_TILED,

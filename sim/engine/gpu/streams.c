@@ -84,7 +84,7 @@ void fc_task_arrive(fc_task *task) {
     fc_stream *stream = task->stream;
     fc_gpu_context *context = stream->context;
     const fc_scheduler *scheduler = &context->device->model->scheduler;
-    double now_s = stream->rank->engine->queue.now_s;
+    double now_s = fc_clock(stream->rank->engine);
     task->order = context->device->arrivals++;
     task->event.issued_s = MAX(task->event.issued_s, now_s);
     if (stream->role.kind != FC_NON_BLOCKING)
@@ -105,19 +105,19 @@ void fc_task_end(fc_task *task) {
     fc_stream *stream = task->stream;
     fc_gpu_context *context = stream->context;
     fc_engine *engine = stream->rank->engine;
-    task->event.end_s = engine->queue.now_s;
+    task->event.end_s = fc_clock(engine);
     if (task->kind != FC_FOLLOWING)
         fc_observe(&engine->observers, &task->event);
     g_queue_pop_head_link(&stream->tasks);
     if (task->kind == FC_ON_SMS && context->device->model->scheduler.late_signals) {
         g_queue_unlink(&context->unfinished, &task->in_batch);
-        count_batches(context, engine->queue.now_s);
+        count_batches(context, fc_clock(engine));
     }
     if (stream->role.kind != FC_NON_BLOCKING)
-        raise_to(&context->blocking_done, context->blocking_done.value + 1, engine->queue.now_s);
+        raise_to(&context->blocking_done, context->blocking_done.value + 1, fc_clock(engine));
     if (stream->role.kind == FC_DEFAULT_STREAM)
-        raise_to(&context->default_done, context->default_done.value + 1, engine->queue.now_s);
-    raise_to(&stream->done, stream->done.value + 1, engine->queue.now_s);
+        raise_to(&context->default_done, context->default_done.value + 1, fc_clock(engine));
+    raise_to(&stream->done, stream->done.value + 1, fc_clock(engine));
     release(g_queue_peek_head(&stream->tasks));
     fc_pool_return(&engine->gpus->tasks, task);
 }

@@ -59,7 +59,12 @@ static void run_handler(fc_timer *timer) {
 
 void fc_sync_continue(fc_sync_point *point, double time_s, fc_sync_handler *handler) {
     point->handler = handler;
-    fc_event_queue_set(&point->engine->queue, &point->timer, time_s, run_handler);
+    fc_set_timer(point->engine, &point->timer, time_s, run_handler);
+}
+
+void fc_sync_take_turn(fc_sync_point *point, fc_sync_handler *handler) {
+    point->handler = handler;
+    fc_take_turn(point->members[0].rank, &point->timer, run_handler);
 }
 
 static fc_sync_point *open_point(fc_group *group, int tag, int size, const char *purpose) {
@@ -86,7 +91,7 @@ void fc_sync_join(const fc_comm *comm, int tag, int size, int position, void *re
     point->members[position].record = record;
     if (++point->present == size) {
         comm->group->points = g_slist_remove(comm->group->points, point);
-        fc_sync_continue(point, rank->engine->queue.now_s, on_complete);
+        fc_sync_continue(point, fc_clock(rank->engine), on_complete);
     }
     fc_sleep(rank);
 }

@@ -43,4 +43,7 @@ void fc_sync_join(const fc_comm *comm, int tag, int size, int position, void *re
 /* A handler passes the point on to another, which runs at `time_s`; or wakes the members and frees the point.
  */
 void fc_sync_continue(fc_sync_point *point, double time_s, fc_sync_handler *handler);
+
+/* The same, when its first member has its turn; see fc_take_turn. */
+void fc_sync_take_turn(fc_sync_point *point, fc_sync_handler *handler);
 fc_sync_handler fc_sync_release;

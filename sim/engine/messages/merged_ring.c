@@ -63,17 +63,18 @@ static void start_leg(member *self) {
     const fc_sim_rank *from = point->members[self->ring->me].rank;
     const fc_sim_rank *to = point->members[fc_ring_partner(point->size, self->ring->me, self->leg)].rank;
     fc_message_cost cost = fc_cost_between(from, to, state->longest_bytes);
-    fc_flow_route(&self->flow, from, to, cost.bandwidth);
-    cost.bandwidth = self->flow.limit;
+    fc_path path = fc_path_between(from, to, cost.bandwidth);
+    cost.bandwidth = fc_path_rate(&path);
     if (from->place.node != to->place.node) {
         state->narrowest = MIN(state->narrowest, cost.bandwidth);
         state->widest = MAX(state->widest, cost.bandwidth);
     }
     double round_s =
         MAX(fc_one_way_s(&cost), MAX(cost.gap_s, cost.send_s + cost.late_send_s + cost.receive_s));
-    self->flow.limit = MIN(self->flow.limit, state->mean_bytes / round_s);
+    path.limit = MIN(path.limit, state->mean_bytes / round_s);
     int rounds = (state->rounds + 1 - self->leg) / LEGS;
-    fc_flow_start(&from->engine->sharing, &self->flow, rounds * state->mean_bytes, from->weight, end_leg);
+    fc_flow_start(from->engine->machine, &self->flow, &path, rounds * state->mean_bytes, from->weight,
+                  end_leg);
 }
 
 static void end_leg(fc_flow *flow) {
@@ -120,7 +121,7 @@ static void on_complete(fc_sync_point *point) {
     point->on_header = on_header;
     for (int position = 0; position < ring->size; position++) {
         member_at(point, position)->point = point;
-        member_at(point, position)->start_s = point->engine->queue.now_s;
+        member_at(point, position)->start_s = fc_clock(point->engine);
         start_leg(member_at(point, position));
     }
 }

@@ -1,6 +1,8 @@
 /* The life of a message of k bytes under HLogGP: os on the sender, a gap before it departs, L until its
  * header arrives, a flow of k - 1 bytes, and or on the receiver. A rendezvous message flows only once its
- * receive is posted, and its sender waits until it is delivered. */
+ * receive is posted, and its sender waits until it is delivered.
+ *
+ * Under one of SimGrid's network models the header arrives at once, and the flow has L and all k bytes. */
 #include "engine/messages/messages.h"
 
 #include <math.h>
@@ -22,7 +24,7 @@ struct fc_message {
     fc_request *receive;
     fc_mark *cause; /* its send, or the receive that a rendezvous had to wait for */
     bool header_arrived, delivered;
-    double header_arrival_s;
+    double departure_s, header_arrival_s;
     fc_flow flow;
 };
 
@@ -77,7 +79,7 @@ static void hand_over(fc_engine *engine, fc_message *message) {
     receive->event.message = message->number;
     fc_mark_release(engine->path, receive->cause);
     receive->cause = message->cause;
-    fc_request_complete(receive, engine->queue.now_s);
+    fc_request_complete(receive, fc_clock(engine));
     g_clear_pointer(&message->payload, g_free);
     fc_pool_return(&engine->messaging->messages, message);
 }
@@ -92,28 +94,41 @@ static void deliver(fc_flow *flow) {
             message->cause = fc_mark_hold(message->receive->cause);
         }
         message->send->cause = fc_mark_hold(message->cause);
-        fc_request_complete(message->send, engine->queue.now_s);
+        fc_request_complete(message->send, fc_clock(engine));
     }
     if (message->receive)
         hand_over(engine, message);
 }
 
+static void start_flow(fc_timer *timer) {
+    fc_message *message = FC_OWNER(timer, fc_message, timer);
+    fc_path path = fc_path_between(message->sender, message->receiver, message->cost.bandwidth);
+    double bytes = message->cost.wire_bytes;
+    if (path.back.count > 0) {
+        path.latency_s = message->cost.latency_s;
+        bytes++;
+    }
+    fc_flow_start(message->engine->machine, &message->flow, &path, bytes, message->weight, deliver);
+}
+
+/* The choice of a gateway may depend on the flows that have started before. */
 static void transfer(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
-    fc_flow_route(&message->flow, message->sender, message->receiver, message->cost.bandwidth);
-    fc_flow_start(&message->engine->sharing, &message->flow, message->cost.wire_bytes, message->weight,
-                  deliver);
+    if (message->sender->type->module != message->receiver->type->module)
+        fc_take_turn(message->sender, timer, start_flow);
+    else
+        start_flow(timer);
 }
 
 static void header_arrives(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
     fc_engine *engine = message->engine;
     message->header_arrived = true;
-    message->header_arrival_s = engine->queue.now_s;
-    if (!message->send || (message->receive && message->receive->posted_s <= engine->queue.now_s))
+    message->header_arrival_s = fc_clock(engine);
+    if (!message->send || (message->receive && message->receive->posted_s <= fc_clock(engine)))
         transfer(timer);
     else if (message->receive)
-        fc_event_queue_set(&engine->queue, timer, message->receive->posted_s, transfer);
+        fc_set_timer(engine, timer, message->receive->posted_s, transfer);
     fc_sim_rank *receiver = message->receiver;
     if (!message->receive && receiver->point && receiver->point->on_header)
         receiver->point->on_header(receiver);
@@ -139,17 +154,26 @@ static void match_or_queue(fc_message *message) {
     box->unexpected_end = &message->next;
 }
 
-static void depart(fc_timer *timer) {
+static void leave_node(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
     fc_engine *engine = message->engine;
-    double departure_s = engine->queue.now_s;
     if (message->sender->place.node != message->receiver->place.node) {
         double *node_free_s = &engine->messaging->node_departure_s[message->sender->place.node];
-        departure_s = MAX(departure_s, *node_free_s);
-        *node_free_s = departure_s + message->cost.node_gap_s;
+        message->departure_s = MAX(message->departure_s, *node_free_s);
+        *node_free_s = message->departure_s + message->cost.node_gap_s;
     }
+    double latency_s = fc_has_network_model(message->sender, message->receiver) ? 0 : message->cost.latency_s;
+    fc_set_timer(engine, timer, message->departure_s + latency_s, header_arrives);
+}
+
+static void depart(fc_timer *timer) {
+    fc_message *message = FC_OWNER(timer, fc_message, timer);
+    message->departure_s = fc_clock(message->engine);
     match_or_queue(message);
-    fc_event_queue_set(&engine->queue, timer, departure_s + message->cost.latency_s, header_arrives);
+    if (message->cost.node_gap_s > 0 && message->sender->place.node != message->receiver->place.node)
+        fc_take_turn(message->sender, timer, leave_node);
+    else
+        leave_node(timer);
 }
 
 /* A node's load slows its messages. In a job that computes, all its ranks count: each is always either
@@ -173,6 +197,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     fc_sim_rank *sender = fc_sim(comm->rank);
     fc_engine *engine = sender->engine;
     fc_check_send(comm, to, tag, bytes);
+    fc_finish_computing(sender);
     fc_sim_rank *receiver = &engine->ranks[comm->group->world[to]];
     fc_request *request = fc_request_new(sender, FC_EVENT_SEND);
     fc_tally_message(sender, receiver->id, data, bytes);
@@ -207,7 +232,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     double departure_s = MAX(start_s + message->cost.send_s, *free_s);
     *free_s = departure_s + message->cost.gap_s +
               (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);
-    fc_event_queue_set(&engine->queue, &message->timer, departure_s, depart);
+    fc_set_timer(engine, &message->timer, departure_s, depart);
     return request;
 }
 
@@ -230,6 +255,7 @@ static fc_message **find_unexpected(const fc_comm *comm, int source, int tag) {
 fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_check_receive(comm, from, tag, bytes);
+    fc_finish_computing(rank);
     int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : comm->group->world[from];
     fc_request *request = fc_request_new(rank, FC_EVENT_RECEIVE);
     request->group = comm->group;
@@ -263,7 +289,7 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     if (message->delivered)
         hand_over(rank->engine, message);
     else if (message->header_arrived && message->send)
-        fc_event_queue_set(&rank->engine->queue, &message->timer, rank->clock_s, transfer);
+        fc_set_timer(rank->engine, &message->timer, rank->clock_s, transfer);
     return request;
 }
 
@@ -295,6 +321,7 @@ bool fc_probe(const fc_comm *comm, int from, int tag) {
 void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_check_receive(comm, from, tag, 0);
+    fc_finish_computing(rank);
     double start_s = rank->clock_s;
     int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : comm->group->world[from];
     fc_watch watch = {comm, from, tag};

@@ -7,8 +7,13 @@
 void fc_links_init(fc_engine *engine);
 void fc_messages_init(fc_engine *engine);
 
-/* Gives a flow the path from one rank to another. See fc_flow_set_path. */
-void fc_flow_route(fc_flow *flow, const fc_sim_rank *from, const fc_sim_rank *to, double limit);
+/* Whether the way between two ranks is left to one of SimGrid's network models. */
+static inline bool fc_has_network_model(const fc_sim_rank *from, const fc_sim_rank *to) {
+    return from->engine->platform->network_model != FC_HLOGGP && from->place.node != to->place.node;
+}
+
+/* It lasts until the next call. */
+fc_path fc_path_between(const fc_sim_rank *from, const fc_sim_rank *to, double limit);
 
 /* Visits each link that has carried anything. */
 void fc_links_visit(const fc_engine *engine, void (*visit)(int link, const fc_resource *, void *),

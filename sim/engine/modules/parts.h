@@ -24,6 +24,8 @@ typedef struct fc_parts {
     bool *taken; /* of each node, in a pooled job */
     int64_t free[FC_MAX_MODULES];
     GQueue queue; /* of the fc_sync_point of each waiting claim */
+    fc_timer timer;
+    bool has_freed; /* nodes, which the timer will offer to them */
 } fc_parts;
 
 /* Does nothing unless the job is modular. */

@@ -16,8 +16,8 @@ static int module_of(const fc_live_part *part) {
 static void take(fc_engine *engine, fc_live_part *part) {
     const fc_platform *platform = engine->platform;
     part->nodes = g_new(int, (size_t)nodes_of(part) + 1);
-    part->held_from_s = engine->queue.now_s;
-    part->first_s = part->first_s < 0 ? engine->queue.now_s : part->first_s;
+    part->held_from_s = fc_clock(engine);
+    part->first_s = part->first_s < 0 ? fc_clock(engine) : part->first_s;
     if (!fc_is_pooled(engine->job))
         return;
     engine->parts->free[part->plan->module] -= nodes_of(part);
@@ -57,7 +57,7 @@ static void grant(fc_engine *engine) {
             continue;
         }
         g_queue_delete_link(&parts->queue, link);
-        parts->all[claim->parts[0]].waited_s += engine->queue.now_s - claim->since_s;
+        parts->all[claim->parts[0]].waited_s += fc_clock(engine) - claim->since_s;
         for (int i = 0; i < claim->count; i++)
             if (!parts->all[claim->parts[i]].nodes)
                 take(engine, &parts->all[claim->parts[i]]);
@@ -65,12 +65,26 @@ static void grant(fc_engine *engine) {
     }
 }
 
-void fc_pool_claim(fc_sync_point *point) {
-    fc_claim_of(point)->since_s = point->engine->queue.now_s;
+static void line_up(fc_sync_point *point) {
+    fc_claim_of(point)->since_s = fc_clock(point->engine);
     g_queue_push_tail(&point->engine->parts->queue, point);
     grant(point->engine);
 }
 
+void fc_pool_claim(fc_sync_point *point) {
+    if (fc_is_pooled(point->engine->job))
+        fc_sync_take_turn(point, line_up);
+    else
+        line_up(point);
+}
+
+static void grant_freed(fc_timer *timer) {
+    fc_parts *parts = FC_OWNER(timer, fc_parts, timer);
+    parts->has_freed = false;
+    grant(parts->all->ranks->engine);
+}
+
+/* The next claim chooses among all the nodes that come free at this time. */
 void fc_pool_give_back(fc_engine *engine, fc_live_part *part) {
     if (!part->nodes)
         return;
@@ -79,9 +93,11 @@ void fc_pool_give_back(fc_engine *engine, fc_live_part *part) {
         engine->parts->free[part->plan->module]++;
     }
     g_clear_pointer(&part->nodes, g_free);
-    part->held_s += engine->queue.now_s - part->held_from_s;
-    part->last_s = engine->queue.now_s;
-    grant(engine);
+    part->held_s += fc_clock(engine) - part->held_from_s;
+    part->last_s = fc_clock(engine);
+    if (!engine->parts->has_freed)
+        fc_take_turn(engine->ranks, &engine->parts->timer, grant_freed);
+    engine->parts->has_freed = true;
 }
 
 void fc_claim_join(const fc_comm *comm, fc_claim *claim, const char *purpose, fc_sync_handler *on_complete) {

@@ -80,7 +80,7 @@ static void start(fc_sync_point *point) {
     part->alive = (int)part->plan->ranks;
     for (fc_sim_rank *rank = part->ranks; rank < part->ranks + part->plan->ranks; rank++) {
         double absent_s = rank->clock_s;
-        rank->clock_s = engine->queue.now_s;
+        rank->clock_s = fc_clock(engine);
         fc_record(rank, &(fc_event){.kind = FC_EVENT_ABSENT, .cause = fc_mark_now(point->members[0].rank)},
                   absent_s);
         rank->common.parents = (fc_comm){&rank->common, part->towards_parents, rank->common.world.me,
@@ -94,10 +94,9 @@ static void start(fc_sync_point *point) {
 static void pay_for_start(fc_sync_point *point) {
     const fc_live_part *part = claimed_part(point);
     const fc_network *module = &point->engine->platform->modules[part->ranks->type->module];
-    fc_sync_continue(point,
-                     point->engine->queue.now_s + module->spawn_s +
-                         module->spawn_rank_s * (double)part->plan->ranks,
-                     start);
+    fc_sync_continue(
+        point, fc_clock(point->engine) + module->spawn_s + module->spawn_rank_s * (double)part->plan->ranks,
+        start);
 }
 
 static void find_nodes(fc_sync_point *point) {

@@ -1,6 +1,7 @@
 /* A pass's estimate of its own error, and whether a better one is worth its cost. docs/detail.md gives the
  * reasons for these figures, and how well the estimate holds. */
 
+#include "engine/fast/fast.h"
 #include "engine/sampling/sampling.h"
 
 #include <math.h>

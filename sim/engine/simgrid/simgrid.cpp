@@ -1,231 +1,262 @@
-/* SimGrid's main loop runs on a fiber of its own, so that the engine can step it like a function. */
 #include "engine/simgrid/simgrid.h"
 
-#include "base/random.h"
-#include "engine/fiber/fiber.h"
+#include "engine/simgrid/library.hpp"
 
-#include <simgrid/kernel/Timer.hpp>
-#include <simgrid/kernel/routing/NetZoneImpl.hpp>
-#include <simgrid/s4u.hpp>
-#include <simgrid/version.h>
-
-#include <algorithm>
-#include <array>
-#include <csignal>
+#include <cfloat>
+#include <cmath>
 #include <deque>
-#include <memory>
 
-namespace s4u = simgrid::s4u;
-namespace routing = simgrid::kernel::routing;
-using simgrid::kernel::resource::Action;
-using simgrid::kernel::resource::Model;
-using simgrid::kernel::resource::StandardLinkImpl;
-using simgrid::kernel::timer::Timer;
-
-struct fc_simgrid_link {
-    StandardLinkImpl *link;
-    uint64_t number;
-};
-
+namespace flopcast {
 namespace {
 
-/* Routes are computed by the platform's topology, so every flow runs between the same two hosts, and this
- * zone answers with the links of the flow that is starting. */
-class Zone : public routing::NetZoneImpl {
-public:
-    explicit Zone(const std::string &name) : NetZoneImpl(name) {
-    }
-
-    void set_route(fc_simgrid_link *const *links, int count) {
-        route.clear();
-        for (int hop = 0; hop < count; hop++)
-            route.push_back(links[hop]->link);
-    }
-
-#if SIMGRID_VERSION_MAJOR < 4
-    s4u::Host *add_host(const std::string &name, const std::vector<double> &speeds) {
-        return create_host(name, speeds);
-    }
-
-    s4u::Link *add_link(const std::string &name, const std::vector<double> &bandwidths) {
-        return create_link(name, bandwidths);
-    }
-#endif
-
-protected:
-    void get_local_route(const routing::NetPoint * /*from*/, const routing::NetPoint * /*to*/,
-                         routing::Route *into, double * /*latency*/) override {
-        into->link_list_ = route;
-    }
-
-private:
-    std::vector<StandardLinkImpl *> route;
+/* An execution or a communication, from its start until SimGrid has done with it. */
+struct Running {
+    s4u::ActivityPtr activity;
+    void **slot;     /* where its record points to this; NULL once it has ended */
+    fc_timer *timer; /* to be set at its end */
+    fc_handler *handler;
+    double alone_end_s;  /* if nothing holds it up */
+    s4u::Link *own_link; /* or NULL */
 };
 
-struct Flow {
-    Action *action;
-    std::vector<fc_simgrid_link *> links;
-    double limit;
-    size_t shelf;
+struct Machine : fc_machine {
+    Zone *zone = nullptr;
+    bool is_plain = true;  /* SimGrid shares max-min fairly, and has no model of a network */
+    double horizon_s = 0;  /* see `widen_horizon` */
+    int64_t under_way = 0; /* activities */
+    bool cancelled = false;
+    int64_t links_made = 0;
+
+    std::deque<Running> records;
+    std::vector<Running *> spare, ended;
+    std::vector<s4u::Link *> spare_links;
 };
 
-/* Making a flow costs more than solving for it, and programs use their routes again. So an ended one is
- * suspended, and shelved by the hash of its route until another takes its place. */
-constexpr size_t shelves = size_t{1} << 13U;
-
-size_t shelf_of(fc_simgrid_link *const *links, int count) {
-    uint64_t hash = 0;
-    for (int hop = 0; hop < count; hop++)
-        hash = fc_hash(hash, links[hop]->number);
-    return hash % shelves;
+Machine *machine_of(fc_machine *machine) {
+    return static_cast<Machine *>(machine);
 }
 
-struct Adapter {
-    s4u::Engine *engine = nullptr;
-    Zone *root = nullptr;
-    Zone *links = nullptr; /* has no parent, so it is never sealed, and links can be made when first needed */
-    std::array<s4u::Host *, 2> hosts{};
-    Model *network = nullptr;
-    fc_fibers *loop = nullptr;
+/* ---- Hosts and links, each made when it is first used ---- */
 
-    std::vector<s4u::CommPtr> retiring;
-    std::vector<Action *> held; /* suspended until the next solution */
-
-    std::deque<fc_simgrid_link> links_made;
-    std::vector<std::unique_ptr<Flow>> shelved{shelves};
-    bool ended = false;
-};
-
-/* SimGrid's own state is global, and its callbacks take no argument. */
-Adapter *adapter = nullptr;
-
-/* A flow is the network model's action alone. Only a Comm can make one, but SimGrid scans a list of all Comms
- * whenever one ends. So each Comm is ended at once, and here its action is taken back and set going again. */
-void on_comm_retired(const s4u::Activity &comm) {
-    auto *action = comm.get_data<Action>();
-
-    action->ref();
-    adapter->network->get_finished_action_set()->push_back(*action); /* set_state moves it from there */
-    action->set_state(Action::State::STARTED);
+s4u::Host *host_of(Machine *machine, fc_processor *processor) {
+    if (processor->host == nullptr) {
+        std::string name = "node " + std::to_string(processor->node);
+        if (processor->accelerator >= 0)
+            name += " accelerator " + std::to_string(processor->accelerator);
+        processor->host = machine->zone->new_host(name, processor->speed, processor->cores);
+    }
+    return static_cast<s4u::Host *>(processor->host);
 }
 
-/* The clock counts the solutions. There is always a next one to run to, or the loop would end. */
-void on_time_advance(double /*elapsed*/) {
-    adapter->retiring.clear();
-    fc_fiber_yield(adapter->loop);
+s4u::Link *new_link(Machine *machine, const std::string &name, double bandwidth) {
+    return machine->zone->new_link(name + " #" + std::to_string(machine->links_made++), bandwidth);
 }
 
-void step() {
-    Timer::set(s4u::Engine::get_clock() + 1, [] {});
-    fc_fiber_resume(adapter->loop, 0);
+void list_links(Machine *machine, fc_route_taken route, Links &links) {
+    links.clear();
+    for (int hop = 0; hop < route.count; hop++) {
+        fc_resource *resource = route.resources[hop];
+        if (resource->link == nullptr)
+            resource->link = new_link(machine, resource->name, resource->capacity)->get_impl();
+        links.push_back(static_cast<Links::value_type>(resource->link));
+    }
 }
 
-/* That scan would make a burst of new flows quadratic, so they are retired in batches. Suspended, they cost
- * the solver nothing. */
-void retire_if_many() {
-    constexpr size_t batch = 128;
-    if (adapter->retiring.size() < batch)
+/* A communication between hosts ignores its rate. So a slower one first crosses a link of its own. So does
+ * one with a latency: when that is over, SimGrid overlooks its other links if the first has just changed. */
+s4u::Link *own_link(Machine *machine, double limit) {
+    if (machine->spare_links.empty())
+        return new_link(machine, "limit", limit);
+    s4u::Link *link = machine->spare_links.back();
+    machine->spare_links.pop_back();
+    return link->get_bandwidth() == limit ? link : link->set_bandwidth(limit);
+}
+
+/* ---- The clock ---- */
+
+/* The clock's rounding errors, as a share of the time. */
+constexpr double rounding = 0x1p-46;
+
+/* SimGrid's precision is a fixed time, so it is set anew each time that the clock has doubled. No step goes
+ * further. That also makes SimGrid's `now + (end - now)` exact; beyond an end, it would never see that end.
+ */
+void widen_horizon(Machine *machine) {
+    machine->horizon_s = std::max(2 * machine->horizon_s, 0x1p-30);
+    set_precision(machine->horizon_s * rounding / 4);
+}
+
+void watch(Machine *machine, const Running &started) {
+    if (machine->spare.empty())
+        machine->spare.push_back(&machine->records.emplace_back());
+    Running *running = machine->spare.back();
+    machine->spare.pop_back();
+    *running = started;
+    *running->slot = running;
+    running->activity->set_data(running);
+    machine->under_way++;
+}
+
+void unwatch(Machine *machine, Running *running) {
+    *std::exchange(running->slot, nullptr) = nullptr;
+    machine->ended.push_back(running);
+    machine->under_way--;
+}
+
+/* An end that differs only by rounding from that of the activity alone is taken to be that one. */
+void on_end(Machine *machine, const s4u::Activity &activity) {
+    auto *running = activity.get_data<Running>();
+    if (running->slot == nullptr)
         return;
-    for (const s4u::CommPtr &comm : adapter->retiring)
-        adapter->held.emplace_back(comm->get_data<Action>())->suspend();
-    step();
+    double end_s = s4u::Engine::get_clock();
+    if (std::fabs(end_s - running->alone_end_s) <= rounding * end_s)
+        end_s = running->alone_end_s;
+    fc_event_queue_set(&machine->queue, running->timer, end_s, running->handler);
+    unwatch(machine, running);
 }
 
-void create_engine() {
-    /* CM02 without latency or cross traffic is plain max-min sharing; the defaults model TCP. */
-    std::array<std::string, 5> words = {"flopcast", "--log=root.thresh:critical", "--cfg=network/model:CM02",
-                                        "--cfg=network/crosstraffic:0", "--cfg=debug/clean-atexit:no"};
-    std::vector<char *> argv;
-    argv.reserve(words.size() + 1);
-    for (std::string &word : words)
-        argv.push_back(word.data());
-    int argc = static_cast<int>(argv.size());
-    argv.push_back(nullptr);
-    struct sigaction on_interrupt = {};
-    sigaction(SIGINT, nullptr, &on_interrupt);
-    adapter->engine = new s4u::Engine(&argc, argv.data());
-    sigaction(SIGINT, &on_interrupt, nullptr);
+void step(Machine *machine, double until_s) {
+    step_until(until_s);
+    for (Running *running : machine->ended) {
+        running->activity.reset();
+        if (running->own_link != nullptr)
+            machine->spare_links.push_back(running->own_link);
+        machine->spare.push_back(running);
+    }
+    machine->ended.clear();
 }
+
+/* A cancelled activity keeps its share until the end of the next step, so that step takes no time. */
+fc_timer *next(fc_machine *common) {
+    Machine *machine = machine_of(common);
+    for (;;) {
+        double now_s = s4u::Engine::get_clock();
+        if (fc_timer *timer = fc_event_queue_take(&machine->queue, now_s))
+            return timer;
+        double timer_s = fc_event_queue_next_s(&machine->queue);
+        if (machine->under_way == 0 && std::isinf(timer_s))
+            return nullptr;
+        if (now_s >= machine->horizon_s)
+            widen_horizon(machine);
+        step(machine,
+             std::exchange(machine->cancelled, false) ? now_s : std::min(timer_s, machine->horizon_s));
+    }
+}
+
+/* Returns the part of its amount that was left. */
+double stop(Machine *machine, void *activity) {
+    auto *running = static_cast<Running *>(activity);
+    double left = running->activity->get_remaining();
+    unwatch(machine, running);
+    running->activity->cancel();
+    machine->cancelled = true;
+    return left;
+}
+
+/* ---- Executions ---- */
+
+s4u::ExecPtr new_execution(Machine *machine, fc_processor *processor, double cores, double time_s) {
+    return machine->zone->execute(host_of(machine, processor), cores,
+                                  time_s * std::min(cores, 1.0) * processor->speed, machine->under_way);
+}
+
+void begin(fc_timer *timer) {
+    auto *execution = FC_OWNER(timer, fc_execution, timer);
+    Machine *machine = machine_of(execution->machine);
+    double time_s = execution->until_s - machine->queue.now_s;
+    if (time_s <= 0) {
+        fc_event_queue_set(&machine->queue, timer, execution->until_s, execution->done);
+        return;
+    }
+    watch(machine, {new_execution(machine, execution->processor, execution->cores, time_s),
+                    &execution->activity, timer, execution->done, execution->until_s});
+}
+
+void execute(fc_execution *execution) {
+    if (execution->from_s > execution->machine->queue.now_s)
+        fc_event_queue_set(&execution->machine->queue, &execution->timer, execution->from_s, begin);
+    else
+        begin(&execution->timer);
+}
+
+void interrupt(fc_execution *execution) {
+    stop(machine_of(execution->machine), execution->activity);
+}
+
+/* ---- Flows ---- */
+
+void finish(fc_timer *timer) {
+    auto *flow = FC_OWNER(timer, fc_flow, timer);
+    fc_flow_leave(flow, 0);
+    flow->done(flow);
+}
+
+void communicate(Machine *machine, const fc_flow *flow, const fc_path *path, Running &running) {
+    Zone *zone = machine->zone;
+    list_links(machine, path->there, zone->there);
+    list_links(machine, path->back, zone->back);
+    zone->latency_s = path->latency_s;
+    const fc_path unlimited = {nullptr, nullptr, path->there, INFINITY};
+    bool is_limited = flow->limit < fc_path_rate(&unlimited) * (1 - rounding);
+    if (is_limited || path->latency_s > 0) {
+        running.own_link = own_link(machine, is_limited ? flow->limit : DBL_MAX);
+        zone->there.insert(zone->there.begin(), running.own_link->get_impl());
+    }
+    /* A model of the network is kept from other paths. It would count them as traffic between two hosts. */
+    bool is_apart = !machine->is_plain && path->back.count == 0;
+    double bytes = std::min(std::ceil(flow->amount), 0x1p63);
+    running.activity = zone->send(host_of(machine, is_apart ? path->to : path->from),
+                                  host_of(machine, path->to), static_cast<uint64_t>(bytes));
+    /* S4U has only whole bytes, and only one factor on the bandwidth for all paths. */
+    if (bytes != flow->amount)
+        zone->last_action()->set_remains(flow->amount);
+    if (is_apart)
+        zone->last_action()->set_rate_factor(1);
+}
+
+fc_resource *time_shared_by(const fc_flow *flow) {
+    return flow->hop_count > 0 && flow->hops->resource->processor != nullptr ? flow->hops->resource : nullptr;
+}
+
+void transfer(fc_flow *flow, const fc_path *path) {
+    Machine *machine = machine_of(flow->machine);
+    double alone_s = flow->amount / flow->limit;
+    Running running = {nullptr, &flow->activity, &flow->timer, finish, flow->start_s + alone_s};
+    if (alone_s == 0) { /* SimGrid would never start it */
+        fc_event_queue_set(&machine->queue, &flow->timer, flow->start_s, finish);
+        return;
+    }
+    if (const fc_resource *time = time_shared_by(flow))
+        running.activity = new_execution(machine, time->processor, 1, alone_s);
+    else
+        communicate(machine, flow, path, running);
+    watch(machine, running);
+    machine->contended_flows += std::any_of(flow->hops, flow->hops + flow->hop_count,
+                                            [](const fc_hop &hop) { return fc_is_overfull(hop.resource); });
+}
+
+double cancel(fc_flow *flow) {
+    double left = flow->activity != nullptr ? stop(machine_of(flow->machine), flow->activity) : 0;
+    if (const fc_resource *time = time_shared_by(flow))
+        left *= flow->limit / time->processor->speed;
+    fc_flow_leave(flow, left);
+    return left;
+}
+
+/* SimGrid cannot be stopped, and still refers to the machine. */
+void clear(fc_machine *machine) {
+    fc_event_queue_clear(&machine->queue);
+}
+
+constexpr fc_machine_kind kind = {next, execute, transfer, interrupt, cancel, clear};
 
 } // namespace
+} // namespace flopcast
 
-void fc_simgrid_start(void) {
-    adapter = new Adapter;
-    create_engine();
-    adapter->root = new Zone("root");
-#if SIMGRID_VERSION_MAJOR < 4
-    s4u::Activity::on_completion_cb(on_comm_retired);
-#else
-    adapter->root->set_parent(adapter->engine->get_netzone_root()->get_impl());
-    s4u::Comm::on_completion_cb(on_comm_retired);
-#endif
-    adapter->links = new Zone("links");
-    adapter->links->set_network_model(adapter->root->get_network_model());
-    adapter->hosts = {adapter->root->add_host("from", {1.0}), adapter->root->add_host("to", {1.0})};
-    adapter->root->seal();
-    for (Model *model : adapter->engine->get_all_models())
-        if (model->get_name() == "Network_CM02")
-            adapter->network = model;
-    s4u::Engine::on_time_advance_cb(on_time_advance);
-    s4u::Engine::on_simulation_end_cb([] { adapter->ended = true; });
-    constexpr size_t stack_bytes = size_t{256} << 20U; /* the solver recurses through connected links */
-    adapter->loop = fc_fibers_new(
-        1, stack_bytes, [](void * /*argument*/, int /*fiber*/) { adapter->engine->run(); }, nullptr);
-    if (adapter->loop == nullptr)
-        throw std::bad_alloc();
-    step();
-}
-
-void fc_simgrid_stop(void) {
-    while (!adapter->ended)
-        fc_fiber_resume(adapter->loop, 0);
-    fc_fibers_free(adapter->loop);
-}
-
-void fc_simgrid_solve(void) {
-    for (Action *action : adapter->held)
-        action->resume();
-    adapter->held.clear();
-    step();
-}
-
-fc_simgrid_link *fc_simgrid_link_new(double capacity) {
-    uint64_t number = adapter->links_made.size();
-    s4u::Link *link = adapter->links->add_link(std::to_string(number), {capacity});
-    return &adapter->links_made.emplace_back(fc_simgrid_link{link->seal()->get_impl(), number});
-}
-
-fc_simgrid_flow *fc_simgrid_flow_start(fc_simgrid_link *const *links, int count, double limit) {
-    size_t shelf = shelf_of(links, count);
-    std::unique_ptr<Flow> &old = adapter->shelved[shelf];
-    if (old && old->limit == limit &&
-        std::equal(links, links + count, old->links.begin(), old->links.end())) {
-        old->action->resume();
-        return reinterpret_cast<fc_simgrid_flow *>(old.release());
-    }
-    retire_if_many();
-    adapter->root->set_route(links, count);
-    s4u::CommPtr comm = s4u::Comm::sendto_async(adapter->hosts[0], adapter->hosts[1], 1);
-    /* A Comm between hosts ignores its rate, but its action does not. The engine keeps the amount, so here
-     * there is no end to it. */
-    Action *action = &adapter->network->get_started_action_set()->back();
-    action->set_remains(1e200);
-    action->set_bound(limit);
-    action->set_state(Action::State::FINISHED);
-    comm->set_data(action);
-    adapter->retiring.push_back(std::move(comm));
-    return reinterpret_cast<fc_simgrid_flow *>(new Flow{action, {links, links + count}, limit, shelf});
-}
-
-double fc_simgrid_flow_rate(const fc_simgrid_flow *flow) {
-    return reinterpret_cast<const Flow *>(flow)->action->get_rate();
-}
-
-void fc_simgrid_flow_stop(fc_simgrid_flow *flow) {
-    auto *ended = reinterpret_cast<Flow *>(flow);
-    std::unique_ptr<Flow> &old = adapter->shelved[ended->shelf];
-    if (old)
-        old->action->unref();
-    ended->action->suspend();
-    old.reset(ended);
+fc_machine *fc_simgrid_machine(const char *network_model) {
+    using namespace flopcast;
+    auto *machine = new Machine{{&kind, false, fc_event_queue_new()}};
+    machine->is_plain = network_model == nullptr;
+    machine->zone =
+        start_simgrid(network_model, [machine](const s4u::Activity &activity) { on_end(machine, activity); });
+    return machine;
 }

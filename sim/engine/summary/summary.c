@@ -44,6 +44,7 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
     if (engine->parts)
         fc_parts_report(engine, run);
     fc_add_link_use(engine, run->time_s * engine->job->demand.repetitions, run);
+    run->engine = fc_engine_names[pass->on_simgrid ? FC_SIMGRID_ENGINE : FC_FAST_ENGINE];
     run->exact = fc_detail_is_exact(detail);
     run->detail = fc_result_alloc(run, sizeof *run->detail);
     *run->detail = (fc_result_detail){detail->steps,
@@ -51,7 +52,7 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
                                       detail->folded_series,
                                       detail->merged_rings,
                                       detail->gathered_sharing,
-                                      engine->sharing.shared_flows,
+                                      engine->machine->contended_flows,
                                       pass->estimated_error,
                                       pass->number,
                                       detail->sampled_steps == detail->steps ? pass->why : NULL};

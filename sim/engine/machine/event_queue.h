@@ -1,10 +1,13 @@
-/* The simulated clock and its timers. Timers fire in order of time, and those of equal time in the order in
+/* Timers. They fire in order of time, and those of equal time in the order in
  * which they were set. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+G_BEGIN_DECLS
 
 /* The structure that holds `member` at `pointer`. */
 #define FC_OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
@@ -35,6 +38,11 @@ void fc_event_queue_set(fc_event_queue *queue, fc_timer *timer, double time_s, f
 /* Does nothing to a timer that is not set. */
 void fc_event_queue_cancel(fc_event_queue *queue, fc_timer *timer);
 
-/* Removes the next timer and moves the clock to its time. Returns NULL if there is none. The caller runs the
- * handler. */
-fc_timer *fc_event_queue_take(fc_event_queue *queue);
+/* Removes the next timer and moves `now_s` to its time. Returns NULL if there is none up to `until_s`. The
+ * caller runs the handler. */
+fc_timer *fc_event_queue_take(fc_event_queue *queue, double until_s);
+
+/* After such a NULL: a later time before which there is no timer. It is infinite if the queue is empty. */
+double fc_event_queue_next_s(const fc_event_queue *queue);
+
+G_END_DECLS

@@ -2,9 +2,10 @@
  * the same order. A timer waits in the bucket of the highest digit in which its key differs from the
  * present's, and drops a few times before it fires. Unlike a binary heap, that walks through memory in order,
  * and costs no more when thousands of ranks act at one time. */
-#include "engine/fast/event_queue.h"
+#include "engine/machine/event_queue.h"
 
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
 enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS, LEVELS = 11, PRESENT = LEVELS * DIGITS };
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     entry *entries; /* in order of setting */
     uint32_t count, capacity;
+    uint64_t least; /* no key in it is less */
 } bucket;
 
 typedef struct fc_radix_heap {
@@ -64,6 +66,7 @@ static void place(radix_heap *heap, entry placed) {
         index = level * DIGITS + digit;
     }
     bucket *into = &heap->buckets[index];
+    into->least = into->count == 0 ? placed.key : MIN(into->least, placed.key);
     if (into->count == into->capacity)
         make_room(into, index != PRESENT);
     placed.timer->bucket = (uint16_t)index;
@@ -71,13 +74,18 @@ static void place(radix_heap *heap, entry placed) {
     into->entries[into->count++] = placed;
 }
 
-void fc_event_queue_set(fc_event_queue *queue, fc_timer *timer, double time_s, fc_handler *handler) {
-    entry made = {0, timer};
+static uint64_t key_of(double time_s) {
+    uint64_t key = 0;
     if (time_s > 0)
-        memcpy(&made.key, &time_s, sizeof made.key);
+        memcpy(&key, &time_s, sizeof key);
+    return key;
+}
+
+void fc_event_queue_set(fc_event_queue *queue, fc_timer *timer, double time_s, fc_handler *handler) {
+
     timer->handler = handler;
     timer->is_set = true;
-    place(queue->heap, made);
+    place(queue->heap, (entry){key_of(time_s), timer});
 }
 
 void fc_event_queue_cancel(fc_event_queue *queue, fc_timer *timer) {
@@ -86,20 +94,24 @@ void fc_event_queue_cancel(fc_event_queue *queue, fc_timer *timer) {
     timer->is_set = false;
 }
 
-/* Moves the present to the earliest timer of the earliest bucket, whose entries then all belong lower down.
- */
-static void advance(radix_heap *heap) {
-    const uint32_t worth_keeping = 4096;
+static bucket *earliest_bucket(radix_heap *heap) {
     unsigned level = (unsigned)__builtin_ctzll(heap->filled_levels);
-    uint64_t *digits = &heap->filled_digits[level];
-    bucket *from = &heap->buckets[level * DIGITS + (unsigned)__builtin_ctzll(*digits)];
+    return &heap->buckets[level * DIGITS + (unsigned)__builtin_ctzll(heap->filled_digits[level])];
+}
+
+/* Moves the present to the earliest timer of the earliest bucket, but not beyond `until`, which lies in that
+ * bucket or after it. Its entries then all belong lower down. */
+static void advance(radix_heap *heap, uint64_t until) {
+    const uint32_t worth_keeping = 4096;
+    bucket *from = earliest_bucket(heap);
+    uint64_t *digits = &heap->filled_digits[__builtin_ctzll(heap->filled_levels)];
     *digits &= *digits - 1;
     if (*digits == 0)
         heap->filled_levels &= heap->filled_levels - 1;
     uint64_t earliest = UINT64_MAX;
     for (uint32_t slot = 0; slot < from->count; slot++)
         earliest = from->entries[slot].timer ? MIN(earliest, from->entries[slot].key) : earliest;
-    heap->now = earliest < UINT64_MAX ? earliest : heap->now;
+    heap->now = earliest < UINT64_MAX ? MIN(earliest, until) : heap->now;
     for (uint32_t slot = 0; slot < from->count; slot++)
         if (from->entries[slot].timer)
             place(heap, from->entries[slot]);
@@ -118,16 +130,23 @@ static void prefetch(const fc_timer *timer) {
         __builtin_prefetch((const char *)timer + offset);
 }
 
-fc_timer *fc_event_queue_take(fc_event_queue *queue) {
+double fc_event_queue_next_s(const fc_event_queue *queue) {
+    double time_s = INFINITY;
+    if (queue->heap->filled_levels != 0)
+        memcpy(&time_s, &earliest_bucket(queue->heap)->least, sizeof time_s);
+    return time_s;
+}
+
+fc_timer *fc_event_queue_take(fc_event_queue *queue, double until_s) {
     radix_heap *heap = queue->heap;
     bucket *present = &heap->buckets[PRESENT];
     fc_timer *timer = NULL;
     while (!timer) {
         if (heap->taken < present->count) {
             timer = present->entries[heap->taken++].timer;
-        } else if (heap->filled_levels != 0) {
+        } else if (heap->filled_levels != 0 && fc_event_queue_next_s(queue) <= until_s) {
             heap->taken = present->count = 0;
-            advance(heap);
+            advance(heap, key_of(until_s));
         } else {
             return NULL;
         }

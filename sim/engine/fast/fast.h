@@ -1,0 +1,15 @@
+/* The `fast` engine, whose clock is the event queue's. Work on a processor is a timer, and a flow is a timer
+ * with a rate.
+ *
+ * While the limits of the flows on a resource add up to no more than its capacity, each runs at its limit.
+ * Once they exceed it, all of them are handed to SimGrid's solver. It is asked again at every change, unless
+ * that is too slow: the run then gathers the changes of a short while. */
+#pragma once
+
+#include "engine/machine/machine.h"
+
+/* Gathered changes of a flow's rate wait for at most this share of its time. */
+#define FC_PATIENCE 0.01
+
+/* `should_gather` is asked until it says yes. It is NULL never to gather. */
+fc_machine *fc_fast_machine(bool (*should_gather)(const void *context), const void *context);

@@ -1,0 +1,57 @@
+/* Which flows are on which resources, and what those have carried. The rates are for an engine to find. */
+#include "engine/machine/machine.h"
+
+double fc_path_rate(const fc_path *path) {
+    double rate = path->limit;
+    for (int hop = 0; hop < path->there.count; hop++)
+        rate = MIN(rate, path->there.resources[hop]->capacity);
+    return rate;
+}
+
+void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, double amount, double weight,
+                   fc_flow_handler *done) {
+    flow->timer.is_set = false;
+    flow->machine = machine;
+    flow->done = done;
+    flow->start_s = machine->queue.now_s;
+    flow->amount = amount;
+    flow->limit = fc_path_rate(path);
+    flow->weight = weight;
+    flow->activity = NULL;
+    flow->hop_count = amount > 0 ? path->there.count : 0;
+    flow->hops = flow->hop_count > (int)G_N_ELEMENTS(flow->short_path)
+                     ? g_new(fc_hop, (size_t)flow->hop_count)
+                     : flow->short_path;
+    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        fc_resource *resource = path->there.resources[hop - flow->hops];
+        *hop = (fc_hop){resource, flow, resource->hops, &resource->hops};
+        if (hop->next)
+            hop->next->link_to_me = &hop->next;
+        resource->hops = hop;
+        resource->flows++;
+        resource->demand += flow->limit;
+        resource->alone_s += amount / flow->limit;
+        machine->contended |= fc_is_overfull(resource);
+    }
+    machine->kind->transfer(flow, path);
+}
+
+void fc_flow_leave(fc_flow *flow, double left) {
+    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        fc_resource *resource = hop->resource;
+        *hop->link_to_me = hop->next;
+        if (hop->next)
+            hop->next->link_to_me = hop->link_to_me;
+        bool last = --resource->flows == 0;
+        resource->demand = last ? 0 : resource->demand - flow->limit;
+        resource->alone_s = last ? 0 : resource->alone_s - flow->amount / flow->limit;
+        resource->carried += (flow->amount - left) * flow->weight;
+    }
+    if (flow->hops != flow->short_path)
+        g_free(flow->hops);
+}
+
+double fc_flow_cancel(fc_flow *flow) {
+    fc_event_queue_cancel(&flow->machine->queue, &flow->timer);
+    return flow->machine->kind->cancel(flow);
+}

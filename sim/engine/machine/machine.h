@@ -1,0 +1,155 @@
+/* All that the model asks of an engine: a clock with timers, work on a processor, and a transfer over a path.
+ * There are two: engine/simgrid/simgrid.h and engine/fast/fast.h. A process can make only one machine,
+ * because SimGrid can start only once. */
+#pragma once
+
+#include "engine/machine/event_queue.h"
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+typedef struct fc_machine fc_machine;
+typedef struct fc_flow fc_flow;
+typedef struct fc_hop fc_hop;
+typedef void fc_flow_handler(fc_flow *flow);
+
+/* ---- Work on a processor ---- */
+
+/* A node's cores, or one of its accelerators, which counts as a single core. */
+typedef struct {
+    int node, accelerator; /* the second is -1 for the cores */
+    int cores;
+    double speed; /* of a core, in flop/s */
+    void *host;   /* the engine's; it starts as NULL */
+} fc_processor;
+
+/* Work that has its cores to itself. They are a whole number, or a share of one. */
+typedef struct {
+    fc_processor *processor;
+    double cores;
+    double from_s, until_s;
+    fc_handler *done; /* is given `timer` */
+    fc_timer timer;
+    fc_machine *machine;
+    void *activity; /* the engine's */
+} fc_execution;
+
+/* ---- Transfers ---- */
+
+/* What flows share max-min fairly: a link's bytes, or a processor's time. The rest starts as zeros. */
+typedef struct {
+    const char *name;
+    double capacity;         /* in a second */
+    fc_processor *processor; /* whose time it is; NULL for a link */
+
+    double demand;  /* the sum of its flows' limits */
+    double carried; /* in the whole run, weights included */
+    double alone_s; /* the sum of the times that its flows would take at their limits */
+    int flows;
+    fc_hop *hops;
+
+    /* The engine's. */
+    void *link;
+    int changes;      /* since its flows' rates were settled, ... */
+    double changed_s; /* ... and the mean of their times */
+} fc_resource;
+
+typedef struct {
+    fc_resource *const *resources;
+    int count;
+} fc_route_taken;
+
+/* A processor's time is the only resource on its path. */
+typedef struct {
+    fc_processor *from, *to;
+    fc_route_taken there;
+    double limit; /* on a flow's rate, besides the capacities */
+
+    /* For one of SimGrid's models of a network. Elsewhere `back` is empty, and the sharing is plain. */
+    fc_route_taken back;
+    double latency_s;
+} fc_path;
+
+struct fc_hop {
+    fc_resource *resource;
+    fc_flow *flow;
+    fc_hop *next, **link_to_me;
+};
+
+struct fc_flow {
+    fc_timer timer;
+    fc_machine *machine;
+    fc_flow_handler *done;
+    double amount, limit, weight;
+    double rate, start_s, end_s; /* as far as the engine knows them */
+    void *activity;              /* the engine's */
+    int hop_count;
+    fc_hop *hops; /* `short_path`, or memory of its own for a longer one */
+    fc_hop short_path[4];
+};
+
+/* ---- The machine ---- */
+
+typedef struct {
+    /* Moves the clock to the next timer and returns it, or NULL if nothing is left to happen. */
+    fc_timer *(*next)(fc_machine *machine);
+
+    /* Each sets the record's timer when it knows the end. The flow is on its resources already. */
+    void (*execute)(fc_execution *execution);
+    void (*transfer)(fc_flow *flow, const fc_path *path);
+
+    /* Each ends one early. The second returns the amount that was left, after fc_flow_leave. */
+    void (*interrupt)(fc_execution *execution);
+    double (*cancel)(fc_flow *flow);
+
+    void (*clear)(fc_machine *machine);
+} fc_machine_kind;
+
+/* An engine's own record begins with this. */
+struct fc_machine {
+    const fc_machine_kind *kind;
+    bool runs_ahead; /* work that has its cores to itself need not be executed, since its end is known */
+    fc_event_queue queue;
+
+    bool contended, gathered; /* a resource has been overfull; changes of rates have been gathered */
+    int64_t contended_flows;
+    double rated;        /* how often a flow's rate has been looked at again */
+    double cost_s;       /* the CPU time that SimGrid's activities have taken so far, by a count of them */
+    const char *failure; /* why the engine cannot go on, or NULL */
+};
+
+static inline void fc_execution_start(fc_machine *machine, fc_execution *execution) {
+    execution->machine = machine;
+    machine->kind->execute(execution);
+}
+
+/* Does nothing unless it is under way. Its handler is not called. */
+static inline void fc_execution_cancel(fc_execution *execution) {
+    if (execution->activity)
+        execution->machine->kind->interrupt(execution);
+    if (execution->timer.is_set)
+        fc_event_queue_cancel(&execution->machine->queue, &execution->timer);
+}
+
+/* The rate of a flow that has the path to itself. */
+double fc_path_rate(const fc_path *path);
+
+/* Starts the flow now. In the resources' `carried` it counts `weight` times. */
+void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, double amount, double weight,
+                   fc_flow_handler *done);
+
+/* Stops a flow without calling its handler. Returns the amount that was left. */
+double fc_flow_cancel(fc_flow *flow);
+
+/* ---- For the engines ---- */
+
+/* Sums of limits carry rounding errors, which must not make a link that is exactly full look overfull. */
+static inline bool fc_is_overfull(const fc_resource *resource) {
+    return resource->demand > resource->capacity * (1 + 1e-10);
+}
+
+/* Takes a flow that has ended off its resources. */
+void fc_flow_leave(fc_flow *flow, double left);
+
+G_END_DECLS

@@ -1,0 +1,177 @@
+#include "engine/simgrid/library.hpp"
+
+#include <simgrid/kernel/resource/Model.hpp>
+#include <simgrid/version.h>
+
+#include <csignal>
+#include <set>
+#include <thread>
+#include <unordered_map>
+
+/* The first versions that changed what is used here. */
+#define FC_SIGNALS_BY_ACTIVITY (SIMGRID_VERSION >= 33400) /* which also renamed the precisions */
+#define FC_SCANS_ACTIVITIES (!FC_SIGNALS_BY_ACTIVITY)
+#define FC_DETACHED_EXECUTIONS (SIMGRID_VERSION >= 33600)
+#define FC_READY_MADE_ROOT (SIMGRID_VERSION >= 40000) /* which also renamed create_* to add_* */
+
+namespace flopcast {
+
+namespace routing = simgrid::kernel::routing;
+using simgrid::kernel::resource::Model;
+
+namespace {
+
+/* The kinds of model are declared only in SimGrid's own source. Model is the first base of each. */
+template <class Kind> Model *as_model(const std::shared_ptr<Kind> &model) {
+    return reinterpret_cast<Model *>(model.get());
+}
+
+/* Not S4U, and for 3.32 only. Whenever an activity ends, that version scans all that the same actor has
+ * started. With thousands of ranks at work, that is four fifths of the time. An execution that is made on
+ * another thread belongs to no actor. But then nobody announces its end, so this does. */
+class Ownerless {
+public:
+    explicit Ownerless(Model *processors) {
+        s4u::Engine::on_time_advance_cb([this, processors](double /*elapsed*/) {
+            for (const Action &action : *processors->get_finished_action_set())
+                if (auto found = taken.extract(action.get_activity()))
+                    found.mapped()->complete(s4u::Activity::State::FINISHED);
+        });
+    }
+
+    s4u::ExecPtr take() {
+        constexpr size_t batch = 1024;
+        if (stock.empty())
+            std::thread([this] {
+                std::generate_n(std::back_inserter(stock), batch, s4u::Exec::init);
+            }).join();
+        s4u::ExecPtr execution = std::move(stock.back());
+        stock.pop_back();
+        taken[execution->get_impl()] = execution.get();
+        return execution;
+    }
+
+private:
+    std::vector<s4u::ExecPtr> stock;
+    std::unordered_map<const void *, s4u::Exec *> taken;
+};
+
+} // namespace
+
+s4u::Host *Zone::new_host(const std::string &name, double speed, int cores) {
+#if FC_READY_MADE_ROOT
+    return add_host(name, std::vector{speed})->set_core_count(cores)->seal();
+#else
+    return create_host(name, std::vector{speed})->set_core_count(cores)->seal();
+#endif
+}
+
+s4u::Link *Zone::new_link(const std::string &name, double bandwidth) {
+#if FC_READY_MADE_ROOT
+    return add_link(name, std::vector{bandwidth})->seal();
+#else
+    return create_link(name, std::vector{bandwidth})->seal();
+#endif
+}
+
+s4u::ExecPtr Zone::execute(s4u::Host *host, double cores, double flops, int64_t among) {
+    constexpr int64_t many = 128;
+    static Ownerless *ownerless = nullptr;
+    if (FC_SCANS_ACTIVITIES && among > many && ownerless == nullptr)
+        ownerless = new Ownerless(as_model(get_cpu_pm_model()));
+    s4u::ExecPtr execution = ownerless != nullptr ? ownerless->take() : s4u::Exec::init();
+    if (cores > 1)
+        execution->set_thread_count(static_cast<int>(cores));
+    else if (cores < 1)
+        execution->set_bound(cores * host->get_speed());
+    execution->set_flops_amount(flops)->set_host(host);
+#if FC_DETACHED_EXECUTIONS
+    execution->detach(); /* or SimGrid would keep it for ever */
+#else
+    execution->start();
+#endif
+    return execution;
+}
+
+s4u::CommPtr Zone::send(s4u::Host *from, s4u::Host *to, uint64_t bytes) {
+    sender = from->get_netpoint();
+    return s4u::Comm::sendto_async(from, to, bytes);
+}
+
+/* A model with cross traffic asks a second time, for the way back. */
+void Zone::get_local_route(const routing::NetPoint *from, const routing::NetPoint * /*to*/,
+                           routing::Route *into, double *latency) {
+    into->link_list_ = from == sender ? there : back;
+    if (latency != nullptr)
+        *latency += latency_s;
+    sender = nullptr;
+}
+
+Model *Zone::network() {
+    return as_model(get_network_model());
+}
+
+Action *Zone::last_action() {
+    return &network()->get_started_action_set()->back();
+}
+
+namespace {
+
+/* It would act on the program's arguments, and take over SIGINT. */
+s4u::Engine *new_engine(std::vector<std::string> words) {
+    std::vector<char *> argv;
+    argv.reserve(words.size() + 1);
+    for (std::string &word : words)
+        argv.push_back(word.data());
+    int argc = static_cast<int>(argv.size());
+    argv.push_back(nullptr);
+    struct sigaction on_interrupt = {};
+    sigaction(SIGINT, nullptr, &on_interrupt);
+    auto *engine = new s4u::Engine(&argc, argv.data());
+    sigaction(SIGINT, &on_interrupt, nullptr);
+    return engine;
+}
+
+} // namespace
+
+Zone *start_simgrid(const char *network_model, const std::function<void(const s4u::Activity &)> &on_end) {
+    /* CM02 without latency or cross traffic is plain max-min sharing. By default the solver would take a link
+     * for full while 1e-5 of it is left. */
+    std::vector<std::string> words = {
+        "flopcast", "--log=root.thresh:critical", "--cfg=debug/clean-atexit:no",
+        std::string("--cfg=network/model:") + (network_model != nullptr ? network_model : "CM02"),
+        FC_SIGNALS_BY_ACTIVITY ? "--cfg=precision/work-amount:1e-10" : "--cfg=maxmin/precision:1e-10"};
+    if (network_model == nullptr)
+        words.emplace_back("--cfg=network/crosstraffic:0");
+    s4u::Engine *engine = new_engine(std::move(words));
+
+    /* SimGrid returns after each step while some activity is vetoed. It never looks at this one. */
+    engine->track_vetoed_activities(new std::set<s4u::Activity *>{nullptr});
+#if FC_SIGNALS_BY_ACTIVITY
+    s4u::Comm::on_completion_cb(on_end);
+    s4u::Exec::on_completion_cb(on_end);
+#else
+    s4u::Activity::on_completion_cb(on_end);
+#endif
+
+#if FC_READY_MADE_ROOT
+    const routing::NetZoneImpl *root = engine->get_netzone_root()->get_impl();
+#else
+    const routing::NetZoneImpl *root = new Zone("root");
+#endif
+    auto *zone = new Zone("flopcast");
+    zone->set_network_model(root->get_network_model());
+    zone->set_cpu_pm_model(root->get_cpu_pm_model());
+    zone->set_host_model(root->get_host_model());
+    return zone;
+}
+
+void step_until(double time_s) {
+    s4u::Engine::get_instance()->run_until(time_s);
+}
+
+void set_precision(double time_s) {
+    s4u::Engine::set_config(FC_SIGNALS_BY_ACTIVITY ? "precision/timing" : "surf/precision", time_s);
+}
+
+} // namespace flopcast

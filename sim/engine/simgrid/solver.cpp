@@ -1,0 +1,174 @@
+/* This uses the network model's actions, which are not S4U. Communications would take several times as long,
+ * and do not tell their rates. */
+#include "engine/simgrid/solver.h"
+
+#include "base/random.h"
+#include "engine/simgrid/library.hpp"
+
+#include <simgrid/kernel/resource/Model.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
+#include <memory>
+
+using namespace flopcast;
+
+struct fc_solver_link {
+    Links::value_type link;
+    uint64_t number;
+};
+
+namespace {
+
+struct Flow {
+    Action *action;
+    std::vector<fc_solver_link *> links;
+    double limit;
+    size_t shelf;
+};
+
+/* Making a flow costs more than solving for it, and programs use their routes again. So an ended one is
+ * suspended, and shelved by the hash of its route until another takes its place. */
+constexpr size_t shelves = size_t{1} << 13U;
+
+size_t shelf_of(fc_solver_link *const *links, int count) {
+    uint64_t hash = 0;
+    for (int hop = 0; hop < count; hop++)
+        hash = fc_hash(hash, links[hop]->number);
+    return hash % shelves;
+}
+
+struct Adapter {
+    Zone *zone = nullptr;
+    s4u::Host *host = nullptr; /* at both ends of every flow */
+
+    std::vector<s4u::CommPtr> retiring;
+    std::vector<Action *> held; /* suspended until the next solution */
+
+    std::deque<fc_solver_link> links_made;
+    std::vector<std::unique_ptr<Flow>> shelved{shelves};
+};
+
+/* SimGrid's own state is global too. */
+Adapter *adapter = nullptr;
+
+/* A flow is the network model's action alone. Only a Comm can make one, but SimGrid scans a list of all Comms
+ * whenever one ends. So each Comm is ended at once, and here its action is taken back and set going again. */
+void on_comm_retired(const s4u::Activity &comm) {
+    auto *action = comm.get_data<Action>();
+
+    action->ref();
+    adapter->zone->network()->get_finished_action_set()->push_back(
+        *action); /* set_state moves it from there */
+    action->set_state(Action::State::STARTED);
+}
+
+/* SimGrid solves anew only for the links that it has marked. Resuming marks nothing if the flow's first link
+ * is marked already, and the flow would then ignore its other links. Setting its bound marks them all. */
+void resume(Action *action) {
+    action->resume();
+    action->set_bound(action->get_bound());
+}
+
+/* The clock counts the solutions. */
+void step() {
+    step_until(s4u::Engine::get_clock() + 1);
+    adapter->retiring.clear();
+}
+
+/* That scan would make a burst of new flows quadratic, so they are retired in batches. Suspended, they cost
+ * the solver nothing. */
+void retire_if_many() {
+    constexpr size_t batch = 128;
+    if (adapter->retiring.size() < batch)
+        return;
+    for (const s4u::CommPtr &comm : adapter->retiring)
+        adapter->held.emplace_back(comm->get_data<Action>())->suspend();
+    step();
+}
+
+/* Of a link of 9 GB/s, one flow takes its limit of 1, another the 3 that its second link allows, and the last
+ * the other 5. Without the second, the last gets 8. The second then comes back from its shelf as the first
+ * ends. */
+bool solves_known_case() {
+    std::array links = {fc_solver_link_new(9e9), fc_solver_link_new(3e9)};
+    fc_solver_flow *slow = fc_solver_flow_start(links.data(), 1, 1e9);
+    fc_solver_flow *held = fc_solver_flow_start(links.data(), 2, 9e9);
+    fc_solver_flow *last = fc_solver_flow_start(links.data(), 1, 9e9);
+    auto has = [](const fc_solver_flow *flow, double rate) {
+        return std::fabs(fc_solver_flow_rate(flow) / rate - 1) < 1e-9;
+    };
+    fc_solver_solve();
+    bool right = has(slow, 1e9) && has(held, 3e9) && has(last, 5e9);
+    fc_solver_flow_stop(held);
+    fc_solver_solve();
+    right = right && has(last, 8e9);
+    fc_solver_flow_stop(slow);
+    held = fc_solver_flow_start(links.data(), 2, 9e9);
+    fc_solver_solve();
+    right = right && has(held, 3e9) && has(last, 6e9);
+    for (fc_solver_flow *flow : {held, last})
+        fc_solver_flow_stop(flow);
+    return right;
+}
+
+} // namespace
+
+bool fc_solver_start(void) {
+    adapter = new Adapter;
+    adapter->zone = start_simgrid(nullptr, on_comm_retired);
+    adapter->host = adapter->zone->new_host("host", 1, 1);
+    return solves_known_case();
+}
+
+void fc_solver_solve(void) {
+    for (Action *action : adapter->held)
+        resume(action);
+    adapter->held.clear();
+    step();
+}
+
+fc_solver_link *fc_solver_link_new(double capacity) {
+    uint64_t number = adapter->links_made.size();
+    s4u::Link *link = adapter->zone->new_link(std::to_string(number), capacity);
+    return &adapter->links_made.emplace_back(fc_solver_link{link->get_impl(), number});
+}
+
+fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, double limit) {
+    size_t shelf = shelf_of(links, count);
+    std::unique_ptr<Flow> &old = adapter->shelved[shelf];
+    if (old && old->limit == limit &&
+        std::equal(links, links + count, old->links.begin(), old->links.end())) {
+        resume(old->action);
+        return reinterpret_cast<fc_solver_flow *>(old.release());
+    }
+    retire_if_many();
+    adapter->zone->there.clear();
+    for (int hop = 0; hop < count; hop++)
+        adapter->zone->there.push_back(links[hop]->link);
+    s4u::CommPtr comm = adapter->zone->send(adapter->host, adapter->host, 1);
+    /* A Comm between hosts ignores its rate, but its action does not. The engine keeps the amount, so here
+     * there is no end to it. */
+    Action *action = adapter->zone->last_action();
+    action->set_remains(1e200);
+    action->set_bound(limit);
+    action->set_state(Action::State::FINISHED);
+    comm->set_data(action);
+    adapter->retiring.push_back(std::move(comm));
+    return reinterpret_cast<fc_solver_flow *>(new Flow{action, {links, links + count}, limit, shelf});
+}
+
+double fc_solver_flow_rate(const fc_solver_flow *flow) {
+    return reinterpret_cast<const Flow *>(flow)->action->get_rate();
+}
+
+void fc_solver_flow_stop(fc_solver_flow *flow) {
+    auto *ended = reinterpret_cast<Flow *>(flow);
+    std::unique_ptr<Flow> &old = adapter->shelved[ended->shelf];
+    if (old)
+        old->action->unref();
+    ended->action->suspend();
+    old.reset(ended);
+}
