@@ -44,6 +44,11 @@ pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(Yajl REQUIRED IMPORTED_TARGET yajl>=2.1)
 pkg_check_modules(LibConfig REQUIRED IMPORTED_TARGET libconfig)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid)
+# sim/engine/simgrid/library.cpp has all that differs between these versions.
+if(SimGrid_VERSION VERSION_LESS 3.32 OR SimGrid_VERSION VERSION_GREATER_EQUAL 5)
+  message(FATAL_ERROR "flopcast needs SimGrid 3.32 to 4.x, but found SimGrid ${SimGrid_VERSION} in ${SimGrid_PREFIX}. "
+    "Set PKG_CONFIG_PATH to use another.")
+endif()
 pkg_check_modules(Zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3)
 find_library(CSV_LIBRARY csv REQUIRED)

@@ -1,5 +1,6 @@
 #include "engine/pass.h"
 
+#include "engine/choice.h"
 #include "engine/compute/compute.h"
 #include "engine/fast/fast.h"
 #include "engine/gpu/device.h"
@@ -125,24 +126,26 @@ static void resume_ready_ranks(fc_engine *engine) {
     }
 }
 
-static void run_to_end(fc_engine *engine) {
+/* Returns false if the pass is left to the other engine. */
+static bool run_to_end(fc_engine *engine) {
     fc_machine *machine = engine->machine;
     for (;;) {
         resume_ready_ranks(engine);
         fc_timer *timer = machine->kind->next(machine);
-        if (machine->failure && !engine->error)
-            fc_fail(&engine->error, "%s", machine->failure);
         if (!timer || engine->pass->abandoned || machine->failure)
-            return;
+            return true;
+        if (engine->pass->on_simgrid && fc_choice_changes(engine, false))
+            return false;
         timer->handler(timer);
     }
 }
 
 fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error) {
     g_auto(fc_engine) engine;
-    if (!engine_init(&engine, job, options, pass, error))
+    if (!engine_init(&engine, job, options, pass, error) || !run_to_end(&engine))
         return NULL;
-    run_to_end(&engine);
+    if (engine.machine->failure && !engine.error)
+        fc_fail(&engine.error, "%s", engine.machine->failure);
     if (engine.error) {
         g_propagate_error(error, engine.error);
         return NULL;
@@ -161,7 +164,7 @@ fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass
     watched->idle_s = idle_s;
     watched->whole = fc_detail_is_whole(&engine.detail);
     fc_pass_judge(&engine, watched->end_s);
-    if (!pass->stands)
+    if (!pass->stands || fc_choice_changes(&engine, true))
         return NULL;
     fc_result *run = fc_observers_finish(&engine.observers, error);
     if (run)

@@ -1,5 +1,6 @@
 /* A simulation as a series of passes, each more detailed than the last, until one can be trusted. */
 #include "base/child.h"
+#include "engine/choice.h"
 #include "engine/engine.h"
 #include "engine/pass.h"
 
@@ -25,10 +26,13 @@ static GString *run_here(const void *argument, int index, GError **error) {
 static fc_result *run_passes(const order *ordered, GError **error) {
     for (fc_pass *pass = ordered->pass;;) {
         g_autoptr(GError) failure = NULL;
-        pass->number++;
+        bool on_simgrid = pass->on_simgrid;
         pass->on_trust = false;
         pass->abandoned = NULL;
         g_autoptr(GString) run = fc_run_in_child(run_here, ordered, &failure);
+        if (pass->on_simgrid != on_simgrid)
+            continue;
+        pass->number++;
         if (run && pass->stands)
             return fc_result_unpack(run);
         if (!run && (pass->stands || !(pass->on_trust || pass->abandoned))) {
@@ -51,12 +55,13 @@ fc_result *fc_simulate_job(const fc_job *job, const fc_run_options *options, GEr
         return NULL;
     }
     bool exact = options->exact || job->demand.events <= most_events_always_exact;
-    *pass = (fc_pass){.growth = 1,
+    *pass = (fc_pass){.number = 1,
+                      .growth = 1,
                       .every_step = exact,
-                      .every_message = exact,
+                      .every_message = exact || job->platform->network_model != FC_HLOGGP,
                       .exact = exact,
-                      .period = 1,
-                      .on_simgrid = job->engine != FC_FAST_ENGINE};
+                      .period = 1};
+    fc_choice_begin(pass, job, options);
     fc_result *run = run_passes(&(order){job, options, pass}, error);
     munmap(pass, bytes);
     return run;

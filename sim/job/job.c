@@ -107,6 +107,20 @@ static bool read_settings(fc_job *job, fc_config *settings, GError **error) {
     return true;
 }
 
+/* Only SimGrid has its own network models. */
+static bool choose_engine(fc_job *job, GError **error) {
+    const fc_platform *platform = job->platform;
+    if (platform->network_model == FC_HLOGGP)
+        return true;
+    const char *model = fc_network_models[platform->network_model];
+    if (job->engine == FC_FAST_ENGINE)
+        return fc_refuse(error, fc_where_of(platform->figures, "network_model"),
+                         "network_model: %s runs only on the simgrid engine; leave out --engine fast", model);
+    job->engine = FC_SIMGRID_ENGINE;
+    fc_note(job->notes, "Messages between nodes follow SimGrid's network model %s.", model);
+    return true;
+}
+
 static void add_notes(const fc_job *job, const fc_layout *layout) {
     const fc_platform *platform = job->platform;
     if (platform && job->demand.accelerator_use != FC_ON_CORES && job->policy == NULL &&
@@ -144,7 +158,8 @@ fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **erro
         read_settings(job, complete, error) ? fc_job_arrange(job, complete, error) : NULL;
     if (!layout || !fc_job_check_launches(job, fc_where_of(complete, "layout"), error) ||
         (platform && job->launched == 0 &&
-         !(check_memory(job, complete, error) && fc_job_rate_kernels(job, error))))
+         !(choose_engine(job, error) && check_memory(job, complete, error) &&
+           fc_job_rate_kernels(job, error))))
         return NULL;
     job->kinds = fc_layout_kinds(layout);
     job->slots = fc_layout_slots(layout, job->ranks);

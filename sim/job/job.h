@@ -27,7 +27,7 @@ typedef struct {
     const fc_recording *recording;  /* NULL unless it is a replay */
     const fc_platform *platform;    /* may be NULL in a native run */
     int launched;                   /* the processes of a native run; 0 for a simulation */
-    fc_engine_choice engine;        /* that was asked for */
+    fc_engine_choice engine;        /* that was asked for, or that the platform needs */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */
     int64_t seed, balance, leave_out, contexts, backend, coupled;

@@ -143,6 +143,8 @@ char *fc_detail_text(const fc_result *run) {
         g_string_append_printf(text, "%s of %s steps and ", fc_thousands(detail->steps_simulated).text,
                                fc_thousands(detail->steps).text);
     append_count(text, "", run->messages, "message");
+    if (run->engine)
+        g_string_append_printf(text, " on the %s engine", run->engine);
     g_string_append_printf(text, run->exact ? ", with no approximations." : " (estimated error %.1f %%).",
                            ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
     g_string_append(text, detail->folded_series ? " Repeated small exchanges were folded into a few." : "");

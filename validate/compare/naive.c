@@ -33,6 +33,7 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
             simplify_wire((fc_wire *)naive->matrix[from * naive->type_count + to], &types[from].port,
                           &types[to].port, MIN(types[from].link_bandwidth, types[to].link_bandwidth));
     g_hash_table_remove_all(naive->node_wires);
+    naive->network_model = FC_HLOGGP;
     for (fc_network *network = naive->modules; network < naive->modules + naive->module_count; network++) {
         network->rails = INT32_MAX;
         network->probes = 1;

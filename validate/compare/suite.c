@@ -163,7 +163,8 @@ static bool compare_case(fc_validation *into, const fc_suite_case *each, const c
         found->own ? found->own : fc_workload_named(fc_config_get(settings, "workload")->text);
     if (!workload->streaming)
         place_as_launched(settings, json_array_get(trials, 0));
-    g_autoptr(fc_job) job = fc_job_new(&(fc_job){workload, .platform = found->platform}, settings, error);
+    g_autoptr(fc_job) job = fc_job_new(
+        &(fc_job){workload, .platform = found->platform, .engine = FC_SIMGRID_ENGINE}, settings, error);
     g_autoptr(GString) name = g_string_new(line);
     g_string_replace(name, " layout.cpu_ranks=1 layout.accelerator_ranks=1", "", 1);
     g_string_replace(name, " backend=host", "", 1);

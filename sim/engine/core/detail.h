@@ -31,10 +31,10 @@ typedef struct {
     int number;     /* from 1 */
     int64_t growth; /* the factor on the size of a sample */
     bool every_step, every_message, exact;
-    bool on_simgrid;
-    const char *why;   /* the reason for more steps than in the first pass; a literal, or NULL */
-    fc_steps surveyed; /* what a survey has found of the loops that nobody vouches for, ... */
-    int64_t period;    /* ... and in how many steps they repeat */
+    bool on_simgrid, may_move; /* its engine, and whether that is yet to be confirmed; see choice.h */
+    const char *why;           /* the reason for more steps than in the first pass; a literal, or NULL */
+    fc_steps surveyed;         /* what a survey has found of the loops that nobody vouches for, ... */
+    int64_t period;            /* ... and in how many steps they repeat */
 
     bool on_trust;         /* it has surveyed or sampled such a loop, so a failure may be its own doing */
     const char *abandoned; /* why it found that it must run every step, or NULL */

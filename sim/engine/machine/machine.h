@@ -114,23 +114,18 @@ struct fc_machine {
 
     bool contended, gathered; /* a resource has been overfull; changes of rates have been gathered */
     int64_t contended_flows;
-    double rated;        /* how often a flow's rate has been looked at again */
-    double cost_s;       /* the CPU time that SimGrid's activities have taken so far, by a count of them */
+    double rated; /* how often a flow's rate has been looked at again */
+    double
+        cost_s; /* about the CPU time that the simgrid engine needs for what has been started; see work.c */
+    int flows;  /* that are under way */
+    double latest_start_s;
     const char *failure; /* why the engine cannot go on, or NULL */
 };
 
-static inline void fc_execution_start(fc_machine *machine, fc_execution *execution) {
-    execution->machine = machine;
-    machine->kind->execute(execution);
-}
+void fc_execution_start(fc_machine *machine, fc_execution *execution);
 
 /* Does nothing unless it is under way. Its handler is not called. */
-static inline void fc_execution_cancel(fc_execution *execution) {
-    if (execution->activity)
-        execution->machine->kind->interrupt(execution);
-    if (execution->timer.is_set)
-        fc_event_queue_cancel(&execution->machine->queue, &execution->timer);
-}
+void fc_execution_cancel(fc_execution *execution);
 
 /* The rate of a flow that has the path to itself. */
 double fc_path_rate(const fc_path *path);

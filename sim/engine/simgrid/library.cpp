@@ -117,7 +117,22 @@ Action *Zone::last_action() {
 
 namespace {
 
-/* It would act on the program's arguments, and take over SIGINT. */
+/* CM02 without latency or cross traffic is plain max-min sharing. By default the solver would take a link for
+ * full while 1e-5 of it is left; the models that weigh flows by their latency need that margin. */
+std::vector<std::string> words_for(const char *network_model) {
+    std::vector<std::string> words = {"flopcast", "--log=root.thresh:critical",
+                                      "--cfg=debug/clean-atexit:no"};
+    if (network_model != nullptr) {
+        words.push_back(std::string("--cfg=network/model:") + network_model);
+    } else {
+        words.insert(words.end(), {"--cfg=network/model:CM02", "--cfg=network/crosstraffic:0",
+                                   FC_SIGNALS_BY_ACTIVITY ? "--cfg=precision/work-amount:1e-10"
+                                                          : "--cfg=maxmin/precision:1e-10"});
+    }
+    return words;
+}
+
+/* It would act on the program's arguments, and take over two signals. */
 s4u::Engine *new_engine(std::vector<std::string> words) {
     std::vector<char *> argv;
     argv.reserve(words.size() + 1);
@@ -126,24 +141,24 @@ s4u::Engine *new_engine(std::vector<std::string> words) {
     int argc = static_cast<int>(argv.size());
     argv.push_back(nullptr);
     struct sigaction on_interrupt = {};
+    struct sigaction on_fault = {};
     sigaction(SIGINT, nullptr, &on_interrupt);
+    sigaction(SIGSEGV, nullptr, &on_fault);
     auto *engine = new s4u::Engine(&argc, argv.data());
     sigaction(SIGINT, &on_interrupt, nullptr);
+    sigaction(SIGSEGV, &on_fault, nullptr);
     return engine;
 }
 
 } // namespace
 
+s4u::Engine *the_engine(const char *network_model) {
+    static s4u::Engine *const engine = new_engine(words_for(network_model));
+    return engine;
+}
+
 Zone *start_simgrid(const char *network_model, const std::function<void(const s4u::Activity &)> &on_end) {
-    /* CM02 without latency or cross traffic is plain max-min sharing. By default the solver would take a link
-     * for full while 1e-5 of it is left. */
-    std::vector<std::string> words = {
-        "flopcast", "--log=root.thresh:critical", "--cfg=debug/clean-atexit:no",
-        std::string("--cfg=network/model:") + (network_model != nullptr ? network_model : "CM02"),
-        FC_SIGNALS_BY_ACTIVITY ? "--cfg=precision/work-amount:1e-10" : "--cfg=maxmin/precision:1e-10"};
-    if (network_model == nullptr)
-        words.emplace_back("--cfg=network/crosstraffic:0");
-    s4u::Engine *engine = new_engine(std::move(words));
+    s4u::Engine *engine = the_engine(network_model);
 
     /* SimGrid returns after each step while some activity is vetoed. It never looks at this one. */
     engine->track_vetoed_activities(new std::set<s4u::Activity *>{nullptr});

@@ -50,8 +50,11 @@ private:
     const simgrid::kernel::routing::NetPoint *sender = nullptr;
 };
 
-/* Starts SimGrid with that network model, or with plain max-min sharing if it is NULL. `on_end` is called at
- * least once for each communication and execution that ends or is cancelled, and must not destroy it. */
+/* The first call makes it, with that network model, or with plain max-min sharing if that is NULL. */
+s4u::Engine *the_engine(const char *network_model);
+
+/* Gives that engine its platform. `on_end` is called at least once for each communication and execution that
+ * ends or is cancelled, and must not destroy it. */
 Zone *start_simgrid(const char *network_model, const std::function<void(const s4u::Activity &)> &on_end);
 
 /* Lets SimGrid's clock run to that time, or to the first end of an activity before it. */

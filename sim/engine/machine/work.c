@@ -1,5 +1,29 @@
-/* Which flows are on which resources, and what those have carried. The rates are for an engine to find. */
+/* What both engines do when work starts and ends: they keep which flows are on which resources, and what
+ * those have carried. */
 #include "engine/machine/machine.h"
+
+/* What SimGrid spends on an activity; on each flow under way, whenever one ends; and on each when it solves
+ * for the rates, which it does at two times for a flow. Measured over 30 jobs of all workloads. */
+static const double activity_s = 1.6e-6, scan_s = 4e-9, solving_s = 3e-8;
+
+void fc_execution_start(fc_machine *machine, fc_execution *execution) {
+    execution->machine = machine;
+    machine->cost_s += activity_s;
+    machine->kind->execute(execution);
+}
+
+void fc_execution_cancel(fc_execution *execution) {
+    if (execution->activity)
+        execution->machine->kind->interrupt(execution);
+    if (execution->timer.is_set)
+        fc_event_queue_cancel(&execution->machine->queue, &execution->timer);
+}
+
+static void add_cost_of_flow(fc_machine *machine) {
+    bool is_new_time = machine->queue.now_s > machine->latest_start_s;
+    machine->cost_s += activity_s + machine->flows++ * (scan_s + (is_new_time ? 2 * solving_s : 0));
+    machine->latest_start_s = machine->queue.now_s;
+}
 
 double fc_path_rate(const fc_path *path) {
     double rate = path->limit;
@@ -33,6 +57,7 @@ void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, doub
         resource->alone_s += amount / flow->limit;
         machine->contended |= fc_is_overfull(resource);
     }
+    add_cost_of_flow(machine);
     machine->kind->transfer(flow, path);
 }
 
@@ -47,6 +72,7 @@ void fc_flow_leave(fc_flow *flow, double left) {
         resource->alone_s = last ? 0 : resource->alone_s - flow->amount / flow->limit;
         resource->carried += (flow->amount - left) * flow->weight;
     }
+    flow->machine->flows--;
     if (flow->hops != flow->short_path)
         g_free(flow->hops);
 }
