@@ -170,6 +170,10 @@ bool fc_output_has_stdout(void) {
     return has;
 }
 
+bool fc_output_is_stream(const char *path) {
+    return output_at(path)->stream >= 0;
+}
+
 /* ---- Writing ---- */
 
 /* The work is done, and may have been a long measurement. */

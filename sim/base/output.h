@@ -19,6 +19,9 @@ bool fc_output_ensure(const char *path, const fc_output_kind *kind, bool force, 
 /* Whether a declared output goes where the program prints. */
 bool fc_output_has_stdout(void);
 
+/* Whether it is a pipe or a device, beside which no other file can be put. */
+bool fc_output_is_stream(const char *path);
+
 /* Checks a declared output again. A command calls this once it has read its inputs, which are not replaced.
  */
 bool fc_output_check(const char *path, GError **error);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MARKS_LIE_WITHIN = 1 << 20 };
+
 #define HOLDS(start, size, literal) (memmem(start, size, literal, sizeof(literal) - 1) != NULL)
 
 static bool has_our_heading(const char *start, size_t size) {
@@ -49,6 +51,41 @@ const fc_output_kind fc_gpu_output = {
     "a GPU's measurements", .members = (const fc_output_member[]){
                                 {"^device\\.cfg$", &fc_platform_output}, {"^runs\\.json$", &gpu_runs}, {0}}};
 
+const fc_output_kind fc_xml_output = {"a SimGrid platform", .is_xml = true};
+
+/* smpirun allows no comment in a host file or an index, so these are known by their form. */
+static bool lists_nodes_in_order(const char *start, size_t size) {
+    const char *line = start;
+    for (int node = 0; line < start + size; node++) {
+        const char *end = memchr(line, '\n', (size_t)(start + size - line));
+        if (!end)
+            return size == MARKS_LIE_WITHIN;
+        g_autofree char *lead = g_strdup_printf(FC_HOST_PREFIX "%d:", node);
+        if (strncmp(line, lead, MIN(strlen(lead), (size_t)(end + 1 - line))) != 0)
+            return false;
+        line = end + 1;
+    }
+    return true;
+}
+
+static bool lists_ranks(const char *start, size_t size) {
+    return HOLDS(start, size, "/" FC_TI_RANKS "/0.txt\n");
+}
+
+const fc_output_kind fc_hosts_output = {"a host file", FC_HOST_PREFIX, lists_nodes_in_order};
+
+static const fc_output_kind ti_index = {"the index of a trace", "", lists_ranks};
+static const fc_output_kind ti_hosts = {"the host file of a trace", FC_HOST_PREFIX};
+static const fc_output_kind ti_rank = {"a rank of a trace", FC_TI_RANK_HEAD};
+
+const fc_output_kind fc_ti_trace_output = {
+    "a time-independent trace",
+    .members = (const fc_output_member[]){{"^" FC_TI_RANKS "/[0-9]+\\.txt$", &ti_rank},
+                                          {"^index\\.txt$", &ti_index},
+                                          {"^" FC_TI_HOSTS "$", &ti_hosts},
+                                          {0}},
+    .subfolder = FC_TI_RANKS, .anchor = FC_TI_INDEX};
+
 const fc_output_kind *fc_output_member_kind(const fc_output_kind *folder, const char *name) {
     const fc_output_member *member = folder->members;
     while (member->pattern && !g_regex_match_simple(member->pattern, name, G_REGEX_DOLLAR_ENDONLY, 0))
@@ -60,24 +97,28 @@ enum { CHECKSUM_DIGITS = 16 };
 
 static char *seal_lead(const fc_output_kind *kind) {
     return g_strdup_printf(
-        "# flopcast wrote this as %s, and will not replace it once it is edited. Checksum ", kind->name);
+        "%s flopcast wrote this as %s, and will not replace it once it is edited. Checksum ",
+        kind->is_xml ? "<!--" : "#", kind->name);
+}
+
+static const char *seal_end(const fc_output_kind *kind) {
+    return kind->is_xml ? " -->\n" : "\n";
 }
 
 static char *seal_of(const fc_output_kind *kind, const char *content, size_t size) {
     g_autofree char *lead = seal_lead(kind);
     g_autofree char *sum = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)content, size);
-    return g_strdup_printf("%s%.*s\n", lead, CHECKSUM_DIGITS, sum);
+    return g_strdup_printf("%s%.*s%s", lead, CHECKSUM_DIGITS, sum, seal_end(kind));
 }
 
 fc_authorship fc_output_authorship(const fc_output_kind *kind, const char *content, size_t size) {
-    enum { MARKS_LIE_WITHIN = 1 << 20 };
     if (kind->head)
         return size >= strlen(kind->head) && memcmp(content, kind->head, strlen(kind->head)) == 0 &&
                        (!kind->fits || kind->fits(content, MIN(size, MARKS_LIE_WITHIN)))
                    ? FC_AS_WRITTEN
                    : FC_FOREIGN;
     g_autofree char *lead = seal_lead(kind);
-    size_t seal_size = strlen(lead) + CHECKSUM_DIGITS + 1;
+    size_t seal_size = strlen(lead) + CHECKSUM_DIGITS + strlen(seal_end(kind));
     if (size < seal_size || !memmem(content, size, lead, strlen(lead)))
         return FC_FOREIGN;
     g_autofree char *seal = seal_of(kind, content, size - seal_size);

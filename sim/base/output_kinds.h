@@ -16,6 +16,7 @@ struct fc_output_kind {
     /* Of a file. A kind with no `head` is there to be edited, so it ends in a line with its checksum. */
     const char *head;                             /* how it begins */
     bool (*fits)(const char *start, size_t size); /* a further test; may be NULL */
+    bool is_xml;                                  /* so that line is an XML comment */
     bool is_part;                                 /* of an archive, which is read through its anchor */
 
     /* Of a folder. */
@@ -25,7 +26,14 @@ struct fc_output_kind {
 };
 
 extern const fc_output_kind fc_platform_output, fc_report_output, fc_timeline_output, fc_probe_output,
-    fc_archive_output, fc_recording_output, fc_gpu_output;
+    fc_archive_output, fc_recording_output, fc_gpu_output, fc_xml_output, fc_hosts_output, fc_ti_trace_output;
+
+/* The names by which a host file and a time-independent trace are known. */
+#define FC_HOST_PREFIX "node-"
+#define FC_TI_INDEX "index.txt"
+#define FC_TI_HOSTS "hosts"
+#define FC_TI_RANKS "ranks"
+#define FC_TI_RANK_HEAD "# flopcast wrote this as a rank of a time-independent trace\n"
 
 typedef enum { FC_AS_WRITTEN, FC_EDITED, FC_FOREIGN } fc_authorship;
 

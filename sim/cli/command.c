@@ -104,6 +104,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
          "FROM:TO"},
         {"otf2", 0, 0, G_OPTION_ARG_FILENAME, &into->otf2, "write the run as an OTF2 archive, in a folder",
          "DIR"},
+        {"ti-trace", 0, 0, G_OPTION_ARG_FILENAME, &into->ti_trace,
+         "write the run as a time-independent trace for smpirun, in a folder; implies --exact", "DIR"},
         {"samples", 0, 0, G_OPTION_ARG_FILENAME, &into->samples,
          "add a prediction interval, from N more runs with the platform's random variation", "N"},
         {"aim", 0, 0, G_OPTION_ARG_FILENAME, &into->aim,
@@ -156,6 +158,7 @@ static bool declare_outputs(const fc_command *command, const fc_arguments *argum
         const fc_output_kind *kind;
     } outputs[] = {{arguments->output, command->output ? command->output : &fc_platform_output},
                    {arguments->otf2, &fc_archive_output},
+                   {arguments->ti_trace, &fc_ti_trace_output},
                    {arguments->timeline, &fc_timeline_output},
                    {arguments->report, &fc_report_output}};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)

@@ -12,7 +12,7 @@ typedef struct {
     GStrv words; /* the arguments that are not options */
     gboolean json, exact, anchor, published, csv, force;
     char *platform, *dat, *timeline, *timeline_ranks, *timeline_window, *output, *launcher, *samples;
-    char *report, *workers, *directory, *aim, *budget, *emit, *otf2, *engine;
+    char *report, *workers, *directory, *aim, *budget, *emit, *otf2, *ti_trace, *engine;
 } fc_arguments;
 
 typedef struct {
@@ -37,7 +37,8 @@ typedef struct {
 
 extern const fc_command fc_run_command, fc_record_command, fc_replay_command, fc_compare_command,
     fc_sweep_command, fc_tune_command, fc_explain_command, fc_check_command, fc_list_command, fc_new_command,
-    fc_calibrate_command, fc_couple_command, fc_validate_command, fc_probe_command, fc_trial_command;
+    fc_export_command, fc_calibrate_command, fc_couple_command, fc_validate_command, fc_probe_command,
+    fc_trial_command;
 
 /* Runs the command that the arguments name, and returns the exit status. */
 int fc_program_run(const fc_program *program, int argc, char **argv);

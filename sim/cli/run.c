@@ -10,7 +10,7 @@ const fc_command fc_run_command = {
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Predict how a job runs, and where its time goes",
     .options = (const char *const[]){"platform", "dat", "exact", "engine", "samples", "timeline",
-                                     "timeline-ranks", "timeline-window", "otf2", "report", NULL},
+                                     "timeline-ranks", "timeline-window", "otf2", "ti-trace", "report", NULL},
     .examples =
         "  flopcast run tsubame-2007-11\n"
         "  flopcast run tsubame-2007-11 nb=576 platform.nodes.x4600.accelerator.link.bandwidth=2GB/s\n"
@@ -31,7 +31,7 @@ const fc_command fc_replay_command = {
     .summary = "Predict how a recorded trace runs on a platform. sweep and explain also accept a trace in "
                "place of a job",
     .options = (const char *const[]){"platform", "exact", "engine", "timeline", "timeline-ranks",
-                                     "timeline-window", "otf2", "report", NULL},
+                                     "timeline-window", "otf2", "ti-trace", "report", NULL},
     .examples = "  flopcast replay recording/ -p example layout.cpu_ranks=4\n"
                 "  flopcast replay scorep/traces.otf2 -p dahu recorded_on=ours.cfg region=solve speedup=2\n"
                 "  flopcast replay nvprof.csv -p gtx950 --report replay.html\n"

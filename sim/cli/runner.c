@@ -65,10 +65,12 @@ static bool read_timeline(const fc_arguments *arguments, fc_job_request *request
     return fc_output_check(arguments->timeline, error);
 }
 
-static bool check_archive(const char *folder, fc_job_request *request, GError **error) {
+static bool check_folder(const char *option, const char *what, const char *folder, fc_job_request *request,
+                         GError **error) {
+    if (!folder)
+        return true;
     if (fc_job_request_runs(request, NULL) > 1)
-        return fc_refuse(error, "--otf2",
-                         "an archive holds one run, and there are %d; choose one with KEY=VALUE",
+        return fc_refuse(error, option, "%s holds one run, and there are %d; choose one with KEY=VALUE", what,
                          fc_job_request_runs(request, NULL));
     return fc_output_check(folder, error);
 }
@@ -129,8 +131,10 @@ static void keep_best_profile(GPtrArray *runs, guint *best) {
 
 bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError **error) {
     enum { MOST_SAMPLES = 1000 };
-    fc_run_options options = {
-        .exact = arguments->exact, .profile = arguments->report, .archive = arguments->otf2};
+    fc_run_options options = {.exact = arguments->exact,
+                              .profile = arguments->report,
+                              .archive = arguments->otf2,
+                              .ti_trace = arguments->ti_trace};
     if (!fc_read_count("--samples", arguments->samples, 2, MOST_SAMPLES, &options.samples, error))
         return false;
     g_autoptr(fc_job_request) request =
@@ -141,9 +145,10 @@ bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError
     if (request)
         fc_job_request_set_processes(request, runner->launched);
     int count = check_runs(request, error);
-    bool valid = count > 0 &&
-                 (runner->silent || (read_timeline(arguments, request, &options.timeline, error) &&
-                                     (!arguments->otf2 || check_archive(arguments->otf2, request, error))));
+    bool valid = count > 0 && (runner->silent ||
+                               (read_timeline(arguments, request, &options.timeline, error) &&
+                                check_folder("--otf2", "an archive", arguments->otf2, request, error) &&
+                                check_folder("--ti-trace", "a trace", arguments->ti_trace, request, error)));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;
     const fc_workload *workload = fc_job_request_workload(request, error);

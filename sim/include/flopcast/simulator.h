@@ -98,6 +98,10 @@ char *fc_platform_to_json(const fc_platform *platform);
 /* The text of a commented platform file, from words KEY=VALUE. The caller frees it with free(). */
 char *fc_platform_starter(fc_context *context, char *const *words, fc_error **error);
 
+/* Writes it as SimGrid XML, and a host file beside that, as `flopcast export` does. With `force` they may
+ * replace any file. Returns the `export` of that command's JSON, which the caller frees with free(). */
+char *fc_platform_export(const fc_platform *platform, const char *path, bool force, fc_error **error);
+
 /* ---- Requests ---- */
 
 /* A job with the keys that have been set on it. Values are checked when it is planned. */
@@ -206,13 +210,14 @@ typedef struct {
     bool profile;       /* add `profile`, and the links' `map` */
     bool critical_path; /* add `critical_path` and `waits` */
     bool by_rank;       /* add `rank_dgemm_s` */
-    bool force;         /* the timeline and the archive may replace any file */
+    bool force;         /* the timeline, the archive and the trace may replace any file */
     int samples;        /* add `samples`, from so many further runs: 0, or 2 to 1000 */
     int seed_shift;     /* is added to the job's seed */
     fc_timeline_request timeline;
     const char *archive;       /* the folder for an OTF2 archive, or NULL */
     fc_progress *progress;     /* may be NULL. It may be called in the simulation's own process. */
     const double *rank_speeds; /* for each of the plan's ranks, a factor on its kernels' speed; or NULL */
+    const char *ti_trace;      /* the folder for a time-independent trace, which implies `exact`; or NULL */
 } fc_run_options;
 
 /* The simulation runs in a forked process, so a workload that crashes gives an error. `options` may be NULL.

@@ -2,9 +2,9 @@
 
 /* They report in this order. */
 #define ALL(each)                                                                                            \
-    each(fc_timeline_observer), each(fc_archive_observer), each(fc_breakdown_observer),                      \
-        each(fc_launch_observer), each(fc_measurement_observer), each(fc_energy_observer),                   \
-        each(fc_profile_observer), each(fc_critical_path_observer)
+    each(fc_timeline_observer), each(fc_archive_observer), each(fc_ti_trace_observer),                       \
+        each(fc_breakdown_observer), each(fc_launch_observer), each(fc_measurement_observer),                \
+        each(fc_energy_observer), each(fc_profile_observer), each(fc_critical_path_observer)
 extern const fc_observer ALL(FC_NAME);
 
 static const fc_observer *const table[] = {ALL(FC_ADDRESS)};

@@ -9,6 +9,10 @@ bool fc_is_simgrid_trace(const char *path, const char *head);
 /* The paths of the files that hold the actions. */
 GPtrArray *fc_simgrid_files(const char *path, GError **error);
 
+/* Each rank's node, from the host file that flopcast has written beside a trace's index. NULL if there is no
+ * such file for so many ranks. */
+int *fc_simgrid_nodes(const char *path, int ranks);
+
 /* Both take a word off the front of a line, with the spaces after it. NULL for no word, and -1 for no rank.
  */
 char *fc_next_word(char **line);
