@@ -54,7 +54,7 @@ fc_result *fc_simulate_job(const fc_job *job, const fc_run_options *options, GEr
         fc_fail(error, "cannot share memory with the simulation: %s", g_strerror(errno));
         return NULL;
     }
-    bool exact = options->exact || job->demand.events <= most_events_always_exact;
+    bool exact = options->exact || options->ti_trace || job->demand.events <= most_events_always_exact;
     *pass = (fc_pass){.number = 1,
                       .growth = 1,
                       .every_step = exact,
