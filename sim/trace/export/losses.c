@@ -12,6 +12,10 @@ static bool has_gap(const fc_port *port) {
     return costs(&port->gap_s) || costs(&port->node_gap_s);
 }
 
+static bool has_pieces(const fc_wire *wire) {
+    return wire->byte_s.count > 1 || wire->latency_s.count > 1;
+}
+
 /* Each key is listed once. */
 static void lose(json_t *losses, bool applies, const char *key, const char *effect) {
     for (size_t i = 0; i < json_array_size(losses); i++)
@@ -36,22 +40,20 @@ static void of_messages(json_t *losses, const fc_smpi *smpi, int number) {
     int64_t rendezvous = platform->modules[platform->types[smpi->reference].module].wire->rendezvous_bytes;
     const fc_port *inner = &type->inner_port;
     bool shared = type->cores > 1;
-    bool hloggp = platform->network_model == FC_HLOGGP;
+    lose(losses, rendezvous > 0, "eager bursts",
+         "A rank's eager messages overlap and share their links, while ours leave one after another.");
+    lose(losses, network->wire->rendezvous_bytes <= INT32_MAX, "late receives",
+         "A rendezvous pays L after its receive is posted, while our header travels before that.");
     lose(losses, has_gap(&type->port) || has_gap(inner), "g", "There is no gap between messages.");
-    lose(losses, !hloggp && (network->wire->byte_s.count > 0 || network->wire->latency_s.count > 1), "G",
-         "The network model takes the place of G, and of all pieces of L but the first.");
     lose(losses, network->wire->loaded_byte_s.count > 0 || type->inner_wire.loaded_byte_s.count > 0,
          "G_loaded", "Messages run as they do on idle nodes.");
     lose(losses, network->rank_bandwidth > 0, "rank_bandwidth", "One rank may use all of its node's link.");
     lose(losses, network->probes > 1, "probes", "The first probe sees a message that has arrived.");
-    lose(losses,
-         smpi->by_size ||
-             (hloggp && (network->wire->byte_s.count > 1 || network->wire->latency_s.count > 1 ||
-                         type->inner_wire.byte_s.count > 1 || type->inner_wire.latency_s.count > 1)),
-         "pieces",
-         "All routes depend on a message's size as those between the most numerous nodes do. A slower piece "
-         "of "
-         "G becomes latency, so such messages overlap more than ours.");
+    lose(losses, has_pieces(network->wire) || has_pieces(&type->inner_wire), "pieces",
+         platform->network_model == FC_HLOGGP
+             ? "All routes depend on a message's size as those between the most numerous nodes do. A slower "
+               "piece of G becomes latency, so contention costs such messages more."
+             : "The first piece of L and the last piece of G hold for all sizes.");
     lose(losses,
          shared && (smpi->types[number].send || smpi->types[number].receive || costs(&inner->send_s) ||
                     costs(&inner->late_send_s) || costs(&inner->receive_s)),

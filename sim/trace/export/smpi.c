@@ -3,7 +3,6 @@
 #include "trace/export/hosts.h"
 
 #include <math.h>
-#include <string.h>
 
 /* SMPI adds an envelope to each message, and reads sizes as int. */
 enum { ENVELOPE_BYTES = 16, LARGEST_BYTES = INT32_MAX - ENVELOPE_BYTES };
@@ -42,7 +41,7 @@ double fc_smpi_top_speed(const fc_platform *platform, int node, bool within) {
         over.rail_bandwidth = platform->nodes[node].link_bandwidth;
         over.capacity = INFINITY;
     }
-    return platform->network_model == FC_HLOGGP ? speed_at(over, LARGEST_BYTES) : INFINITY;
+    return speed_at(over, LARGEST_BYTES);
 }
 
 static way reference_way(const fc_smpi *smpi) {
@@ -152,7 +151,6 @@ static void set_factors(fc_smpi *smpi) {
         add_step(latencies, &last[0], from, latency_factor(smpi, (from + end - 1) / 2));
         add_step(bandwidths, &last[1], from, bandwidth_factor(smpi, from));
     }
-    smpi->by_size = strchr(latencies->str, ';') || strchr(bandwidths->str, ';');
     json_object_update_new(smpi->options, json_pack("{s:s, s:s}", "smpi/lat-factor", latencies->str,
                                                     "smpi/bw-factor", bandwidths->str));
 }

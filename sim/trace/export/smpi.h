@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     const fc_platform *platform;
     int reference;   /* the node type whose figures set the global options: the most numerous */
-    bool by_size;    /* the factors depend on a message's size */
     json_t *options; /* strings, by SimGrid's names */
     fc_smpi_type *types;
 } fc_smpi;
@@ -30,5 +29,5 @@ static inline double fc_module_latency_s(const fc_platform *platform, int module
     return fc_piecewise_at(&platform->modules[module].wire->latency_s, 1);
 }
 
-/* The speed of one long message from or to a node, or inside it. It is infinite if only links limit it. */
+/* The speed of one long message from or to a node, or inside it. It may exceed what the links allow. */
 double fc_smpi_top_speed(const fc_platform *platform, int node, bool within);
