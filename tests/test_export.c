@@ -103,6 +103,15 @@ Test(export, one_message_keeps_to_one_rail_and_may_be_fastest_when_short) {
     }
 }
 
+/* Every route has two hops. The factor for this size is about 10, and must not multiply their latency. */
+Test(export, a_slow_piece_leaves_hop_latency_alone) {
+    write_machine("topology = \"fat-tree\"; nodes_per_switch = 1; uplinks = 1; hop_latency = \"1 us\";"
+                  "G = ((0, \"0.5 GB/s\"), (\"64 KiB\", \"1 GB/s\"));");
+    traced_s("pingpong trips=1 bytes=40000", "m.cfg");
+    /* twice os + 40 kB at 0.5 GB/s + L + two hops + or */
+    assert_close(smpirun_s("m.cfg"), 2 * 84.4e-6, 0.01);
+}
+
 Test(export, another_network_model_keeps_its_own_settings) {
     write_machine("");
     traced_s("pingpong trips=1 bytes=1", "m.cfg");

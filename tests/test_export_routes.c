@@ -131,7 +131,7 @@ Test(export_routes, hosts_have_speeds_power_accelerators_and_any_description) {
         "  accelerator = { count = 3; memory = \"1 GiB\"; kernels = { dgemm = { rate = \"1 Tflop/s\"; }; };"
         "    power = { busy = \"50 W\"; }; link = { bandwidth = \"8 GB/s\"; shared_by = 2; }; }; }; };"
         "exceptions = ({ node = 1; speed = [0.5, 0.7]; }); network = { " NETWORK " };");
-    cr_assert_str_eq(sg_zone_get_property_value(sg_zone_get_root(), "description"),
+    cr_assert_str_eq(sg_zone_get_property_value(sg_zone_get_by_name("machine"), "description"),
                      "<a> & \"b\" 'c' --> \xc3\xa9");
     assert_close(sg_host_get_speed(host_of(0)), 10e9, 1e-9);
     assert_close(sg_host_get_speed(host_of(1)), 6e9, 1e-9);

@@ -1,5 +1,6 @@
 #include "trace/export/smpi.h"
 
+#include "platform/topology.h"
 #include "trace/export/hosts.h"
 
 #include <math.h>
@@ -71,8 +72,18 @@ static double least_latency_s(const fc_smpi *smpi, int type) {
     return MAX(latency_needed_s(smpi, type, false, 1), 2 * precision_s);
 }
 
+/* The factor acts on hop_latency too, so it is exact for a route of the mean length. */
 static double latency_factor(const fc_smpi *smpi, int64_t bytes) {
-    return latency_needed_s(smpi, smpi->reference, false, bytes) / least_latency_s(smpi, smpi->reference);
+    return (latency_needed_s(smpi, smpi->reference, false, bytes) + smpi->hops_s) /
+           (least_latency_s(smpi, smpi->reference) + smpi->hops_s);
+}
+
+static double mean_hops_s(const fc_network *network) {
+    int links[FC_MAX_SWITCH_HOPS];
+    double hops = 0;
+    for (int to = 1; to < network->node_count; to++)
+        hops += network->topology->route(network, 0, to, links);
+    return network->hop_latency_s * hops / MAX(network->node_count - 1, 1);
 }
 
 /* The network's factor acts inside a node too. This latency has the least squared relative error in a
@@ -169,6 +180,7 @@ static double overhead_share(const fc_platform *platform, const fc_node_type *ty
 /* The model SMPI is CM02 with factors by size, which SimGrid 3.32 offers in no other model. */
 static void map_hloggp(fc_smpi *smpi) {
     const fc_platform *platform = smpi->platform;
+    smpi->hops_s = mean_hops_s(&platform->modules[platform->types[smpi->reference].module]);
     for (int type = 0; type < platform->type_count; type++)
         smpi->types[type].overhead_share = overhead_share(platform, &platform->types[type]);
     for (int type = 0; type < platform->type_count; type++) {

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const fc_platform *platform;
     int reference;   /* the node type whose figures set the global options: the most numerous */
+    double hops_s;   /* the hop_latency of its network's mean route */
     json_t *options; /* strings, by SimGrid's names */
     fc_smpi_type *types;
 } fc_smpi;
