@@ -283,6 +283,15 @@ Test(export, a_platform_replaces_only_what_nobody_has_edited) {
     assert_refused("export example -o m.xml", "was edited");
 }
 
+Test(export, the_library_forces_only_in_the_call_that_asks) {
+    const fc_platform *platform = fc_platform_load(test_context(), FC_SOURCE "/platforms/example.cfg", NULL);
+    for (int call = 0; call < 3; call++) {
+        g_autofree char *made = fc_platform_export(platform, scratch_file("m.xml", "mine"), call == 1, NULL);
+        cr_assert_eq(made != NULL, call == 1);
+        cr_assert_eq(g_str_equal(text_file("m.xml"), "mine"), call != 1);
+    }
+}
+
 Test(export, stdout_gets_the_xml_alone) {
     outcome done = flopcast("export example -o -");
     cr_assert(g_str_has_prefix(done.out, "<?xml") && g_str_has_suffix(done.out, "-->\n"));

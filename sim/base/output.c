@@ -18,7 +18,8 @@ typedef struct {
     char *path;
     const fc_output_kind *kind;
     bool force, is_stdout;
-    int stream; /* -1 for a file or a folder */
+    int stream;      /* -1 for a file or a folder */
+    bool by_library; /* so that each call says anew whether to force */
 } output;
 
 static GSList *declared = NULL;
@@ -141,10 +142,18 @@ static bool lies_in(const output *inner, const output *outer) {
 }
 
 bool fc_output_ensure(const char *path, const fc_output_kind *kind, bool force, GError **error) {
-    for (const GSList *each = declared; each; each = each->next)
-        if (g_str_equal(((const output *)each->data)->path, path))
+    for (const GSList *each = declared; each; each = each->next) {
+        output *known = each->data;
+        if (g_str_equal(known->path, path)) {
+            known->force = known->by_library ? force : known->force;
             return true;
-    return fc_output_declare(path, kind, force, error);
+        }
+    }
+    const GSList *before = declared;
+    bool allowed = fc_output_declare(path, kind, force, error);
+    if (declared != before)
+        ((output *)declared->data)->by_library = true;
+    return allowed;
 }
 
 bool fc_output_declare(const char *path, const fc_output_kind *kind, bool force, GError **error) {

@@ -1,7 +1,6 @@
 /* One zone holds all hosts and links. Its routers are the vertices of routes.h. */
 #include "trace/export/xml.h"
 
-#include "base/text.h"
 #include "platform/topology.h"
 #include "trace/export/hosts.h"
 #include "trace/export/routes.h"
@@ -17,9 +16,9 @@ typedef struct {
     int padding;
 } writer;
 
-/* SimGrid's parser knows no numbered entities, which control characters would need. */
+/* XML allows most control characters in no form. */
 static char *escaped(const char *text) {
-    g_autofree char *plain = g_strdup(fc_valid_text(text));
+    g_autofree char *plain = g_utf8_make_valid(text, -1);
     for (char *at = plain; *at; at++)
         if (g_ascii_iscntrl(*at))
             *at = ' ';
