@@ -13,16 +13,29 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-/* The answer is the error's code or 0, in one byte, and then its message or the task's bytes. */
-static bool answer(fc_child_task *task, const void *argument, int index, int channel) {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GString) result = task(argument, index, &error);
+static int parent_channel = -1;
+
+/* The answer is the error's code or 0, in one byte, and then its message or the task's bytes. Takes those
+ * over. */
+static bool send_answer(GString *bytes, const GError *error) {
+    g_autoptr(GString) result = bytes;
     if (error)
         result = g_string_assign(result ? result : g_string_new(NULL), error->message);
-    FILE *stream = fdopen(channel, "w");
+    FILE *stream = fdopen(parent_channel, "w");
     bool written = stream && result && fputc(error ? error->code : 0, stream) != EOF &&
                    fwrite(result->str, 1, result->len, stream) == result->len;
     return stream && fclose(stream) == 0 && written;
+}
+
+static bool answer(fc_child_task *task, const void *argument, int index) {
+    g_autoptr(GError) error = NULL;
+    GString *result = task(argument, index, &error);
+    return send_answer(result, error);
+}
+
+void fc_child_give_up(const GError *error) {
+    g_assert(parent_channel >= 0);
+    _exit(send_answer(NULL, error) ? 0 : 1);
 }
 
 void fc_end_with_parent(void *parent) {
@@ -36,7 +49,8 @@ static G_NORETURN void be_child(fc_child_task *task, const void *argument, int i
     fc_end_with_parent(&parent);
     (void)setlocale(LC_NUMERIC, "C");
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plug-in prints must not spoil the result */
-    bool answered = answer(task, argument, index, channel);
+    parent_channel = channel;
+    bool answered = answer(task, argument, index);
     (void)fflush(stdout);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_do_leak_check(); /* _exit would skip it */

@@ -17,6 +17,9 @@ GString *fc_run_in_child(fc_child_task *task, const void *argument, GError **err
 GPtrArray *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
                               void (*progress)(double done), GError **error);
 
+/* Ends the task that this process runs, with that error, from where none can be returned. Only for a task. */
+G_NORETURN void fc_child_give_up(const GError *error);
+
 /* For g_spawn's child_setup, with the parent's pid_t: the new process then ends with this one. */
 void fc_end_with_parent(void *parent);
 
