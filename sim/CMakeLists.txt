@@ -1,8 +1,17 @@
 # All that both runtimes stand on. docs/architecture.md draws the folders' dependencies.
-flopcast_library(fc_sim STATIC base runtime platform model trace job result EXCEPT ^trace/record/)
+flopcast_library(fc_sim STATIC base runtime platform model trace job result EXCEPT "^trace/record/|/router[.]cpp$")
 target_link_libraries(fc_sim PUBLIC fc_kernels PkgConfig::GLib PkgConfig::Jansson PkgConfig::OTF2 m
   PRIVATE PkgConfig::LibConfig PkgConfig::Zlib PkgConfig::Yajl ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_definitions(fc_sim PUBLIC FC_VERSION="${PROJECT_VERSION}")
+
+# SimGrid loads XML platforms in this program. It limits its own address space, which no sanitizer would fit into.
+add_executable(flopcast-router platform/simgrid/router.cpp)
+target_link_libraries(flopcast-router PRIVATE PkgConfig::SimGrid Boost::boost ${CMAKE_DL_LIBS})
+target_compile_options(flopcast-router PRIVATE -fno-sanitize=all)
+target_link_options(flopcast-router PRIVATE -fno-sanitize=all)
+set_target_properties(flopcast-router PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/flopcast)
+install(TARGETS flopcast-router DESTINATION lib/flopcast)
+add_dependencies(fc_sim flopcast-router)
 
 # Objects and not an archive: a program links exactly one implementation of the runtime, whole.
 flopcast_library(fc_engine OBJECT engine)

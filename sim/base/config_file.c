@@ -113,11 +113,15 @@ static bool take_format(fc_config *root, GError **error) {
     return true;
 }
 
-static fc_config *load(fc_merger *merge, const void *context, const char *path, const char *kind, int depth,
+static fc_config *load(const fc_loader *loader, const char *path, const char *kind, int depth,
                        GError **error) {
     g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *text = fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
-    g_autoptr(fc_config) root = text ? parse(text, &(source){path, directory, error}) : NULL;
+    fc_config *translated = NULL;
+    if (!text || (loader->translate && !loader->translate(path, text, loader->context, &translated, error)) ||
+        translated)
+        return translated;
+    g_autoptr(fc_config) root = parse(text, &(source){path, directory, error});
     if (!root || !take_format(root, error))
         return NULL;
     g_autoptr(fc_config) base = fc_config_take(root, "base");
@@ -131,22 +135,21 @@ static fc_config *load(fc_merger *merge, const void *context, const char *path, 
         return NULL;
     }
     g_autofree char *base_path = fc_file_find(base->text, directory, NULL, kind, base->where, error);
-    fc_config *merged = base_path ? load(merge, context, base_path, kind, depth + 1, error) : NULL;
+    fc_config *merged = base_path ? load(loader, base_path, kind, depth + 1, error) : NULL;
     fc_config_free(fc_config_take(merged, "description"));
-    if (merged && merge)
-        merge(merged, root, context);
+    if (merged && loader->merge)
+        loader->merge(merged, root, loader->context);
     else if (merged)
         fc_config_merge(merged, root);
     return merged;
 }
 
 fc_config *fc_config_load(const char *path, const char *kind, GError **error) {
-    return load(NULL, NULL, path, kind, 0, error);
+    return load(&(fc_loader){0}, path, kind, 0, error);
 }
 
-fc_config *fc_config_load_by(fc_merger *merge, const void *context, const char *path, const char *kind,
-                             GError **error) {
-    return load(merge, context, path, kind, 0, error);
+fc_config *fc_config_load_by(const fc_loader *loader, const char *path, const char *kind, GError **error) {
+    return load(loader, path, kind, 0, error);
 }
 
 fc_config *fc_config_parse(const char *text, const char *name, GError **error) {

@@ -107,7 +107,7 @@ char *fc_file_find(const char *name, const char *directory, const GPtrArray *fol
     g_autofree char *hint = fc_suggest(name, (const char *const *)names);
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         fc_refuse(error, where, "'%s' is a directory, not a %s file", path, kind);
-    else if (strchr(name, '/') || g_str_has_suffix(name, ".cfg"))
+    else if (strchr(name, '/') || g_str_has_suffix(plain, ".cfg") || g_str_has_suffix(plain, ".xml"))
         fc_refuse(error, where, "there is no %s file '%s'", kind, path);
     else
         fc_refuse(error, where, "'%s' is neither a file nor a shipped %s; %s", name, kind, hint);

@@ -26,14 +26,15 @@ static fc_kernel_table *kernels_of(const fc_workload *const *workloads) {
 fc_context *fc_context_new(const fc_workload *const *workloads) {
     fc_context *context = g_new(fc_context, 1);
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
-    *context = (fc_context){
-        workloads,
-        {kernels_of(workloads), 0,
-         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)fc_config_free), folders},
-        g_ptr_array_new_with_free_func(free_loaded),
-        folders,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)fc_trace_free),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *context =
+        (fc_context){workloads,
+                     {kernels_of(workloads), 0,
+                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)fc_config_free),
+                      folders, fc_xml_machines_new()},
+                     g_ptr_array_new_with_free_func(free_loaded),
+                     folders,
+                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)fc_trace_free),
+                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     for (; *workloads; workloads++)
         add(context, *workloads);
     return context;
@@ -45,6 +46,7 @@ void fc_context_free(fc_context *context) {
     g_hash_table_unref(context->traces);
     g_hash_table_unref(context->texts);
     g_hash_table_unref(context->sources.files);
+    g_hash_table_unref(context->sources.xml_machines);
     g_ptr_array_unref(context->loaded);
     g_ptr_array_unref(context->folders);
     fc_kernel_table_free((fc_kernel_table *)context->sources.kernels);

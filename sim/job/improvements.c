@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "job/request.h"
 #include "platform/changes.h"
+#include "platform/follow.h"
+#include "platform/topology.h"
 
 #include <string.h>
 
@@ -287,6 +289,11 @@ static void shorten_latencies(lister *list, const fc_config *config, const char 
     }
 }
 
+/* A factor on a whole network's figures; 0 for any other network. */
+static double scale_of(const fc_platform *platform, const char *key) {
+    return fc_stated(fc_module_group(platform->figures, 0), key, FC_NUMBER);
+}
+
 static void add_network_changes(lister *list) {
     const fc_platform *platform = list->platform;
     const fc_network *end = platform->modules + platform->module_count;
@@ -304,10 +311,16 @@ static void add_network_changes(lister *list) {
     add(list, "spawn", g_strdup("Spawning ranks 10 % faster"), ALL, ALL);
     for (const fc_network *network = platform->modules; network < end; network++) {
         g_autofree char *path = module_path(network);
-        set(list, more * network->bandwidth, FC_BANDWIDTH, "%s.bandwidth", path);
+        if (network->topology->whole)
+            set(list, MIN(more * scale_of(platform, "bandwidth_scale"), FC_MOST_SCALE), FC_NUMBER,
+                "network.bandwidth_scale");
+        else
+            set(list, more * network->bandwidth, FC_BANDWIDTH, "%s.bandwidth", path);
     }
     add(list, "link", g_strdup("Links with 10 % more bandwidth"), ALL, ALL);
     shorten_latencies(list, platform->figures, "");
+    if (scale_of(platform, "latency_scale") > 0)
+        set(list, scale_of(platform, "latency_scale") / more, FC_NUMBER, "network.latency_scale");
     add(list, "latency", g_strdup("A latency that is 10 % better, overheads included,"), ALL, ALL);
 }
 

@@ -30,8 +30,16 @@ static void cross(crossing *way, const fc_wire *wire, double rail_bandwidth, int
 
 static crossing crossing_of(const fc_platform *platform, int from, int to, int64_t bytes, double load) {
     const fc_wire *wire = fc_wire_between(platform, from, to);
+    const fc_whole_network *whole = platform->modules[0].topology->whole;
     double rail_bandwidth = MIN(platform->nodes[from].link_bandwidth, platform->nodes[to].link_bandwidth);
     crossing way = {0};
+    if (whole && from != to) {
+        fc_span span =
+            whole->span(platform->modules, platform->nodes[from].position, platform->nodes[to].position);
+        way.latency_s = span.latency_s;
+        way.byte_s = 1 / span.bandwidth;
+        rail_bandwidth = span.bandwidth;
+    }
     if (wire)
         cross(&way, wire, rail_bandwidth, bytes, load);
     if (from == to || (platform->module_count == 1 && platform->modules[0].hop_latency_s == 0))

@@ -60,9 +60,10 @@ static void assume_kernels(fc_config *owner, const fc_kernel_table *table, const
     }
 }
 
-static void assume_type(fc_config *group, const fc_node_type *type) {
+static void assume_type(fc_config *group, const fc_node_type *type, const fc_network *network) {
     fc_config *accelerator = fc_config_get(group, "accelerator");
-    assume(group, "bandwidth", type->link_bandwidth, FC_BANDWIDTH, "as the network's bandwidth");
+    if (!network->topology->whole)
+        assume(group, "bandwidth", type->link_bandwidth, FC_BANDWIDTH, "as the network's bandwidth");
     assume(group, "drift", type->drift, FC_NUMBER, "default");
     assume(group, "alone_rate", type->alone_rate, FC_NUMBER, "default");
     assume(group, "alone_bandwidth", type->alone_bandwidth, FC_NUMBER, "default");
@@ -82,16 +83,21 @@ static void assume_type(fc_config *group, const fc_node_type *type) {
         fc_config_free(fc_config_take(accelerator, "sms"));
 }
 
-static void assume_network(fc_config *group, const fc_network *network) {
+static void assume_links(fc_config *group, const fc_network *network) {
     for (const fc_setting *setting = network->topology->settings; setting->key; setting++)
         if (setting->type == FC_BANDWIDTH)
             assume(group, setting->key, network->bandwidth, FC_BANDWIDTH, "as the nodes' links");
     assume(group, "G", network->bandwidth, FC_BANDWIDTH, "one rail of the slower node's link");
     assume_same(group, "G_loaded", "G");
-    assume_port(group);
-    assume_same(group, "node_gap", "g");
     assume(group, "both_ways", network->both_ways, FC_NUMBER, "default");
     assume(group, "hop_latency", network->hop_latency_s, FC_SECONDS, "default");
+}
+
+static void assume_network(fc_config *group, const fc_network *network) {
+    if (!network->topology->whole)
+        assume_links(group, network);
+    assume_port(group);
+    assume_same(group, "node_gap", "g");
     assume(group, "probes", (double)network->probes, FC_COUNT, "default");
     assume(group, "spawn", network->spawn_s, FC_SECONDS, "Open MPI's spawn time on one host");
     assume(group, "spawn_per_rank", network->spawn_rank_s, FC_SECONDS, "default");
@@ -100,7 +106,8 @@ static void assume_network(fc_config *group, const fc_network *network) {
 fc_config *fc_all_figures(const fc_platform *platform) {
     fc_config *all = fc_config_copy(platform->figures);
     for (int type = 0; type < platform->type_count; type++)
-        assume_type(fc_config_at(fc_config_get(all, "nodes"), type), &platform->types[type]);
+        assume_type(fc_config_at(fc_config_get(all, "nodes"), type), &platform->types[type],
+                    &platform->modules[platform->types[type].module]);
     for (int module = 0; module < platform->module_count; module++)
         assume_network(fc_module_group(all, module), &platform->modules[module]);
     return all;

@@ -47,7 +47,7 @@ bool fc_modules_read(fc_platform *platform, GError **error) {
         fc_config *group = fc_module_group(platform->figures, i);
         platform->modules[i] = (fc_network){modules ? group->name : NULL, .wire = g_new0(fc_wire, 1)};
         g_ptr_array_add(platform->wires, platform->modules[i].wire);
-        if (!fc_network_read(group, &platform->modules[i], error))
+        if (!fc_network_read(group, &platform->modules[i], &platform->sources, error))
             return false;
     }
     return true;
@@ -183,7 +183,8 @@ bool fc_modules_join(fc_platform *platform, GError **error) {
         if (!read_gateways(fc_config_at(all, index), platform, &platform->gateways[index], error))
             return false;
     }
-    return find_ways(platform, error);
+    const fc_whole_network *whole = platform->modules[0].topology->whole;
+    return find_ways(platform, error) && (!whole || whole->place(platform, error));
 }
 
 void fc_modules_clear(fc_platform *platform) {

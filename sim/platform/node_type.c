@@ -32,6 +32,8 @@ static const fc_setting node_settings[] = {
     {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "HLogGP parameters for messages within a node", NULL},
     {"module", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
      "the module that these nodes are in; by default the module with the type's name", NULL},
+    {"hosts_like", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "a host of the network's XML file; these nodes are on hosts that equal it", NULL},
     {"like", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "an earlier node type to start from", NULL},
     {0},
 };

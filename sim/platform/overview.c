@@ -39,8 +39,10 @@ static char *describe_network(const fc_platform *platform) {
         g_autofree char *shape = network->topology->describe(network);
         if (network->name)
             g_string_append_printf(out, "%s%s: ", out->len > 0 ? ". " : "", network->name);
-        g_string_append_printf(out, "%d rail%s of %s; %s", (int)network->rails, fc_plural(network->rails),
-                               fc_quantity(network->bandwidth, FC_BANDWIDTH).text, shape);
+        if (!network->topology->whole)
+            g_string_append_printf(out, "%d rail%s of %s; ", (int)network->rails, fc_plural(network->rails),
+                                   fc_quantity(network->bandwidth, FC_BANDWIDTH).text);
+        g_string_append(out, shape);
     }
     for (int i = 0; i < platform->gateways_count; i++) {
         const fc_gateways *gateways = &platform->gateways[i];
@@ -50,6 +52,16 @@ static char *describe_network(const fc_platform *platform) {
             platform->modules[gateways->ends[1]].name);
     }
     return g_string_free(out, FALSE);
+}
+
+/* The name of each node's host, or NULL if they have none. */
+static json_t *list_hosts(const fc_platform *platform) {
+    const fc_whole_network *whole = platform->modules[0].topology->whole;
+    json_t *names = whole ? json_array() : NULL;
+    for (int node = 0; whole && node < platform->node_count; node++)
+        json_array_append_new(
+            names, json_string(whole->host_name(platform->modules, platform->nodes[node].position)));
+    return names;
 }
 
 json_t *fc_platform_overview(const fc_platform *platform) {
@@ -76,9 +88,9 @@ json_t *fc_platform_overview(const fc_platform *platform) {
     g_autoptr(json_t) leaders = fc_platform_leaders(platform);
     list_figures(all, "", leaders, figures);
     g_autofree char *network = describe_network(platform);
-    return json_pack("{s:o, s:s, s:i, s:I, s:I, s:f, s:f, s:s, s:o, s:o, s:O}", "name",
+    return json_pack("{s:o, s:s, s:i, s:I, s:I, s:f, s:f, s:s, s:o, s:o*, s:o, s:O}", "name",
                      fc_json_text(platform->name), "description", platform->description, "nodes",
                      platform->node_count, "cores", cores, "accelerators", accelerators, "memory_bytes",
                      memory_bytes, "peak_gflops", peak / 1e9, "network", network, "node_types", types,
-                     "figures", figures, "notes", platform->notes);
+                     "hosts", list_hosts(platform), "figures", figures, "notes", platform->notes);
 }

@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "platform/changes.h"
 #include "platform/readers.h"
+#include "platform/topology.h"
 
 const char *const fc_network_models[] = {"hloggp", "CM02", "LV08", "SMPI", "IB", NULL};
 
@@ -45,6 +46,15 @@ int fc_platform_type(const fc_platform *platform, const fc_config *name, GError 
     return fc_type_among(fc_config_get(platform->figures, "nodes"), platform->type_count, name, error);
 }
 
+/* A node type's keys that act only with a whole network, or only without one. */
+static bool suits_network(const fc_config *type, const fc_network *network, GError **error) {
+    const fc_config *like = fc_config_get(type, "hosts_like");
+    if (like && !network->topology->whole)
+        return fc_refuse(error, like->where, "hosts_like: this key needs a network with topology = \"%s\"",
+                         fc_simgrid_topology.name);
+    return fc_link_key_check(type, "bandwidth", network, error);
+}
+
 static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) {
     if (!fc_config_expect(nodes, FC_GROUP, error))
         return false;
@@ -58,8 +68,9 @@ static bool read_nodes(fc_config *nodes, fc_platform *platform, GError **error) 
     platform->types = g_new0(fc_node_type, (size_t)platform->type_count);
     for (int i = 0; i < platform->type_count; i++) {
         int module = fc_module_of_type(platform, fc_config_at(nodes, i), error);
-        if (module < 0 || !fc_node_type_read(fc_config_at(nodes, i), &platform->modules[module],
-                                             platform->sources.kernels, &platform->types[i], error))
+        if (module < 0 || !suits_network(fc_config_at(nodes, i), &platform->modules[module], error) ||
+            !fc_node_type_read(fc_config_at(nodes, i), &platform->modules[module], platform->sources.kernels,
+                               &platform->types[i], error))
             return false;
         platform->types[i].module = module;
         platform->node_count += (int)platform->types[i].count;
@@ -107,6 +118,7 @@ static bool read_exceptions(const fc_config *list, fc_platform *platform, GError
     FC_EACH_CHILD (entry, list) {
         int node = 0;
         if (!fc_settings_bind(entry, exception_settings, &(fc_node){0}, error) ||
+            !fc_link_key_check(entry, "bandwidth", platform->modules, error) ||
             !fc_node_number_read(fc_config_get(entry, "node"), platform, &node, error) ||
             !fc_settings_read(entry, exception_settings, &platform->nodes[node], error) ||
             !read_speeds(fc_config_get(entry, "speed"), fc_type_of(platform, node)->sockets,

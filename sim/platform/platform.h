@@ -131,7 +131,7 @@ typedef struct {
 
 typedef struct {
     int type;
-    int position;   /* among the nodes of its module */
+    int position;   /* among the nodes of its module, or the hosts of a whole network */
     GArray *speeds; /* of its kernels against its type's: NULL, one for the node, or one for each socket */
     double link_bandwidth;
 } fc_node;
@@ -143,8 +143,9 @@ typedef struct {
     const char *name; /* NULL for that one */
     int node_count, first_link;
     const fc_topology *topology;
-    void *shape;      /* the topology's own settings */
-    double bandwidth; /* of a rail */
+    void *shape;        /* the topology's own settings */
+    const char *digest; /* of the file that describes it, or NULL */
+    double bandwidth;   /* of a rail */
     int64_t rails;
     double hop_latency_s;
     int64_t probes;        /* 2 where a probe sees only what an earlier call of MPI has taken in */
@@ -175,7 +176,10 @@ typedef struct {
     int number;               /* identifies that table among those that share `files` */
     GHashTable *files;        /* of fc_config: all that have been read, each of which is read once */
     const GPtrArray *folders; /* that are searched for a name */
+    GHashTable *xml_machines; /* SimGrid platforms, each of which is loaded once */
 } fc_sources;
+
+GHashTable *fc_xml_machines_new(void);
 
 /* SimGrid's models of a network, under their own names, after flopcast's. The list ends with NULL. */
 extern const char *const fc_network_models[];

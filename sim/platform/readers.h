@@ -46,7 +46,11 @@ bool fc_accelerator_read(fc_config *group, const fc_kernel_table *kernels, fc_ac
 extern const fc_setting fc_scheduler_settings[], fc_sm_settings[];
 bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error);
 
-bool fc_network_read(fc_config *group, fc_network *network, GError **error);
+bool fc_network_read(fc_config *group, fc_network *network, const fc_sources *sources, GError **error);
+
+/* Refuses a key that describes a link, if the group has it and the network is a whole one. */
+bool fc_link_key_check(const fc_config *group, const char *key, const fc_network *network, GError **error);
+
 bool fc_node_type_read(fc_config *group, const fc_network *network, const fc_kernel_table *kernels,
                        fc_node_type *type, GError **error);
 

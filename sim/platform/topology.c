@@ -48,6 +48,8 @@ char *fc_link_name(const fc_platform *platform, int link) {
 }
 
 const char *fc_link_class(const fc_platform *platform, int link) {
+    if (!is_of_node(platform, link) && platform->modules[0].topology->whole)
+        return "link";
     if (!is_of_node(platform, link))
         return gateways_with(platform, link) ? "gateway" : "switch link";
     return link % FC_NODE_LINKS == FC_LINK_MEMORY ? "memory" : "node link";
@@ -105,20 +107,29 @@ int fc_legs(const fc_platform *platform, int from, int to, const fc_traffic *tra
     return count;
 }
 
+/* Returns the number of links. */
+static int route_in(const fc_network *network, int from, int to, int *links) {
+    int count = network->topology->route(network, from, to, links);
+    for (int hop = 0; hop < count; hop++)
+        links[hop] += network->first_link;
+    return count;
+}
+
 int fc_route(const fc_platform *platform, int from, int to, const fc_traffic *traffic,
              int links[FC_MAX_HOPS]) {
     if (from == to) {
         links[0] = from * FC_NODE_LINKS + FC_LINK_MEMORY;
         return 1;
     }
+    if (platform->modules[0].topology->whole)
+        return route_in(platform->modules, platform->nodes[from].position, platform->nodes[to].position,
+                        links);
     fc_leg legs[FC_MAX_MODULES];
     int count = 0;
     links[count++] = from * FC_NODE_LINKS + FC_LINK_OUT;
     int leg_count = fc_legs(platform, from, to, traffic, legs);
     for (const fc_leg *leg = legs; leg < legs + leg_count; leg++) {
-        for (int hops = leg->network->topology->route(leg->network, leg->from, leg->to, links + count);
-             hops > 0; hops--)
-            links[count++] += leg->network->first_link;
+        count += route_in(leg->network, leg->from, leg->to, links + count);
         if (leg->gateways)
             links[count++] = leg->gateway_link;
     }

@@ -5,6 +5,23 @@
 
 enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_MODULES * (FC_MAX_SWITCH_HOPS + 1) + 6 };
 
+/* The most by which a whole network's bandwidths or latencies may be scaled. */
+#define FC_MOST_SCALE 1e3
+
+/* A route's summed latency, and its narrowest link. */
+typedef struct {
+    double latency_s, bandwidth;
+} fc_span;
+
+/* What a topology adds if a file describes its whole network, from host to host. Its links replace the nodes'
+ * own, its routes give L and G, and it is the platform's only module. */
+typedef struct {
+    bool (*open)(const fc_config *group, fc_network *network, const fc_sources *sources, GError **error);
+    bool (*place)(fc_platform *platform, GError **error); /* sets the nodes' positions */
+    fc_span (*span)(const fc_network *network, int from, int to);
+    const char *(*host_name)(const fc_network *network, int position);
+} fc_whole_network;
+
 /* The switches between the nodes' own links. Its links are numbered from 0, and each is a set of parallel
  * rails. */
 struct fc_topology {
@@ -16,11 +33,12 @@ struct fc_topology {
     char *(*link_name)(const fc_network *network, int link);
     int (*route)(const fc_network *network, int from, int to, int *links); /* returns their number */
     char *(*describe)(const fc_network *network);
-    int64_t (*switch_count)(const fc_network *network); /* of a rail */
+    int64_t (*switch_count)(const fc_network *network); /* of a rail; NULL if it is not known */
     int64_t (*room)(const fc_network *network);         /* for nodes; NULL for any number */
+    const fc_whole_network *whole;                      /* or NULL */
 };
 
-extern const fc_topology fc_single_switch, fc_fat_tree, fc_dragonfly, fc_torus;
+extern const fc_topology fc_single_switch, fc_fat_tree, fc_dragonfly, fc_torus, fc_simgrid_topology;
 extern const fc_topology *const fc_topologies[]; /* ends with NULL */
 
 /* Each node has a link out, a link in, what limits the two together, and its memory. The modules' links
@@ -30,7 +48,8 @@ enum { FC_LINK_OUT, FC_LINK_IN, FC_LINK_BOTH, FC_LINK_MEMORY, FC_NODE_LINKS };
 double fc_link_bandwidth(const fc_platform *platform, int link);
 char *fc_link_name(const fc_platform *platform, int link);
 
-/* What a link is, for comparing like with like: "node link", "memory", "switch link" or "gateway". */
+/* What a link is, for comparing like with like: "node link", "memory", "switch link" or "gateway". A whole
+ * network does not tell its links apart, and each is a "link". */
 const char *fc_link_class(const fc_platform *platform, int link);
 
 /* What an adaptive gateway is chosen by. */
@@ -39,7 +58,7 @@ typedef struct {
     void *context;
 } fc_traffic;
 
-/* `traffic` may be NULL. */
+/* `traffic` may be NULL. A route through a whole network has no links if none of them is shared. */
 int fc_route(const fc_platform *platform, int from, int to, const fc_traffic *traffic,
              int links[FC_MAX_HOPS]);
 

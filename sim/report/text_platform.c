@@ -20,6 +20,48 @@ static void append_types(GString *out, const json_t *platform) {
     fc_text_table(out, rows->str, "lr");
 }
 
+/* If two names differ only in one number, which is higher by one in the second, where that starts; or -1. */
+static int counter_in(const char *name, const char *next) {
+    int start = 0;
+    while (name[start] && name[start] == next[start])
+        start++;
+    while (start > 0 && g_ascii_isdigit(name[start - 1]))
+        start--;
+    char *rest = NULL;
+    char *next_rest = NULL;
+    bool counts =
+        g_ascii_isdigit(name[start]) && g_ascii_isdigit(next[start]) &&
+        g_ascii_strtoull(name + start, &rest, 10) + 1 == g_ascii_strtoull(next + start, &next_rest, 10);
+    return counts && g_str_equal(rest, next_rest) ? start : -1;
+}
+
+static const char *host_of(const json_t *hosts, size_t node) {
+    return node < json_array_size(hosts) ? json_string_value(json_array_get(hosts, node)) : "";
+}
+
+/* A row for each run of nodes whose hosts are numbered in sequence. */
+static void append_hosts(GString *out, const json_t *hosts) {
+    enum { MOST_ROWS = 40 };
+    g_autoptr(GString) rows = g_string_new("Nodes\thosts\n");
+    size_t first = 0;
+    for (int row = 0; row < MOST_ROWS && first < json_array_size(hosts); row++) {
+        const char *name = host_of(hosts, first);
+        int counter = counter_in(name, host_of(hosts, first + 1));
+        size_t last = first;
+        while (counter >= 0 && counter_in(host_of(hosts, last), host_of(hosts, last + 1)) == counter)
+            last++;
+        if (last > first)
+            g_string_append_printf(rows, "  %zu to %zu\t%s to %s\n", first, last, name, host_of(hosts, last));
+        else
+            g_string_append_printf(rows, "  %zu\t%s\n", first, name);
+        first = last + 1;
+    }
+    if (first < json_array_size(hosts))
+        g_string_append_printf(rows, "  from %zu\tlisted by --json\n", first);
+    g_string_append_c(out, '\n');
+    fc_text_table(out, rows->str, "l");
+}
+
 /* The key with a star for its kernel's name, or NULL if it is no kernel's. */
 static char *any_kernel(const char *key) {
     const char *kernels = strstr(key, "kernels.");
@@ -106,6 +148,8 @@ void fc_text_platform(GString *out, const json_t *platform, const char *more) {
     fc_text_wrap(out, "  Network     ", fc_text_in(platform, "network"));
     g_string_append(out, more ? more : "");
     append_types(out, platform);
+    if (json_object_get(platform, "hosts"))
+        append_hosts(out, json_object_get(platform, "hosts"));
     for (int origin = FC_ORIGINS - 1; origin >= 0; origin--)
         append_figures(out, json_object_get(platform, "figures"), fc_origin_names[origin]);
     append_followers(out, json_object_get(platform, "figures"));

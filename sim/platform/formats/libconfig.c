@@ -1,7 +1,8 @@
-/* Loading platforms from libconfig files. Each file is read once, and kept as a tree of settings. */
+/* Loading platforms from files. Each is read once, and kept as a tree of settings. */
 #include "base/config_file.h"
 #include "base/files.h"
 #include "platform/changes.h"
+#include "platform/formats/simgrid_xml.h"
 
 const fc_config *fc_platform_file(const fc_config *name, fc_merger *merge, const fc_sources *sources,
                                   GError **error) {
@@ -16,7 +17,8 @@ const fc_config *fc_platform_file(const fc_config *name, fc_merger *merge, const
         return file;
     g_autofree char *path =
         fc_file_find(name->text, name->directory, sources->folders, "platform", name->where, error);
-    file = path ? fc_config_load_by(merge, sources, path, "platform", error) : NULL;
+    file = path ? fc_config_load_by(&(fc_loader){merge, fc_xml_translate, sources}, path, "platform", error)
+                : NULL;
     if (file)
         g_hash_table_insert(sources->files, g_steal_pointer(&key), file);
     return file;

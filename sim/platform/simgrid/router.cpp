@@ -1,0 +1,166 @@
+/* flopcast-router: SimGrid loads an XML platform here, and answers as protocol.h says. */
+#include "platform/simgrid/protocol.h"
+
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/Link.hpp>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <dlfcn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+namespace s4u = simgrid::s4u;
+
+namespace {
+
+struct Platform {
+    std::vector<s4u::Host *> hosts;
+    std::unordered_map<const s4u::Link *, size_t> links;
+};
+
+/* The line that SimGrid's parser has reached, or null. S4U tells it only with some of its errors. */
+const int *parser_line = nullptr;
+
+[[noreturn]] void give_up(const char *reason) {
+    dprintf(STDOUT_FILENO, "%s\n", reason);
+    if (parser_line != nullptr)
+        dprintf(STDOUT_FILENO, FC_ROUTER_PLACE "file:%d: \n", *parser_line);
+    _exit(1);
+}
+
+[[noreturn]] void give_up_at(const char *amount, int limit, const char *unit) {
+    parser_line = nullptr;
+    give_up(("SimGrid needs more " + std::string(amount) + " for this platform than the limit of " +
+             std::to_string(limit) + unit)
+                .c_str());
+}
+
+/* Each handler ends the process, so what it interrupts is never resumed. */
+void on_signal(int signal, void (*handler)(int)) {
+    struct sigaction action = {};
+    action.sa_handler = handler;
+    action.sa_flags = SA_ONSTACK; /* SimGrid's, since zones that route in a circle overflow the usual one */
+    sigaction(signal, &action, nullptr);
+}
+
+void set_limit(decltype(RLIMIT_AS) resource, rlim_t most) {
+    rlimit limit = {};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = std::min(most, limit.rlim_max);
+    setrlimit(resource, &limit);
+}
+
+void load(const char *path) {
+    static std::array<std::string, 4> words = {"flopcast-router", "--log=root.thres:critical",
+                                               "--log=root.fmt:%m%n", "--log=no_loc"};
+    static std::array<char *, words.size() + 1> argv = {};
+    std::transform(words.begin(), words.end(), argv.begin(), [](std::string &word) { return word.data(); });
+    int argc = words.size();
+    const auto *engine = new s4u::Engine(&argc, argv.data());
+    on_signal(SIGINT, SIG_IGN); /* the user's interrupt is for flopcast to act on */
+    for (int signal : {SIGABRT, SIGSEGV, SIGFPE})
+        on_signal(signal, [](int /*signal*/) { give_up("SimGrid crashes on it"); });
+    on_signal(SIGXCPU, [](int /*signal*/) { give_up_at("time", FC_ROUTER_CPU_S, " s"); });
+    set_limit(RLIMIT_AS, rlim_t{FC_ROUTER_GIB} << 30U);
+    set_limit(RLIMIT_CPU, FC_ROUTER_CPU_S);
+    for (const char *name : {"surf_parse_lineno", "simgrid_parse_lineno"})
+        if (const void *found = dlsym(RTLD_DEFAULT, name))
+            parser_line = static_cast<const int *>(found);
+    engine->load_platform(path);
+    parser_line = nullptr;
+    engine->seal_platform();
+    set_limit(RLIMIT_CPU, RLIM_INFINITY);
+}
+
+std::string on_one_line(std::string text) {
+    std::replace(text.begin(), text.end(), '\n', ' ');
+    return text;
+}
+
+Platform list() {
+    const s4u::Engine *engine = s4u::Engine::get_instance();
+    Platform platform = {engine->get_all_hosts(), {}};
+    for (const s4u::Host *host : platform.hosts) {
+        printf("@host %a %d %lu %lu %s\n", host->get_speed(), host->get_core_count(), host->get_pstate(),
+               host->get_pstate_count(), on_one_line(host->get_name()).c_str());
+        if (const char *watts = host->get_property("wattage_per_state"))
+            printf("@watts %s\n", on_one_line(watts).c_str());
+    }
+    for (const s4u::Link *link : engine->get_all_links()) {
+        if (link->get_name() == "__loopback__") /* SimGrid's default, which the file does not state */
+            continue;
+        platform.links.emplace(link, platform.links.size());
+        printf("@link %a %a %d %s\n", link->get_bandwidth(), link->get_latency(),
+               static_cast<int>(link->get_sharing_policy() != s4u::Link::SharingPolicy::FATPIPE),
+               on_one_line(link->get_name()).c_str());
+    }
+    puts("@ready");
+    (void)fflush(stdout);
+    return platform;
+}
+
+void answer_routes(const Platform &platform) {
+    std::vector<s4u::Link *> route;
+    for (std::array<int, 2> pair = {}; fread(pair.data(), sizeof pair, 1, stdin) == 1; route.clear()) {
+        double latency_s = 0;
+        platform.hosts.at(static_cast<size_t>(pair[0]))
+            ->route_to(platform.hosts.at(static_cast<size_t>(pair[1])), route, &latency_s);
+        printf("@route %a", latency_s);
+        for (const s4u::Link *link : route)
+            if (auto found = platform.links.find(link); found != platform.links.end())
+                printf(" %zu", found->second);
+        puts("");
+        (void)fflush(stdout); /* the next pair may abort */
+    }
+}
+
+/* The socket that comes with the next byte, or -1 once flopcast has gone. */
+int next_connection() {
+    char byte = 0;
+    iovec data = {&byte, 1};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control = {};
+    msghdr message = {nullptr, 0, &data, 1, control.data(), control.size(), 0};
+    int connection = -1;
+    if (recvmsg(STDIN_FILENO, &message, 0) == 1 && CMSG_FIRSTHDR(&message) != nullptr)
+        memcpy(&connection, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof connection);
+    return connection;
+}
+
+/* A copy for each connection keeps simulations apart, and takes the abort if a route is missing. */
+void serve(const Platform &platform) {
+    /* That signal would come when the thread that started us ends. The socket closes with its process. */
+    prctl(PR_SET_PDEATHSIG, 0);
+    on_signal(SIGCHLD, SIG_IGN);
+    for (int connection = 0; (connection = next_connection()) >= 0; close(connection)) {
+        if (fork() != 0)
+            continue;
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+            dup2(connection, stream);
+        answer_routes(platform);
+        return;
+    }
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    if (argc != 2)
+        give_up("flopcast starts this program to load a SimGrid platform; see flopcast check --help");
+    try {
+        load(argv[1]);
+        serve(list());
+    } catch (const std::bad_alloc &) {
+        give_up_at("memory", FC_ROUTER_GIB, " GiB");
+    } catch (const std::exception &failure) {
+        give_up(failure.what());
+    }
+    _exit(0); /* SimGrid takes long to free a large platform */
+}

@@ -1,0 +1,21 @@
+/* A look through an XML platform before SimGrid loads it, for what S4U would not tell afterwards. */
+#pragma once
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+enum { FC_MAX_HOSTS = 100000 };
+
+typedef struct {
+    json_t *unused;        /* the keys are phrases for what has no effect here */
+    json_t *self_routed;   /* the keys are the hosts that have a <route> to themselves */
+    bool cluster_loopback; /* some <cluster> states one */
+} fc_screening;
+
+/* Refuses what flopcast cannot follow. Blanks out <config> and the actors, which would change SimGrid's
+ * settings or fail to start; lines keep their numbers. `found` must be cleared even if this fails. */
+bool fc_screen_xml(const char *path, char *text, fc_screening *found, GError **error);
+
+void fc_screening_clear(fc_screening *found);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_screening, fc_screening_clear)
