@@ -108,8 +108,10 @@ const char *fc_plan_digest(fc_plan *plan) {
     digest_text(sum, outline);
     digest_text(sum, fc_engine_names[job->engine]);
     digest_tree(sum, job->given);
-    if (job->platform)
+    if (job->platform) {
         digest_tree(sum, job->platform->figures);
+        digest_text(sum, job->platform->modules[0].digest);
+    }
     if (job->recording) {
         digest_text(sum, g_checksum_get_string(job->recording->trace->digest));
         digest_tree(sum, job->recording->host->figures);
