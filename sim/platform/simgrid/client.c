@@ -32,12 +32,21 @@ static FILE *open_socket(int *theirs, GError **error) {
 
 /* ---- Replies ---- */
 
-/* SimGrid's first line, without the state of its scanner and its lists of all names. */
+/* SimGrid's first line, in plainer words where it has been seen to mislead. */
 static char *reason_in(const char *last_words) {
-    g_autoptr(GRegex) noise = g_regex_new(
-        "^" FC_ROUTER_PLACE "[^:]*:\\d+: |Invalid XML \\([^)]*\\): |\\s*(Existing netpoints:)?\\n(?s).*", 0,
-        0, NULL);
-    g_autofree char *reason = g_regex_replace_literal(noise, last_words, -1, 0, "", 0, NULL);
+    static const char *const edits[][2] = {
+        {"\\s*(Existing netpoints:)?\\n(?s).*", ""},
+        {"^" FC_ROUTER_PLACE "[^:]*:\\d+: |Invalid XML \\([^)]*\\): |\\s?\\*{3,}\\s?| \\(0x\\w+\\)", ""},
+        {"does name a node", "names no host, router or zone"},
+        {"^sto[id]$", "a number is out of range"},
+        {"^Unexpected character `<'",
+         "this element is unknown, or out of the order that SimGrid's DTD sets"}};
+    g_autofree char *reason = g_strdup(last_words);
+    for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
+        g_autoptr(GRegex) pattern = g_regex_new(edits[i][0], 0, 0, NULL);
+        g_autofree char *before = reason;
+        reason = g_regex_replace_literal(pattern, before, -1, 0, edits[i][1], 0, NULL);
+    }
     return g_utf8_substring(reason, 0, MIN(g_utf8_strlen(reason, -1), 300));
 }
 
@@ -52,7 +61,7 @@ static void read_failure(fc_router *router, FILE *stream, const char *path, GErr
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *line = g_regex_match(place, words, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
     g_autofree char *where = path ? g_strjoin(":", path, line, NULL) : NULL;
-    fc_refuse(error, where, "%s", reason);
+    fc_refuse(error, where, "SimGrid: %s", reason);
 }
 
 /* The next line, or NULL with an error at `path`, which may be NULL. */
@@ -150,14 +159,21 @@ static bool connect_anew(fc_router *router, GError **error) {
     return true;
 }
 
+/* So many pairs fit any socket's buffer, so we never wait for the router while it waits for us. */
+enum { PAIRS_AT_ONCE = 256 };
+
+static void send_question(FILE *connection, const fc_host_pair *pairs, int count) {
+    struct iovec parts[] = {{&count, sizeof count}, {(void *)pairs, sizeof *pairs * (size_t)count}};
+    const struct msghdr message = {.msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts)};
+    TEMP_FAILURE_RETRY(sendmsg(fileno(connection), &message, MSG_NOSIGNAL));
+}
+
 bool fc_router_ask(fc_router *router, const fc_host_pair *pairs, int count, fc_reply_taker *take,
                    void *context, GError **error) {
-    enum { AT_ONCE = 256 }; /* these fit any socket's buffer, so we never wait while the router does */
     bool well = (router->connection && router->caller == getpid()) || connect_anew(router, error);
     for (int i = 0; well && i < count; i++) {
-        if (i % AT_ONCE == 0)
-            TEMP_FAILURE_RETRY(send(fileno(router->connection), pairs + i,
-                                    sizeof *pairs * (size_t)MIN(AT_ONCE, count - i), MSG_NOSIGNAL));
+        if (i % PAIRS_AT_ONCE == 0)
+            send_question(router->connection, pairs + i, MIN(PAIRS_AT_ONCE, count - i));
         char *reply = read_reply(router, router->connection, NULL, error);
         well = reply && take(context, reply, error);
     }

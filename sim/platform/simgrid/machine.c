@@ -144,8 +144,14 @@ static fc_xml_machine *load(const char *path, char *text, GError **error) {
         return NULL;
     machine->router = fc_router_start(path, text, take_item, machine, error);
     g_array_sort(machine->hosts, by_name);
-    if (!machine->router || !fc_xml_survey(machine, error))
+    if (!machine->router ||
+        (machine->hosts->len == 0 &&
+         !fc_refuse(error, path, "this file has no hosts; expected a SimGrid platform")) ||
+        !fc_xml_survey(machine, error))
         return NULL;
+    if (machine->screening.hosts > machine->hosts->len)
+        json_object_set_new(machine->screening.unused,
+                            "the end of a radical that is longer than its topology", json_null());
     find_kinds(machine->hosts);
     return g_steal_pointer(&machine);
 }

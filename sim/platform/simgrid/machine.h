@@ -34,6 +34,7 @@ typedef struct {
     double fastest_route; /* the highest bandwidth among those that loading tries */
     fc_router *router;
     GHashTable *routes;
+    bool lacks_routes; /* one has been asked for in vain */
 } fc_xml_machine;
 
 /* The file at `path`, which `sources` keeps. `text` is its content, or NULL if it has not been read. */
@@ -69,7 +70,7 @@ typedef struct {
 } fc_xml_route;
 
 /* Finds the hosts' loopbacks, and checks that routes exist: all of them if there are few hosts, and otherwise
- * one to each host and one from it. */
+ * that from each host to the next. */
 bool fc_xml_survey(fc_xml_machine *machine, GError **error);
 
 /* Between two different hosts. It lasts until the next call. NULL, with an error, if there is none. */

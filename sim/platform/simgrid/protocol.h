@@ -8,7 +8,8 @@
  *     @link BANDWIDTH LATENCY SHARED NAME
  *     @ready
  * Hosts and links are numbered in that order, from 0. From then on, each byte that arrives carries another
- * socket, which a forked copy serves. It reads pairs of hosts, as two ints, and answers each with a line:
+ * socket, which a forked copy serves. A question is a count and so many pairs of hosts, all as ints. Each
+ * pair gets a line:
  *     @route LATENCY LINK...
  * Any other line is the reason why the process is about to end. Where the place in the file is known, that
  * line or a later one starts with FC_ROUTER_PLACE, a name, and ":LINE: ". */
@@ -16,5 +17,6 @@
 
 #define FC_ROUTER_PLACE "Parse error at "
 
-/* What loading may take. Routing by Full needs N^2 memory for N hosts, and by Floyd N^3 time. */
+/* What loading, or a question, may take. Routing by Full needs N^2 memory for N hosts, and by Floyd N^3 time.
+ */
 enum { FC_ROUTER_GIB = 4, FC_ROUTER_CPU_S = 60 };

@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 namespace s4u = simgrid::s4u;
@@ -29,17 +30,17 @@ struct Platform {
 const int *parser_line = nullptr;
 
 [[noreturn]] void give_up(const char *reason) {
-    dprintf(STDOUT_FILENO, "%s\n", reason);
+    puts(reason);
     if (parser_line != nullptr)
-        dprintf(STDOUT_FILENO, FC_ROUTER_PLACE "file:%d: \n", *parser_line);
+        printf(FC_ROUTER_PLACE "file:%d: \n", *parser_line);
+    (void)fflush(stdout);
     _exit(1);
 }
 
 [[noreturn]] void give_up_at(const char *amount, int limit, const char *unit) {
     parser_line = nullptr;
-    give_up(("SimGrid needs more " + std::string(amount) + " for this platform than the limit of " +
-             std::to_string(limit) + unit)
-                .c_str());
+    printf("needs more %s for this platform than the limit of %d %s", amount, limit, unit);
+    give_up("");
 }
 
 /* Each handler ends the process, so what it interrupts is never resumed. */
@@ -50,11 +51,17 @@ void on_signal(int signal, void (*handler)(int)) {
     sigaction(signal, &action, nullptr);
 }
 
-void set_limit(decltype(RLIMIT_AS) resource, rlim_t most) {
+void limit_memory() {
     rlimit limit = {};
-    getrlimit(resource, &limit);
-    limit.rlim_cur = std::min(most, limit.rlim_max);
-    setrlimit(resource, &limit);
+    getrlimit(RLIMIT_AS, &limit);
+    limit.rlim_cur = std::min(rlim_t{FC_ROUTER_GIB} << 30U, limit.rlim_cur);
+    setrlimit(RLIMIT_AS, &limit);
+}
+
+/* Counts CPU time from now on, so that neither a suspended job nor a long one reaches the limit. */
+void limit_time(time_t seconds) {
+    const itimerval timer = {{0, 0}, {seconds, 0}};
+    setitimer(ITIMER_PROF, &timer, nullptr);
 }
 
 void load(const char *path) {
@@ -63,20 +70,24 @@ void load(const char *path) {
     static std::array<char *, words.size() + 1> argv = {};
     std::transform(words.begin(), words.end(), argv.begin(), [](std::string &word) { return word.data(); });
     int argc = words.size();
+    static std::array<char, 1U << 16U> buffer; /* so that giving up needs no memory */
+    (void)setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
+    stderr = stdout; /* SimGrid's last words then follow the answers that are still in the buffer */
     const auto *engine = new s4u::Engine(&argc, argv.data());
     on_signal(SIGINT, SIG_IGN); /* the user's interrupt is for flopcast to act on */
     for (int signal : {SIGABRT, SIGSEGV, SIGFPE})
-        on_signal(signal, [](int /*signal*/) { give_up("SimGrid crashes on it"); });
-    on_signal(SIGXCPU, [](int /*signal*/) { give_up_at("time", FC_ROUTER_CPU_S, " s"); });
-    set_limit(RLIMIT_AS, rlim_t{FC_ROUTER_GIB} << 30U);
-    set_limit(RLIMIT_CPU, FC_ROUTER_CPU_S);
+        on_signal(signal, [](int /*signal*/) { give_up("crashed without giving a reason"); });
+    on_signal(SIGPROF, [](int /*signal*/) { give_up_at("time", FC_ROUTER_CPU_S, "s"); });
+    limit_memory();
+    limit_time(FC_ROUTER_CPU_S);
     for (const char *name : {"surf_parse_lineno", "simgrid_parse_lineno"})
         if (const void *found = dlsym(RTLD_DEFAULT, name))
             parser_line = static_cast<const int *>(found);
     engine->load_platform(path);
     parser_line = nullptr;
-    engine->seal_platform();
-    set_limit(RLIMIT_CPU, RLIM_INFINITY);
+    if (engine->get_netzone_root() != nullptr)
+        engine->seal_platform();
+    limit_time(0);
 }
 
 std::string on_one_line(std::string text) {
@@ -106,19 +117,18 @@ Platform list() {
     return platform;
 }
 
-void answer_routes(const Platform &platform) {
+void answer_route(const Platform &platform) {
+    std::array<unsigned, 2> pair = {};
     std::vector<s4u::Link *> route;
-    for (std::array<int, 2> pair = {}; fread(pair.data(), sizeof pair, 1, stdin) == 1; route.clear()) {
-        double latency_s = 0;
-        platform.hosts.at(static_cast<size_t>(pair[0]))
-            ->route_to(platform.hosts.at(static_cast<size_t>(pair[1])), route, &latency_s);
-        printf("@route %a", latency_s);
-        for (const s4u::Link *link : route)
-            if (auto found = platform.links.find(link); found != platform.links.end())
-                printf(" %zu", found->second);
-        puts("");
-        (void)fflush(stdout); /* the next pair may abort */
-    }
+    double latency_s = 0;
+    if (fread(pair.data(), sizeof pair, 1, stdin) != 1)
+        _exit(0);
+    platform.hosts.at(pair[0])->route_to(platform.hosts.at(pair[1]), route, &latency_s);
+    printf("@route %a", latency_s);
+    for (const s4u::Link *link : route)
+        if (auto found = platform.links.find(link); found != platform.links.end())
+            printf(" %zu", found->second);
+    puts("");
 }
 
 /* The socket that comes with the next byte, or -1 once flopcast has gone. */
@@ -144,7 +154,9 @@ void serve(const Platform &platform) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
             dup2(connection, stream);
-        answer_routes(platform);
+        for (int count = 0; fread(&count, sizeof count, 1, stdin) == 1; (void)fflush(stdout))
+            for (limit_time(FC_ROUTER_CPU_S); count > 0; count--)
+                answer_route(platform);
         return;
     }
 }
@@ -158,7 +170,7 @@ int main(int argc, char **argv) {
         load(argv[1]);
         serve(list());
     } catch (const std::bad_alloc &) {
-        give_up_at("memory", FC_ROUTER_GIB, " GiB");
+        give_up_at("memory", FC_ROUTER_GIB, "GiB");
     } catch (const std::exception &failure) {
         give_up(failure.what());
     }

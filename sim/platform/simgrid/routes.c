@@ -49,8 +49,6 @@ static bool take_route(void *context, char *line, GError **error) {
     } else if (!link && route->span.latency_s == 0) {
         return fc_refuse(error, NULL, "no link joins them; add a <route>");
     } else {
-        if (g_hash_table_size(machine->routes) == MOST_REMEMBERED)
-            g_hash_table_remove_all(machine->routes);
         g_hash_table_add(machine->routes,
                          g_memdup2(route, sizeof *route + sizeof(int) * (size_t)route->count));
     }
@@ -72,10 +70,30 @@ static bool ask(fc_xml_machine *machine, const fc_host_pair *pairs, int count, G
     return false;
 }
 
+/* A question costs as much as some 20 routes. Ranks mostly talk to partners at the same distance, so it also
+ * asks for the pairs beside this one. Nobody may need those, so a failure there only ends the guessing. */
 const fc_xml_route *fc_xml_route_between(fc_xml_machine *machine, int from, int to, GError **error) {
-    const fc_host_pair ends = {from, to};
-    const fc_xml_route *route = g_hash_table_lookup(machine->routes, &ends);
-    return route || !ask(machine, &ends, 1, error) ? route : g_hash_table_lookup(machine->routes, &ends);
+    enum { BLOCK = 32 };
+    const fc_xml_route *route = g_hash_table_lookup(machine->routes, &(fc_host_pair){from, to});
+    if (route)
+        return route;
+    if (g_hash_table_size(machine->routes) > MOST_REMEMBERED)
+        g_hash_table_remove_all(machine->routes);
+    fc_host_pair pairs[BLOCK] = {{from, to}};
+    int count = 1;
+    int hosts = (int)machine->hosts->len;
+    int first = from - from % BLOCK;
+    for (int host = first; !machine->lacks_routes && host < MIN(first + BLOCK, hosts); host++) {
+        const fc_host_pair beside = {host, (host + to - from + hosts) % hosts};
+        if (host != from && !g_hash_table_contains(machine->routes, &beside))
+            pairs[count++] = beside;
+    }
+    g_autoptr(GError) failure = NULL;
+    machine->lacks_routes |= !ask(machine, pairs, count, &failure);
+    route = g_hash_table_lookup(machine->routes, pairs);
+    if (!route)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return route;
 }
 
 static void add_pair(GArray *pairs, int from, int to) {

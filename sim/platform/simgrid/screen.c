@@ -6,7 +6,6 @@
 
 typedef struct {
     fc_screening *found;
-    double hosts;
     int blanked_depth; /* of the elements that are open, from the outermost that is blanked out */
     bool blanks, has_doctype;
 } screen;
@@ -53,15 +52,16 @@ static bool check_supported(const element *tag, GError **error) {
     return true;
 }
 
-/* In a radical such as "1-4,6". SimGrid would list all its numbers in memory before it makes a host. */
+/* In a radical such as "1-4,6". SimGrid lists all its numbers in memory before it makes a host, and never
+ * reaches the end of a range that goes up to the largest int. */
 static double hosts_in(const char *radical) {
     double hosts = 0;
     for (const char *range = radical; *range; range += *range == ',') {
         const char *end = strchrnul(range, ',');
         const char *dash = memchr(range, '-', (size_t)(end - range));
-        double span =
-            dash ? (double)g_ascii_strtoll(dash + 1, NULL, 10) - (double)g_ascii_strtoll(range, NULL, 10) : 0;
-        hosts += MAX(span + 1, 0);
+        double first = (double)g_ascii_strtoll(range, NULL, 10);
+        double last = dash ? (double)g_ascii_strtoll(dash + 1, NULL, 10) : first;
+        hosts += last == G_MAXINT ? last : MAX(last - first + 1, 0);
         range = end;
     }
     return hosts;
@@ -105,10 +105,10 @@ static void start_element(GMarkupParseContext *parser, const char *name, const c
     self->found->cluster_loopback |= *attribute(&tag, "loopback_bw") != '\0';
     if (IS(name, "route", "bypassRoute") && g_str_equal(attribute(&tag, "src"), attribute(&tag, "dst")))
         json_object_set_new(self->found->self_routed, attribute(&tag, "src"), json_null());
-    self->hosts += IS(name, "host", "peer")
-                       ? 1
-                       : hosts_in(IS(name, "cluster", "cabinet") ? attribute(&tag, "radical") : "");
-    if (self->hosts > FC_MAX_HOSTS)
+    self->found->hosts += IS(name, "host", "peer")
+                              ? 1
+                              : hosts_in(IS(name, "cluster", "cabinet") ? attribute(&tag, "radical") : "");
+    if (self->found->hosts > FC_MAX_HOSTS)
         fc_refuse(error, NULL, "more than the limit of %s hosts in a SimGrid platform",
                   fc_thousands(FC_MAX_HOSTS).text);
 }
@@ -120,7 +120,10 @@ static void end_element(GMarkupParseContext *parser, const char *name, void *con
 
 static void pass_over(GMarkupParseContext *parser, const char *text, gsize length, void *context,
                       GError **error) {
-    ((screen *)context)->has_doctype |= g_strstr_len(text, (gssize)length, "<!DOCTYPE") == text;
+    screen *self = context;
+    self->has_doctype |= g_strstr_len(text, (gssize)length, "<!DOCTYPE") == text;
+    /* The text is UTF-8 by now, whatever this says, and SimGrid refuses its `standalone`. */
+    self->blanks |= g_strstr_len(text, (gssize)length, "<?xml ") == text;
 }
 
 /* GLib starts its own messages with a place, in the user's language. */
@@ -132,7 +135,7 @@ static const char *without_place(const GError *cause) {
 /* The text is fed from one '<' to the next, so that the piece in hand is the tag that a callback sees. */
 bool fc_screen_xml(const char *path, char *text, fc_screening *found, GError **error) {
     static const GMarkupParser callbacks = {start_element, end_element, NULL, pass_over};
-    *found = (fc_screening){json_object(), json_object()};
+    *found = (fc_screening){0, json_object(), json_object()};
     screen self = {found};
     g_autoptr(GMarkupParseContext) parser = g_markup_parse_context_new(&callbacks, 0, &self, NULL);
     g_autoptr(GError) cause = NULL;
@@ -148,9 +151,8 @@ bool fc_screen_xml(const char *path, char *text, fc_screening *found, GError **e
                 *piece = ' ';
         }
     }
-    if (cause || !g_markup_parse_context_end_parse(parser, &cause))
-        return fc_refuse_at(error, path, line, "%.300s", without_place(cause));
-    return self.hosts > 0 || fc_refuse(error, path, "this file has no hosts; expected a SimGrid platform");
+    return (!cause && g_markup_parse_context_end_parse(parser, &cause)) ||
+           fc_refuse_at(error, path, line, "%.300s", without_place(cause));
 }
 
 void fc_screening_clear(fc_screening *found) {

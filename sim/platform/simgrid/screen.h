@@ -8,6 +8,7 @@
 enum { FC_MAX_HOSTS = 100000 };
 
 typedef struct {
+    double hosts;          /* that the file names */
     json_t *unused;        /* the keys are phrases for what has no effect here */
     json_t *self_routed;   /* the keys are the hosts that have a <route> to themselves */
     bool cluster_loopback; /* some <cluster> states one */
