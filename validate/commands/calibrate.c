@@ -97,7 +97,14 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
 static fc_config *load_base(const char *name, const fc_sources *sources, GError **error) {
     g_autoptr(fc_platform) checked =
         fc_platform_named(&(fc_config){FC_SCALAR, .text = (char *)name}, NULL, sources, error);
-    return checked ? fc_platform_overridden(checked->file, NULL, sources, error) : NULL;
+    fc_config *base = checked ? fc_platform_overridden(checked->file, NULL, sources, error) : NULL;
+    fc_config *file = fc_config_get(fc_config_get(base, "network"), "file");
+    if (file) { /* the new platform may lie in another folder */
+        g_autofree char *relative = file->text;
+        g_autofree char *folder = g_canonicalize_filename(file->directory, NULL);
+        file->text = g_canonicalize_filename(relative, folder);
+    }
+    return base;
 }
 
 static json_t *publish(const char *path, const fc_calibration *calibration, GError **error) {

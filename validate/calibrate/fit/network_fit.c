@@ -2,6 +2,7 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "model/hloggp.h"
+#include "platform/topology.h"
 #include "validate/calibrate/fit/draft.h"
 #include "validate/calibrate/fit/link_fit.h"
 
@@ -299,6 +300,11 @@ bool fc_fit_network(fc_draft *draft, GError **error) {
     g_autoptr(fc_platform) before = fc_draft_platform(draft, error);
     if (!before)
         return false;
+    FC_EACH_POINTER (const fc_link_evidence, link, draft->evidence->links)
+        if (link->reach == FC_BETWEEN && before->modules[0].topology->whole)
+            return fc_refuse(error, link->source,
+                             "messages between nodes cannot be fitted to the links of a SimGrid XML file; "
+                             "leave this file out, or calibrate without that base");
     int module = 0; /* of the first type that the evidence speaks of */
     for (int type = 0; type < (int)draft->types->len; type++) {
         for (int known = 0; known < before->type_count; known++) {
