@@ -38,6 +38,7 @@ static char *reason_in(const char *last_words) {
         {"\\s*(Existing netpoints:)?\\n(?s).*", ""},
         {"^" FC_ROUTER_PLACE "[^:]*:\\d+: |Invalid XML \\([^)]*\\): |\\s?\\*{3,}\\s?| \\(0x\\w+\\)", ""},
         {"does name a node", "names no host, router or zone"},
+        {"^cannot parse number:$", "a number is missing; a <link> needs a latency, even if that is 0s"},
         {"^sto[id]$", "a number is out of range"},
         {"^Unexpected character `<'",
          "this element is unknown, or out of the order that SimGrid's DTD sets"}};

@@ -27,16 +27,10 @@ GHashTable *fc_xml_machines_new(void) {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)free_machine);
 }
 
-static const char stated_note[] = "in the XML file";
-
 fc_config *fc_xml_mark(fc_config *figure) {
     figure->origin = FC_PUBLISHED;
-    figure->note = g_strdup(stated_note);
+    figure->note = g_strdup("in the XML file");
     return figure;
-}
-
-bool fc_xml_is_marked(const fc_config *figure) {
-    return figure && g_strcmp0(figure->note, stated_note) == 0;
 }
 
 /* ---- The router's list ---- */

@@ -58,7 +58,6 @@ static inline bool fc_same_loopback(const fc_loopback *a, const fc_loopback *b) 
 
 /* Gives a figure the origin of those that such a file states. Returns it. */
 fc_config *fc_xml_mark(fc_config *figure);
-bool fc_xml_is_marked(const fc_config *figure); /* which may be NULL */
 
 /* ---- routes.c ---- */
 

@@ -1,6 +1,6 @@
 /* The network of a SimGrid XML platform. Its hosts are the positions, and SimGrid finds the routes. */
 #include "base/child.h"
-#include "base/text.h"
+#include "base/files.h"
 #include "base/units.h"
 #include "platform/changes.h"
 #include "platform/readers.h"
@@ -171,12 +171,13 @@ static bool place_nodes(fc_platform *platform, GError **error) {
     const fc_xml_machine *machine = shape_of(platform->modules)->machine;
     g_autofree bool *taken = g_new0(bool, machine->hosts->len);
     fc_node *nodes = platform->nodes;
-    bool uses_hosts = false;
+    bool uses_hosts = false; /* some node type was made from them */
     for (int i = 0; i < platform->type_count; nodes += platform->types[i++].count) {
         const fc_config *group = fc_config_at(fc_config_get(platform->figures, "nodes"), i);
         if (!place_type(machine, group, &platform->types[i], nodes, taken, error))
             return false;
-        uses_hosts |= fc_xml_is_marked(fc_config_get(group, "hosts_like"));
+        uses_hosts |=
+            g_strcmp0(group->where, machine->path) == 0 || fc_same_file(group->where, machine->path);
     }
     note_unused(machine, uses_hosts, platform->notes);
     return true;
