@@ -44,7 +44,9 @@ static bool platform(const input *in, GError **error) {
     g_autoptr(fc_platform) read = fc_platform_load(context, in->path, error);
     g_autoptr(json_t) overview = read ? fc_platform_overview(read) : NULL;
     int links[FC_MAX_HOPS];
-    for (int hop = read ? fc_route(read, 0, read->node_count - 1, NULL, links) : 0; hop > 0; hop--)
+    bool routed =
+        read && !read->modules[0].topology->whole; /* only a simulation can report a missing route */
+    for (int hop = routed ? fc_route(read, 0, read->node_count - 1, NULL, links) : 0; hop > 0; hop--)
         g_assert(fc_link_bandwidth(read, links[hop - 1]) > 0);
     return overview != NULL;
 }
@@ -203,14 +205,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
     static const struct {
         const char *name;
         bool (*read)(const input *in, GError **error);
-    } readers[] = {{"platform", platform},
-                   {"job", job},
-                   {"dat", dat},
-                   {"words", words},
-                   {"measurements", measurements},
-                   {"chains", chains},
-                   {"gpu", trace},
-                   {"simgrid", trace},
+    } readers[] = {{"platform", platform}, {"xml", platform}, {"job", job},
+                   {"dat", dat},           {"words", words},  {"measurements", measurements},
+                   {"chains", chains},     {"gpu", trace},    {"simgrid", trace},
                    {"otf2", otf2}};
     size_t reader = 0;
     while (reader < G_N_ELEMENTS(readers) && g_strcmp0(readers[reader].name, g_getenv("FLOPCAST_FUZZ")) != 0)
