@@ -113,6 +113,14 @@ Test(simgrid_platform, the_two_directions_of_a_link) {
     }
 }
 
+Test(simgrid_platform, a_torus_needs_no_zone_around_it) {
+    /* On a ring of 5, node 2 is two hops away and node 4 one. The sixth host has no place. */
+    const char *file = xml(cluster("n", 6, "topology='TORUS' topo_parameters='5'"));
+    assert_close(time_on(file, 5, "", MESSAGES(0, 2)), 2e-3 + 1e-3, 1e-9);
+    assert_close(time_on(file, 5, "", MESSAGES(0, 4)), 1e-3 + 1e-3, 1e-9);
+    assert_contains(text_at(checked(file), "notes.0"), "the end of a radical");
+}
+
 Test(simgrid_platform, a_stated_loopback_carries_messages_within_a_node) {
     const char *within = "pingpong bytes=1000001 layout.cpu_ranks=2 -p p.xml";
     xml(cluster("n", 2, "core='2' loopback_bw='250MBps' loopback_lat='3ms'"));

@@ -129,14 +129,15 @@ static void find_kinds(GArray *hosts) {
     }
 }
 
-static fc_xml_machine *load(const char *path, char *text, GError **error) {
+static fc_xml_machine *load(const char *path, const char *text, GError **error) {
     g_autoptr(fc_xml_machine) machine = g_new(fc_xml_machine, 1);
     *machine = (fc_xml_machine){
         g_utf8_make_valid(path, -1), g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1),
         g_array_new(FALSE, FALSE, sizeof(fc_xml_host)), g_array_new(FALSE, FALSE, sizeof(fc_xml_link))};
-    if (!fc_screen_xml(path, text, &machine->screening, error))
+    g_autofree char *screened = fc_screen_xml(path, text, &machine->screening, error);
+    if (!screened)
         return NULL;
-    machine->router = fc_router_start(path, text, take_item, machine, error);
+    machine->router = fc_router_start(path, screened, take_item, machine, error);
     g_array_sort(machine->hosts, by_name);
     if (!machine->router ||
         (machine->hosts->len == 0 &&
@@ -156,8 +157,8 @@ fc_xml_machine *fc_xml_machine_at(const char *path, const char *text, const fc_s
     fc_xml_machine *machine = g_hash_table_lookup(sources->xml_machines, key);
     if (machine)
         return machine;
-    g_autofree char *own = text ? g_strdup(text) : fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
-    machine = own ? load(path, own, error) : NULL;
+    g_autofree char *read = text ? NULL : fc_text_read(path, FC_MAX_SETTINGS_MIB, error);
+    machine = text || read ? load(path, text ? text : read, error) : NULL;
     if (machine)
         g_hash_table_insert(sources->xml_machines, g_steal_pointer(&key), machine);
     return machine;

@@ -95,6 +95,11 @@ std::string on_one_line(std::string text) {
     return text;
 }
 
+/* SimGrid adds a default loopback of its own. */
+bool is_stated(const s4u::Link *link) {
+    return link->get_name() != "__loopback__";
+}
+
 Platform list() {
     const s4u::Engine *engine = s4u::Engine::get_instance();
     Platform platform = {engine->get_all_hosts(), {}};
@@ -105,7 +110,7 @@ Platform list() {
             printf("@watts %s\n", on_one_line(watts).c_str());
     }
     for (const s4u::Link *link : engine->get_all_links()) {
-        if (link->get_name() == "__loopback__") /* SimGrid's default, which the file does not state */
+        if (!is_stated(link))
             continue;
         platform.links.emplace(link, platform.links.size());
         printf("@link %a %a %d %s\n", link->get_bandwidth(), link->get_latency(),
@@ -124,11 +129,11 @@ void answer_route(const Platform &platform) {
     if (fread(pair.data(), sizeof pair, 1, stdin) != 1)
         _exit(0);
     platform.hosts.at(pair[0])->route_to(platform.hosts.at(pair[1]), route, &latency_s);
-    printf("@route %a", latency_s);
+    std::string numbers;
     for (const s4u::Link *link : route)
-        if (auto found = platform.links.find(link); found != platform.links.end())
-            printf(" %zu", found->second);
-    puts("");
+        if (is_stated(link))
+            numbers += " " + std::to_string(platform.links.at(link));
+    printf("@route %a%s\n", latency_s, numbers.c_str());
 }
 
 /* The socket that comes with the next byte, or -1 once flopcast has gone. */

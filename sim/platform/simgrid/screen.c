@@ -7,7 +7,10 @@
 typedef struct {
     fc_screening *found;
     int blanked_depth; /* of the elements that are open, from the outermost that is blanked out */
-    bool blanks, has_doctype;
+    GString *out;
+    bool blanks,
+        unwraps; /* the piece in hand is to be blanked out; it ends a cluster that was put in a zone */
+    bool wrapped, has_doctype;
 } screen;
 
 typedef struct {
@@ -102,6 +105,11 @@ static void start_element(GMarkupParseContext *parser, const char *name, const c
     note_unused(self, &tag);
     self->blanked_depth += self->blanked_depth > 0 || IS(name, "config", "actor", "process");
     self->blanks |= self->blanked_depth > 0;
+    /* SimGrid 4.0 crashes on a torus, a fat tree or a dragonfly that is in no zone. */
+    if (IS(name, "cluster") && IS(tag.parent, "platform") && *attribute(&tag, "topology")) {
+        g_string_append(self->out, "<zone id=\"around the cluster\" routing=\"Full\">");
+        self->wrapped = true;
+    }
     self->found->cluster_loopback |= *attribute(&tag, "loopback_bw") != '\0';
     if (IS(name, "route", "bypassRoute") && g_str_equal(attribute(&tag, "src"), attribute(&tag, "dst")))
         json_object_set_new(self->found->self_routed, attribute(&tag, "src"), json_null());
@@ -116,6 +124,7 @@ static void start_element(GMarkupParseContext *parser, const char *name, const c
 static void end_element(GMarkupParseContext *parser, const char *name, void *context, GError **error) {
     screen *self = context;
     self->blanked_depth -= self->blanked_depth > 0;
+    self->unwraps = self->wrapped && IS(name, "cluster");
 }
 
 static void pass_over(GMarkupParseContext *parser, const char *text, gsize length, void *context,
@@ -133,26 +142,31 @@ static const char *without_place(const GError *cause) {
 }
 
 /* The text is fed from one '<' to the next, so that the piece in hand is the tag that a callback sees. */
-bool fc_screen_xml(const char *path, char *text, fc_screening *found, GError **error) {
+char *fc_screen_xml(const char *path, const char *text, fc_screening *found, GError **error) {
     static const GMarkupParser callbacks = {start_element, end_element, NULL, pass_over};
     *found = (fc_screening){0, json_object(), json_object()};
-    screen self = {found};
+    screen self = {found, .out = g_string_new(NULL)};
     g_autoptr(GMarkupParseContext) parser = g_markup_parse_context_new(&callbacks, 0, &self, NULL);
     g_autoptr(GError) cause = NULL;
     int line = 1;
-    for (char *piece = text; *piece;) {
-        char *end = strchrnul(piece + 1, '<');
+    for (const char *piece = text; *piece;) {
+        const char *end = strchrnul(piece + 1, '<');
         self.blanks = self.blanked_depth > 0;
         if (!g_markup_parse_context_parse(parser, piece, end - piece, &cause))
             break;
         for (; piece < end; piece++) {
             line += *piece == '\n' && piece[1];
-            if (self.blanks && *piece != '\n')
-                *piece = ' ';
+            if (!self.blanks || *piece == '\n')
+                g_string_append_c(self.out, *piece);
+        }
+        if (self.unwraps) {
+            g_string_append(self.out, "</zone>");
+            self.wrapped = self.unwraps = false;
         }
     }
-    return (!cause && g_markup_parse_context_end_parse(parser, &cause)) ||
-           fc_refuse_at(error, path, line, "%.300s", without_place(cause));
+    bool well = (!cause && g_markup_parse_context_end_parse(parser, &cause)) ||
+                fc_refuse_at(error, path, line, "%.300s", without_place(cause));
+    return g_string_free(self.out, !well);
 }
 
 void fc_screening_clear(fc_screening *found) {

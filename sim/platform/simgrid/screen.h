@@ -14,9 +14,9 @@ typedef struct {
     bool cluster_loopback; /* some <cluster> states one */
 } fc_screening;
 
-/* Refuses what flopcast cannot follow. Blanks out <config> and the actors, which would change SimGrid's
- * settings or fail to start; lines keep their numbers. `found` must be cleared even if this fails. */
-bool fc_screen_xml(const char *path, char *text, fc_screening *found, GError **error);
+/* Returns the text for SimGrid, or refuses what flopcast cannot follow. It lacks <config> and the actors,
+ * which would change SimGrid's settings or fail to start; lines keep their numbers. `found` must be cleared
+ * even if this fails. */
+char *fc_screen_xml(const char *path, const char *text, fc_screening *found, GError **error);
 
 void fc_screening_clear(fc_screening *found);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_screening, fc_screening_clear)
