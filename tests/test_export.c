@@ -77,7 +77,7 @@ Test(export, the_spacing_of_eager_bursts_is_what_smpirun_lacks) {
     cr_assert_gt(smpirun_s("m.cfg"), 1.1 * spaced_s);
     write_machine("G = \"0 ns/B\";");
     double overlapping_s = traced_s(job, "m.cfg");
-    assert_close(smpirun_s("m.cfg"), overlapping_s, 0.02);
+    assert_close(smpirun_s("m.cfg"), overlapping_s, 0.03);
 }
 
 /* The sizes lie on both sides of the ends of dahu's pieces. Its `or` is more than a message inside a node

@@ -23,6 +23,8 @@ static bool compare(const fc_arguments *arguments, GError **error) {
         return fc_refuse(
             error, words[2],
             "unexpected argument; only a job or a replay, with -p PLATFORM, takes more arguments");
+    if (!arguments->platform && !is_job && arguments->engine)
+        return fc_refuse(error, "--engine", "nothing is simulated here; it needs a job, or -p PLATFORM");
     g_auto(fc_side) a = {0};
     g_auto(fc_side) b = {0};
     if (!fc_side_read(&a, words[0], error) ||
@@ -38,7 +40,7 @@ const fc_command fc_compare_command = {
     .usage = "A [B] [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Show how two runs, A and B, differ and where they first drift apart. Each is an OTF2 archive "
                "or a --json result. With -p, B is a job to simulate, or by default a replay of A",
-    .options = (const char *const[]){"platform", "exact", "report", NULL},
+    .options = (const char *const[]){"platform", "exact", "engine", "report", NULL},
     .examples = "  flopcast compare recording -p ours.cfg --report drift.html\n"
                 "  mpirun -np 2 flopcast-native run halo --otf2 real && flopcast compare real halo grid=1x2 "
                 "-p ours.cfg\n"

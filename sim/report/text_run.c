@@ -143,8 +143,7 @@ char *fc_detail_text(const fc_result *run) {
         g_string_append_printf(text, "%s of %s steps and ", fc_thousands(detail->steps_simulated).text,
                                fc_thousands(detail->steps).text);
     append_count(text, "", run->messages, "message");
-    if (run->engine)
-        g_string_append_printf(text, " on the %s engine", run->engine);
+
     g_string_append_printf(text, run->exact ? ", with no approximations." : " (estimated error %.1f %%).",
                            ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
     g_string_append(text, detail->folded_series ? " Repeated small exchanges were folded into a few." : "");
@@ -153,6 +152,8 @@ char *fc_detail_text(const fc_result *run) {
     if (detail->not_sampled)
         g_string_append_printf(text, " Every step was simulated, because %s.", detail->not_sampled);
     g_string_append(text, run->exact ? "" : " --exact simulates everything.");
+    if (run->engine)
+        g_string_append_printf(text, " Engine: %s.", run->engine);
     return g_string_free(text, FALSE);
 }
 

@@ -66,7 +66,8 @@ typedef struct {
     fc_route_taken there;
     double limit; /* on a flow's rate, besides the capacities */
 
-    /* For one of SimGrid's models of a network. Elsewhere `back` is empty, and the sharing is plain. */
+    /* Whether one of SimGrid's network models is to treat it, and what those need. */
+    bool has_model;
     fc_route_taken back;
     double latency_s;
 } fc_path;

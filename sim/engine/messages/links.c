@@ -73,8 +73,8 @@ static fc_route_taken route(const fc_sim_rank *from, const fc_sim_rank *to, fc_r
 fc_path fc_path_between(const fc_sim_rank *from, const fc_sim_rank *to, double limit) {
     fc_engine *engine = from->engine;
     fc_path path = {fc_node_processor(engine, from->place.node), fc_node_processor(engine, to->place.node),
-                    route(from, to, engine->links->there), limit};
-    if (fc_has_network_model(from, to))
+                    route(from, to, engine->links->there), limit, fc_has_network_model(from, to)};
+    if (path.has_model)
         path.back = route(to, from, engine->links->back);
     return path;
 }

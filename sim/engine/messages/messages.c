@@ -104,7 +104,7 @@ static void start_flow(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
     fc_path path = fc_path_between(message->sender, message->receiver, message->cost.bandwidth);
     double bytes = message->cost.wire_bytes;
-    if (path.back.count > 0) {
+    if (path.has_model) {
         path.latency_s = message->cost.latency_s;
         bytes++;
     }

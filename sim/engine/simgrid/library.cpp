@@ -26,35 +26,40 @@ template <class Kind> Model *as_model(const std::shared_ptr<Kind> &model) {
     return reinterpret_cast<Model *>(model.get());
 }
 
-/* Not S4U, and for 3.32 only. Whenever an activity ends, that version scans all that the same actor has
- * started. With thousands of ranks at work, that is four fifths of the time. An execution that is made on
- * another thread belongs to no actor. But then nobody announces its end, so this does. */
+/* Not S4U: SimGrid announces the end of an activity only if an actor owns it. This finds the end of the
+ * others among their model's finished actions. */
 class Ownerless {
 public:
-    explicit Ownerless(Model *processors) {
-        s4u::Engine::on_time_advance_cb([this, processors](double /*elapsed*/) {
-            for (const Action &action : *processors->get_finished_action_set())
-                if (auto found = taken.extract(action.get_activity()))
-                    found.mapped()->complete(s4u::Activity::State::FINISHED);
+    Ownerless(Model *model, const std::function<void(s4u::Activity &)> &on_end) {
+        s4u::Engine::on_time_advance_cb([this, model, on_end](double /*elapsed*/) {
+            for (const Action &action : *model->get_finished_action_set())
+                if (auto found = activities.extract(action.get_activity()))
+                    on_end(*found.mapped());
         });
     }
 
-    s4u::ExecPtr take() {
-        constexpr size_t batch = 1024;
-        if (stock.empty())
-            std::thread([this] {
-                std::generate_n(std::back_inserter(stock), batch, s4u::Exec::init);
-            }).join();
-        s4u::ExecPtr execution = std::move(stock.back());
-        stock.pop_back();
-        taken[execution->get_impl()] = execution.get();
-        return execution;
+    void add(s4u::Activity *activity) {
+        activities[activity->get_impl()] = activity;
     }
 
 private:
-    std::vector<s4u::ExecPtr> stock;
-    std::unordered_map<const void *, s4u::Exec *> taken;
+    std::unordered_map<const void *, s4u::Activity *> activities;
 };
+
+/* Whenever an activity ends, 3.32 scans all that its owner has started. With thousands of ranks at work, that
+ * is four fifths of the time. An execution that is made on another thread has no owner. */
+s4u::ExecPtr ownerless_execution(Model *processors) {
+    constexpr size_t batch = 1024;
+    static auto *const stock = new std::vector<s4u::ExecPtr>;
+    static auto *const ownerless = new Ownerless(
+        processors, [](s4u::Activity &ended) { ended.complete(s4u::Activity::State::FINISHED); });
+    if (stock->empty())
+        std::thread([] { std::generate_n(std::back_inserter(*stock), batch, s4u::Exec::init); }).join();
+    s4u::ExecPtr execution = std::move(stock->back());
+    stock->pop_back();
+    ownerless->add(execution.get());
+    return execution;
+}
 
 } // namespace
 
@@ -76,10 +81,9 @@ s4u::Link *Zone::new_link(const std::string &name, double bandwidth) {
 
 s4u::ExecPtr Zone::execute(s4u::Host *host, double cores, double flops, int64_t among) {
     constexpr int64_t many = 128;
-    static Ownerless *ownerless = nullptr;
-    if (FC_SCANS_ACTIVITIES && among > many && ownerless == nullptr)
-        ownerless = new Ownerless(as_model(get_cpu_pm_model()));
-    s4u::ExecPtr execution = ownerless != nullptr ? ownerless->take() : s4u::Exec::init();
+    is_crowded = is_crowded || (FC_SCANS_ACTIVITIES && among > many);
+    s4u::ExecPtr execution =
+        is_crowded ? ownerless_execution(as_model(get_cpu_pm_model())) : s4u::Exec::init();
     if (cores > 1)
         execution->set_thread_count(static_cast<int>(cores));
     else if (cores < 1)
@@ -93,9 +97,17 @@ s4u::ExecPtr Zone::execute(s4u::Host *host, double cores, double flops, int64_t 
     return execution;
 }
 
+/* Later versions announce the start of a communication twice unless it is detached, and the model IB would
+ * count two. */
 s4u::CommPtr Zone::send(s4u::Host *from, s4u::Host *to, uint64_t bytes) {
     sender = from->get_netpoint();
-    return s4u::Comm::sendto_async(from, to, bytes);
+    if (!FC_SIGNALS_BY_ACTIVITY || !counts_communications)
+        return s4u::Comm::sendto_async(from, to, bytes);
+    static auto *const ownerless = new Ownerless(network(), on_end);
+    s4u::CommPtr comm = s4u::Comm::sendto_init()->set_payload_size(bytes);
+    comm->detach();
+    ownerless->add(comm.get());
+    return comm->set_source(from)->set_destination(to);
 }
 
 /* A model with cross traffic asks a second time, for the way back. */
@@ -158,10 +170,8 @@ s4u::Engine *the_engine(const char *network_model) {
 }
 
 Zone *start_simgrid(const char *network_model, const std::function<void(const s4u::Activity &)> &on_end) {
-    s4u::Engine *engine = the_engine(network_model);
+    [[maybe_unused]] s4u::Engine *engine = the_engine(network_model);
 
-    /* SimGrid returns after each step while some activity is vetoed. It never looks at this one. */
-    engine->track_vetoed_activities(new std::set<s4u::Activity *>{nullptr});
 #if FC_SIGNALS_BY_ACTIVITY
     s4u::Comm::on_completion_cb(on_end);
     s4u::Exec::on_completion_cb(on_end);
@@ -175,14 +185,21 @@ Zone *start_simgrid(const char *network_model, const std::function<void(const s4
     const routing::NetZoneImpl *root = new Zone("root");
 #endif
     auto *zone = new Zone("flopcast");
+    zone->on_end = on_end;
+    zone->counts_communications = network_model != nullptr && std::string(network_model) == "IB";
     zone->set_network_model(root->get_network_model());
     zone->set_cpu_pm_model(root->get_cpu_pm_model());
     zone->set_host_model(root->get_host_model());
     return zone;
 }
 
+/* SimGrid returns after each step while some activity is vetoed. It never looks at this one. */
 void step_until(double time_s) {
-    s4u::Engine::get_instance()->run_until(time_s);
+    static std::set<s4u::Activity *> vetoed = {nullptr};
+    const s4u::Engine *engine = s4u::Engine::get_instance();
+    engine->track_vetoed_activities(&vetoed);
+    engine->run_until(time_s);
+    engine->track_vetoed_activities(nullptr);
 }
 
 void set_precision(double time_s) {

@@ -41,6 +41,10 @@ public:
     Links there, back;
     double latency_s = 0;
 
+    /* Set by start_simgrid. */
+    std::function<void(const s4u::Activity &)> on_end;
+    bool counts_communications = false;
+
 protected:
     void get_local_route(const simgrid::kernel::routing::NetPoint *from,
                          const simgrid::kernel::routing::NetPoint *to, simgrid::kernel::routing::Route *into,
@@ -48,6 +52,7 @@ protected:
 
 private:
     const simgrid::kernel::routing::NetPoint *sender = nullptr;
+    bool is_crowded = false;
 };
 
 /* The first call makes it, with that network model, or with plain max-min sharing if that is NULL. */

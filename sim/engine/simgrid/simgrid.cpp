@@ -202,7 +202,7 @@ void communicate(Machine *machine, const fc_flow *flow, const fc_path *path, Run
         zone->there.insert(zone->there.begin(), running.own_link->get_impl());
     }
     /* A model of the network is kept from other paths. It would count them as traffic between two hosts. */
-    bool is_apart = !machine->is_plain && path->back.count == 0;
+    bool is_apart = !machine->is_plain && !path->has_model;
     double bytes = std::min(std::ceil(flow->amount), 0x1p63);
     running.activity = zone->send(host_of(machine, is_apart ? path->to : path->from),
                                   host_of(machine, path->to), static_cast<uint64_t>(bytes));

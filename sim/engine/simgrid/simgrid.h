@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* `network_model` is SimGrid's name for the model of those paths that have a way back; or NULL. */
+/* `network_model` is SimGrid's name for the model of those paths that have one; or NULL. */
 fc_machine *fc_simgrid_machine(const char *network_model);
 
 G_END_DECLS
