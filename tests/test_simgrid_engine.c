@@ -182,7 +182,7 @@ Test(simgrid_engine, a_network_model_acts_on_a_route_without_a_shared_link) {
                  "<route src='a' dst='b'><link_ctn id='l'/></route></zone></platform>");
     assert_close(simulated_time("pingpong bytes=1000000 -p pipe.xml platform.network_model=LV08"),
                  13.01e-3 + 1e-3 / 0.97, 1e-12);
-    assert_refused("export pipe.xml -o again.xml", "XML");
+    assert_refused("export pipe.xml -o again.xml", "SimGrid platform already");
 }
 
 Test(simgrid_engine, tcp_has_a_window_and_acknowledgements) {
