@@ -91,30 +91,6 @@ void fc_pause(fc_rank *rank, double time_s) {
         fc_record(fc_sim(rank), &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
 }
 
-typedef struct {
-    fc_flow flow;
-    fc_sim_rank *rank;
-} own_copy;
-
-static void end_copy(fc_flow *flow) {
-    fc_wake(FC_OWNER(flow, own_copy, flow)->rank);
-}
-
-/* The rank has the speed of the bus to itself, so a machine that runs ahead needs no flow. */
-static void copy(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
-    const fc_accelerator *model = &rank->type->accelerator;
-    rank->clock_s += model->link_latency_s;
-    if (!rank->engine->machine->runs_ahead && !rank->engine->surveyed) {
-        own_copy own = {.rank = rank};
-        fc_path path = fc_copy_path(rank->device, !onto_device);
-        fc_catch_up(rank);
-        fc_flow_start(rank->engine->machine, &own.flow, &path, (double)bytes, rank->weight, end_copy);
-        fc_sleep(rank);
-    } else {
-        rank->clock_s += (double)bytes / model->link_bandwidth;
-    }
-}
-
 static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
     if (!rank->device || rank->engine->job->demand.accelerator_use != FC_RESIDENT)
         return;
@@ -122,7 +98,7 @@ static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
                                    &(fc_call){fc_shared_kernels[FC_TRANSFER_SLOT], bytes / fc_doubles(1), 1},
                                    FC_EVENT_OFFLOAD);
     double start_s = rank->clock_s;
-    copy(rank, bytes, onto_device);
+    fc_device_copy_alone(rank, bytes, !onto_device);
     fc_tally_call(rank, FC_TRANSFER_SLOT, rank->clock_s - start_s);
     rank->device->bus_s += (rank->clock_s - start_s) * rank->weight;
     fc_record(rank, &event, start_s);

@@ -2,7 +2,8 @@
  */
 #include "engine/gpu/device.h"
 
-fc_path fc_copy_path(fc_device *device, bool outward) {
+/* At the speed of the link, but not yet through it. */
+static fc_path path_of(fc_device *device, bool outward) {
     fc_processor *ends[] = {fc_node_processor(device->engine, device->node), &device->processor};
     return (fc_path){ends[outward], ends[!outward], .limit = device->model->link_bandwidth};
 }
@@ -33,7 +34,7 @@ static void transfer(fc_timer *timer) {
     task->event.start_s = fc_clock(device->engine);
     device->copy_s[outward] += task->cost.hold_s * task->event.weight;
     fc_resource *link = &device->link[outward];
-    fc_path path = fc_copy_path(device, task->event.kind == FC_EVENT_COPY_OUT);
+    fc_path path = path_of(device, task->event.kind == FC_EVENT_COPY_OUT);
     path.there = (fc_route_taken){&link, 1};
     fc_flow_start(device->engine->machine, &task->flow, &path, task->cost.hold_s * link->capacity,
                   task->event.weight, finish);
@@ -47,4 +48,30 @@ void fc_device_copy(fc_task *task) {
         before = before->prev;
     g_queue_insert_after_link(&copier->ready, before, &task->in_queue);
     take_next(device, copier);
+}
+
+/* ---- A rank's own copies ---- */
+
+typedef struct {
+    fc_flow flow;
+    fc_sim_rank *rank;
+} own_copy;
+
+static void end_copy(fc_flow *flow) {
+    fc_wake(FC_OWNER(flow, own_copy, flow)->rank);
+}
+
+/* Nothing contends with it, so a machine that runs ahead needs no flow. */
+void fc_device_copy_alone(fc_sim_rank *rank, int64_t bytes, bool outward) {
+    const fc_accelerator *model = &rank->type->accelerator;
+    rank->clock_s += model->link_latency_s;
+    if (!rank->engine->machine->runs_ahead && !rank->engine->surveyed) {
+        own_copy own = {.rank = rank};
+        fc_path path = path_of(rank->device, outward);
+        fc_catch_up(rank);
+        fc_flow_start(rank->engine->machine, &own.flow, &path, (double)bytes, rank->weight, end_copy);
+        fc_sleep(rank);
+    } else {
+        rank->clock_s += (double)bytes / model->link_bandwidth;
+    }
 }

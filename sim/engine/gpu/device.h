@@ -149,8 +149,8 @@ void fc_device_launch(fc_task *task);
 void fc_device_tile(fc_task *task);
 void fc_device_copy(fc_task *task);
 
-/* Between the host and the device, at the speed of their link, but not through it. */
-fc_path fc_copy_path(fc_device *device, bool outward);
+/* Moves the rank's clock on by a copy outside its streams, which has the speed of the link to itself. */
+void fc_device_copy_alone(fc_sim_rank *rank, int64_t bytes, bool outward);
 
 static inline int fc_copy_engine_of(const fc_task *task) {
     return task->event.kind == FC_EVENT_COPY_OUT &&

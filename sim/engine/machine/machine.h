@@ -46,13 +46,13 @@ typedef struct {
     double demand;  /* the sum of its flows' limits */
     double carried; /* in the whole run, weights included */
     double alone_s; /* the sum of the times that its flows would take at their limits */
-    int flows;
     fc_hop *hops;
+    int flows;
 
     /* The engine's. */
-    void *link;
     int changes;      /* since its flows' rates were settled, ... */
     double changed_s; /* ... and the mean of their times */
+    void *link;
 } fc_resource;
 
 typedef struct {

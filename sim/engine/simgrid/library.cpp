@@ -97,11 +97,10 @@ s4u::ExecPtr Zone::execute(s4u::Host *host, double cores, double flops, int64_t 
     return execution;
 }
 
-/* Later versions announce the start of a communication twice unless it is detached, and the model IB would
- * count two. */
-s4u::CommPtr Zone::send(s4u::Host *from, s4u::Host *to, uint64_t bytes) {
+s4u::CommPtr Zone::send(s4u::Host *from, s4u::Host *to, const Way *along, uint64_t bytes) {
     sender = from->get_netpoint();
-    if (!FC_SIGNALS_BY_ACTIVITY || !counts_communications)
+    way = along;
+    if (!on_end)
         return s4u::Comm::sendto_async(from, to, bytes);
     static auto *const ownerless = new Ownerless(network(), on_end);
     s4u::CommPtr comm = s4u::Comm::sendto_init()->set_payload_size(bytes);
@@ -113,9 +112,9 @@ s4u::CommPtr Zone::send(s4u::Host *from, s4u::Host *to, uint64_t bytes) {
 /* A model with cross traffic asks a second time, for the way back. */
 void Zone::get_local_route(const routing::NetPoint *from, const routing::NetPoint * /*to*/,
                            routing::Route *into, double *latency) {
-    into->link_list_ = from == sender ? there : back;
+    into->link_list_ = from == sender ? way->there : way->back;
     if (latency != nullptr)
-        *latency += latency_s;
+        *latency += way->latency_s;
     sender = nullptr;
 }
 
@@ -169,7 +168,7 @@ s4u::Engine *the_engine(const char *network_model) {
     return engine;
 }
 
-Zone *start_simgrid(const char *network_model, const std::function<void(const s4u::Activity &)> &on_end) {
+Zone *start_simgrid(const char *network_model, const OnEnd &on_end) {
     [[maybe_unused]] s4u::Engine *engine = the_engine(network_model);
 
 #if FC_SIGNALS_BY_ACTIVITY
@@ -184,9 +183,10 @@ Zone *start_simgrid(const char *network_model, const std::function<void(const s4
 #else
     const routing::NetZoneImpl *root = new Zone("root");
 #endif
-    auto *zone = new Zone("flopcast");
-    zone->on_end = on_end;
-    zone->counts_communications = network_model != nullptr && std::string(network_model) == "IB";
+    /* Later versions announce the start of a communication twice unless it is detached, and IB would count
+     * two. */
+    bool detaches = FC_SIGNALS_BY_ACTIVITY && network_model != nullptr && std::string(network_model) == "IB";
+    auto *zone = new Zone("flopcast", detaches ? on_end : nullptr);
     zone->set_network_model(root->get_network_model());
     zone->set_cpu_pm_model(root->get_cpu_pm_model());
     zone->set_host_model(root->get_host_model());

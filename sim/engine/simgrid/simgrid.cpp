@@ -21,6 +21,7 @@ struct Running {
 
 struct Machine : fc_machine {
     Zone *zone = nullptr;
+    Way way;               /* of the latest communication */
     bool is_plain = true;  /* SimGrid shares max-min fairly, and has no model of a network */
     double horizon_s = 0;  /* see `widen_horizon` */
     int64_t under_way = 0; /* activities */
@@ -192,20 +193,20 @@ void finish(fc_timer *timer) {
 
 void communicate(Machine *machine, const fc_flow *flow, const fc_path *path, Running &running) {
     Zone *zone = machine->zone;
-    list_links(machine, path->there, zone->there);
-    list_links(machine, path->back, zone->back);
-    zone->latency_s = path->latency_s;
+    list_links(machine, path->there, machine->way.there);
+    list_links(machine, path->back, machine->way.back);
+    machine->way.latency_s = path->latency_s;
     const fc_path unlimited = {nullptr, nullptr, path->there, INFINITY};
     bool is_limited = flow->limit < fc_path_rate(&unlimited) * (1 - rounding);
     if (is_limited || path->latency_s > 0) {
         running.own_link = own_link(machine, is_limited ? flow->limit : DBL_MAX);
-        zone->there.insert(zone->there.begin(), running.own_link->get_impl());
+        machine->way.there.insert(machine->way.there.begin(), running.own_link->get_impl());
     }
     /* A model of the network is kept from other paths. It would count them as traffic between two hosts. */
     bool is_apart = !machine->is_plain && !path->has_model;
     double bytes = std::min(std::ceil(flow->amount), 0x1p63);
     running.activity = zone->send(host_of(machine, is_apart ? path->to : path->from),
-                                  host_of(machine, path->to), static_cast<uint64_t>(bytes));
+                                  host_of(machine, path->to), &machine->way, static_cast<uint64_t>(bytes));
     /* S4U has only whole bytes, and only one factor on the bandwidth for all paths. */
     if (bytes != flow->amount)
         zone->last_action()->set_remains(flow->amount);

@@ -42,6 +42,7 @@ size_t shelf_of(fc_solver_link *const *links, int count) {
 
 struct Adapter {
     Zone *zone = nullptr;
+    Way way;
     s4u::Host *host = nullptr; /* at both ends of every flow */
 
     std::vector<s4u::CommPtr> retiring;
@@ -145,10 +146,10 @@ fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, do
         return reinterpret_cast<fc_solver_flow *>(old.release());
     }
     retire_if_many();
-    adapter->zone->there.clear();
+    adapter->way.there.clear();
     for (int hop = 0; hop < count; hop++)
-        adapter->zone->there.push_back(links[hop]->link);
-    s4u::CommPtr comm = adapter->zone->send(adapter->host, adapter->host, 1);
+        adapter->way.there.push_back(links[hop]->link);
+    s4u::CommPtr comm = adapter->zone->send(adapter->host, adapter->host, &adapter->way, 1);
     /* A Comm between hosts ignores its rate, but its action does not. The engine keeps the amount, so here
      * there is no end to it. */
     Action *action = adapter->zone->last_action();
