@@ -74,6 +74,8 @@ static const struct {
     {"pool.cfg"},
     {"trace.txt layout.cpu_ranks=<1|2>"},
     {FC_SOURCE "/tests/fuzz/gpu/nvprof.csv recorded_on=gtx950 contexts=<switched|shared>"},
+    {FC_BUILT "/tied.so ranks=<1|4> host_threads=<1|3> layout.cpu_ranks=0 layout.accelerator_ranks=4 "
+              "contexts=<switched|funneled|shared|mps>"},
     {FC_PLUGIN_FILE " ranks=<5|28> steps=5"},
 };
 
@@ -141,4 +143,14 @@ Test(engines, agree_on_every_workload_and_machine) {
                 seen.amplifying);
     cr_assert_gt(seen.contended, seen.runs / 3);
     cr_assert_lt(seen.amplifying, seen.runs / 50);
+}
+
+/* The ranks of this job stay in step only as long as their messages end at exactly the same times. Out of
+ * step, it would be 10 % quicker. */
+Test(engines, rounding_upsets_no_balance) {
+    scratch_file("slow.cfg",
+                 "format = 1; network = { bandwidth = \"100 MB/s\"; };"
+                 "nodes = { n = { count = 8; cores = 4; memory = \"4 GiB\"; peak = \"10 Gflop/s\"; }; };");
+    assert_close(simulated_time("halo -p slow.cfg n=200 steps=400 --engine fast"),
+                 simulated_time("halo -p slow.cfg n=200 steps=400 --engine simgrid"), 1e-4);
 }

@@ -1,6 +1,8 @@
 /* HLogGP as the engine plays it, in sums that can be redone on paper. */
 #include "tests/support.h"
 
+#include <math.h>
+
 /* Nodes 0-1 are fast, 2-3 slow. */
 static const char two_types[] =
     "nodes = { fast = { count = 2; cores = 4; memory = \"1 GiB\"; peak = \"2 Gflop/s\"; memory_bandwidth = "
@@ -172,6 +174,26 @@ static const char *failure_of(scenario what) {
     cr_assert_null(play(what, &error));
     cr_assert_eq(error->code, 1, "the exit status");
     return format("%s", error->message);
+}
+
+static void probe_for_ever(const fc_comm *world) {
+    while (!fc_probe(world, FC_ANY_SOURCE, 0))
+        ;
+}
+
+static void spend_for_ever(const fc_comm *world) {
+    fc_spend(world->rank, INFINITY);
+}
+
+Test(messages, a_rank_that_would_never_end_is_stopped) {
+    const char *node = "nodes = { a = { count = 1; cores = 1; memory = \"1 GiB\"; peak = \"1 Gflop/s\"; }; };"
+                       "network = { bandwidth = \"1 GB/s\"; };";
+    g_autoptr(GError) polling = NULL;
+    g_autoptr(GError) spending = NULL;
+    cr_assert_null(play((scenario){node, NULL, 1, probe_for_ever}, &polling));
+    assert_contains(polling->message, "rank 0 polls in a loop that takes no simulated time");
+    cr_assert_null(play((scenario){node, NULL, 1, spend_for_ever}, &spending));
+    assert_contains(spending->message, "rank 0 calls fc_spend with inf s");
 }
 
 Test(messages, a_deadlock_names_who_waits_for_whom) {

@@ -130,9 +130,27 @@ Test(simgrid_platform, a_stated_loopback_carries_messages_within_a_node) {
              "<route src='a' dst='a'><link_ctn id='l'/></route>"));
     assert_close(simulated_time(within), 1e-3 + 2e-3, 1e-9);
     assert_close(simulated_time(format("%s pattern=exchange", within)), 1e-3 + 4e-3, 1e-9);
-    /* With none: 0.5 us, and half of 0.2 bytes for each of 1 Gflop/s. */
+    /* A FATPIPE limits each message to 1 GB/s, and the two share 4 GB/s. */
+    xml(zone("<host id='a' speed='1Gf' core='2'/><link id='l' bandwidth='4GBps' latency='1ms'/>"
+             "<link id='cap' bandwidth='1GBps' latency='0s' sharing_policy='FATPIPE'/>"
+             "<route src='a' dst='a'><link_ctn id='cap'/><link_ctn id='l'/></route>"));
+    assert_close(simulated_time(format("%s pattern=exchange", within)), 1e-3 + 1e-3, 1e-9);
+    /* With none: SimGrid's default of 10 GB/s and no latency. */
     xml(cluster("n", 2, "core='2'"));
-    assert_close(simulated_time(within), 0.5e-6 + 10e-3, 1e-9);
+    assert_close(simulated_time(within), 0.1e-3, 1e-9);
+}
+
+Test(simgrid_platform, a_trace_names_the_files_own_hosts_and_a_replay_finds_them) {
+    /* The names are those of an export, but count from 1. */
+    xml("<cluster id='c' prefix='node-' suffix='' radical='1-3' core='2' speed='1Gf' bw='1GBps' lat='1ms'/>");
+    double time_s = simulated_time("pingpong trips=1 layout.cpu_ranks=1 -p p.xml --ti-trace t");
+    simulated("pingpong trips=1 layout.cpu_ranks=1 -p p.xml --ti-trace t");
+    cr_assert_str_eq(text_file("t/hosts"), "node-1\nnode-2\n");
+    cr_assert_eq(shell("smpirun -platform p.xml -hostfile t/hosts -replay t/index.txt").status, 0);
+    scratch_file("t/hosts", "node-3\nnode-1\n");
+    assert_close(simulated_time("t -p p.xml"), 2 * time_s, 1e-9);
+    scratch_file("t/hosts", "elsewhere\nelsewhere\n");
+    cr_assert_eq(number_at(simulated("t -p p.xml"), "nodes"), 1);
 }
 
 /* ---- Hosts ---- */

@@ -75,7 +75,7 @@ static bool lists_ranks(const char *start, size_t size) {
 const fc_output_kind fc_hosts_output = {"a host file", FC_HOST_PREFIX, lists_nodes_in_order};
 
 static const fc_output_kind ti_index = {"the index of a trace", "", lists_ranks};
-static const fc_output_kind ti_hosts = {"the host file of a trace", FC_HOST_PREFIX};
+static const fc_output_kind ti_hosts = {"the host file of a trace", ""};
 static const fc_output_kind ti_rank = {"a rank of a trace", FC_TI_RANK_HEAD};
 
 const fc_output_kind fc_ti_trace_output = {

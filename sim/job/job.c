@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "job/layout.h"
 #include "job/policies/policy.h"
+#include "platform/topology.h"
 #include "result/result.h"
 
 #include <inttypes.h>
@@ -128,6 +129,8 @@ static void add_notes(const fc_job *job, const fc_layout *layout) {
         fc_note(
             job->notes,
             "The accelerators are idle; to use them, give balance=virtual or set layout.accelerator_ranks.");
+    if (platform && platform->modules[0].topology->whole)
+        json_array_extend(job->notes, platform->notes);
     if (fc_layout_lacks_accelerators(layout))
         fc_note(job->notes, "Accelerator ranks on nodes that have no accelerator "
                             "computed on their own cores.");

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "platform/changes.h"
+#include "trace/export/hosts.h"
 
 #include <string.h>
 
@@ -92,12 +93,35 @@ fc_replay *fc_replay_open(fc_context *context, fc_config *settings, const fc_pla
                                                                                   : NULL;
 }
 
+/* The node of each rank. Hosts that are all the platform's keep their numbers, and others are numbered in
+ * turn. */
+static int *nodes_of(const fc_trace *trace, const fc_platform *platform) {
+    if (!trace->hosts)
+        return g_memdup2(trace->nodes, sizeof(int) * (size_t)trace->ranks);
+    g_autoptr(json_t) numbers = json_object();
+    for (int rank = 0; rank < trace->ranks; rank++)
+        if (!json_object_get(numbers, trace->hosts->pdata[rank]))
+            json_object_set_new(numbers, trace->hosts->pdata[rank],
+                                json_integer((json_int_t)json_object_size(numbers)));
+    g_autoptr(json_t) known = json_object();
+    for (int node = 0; node < platform->node_count; node++) {
+        g_autofree char *name = fc_host_name(platform, node);
+        if (json_object_get(numbers, name))
+            json_object_set_new(known, name, json_integer(node));
+    }
+    const json_t *chosen = json_object_size(known) == json_object_size(numbers) ? known : numbers;
+    int *nodes = g_new(int, (size_t)trace->ranks);
+    for (int rank = 0; rank < trace->ranks; rank++)
+        nodes[rank] = (int)json_integer_value(json_object_get(chosen, trace->hosts->pdata[rank]));
+    return nodes;
+}
+
 /* The number of ranks on each node of the recording. */
-static GArray *ranks_by_node(const fc_trace *trace) {
+static GArray *ranks_by_node(const int *nodes, int ranks) {
     GArray *counts = g_array_new(FALSE, TRUE, sizeof(int));
-    for (int rank = 0; trace->nodes && rank < trace->ranks; rank++) {
-        g_array_set_size(counts, MAX(counts->len, (guint)trace->nodes[rank] + 1));
-        g_array_index(counts, int, trace->nodes[rank])++;
+    for (int rank = 0; nodes && rank < ranks; rank++) {
+        g_array_set_size(counts, MAX(counts->len, (guint)nodes[rank] + 1));
+        g_array_index(counts, int, nodes[rank])++;
     }
     return counts;
 }
@@ -122,8 +146,8 @@ static void write_layout(const int *counts, int nodes, fc_config *settings) {
     }
 }
 
-static bool keep_placement(const fc_trace *trace, const fc_platform *platform, fc_config *settings) {
-    g_autoptr(GArray) counts = ranks_by_node(trace);
+static bool keep_placement(const int *nodes, int ranks, const fc_platform *platform, fc_config *settings) {
+    g_autoptr(GArray) counts = ranks_by_node(nodes, ranks);
     bool fits =
         counts->len > 0 && (int)counts->len <= platform->node_count && !fc_config_get(settings, "layout");
     int most = 0;
@@ -137,8 +161,8 @@ static bool keep_placement(const fc_trace *trace, const fc_platform *platform, f
 }
 
 /* Such a layout fills one node after the other. This moves each rank to the node that it had. */
-static void place_as_recorded(const fc_trace *trace, fc_job *job) {
-    g_autoptr(GArray) next = ranks_by_node(trace);
+static void place_as_recorded(const int *nodes, fc_job *job) {
+    g_autoptr(GArray) next = ranks_by_node(nodes, job->ranks);
     for (guint node = 0, before = 0; node < next->len; node++) {
         guint count = (guint)g_array_index(next, int, node);
         g_array_index(next, int, node) = (int)before;
@@ -146,12 +170,13 @@ static void place_as_recorded(const fc_trace *trace, fc_job *job) {
     }
     g_autofree fc_place *in_turn = g_memdup2(job->places, sizeof(fc_place) * (size_t)job->ranks);
     for (int rank = 0; rank < job->ranks; rank++)
-        job->places[rank] = in_turn[g_array_index(next, int, trace->nodes[rank])++];
+        job->places[rank] = in_turn[g_array_index(next, int, nodes[rank])++];
 }
 
 fc_job *fc_replay_job(const fc_replay *replay, fc_job basis, fc_config *settings, GError **error) {
     const fc_trace *trace = replay->recording.trace;
-    bool kept = keep_placement(trace, basis.platform, settings);
+    g_autofree int *nodes = nodes_of(trace, basis.platform);
+    bool kept = keep_placement(nodes, trace->ranks, basis.platform, settings);
     basis.recording = &replay->recording;
     fc_job *job = fc_job_new(&basis, settings, error);
     if (!job)
@@ -159,7 +184,7 @@ fc_job *fc_replay_job(const fc_replay *replay, fc_job basis, fc_config *settings
     json_array_append(job->notes, replay->note);
     json_array_extend(job->notes, trace->notes);
     if (kept) {
-        place_as_recorded(trace, job);
+        place_as_recorded(nodes, job);
         fc_note(job->notes,
                 "The ranks share nodes as in the recording; to change that, give layout.cpu_ranks=N.");
     }

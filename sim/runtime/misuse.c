@@ -56,6 +56,12 @@ static bool is_amount(double (*amount)(double m, double n, double k), const fc_c
     return value >= 0 && isfinite(value);
 }
 
+/* The bound leaves room for a replay, which gives flops. */
+void fc_check_time(fc_rank *rank, const char *function, double time_s) {
+    if (!(time_s >= 0 && time_s <= 1e100))
+        fc_misused(rank, "calls %s with %g s; expected a finite time of 0 or more", function, time_s);
+}
+
 void fc_check_kernel_call(fc_rank *rank, const fc_call *call) {
     const fc_kernel *kernel = call->kernel;
     if (!kernel)

@@ -21,6 +21,7 @@ void fc_check_send(const fc_comm *comm, int to, int tag, int64_t bytes);
 void fc_check_receive(const fc_comm *comm, int from, int tag, int64_t bytes);
 void fc_check_part(fc_rank *rank, int part);
 void fc_check_stream_role(fc_rank *rank, fc_stream_role role);
+void fc_check_time(fc_rank *rank, const char *function, double time_s);
 void fc_check_kernel_call(fc_rank *rank, const fc_call *call);
 
 const char *fc_collective_name(fc_collective_call call);

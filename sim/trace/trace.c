@@ -57,6 +57,7 @@ void fc_trace_free(fc_trace *trace) {
     json_decref(trace->contents);
     json_decref(trace->notes);
     g_free(trace->nodes);
+    g_clear_pointer(&trace->hosts, g_ptr_array_unref);
     g_free(trace->device_name);
     g_free(trace->path);
     g_free(trace);

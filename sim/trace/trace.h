@@ -27,7 +27,8 @@ struct fc_trace {
     double measured_s; /* 0 if it holds no times */
     char *device_name; /* of the GPU that it was made on, or NULL */
     int ranks;         /* of an MPI trace */
-    int *nodes;        /* of each, numbered from 0 and perhaps with gaps; NULL if it does not say */
+    int *nodes;        /* of each, numbered from 0; NULL if it does not say */
+    GPtrArray *hosts;  /* the same by name */
     bool in_flops;     /* its work is, and not in seconds */
     json_t *contents;  /* sentences on what it holds, ... */
     json_t *notes;     /* ... and on what a replay leaves out */

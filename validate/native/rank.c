@@ -105,6 +105,7 @@ void fc_compute(fc_rank *rank, const fc_call *call) {
 }
 
 void fc_spend(fc_rank *rank, double time_s) {
+    fc_check_time(rank, "fc_spend", time_s);
     double start_s = fc_now(rank);
     while (fc_now(rank) < start_s + time_s)
         g_thread_yield();
@@ -113,6 +114,7 @@ void fc_spend(fc_rank *rank, double time_s) {
 }
 
 void fc_pause(fc_rank *rank, double time_s) {
+    fc_check_time(rank, "fc_pause", time_s);
     double start_s = fc_native_mark(rank);
     g_usleep((gulong)(time_s * G_USEC_PER_SEC));
     fc_native_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);

@@ -68,7 +68,7 @@ static void *prepare(fc_rank *rank, const void *chosen) {
     return self;
 }
 
-static void call_once(const state *self) {
+static void make_call(const state *self) {
     int64_t bytes = part_bytes(self->settings);
     fc_reduction sum = {self->data, self->other, bytes, {.kernel = &fc_combine, .option = {FC_SUM}}, true};
     switch (self->settings->op) {
@@ -95,7 +95,7 @@ static void call_once(const state *self) {
 static void run(void *prepared) {
     const state *self = prepared;
     for (int64_t call = 0; call < self->settings->calls; call++)
-        call_once(self);
+        make_call(self);
 }
 
 /* What rank `from` puts at byte `at` of its part number `part`. */
@@ -109,7 +109,7 @@ static int64_t wrong_sums(const state *self) {
     int64_t ranks = self->world->size;
     for (int64_t i = 0; i < count; i++)
         values[i] = (double)(i + self->world->me);
-    call_once(self);
+    make_call(self);
     int64_t wrong = 0;
     for (int64_t i = 0; i < count && (self->settings->op == ALLREDUCE || self->world->me == 0); i++)
         wrong += 2 * values[i] != (double)(ranks * (2 * i + ranks - 1));
@@ -123,7 +123,7 @@ static int64_t wrong_bytes(const state *self) {
     unsigned char *out = fc_address(self->data);
     for (int64_t i = 0; i < total; i++)
         out[i] = pattern(self->world->me, i / bytes, i % bytes);
-    call_once(self);
+    make_call(self);
     const unsigned char *in = personal ? fc_address(self->other) : out;
     int64_t wrong = 0;
     for (int64_t i = 0; i < total; i++)

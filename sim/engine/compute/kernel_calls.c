@@ -77,6 +77,7 @@ static void spend(fc_sim_rank *rank, const fc_call *call) {
 void fc_spend(fc_rank *rank, double time_s) {
     fc_sim_rank *self = fc_sim(rank);
     const fc_recording *recording = self->engine->job->recording;
+    fc_check_time(rank, "fc_spend", time_s);
     fc_tally_call(self, FC_SPENT_SLOT, time_s);
     compute(self, &(fc_event){.kind = FC_EVENT_KERNEL, .kernel = FC_SPENT_SLOT},
             recording ? time_s * recording->rate / (self->type->kernels[FC_DGEMM_SLOT].rate * self->speed)
@@ -85,6 +86,7 @@ void fc_spend(fc_rank *rank, double time_s) {
 
 void fc_pause(fc_rank *rank, double time_s) {
     double start_s = fc_sim(rank)->clock_s;
+    fc_check_time(rank, "fc_pause", time_s);
     fc_tally_call(fc_sim(rank), FC_SPENT_SLOT, time_s);
     fc_sim(rank)->clock_s += time_s;
     if (time_s > 0)

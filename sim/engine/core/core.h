@@ -61,9 +61,11 @@ struct fc_sim_rank {
     double crowding[2]; /* of its node while it runs a kernel on one thread, and on all of them */
     uint64_t draws;     /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
-    double progress_s; /* when it last gave MPI the chance to take messages in */
-    double weight;     /* how many steps of a loop the present one stands for */
-    double fold;       /* how many exchanges of a series each of its messages stands for */
+    double progress_s;    /* when it last gave MPI the chance to take messages in */
+    double polled_s;      /* when it last polled in vain, ... */
+    int64_t futile_polls; /* ... and how often it did so then */
+    double weight;        /* how many steps of a loop the present one stands for */
+    double fold;          /* how many exchanges of a series each of its messages stands for */
     fc_tally tally;
 
     fc_execution stretch; /* its latest kernel calls, which have yet to be executed; see executions.c */
@@ -167,6 +169,9 @@ void fc_turns_init(fc_engine *engine);
  * this time. The clock may then be later by a rounding error. */
 void fc_take_turn(const fc_sim_rank *rank, fc_timer *timer, fc_handler *handler);
 
+/* Sleeps until then. The rank must have caught up, and its own clock stays. */
+void fc_await_turn(fc_sim_rank *rank);
+
 void fc_sleep(fc_sim_rank *rank);
 void fc_wake(fc_sim_rank *rank);
 
@@ -195,6 +200,9 @@ void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes);
 /* Restarts the rank's random numbers for a step; and draws the factor on the time of its next call. */
 void fc_draws_restart(fc_sim_rank *rank, int64_t step);
 double fc_next_variation(fc_sim_rank *rank, double variation);
+
+/* Returns `found`. A rank that polls on and on while its clock stands still is stopped. */
+bool fc_polled(fc_sim_rank *rank, bool found);
 
 fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind);
 void fc_request_complete(fc_request *request, double time_s);

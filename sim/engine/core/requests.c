@@ -20,10 +20,20 @@ void fc_request_complete(fc_request *request, double time_s) {
     }
 }
 
+bool fc_polled(fc_sim_rank *rank, bool found) {
+    enum { MOST_FUTILE_POLLS = 1 << 24 };
+    rank->futile_polls = found || rank->clock_s > rank->polled_s ? 0 : rank->futile_polls + 1;
+    rank->polled_s = rank->clock_s;
+    if (rank->futile_polls > MOST_FUTILE_POLLS)
+        fc_misused(&rank->common, "polls in a loop that takes no simulated time, so nothing can arrive; call "
+                                  "fc_spend in the loop, or wait with fc_wait or fc_wait_for_message");
+    return found;
+}
+
 bool fc_test(fc_rank *rank, fc_request *request) {
     if (request && !request->done)
         fc_catch_up(fc_sim(rank));
-    return !request || request->done;
+    return !request || fc_polled(fc_sim(rank), request->done);
 }
 
 /* The wait is recorded by the fc_wait that follows, so the rank's clock stays. */

@@ -43,10 +43,19 @@ static void serve(fc_timer *timer) {
 }
 
 void fc_take_turn(const fc_sim_rank *rank, fc_timer *timer, fc_handler *handler) {
-    const double tie = 0x1p-43; /* of the time */
+    const double tie = 0x1p-42; /* of the time */
     fc_engine *engine = rank->engine;
     fc_turns *turns = engine->turns;
     if (turns->waiting->len == 0)
         fc_set_timer_after(engine, &turns->timer, tie * fc_clock(engine), serve);
     g_array_append_vals(turns->waiting, &(turn){rank - engine->ranks, timer, handler}, 1);
+}
+
+static void wake(fc_timer *timer) {
+    fc_wake(FC_OWNER(timer, fc_sim_rank, timer));
+}
+
+void fc_await_turn(fc_sim_rank *rank) {
+    fc_take_turn(rank, &rank->timer, wake);
+    fc_fiber_yield(rank->engine->fibers);
 }

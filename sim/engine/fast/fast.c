@@ -26,6 +26,8 @@ static fc_handler finish, settle;
 static void set_rate(fc_flow *flow, double left, double rate) {
     flow->rate = rate;
     flow->end_s = flow->machine->queue.now_s + left / rate;
+    if (flow->activity)
+        flow->end_s = fc_tied_end(flow->machine, flow->end_s);
     fc_event_queue_cancel(&flow->machine->queue, &flow->timer);
     fc_event_queue_set(&flow->machine->queue, &flow->timer, flow->end_s, finish);
 }

@@ -121,10 +121,22 @@ static fc_task *task_new(fc_sim_rank *thread, fc_stream *stream, fc_task_kind ki
     return task;
 }
 
+static void arrive_now(fc_timer *timer) {
+    fc_task_arrive(FC_OWNER(timer, fc_task, timer));
+}
+
+static void arrive(fc_timer *timer) {
+    const fc_stream *stream = FC_OWNER(timer, fc_task, timer)->stream;
+    if (stream->context->device->users > 1)
+        fc_take_turn(stream->rank, timer, arrive_now);
+    else
+        arrive_now(timer);
+}
+
 static void serve(fc_timer *timer) {
     fc_driver *driver = FC_OWNER(timer, fc_driver, master);
     if (driver->serving)
-        fc_task_arrive(driver->serving);
+        arrive(&driver->serving->timer);
     driver->serving = NULL;
     if (!driver->turns.head)
         return;
@@ -145,14 +157,12 @@ static void post(fc_sim_rank *thread, fc_driver *driver, fc_task *task) {
         fc_set_timer(thread->engine, &driver->master, thread->clock_s, serve);
 }
 
-static void arrive(fc_timer *timer) {
-    fc_task_arrive(FC_OWNER(timer, fc_task, timer));
-}
-
 static void issue(fc_sim_rank *thread, fc_task *task) {
     fc_driver *driver = driver_of(thread);
     fc_survey_refuse(thread, "the loop issues work to GPU streams");
     fc_catch_up(thread);
+    if (fc_host_threads(thread->engine->job) > 1)
+        fc_await_turn(thread);
     if (thread->engine->job->contexts == FC_FUNNELED) {
         post(thread, driver, task);
         return;

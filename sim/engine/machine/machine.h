@@ -107,6 +107,8 @@ typedef struct {
     void (*clear)(fc_machine *machine);
 } fc_machine_kind;
 
+enum { FC_RECENT_ENDS = 1024 };
+
 /* An engine's own record begins with this. */
 struct fc_machine {
     const fc_machine_kind *kind;
@@ -120,7 +122,8 @@ struct fc_machine {
         cost_s; /* about the CPU time that the simgrid engine needs for what has been started; see work.c */
     int flows;  /* that are under way */
     double latest_start_s;
-    const char *failure; /* why the engine cannot go on, or NULL */
+    int64_t recent_ends[FC_RECENT_ENDS]; /* see fc_tied_end */
+    const char *failure;                 /* why the engine cannot go on, or NULL */
 };
 
 void fc_execution_start(fc_machine *machine, fc_execution *execution);
@@ -144,6 +147,11 @@ double fc_flow_cancel(fc_flow *flow);
 static inline bool fc_is_overfull(const fc_resource *resource) {
     return resource->demand > resource->capacity * (1 + 1e-10);
 }
+
+/* The end of a flow that others have held up: that time, or a recent end from which only rounding parts it. A
+ * regular program can be in an unstable balance, and would otherwise leave it by the engine's rounding
+ * errors. */
+double fc_tied_end(fc_machine *machine, double end_s);
 
 /* Takes a flow that has ended off its resources. */
 void fc_flow_leave(fc_flow *flow, double left);

@@ -2,6 +2,8 @@
  * those have carried. */
 #include "engine/machine/machine.h"
 
+#include <string.h>
+
 /* What SimGrid spends on an activity; on each flow under way, whenever one ends; and on each when it solves
  * for the rates, which it does at two times for a flow. Measured over 30 jobs of all workloads. */
 static const double activity_s = 1.6e-6, scan_s = 4e-9, solving_s = 3e-8;
@@ -59,6 +61,22 @@ void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, doub
     }
     add_cost_of_flow(machine);
     machine->kind->transfer(flow, path);
+}
+
+/* The bits of a time count its units in the last place. Each bin of times remembers one end. */
+double fc_tied_end(fc_machine *machine, double end_s) {
+    enum { TIE_ULPS = 256, BIN_ULPS = 2 * TIE_ULPS };
+    int64_t end = 0;
+    memcpy(&end, &end_s, sizeof end);
+    for (int64_t near = end - TIE_ULPS; near <= end + TIE_ULPS; near += BIN_ULPS) {
+        int64_t recent = machine->recent_ends[(uint64_t)near / BIN_ULPS % FC_RECENT_ENDS];
+        if (ABS(recent - end) <= TIE_ULPS) {
+            memcpy(&end_s, &recent, sizeof recent);
+            return end_s;
+        }
+    }
+    machine->recent_ends[(uint64_t)end / BIN_ULPS % FC_RECENT_ENDS] = end;
+    return end_s;
 }
 
 void fc_flow_leave(fc_flow *flow, double left) {

@@ -314,7 +314,7 @@ bool fc_probe(const fc_comm *comm, int from, int tag) {
         return true;
     fc_catch_up(rank);
     rank->progress_s = rank->clock_s;
-    return had_arrived(comm, from, tag, by_s);
+    return fc_polled(rank, had_arrived(comm, from, tag, by_s));
 }
 
 /* `looking` is never completed. It tells a report of a deadlock whom the rank waits for. */

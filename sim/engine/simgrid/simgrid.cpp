@@ -109,8 +109,8 @@ void on_end(Machine *machine, const s4u::Activity &activity) {
     if (running->slot == nullptr)
         return;
     double end_s = s4u::Engine::get_clock();
-    if (std::fabs(end_s - running->alone_end_s) <= rounding * end_s)
-        end_s = running->alone_end_s;
+    bool was_alone = std::fabs(end_s - running->alone_end_s) <= rounding * end_s;
+    end_s = was_alone ? running->alone_end_s : fc_tied_end(machine, end_s);
     fc_event_queue_set(&machine->queue, running->timer, end_s, running->handler);
     unwatch(machine, running);
 }

@@ -39,13 +39,16 @@ static double next_number(char **fields) {
     return g_ascii_strtod(*fields, fields);
 }
 
-static void add_host(fc_xml_machine *machine, char *fields) {
+static bool add_host(fc_xml_machine *machine, char *fields, GError **error) {
     fc_xml_host host = {.number = (int)machine->hosts->len, .speed = next_number(&fields)};
     host.cores = (int)next_number(&fields);
     host.pstate = (int)next_number(&fields);
     host.pstates = (int)next_number(&fields);
     host.name = g_utf8_make_valid(fields + 1, -1);
     g_array_append_val(machine->hosts, host);
+    return (host.speed >= FC_SLOWEST && host.speed <= FC_FASTEST) ||
+           fc_refuse(error, machine->path, "the speed of host '%.60s' is %g flop/s; expected %g to %g",
+                     host.name, host.speed, FC_SLOWEST, FC_FASTEST);
 }
 
 /* For each pstate, IDLE:BUSY or IDLE:EPSILON:BUSY. Epsilon is where SimGrid's line from no load starts. */
@@ -90,8 +93,7 @@ static bool take_item(void *machine, char *line, GError **error) {
         return add_link(machine, fields, error);
     if (g_str_has_prefix(line, "watts "))
         return add_watts(machine, fields, error);
-    add_host(machine, fields);
-    return true;
+    return add_host(machine, fields, error);
 }
 
 /* ---- Order and kinds ---- */

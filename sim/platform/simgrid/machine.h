@@ -7,7 +7,7 @@
 
 typedef struct {
     double bandwidth, latency_s; /* the bandwidth is 0 if the file states no loopback */
-    bool shared;
+    double total;                /* of its narrowest shared link */
 } fc_loopback;
 
 typedef struct {
@@ -53,7 +53,7 @@ static inline const fc_xml_link *fc_xml_link_at(const fc_xml_machine *machine, i
 int fc_xml_host_named(const fc_xml_machine *machine, const char *name);
 
 static inline bool fc_same_loopback(const fc_loopback *a, const fc_loopback *b) {
-    return a->bandwidth == b->bandwidth && a->latency_s == b->latency_s && a->shared == b->shared;
+    return a->bandwidth == b->bandwidth && a->latency_s == b->latency_s && a->total == b->total;
 }
 
 /* Gives a figure the origin of those that such a file states. Returns it. */

@@ -76,7 +76,9 @@ void load(const char *path) {
     const auto *engine = new s4u::Engine(&argc, argv.data());
     on_signal(SIGINT, SIG_IGN); /* the user's interrupt is for flopcast to act on */
     for (int signal : {SIGABRT, SIGSEGV, SIGFPE})
-        on_signal(signal, [](int /*signal*/) { give_up("crashed without giving a reason"); });
+        on_signal(signal, [](int /*signal*/) {
+            give_up("crashed without giving a reason; it does so when a Dijkstra zone lacks a <route>");
+        });
     on_signal(SIGPROF, [](int /*signal*/) { give_up_at("time", FC_ROUTER_CPU_S, "s"); });
     limit_memory();
     limit_time(FC_ROUTER_CPU_S);

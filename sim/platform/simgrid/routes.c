@@ -22,9 +22,13 @@ static gboolean same_pair(const void *a, const void *b) {
 /* A route from a host to itself may also lead out to a switch and back. That is no loopback. */
 static void take_loopback(fc_xml_machine *machine, const fc_xml_route *route, const fc_xml_link *last) {
     fc_xml_host *host = &g_array_index(machine->hosts, fc_xml_host, route->ends.from);
-    if (last && (json_object_get(machine->screening.self_routed, host->name) ||
-                 g_str_has_suffix(last->name, "_loopback")))
-        host->loopback = (fc_loopback){route->span.bandwidth, route->span.latency_s, route->count > 0};
+    if (!last || !(json_object_get(machine->screening.self_routed, host->name) ||
+                   g_str_has_suffix(last->name, "_loopback")))
+        return;
+    host->loopback = (fc_loopback){route->span.bandwidth, route->span.latency_s, FC_FASTEST};
+    for (int hop = 0; hop < route->count; hop++)
+        host->loopback.total =
+            MIN(host->loopback.total, fc_xml_link_at(machine, route->links[hop])->bandwidth);
 }
 
 static bool take_route(void *context, char *line, GError **error) {

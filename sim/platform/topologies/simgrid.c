@@ -102,24 +102,37 @@ static bool is_stated(const fc_config *group, const char *key) {
     return fc_config_get(group, key) && !fc_config_get(group, key)->derived;
 }
 
-static void set_default(fc_config *group, const char *key, double value, fc_type type) {
+/* With a `note` it is assumed, and otherwise the file's. */
+static void set_default(fc_config *group, const char *key, double value, fc_type type, const char *note) {
     g_autofree char *text = fc_figure_text(value, type);
-    fc_xml_mark(fc_config_set(group, key, text, group->where))->derived = true;
+    fc_config_free(fc_config_take(group, key));
+    if (note)
+        fc_config_assume(group, key, text, note);
+    else
+        fc_xml_mark(fc_config_set(group, key, text, group->where))->derived = true;
 }
 
-/* It takes the place of the defaults of `within`. Messages do not share a FATPIPE, so it has no total. */
-static bool adopt_loopback(fc_config *within, fc_node_type *type, const fc_loopback *loopback,
+/* It takes the place of the defaults of `within`. A type that was made from hosts without one gets SimGrid's
+ * default, since its memory bandwidth is only a guess. */
+static bool adopt_loopback(fc_config *within, fc_node_type *type, fc_loopback loopback, bool is_of_hosts,
                            GError **error) {
-    if (loopback->bandwidth == 0)
+    const char *note = loopback.bandwidth > 0 ? NULL : "as SimGrid's default loopback";
+    if (note && !is_of_hosts)
         return true;
+    loopback = note ? (fc_loopback){1e10, 0, FC_FASTEST} : loopback;
     if (!is_stated(within, "L"))
-        set_default(within, "L", loopback->latency_s, FC_SECONDS);
+        set_default(within, "L", loopback.latency_s, FC_SECONDS, note);
     if (!is_stated(within, "G") && !is_stated(within, "bandwidth")) {
-        type->inner_bandwidth = loopback->shared ? loopback->bandwidth : FC_FASTEST;
-        set_default(within, "G", loopback->bandwidth, FC_BANDWIDTH);
-        set_default(within, "bandwidth", type->inner_bandwidth, FC_BANDWIDTH);
+        type->inner_bandwidth = loopback.total;
+        set_default(within, "G", loopback.bandwidth, FC_BANDWIDTH, note);
+        set_default(within, "bandwidth", loopback.total, FC_BANDWIDTH,
+                    loopback.total < FC_FASTEST ? NULL : "no limit, as messages do not share the loopback");
     }
     return fc_wire_read(within, &type->inner_wire, error);
+}
+
+static bool is_made_of_hosts(const fc_xml_machine *machine, const fc_config *type) {
+    return g_strcmp0(type->where, machine->path) == 0 || fc_same_file(type->where, machine->path);
 }
 
 /* Puts a type's nodes on the first hosts that are free, among those that its `hosts_like` allows. */
@@ -151,7 +164,7 @@ static bool place_type(const fc_xml_machine *machine, const fc_config *group, fc
                              "the hosts '%.60s' and '%.60s' have different loopbacks; give them different "
                              "node types, or state within.L and within.G",
                              first->name, fc_xml_host_at(machine, nodes[node].position)->name);
-    return adopt_loopback(within, type, &first->loopback, error);
+    return adopt_loopback(within, type, first->loopback, is_made_of_hosts(machine, group), error);
 }
 
 static void note_unused(const fc_xml_machine *machine, bool uses_hosts, json_t *notes) {
@@ -176,8 +189,7 @@ static bool place_nodes(fc_platform *platform, GError **error) {
         const fc_config *group = fc_config_at(fc_config_get(platform->figures, "nodes"), i);
         if (!place_type(machine, group, &platform->types[i], nodes, taken, error))
             return false;
-        uses_hosts |=
-            g_strcmp0(group->where, machine->path) == 0 || fc_same_file(group->where, machine->path);
+        uses_hosts |= is_made_of_hosts(machine, group);
     }
     note_unused(machine, uses_hosts, platform->notes);
     return true;

@@ -48,8 +48,10 @@ static char *summary_of(const fc_smpi *smpi, const char *path, const char *hosts
 
 char *fc_platform_export(const fc_platform *platform, const char *path, bool force, GError **error) {
     for (int module = 0; module < platform->module_count; module++) {
-        if (g_str_equal(platform->modules[module].topology->name, "simgrid")) {
-            fc_refuse(error, platform->name, "its network is a SimGrid platform already; use that file");
+        if (platform->modules[module].topology->whole) {
+            fc_refuse(error, platform->name,
+                      "its network is a SimGrid platform already, and cannot be exported; give smpirun that "
+                      "XML file, and the hosts that --ti-trace writes");
             return NULL;
         }
     }

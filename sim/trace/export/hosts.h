@@ -3,9 +3,16 @@
 
 #include "base/output_kinds.h"
 #include "base/units.h"
-#include "platform/platform.h"
+#include "platform/topology.h"
 
 #define FC_HOST FC_HOST_PREFIX "%d"
+
+/* A node's host in an export, or in the XML file that is its network. */
+static inline char *fc_host_name(const fc_platform *platform, int node) {
+    const fc_whole_network *whole = platform->modules[0].topology->whole;
+    return whole ? g_strdup(whole->host_name(platform->modules, platform->nodes[node].position))
+                 : g_strdup_printf(FC_HOST, node);
+}
 
 /* A host has one speed: a core's DGEMM rate, as the mean over the node's sockets. */
 static inline double fc_host_speed(const fc_platform *platform, int node) {

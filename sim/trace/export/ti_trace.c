@@ -209,7 +209,8 @@ static bool write_files(fc_ti_trace *trace, const fc_staging *staging, GError **
         g_autofree char *staged = g_build_filename(staging->path, name, NULL);
         g_autofree char *listed = g_build_filename(trace->folder, name, NULL);
         g_string_append_printf(index, "%s%s\n", g_path_is_absolute(listed) ? "" : "./", listed);
-        g_string_append_printf(hosts, FC_HOST "\n", trace->cast->places[rank].node);
+        g_autofree char *host = fc_host_name(trace->platform, trace->cast->places[rank].node);
+        g_string_append_printf(hosts, "%s\n", host);
         written = write_rank(trace, staged, rank, &unclaimed);
     }
     if (!written || fc_signal_is_waiting())

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/output_kinds.h"
-#include "platform/platform.h"
 
 #include <string.h>
 
@@ -137,24 +136,20 @@ GPtrArray *fc_simgrid_files(const char *path, GError **error) {
     return g_steal_pointer(&files);
 }
 
-static bool add_node(void *nodes, char *host, int64_t number, GError **error) {
-    gint64 node = 0;
-    if (!g_str_has_prefix(host, FC_HOST_PREFIX) ||
-        !g_ascii_string_to_signed(host + strlen(FC_HOST_PREFIX), 10, 0, FC_MAX_NODES - 1, &node, NULL))
-        return fc_refuse(error, NULL, "this is not an exported host");
-    g_array_append_vals(nodes, &(int){(int)node}, 1);
+static bool add_host(void *names, char *host, int64_t number, GError **error) {
+    g_ptr_array_add(names, g_strdup(host));
     return true;
 }
 
-int *fc_simgrid_nodes(const char *path, int ranks) {
+GPtrArray *fc_simgrid_hosts(const char *path, int ranks) {
     g_autofree char *folder =
         g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(path) : g_path_get_dirname(path);
     g_autofree char *index = g_build_filename(folder, FC_TI_INDEX, NULL);
     g_autofree char *hosts = g_build_filename(folder, FC_TI_HOSTS, NULL);
-    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) foreign = NULL;
     bool listed = (g_str_equal(folder, path) || fc_same_file(path, index)) &&
                   g_file_test(hosts, G_FILE_TEST_IS_REGULAR) &&
-                  fc_lines_read(hosts, FC_AS_UTF8, add_node, nodes, &foreign) && (int)nodes->len == ranks;
-    return listed ? g_array_steal(nodes, NULL) : NULL;
+                  fc_lines_read(hosts, FC_AS_UTF8, add_host, names, &foreign) && (int)names->len == ranks;
+    return listed ? g_steal_pointer(&names) : NULL;
 }

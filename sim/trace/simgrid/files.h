@@ -9,9 +9,9 @@ bool fc_is_simgrid_trace(const char *path, const char *head);
 /* The paths of the files that hold the actions. */
 GPtrArray *fc_simgrid_files(const char *path, GError **error);
 
-/* Each rank's node, from the host file that flopcast has written beside a trace's index. NULL if there is no
- * such file for so many ranks. */
-int *fc_simgrid_nodes(const char *path, int ranks);
+/* The name of each rank's host, from the file beside a trace's index. NULL if there is none for so many
+ * ranks. */
+GPtrArray *fc_simgrid_hosts(const char *path, int ranks);
 
 /* Both take a word off the front of a line, with the spaces after it. NULL for no word, and -1 for no rank.
  */

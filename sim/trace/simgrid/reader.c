@@ -278,7 +278,10 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
     if (!in.script)
         return false;
     trace->in_flops = true;
-    trace->nodes = fc_simgrid_nodes(trace->path, trace->ranks);
+    trace->hosts = fc_simgrid_hosts(trace->path, trace->ranks);
+    for (int rank = 0; trace->hosts && rank < trace->ranks; rank++)
+        g_checksum_update(trace->digest, trace->hosts->pdata[rank],
+                          (gssize)strlen(trace->hosts->pdata[rank]) + 1);
     g_autoptr(fc_line_parser) parser = fc_line_parser_new(files, trace->ranks);
     g_autofree rank_state *ranks = in.ranks = g_new0(rank_state, (size_t)trace->ranks);
     in.parser = parser;
