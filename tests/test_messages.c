@@ -186,14 +186,10 @@ static void spend_for_ever(const fc_comm *world) {
 }
 
 Test(messages, a_rank_that_would_never_end_is_stopped) {
-    const char *node = "nodes = { a = { count = 1; cores = 1; memory = \"1 GiB\"; peak = \"1 Gflop/s\"; }; };"
-                       "network = { bandwidth = \"1 GB/s\"; };";
-    g_autoptr(GError) polling = NULL;
-    g_autoptr(GError) spending = NULL;
-    cr_assert_null(play((scenario){node, NULL, 1, probe_for_ever}, &polling));
-    assert_contains(polling->message, "rank 0 polls in a loop that takes no simulated time");
-    cr_assert_null(play((scenario){node, NULL, 1, spend_for_ever}, &spending));
-    assert_contains(spending->message, "rank 0 calls fc_spend with inf s");
+    assert_contains(failure_of((scenario){two_types, NULL, 1, probe_for_ever}),
+                    "rank 0 polls in a loop that takes no simulated time");
+    assert_contains(failure_of((scenario){two_types, NULL, 1, spend_for_ever}),
+                    "rank 0 calls fc_spend with inf s");
 }
 
 Test(messages, a_deadlock_names_who_waits_for_whom) {
