@@ -70,5 +70,6 @@ double simgrid_clock_s(void) {
 }
 
 void spoil_rates(void) {
-    s4u::Link::on_creation_cb([](s4u::Link &link) { link.set_bandwidth(1.001 * link.get_bandwidth()); });
+    flopcast::the_engine(nullptr);
+    s4u::Engine::set_config("network/bandwidth-factor:0.999");
 }

@@ -255,7 +255,9 @@ constexpr fc_machine_kind kind = {next, execute, transfer, interrupt, cancel, cl
 
 fc_machine *fc_simgrid_machine(const char *network_model) {
     using namespace flopcast;
-    auto *machine = new Machine{{&kind, false, fc_event_queue_new()}};
+    auto *machine = new Machine();
+    machine->kind = &kind;
+    machine->queue = fc_event_queue_new();
     machine->is_plain = network_model == nullptr;
     machine->zone =
         start_simgrid(network_model, [machine](const s4u::Activity &activity) { on_end(machine, activity); });

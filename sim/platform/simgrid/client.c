@@ -17,6 +17,7 @@ struct fc_router {
     FILE *control, *connection;
     char *line;
     size_t line_bytes;
+    GString *last_words;
 };
 
 /* Our end as a stream to read, and the router's. */
@@ -51,12 +52,8 @@ static char *reason_in(const char *last_words) {
     return g_utf8_substring(reason, 0, MIN(g_utf8_strlen(reason, -1), 300));
 }
 
-/* Reads what the router says as it ends. The line in hand is the start of that. */
-static void read_failure(fc_router *router, FILE *stream, const char *path, GError **error) {
-    g_autoptr(GString) bytes = g_string_new(router->line);
-    while (getline(&router->line, &router->line_bytes, stream) > 0)
-        g_string_append(bytes, router->line);
-    g_autofree char *words = g_utf8_make_valid(bytes->str, -1);
+static void refuse_by(const char *last_words, const char *path, GError **error) {
+    g_autofree char *words = g_utf8_make_valid(last_words, -1);
     g_autofree char *reason = reason_in(words);
     g_autoptr(GRegex) place = g_regex_new("^" FC_ROUTER_PLACE "[^:]*:(\\d+): ", G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -65,19 +62,22 @@ static void read_failure(fc_router *router, FILE *stream, const char *path, GErr
     fc_refuse(error, where, "SimGrid: %s", reason);
 }
 
-/* The next line, or NULL with an error at `path`, which may be NULL. */
+/* The next reply, or NULL with an error at `path`, which may be NULL. SimGrid's last words may overtake the
+ * replies before them, so they count only once those are read. */
 static char *read_reply(fc_router *router, FILE *stream, const char *path, GError **error) {
-    ssize_t length = getline(&router->line, &router->line_bytes, stream);
-    if (length <= 0 || router->line[length - 1] != '\n') {
+    for (ssize_t length = 0; (length = getline(&router->line, &router->line_bytes, stream)) > 0;) {
+        if (router->line[0] == '@' && router->line[length - 1] == '\n') {
+            router->line[length - 1] = '\0';
+            return router->line + 1;
+        }
+        g_string_append(router->last_words, router->line[0] == '@' ? "" : router->line);
+    }
+    if (router->last_words->len > 0)
+        refuse_by(router->last_words->str, path, error);
+    else
         fc_fail(error, "flopcast-router, in which SimGrid routes messages, has ended without an answer");
-        return NULL;
-    }
-    if (router->line[0] != '@') {
-        read_failure(router, stream, path, error);
-        return NULL;
-    }
-    router->line[length - 1] = '\0';
-    return router->line + 1;
+    g_string_truncate(router->last_words, 0);
+    return NULL;
 }
 
 /* ---- The process ---- */
@@ -105,7 +105,8 @@ fc_router *fc_router_start(const char *path, const char *text, fc_reply_taker *t
                            GError **error) {
     int theirs = -1;
     fc_router *router = g_new(fc_router, 1);
-    *router = (fc_router){.starter = getpid(), .control = open_socket(&theirs, error)};
+    *router = (fc_router){
+        .starter = getpid(), .control = open_socket(&theirs, error), .last_words = g_string_new(NULL)};
     bool well = router->control && spawn(router, text, theirs, error);
     while (well) {
         char *reply = read_reply(router, router->control, path, error);
@@ -126,6 +127,7 @@ void fc_router_stop(fc_router *router) {
     if (router->control)
         (void)fclose(router->control);
     free(router->line);
+    g_string_free(router->last_words, TRUE);
     g_free(router);
 }
 

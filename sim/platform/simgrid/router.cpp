@@ -72,7 +72,7 @@ void load(const char *path) {
     int argc = words.size();
     static std::array<char, 1U << 16U> buffer; /* so that giving up needs no memory */
     (void)setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
-    stderr = stdout; /* SimGrid's last words then follow the answers that are still in the buffer */
+
     const auto *engine = new s4u::Engine(&argc, argv.data());
     on_signal(SIGINT, SIG_IGN); /* the user's interrupt is for flopcast to act on */
     for (int signal : {SIGABRT, SIGSEGV, SIGFPE})
