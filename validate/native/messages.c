@@ -5,7 +5,9 @@
 
 #include <limits.h>
 
+/* Open MPI 5's launcher may drop what it has not yet passed on, which is the reason for the stop. */
 static void stop_all(void) {
+    g_usleep(G_USEC_PER_SEC / 10);
     MPI_Abort(MPI_COMM_WORLD, FC_ERROR_RUN);
 }
 

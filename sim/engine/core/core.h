@@ -62,6 +62,7 @@ struct fc_sim_rank {
     uint64_t draws;     /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
     double progress_s;    /* when it last gave MPI the chance to take messages in */
+    double turn_s;        /* when it last awaited its turn */
     double polled_s;      /* when it last polled in vain, ... */
     int64_t futile_polls; /* ... and how often it did so then */
     double weight;        /* how many steps of a loop the present one stands for */
@@ -169,7 +170,8 @@ void fc_turns_init(fc_engine *engine);
  * this time. The clock may then be later by a rounding error. */
 void fc_take_turn(const fc_sim_rank *rank, fc_timer *timer, fc_handler *handler);
 
-/* Sleeps until then. The rank must have caught up, and its own clock stays. */
+/* Sleeps until then, unless the rank has had its turn at this time. It must have caught up, and its clock
+ * stays. */
 void fc_await_turn(fc_sim_rank *rank);
 
 void fc_sleep(fc_sim_rank *rank);

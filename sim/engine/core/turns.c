@@ -56,6 +56,9 @@ static void wake(fc_timer *timer) {
 }
 
 void fc_await_turn(fc_sim_rank *rank) {
+    if (rank->turn_s == rank->clock_s)
+        return;
+    rank->turn_s = rank->clock_s;
     fc_take_turn(rank, &rank->timer, wake);
     fc_fiber_yield(rank->engine->fibers);
 }
