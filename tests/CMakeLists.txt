@@ -51,7 +51,8 @@ endforeach()
 add_dependencies(flopcast-tests faulty heat mpi-program flopcast flopcast-native libflopcast gpu-rehearsal)
 
 if(FLOPCAST_SANITIZE)
-  list(REMOVE_ITEM suites published) # full-size runs, which the sanitizers would slow to minutes
+  # Full-size runs and long studies, which the sanitizers would slow to minutes. Other suites run small studies.
+  list(REMOVE_ITEM suites published docs explain intervals metamorphic ranking tune)
 endif()
 set(known_leaks "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt:print_suppressions=0")
 foreach(suite IN LISTS suites)
@@ -62,6 +63,9 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND ${program} --filter "${suite}/*" --jobs 1)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 900 FAIL_REGULAR_EXPRESSION "Tested: 0 " ENVIRONMENT ${known_leaks})
 endforeach()
+if(FLOPCAST_SANITIZE)
+  set_property(TEST engines APPEND PROPERTY ENVIRONMENT FLOPCAST_SEEDS=4)
+endif()
 # Ranks that spin would starve each other. So these queue, and start first, lest the end of the queue run alone.
 set(real_runs RESOURCE_LOCK cores COST 1000)
 set_tests_properties(native offload record validate coupling plugin outputs released PROPERTIES ${real_runs})
