@@ -16,7 +16,7 @@ static void dgemm_body(const fc_call *call) {
                   (int)call->b.ld, 1, fc_address(call->c), (int)call->c.ld);
 }
 
-const fc_kernel fc_dgemm = {"dgemm", true, dgemm_flops, dgemm_bytes, .body = dgemm_body};
+const fc_kernel fc_dgemm = {"dgemm", true, dgemm_flops, dgemm_bytes, .body = dgemm_body, .matrix = true};
 
 static double dtrsm_flops(double m, double n, double k) {
     return m * m * n;
@@ -36,8 +36,8 @@ static void dtrsm_body(const fc_call *call) {
                       fc_address(call->a), (int)call->a.ld, fc_address(call->c), (int)call->c.ld);
 }
 
-const fc_kernel fc_dtrsm = {"dtrsm",           true, dtrsm_flops, dtrsm_bytes, .share_of_dgemm = 0.7,
-                            .body = dtrsm_body};
+const fc_kernel fc_dtrsm = {
+    "dtrsm", true, dtrsm_flops, dtrsm_bytes, .share_of_dgemm = 0.7, .body = dtrsm_body, .matrix = true};
 
 static double matrix_flops(double m, double n, double k) {
     return 2 * m * n;

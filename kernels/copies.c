@@ -12,13 +12,18 @@ static double copy_bytes(double m, double n, double k) {
     return sizeof(double) * 3 * m * n;
 }
 
+static double read_and_written(double m, double n, double k) {
+    return sizeof(double) * 2 * m * n;
+}
+
 static void copy_body(const fc_call *call) {
     for (int64_t j = 0; j < call->n; j++)
         memcpy(fc_address(fc_at(call->c, 0, j)), fc_address(fc_at(call->a, 0, j)),
                (size_t)fc_doubles(call->m));
 }
 
-const fc_kernel fc_copy = {"copy", false, NULL, copy_bytes, .body = copy_body};
+const fc_kernel fc_copy = {
+    "copy", false, NULL, copy_bytes, .body = copy_body, .accelerator_bytes = read_and_written};
 
 static void permute_body(const fc_call *call) {
     const int32_t *source = fc_address(call->b);
@@ -27,7 +32,8 @@ static void permute_body(const fc_call *call) {
                (size_t)fc_doubles(call->m));
 }
 
-const fc_kernel fc_permute = {"permute", false, NULL, copy_bytes, .body = permute_body};
+const fc_kernel fc_permute = {
+    "permute", false, NULL, copy_bytes, .body = permute_body, .accelerator_bytes = read_and_written};
 
 static void transpose_body(const fc_call *call) {
     const double *from = fc_address(call->a);
@@ -38,7 +44,8 @@ static void transpose_body(const fc_call *call) {
                 to[i + j * call->c.ld] = from[j + i * call->a.ld];
 }
 
-const fc_kernel fc_transpose = {"transpose", false, NULL, copy_bytes, .body = transpose_body};
+const fc_kernel fc_transpose = {
+    "transpose", false, NULL, copy_bytes, .body = transpose_body, .accelerator_bytes = read_and_written};
 
 /* An element of a row of a column-major matrix drags its whole cache line through memory. */
 static double rows_bytes(double m, double n, double k) {

@@ -30,7 +30,8 @@ static void work(const fc_call *call) {
     fc_blas.set_threads(fc_kernel_thread_count());
 }
 
-const fc_kernel fc_parallel_work = {"parallel_work", true, work_flops, no_bytes, .body = work};
+const fc_kernel fc_parallel_work = {"parallel_work", true,         work_flops,
+                                    no_bytes,        .body = work, .matrix = true};
 const fc_kernel fc_serial_work = {"serial_work", false, work_flops, no_bytes, .body = work};
 
 FC_IF_LINKED fc_gpu_body fc_timed_on_gpu;

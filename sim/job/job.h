@@ -1,6 +1,7 @@
 /* One run, checked and ready for either runtime: a workload, its settings and the places of its ranks. */
 #pragma once
 
+#include "flopcast/shared_kernels.h"
 #include "flopcast/simulator.h"
 #include "platform/platform.h"
 #include "runtime/backend.h"
@@ -80,6 +81,23 @@ static inline bool fc_is_pooled(const fc_job *job) {
 
 static inline bool fc_is_modular(const fc_job *job) {
     return job->workload->placement == FC_IN_PARTS || fc_is_pooled(job);
+}
+
+/* Whether the ranks that have an accelerator keep their data on it. */
+static inline bool fc_is_resident(const fc_demand *demand) {
+    return demand->accelerator_use == FC_ANYWHERE || demand->accelerator_use == FC_RESIDENT;
+}
+
+/* Where fc_bulk puts a rank's data. */
+static inline fc_memory fc_home_of(const fc_job *job, int rank) {
+    return job->places[rank].accelerator >= 0 && fc_is_resident(&job->demand) ? FC_IN_ACCELERATOR
+                                                                              : FC_IN_HOST;
+}
+
+/* Whether fc_compute offloads the call. A reduction's sum stays with its messages, on the host. */
+static inline bool fc_is_staged(const fc_job *job, int rank, const fc_call *call) {
+    return job->demand.accelerator_use == FC_STAGED && job->places[rank].accelerator >= 0 &&
+           call->kernel->flops && call->kernel != &fc_combine;
 }
 
 bool fc_is_weighted(const fc_job *job);

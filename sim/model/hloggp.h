@@ -16,6 +16,29 @@ double fc_piecewise_at(const fc_piecewise *function, int64_t bytes);
 fc_message_cost fc_hloggp(const fc_platform *platform, int from_node, int to_node, int64_t bytes,
                           double load);
 
+/* The ways that a message can take. */
+typedef enum {
+    FC_BY_NETWORK,     /* between two nodes; see fc_crosses_host_link */
+    FC_BY_HOST_MEMORY, /* within a node's memory */
+    FC_BY_FABRIC,
+    FC_BY_HOST_LINK,  /* within a node, over the host link of each end that is an accelerator */
+    FC_BY_DEVICE_COPY /* within one accelerator's memory */
+} fc_way;
+
+fc_way fc_way_between(const fc_platform *platform, fc_end from, fc_end to);
+
+/* Whether a message that goes that way crosses the host link of this end. */
+static inline bool fc_crosses_host_link(const fc_platform *platform, fc_way way, fc_end end) {
+    return end.accelerator >= 0 &&
+           (way == FC_BY_HOST_LINK ||
+            (way == FC_BY_NETWORK &&
+             fc_type_of(platform, end.node)->accelerator.messages.path == FC_STAGED_PATH));
+}
+
+/* As fc_hloggp, between any two memories. */
+fc_message_cost fc_message_between(const fc_platform *platform, fc_end from, fc_end to, int64_t bytes,
+                                   double load);
+
 static inline double fc_one_way_s(const fc_message_cost *cost) {
     return cost->send_s + cost->wire_bytes / cost->bandwidth + cost->latency_s + cost->receive_s;
 }

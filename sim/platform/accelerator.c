@@ -9,17 +9,33 @@ static const fc_setting accelerator_settings[] = {
      "a platform, such as a shipped GPU, whose accelerator supplies the defaults", NULL},
     {"count", FC_COUNT, DEVICE(count), "1", 0, FC_MAX_ACCELERATORS, "accelerators per node", NULL},
     {"peak", FC_FLOP_RATE, DEVICE(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "one accelerator's peak rate in double precision", NULL},
+     "one accelerator's peak rate in double precision, with its matrix units", NULL},
+    {"vector_peak", FC_FLOP_RATE, DEVICE(vector_peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "its peak rate without the matrix units", NULL},
     {"single_peak", FC_FLOP_RATE, DEVICE(single_peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "one accelerator's peak rate in single precision", NULL},
     {"memory", FC_BYTES, DEVICE(memory_bytes), FC_REQUIRED, 0x1p20, 0x1p50, "the memory of one accelerator",
      NULL},
     {"memory_bandwidth", FC_BANDWIDTH, DEVICE(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "one accelerator's memory bandwidth", NULL},
+    {"sustained_bandwidth", FC_BANDWIDTH, DEVICE(sustained_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "the memory bandwidth that a kernel gets, as in STREAM", NULL},
+    {"host_memory", FC_CHOICE, DEVICE(host_memory), "separate", 0, 0,
+     "whether the host's memory is separate, can be used over the link, or is one pool with the "
+     "accelerators'",
+     (const char *const[]){"separate", "coherent", "shared", NULL}},
+    {"runs", FC_CHOICE, DEVICE(runs), "any", 0, 0, "whether it runs any kernel, or is a board for DGEMM",
+     (const char *const[]){"any", "dgemm", NULL}},
+    {"mig", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the MIG profile into which each GPU is cut, such as 3g.40gb",
+     NULL},
+    {"fabric", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "what joins the accelerators of a node", NULL},
+    {"messages", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "messages between an accelerator's memory and other nodes",
+     NULL},
+    {"nics", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the rail of each accelerator", NULL},
     {"driver_cores", FC_COUNT, DEVICE(driver_cores), "0", 0, 65536,
      "host cores reserved to drive each accelerator", NULL},
     {"power", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "one accelerator's power draw", NULL},
-    {"link", FC_OTHER, 0, FC_REQUIRED, 0, 0, "the link to the host, as link = { bandwidth = \"8 GB/s\"; }",
+    {"link", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the link to the host, as link = { bandwidth = \"8 GB/s\"; }",
      NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
     {0},
@@ -37,41 +53,82 @@ static const fc_setting link_settings[] = {
     {0},
 };
 
-static void derive_speeds(fc_config *group, fc_accelerator *accelerator) {
+/* Measured DGEMMs of six devices reach 50 to 97 % of the matrix peak, and triads 57 to 95 % of the memory
+ * bandwidth. */
+static const double dgemm_share_of_peak = 0.75, sustained_share = 0.9;
+
+/* A bandwidth that is only guessed puts no roof on DGEMM. */
+static void derive_bandwidths(fc_config *group, fc_accelerator *accelerator) {
     fc_kernel_speed *dgemm = &accelerator->kernels[FC_DGEMM_SLOT];
-    if (dgemm->bandwidth == 0)
-        dgemm->bandwidth = accelerator->memory_bandwidth > 0 ? accelerator->memory_bandwidth : INFINITY;
+    bool is_known = accelerator->memory_bandwidth > 0 || accelerator->sustained_bandwidth > 0;
+    if (dgemm->bandwidth == 0 && !is_known)
+        dgemm->bandwidth = INFINITY;
     fc_derive(group, "memory_bandwidth", FC_BANDWIDTH, &accelerator->memory_bandwidth,
-              dgemm->rate * FC_BYTES_PER_FLOP, "0.2 bytes for each flop of DGEMM");
+              is_known ? MIN(accelerator->sustained_bandwidth / sustained_share, FC_FASTEST)
+                       : dgemm->rate * FC_BYTES_PER_FLOP,
+              is_known ? "sustained_bandwidth is taken as 90 % of it" : "0.2 bytes for each flop of DGEMM");
+    fc_derive(group, "sustained_bandwidth", FC_BANDWIDTH, &accelerator->sustained_bandwidth,
+              accelerator->memory_bandwidth * (is_known ? sustained_share : 1),
+              is_known ? "90 % of memory_bandwidth" : "as memory_bandwidth");
+}
+
+static void derive_speeds(fc_config *group, fc_accelerator *accelerator) {
+    derive_bandwidths(group, accelerator);
+    fc_derive(group, "vector_peak", FC_FLOP_RATE, &accelerator->vector_peak, accelerator->peak, "as peak");
     fc_derive(group, "single_peak", FC_FLOP_RATE, &accelerator->single_peak,
               MIN(2 * accelerator->peak, FC_FASTEST), "twice the peak");
+    double dgemm_rate = accelerator->kernels[FC_DGEMM_SLOT].rate;
     for (int slot = 0; slot < accelerator->kernel_table->count; slot++) {
+        const fc_kernel *kernel = accelerator->kernel_table->kernels[slot];
         fc_kernel_speed *speed = &accelerator->kernels[slot];
+        double roof = kernel->single   ? accelerator->single_peak
+                      : kernel->matrix ? dgemm_rate
+                                       : MIN(dgemm_rate, accelerator->vector_peak);
         if (speed->rate == 0)
-            speed->rate =
-                FC_ACCELERATOR_SHARE_OF_DGEMM *
-                (accelerator->kernel_table->kernels[slot]->single ? accelerator->single_peak : dgemm->rate);
+            speed->rate = FC_ACCELERATOR_SHARE_OF_DGEMM * roof;
         if (speed->bandwidth == 0)
-            speed->bandwidth = accelerator->memory_bandwidth;
+            speed->bandwidth = accelerator->sustained_bandwidth;
     }
+}
+
+static bool read_link(fc_config *group, fc_accelerator *accelerator, GError **error) {
+    if (accelerator->host_memory == FC_ONE_POOL) {
+        fc_config *link = fc_config_group(group, "link", error);
+        if (!link)
+            return false;
+        fc_config_assume(link, "bandwidth", "1e18 B/s", "nothing is copied within one pool of memory");
+    }
+    if (!fc_config_get(group, "link"))
+        return fc_refuse(
+            error, group->where,
+            "'link' is missing; add the link to the host, as link = { bandwidth = \"8 GB/s\"; }");
+    accelerator->link_sharers = 1;
+    bool valid = fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error);
+    accelerator->link_sharers = MIN(accelerator->link_sharers, MAX(accelerator->count, 1));
+    return valid;
 }
 
 bool fc_accelerator_read(fc_config *group, const fc_kernel_table *kernels, fc_accelerator *accelerator,
                          GError **error) {
     accelerator->kernel_table = kernels;
     accelerator->kernels = g_new0(fc_kernel_speed, (size_t)kernels->count);
+    accelerator->instance = (fc_instance){1, 1, 1};
     if (!group)
         return true;
-    accelerator->link_sharers = 1;
     if (!fc_settings_known(
             group, (const fc_setting *const[]){accelerator_settings, fc_scheduler_settings, NULL}, error) ||
         !fc_settings_read(group, accelerator_settings, accelerator, error) ||
         !fc_scheduler_read(group, &accelerator->scheduler, error) ||
-        !fc_power_read(group, &accelerator->power, error) ||
-        !fc_settings_bind(fc_config_get(group, "link"), link_settings, accelerator, error) ||
-        !fc_kernels_read(group, kernels, accelerator->kernels, &accelerator->peak, error))
+        !fc_power_read(group, &accelerator->power, error) || !read_link(group, accelerator, error) ||
+        !fc_kernels_read(group, kernels, accelerator->kernels, &accelerator->peak, dgemm_share_of_peak,
+                         error))
         return false;
-    accelerator->link_sharers = MIN(accelerator->link_sharers, MAX(accelerator->count, 1));
     derive_speeds(group, accelerator);
-    return true;
+    return fc_accelerator_paths_read(group, accelerator, error) && fc_mig_apply(group, accelerator, error);
+}
+
+void fc_accelerator_clear(fc_accelerator *accelerator) {
+    g_free(accelerator->kernels);
+    g_free(accelerator->fabric.pairs);
+    g_free(accelerator->fabric.next);
 }

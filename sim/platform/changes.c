@@ -6,7 +6,8 @@
 
 /* ---- What follows what ---- */
 
-static void follow_kernels(fc_changing owner, fc_move peak, fc_move single_peak, fc_move bandwidth) {
+static void follow_kernels(fc_changing owner, fc_move peak, fc_move vector_peak, fc_move single_peak,
+                           fc_move bandwidth) {
     for (const char *const *list = (const char *const[]){"kernels", "own_kernels", NULL}; *list; list++) {
         fc_changing kernels = fc_changing_member(owner, *list);
         for (int i = 0; kernels.own && kernels.own->shape == FC_GROUP && i < fc_config_count(kernels.own);
@@ -14,18 +15,32 @@ static void follow_kernels(fc_changing owner, fc_move peak, fc_move single_peak,
             const char *name = fc_config_at(kernels.own, i)->name;
             const fc_kernel *kernel = fc_kernel_named(owner.sources->kernels, name);
             fc_changing speed = fc_changing_member(kernels, name);
-            fc_follow(speed, "rate", FC_FLOP_RATE, kernel && kernel->single ? single_peak : peak);
+            fc_follow(speed, "rate", FC_FLOP_RATE,
+                      kernel && kernel->single   ? single_peak
+                      : kernel && kernel->matrix ? peak
+                                                 : vector_peak);
             fc_follow(speed, "bandwidth", FC_BANDWIDTH, bandwidth);
         }
     }
+}
+
+static void follow_fabric(fc_changing fabric, double old) {
+    fc_move move = fc_lead(fabric, "bandwidth", FC_BANDWIDTH, old, fc_unmoved);
+    fc_changing pairs = fc_changing_member(fabric, "pairs");
+    for (int i = 0; pairs.own && pairs.own->shape == FC_LIST && i < fc_config_count(pairs.own); i++)
+        fc_follow(fc_changing_entry(pairs, i), "bandwidth", FC_BANDWIDTH, move);
+    fc_follow_wire(fabric, old, move);
 }
 
 static void follow_accelerator(fc_changing group, const fc_accelerator *old) {
     double old_sms = fc_stated(group.before, "sms", FC_COUNT);
     fc_move sms = old_sms > 0 ? fc_lead(group, "sms", FC_COUNT, old_sms, fc_unmoved) : fc_unmoved;
     fc_move peak = fc_lead(group, "peak", FC_FLOP_RATE, old->peak, sms);
-    follow_kernels(group, peak, fc_lead(group, "single_peak", FC_FLOP_RATE, old->single_peak, peak),
-                   fc_lead(group, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved));
+    fc_move memory = fc_lead(group, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
+    follow_kernels(group, peak, fc_lead(group, "vector_peak", FC_FLOP_RATE, old->vector_peak, peak),
+                   fc_lead(group, "single_peak", FC_FLOP_RATE, old->single_peak, peak),
+                   fc_lead(group, "sustained_bandwidth", FC_BANDWIDTH, old->sustained_bandwidth, memory));
+    follow_fabric(fc_changing_member(group, "fabric"), old->fabric.bandwidth);
 }
 
 /* More cores on a socket each get less of its bandwidth. Fewer are not known to be able to draw more. */
@@ -43,6 +58,7 @@ static fc_move share_of(fc_changing type, const fc_node_type *old, fc_move memor
 static bool complete(const fc_config *stated, const fc_sources *sources, fc_node_type *type) {
     g_autoptr(fc_config) group = fc_config_copy(stated);
     fc_config_free(fc_config_take(group, "coupling"));
+    fc_config_free(fc_config_take(fc_config_get(group, "accelerator"), "mig"));
     fc_config_assume(group, "count", "1", NULL);
     fc_config_assume(group, "cores", "1024", NULL);
     fc_config_assume(group, "memory", "1 GiB", NULL);
@@ -58,11 +74,11 @@ static void follow_type(fc_changing type) {
     fc_move memory = fc_lead(type, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
     fc_move core =
         fc_lead(type, "core_bandwidth", FC_BANDWIDTH, old->core_bandwidth, share_of(type, old, memory));
-    follow_kernels(type, peak, peak, core);
+    follow_kernels(type, peak, peak, peak, core);
     /* A socket's bandwidth that is not stated is the sum of its cores'. */
     const fc_config *socket = fc_config_get(type.after, "memory_bandwidth");
     fc_changing within = fc_changing_member(type, "within");
-    fc_follow_wire(within, old->core_bandwidth / 2,
+    fc_follow_wire(within, old->core_bandwidth * old->alone_bandwidth / 2,
                    fc_lead(within, "bandwidth", FC_BANDWIDTH, old->inner_bandwidth,
                            socket && !socket->derived ? memory : core));
     follow_accelerator(fc_changing_member(type, "accelerator"), &old->accelerator);
@@ -84,6 +100,7 @@ static void underlay(fc_config *own, const fc_config *lower, const char *path, c
 static void follow_device(fc_changing group) {
     g_auto(fc_node_type) old = {0};
     g_autoptr(fc_config) before = fc_config_copy(group.before);
+    fc_config_free(fc_config_take(before, "mig"));
     if (fc_accelerator_read(before, group.sources->kernels, &old.accelerator, NULL))
         follow_accelerator(group, &old.accelerator);
 }

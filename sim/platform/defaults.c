@@ -40,23 +40,27 @@ static void assume_same(fc_config *group, const char *key, const char *model) {
     g_ptr_array_add(group->children, same);
 }
 
+/* An accelerator's figures are shown for the whole GPU, as a file states them. It is NULL for a core's. */
 static void assume_kernels(fc_config *owner, const fc_kernel_table *table, const fc_kernel_speed *speeds,
-                           bool on_accelerator) {
+                           const fc_accelerator *accelerator) {
+    fc_instance part = accelerator ? accelerator->instance : (fc_instance){1, 1, 1};
+    double dgemm_rate = speeds[FC_DGEMM_SLOT].rate;
     for (int slot = 0; slot < table->shipped; slot++) {
         const fc_kernel *kernel = table->kernels[slot];
         if (slot == FC_SPENT_SLOT)
             continue;
         fc_config *group = fc_config_group(fc_config_get(owner, "kernels"), kernel->name, NULL);
-        bool of_single = on_accelerator && kernel->single;
-        double share =
-            on_accelerator ? FC_ACCELERATOR_SHARE_OF_DGEMM : speeds[slot].rate / speeds[FC_DGEMM_SLOT].rate;
-        g_autofree char *note =
-            g_strdup_printf("%.0f %% of %s", 100 * share, of_single ? "single_peak" : "DGEMM");
+        const char *roof = accelerator && kernel->single ? "single_peak"
+                           : accelerator && !kernel->matrix && accelerator->vector_peak < dgemm_rate
+                               ? "vector_peak"
+                               : "DGEMM";
+        double share = accelerator ? FC_ACCELERATOR_SHARE_OF_DGEMM : speeds[slot].rate / dgemm_rate;
+        g_autofree char *note = g_strdup_printf("%.0f %% of %s", 100 * share, roof);
         if (kernel->flops)
-            assume(group, "rate", speeds[slot].rate, FC_FLOP_RATE, note);
+            assume(group, "rate", speeds[slot].rate / part.sm_share, FC_FLOP_RATE, note);
         if (isfinite(speeds[slot].bandwidth))
-            assume(group, "bandwidth", speeds[slot].bandwidth, FC_BANDWIDTH,
-                   on_accelerator ? "as memory_bandwidth" : "as core_bandwidth");
+            assume(group, "bandwidth", speeds[slot].bandwidth / part.memory_share, FC_BANDWIDTH,
+                   accelerator ? "as sustained_bandwidth" : "as core_bandwidth");
     }
 }
 
@@ -67,14 +71,15 @@ static void assume_type(fc_config *group, const fc_node_type *type, const fc_net
     assume(group, "drift", type->drift, FC_NUMBER, "default");
     assume(group, "alone_rate", type->alone_rate, FC_NUMBER, "default");
     assume(group, "alone_bandwidth", type->alone_bandwidth, FC_NUMBER, "default");
-    assume_kernels(group, type->kernel_table, type->kernels, false);
+    assume_kernels(group, type->kernel_table, type->kernels, NULL);
     assume_port(fc_config_get(group, "within"));
     assume_same(fc_config_get(group, "within"), "G_loaded", "G");
     if (!accelerator)
         return;
-    assume(fc_config_get(accelerator, "link"), "shared_by", (double)type->accelerator.link_sharers, FC_COUNT,
+    assume(fc_config_get(accelerator, "link"), "shared_by",
+           (double)type->accelerator.link_sharers / (double)type->accelerator.instance.count, FC_COUNT,
            "default");
-    assume_kernels(accelerator, type->kernel_table, type->accelerator.kernels, true);
+    assume_kernels(accelerator, type->kernel_table, type->accelerator.kernels, &type->accelerator);
     assume_table(accelerator, fc_scheduler_settings, &type->accelerator.scheduler, "default");
     if (fc_config_get(accelerator, "capability"))
         assume_table(fc_config_group(accelerator, "sm", NULL), fc_sm_settings, &type->accelerator.scheduler,

@@ -28,9 +28,6 @@ static const fc_setting movement_settings[] = {
     {0},
 };
 
-/* Typical of tuned libraries. A figure that rests on it is marked as assumed. */
-static const double dgemm_share_of_peak = 0.9;
-
 void fc_derive(fc_config *group, const char *key, fc_type type, double *field, double value,
                const char *note) {
     if (*field > 0)
@@ -64,12 +61,12 @@ static bool read_own(const fc_config *group, const fc_kernel_table *table, fc_ke
 }
 
 /* A measurement outranks a data sheet. */
-static void raise_peak(fc_config *owner, double dgemm_rate, double *peak) {
-    g_autofree char *note = g_strdup_printf("DGEMM's rate / 0.9, because that rate is above the stated %s",
-                                            fc_quantity(*peak, FC_FLOP_RATE).text);
+static void raise_peak(fc_config *owner, double dgemm_rate, double dgemm_share, double *peak) {
+    g_autofree char *note = g_strdup_printf("DGEMM's rate / %g, because that rate is above the stated %s",
+                                            dgemm_share, fc_quantity(*peak, FC_FLOP_RATE).text);
     fc_config_free(fc_config_take(owner, "peak"));
     *peak = 0;
-    fc_derive(owner, "peak", FC_FLOP_RATE, peak, dgemm_rate / dgemm_share_of_peak, note);
+    fc_derive(owner, "peak", FC_FLOP_RATE, peak, dgemm_rate / dgemm_share, note);
 }
 
 /* Among the stated rates of double precision. A fitted one may be far above what any call reaches. */
@@ -86,7 +83,7 @@ static int fastest_slot(const fc_config *kernels, const fc_kernel_table *table,
 }
 
 bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_speed *speeds, double *peak,
-                     GError **error) {
+                     double dgemm_share, GError **error) {
     g_autofree fc_setting *names = g_new0(fc_setting, (size_t)table->shipped + 1);
     for (int slot = 0; slot < table->shipped; slot++)
         names[slot].key = table->kernels[slot]->name;
@@ -103,13 +100,13 @@ bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_s
     if (*peak == 0 && speeds[FC_DGEMM_SLOT].rate == 0)
         return fc_refuse(error, owner->where, "%s: no speed is given; expected 'peak' or kernels.dgemm.rate",
                          owner->name);
-    fc_derive(dgemm, "rate", FC_FLOP_RATE, &speeds[FC_DGEMM_SLOT].rate, *peak * dgemm_share_of_peak,
-              "90 % of peak");
+    g_autofree char *share = g_strdup_printf("%.0f %% of peak", 100 * dgemm_share);
+    fc_derive(dgemm, "rate", FC_FLOP_RATE, &speeds[FC_DGEMM_SLOT].rate, *peak * dgemm_share, share);
     int fastest = fastest_slot(group, table, speeds);
-    fc_derive(owner, "peak", FC_FLOP_RATE, peak, speeds[fastest].rate / dgemm_share_of_peak,
-              fastest == FC_DGEMM_SLOT ? "DGEMM is taken as 90 % of peak"
-                                       : "the fastest kernel is taken as 90 % of peak");
+    g_autofree char *taken = g_strdup_printf(
+        "%s is taken as %s", fastest == FC_DGEMM_SLOT ? "DGEMM" : "the fastest kernel", share);
+    fc_derive(owner, "peak", FC_FLOP_RATE, peak, speeds[fastest].rate / dgemm_share, taken);
     if (speeds[FC_DGEMM_SLOT].rate > *peak && fc_is_evidence(fc_config_get(dgemm, "rate")))
-        raise_peak(owner, speeds[FC_DGEMM_SLOT].rate, peak);
+        raise_peak(owner, speeds[FC_DGEMM_SLOT].rate, dgemm_share, peak);
     return true;
 }

@@ -77,24 +77,54 @@ static bool check_wire(const fc_platform *platform, const fc_config *group, cons
     return true;
 }
 
+static bool check_nics(const fc_platform *platform, const fc_config *group, const fc_node_type *type,
+                       GError **error) {
+    int rails = (int)platform->modules[type->module].rails;
+    for (int gpu = 0; gpu < type->accelerator.nic_count; gpu++)
+        if (type->accelerator.nics[gpu] >= rails)
+            return fc_refuse(error, fc_config_at(fc_config_get(group, "nics"), gpu)->where,
+                             "nics: there is no rail %d; the network has %d, numbered from 0",
+                             (int)type->accelerator.nics[gpu], rails);
+    return true;
+}
+
+/* The limits are those of the whole GPU, as its figures are. */
+static bool check_accelerator(const fc_platform *platform, const fc_config *group, const fc_node_type *type,
+                              GError **error) {
+    const fc_accelerator *own = &type->accelerator;
+    const fc_config *fabric = fc_config_get(group, "fabric");
+    const fc_config *vector = fc_config_get(group, "vector_peak");
+    const fc_config *sustained = fc_config_get(group, "sustained_bandwidth");
+    fc_instance part = own->instance;
+    const limit peak =
+        limit_of(group, "peak", "the accelerator's peak", own->peak / part.sm_share, FC_FLOP_RATE);
+    const limit single_peak = limit_of(group, "single_peak", "the accelerator's single_peak",
+                                       own->single_peak / part.sm_share, FC_FLOP_RATE);
+    const limit memory = limit_of(group, "memory_bandwidth", "the accelerator's memory_bandwidth",
+                                  own->memory_bandwidth / part.memory_share, FC_BANDWIDTH);
+    const limit port =
+        limit_of(fabric, "bandwidth", "the fabric's bandwidth", own->fabric.bandwidth, FC_BANDWIDTH);
+    return check_rates(platform, fc_config_get(group, "kernels"), &peak, &single_peak, error) &&
+           check(platform, "vector_peak", vector, vector, own->vector_peak / part.sm_share, &peak, error) &&
+           check(platform, "sustained_bandwidth", sustained, sustained,
+                 own->sustained_bandwidth / part.memory_share, &memory, error) &&
+           check_wire(platform, fabric, &port, error) && check_nics(platform, group, type, error);
+}
+
 static bool check_type(const fc_platform *platform, const fc_config *group, const fc_node_type *type,
                        GError **error) {
-    const fc_config *accelerator = fc_config_get(group, "accelerator");
     const fc_config *within = fc_config_get(group, "within");
     const fc_config *core = fc_config_get(group, "core_bandwidth");
-    const limit peaks[] = {
-        limit_of(group, "peak", "a core's peak", type->peak, FC_FLOP_RATE),
-        limit_of(group, "peak", "a core's peak in single precision", 2 * type->peak, FC_FLOP_RATE),
-        limit_of(accelerator, "peak", "the accelerator's peak", type->accelerator.peak, FC_FLOP_RATE),
-        limit_of(accelerator, "single_peak", "the accelerator's single_peak", type->accelerator.single_peak,
-                 FC_FLOP_RATE)};
+    const limit peak = limit_of(group, "peak", "a core's peak", type->peak, FC_FLOP_RATE);
+    const limit single_peak =
+        limit_of(group, "peak", "a core's peak in single precision", 2 * type->peak, FC_FLOP_RATE);
     const limit socket = limit_of(group, "memory_bandwidth", "the socket's memory_bandwidth",
                                   type->memory_bandwidth, FC_BANDWIDTH);
     const limit inner =
         limit_of(within, "bandwidth", "the bandwidth within the node", type->inner_bandwidth, FC_BANDWIDTH);
-    return check_rates(platform, fc_config_get(group, "kernels"), &peaks[0], &peaks[1], error) &&
-           check_rates(platform, fc_config_get(group, "own_kernels"), &peaks[0], &peaks[1], error) &&
-           check_rates(platform, fc_config_get(accelerator, "kernels"), &peaks[2], &peaks[3], error) &&
+    return check_rates(platform, fc_config_get(group, "kernels"), &peak, &single_peak, error) &&
+           check_rates(platform, fc_config_get(group, "own_kernels"), &peak, &single_peak, error) &&
+           check_accelerator(platform, fc_config_get(group, "accelerator"), type, error) &&
            check(platform, "core_bandwidth", core, core, type->core_bandwidth, &socket, error) &&
            check_wire(platform, within, &inner, error);
 }
@@ -125,7 +155,7 @@ static bool check_counts(const fc_platform *platform, const fc_config *group, co
     return ((int64_t)count * drivers < type->cores ||
             object(platform, fc_config_get(accelerator, "driver_cores"), no_core,
                    "A job cannot use every accelerator.", error)) &&
-           (count == 0 || stated <= count ||
+           (count == 0 || stated * (double)type->accelerator.instance.count <= count ||
             object(platform, sharers, too_many, "The link is shared only by the accelerators that exist.",
                    error));
 }

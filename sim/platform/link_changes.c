@@ -70,6 +70,7 @@ static void add_type(machine *all, fc_changing type) {
     fc_move move = fc_lead(type, "bandwidth", FC_BANDWIDTH, old, all->modules[module].move);
     all->types[all->type_count++] =
         (rail){type, old, move, module, first + fc_stated(type.after, "count", FC_COUNT)};
+    fc_follow_wire(fc_changing_member(fc_changing_member(type, "accelerator"), "messages"), old, move);
     fc_move message = lead_by_message(all->modules[module].group, all->modules[module].old, fc_unmoved);
     follow_gaps(type, message.cause && !type.leaders ? message : move, move);
 }

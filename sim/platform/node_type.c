@@ -38,11 +38,21 @@ static const fc_setting node_settings[] = {
     {0},
 };
 
+/* Typical of tuned libraries. */
+static const double dgemm_share_of_peak = 0.9;
+
+/* A lone core is bound by the misses that it can have in flight, and not by the socket. Measured triads of
+ * six server processors (RRZE's kerncraft) run from 10 GB/s on a socket of 66 GB/s to 22 GB/s; the square
+ * root follows that trend. */
+static double lone_core_bandwidth(double socket_bandwidth) {
+    return fmin(CLAMP(1.25e9 * sqrt(socket_bandwidth / 1e9), 10e9, 30e9), socket_bandwidth / 2);
+}
+
 static bool read_processor(fc_config *group, fc_node_type *type, GError **error) {
     if (type->sockets > type->cores)
         return fc_refuse(error, fc_config_get(group, "sockets")->where,
                          "more sockets than cores; 'cores' counts the cores of the whole node");
-    if (!fc_kernels_read(group, type->kernel_table, type->kernels, &type->peak, error))
+    if (!fc_kernels_read(group, type->kernel_table, type->kernels, &type->peak, dgemm_share_of_peak, error))
         return false;
     double dgemm_rate = type->kernels[FC_DGEMM_SLOT].rate;
     double socket_cores = (double)type->cores / (double)type->sockets;
@@ -51,8 +61,14 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
                   (type->core_bandwidth > 0 ? type->core_bandwidth : dgemm_rate * FC_BYTES_PER_FLOP),
               type->core_bandwidth > 0 ? "the sum of the cores' core_bandwidth"
                                        : "0.2 bytes for each flop of DGEMM");
-    fc_derive(group, "core_bandwidth", FC_BANDWIDTH, &type->core_bandwidth,
-              type->memory_bandwidth / socket_cores, "an even share of the socket's memory_bandwidth");
+    double even_share = type->memory_bandwidth / socket_cores;
+    if (type->core_bandwidth == 0)
+        fc_derive(group, "alone_bandwidth", FC_NUMBER, &type->alone_bandwidth,
+                  CLAMP(lone_core_bandwidth(type->memory_bandwidth) / even_share, 1, 1e3),
+                  "a lone core draws 10 to 30 GB/s, and at most half of its socket's bandwidth");
+    type->alone_bandwidth = type->alone_bandwidth > 0 ? type->alone_bandwidth : 1;
+    fc_derive(group, "core_bandwidth", FC_BANDWIDTH, &type->core_bandwidth, even_share,
+              "an even share of the socket's memory_bandwidth");
     for (int slot = 0; slot < type->kernel_table->count; slot++) {
         double share = type->kernel_table->kernels[slot]->share_of_dgemm;
         fc_kernel_speed *speed = &type->kernels[slot];
@@ -81,10 +97,30 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth, copied,
               "half the memory bandwidth, as each byte is read and written");
     fc_config_assume(group, "L", "0.5 us", "default");
-    fc_config_assume(group, "G", fc_quantity(type->core_bandwidth / 2, FC_BANDWIDTH).text,
-                     "half of core_bandwidth, as a core reads and writes each byte");
+    if (!stated && type->alone_bandwidth > 1)
+        fc_config_assume(group, "G_loaded", fc_quantity(type->core_bandwidth / 2, FC_BANDWIDTH).text,
+                         "half of core_bandwidth");
+    fc_config_assume(
+        group, "G",
+        fc_quantity(fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST), FC_BANDWIDTH).text,
+        "half of a lone core's bandwidth, as it reads and writes each byte");
     fc_config_assume(group, "rendezvous", "4 KiB", "default");
     return fc_port_read(group, &type->inner_port, error) && fc_wire_read(group, &type->inner_wire, error);
+}
+
+/* A link that is faster than the host's whole memory is no link. With memories that add up to the node's, it
+ * describes an APU. */
+static bool read_accelerator(fc_config *group, fc_node_type *type, GError **error) {
+    double count = MAX(fc_stated(group, "count", FC_COUNT), 1);
+    double link = fc_stated(fc_config_get(group, "link"), "bandwidth", FC_BANDWIDTH);
+    double own = fc_stated(group, "memory_bandwidth", FC_BANDWIDTH);
+    if (group && group->shape == FC_GROUP &&
+        count * fc_stated(group, "memory", FC_BYTES) == (double)type->memory_bytes &&
+        link > (double)type->sockets * type->memory_bandwidth && own > 0 && link > own / 2)
+        fc_config_assume(
+            group, "host_memory", "shared",
+            "the accelerators' memories add up to the node's, and the link is as fast as a memory");
+    return fc_accelerator_read(group, type->kernel_table, &type->accelerator, error);
 }
 
 bool fc_node_type_read(fc_config *group, const fc_network *network, const fc_kernel_table *kernels,
@@ -93,7 +129,7 @@ bool fc_node_type_read(fc_config *group, const fc_network *network, const fc_ker
                            .kernel_table = kernels,
                            .kernels = g_new0(fc_kernel_speed, (size_t)kernels->count),
                            .alone_rate = 1,
-                           .alone_bandwidth = 1,
+
                            .link_bandwidth = network->bandwidth,
                            .port = network->port};
     return fc_settings_known(group, (const fc_setting *const[]){node_settings, fc_port_settings, NULL},
@@ -101,12 +137,12 @@ bool fc_node_type_read(fc_config *group, const fc_network *network, const fc_ker
            fc_settings_read(group, node_settings, type, error) && fc_port_read(group, &type->port, error) &&
            read_processor(group, type, error) && fc_power_read(group, &type->power, error) &&
            fc_couplings_read(fc_config_get(group, "coupling"), type, error) &&
-           fc_accelerator_read(fc_config_get(group, "accelerator"), kernels, &type->accelerator, error) &&
+           read_accelerator(fc_config_get(group, "accelerator"), type, error) &&
            read_within(fc_config_group(group, "within", error), type, error);
 }
 
 void fc_node_type_clear(fc_node_type *type) {
     g_clear_pointer(&type->couplings, g_array_unref);
     g_free(type->kernels);
-    g_free(type->accelerator.kernels);
+    fc_accelerator_clear(&type->accelerator);
 }

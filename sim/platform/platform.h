@@ -12,6 +12,7 @@ enum {
     FC_MAX_NODE_TYPES = 256,
     FC_MAX_PIECES = 32,
     FC_MAX_ACCELERATORS = 64,
+    FC_MAX_RAILS = 64,
     FC_MAX_GATEWAYS = 4096
 };
 enum { FC_MAX_SMS = 1024, FC_MAX_SM_BLOCKS = 64, FC_WARP = 32 };
@@ -87,14 +88,50 @@ typedef struct {
     double switch_s, slice_s;
 } fc_scheduler;
 
+enum { FC_SWITCHED_FABRIC, FC_MESH, FC_NO_FABRIC };
+
+/* What joins the accelerators of a node. */
+typedef struct {
+    int64_t topology;
+    double bandwidth; /* of one accelerator to all others, in one direction */
+    double *pairs;    /* of a mesh, by sender and receiver: the bandwidth of their link, or 0 */
+    int *next;        /* the same way: the next accelerator on the route, or -1 if there is none */
+    fc_port port;
+    fc_wire wire;
+} fc_fabric;
+
+enum { FC_DIRECT_PATH, FC_STAGED_PATH };
+
+/* Messages between an accelerator's memory and other nodes. What is not given is as for the host's. */
+typedef struct {
+    int64_t path;
+    fc_port port;
+    fc_wire wire; /* with -1 for no rendezvous size */
+} fc_device_messages;
+
+enum { FC_SEPARATE_MEMORY, FC_COHERENT_MEMORY, FC_ONE_POOL };
+enum { FC_RUNS_ANY, FC_RUNS_DGEMM };
+
+/* One of the MIG instances into which each GPU is cut, or the whole. */
+typedef struct {
+    int64_t count; /* on each GPU */
+    double sm_share, memory_share;
+} fc_instance;
+
+/* Under MIG all figures are an instance's. */
 typedef struct {
     int64_t count; /* on each node */
-    double peak, single_peak;
-    int64_t memory_bytes;
-    double memory_bandwidth;
+    double peak, vector_peak, single_peak;
+    int64_t memory_bytes, host_memory, runs;
+    double memory_bandwidth, sustained_bandwidth;
     int64_t driver_cores; /* of the host, for each accelerator */
     double link_bandwidth, link_latency_s;
     int64_t link_duplex, link_sharers;
+    fc_instance instance;
+    fc_fabric fabric;
+    fc_device_messages messages;
+    int nic_count;                     /* 0 where the rails are dealt out evenly */
+    int64_t nics[FC_MAX_ACCELERATORS]; /* the rail of each GPU */
     const fc_kernel_table *kernel_table;
     fc_kernel_speed *kernels; /* by slot */
     fc_scheduler scheduler;
@@ -233,11 +270,24 @@ static inline const fc_network *fc_network_of(const fc_platform *platform, int n
     return &platform->modules[fc_type_of(platform, node)->module];
 }
 
-/* Of the rank at that position on a node. Ranks take the sockets in turn, as Open MPI places them. */
-static inline double fc_speed_of(const fc_platform *platform, int node, int position) {
+/* Of a socket's cores, against the node type's. */
+static inline double fc_speed_of(const fc_platform *platform, int node, int socket) {
     const GArray *speeds = platform->nodes[node].speeds;
-    return speeds ? g_array_index(speeds, double, (guint)position % speeds->len) : 1;
+    return speeds ? g_array_index(speeds, double, (guint)socket % speeds->len) : 1;
 }
+
+/* One end of a message: a node's memory, or with a number from 0 that of one of its accelerators. */
+typedef struct {
+    int node, accelerator;
+} fc_end;
+
+/* The bandwidth of the narrowest link on a fabric's route between two accelerators; 0 if there is no route.
+ */
+double fc_fabric_bandwidth(const fc_accelerator *accelerator, int from, int to);
+
+/* The rail that an accelerator sends and receives on. One that has several picks by `choice`, which is not
+ * negative. */
+int fc_rail_of(const fc_platform *platform, fc_end end, int choice);
 
 /* NULL if no type has an accelerator. */
 const fc_node_type *fc_first_accelerated(const fc_platform *platform);

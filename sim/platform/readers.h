@@ -24,9 +24,10 @@ bool fc_power_read(const fc_config *owner, fc_power *power, GError **error);
 void fc_derive(fc_config *group, const char *key, fc_type type, double *field, double value,
                const char *note);
 
-/* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other. */
+/* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other, by `dgemm_share`.
+ */
 bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_speed *speeds, double *peak,
-                     GError **error);
+                     double dgemm_share, GError **error);
 
 /* `group` may be NULL. */
 bool fc_couplings_read(const fc_config *group, fc_node_type *type, GError **error);
@@ -42,6 +43,14 @@ int fc_type_among(const fc_config *nodes, int count, const fc_config *name, GErr
 /* `group` may be NULL. */
 bool fc_accelerator_read(fc_config *group, const fc_kernel_table *kernels, fc_accelerator *accelerator,
                          GError **error);
+
+void fc_accelerator_clear(fc_accelerator *accelerator);
+
+/* Reads `fabric`, `messages` and `nics`, once the rest of the accelerator is known. */
+bool fc_accelerator_paths_read(fc_config *group, fc_accelerator *accelerator, GError **error);
+
+/* Cuts the accelerator into the instances that `mig` names, if the group has that key. */
+bool fc_mig_apply(const fc_config *group, fc_accelerator *accelerator, GError **error);
 
 extern const fc_setting fc_scheduler_settings[], fc_sm_settings[];
 bool fc_scheduler_read(fc_config *group, fc_scheduler *scheduler, GError **error);

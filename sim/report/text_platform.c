@@ -71,7 +71,8 @@ static char *any_kernel(const char *key) {
 
 /* The kernels that have the commonest defaults share a row. */
 static bool is_common(const char *key, const char *note) {
-    static const char *const notes[] = {"as core_bandwidth", "as memory_bandwidth", "100 % of DGEMM", NULL};
+    static const char *const notes[] = {"as core_bandwidth", "as sustained_bandwidth", "100 % of DGEMM",
+                                        NULL};
     return note && (g_strv_contains(notes, note) ||
                     (strstr(key, ".accelerator.") && g_str_equal(note, "70 % of DGEMM")));
 }

@@ -23,9 +23,22 @@ struct fc_rank {
     int id, part;    /* among all of the job's */
     fc_comm parents; /* with no rank if it was not spawned */
     int activity;
-    int stage; /* counted from 1 */
+    int stage;      /* counted from 1 */
+    fc_memory home; /* where fc_bulk puts its data */
+    bool fetched;   /* it is between fc_fetch_to_host and fc_return_to_accelerator */
     GSList *memory;
 };
+
+/* Where a buffer is for the rank's messages. */
+static inline fc_memory fc_memory_of(const fc_rank *rank, fc_data data) {
+    return data.memory == FC_IN_ACCELERATOR && !rank->fetched ? FC_IN_ACCELERATOR : FC_IN_HOST;
+}
+
+/* Where a call's data lies, and so where it runs unless it is staged. */
+static inline fc_memory fc_memory_of_call(const fc_rank *rank, const fc_call *call) {
+    fc_memory memory = MAX(call->a.memory, MAX(call->b.memory, call->c.memory));
+    return rank->fetched ? FC_IN_HOST : memory == FC_NOWHERE ? rank->home : memory;
+}
 
 void fc_rank_clear(fc_rank *rank);
 
@@ -66,7 +79,7 @@ typedef struct {
  * their arguments. The test `workload_api` keeps this section complete.
  *
  *   rank.h         fc_comm_split fc_now fc_stopwatch
- *   data.h         fc_bulk
+ *   data.h         fc_bulk_in
  *   calls.h        fc_compute fc_ask fc_offload fc_fetch_to_host fc_return_to_accelerator fc_spend fc_pause
  *   messages.h     fc_isend fc_issend fc_irecv fc_probe fc_wait_for_message fc_test fc_wait fc_wait_any
  *   collectives.h  fc_wait_watching fc_offload_watching

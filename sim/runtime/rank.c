@@ -30,6 +30,14 @@ int fc_module_named(const fc_room *room, const char *name, int otherwise) {
     return -1;
 }
 
+void fc_part_accelerate(fc_part *part, fc_room *room) {
+    if (part->ranks == 0 || room->modules[part->module].accelerated_nodes < part->ranks)
+        return;
+    room->modules[part->module].accelerated_nodes -= part->ranks;
+    part->accelerators = room->modules[part->module].accelerators;
+    part->ranks *= part->accelerators;
+}
+
 int fc_activity(fc_rank *rank, int activity) {
     int count = fc_backend_limits(rank).activities;
     if (activity < 0 || activity >= count)
@@ -53,4 +61,8 @@ uint64_t fc_seed(const fc_rank *rank) {
 void *fc_alloc(fc_rank *rank, size_t bytes) {
     rank->memory = g_slist_prepend(rank->memory, g_malloc0(MAX(bytes, 1)));
     return rank->memory->data;
+}
+
+fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
+    return fc_bulk_in(rank, bytes, rank->home);
 }

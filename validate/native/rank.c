@@ -128,7 +128,7 @@ double fc_stopwatch(fc_rank *rank) {
     return fc_now(rank);
 }
 
-fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
+fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory place) {
 
     char *memory = fc_alloc(rank, (size_t)bytes + FC_CACHE_LINE);
     memory += FC_CACHE_LINE - (uintptr_t)memory % FC_CACHE_LINE;

@@ -7,19 +7,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The memory that a buffer lies in. An operand that a call does not have is nowhere. */
+typedef enum { FC_NOWHERE, FC_IN_HOST, FC_IN_ACCELERATOR } fc_memory;
+
 /* A position in a buffer. Where `base` is NULL the buffer has a size and no storage. */
 typedef struct {
     void *base;
     int64_t offset; /* bytes */
     int64_t ld;     /* doubles from one column to the next, in a matrix */
+    fc_memory memory;
 } fc_data;
 
 static inline fc_data fc_control(void *memory) {
-    return (fc_data){memory, 0, 0};
+    return (fc_data){memory, 0, 0, memory ? FC_IN_HOST : FC_NOWHERE};
 }
 
 static inline fc_data fc_skip(fc_data data, int64_t bytes) {
-    return (fc_data){data.base, data.offset + bytes, data.ld};
+    return (fc_data){data.base, data.offset + bytes, data.ld, data.memory};
 }
 
 static inline int64_t fc_doubles(int64_t count) {
@@ -27,7 +31,7 @@ static inline int64_t fc_doubles(int64_t count) {
 }
 
 static inline fc_data fc_matrix(fc_data data, int64_t ld) {
-    return (fc_data){data.base, data.offset, ld > 1 ? ld : 1};
+    return (fc_data){data.base, data.offset, ld > 1 ? ld : 1, data.memory};
 }
 
 static inline fc_data fc_at(fc_data matrix, int64_t row, int64_t column) {
@@ -70,5 +74,10 @@ struct fc_kernel {
     double share_of_dgemm; /* its usual rate on a core, where a platform states none; 0 for DGEMM's */
     bool single;           /* its flops are in single precision */
     void (*body)(const fc_call *call); /* what a real run does on a CPU */
-    fc_gpu_body *gpu_body;             /* optional: what a real run does in a GPU's stream */
+    fc_gpu_body *gpu_body;             /* optional: what a real run does on a GPU */
+
+    /* Optional: its bytes on an accelerator, which does not read a cache line that it is about to overwrite.
+     */
+    double (*accelerator_bytes)(double m, double n, double k);
+    bool matrix; /* an accelerator runs it on its matrix units, and not on its vector units */
 };

@@ -63,8 +63,9 @@ double fc_stopwatch(fc_rank *rank) {
     return fc_sim(rank)->clock_s;
 }
 
-fc_data fc_bulk(fc_rank *rank, int64_t bytes) {
-    return fc_control(NULL);
+fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory memory) {
+    return (fc_data){
+        .memory = memory == FC_IN_ACCELERATOR && fc_sim(rank)->place.accelerator >= 0 ? memory : FC_IN_HOST};
 }
 
 /* How much of the rank's time rests on each approximation, and how much is its own work. */

@@ -17,7 +17,13 @@ typedef struct {
     int64_t ranks;
     int64_t spare_nodes; /* that it holds without running a rank on them */
     bool spawned;
+    int64_t accelerators; /* of each node, with a rank for each in place of the one; see fc_part_accelerate */
 } fc_part;
+
+/* The nodes that a part's ranks are on. */
+static inline int64_t fc_part_nodes(const fc_part *part) {
+    return part->accelerators > 0 ? part->ranks / part->accelerators : part->ranks;
+}
 
 /* The index of the rank's part in the demand's `parts`. */
 int fc_part_of(const fc_rank *rank);

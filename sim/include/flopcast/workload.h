@@ -17,21 +17,37 @@ typedef struct {
     struct {
         char name[64];
         int64_t nodes;
+        int64_t accelerated_nodes,
+            accelerators; /* those that the job may use, and how many each has at least */
     } modules[FC_MAX_MODULES];
+
+    /* Of the ranks that have an accelerator. The last three are 0 with no platform. */
+    struct {
+        int64_t ranks;
+        bool runs_any;         /* kernel, and not only DGEMM */
+        double flops_per_byte; /* that DGEMM does while a byte crosses the host link */
+        double speedup;        /* of DGEMM, against the accelerator's share of the node's cores */
+    } accelerated;
 } fc_room;
 
 /* The module of that name, or `otherwise` if the name is NULL or there is no platform; -1 if there is none.
  */
 int fc_module_named(const fc_room *room, const char *name, int otherwise);
 
+/* Gives a part that has been set up for its nodes a rank for each of their accelerators, and takes those
+ * nodes out of the room's accelerated ones. If too few are left, the part keeps to the cores. */
+void fc_part_accelerate(fc_part *part, fc_room *room);
+
 enum { FC_TYPICAL_CALLS = 4, FC_MAX_STAGES = 8 };
 
 /* What a rank with an accelerator does with its kernel calls. */
 typedef enum {
-    FC_ON_CORES,  /* it runs them on its cores */
-    FC_OFFLOADED, /* it hands the main call over, with fc_offload */
+    FC_ANYWHERE,  /* its data lies on the accelerator, where its kernels run; other ranks use their cores */
+    FC_OFFLOADED, /* its data lies in the host's memory, and it hands the main call over with fc_offload */
     FC_SPLIT,     /* the same, but its cores keep the share fc_place.cpu_share */
-    FC_RESIDENT   /* its data lies on the accelerator, where all its kernels run */
+    FC_RESIDENT,  /* as FC_ANYWHERE, but the job is refused if no rank has an accelerator */
+    FC_STAGED,    /* its data lies in the host's memory, and fc_compute offloads every call that has flops */
+    FC_ON_CORES   /* it runs them on its cores */
 } fc_accelerator_use;
 
 /* What a job needs, as its workload's `plan` works it out. */
@@ -142,7 +158,7 @@ typedef struct {
 } fc_workload;
 
 /* Changes whenever a plug-in must be compiled again. */
-enum { FC_INTERFACE = 2 };
+enum { FC_INTERFACE = 3 };
 
 typedef struct {
     int interface;
