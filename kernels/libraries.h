@@ -1,7 +1,7 @@
 /* What the kernels' bodies use of BLAS, an FFT, threads and CUDA.
  *
  * Kernels are compiled once, and the simulator links their bodies but never calls one. So these names are
- * weak: only the programs that run kernels link their definitions (libraries.c and the .cu files), and only
+ * weak: only the programs that run kernels link their definitions (libraries*.c and the .cu files), and only
  * they load the libraries. */
 #pragma once
 

@@ -62,6 +62,17 @@ Test(kernels, threads_speed_up_blas_but_not_copies) {
     assert_close(time_of((scenario){machine(fast_bus), "{ threads = 4; }", 1, compute}), 0.024, 1e-9);
 }
 
+Test(kernels, threads_share_the_stencil_and_adi) {
+    call = (fc_call){&fc_stencil, 1000, 1000}; /* 24 MB of traffic, at 1 GB/s for each of 4 threads */
+    assert_close(time_of((scenario){machine(fast_bus), "{ threads = 4; }", 1, compute}), 0.006, 1e-9);
+    const fc_kernel *const adi[] = {&fc_adi_rhs, &fc_adi_x, &fc_adi_y, &fc_adi_z, &fc_adi_add};
+    for (size_t i = 0; i < G_N_ELEMENTS(adi); i++) {
+        call = (fc_call){adi[i], 100, 100, 100};
+        assert_close(time_of((scenario){machine(fast_bus), "{ threads = 4; }", 1, compute}),
+                     time_of((scenario){machine(fast_bus), "{ threads = 1; }", 1, compute}) / 4, 1e-9);
+    }
+}
+
 Test(kernels, each_node_runs_at_its_own_speed) {
     call = (fc_call){&fc_dgemm, 1000, 1000, 100};
     assert_close(time_of((scenario){machine(fast_bus), NULL, 2, compute}), 0.802, 1e-9);

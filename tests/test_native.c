@@ -66,6 +66,17 @@ Test(native, the_halo_stencil_decays_as_it_must_on_every_grid) {
     }
 }
 
+/* No size is a multiple of the threads, and some are smaller. */
+Test(native, threads_share_the_stencil_and_adi_without_changing_a_digit) {
+    for (const char *const *job = WORDS("halo n=13 columns=2 steps=5", "adi n=7 steps=3 grid=2x1"); *job;
+         job++) {
+        const json_t *one = really_run(2, format("%s layout.threads=1", *job));
+        const json_t *three = really_run(2, format("%s layout.threads=3", *job));
+        cr_assert(json_is_true(json_object_get(three, "passed")), "%s", *job);
+        cr_assert_eq(number_at(three, "deviation"), number_at(one, "deviation"), "%s", *job);
+    }
+}
+
 Test(native, a_failed_residual_is_status_1) {
     outcome done = native(1, "run linpack n=100 threshold=1e-9");
     cr_assert_eq(done.status, 1);

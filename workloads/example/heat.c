@@ -22,8 +22,14 @@ static void smooth_body(const fc_call *call) {
         next[i] = 0.5 * now[i] + 0.25 * (now[i - 1] + now[i + 1]);
 }
 
-static const fc_kernel smooth = {
-    .name = "smooth", .flops = smooth_flops, .bytes = smooth_bytes, .body = smooth_body};
+/* It is NULL unless heat.cu is linked in. */
+__attribute__((weak)) fc_gpu_body smooth_on_gpu;
+
+static const fc_kernel smooth = {.name = "smooth",
+                                 .flops = smooth_flops,
+                                 .bytes = smooth_bytes,
+                                 .body = smooth_body,
+                                 .gpu_body = smooth_on_gpu};
 
 /* ---- The settings, and what a job of them needs ---- */
 

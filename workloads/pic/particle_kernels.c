@@ -44,18 +44,6 @@ static void load_particles_body(const fc_call *call) {
 const fc_kernel fc_load_particles = {
     "load_particles", true, load_flops, particle_bytes, .share_of_dgemm = 0.08, .body = load_particles_body};
 
-typedef struct {
-    int64_t left, right; /* the lower corners in a field; the upper ones are a row on */
-    double x, y;         /* within the cell */
-} cell;
-
-static cell cell_of(const fc_call *call, const fc_particle *particle) {
-    int64_t column = CLAMP((int64_t)particle->x, 0, call->n - 1);
-    int64_t row = CLAMP((int64_t)particle->y - call->option[FC_FIRST_ROW], 0, call->k - 1);
-    return (cell){row * call->n + column, row * call->n + (column + 1 < call->n ? column + 1 : 0),
-                  particle->x - (double)column, particle->y - (double)(row + call->option[FC_FIRST_ROW])};
-}
-
 static double deposit_flops(double m, double n, double k) {
     return 20 * m;
 }
@@ -73,7 +61,7 @@ static void deposit(fc_chunk *chunk) {
                       ? fc_address(call->c)
                       : (double *)chunk->context + (chunk->number - 1) * (call->k + 1) * call->n;
     for (int64_t i = chunk->first; i < chunk->end; i++) {
-        cell in = cell_of(call, &particles[i]);
+        fc_cell in = fc_cell_of(call, particles[i]);
         own[in.left] += charge * (1 - in.x) * (1 - in.y);
         own[in.right] += charge * in.x * (1 - in.y);
         own[in.left + call->n] += charge * (1 - in.x) * in.y;
@@ -98,8 +86,14 @@ static void deposit_body(const fc_call *call) {
     fc_in_chunks(add_other_threads, call, values, others);
 }
 
-const fc_kernel fc_deposit = {"deposit",           true, deposit_flops, deposit_bytes, .share_of_dgemm = 0.08,
-                              .body = deposit_body};
+FC_IF_LINKED fc_gpu_body fc_deposit_on_gpu;
+const fc_kernel fc_deposit = {"deposit",
+                              true,
+                              deposit_flops,
+                              deposit_bytes,
+                              .share_of_dgemm = 0.08,
+                              .body = deposit_body,
+                              .gpu_body = fc_deposit_on_gpu};
 
 static double push_flops(double m, double n, double k) {
     return 30 * m;
@@ -112,33 +106,19 @@ static void push_stand_in(const fc_call *call, uint64_t seed) {
     *(fc_pushed *)fc_address(call->c) = (fc_pushed){{leaving, leaving}, call->m - 2 * leaving};
 }
 
-static double wrapped(double position, int64_t length) {
-    double end = (double)length;
-    double inside = position < 0 ? position + end : position;
-    return inside >= end ? inside - end : inside;
-}
-
-/* Leapfrog. Sums the products of old and new velocities, and lists those that leave the slab in the context.
+/* Sums the products of old and new velocities, and lists those that leave the slab in the context.
  */
 static void push(fc_chunk *chunk) {
     const fc_call *call = chunk->call;
     GArray *leavers = ((GArray **)chunk->context)[chunk->number] = g_array_new(FALSE, FALSE, sizeof(int64_t));
     fc_particle *particles = fc_address(call->a);
     const double *phi = fc_address(call->b);
-    double low = (double)call->option[FC_FIRST_ROW];
     double squares = 0;
     for (int64_t i = chunk->first; i < chunk->end; i++) {
-        fc_particle *particle = &particles[i];
-        cell in = cell_of(call, particle);
-        const double *upper = phi + call->n;
-        double vx = particle->vx - FC_PIC_STEP * ((1 - in.y) * (phi[in.right] - phi[in.left]) +
-                                                  in.y * (upper[in.right] - upper[in.left]));
-        double vy = particle->vy - FC_PIC_STEP * ((1 - in.x) * (upper[in.left] - phi[in.left]) +
-                                                  in.x * (upper[in.right] - phi[in.right]));
-        squares += vx * particle->vx + vy * particle->vy;
-        *particle = (fc_particle){wrapped(particle->x + FC_PIC_STEP * vx, call->n),
-                                  particle->y + FC_PIC_STEP * vy, vx, vy};
-        if (particle->y < low || particle->y >= low + (double)call->k)
+        fc_particle moved = fc_leapfrog(call, phi, particles[i]);
+        squares += moved.vx * particles[i].vx + moved.vy * particles[i].vy;
+        particles[i] = moved;
+        if (fc_has_left(call, moved))
             g_array_append_val(leavers, i);
     }
     chunk->sums[0] = squares;
@@ -157,7 +137,7 @@ static void push_body(const fc_call *call) {
         for (guint i = leavers[chunk]->len; i-- > 0;) {
             fc_particle *gap = &particles[g_array_index(leavers[chunk], int64_t, i)];
             int up = gap->y >= (double)call->option[FC_FIRST_ROW];
-            gap->y = wrapped(gap->y, call->option[FC_ALL_ROWS]);
+            gap->y = fc_wrapped(gap->y, call->option[FC_ALL_ROWS]);
             if (result->leaving[up] < box)
                 particles[call->option[FC_CAPACITY] + up * box + result->leaving[up]++] = *gap;
             *gap = particles[--result->staying];
@@ -166,5 +146,12 @@ static void push_body(const fc_call *call) {
     }
 }
 
-const fc_kernel fc_push = {
-    "push", true, push_flops, particle_bytes, push_stand_in, .share_of_dgemm = 0.08, .body = push_body};
+FC_IF_LINKED fc_gpu_body fc_push_on_gpu;
+const fc_kernel fc_push = {"push",
+                           true,
+                           push_flops,
+                           particle_bytes,
+                           push_stand_in,
+                           .share_of_dgemm = 0.08,
+                           .body = push_body,
+                           .gpu_body = fc_push_on_gpu};
