@@ -3,10 +3,10 @@
 
 const fc_accelerator_backend *const fc_measured_backend = &fc_host_backend;
 
-const char *fc_gpu_describe(fc_config *accelerator, bool *under_mps) {
-    fc_config_set(accelerator, "peak", "10 Gflop/s", NULL);
-    fc_config_set(accelerator, "memory", "1 GiB", NULL);
-    fc_config_override(accelerator, "link.bandwidth", "1 GB/s", NULL, NULL);
-    *under_mps = false;
-    return "A host thread";
+void fc_gpu_describe(fc_gpu *gpu) {
+    fc_config_set(gpu->accelerator, "peak", "10 Gflop/s", NULL);
+    fc_config_set(gpu->accelerator, "memory", "1 GiB", NULL);
+    fc_config_override(gpu->accelerator, "link.bandwidth", "1 GB/s", NULL, NULL);
+    gpu->name = "A host thread";
+    gpu->memory_bytes = 0x1p30;
 }

@@ -1,36 +1,12 @@
-/* A GPU as the accelerator. Contexts come from CUDA's driver, through its runtime, and cuBLAS is loaded at
- * the first DGEMM, so that a program with this back end also starts on a host that has neither. */
+/* A GPU as the accelerator: its contexts and streams. Contexts come from CUDA's driver, through its runtime,
+ * so that a program with this back end also starts on a host that has no driver. */
 #include "flopcast/shared_kernels.h"
-#include "validate/native/accelerator.h"
-#include "validate/native/cuda_blas.h"
+#include "validate/native/cuda_context.h"
 
-#include <cuda.h>
-#include <cudaTypedefs.h>
-#include <cuda_runtime_api.h>
 #include <string.h>
 
-typedef struct {
-    int number;
-    const fc_kernel *const *kernels;
-    char *failure; /* the first */
-    GPtrArray *contexts;
-    PFN_cuCtxCreate_v3020 create;
-    PFN_cuCtxDestroy_v4000 destroy;
-    PFN_cuCtxGetCurrent_v4000 current;
-    PFN_cuCtxSetCurrent_v4000 enter;
-} device;
-
-typedef struct {
-    device *owner;
-    CUcontext handle;
-    bool own; /* and not the process's primary one */
-    GPtrArray *streams;
-    GPtrArray *spare; /* host memory that could not be pinned */
-    GSList *on_device, *on_host;
-    cudaEvent_t origin; /* which ended at ... */
-    double origin_s;
-    fc_cuda_blas *blas;
-} context;
+typedef fc_cuda_device device;
+typedef fc_cuda_context context;
 
 typedef struct {
     fc_event *event;
@@ -44,23 +20,23 @@ typedef struct {
     GArray *timings;
 } stream;
 
-/* Takes over the text. */
-static bool fail(device *self, char *text) {
+bool fc_cuda_fail(device *self, char *text) {
     if (!g_atomic_pointer_compare_and_exchange(&self->failure, (char *)NULL, text))
         g_free(text);
     return false;
 }
 
-static bool ok(device *self, cudaError_t status, const char *what) {
-    return status == cudaSuccess || fail(self, g_strdup_printf("%s: %s", what, cudaGetErrorString(status)));
+bool fc_cuda_ok(device *self, cudaError_t status, const char *what) {
+    return status == cudaSuccess ||
+           fc_cuda_fail(self, g_strdup_printf("%s: %s", what, cudaGetErrorString(status)));
 }
 
 /* The runtime's calls go to the calling thread's current context. The driver's errors have the runtime's
  * numbers. */
-static bool enter(const context *in) {
+bool fc_cuda_enter(const context *in) {
     device *self = in->owner;
     return !g_atomic_pointer_get(&self->failure) &&
-           ok(self, (cudaError_t)self->enter(in->handle), "entering a context");
+           fc_cuda_ok(self, (cudaError_t)self->enter(in->handle), "entering a context");
 }
 
 static int count(const char **why) {
@@ -81,7 +57,7 @@ static bool look_up(device *self, const char *name, void *function) {
     cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
 #endif
     memcpy(function, &address, sizeof address);
-    return ok(self, status == cudaSuccess && !address ? cudaErrorSymbolNotFound : status, name);
+    return fc_cuda_ok(self, status == cudaSuccess && !address ? cudaErrorSymbolNotFound : status, name);
 }
 
 static void *open_device(int number, const fc_kernel *const *kernels) {
@@ -95,56 +71,40 @@ static void *open_device(int number, const fc_kernel *const *kernels) {
 
 /* Into the current context, which their first launches would otherwise do. */
 static bool load_kernels(device *self) {
-    for (const fc_kernel *const *kernel = self->kernels; *kernel; kernel++)
-        if ((*kernel)->gpu_body &&
-            !ok(self, (cudaError_t)(*kernel)->gpu_body(&(fc_call){*kernel}, &(fc_cuda_launch){0}),
-                "loading the kernels"))
+    for (const fc_kernel *const *kernel = self->kernels; *kernel; kernel++) {
+        fc_gpu_body *body = fc_cuda_body_of(*kernel);
+        if (body && !fc_cuda_ok(self, (cudaError_t)body(&(fc_call){*kernel}, &(fc_cuda_launch){0}),
+                                "loading the kernels"))
             return false;
+    }
     return true;
+}
+
+static bool make_current(context *in) {
+    device *self = in->owner;
+    if (in->own)
+        return fc_cuda_ok(self, (cudaError_t)self->create(&in->handle, 0, self->number), "making a context");
+    return fc_cuda_ok(self, cudaSetDevice(self->number), "choosing the GPU") &&
+           fc_cuda_ok(self, cudaFree(NULL), "starting CUDA") &&
+           fc_cuda_ok(self, (cudaError_t)self->current(&in->handle), "finding the context");
 }
 
 static void *context_new(void *opened, bool own) {
     device *self = opened;
     context *in = g_new(context, 1);
-    *in = (context){self, NULL, own, g_ptr_array_new_with_free_func(g_free),
-                    g_ptr_array_new_with_free_func(g_free)};
+    *in = (context){self, NULL, own, g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(self->contexts, in);
-    if (self->failure)
-        return in;
-    bool made = own ? ok(self, (cudaError_t)self->create(&in->handle, 0, self->number), "making a context")
-                    : ok(self, cudaSetDevice(self->number), "choosing the GPU") &&
-                          ok(self, cudaFree(NULL), "starting CUDA") &&
-                          ok(self, (cudaError_t)self->current(&in->handle), "finding the context");
-    if (made && load_kernels(self) && ok(self, cudaEventCreate(&in->origin), "making an event") &&
-        ok(self, cudaEventRecord(in->origin, NULL), "recording an event") &&
-        ok(self, cudaDeviceSynchronize(), "waiting"))
+    if (!self->failure && make_current(in) && load_kernels(self) &&
+        fc_cuda_ok(self, cudaEventCreate(&in->origin), "making an event") &&
+        fc_cuda_ok(self, cudaEventRecord(in->origin, NULL), "recording an event") &&
+        fc_cuda_ok(self, cudaDeviceSynchronize(), "waiting"))
         in->origin_s = fc_native_clock();
+    fc_cuda_calls_init(in);
     return in;
 }
 
-/* Host memory is there even after a failure, since a workload fills it. */
-static void *memory(void *within, int64_t bytes, bool on_device) {
-    context *in = within;
-    size_t size = (size_t)MAX(bytes, 1);
-    void *made = NULL;
-    if (on_device && enter(in) && ok(in->owner, cudaMalloc(&made, size), "allocating the GPU's memory")) {
-        in->on_device = g_slist_prepend(in->on_device, made);
-        (void)(ok(in->owner, cudaMemset(made, 0, size), "clearing memory") &&
-               ok(in->owner, cudaDeviceSynchronize(), "waiting"));
-    } else if (!on_device && enter(in) &&
-               ok(in->owner, cudaHostAlloc(&made, size, cudaHostAllocPortable), "pinning memory")) {
-        in->on_host = g_slist_prepend(in->on_host, memset(made, 0, size));
-    } else if (!on_device) {
-        g_ptr_array_add(in->spare, made = g_malloc0(size));
-    }
-    return made;
-}
-
-static void multiply(void *within, const fc_call *dgemm) {
-    context *in = within;
-    char *failure = enter(in) ? fc_cuda_multiply(&in->blas, dgemm) : NULL;
-    if (failure)
-        fail(in->owner, failure);
+static const char *failure(void *within) {
+    return g_atomic_pointer_get(&((context *)within)->owner->failure);
 }
 
 static void *stream_new(void *within, fc_stream_role role) {
@@ -153,36 +113,38 @@ static void *stream_new(void *within, fc_stream_role role) {
     *self = (stream){in, cudaStreamLegacy, NULL, g_array_new(FALSE, FALSE, sizeof(timing))};
     g_ptr_array_add(in->streams, self);
     unsigned flags = role.kind == FC_NON_BLOCKING ? cudaStreamNonBlocking : cudaStreamDefault;
-    if (enter(in) &&
-        ok(in->owner, cudaEventCreateWithFlags(&self->mark, cudaEventDisableTiming), "making an event") &&
+    if (fc_cuda_enter(in) &&
+        fc_cuda_ok(in->owner, cudaEventCreateWithFlags(&self->mark, cudaEventDisableTiming),
+                   "making an event") &&
         role.kind != FC_DEFAULT_STREAM)
-        ok(in->owner, cudaStreamCreateWithPriority(&self->handle, flags, role.priority), "making a stream");
+        fc_cuda_ok(in->owner, cudaStreamCreateWithPriority(&self->handle, flags, role.priority),
+                   "making a stream");
     return self;
 }
 
 static bool stamp(const stream *self, cudaEvent_t *event) {
-    return ok(self->in->owner, cudaEventCreate(event), "making an event") &&
-           ok(self->in->owner, cudaEventRecord(*event, self->handle), "recording an event");
+    return fc_cuda_ok(self->in->owner, cudaEventCreate(event), "making an event") &&
+           fc_cuda_ok(self->in->owner, cudaEventRecord(*event, self->handle), "recording an event");
 }
 
 static cudaError_t launch(const fc_operation *operation, cudaStream_t into) {
     fc_geometry grid = operation->geometry;
     fc_call call =
         operation->call.kernel ? operation->call : (fc_call){&fc_timed, (int64_t)(operation->block_s * 1e9)};
-    if (!call.kernel->gpu_body)
+    fc_gpu_body *body = fc_cuda_body_of(call.kernel);
+    if (!body)
         return cudaErrorInvalidDeviceFunction;
     if (grid.blocks < 1)
         return cudaErrorInvalidConfiguration;
-    return (cudaError_t)call.kernel->gpu_body(
-        &call,
-        &(fc_cuda_launch){(unsigned)grid.blocks, (unsigned)grid.threads, (size_t)grid.shared_bytes, into});
+    return (cudaError_t)body(&call, &(fc_cuda_launch){(unsigned)grid.blocks, (unsigned)grid.threads,
+                                                      (size_t)grid.shared_bytes, into});
 }
 
 static void submit(void *into, const fc_operation *operation, fc_event *timed) {
     stream *self = into;
     const fc_call *call = &operation->call;
     timing times = {timed};
-    if (!enter(self->in) || (timed && !stamp(self, &times.start)))
+    if (!fc_cuda_enter(self->in) || (timed && !stamp(self, &times.start)))
         return;
     cudaError_t status =
         operation->kind == FC_LAUNCH
@@ -190,36 +152,37 @@ static void submit(void *into, const fc_operation *operation, fc_event *timed) {
             : cudaMemcpyAsync(fc_address(call->c), fc_address(call->a), (size_t)call->m,
                               operation->kind == FC_COPY_IN ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
                               self->handle);
-    if (ok(self->in->owner, status, operation->name ? operation->name : "a launch or copy") && timed &&
-        stamp(self, &times.end))
+    if (fc_cuda_ok(self->in->owner, status, operation->name ? operation->name : "a launch or copy") &&
+        timed && stamp(self, &times.end))
         g_array_append_val(self->timings, times);
 }
 
 static void follow(void *into, void *awaited) {
     stream *self = into;
     stream *other = awaited;
-    if (enter(other->in) &&
-        ok(self->in->owner, cudaEventRecord(other->mark, other->handle), "recording an event") &&
-        enter(self->in))
-        ok(self->in->owner, cudaStreamWaitEvent(self->handle, other->mark, 0), "waiting for an event");
+    if (fc_cuda_enter(other->in) &&
+        fc_cuda_ok(self->in->owner, cudaEventRecord(other->mark, other->handle), "recording an event") &&
+        fc_cuda_enter(self->in))
+        fc_cuda_ok(self->in->owner, cudaStreamWaitEvent(self->handle, other->mark, 0),
+                   "waiting for an event");
 }
 
 static void wait_for(void *awaited) {
     const stream *self = awaited;
-    if (enter(self->in))
-        ok(self->in->owner, cudaStreamSynchronize(self->handle), "waiting for a stream");
+    if (fc_cuda_enter(self->in))
+        fc_cuda_ok(self->in->owner, cudaStreamSynchronize(self->handle), "waiting for a stream");
 }
 
 static double time_of(const context *in, cudaEvent_t event) {
     float ms = 0;
-    ok(in->owner, cudaEventElapsedTime(&ms, in->origin, event), "reading an event");
+    fc_cuda_ok(in->owner, cudaEventElapsedTime(&ms, in->origin, event), "reading an event");
     cudaEventDestroy(event);
     return in->origin_s + 1e-3 * (double)ms;
 }
 
 static void collect(void *opened) {
     const device *self = opened;
-    for (guint i = 0; i < self->contexts->len && enter(self->contexts->pdata[i]); i++) {
+    for (guint i = 0; i < self->contexts->len && fc_cuda_enter(self->contexts->pdata[i]); i++) {
         const context *in = self->contexts->pdata[i];
         for (guint number = 0; number < in->streams->len; number++) {
             GArray *timings = ((stream *)in->streams->pdata[number])->timings;
@@ -243,19 +206,12 @@ static void close_context(context *in) {
             cudaStreamDestroy(self->handle);
         g_array_unref(self->timings);
     }
-    for (const GSList *each = in->on_device; each; each = each->next)
-        cudaFree(each->data);
-    for (const GSList *each = in->on_host; each; each = each->next)
-        cudaFreeHost(each->data);
-    fc_cuda_blas_free(in->blas);
+    fc_cuda_calls_clear(in);
     if (in->origin)
         cudaEventDestroy(in->origin);
     if (alive && in->own)
         in->owner->destroy(in->handle);
-    g_slist_free(in->on_device);
-    g_slist_free(in->on_host);
     g_ptr_array_unref(in->streams);
-    g_ptr_array_unref(in->spare);
 }
 
 static char *close_device(void *opened) {
@@ -266,6 +222,18 @@ static char *close_device(void *opened) {
     return self->failure;
 }
 
-const fc_accelerator_backend fc_cuda_backend = {"cuda",      false,    count,    open_device, close_device,
-                                                context_new, memory,   multiply, stream_new,  submit,
-                                                follow,      wait_for, collect};
+const fc_accelerator_backend fc_cuda_backend = {.name = "cuda",
+                                                .count = count,
+                                                .open = open_device,
+                                                .close = close_device,
+                                                .context_new = context_new,
+                                                .failure = failure,
+                                                .memory = fc_cuda_memory,
+                                                .ready = fc_cuda_ready,
+                                                .compute = fc_cuda_compute,
+                                                .copy = fc_cuda_copy,
+                                                .stream_new = stream_new,
+                                                .submit = submit,
+                                                .follow = follow,
+                                                .wait = wait_for,
+                                                .collect = collect};

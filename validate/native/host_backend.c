@@ -71,23 +71,33 @@ static void *context_new(void *opened, bool own) {
     return opened;
 }
 
-/* Touching it now keeps page faults out of the timed part. */
-static void *memory(void *context, int64_t bytes, bool on_device) {
-    device *self = context;
-    self->memory = g_slist_prepend(self->memory, g_malloc((size_t)bytes + 1));
-    explicit_bzero(self->memory->data, (size_t)bytes + 1);
-    return self->memory->data;
+static const char *failure(void *context) {
+    return NULL;
 }
 
-static void multiply(void *context, const fc_call *dgemm) {
-    fc_kernel_run(dgemm);
+static void *memory(void *context, int64_t bytes, fc_allocation kind) {
+    device *self = context;
+    char *made = g_malloc((size_t)bytes + FC_CACHE_LINE);
+    g_mutex_lock(&self->lock);
+    self->memory = g_slist_prepend(self->memory, made);
+    g_mutex_unlock(&self->lock);
+    return fc_touched_lines(made, bytes);
+}
+
+static void ready(void *context, bool with_blas) {
+}
+
+/* The caller is the rank's helper thread, which is the accelerator for calls that are in no stream. */
+static bool compute(void *context, const fc_call *call) {
+    fc_kernel_run(call);
+    return true;
 }
 
 static void *stream_new(void *context, fc_stream_role role) {
     device *self = context;
     if (!self->worker)
         self->worker = g_thread_pool_new(work, self, 1, TRUE, NULL);
-    stream *made = memory(self, sizeof *made, false);
+    stream *made = memory(self, sizeof *made, FC_PINNED);
     made->owner = self;
     return made;
 }
@@ -116,6 +126,18 @@ static void wait_for(void *awaited) {
 static void collect(void *opened) {
 }
 
-const fc_accelerator_backend fc_host_backend = {"host",      true,     count,    open_device, close_device,
-                                                context_new, memory,   multiply, stream_new,  submit,
-                                                follow,      wait_for, collect};
+const fc_accelerator_backend fc_host_backend = {.name = "host",
+                                                .serial = true,
+                                                .count = count,
+                                                .open = open_device,
+                                                .close = close_device,
+                                                .context_new = context_new,
+                                                .failure = failure,
+                                                .memory = memory,
+                                                .ready = ready,
+                                                .compute = compute,
+                                                .stream_new = stream_new,
+                                                .submit = submit,
+                                                .follow = follow,
+                                                .wait = wait_for,
+                                                .collect = collect};

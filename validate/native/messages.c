@@ -50,11 +50,7 @@ fc_rank *fc_native_rank_new(MPI_Comm mpi, fc_process process, int first, fc_nati
     rank->common.id += first;
     rank->stop_others = stop_all;
     rank->common.world = fc_native_comm(&rank->common, mpi);
-    rank->helper = fc_helper_new(access.backend);
-    fc_place place = process.places[rank->common.id];
-    fc_kernel_threads(place.threads);
-    if (place.accelerator >= 0)
-        fc_feeder_context(&rank->common); /* which takes a GPU some tenths of a second */
+    fc_kernel_threads(process.places[rank->common.id].threads);
     return &rank->common;
 }
 
@@ -68,7 +64,6 @@ static void free_group(void *group) {
 char *fc_native_rank_free(fc_rank *rank) {
     if (fc_native(rank)->job)
         fc_native_settle(rank);
-    fc_helper_free(fc_native(rank)->helper);
     g_slist_free_full(fc_native(rank)->groups, free_group);
     return fc_native_rank_release(fc_native(rank));
 }
@@ -120,6 +115,7 @@ fc_request *fc_native_request_new(const fc_request *like) {
 
 static void request_free(fc_request *request) {
     request->open = false;
+    g_free(request->staged);
     G_LOCK(pool);
     fc_pool_return(&pool, request);
     G_UNLOCK(pool);
@@ -133,10 +129,24 @@ void fc_native_check_receives(fc_rank *rank) {
     }
 }
 
-static fc_request *request_new(const fc_comm *comm, fc_event event) {
+/* The event of a message from or to an accelerator's memory names the transfer as its kernel. */
+static fc_request *request_new(const fc_comm *comm, fc_data data, fc_event event) {
+    if (fc_memory_of(comm->rank, data) == FC_IN_ACCELERATOR)
+        event.kernel = FC_TRANSFER_SLOT;
     if (!comm->group->inter)
         fc_native(comm->rank)->unreceived += event.kind == FC_EVENT_SEND ? 1 : -1;
     return fc_native_request_new(&(fc_request){.event = event, .group = comm->group});
+}
+
+/* MPI may know nothing of a GPU's memory, and neither its copies between processes nor a NIC can reach that.
+ * So such a message passes through a buffer on the host. */
+static bool is_staged(fc_rank *rank, fc_data data, int64_t bytes) {
+    return data.memory == FC_IN_ACCELERATOR && bytes > 0 && fc_native(rank)->access.backend->copy;
+}
+
+static void copy(fc_rank *rank, void *to, const void *from, int64_t bytes) {
+    fc_native(rank)->access.backend->copy(fc_feeder_context(rank), to, from, bytes);
+    fc_native_check_accelerator(rank);
 }
 
 typedef int sender(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
@@ -145,11 +155,17 @@ static fc_request *post_send(sender *send, const fc_comm *comm, int to, int tag,
                              int64_t bytes) {
     fc_check_send(comm, to, tag, bytes);
     double start_s = fc_native_mark(comm->rank);
-    fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_SEND,
-                                                       .peer = comm->group->world[to],
-                                                       .tag = tag,
-                                                       .bytes = bytes,
-                                                       .message = ++fc_native(comm->rank)->messages_sent});
+    fc_request *request = request_new(comm, data,
+                                      (fc_event){.kind = FC_EVENT_SEND,
+                                                 .peer = comm->group->world[to],
+                                                 .tag = tag,
+                                                 .bytes = bytes,
+                                                 .message = ++fc_native(comm->rank)->messages_sent});
+    if (is_staged(comm->rank, data, bytes)) {
+        request->staged = g_malloc((size_t)bytes);
+        copy(comm->rank, request->staged, fc_address(data), bytes);
+        data = fc_control(request->staged);
+    }
     extent size = extent_of(bytes);
     send(fc_address(data), size.count, size.type, to, tag, comm->group->mpi, &request->mpi);
     extent_clear(&size);
@@ -174,12 +190,18 @@ static int source_of(int from) {
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64_t bytes) {
     fc_check_receive(comm, from, tag, bytes);
-    fc_request *request = request_new(comm, (fc_event){.kind = FC_EVENT_RECEIVE,
-                                                       .tag = tag,
-                                                       .bytes = bytes,
-                                                       .post = ++fc_native(comm->rank)->receives_posted});
+    fc_request *request = request_new(comm, data,
+                                      (fc_event){.kind = FC_EVENT_RECEIVE,
+                                                 .tag = tag,
+                                                 .bytes = bytes,
+                                                 .post = ++fc_native(comm->rank)->receives_posted});
     fc_native_record(comm->rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post},
                      fc_native_mark(comm->rank));
+    if (is_staged(comm->rank, data, bytes)) {
+        request->into = fc_address(data);
+        request->staged = g_malloc((size_t)bytes);
+        data = fc_control(request->staged);
+    }
     extent size = extent_of(bytes);
     MPI_Irecv(fc_address(data), size.count, size.type, source_of(from), tag, comm->group->mpi, &request->mpi);
     extent_clear(&size);
@@ -194,16 +216,20 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         fc_misused(rank, FC_WAITS_TWICE);
     double start_s = fc_native_mark(rank);
     MPI_Status status = {0};
-    if (!request->group)
-        fc_native_offload_done(fc_native(rank), request, true);
-    else if (fc_native_wait(rank, &request->mpi, &status) != MPI_SUCCESS)
+    if (!request->group) {
+        fc_task_done(rank, &request->task, true);
+        request->event = fc_task_event(rank, &request->task);
+    } else if (fc_native_wait(rank, &request->mpi, &status) != MPI_SUCCESS) {
         fc_native_refuse_truncation(rank, request, request->group->world[status.MPI_SOURCE]);
+    }
     if (request->group && request->event.kind == FC_EVENT_RECEIVE) {
         MPI_Count bytes = 0;
         MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
         source = status.MPI_SOURCE;
         request->event.peer = request->group->world[source];
         request->event.bytes = bytes;
+        if (request->staged)
+            copy(rank, request->into, request->staged, bytes);
     }
     fc_native_record(rank, &request->event, start_s);
     request_free(request);
@@ -228,7 +254,7 @@ void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
 bool fc_test(fc_rank *rank, fc_request *request) {
     int done = 1;
     if (request && !request->group)
-        return fc_native_offload_done(fc_native(rank), request, false);
+        return fc_task_done(rank, &request->task, false);
     if (request)
         MPI_Request_get_status(request->mpi, &done, MPI_STATUS_IGNORE);
     return done;

@@ -1,19 +1,21 @@
-/* A real rank's threads, clock, memory and record of events. Nothing is approximated. */
+/* A real rank's threads, clock and record of events. Nothing is approximated. */
 #include "validate/native/rank.h"
 
-#include "kernels/libraries.h"
-
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 fc_native_rank *fc_native_rank_alloc(fc_process process, fc_native_access access) {
     fc_native_rank *rank = g_new(fc_native_rank, 1);
-    *rank = (fc_native_rank){{&rank->process}, process, .start_s = fc_native_clock(), .access = access};
+    *rank = (fc_native_rank){{&rank->process},
+                             process,
+                             .start_s = fc_native_clock(),
+                             .access = access,
+                             .helper = fc_helper_new(access.backend)};
     return rank;
 }
 
 char *fc_native_rank_release(fc_native_rank *rank) {
+    fc_helper_free(rank->helper);
     char *failure = fc_feeder_free(rank);
     g_free(rank->answer);
     fc_rank_clear(&rank->common);
@@ -23,9 +25,15 @@ char *fc_native_rank_release(fc_native_rank *rank) {
 
 void *fc_native_prepare(fc_rank *rank, const fc_job *job) {
     fc_native(rank)->job = job;
+    rank->home = fc_home_of(job, rank->id);
+    void *context = fc_has_accelerator(rank) ? fc_feeder_context(rank) : NULL;
     void *state = job->workload->prepare(rank, job->settings);
     if (job->workload->fill)
         job->workload->fill(state);
+    if (context) {
+        fc_native(rank)->access.backend->ready(context, !job->workload->streaming);
+        fc_native_check_accelerator(rank);
+    }
     return state;
 }
 
@@ -96,14 +104,6 @@ fc_limits fc_backend_limits(fc_rank *rank) {
                        fc_native(rank)->access.host_threads, false};
 }
 
-void fc_compute(fc_rank *rank, const fc_call *call) {
-    fc_check_kernel_call(rank, call);
-    fc_event event = fc_call_event(rank->process->kernels, call, FC_EVENT_KERNEL);
-    double start_s = fc_native_mark(rank);
-    fc_kernel_run(call);
-    fc_native_record(rank, &event, start_s);
-}
-
 void fc_spend(fc_rank *rank, double time_s) {
     fc_check_time(rank, "fc_spend", time_s);
     double start_s = fc_now(rank);
@@ -126,14 +126,6 @@ double fc_now(fc_rank *rank) {
 
 double fc_stopwatch(fc_rank *rank) {
     return fc_now(rank);
-}
-
-fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory place) {
-
-    char *memory = fc_alloc(rank, (size_t)bytes + FC_CACHE_LINE);
-    memory += FC_CACHE_LINE - (uintptr_t)memory % FC_CACHE_LINE;
-    /* Touching it now keeps page faults out of the timed part. */
-    return fc_control(memset(memory, 0, (size_t)bytes));
 }
 
 /* Events wait in a file, so that memory does not grow with the run. Its error flag is checked afterwards. */

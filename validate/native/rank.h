@@ -57,12 +57,44 @@ static inline double fc_native_mark(fc_rank *rank) {
 /* Records what the rank has done since `start_s`. */
 void fc_native_record(fc_rank *rank, fc_event *event, double start_s);
 
-/* Gives the rank its job, prepares and fills the workload, and returns its state. */
+/* Gives the rank its job, prepares and fills the workload, readies its accelerator, and returns the
+ * workload's state. */
 void *fc_native_prepare(fc_rank *rank, const fc_job *job);
 
 /* The timed part of a prepared workload, until its streams are empty. Returns its time. `events` may be NULL.
  */
 double fc_native_time(fc_rank *rank, void *state, FILE *events);
+
+/* ---- calls.c ---- */
+
+#define FC_ACCELERATOR_FAILED "the accelerator of rank %d failed: %s"
+
+bool fc_has_accelerator(const fc_rank *rank);
+
+/* Stops the run if the rank's accelerator has failed. */
+void fc_native_check_accelerator(fc_rank *rank);
+
+/* As fc_compute, wherever the call's data lies. */
+void fc_compute_on_accelerator(fc_rank *rank, const fc_call *call);
+
+/* The thread that makes the calls that a rank hands over, in order. */
+fc_helper *fc_helper_new(const fc_accelerator_backend *backend);
+void fc_helper_free(fc_helper *helper);
+
+typedef struct {
+    fc_call call;
+    void *context; /* on the accelerator; NULL for a call on a second thread of the host */
+    bool done;
+    bool declined; /* by the accelerator, so that the host made it */
+} fc_task;
+
+/* The task must stay where it is until it is done. */
+void fc_task_start(fc_rank *rank, fc_task *task);
+bool fc_task_done(fc_rank *rank, fc_task *task, bool wait);
+
+/* Of a task that is done, or not yet started. The event of one that was declined has this tag. */
+enum { FC_TAG_DECLINED = 1 };
+fc_event fc_task_event(const fc_rank *rank, const fc_task *task);
 
 /* ---- streams.c ---- */
 

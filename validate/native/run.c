@@ -9,10 +9,9 @@
 #include <math.h>
 #include <unistd.h>
 
-/* The job's back end on this host, and how many devices it has here. With none, `why` gets the reason. */
-static const fc_accelerator_backend *backend_of(const fc_job *job, int *devices, const char **why) {
+const fc_accelerator_backend *fc_native_backend(const fc_job *job, int *devices, const char **why) {
     bool wanted = false;
-    for (int rank = 0; rank < job->starting; rank++)
+    for (int rank = 0; rank < job->ranks; rank++)
         wanted = wanted || job->places[rank].accelerator >= 0;
     *why = "this program was built without nvcc";
     *devices = 0;
@@ -26,17 +25,20 @@ static const fc_accelerator_backend *backend_of(const fc_job *job, int *devices,
     return &fc_host_backend;
 }
 
-/* A host's ranks take its devices in turn. */
+/* A host's ranks take its devices in turn. Spawned ranks count as on one more host, which is like the first.
+ */
 static bool take_devices(fc_job *job, int hosts, const fc_accelerator_backend **backend, GError **error) {
     int own = 0;
     const char *why = NULL;
-    *backend = backend_of(job, &own, &why);
+    *backend = fc_native_backend(job, &own, &why);
     g_autofree int *devices = g_new(int, (size_t)fc_native_processes());
-    g_autofree int *taken = g_new0(int, (size_t)hosts);
+    g_autofree int *taken = g_new0(int, (size_t)hosts + 1);
     MPI_Allgather(&own, 1, MPI_INT, devices, 1, MPI_INT, MPI_COMM_WORLD);
-    for (int rank = 0; rank < job->starting; rank++)
-        if (job->places[rank].accelerator >= 0 && devices[rank] > 0)
-            job->places[rank].accelerator = taken[job->places[rank].node]++ % devices[rank];
+    for (int rank = 0; rank < job->ranks; rank++) {
+        int count = devices[rank < job->starting ? rank : 0];
+        if (job->places[rank].accelerator >= 0 && count > 0)
+            job->places[rank].accelerator = taken[job->places[rank].node]++ % count;
+    }
     return own > 0 || fc_refuse(error, "backend=cuda", "there is no GPU to use: %s", why);
 }
 
@@ -67,7 +69,7 @@ static bool settle_on_hosts(fc_job *job, int *hosts, GError **error) {
 
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check) {
-    const fc_accelerator_backend *backend = backend_of(job, &(int){0}, &(const char *){NULL});
+    const fc_accelerator_backend *backend = fc_native_backend(job, &(int){0}, &(const char *){NULL});
     fc_rank *rank = fc_native_rank_new(mpi, fc_process_of(job), 0, fc_access_of(job, backend));
     while (rank->part + 1 < job->demand.part_count &&
            fc_first_rank_of(&job->demand, rank->part + 1) <= rank->id)
@@ -105,11 +107,41 @@ static bool recording_distorts(FILE *events, double end_s, bool on_gpu) {
 typedef struct {
     fc_observers *observers;
     double weight;
+    bool *worked;   /* for each rank, whether its accelerator did */
+    bool *declined; /* for each kernel, whether an accelerator left a call of it to the host */
 } audience;
 
 static void show(fc_event *event, void *context) {
-    event->weight = ((const audience *)context)->weight;
-    fc_observe(((const audience *)context)->observers, event);
+    const audience *watching = context;
+    watching->worked[event->rank] |= event->kind == FC_EVENT_OFFLOAD || fc_event_is_on_device(event) ||
+                                     (fc_event_is_messaging(event) && event->kernel == FC_TRANSFER_SLOT);
+    if (event->kind == FC_EVENT_KERNEL && event->tag == FC_TAG_DECLINED)
+        watching->declined[event->kernel] = true;
+    event->weight = watching->weight;
+    fc_observe(watching->observers, event);
+}
+
+static int64_t accelerators_that_worked(const fc_job *job, const bool *worked) {
+    g_autoptr(GHashTable) devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (worked[rank])
+            g_hash_table_add(devices,
+                             g_strdup_printf("%d/%d", job->places[rank].node, job->places[rank].accelerator));
+    return g_hash_table_size(devices);
+}
+
+static void note_declined(const fc_job *job, const bool *declined) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int slot = 0; slot < job->kernels->count; slot++)
+        if (declined[slot])
+            g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "",
+                                   job->kernels->kernels[slot]->name);
+    if (names->len > 0)
+        fc_note(
+            job->notes,
+            "The GPU had no body for calls of %s, so the host's cores made them. A simulation runs them on "
+            "the GPU.",
+            names->str);
 }
 
 /* Shows every rank's events to the first one's observers, rank after rank. */
@@ -177,13 +209,18 @@ fc_result *fc_run_natively(const fc_plan *plan, const fc_run_options *options, G
                 "recording. The breakdown comes from the first run, scaled to that time.");
     }
     if (*result.failure)
-        fc_fail(error, "the accelerator of rank %d failed: %s", me, result.failure);
+        fc_fail(error, FC_ACCELERATOR_FAILED, me, result.failure);
     else if (fflush(events) != 0 || ferror(events) || fseek(events, 0, SEEK_SET) != 0)
         fc_fail(error, "rank %d cannot keep its events in a temporary file: %s", me, g_strerror(errno));
     if (!fc_native_agree(error))
         return NULL;
 
-    collect_events(job, events, (audience){&observers, weight});
+    g_autofree bool *worked = g_new0(bool, (size_t)job->ranks);
+    g_autofree bool *declined = g_new0(bool, (size_t)job->kernels->count);
+    collect_events(job, events, (audience){&observers, weight, worked, declined});
+    note_declined(job, declined);
     g_autoptr(fc_result) run = summarise(&observers, result, hosts, backend->name, error);
+    if (run)
+        run->accelerators = accelerators_that_worked(job, worked);
     return fc_native_agree(error) ? g_steal_pointer(&run) : NULL;
 }

@@ -11,6 +11,8 @@ typedef struct {
     int64_t seed, settings_bytes;
     double now_s;
     fc_room room;
+    int64_t backend, contexts;
+    fc_accelerator_use accelerator_use;
 } order;
 
 static GVariant *packed(const fc_config *config) {
@@ -71,7 +73,10 @@ fc_comm fc_spawn(const fc_comm *parents, int part) {
                   job->seed,
                   (int64_t)g_variant_get_size(settings),
                   fc_now(rank),
-                  job->room};
+                  job->room,
+                  job->backend,
+                  job->contexts,
+                  job->demand.accelerator_use};
     MPI_Bcast(&told, sizeof told, MPI_BYTE, root, children);
     MPI_Bcast((void *)g_variant_get_data(settings), (int)told.settings_bytes, MPI_BYTE, root, children);
     MPI_Bcast(job->places, job->ranks * (int)sizeof(fc_place), MPI_BYTE, root, children);
@@ -123,6 +128,8 @@ static fc_job *job_of(fc_context *context, const order *told, MPI_Comm parents, 
                     loaded->sources.kernels,
                     .settings = g_malloc0(workload->settings_bytes),
                     .seed = told->seed,
+                    .backend = told->backend,
+                    .contexts = told->contexts,
                     .given = fc_config_copy(given),
                     .room = told->room,
                     .ranks = told->ranks,
@@ -131,15 +138,28 @@ static fc_job *job_of(fc_context *context, const order *told, MPI_Comm parents, 
     if (!fc_settings_read(given, workload->settings, job->settings, error))
         return NULL;
     job->demand = workload->plan(job->settings, job->room);
+    job->demand.accelerator_use = told->accelerator_use;
     return g_steal_pointer(&job);
 }
 
+/* The parents dealt out the devices as if this host had as many as theirs. */
+static const fc_accelerator_backend *take_devices(fc_job *job, GError **error) {
+    int devices = 0;
+    const char *why = NULL;
+    const fc_accelerator_backend *backend = fc_native_backend(job, &devices, &why);
+    for (int rank = 0; rank < job->ranks && devices > 0; rank++)
+        if (job->places[rank].accelerator >= 0)
+            job->places[rank].accelerator %= devices;
+    return devices > 0 || fc_fail(error, "there is no GPU to use: %s", why) ? backend : NULL;
+}
+
 /* A spawned rank continues its parents' clock, so its `prepare` counts as time that they wait. */
-static void serve(const fc_job *job, const order *told, double told_s, MPI_Comm parents, FILE *events) {
+static void serve(const fc_job *job, const fc_accelerator_backend *backend, const order *told, double told_s,
+                  MPI_Comm parents, FILE *events) {
     MPI_Comm world = MPI_COMM_NULL;
     MPI_Comm_dup(MPI_COMM_WORLD, &world);
     fc_rank *rank = fc_native_rank_new(world, fc_process_of(job), fc_first_rank_of(&job->demand, told->part),
-                                       (fc_native_access){&fc_host_backend, FC_SHARED, fc_host_threads(job)});
+                                       fc_access_of(job, backend));
     fc_native_rank *self = fc_native(rank);
 
     self->start_s = told_s - told->now_s;
@@ -170,11 +190,12 @@ int fc_native_serve_parents(void) {
     g_autoptr(GError) error = NULL;
     g_autoptr(fc_context) context = fc_context_new(fc_workloads);
     g_autoptr(fc_job) job = job_of(context, &told, parents, &error);
-    g_autoptr(FILE) events = job && told.recorded ? fc_spool_new(&error) : NULL;
+    const fc_accelerator_backend *backend = job ? take_devices(job, &error) : NULL;
+    g_autoptr(FILE) events = backend && told.recorded ? fc_spool_new(&error) : NULL;
     if (error || !job) {
         (void)fprintf(stderr, "flopcast-native: a spawned rank: %s\n", error ? error->message : "no job");
         return MPI_Abort(parents, FC_ERROR_RUN);
     }
-    serve(job, &told, told_s, parents, events);
+    serve(job, backend, &told, told_s, parents, events);
     return 0;
 }

@@ -22,10 +22,10 @@ struct fc_request {
     fc_event event;
     fc_group *group; /* NULL for an offload */
     MPI_Request mpi;
-    fc_call call;
-    void *context; /* on the accelerator; NULL for a call on a second thread of the host */
-    bool done;
-    bool open; /* until it has been waited for */
+    void *staged; /* the host's copy of a message from or to a GPU's memory, or NULL */
+    void *into;   /* where a receive's copy is to go */
+    fc_task task; /* of an offload */
+    bool open;    /* until it has been waited for */
 };
 
 /* An open copy, which fc_wait frees. */
@@ -69,6 +69,9 @@ typedef struct {
     char failure[200]; /* of this rank's accelerator; empty for none */
 } fc_native_outcome;
 
+/* The job's back end on this host, and how many devices it has here. With none, `why` gets the reason. */
+const fc_accelerator_backend *fc_native_backend(const fc_job *job, int *devices, const char **why);
+
 /* Collective over `mpi`, which it frees: runs a job once. `events` and `progress` may be NULL. */
 fc_native_outcome fc_native_execute(const fc_job *job, MPI_Comm mpi, FILE *events, fc_progress *progress,
                                     bool check);
@@ -80,8 +83,3 @@ void fc_native_receive_events(int from, MPI_Comm mpi, void (*take)(fc_event *eve
 
 /* Collective over all processes: weighs a job by its ranks' measured speeds. */
 void fc_native_weigh(fc_job *job);
-
-/* The thread on which a rank's offloads block. */
-fc_helper *fc_helper_new(const fc_accelerator_backend *backend);
-void fc_helper_free(fc_helper *helper);
-bool fc_native_offload_done(fc_native_rank *rank, fc_request *request, bool wait);

@@ -110,7 +110,9 @@ fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role) {
 }
 
 fc_data fc_stream_bulk(fc_stream *stream, int64_t bytes, bool on_accelerator) {
-    return fc_control(stream->feeder->access.backend->memory(stream->context, bytes, on_accelerator));
+    void *made = stream->feeder->access.backend->memory(stream->context, bytes,
+                                                        on_accelerator ? FC_DEVICE_ONLY : FC_PINNED);
+    return (fc_data){made, .memory = on_accelerator ? FC_IN_ACCELERATOR : FC_IN_HOST};
 }
 
 static void issue(fc_rank *thread, const call *next) {

@@ -5,13 +5,16 @@
 
 static bool add_run(const fc_import *file, const char *job, double time_s) {
     if (!job ||
-        !g_regex_match_simple("^(streams|sar)( [a-z_]+=[-\\w.]+)*$", job, G_REGEX_DOLLAR_ENDONLY, 0) ||
+        !g_regex_match_simple(
+            "^(streams|sar|halo|linpack)( (layout[.])?(?!layout=|workload=)[a-z_]+=[-\\w.]+)*$", job,
+            G_REGEX_DOLLAR_ENDONLY, 0) ||
         !(time_s > 1e-12 && time_s < 1e9))
         return fc_import_refuse(file, 0, "the runs in this file are not as flopcast-gpu writes them");
     g_auto(GStrv) words = g_strsplit_set(job, " =", -1);
     fc_recorded_run *run = fc_import_run(file, 0, words[0], time_s);
+    run->on_gpus = true;
     for (GStrv key = words + 1; *key; key += 2)
-        fc_config_set(run->settings, key[0], key[1], run->where);
+        fc_config_override(run->settings, key[0], key[1], run->where, NULL);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* What flopcast-gpu needs of CUDA besides the back end. */
 #include "base/text.h"
 #include "base/units.h"
+#include "validate/native/cuda_blas.h"
 #include "validate/native/gpu/gpu.h"
 
 #include <cuda_runtime_api.h>
@@ -17,7 +18,21 @@ static void set(fc_config *group, const char *key, double value, fc_type type, f
         fc_config_set(group, key, fc_quantity(value, type).text, NULL)->origin = origin;
 }
 
-const char *fc_gpu_describe(fc_config *accelerator, bool *under_mps) {
+/* An SM does a fused multiply-add on each of its lanes in each clock. The tensor cores of capabilities 8.0
+ * and 9.0 double that in double precision; no others are known to. */
+static void set_peaks(fc_config *accelerator, const struct cudaDeviceProp *device) {
+    int capability = 10 * device->major + device->minor;
+    int lanes = capability == 60 || device->major == 7 || capability == 80 ? 64 : 128;
+    double single_peak = 2e3 * attribute(cudaDevAttrClockRate) * device->multiProcessorCount * lanes;
+    double vector_peak = single_peak / MAX(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
+    set(accelerator, "peak", vector_peak * (capability == 80 || capability == 90 ? 2 : 1), FC_FLOP_RATE,
+        FC_ASSUMED);
+    set(accelerator, "vector_peak", vector_peak, FC_FLOP_RATE, FC_ASSUMED);
+    set(accelerator, "single_peak", single_peak, FC_FLOP_RATE, FC_ASSUMED);
+}
+
+void fc_gpu_describe(fc_gpu *gpu) {
+    fc_config *accelerator = gpu->accelerator;
     struct cudaDeviceProp device = {0};
     cudaGetDeviceProperties(&device, 0);
     g_autofree char *capability = g_strdup_printf("%d.%d", device.major, device.minor);
@@ -28,16 +43,13 @@ const char *fc_gpu_describe(fc_config *accelerator, bool *under_mps) {
     /* Clocks are in kHz, and memory moves its bus's bits twice in each. */
     set(accelerator, "memory_bandwidth",
         2e3 * attribute(cudaDevAttrMemoryClockRate) * device.memoryBusWidth / 8, FC_BANDWIDTH, FC_PUBLISHED);
-    int lanes =
-        device.major == 7 || (device.minor == 0 && (device.major == 6 || device.major == 8)) ? 64 : 128;
-    double single_peak = 2e3 * attribute(cudaDevAttrClockRate) * device.multiProcessorCount * lanes;
-    set(accelerator, "single_peak", single_peak, FC_FLOP_RATE, FC_ASSUMED);
-    set(accelerator, "peak", single_peak / MAX(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1),
-        FC_FLOP_RATE, FC_ASSUMED);
+    set_peaks(accelerator, &device);
 #if CUDART_VERSION >= 12030
-    *under_mps = attribute(cudaDevAttrMpsEnabled) > 0;
+    gpu->under_mps = attribute(cudaDevAttrMpsEnabled) > 0;
 #else
-    *under_mps = g_getenv("CUDA_MPS_PIPE_DIRECTORY") != NULL;
+    gpu->under_mps = g_getenv("CUDA_MPS_PIPE_DIRECTORY") != NULL;
 #endif
-    return fc_valid_text(device.name);
+    gpu->name = fc_valid_text(device.name);
+    gpu->memory_bytes = (double)device.totalGlobalMem;
+    gpu->missing_blas = fc_cuda_blas_missing();
 }

@@ -8,25 +8,25 @@
 
 #include <math.h>
 
-typedef struct {
-    fc_config *accelerator;
-    int rounds;
-    GError **error;
-} prober;
-
-static void set(const prober *self, const char *path, double value, fc_type type) {
-    if (*self->error || !isfinite(value) || value < 0 || (value == 0 && type != FC_SECONDS))
+void fc_gpu_set(const fc_gpu *gpu, fc_config *group, const char *path, double value, fc_type type) {
+    if (*gpu->error || !isfinite(value) || value < 0 ||
+        (value == 0 && type != FC_SECONDS && type != FC_NUMBER))
         return;
     g_auto(GStrv) names = g_strsplit(path, ".", -1);
-    fc_config *group = self->accelerator;
     GStrv name = names;
     for (; name[1]; name++)
         group = fc_config_group(group, *name, NULL);
-    fc_config_set(group, *name, fc_quantity(value, type).text, NULL)->origin = FC_MEASURED;
+    fc_config *figure = fc_config_set(group, *name, fc_quantity(value, type).text, NULL);
+    figure->origin = FC_MEASURED;
+    figure->note = g_strdup("by flopcast-gpu"); /* with a note, it may exceed a peak that is only stated */
+}
+
+static void set(const fc_gpu *self, const char *path, double value, fc_type type) {
+    fc_gpu_set(self, self->accelerator, path, value, type);
 }
 
 /* The median, over interleaved rounds, of the first job's time less the second's. */
-static double difference_s(const prober *self, const char *longer, const char *shorter) {
+static double difference_s(const fc_gpu *self, const char *longer, const char *shorter) {
     g_autoptr(GArray) differences = fc_samples_new();
     for (int round = 0; round < self->rounds && !*self->error; round++) {
         double longer_s = fc_gpu_run(longer, NULL, self->error);
@@ -36,7 +36,7 @@ static double difference_s(const prober *self, const char *longer, const char *s
 }
 
 /* The median length of a job's events of one kind, and of one kernel unless that is NULL. */
-static double event_s(const prober *self, const char *line, fc_event_kind kind, const fc_kernel *kernel) {
+static double event_s(const fc_gpu *self, const char *line, fc_event_kind kind, const fc_kernel *kernel) {
     g_autoptr(FILE) events = *self->error ? NULL : fc_spool_new(self->error);
     g_autoptr(GArray) lengths = fc_samples_new();
     if (!events || fc_gpu_run(line, events, self->error) < 0)
@@ -48,19 +48,19 @@ static double event_s(const prober *self, const char *line, fc_event_kind kind, 
     return fc_median(lengths);
 }
 
-static void probe_link(const prober *self) {
+static void probe_link(fc_gpu *self) {
     const double long_bytes = 32e6;
     double byte_s = difference_s(self, "streams streams=1 kernels=1 kernel_time=0s copy=33MB",
                                  "streams streams=1 kernels=1 kernel_time=0s copy=1MB") /
                     (2 * long_bytes);
     set(self, "link.bandwidth", 1 / byte_s, FC_BANDWIDTH);
-    set(self, "link.latency",
-        event_s(self, "streams streams=21 kernels=1 kernel_time=0s copy=8", FC_EVENT_COPY_IN, NULL),
-        FC_SECONDS);
+    self->latency_s =
+        event_s(self, "streams streams=21 kernels=1 kernel_time=0s copy=8", FC_EVENT_COPY_IN, NULL);
+    set(self, "link.latency", self->latency_s, FC_SECONDS);
 }
 
 /* Kernels that take no time are bound by the host's calls, and those of 20 us by the device. */
-static void probe_calls(const prober *self, bool under_mps) {
+static void probe_calls(const fc_gpu *self) {
     const double calls = 600;
     const double kernel_s = 20e-6;
     set(self, "launch",
@@ -80,7 +80,7 @@ static void probe_calls(const prober *self, bool under_mps) {
                  kernel_s,
              0),
         FC_SECONDS);
-    if (under_mps)
+    if (self->under_mps)
         return;
     /* Two contexts with 60 ms of short kernels between them change places once in each slice. */
     const double slices = 30;
@@ -91,11 +91,12 @@ static void probe_calls(const prober *self, bool under_mps) {
         FC_SECONDS);
 }
 
-static void probe_kernels(const prober *self) {
+static void probe_kernels(const fc_gpu *self) {
     const fc_kernel *const kernels[] = {&fc_fft, &fc_matched_filter, &fc_regrid};
-    const double side = 1024;
+    const double side = self->quick ? 128 : 1024;
+    g_autofree char *line = g_strdup_printf("sar size=%.0f frames=3 host_threads=1", side);
     for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++) {
-        double time_s = event_s(self, "sar size=1024 frames=3 host_threads=1", FC_EVENT_LAUNCH, kernels[i]);
+        double time_s = event_s(self, line, FC_EVENT_LAUNCH, kernels[i]);
         g_autofree char *rate = g_strdup_printf("kernels.%s.rate", kernels[i]->name);
         g_autofree char *bandwidth = g_strdup_printf("kernels.%s.bandwidth", kernels[i]->name);
         set(self, rate, kernels[i]->flops(side, 1, 1) / time_s, FC_FLOP_RATE);
@@ -103,10 +104,8 @@ static void probe_kernels(const prober *self) {
     }
 }
 
-bool fc_gpu_probe(fc_config *accelerator, int rounds, bool under_mps, GError **error) {
-    const prober self = {accelerator, rounds, error};
-    probe_link(&self);
-    probe_calls(&self, under_mps);
-    probe_kernels(&self);
-    return !*error;
+void fc_gpu_probe(fc_gpu *gpu) {
+    probe_link(gpu);
+    probe_calls(gpu);
+    probe_kernels(gpu);
 }

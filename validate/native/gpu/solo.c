@@ -1,21 +1,26 @@
-/* Running a streaming workload on a single rank. */
+/* Running a workload on a single rank. */
 #include "base/settings.h"
 #include "validate/native/gpu/gpu.h"
 #include "workloads/workloads.h"
+
+static const fc_workload *const linked[] = {&fc_streams, &fc_sar, &fc_halo, &fc_linpack};
 
 const fc_kernel_table *fc_gpu_kernels(void) {
     static fc_kernel_table *table;
     if (!table) {
         table = fc_shared_kernel_table();
-        fc_kernel_table_add(table, fc_sar.kernels);
+        for (size_t i = 0; i < G_N_ELEMENTS(linked); i++)
+            fc_kernel_table_add(table, linked[i]->kernels);
     }
     return table;
 }
 
 double fc_gpu_run(const char *line, FILE *events, GError **error) {
     g_autoptr(fc_config) given = fc_job_line(line);
-    const fc_workload *workload =
-        g_str_equal(fc_config_get(given, "workload")->text, fc_sar.name) ? &fc_sar : &fc_streams;
+    const fc_workload *workload = linked[0];
+    for (size_t i = 1; i < G_N_ELEMENTS(linked); i++)
+        if (g_str_equal(fc_config_get(given, "workload")->text, linked[i]->name))
+            workload = linked[i];
     g_autoptr(fc_job) job = fc_job_new(&(fc_job){workload, fc_gpu_kernels(), .launched = 1}, given, error);
     if (!job)
         return -1;
@@ -28,9 +33,4 @@ double fc_gpu_run(const char *line, FILE *events, GError **error) {
     return (!failure && right) || fc_fail(error, "%s: %s", line, failure ? failure : "its result is wrong")
                ? time_s
                : -1;
-}
-
-/* A lone rank never reaches the reduction that sar is linked with. */
-void fc_reduce(const fc_comm *comm, int root, const fc_reduction *reduction) {
-    g_assert(comm->size == 1);
 }
