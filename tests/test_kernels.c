@@ -1,5 +1,6 @@
 /* What kernel calls cost, on cores and on accelerators. */
 #include "model/kernel_cost.h"
+#include "model/staging.h"
 #include "tests/support.h"
 #include "workloads/workloads.h"
 
@@ -124,7 +125,8 @@ Test(kernels, a_second_thread_takes_a_message_in_the_middle_of_a_call) {
 static double offload_s(const char *duplex, double memory_bytes) {
     const fc_platform *platform = platform_of(machine(format(
         "memory = \"1 GiB\"; link = { bandwidth = \"100 MB/s\"; latency = 0; duplex = \"%s\"; };", duplex)));
-    fc_offload_cost cost = fc_offload_time(&platform->types[0].accelerator, memory_bytes, 10000, 10000, 1000);
+    fc_staging_cost cost = fc_staging_cost_of(&platform->types[0].accelerator, memory_bytes,
+                                              &(fc_call){&fc_dgemm, 10000, 10000, 1000});
     return cost.lead_s + cost.hold_s;
 }
 

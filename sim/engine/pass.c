@@ -38,7 +38,8 @@ static void create_ranks(fc_engine *engine) {
         fc_sim_rank *rank = &engine->ranks[id];
         *rank = (fc_sim_rank){.common = {.process = &engine->process,
                                          .world = {&rank->common, world, id, job->starting},
-                                         .id = id},
+                                         .id = id,
+                                         .home = fc_home_of(job, id)},
                               .engine = engine,
                               .id = id,
                               .place = job->places[id],

@@ -1,6 +1,7 @@
 /* Fitting a job to its machine: the workload plans for the room that a layout has, and its ranks get places.
  */
 #include "base/units.h"
+#include "job/choose_layout.h"
 #include "job/parts.h"
 #include "job/policies/policy.h"
 
@@ -8,10 +9,28 @@
 #include <math.h>
 #include <string.h>
 
-fc_room fc_job_room(const fc_job *job, fc_room layout_room) {
-    return (fc_room){MIN(layout_room.ranks, job->launched > 0 ? job->launched : FC_MAX_RANKS),
-                     job->launched > 0 ? 0 : layout_room.bytes_per_rank,
-                     layout_room.accelerator_bytes_per_rank, job->recording ? job->recording->trace : NULL};
+fc_accelerator_use fc_job_accelerator_use(const fc_job *job, const fc_demand *demand, bool runs_any) {
+    if (demand->accelerator_use != FC_ANYWHERE)
+        return demand->accelerator_use;
+    return job->workload->streaming || job->recording || !runs_any ? FC_ON_CORES
+           : job->staged                                           ? FC_STAGED
+                                                                   : FC_ANYWHERE;
+}
+
+/* A workload that leaves the place of its data open sizes it by `bytes_per_rank`. So that is the
+ * accelerator's, once an earlier plan has shown that the data will lie there. */
+fc_demand fc_job_plan(const fc_job *job, void *settings, fc_room room) {
+    if (job->demand.accelerator_use == FC_ANYWHERE && room.accelerator_bytes_per_rank > 0)
+        room.bytes_per_rank = room.accelerated.ranks < room.ranks
+                                  ? MIN(room.bytes_per_rank, room.accelerator_bytes_per_rank)
+                                  : room.accelerator_bytes_per_rank;
+    room.ranks = MIN(room.ranks, job->launched > 0 ? job->launched : FC_MAX_RANKS);
+    room.bytes_per_rank = job->launched > 0 ? 0 : room.bytes_per_rank;
+    room.trace = job->recording ? job->recording->trace : NULL;
+    fc_demand demand = job->workload->plan(settings, room);
+    demand.accelerator_use =
+        fc_job_accelerator_use(job, &demand, room.accelerated.ranks == 0 || room.accelerated.runs_any);
+    return demand;
 }
 
 void fc_job_weigh(fc_job *job) {
@@ -38,7 +57,8 @@ static void unset(fc_job *job, const char *key) {
 }
 
 /* Says what would fit if the workload chose its own ranks. Spoils the job. */
-static char *advise(fc_job *job, const fc_layout *layout, fc_room room) {
+static char *advise(fc_job *job, const fc_layout *layout) {
+    fc_room room = fc_layout_room(layout);
     const fc_workload *workload = job->workload;
     const fc_setting *ranks =
         workload->ranks_key ? fc_setting_named(workload->settings, workload->ranks_key) : NULL;
@@ -46,8 +66,8 @@ static char *advise(fc_job *job, const fc_layout *layout, fc_room room) {
     if (!chooses || !workload->size_key || !job->platform)
         return g_strdup("");
     unset(job, workload->ranks_key);
-    job->demand = workload->plan(job->settings, room);
-    if (job->demand.ranks < 1 || job->demand.ranks > room.ranks || job->demand.refusal)
+    job->demand = fc_job_plan(job, job->settings, room);
+    if (job->demand.ranks < 1 || job->demand.ranks > MIN(room.ranks, FC_MAX_RANKS) || job->demand.refusal)
         return g_strdup("");
     place(job, layout);
     int64_t largest = fc_job_largest_size(job, 1);
@@ -71,14 +91,12 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
     if (all.ranks == 0)
         return fc_refuse(error, fc_where_of(settings, "balance"),
                          "no node has the cores or accelerators that this job's ranks need");
-    fc_room room = fc_job_room(job, all);
-    job->demand = job->workload->plan(job->settings, room);
+    job->demand = fc_job_plan(job, job->settings, all);
     int64_t ranks = job->demand.ranks;
     const char *where = fc_where_of(settings, job->workload->ranks_key);
     if (job->demand.accelerator_use == FC_RESIDENT && job->platform && all.accelerator_bytes_per_rank == 0)
         return fc_refuse(error, fc_where_of(settings, "layout"),
-                         "this job keeps its data in accelerator memory, but no rank has an accelerator; set "
-                         "layout.accelerator_ranks");
+                         "this job keeps its data in accelerator memory, but no rank has an accelerator");
     if (job->demand.refusal)
         return fc_refuse(error, job->demand.refused_at ? job->demand.refused_at : where, "%s",
                          job->demand.refusal);
@@ -89,7 +107,7 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
                          "to balance or split its work, the demand needs `typical` calls of listed kernels, "
                          "the first with `flops`");
     if (ranks > all.ranks && job->platform) {
-        g_autofree char *advice = advise(job, layout, room);
+        g_autofree char *advice = advise(job, layout);
         return fc_refuse(error, where, "the job needs %s ranks, but %s has room for %s%s%s",
                          fc_thousands(ranks).text, job->platform->name, fc_thousands(all.ranks).text,
                          fc_config_get(settings, "layout") ? " under this layout" : "", advice);
@@ -102,7 +120,7 @@ static bool fit(fc_job *job, const fc_layout *layout, const fc_config *settings,
     if (ranks > all.ranks)
         return fc_refuse(error, where, "the job needs %" PRId64 " ranks, but its layout places %" PRId64,
                          ranks, all.ranks);
-    if (ranks > room.ranks)
+    if (job->launched > 0 && ranks > job->launched)
         return refuse_launch(job, ranks, where, error);
     place(job, layout);
     return true;
@@ -117,20 +135,21 @@ static void size_for_weights(fc_job *job, const fc_layout *layout) {
     fc_memory_use uneven = fc_job_fullest_memory(&weighed);
     g_free(weights);
     double scale = even.needed / even.present / (uneven.needed / uneven.present);
-    fc_room room = fc_job_room(job, fc_layout_room(layout));
+    fc_room room = fc_layout_room(layout);
     room.bytes_per_rank = (int64_t)ceil((double)room.bytes_per_rank * scale);
     room.accelerator_bytes_per_rank = (int64_t)ceil((double)room.accelerator_bytes_per_rank * scale);
     unset(job, job->workload->size_key);
-    job->demand = job->workload->plan(job->settings, room);
+    job->demand = fc_job_plan(job, job->settings, room);
 }
 
 /* A modular job is planned first, since its parts decide which modules the layout is for. */
 static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
     fc_config *given = fc_config_get(settings, "layout");
     job->room = (fc_room){job->launched > 0 ? job->launched : FC_MAX_RANKS};
-    fc_room_add_modules(&job->room, job, stock);
+    fc_room_add_modules(&job->room, job, stock, !given && !job->on_cores);
     fc_demand *demand = &job->demand;
     *demand = job->workload->plan(job->settings, job->room);
+    demand->accelerator_use = fc_job_accelerator_use(job, demand, true);
     demand->ranks = demand->parts ? fc_first_rank_of(demand, demand->part_count) : 0;
     if (demand->ranks < 1 && !demand->refusal)
         demand->refusal = "the workload is placed in parts, but its demand has no `parts` with ranks";
@@ -160,11 +179,7 @@ static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *
 static fc_layout *lay_out(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
     if (fc_is_modular(job))
         return lay_out_parts(job, settings, stock, error);
-    fc_config *given = fc_config_get(settings, "layout");
-    g_autoptr(fc_layout) layout =
-        job->policy && job->platform && !given ? fc_balanced_layout(job, stock) : NULL;
-    if (!layout)
-        layout = fc_layout_new(given, job->platform, stock, job->workload, error);
+    g_autoptr(fc_layout) layout = fc_choose_layout(job, fc_config_get(settings, "layout"), stock, error);
     return layout && fit(job, layout, settings, error) ? g_steal_pointer(&layout) : NULL;
 }
 

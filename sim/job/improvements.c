@@ -192,27 +192,31 @@ static void add_pair_repair(lister *list) {
 
 typedef struct {
     const char *resource, *what, *key;
-    size_t offset; /* in a node type */
+
     fc_type unit;
     bool of_accelerators, by_type;
     const char *drags; /* a key whose default grows with this one, or NULL */
 } node_resource;
 
-#define AT(field) offsetof(fc_node_type, field)
 static const node_resource node_resources[] = {
-    {"memory", "Memory with 10 % more bandwidth", "memory_bandwidth", AT(memory_bandwidth), FC_BANDWIDTH},
-    {"cpu", "CPUs that are 10 % faster", "peak", AT(peak), FC_FLOP_RATE, false, true, "memory_bandwidth"},
-    {"accelerator", "Accelerators with 10 % more memory bandwidth", "accelerator.memory_bandwidth",
-     AT(accelerator.memory_bandwidth), FC_BANDWIDTH, true},
-    {"accelerator", "Accelerators that are 10 % faster", "accelerator.peak", AT(accelerator.peak),
-     FC_FLOP_RATE, true, true},
-    {"bus", "A bus to the accelerators with 10 % more bandwidth", "accelerator.link.bandwidth",
-     AT(accelerator.link_bandwidth), FC_BANDWIDTH, true, true},
+    {"memory", "Host memory with 10 % more bandwidth", "memory_bandwidth", FC_BANDWIDTH},
+    {"cpu", "CPUs that are 10 % faster", "peak", FC_FLOP_RATE, false, true, "memory_bandwidth"},
+    {"accelerator memory", "Accelerator memory with 10 % more bandwidth", "accelerator.memory_bandwidth",
+     FC_BANDWIDTH, true},
+    {"accelerator", "Accelerators that are 10 % faster", "accelerator.peak", FC_FLOP_RATE, true, true,
+     "accelerator.memory_bandwidth"},
+    {"bus", "A host link to the accelerators with 10 % more bandwidth", "accelerator.link.bandwidth",
+     FC_BANDWIDTH, true, true},
+    {"fabric", "A fabric between a node's accelerators with 10 % more bandwidth",
+     "accelerator.fabric.bandwidth", FC_BANDWIDTH, true, true},
 };
 
+static const fc_config *figure_of(const lister *list, int type, const char *key) {
+    return fc_config_find(fc_config_at(fc_config_get(list->platform->figures, "nodes"), type), key);
+}
+
 static bool is_stated(const lister *list, int type, const char *key) {
-    const fc_config *figure =
-        fc_config_find(fc_config_at(fc_config_get(list->platform->figures, "nodes"), type), key);
+    const fc_config *figure = figure_of(list, type, key);
     return figure && !figure->derived;
 }
 
@@ -221,11 +225,10 @@ static bool raise_types(lister *list, const node_resource *resource, int only) {
     bool drags = false;
     for (int i = 0; i < list->platform->type_count; i++) {
         const fc_node_type *type = &list->platform->types[i];
-        double value = *(const double *)(const void *)((const char *)type + resource->offset);
+        const fc_config *figure = figure_of(list, i, resource->key);
+        double value = 0;
         bool concerned = only == ALL || only == i;
-        /* An accelerator's DGEMM has no roof from a memory whose bandwidth is not stated. */
-        if (value == 0 ||
-            (resource->offset == AT(accelerator.memory_bandwidth) && !is_stated(list, i, resource->key)))
+        if (!figure || !fc_quantity_parse(figure->text, resource->unit, &value, NULL) || value >= FC_FASTEST)
             continue;
         /* A type that is like another would change with it. */
         if (concerned ||
@@ -233,7 +236,8 @@ static bool raise_types(lister *list, const node_resource *resource, int only) {
             set(list, concerned ? more * value : value, resource->unit, "nodes.%s.%s", type->name,
                 resource->key);
         drags |= concerned && resource->drags && !is_stated(list, i, resource->drags) &&
-                 !is_stated(list, i, "core_bandwidth");
+                 !is_stated(list, i,
+                            resource->of_accelerators ? "accelerator.sustained_bandwidth" : "core_bandwidth");
     }
     return drags;
 }
@@ -317,7 +321,7 @@ static void add_network_changes(lister *list) {
         else
             set(list, more * network->bandwidth, FC_BANDWIDTH, "%s.bandwidth", path);
     }
-    add(list, "link", g_strdup("Links with 10 % more bandwidth"), ALL, ALL);
+    add(list, "link", g_strdup("Network links and NICs with 10 % more bandwidth"), ALL, ALL);
     shorten_latencies(list, platform->figures, "");
     if (scale_of(platform, "latency_scale") > 0)
         set(list, scale_of(platform, "latency_scale") / more, FC_NUMBER, "network.latency_scale");

@@ -18,13 +18,20 @@ const fc_setting fc_job_settings[] = {
     {"platform", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
      "the machine: a shipped platform's name, or a path relative to the job file", NULL},
     {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a one-line description, shown with the result", NULL},
-    {"layout", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the ranks on each node; by default one rank per core", NULL},
+    {"layout", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "the ranks on each node; by default one for each accelerator, or else for each core", NULL},
     {"balance", FC_CHOICE, offsetof(fc_job, balance), "none", 0, 0,
      "the load-balancing policy; on the command line it replaces the job file's layout and its choice of "
      "ranks",
      fc_policy_names},
     {"accelerated", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
      "how many nodes keep their accelerators, as a count or a share such as 50%; by default all", NULL},
+    {"accelerator_data", FC_CHOICE, offsetof(fc_job, staged), "resident", 0, 0,
+     "whether data stays on the accelerator, or crosses the host link for each kernel",
+     (const char *const[]){"resident", "staged", NULL}},
+    {"socket_order", FC_CHOICE, offsetof(fc_job, socket_order), "cyclic", 0, 0,
+     "whether a node's ranks take its sockets in turn, or fill one after another",
+     (const char *const[]){"cyclic", "block", NULL}},
     {"leave_out", FC_COUNT, offsetof(fc_job, leave_out), "0", 0, FC_MAX_NODES,
      "how many of the slowest nodes to leave unused", NULL},
     {"contexts", FC_CHOICE, offsetof(fc_job, contexts), "shared", 0, 0,
@@ -122,13 +129,32 @@ static bool choose_engine(fc_job *job, GError **error) {
     return true;
 }
 
+static bool has_accelerator_rank(const fc_job *job) {
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (job->places[rank].accelerator >= 0)
+            return true;
+    return false;
+}
+
+static bool check_staging(const fc_job *job, const fc_config *settings, GError **error) {
+    if (!job->staged ||
+        (job->demand.accelerator_use == FC_STAGED && !fc_is_pooled(job) && has_accelerator_rank(job)))
+        return true;
+    return fc_refuse(error, fc_where_of(settings, "accelerator_data"),
+                     has_accelerator_rank(job)
+                         ? "%s places its data itself; remove the key 'accelerator_data'"
+                         : "no rank of %s has an accelerator; remove the key 'accelerator_data'",
+                     job->workload->name);
+}
+
 static void add_notes(const fc_job *job, const fc_layout *layout) {
     const fc_platform *platform = job->platform;
-    if (platform && job->demand.accelerator_use != FC_ON_CORES && job->policy == NULL &&
-        !fc_config_get(job->given, "layout") && job->accelerated != 0 && fc_accelerated_nodes(platform) > 0)
-        fc_note(
-            job->notes,
-            "The accelerators are idle; to use them, give balance=virtual or set layout.accelerator_ranks.");
+    if (platform && fc_is_resident(&job->demand) && !job->policy && !fc_is_modular(job) &&
+        has_accelerator_rank(job) && !fc_config_get(job->given, "layout") &&
+        job->workload->placement != FC_RANK_PER_NODE && job->accelerated == INT64_MAX &&
+        fc_accelerated_nodes(platform) < platform->node_count)
+        fc_note(job->notes,
+                "Only nodes with accelerators are used. For the cores of all nodes, give accelerated=0.");
     if (platform && platform->modules[0].topology->whole)
         json_array_extend(job->notes, platform->notes);
     if (fc_layout_lacks_accelerators(layout))
@@ -144,7 +170,7 @@ static void add_notes(const fc_job *job, const fc_layout *layout) {
                 fc_accelerated_nodes(platform), platform->name);
 }
 
-fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **error) {
+static fc_job *job_new(const fc_job *basis, const fc_config *settings, bool on_cores, GError **error) {
     const fc_platform *platform = basis->platform;
     g_autoptr(fc_job) job = g_new(fc_job, 1);
     *job = (fc_job){.workload = basis->workload,
@@ -153,13 +179,15 @@ fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **erro
                     .platform = platform,
                     .launched = basis->launched,
                     .engine = basis->engine,
+                    .on_cores = on_cores,
                     .settings = g_malloc0(basis->workload->settings_bytes),
                     .notes = json_array()};
     job->given = fc_config_copy(settings);
     g_autoptr(fc_config) complete = fc_config_copy(settings);
     g_autoptr(fc_layout) layout =
         read_settings(job, complete, error) ? fc_job_arrange(job, complete, error) : NULL;
-    if (!layout || !fc_job_check_launches(job, fc_where_of(complete, "layout"), error) ||
+    if (!layout || !check_staging(job, complete, error) ||
+        !fc_job_check_launches(job, fc_where_of(complete, "layout"), error) ||
         (platform && job->launched == 0 &&
          !(choose_engine(job, error) && check_memory(job, complete, error) &&
            fc_job_rate_kernels(job, error))))
@@ -169,6 +197,24 @@ fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **erro
     job->layout = fc_layout_json(layout, job->ranks);
     add_notes(job, layout);
     return g_steal_pointer(&job);
+}
+
+/* A job that only the defaults put on accelerators, and that does not fit there, may still fit on the cores.
+ */
+fc_job *fc_job_new(const fc_job *basis, const fc_config *settings, GError **error) {
+    g_autoptr(GError) refusal = NULL;
+    fc_job *job = job_new(basis, settings, false, &refusal);
+    if (job)
+        return job;
+    if (basis->platform && fc_first_accelerated(basis->platform) &&
+        fc_layout_is_open(fc_config_get(settings, "layout")))
+        job = job_new(basis, settings, true, NULL);
+    if (job)
+        fc_note(job->notes, "The job runs on the cores, since it cannot run on the accelerators (%s).",
+                refusal->message);
+    else
+        g_propagate_error(error, g_steal_pointer(&refusal));
+    return job;
 }
 
 fc_config *fc_job_line(const char *line) {
@@ -196,6 +242,10 @@ json_t *fc_job_settings_json(const fc_job *job) {
         json_object_del(settings, "contexts");
     if (job->backend == FC_ANY_BACKEND)
         json_object_del(settings, "backend");
+    if (!job->staged)
+        json_object_del(settings, "accelerator_data");
+    if (job->socket_order == 0)
+        json_object_del(settings, "socket_order");
     if (job->coupled)
         json_object_del(settings, "coupling");
     if (!job->workload->balancing)

@@ -31,9 +31,10 @@ typedef struct {
     fc_engine_choice engine;        /* that was asked for, or that the platform needs */
     void *settings;
     void *weights; /* what the workload's `weigh` returned */
-    int64_t seed, balance, leave_out, contexts, backend, coupled;
+    int64_t seed, balance, leave_out, contexts, backend, coupled, socket_order, staged;
     const fc_policy *policy; /* that `balance` names, or NULL */
     int64_t accelerated;     /* INT64_MAX for all */
+    bool on_cores; /* it could not run on the accelerators, and so takes none unless its layout says so */
     fc_demand demand;
     fc_config *given;    /* its settings as text, and ... */
     fc_room room;        /* ... what it was planned for, from which a spawned process plans it again */
@@ -68,8 +69,11 @@ static inline const char *fc_where_of(const fc_config *settings, const char *key
 /* Plans the workload, and sets the job's demand and places. Returns the layout that they come from. */
 struct fc_layout *fc_job_arrange(fc_job *job, fc_config *settings, GError **error);
 
-/* As much of a layout's room as the job can use. */
-fc_room fc_job_room(const fc_job *job, fc_room layout_room);
+/* Has the workload plan `settings` for as much of a layout's room as the job can use. */
+fc_demand fc_job_plan(const fc_job *job, void *settings, fc_room layout_room);
+
+/* What a demand that leaves the use of accelerators open comes to in this job. */
+fc_accelerator_use fc_job_accelerator_use(const fc_job *job, const fc_demand *demand, bool runs_any);
 
 static inline int fc_host_threads(const fc_job *job) {
     return (int)MAX(job->demand.host_threads, 1);
@@ -86,6 +90,12 @@ static inline bool fc_is_modular(const fc_job *job) {
 /* Whether the ranks that have an accelerator keep their data on it. */
 static inline bool fc_is_resident(const fc_demand *demand) {
     return demand->accelerator_use == FC_ANYWHERE || demand->accelerator_use == FC_RESIDENT;
+}
+
+/* Whether such ranks have work for more than one core. */
+static inline bool fc_accelerator_ranks_compute(const fc_demand *demand) {
+    return demand->uses_cores || demand->accelerator_use == FC_OFFLOADED ||
+           demand->accelerator_use == FC_SPLIT;
 }
 
 /* Where fc_bulk puts a rank's data. */
@@ -118,8 +128,13 @@ bool fc_job_check_launches(const fc_job *job, const char *where, GError **error)
 /* Gives a simulation its coupling coefficients, and notes them and any kernel whose speed is only assumed. */
 bool fc_job_rate_kernels(fc_job *job, GError **error);
 
-/* For each rank, the speed of its cores against its node type's. The caller frees it. */
-double *fc_core_speeds(const fc_job *job);
+typedef struct {
+    double speed;       /* against its node type's */
+    double crowding[2]; /* of its socket while it runs a kernel on one thread, and on all of them */
+} fc_core_rating;
+
+/* Of each rank's cores. The caller frees it. */
+fc_core_rating *fc_rate_cores(const fc_job *job);
 
 /* Whether a demand has `typical` calls of known kernels, the first of which counts flops. */
 bool fc_has_typical_step(const fc_job *job, const fc_demand *demand);
@@ -137,6 +152,10 @@ typedef struct {
 } fc_memory_use;
 
 fc_memory_use fc_job_fullest_memory(const fc_job *job);
+
+/* For each rank, the share of its data that its accelerator has no room for, and uses in the host's memory.
+ * The caller frees it. */
+double *fc_job_spills(const fc_job *job);
 
 /* The largest value of the workload's size setting that fits in that share of each memory; 0 if none does. */
 int64_t fc_job_largest_size(const fc_job *job, double share);

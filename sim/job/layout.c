@@ -15,12 +15,16 @@ const fc_setting fc_layout_settings[] = {
     {"nodes", FC_COUNT, offsetof(entry, nodes), FC_OPTIONAL, 0, FC_MAX_NODES,
      "how many nodes to use; by default all that are left", NULL},
     {"cpu_ranks", FC_COUNT, offsetof(entry, filling.cpu_ranks), FC_OPTIONAL, 0, 65536,
-     "CPU-only ranks per node; by default as many as fit", NULL},
+     "CPU-only ranks per node; by default as many as fit, or none beside ranks whose data lies on "
+     "accelerators",
+     NULL},
     {"threads", FC_COUNT, offsetof(entry, filling.threads), "1", 1, 65536, "cores per CPU rank", NULL},
-    {"accelerator_ranks", FC_COUNT, offsetof(entry, filling.accelerator_ranks), "0", 0, 65536,
-     "ranks per node that offload to its accelerators", NULL},
-    {"accelerator_threads", FC_COUNT, offsetof(entry, filling.accelerator_threads), "1", 1, 65536,
-     "cores per accelerator rank", NULL},
+    {"accelerator_ranks", FC_COUNT, offsetof(entry, filling.accelerator_ranks), FC_OPTIONAL, 0, 65536,
+     "ranks per node that use its accelerators; by default one for each, unless cpu_ranks or threads is "
+     "given",
+     NULL},
+    {"accelerator_threads", FC_COUNT, offsetof(entry, filling.accelerator_threads), FC_OPTIONAL, 1, 65536,
+     "cores per accelerator rank; by default 1, or all that are free if the workload uses them", NULL},
     {0},
 };
 
@@ -76,14 +80,56 @@ void fc_layout_add(fc_layout *layout, fc_nodes nodes, fc_filling filling) {
         g_array_append_val(layout->segments, made);
 }
 
+typedef struct {
+    fc_layout *layout;
+    const fc_platform *platform;
+    const fc_workload *workload;
+    fc_layout_defaults defaults;
+    GArray *spare;
+    bool one_on_each; /* node, where the entry does not say */
+} builder;
+
+static bool is_open(const fc_config *group) {
+    const fc_config *cpu_ranks = fc_config_get(group, "cpu_ranks");
+    return (!cpu_ranks || g_strcmp0(cpu_ranks->text, "0") == 0) && !fc_config_get(group, "threads") &&
+           !fc_config_get(group, "accelerator_ranks");
+}
+
+bool fc_layout_is_open(const fc_config *settings) {
+    bool open = !settings || (settings->shape == FC_GROUP && is_open(settings));
+    for (int i = 0; settings && settings->shape == FC_LIST && i < fc_config_count(settings); i++)
+        open = open || is_open(fc_config_at(settings, i));
+    return open;
+}
+
+static fc_filling complete(const builder *build, fc_filling filling, fc_nodes nodes, bool accelerated) {
+    int64_t cores = nodes.type->cores;
+    if (filling.accelerator_ranks == UNSET)
+        filling.accelerator_ranks =
+            accelerated ? (build->one_on_each ? 1 : nodes.accelerators) * MAX(build->defaults.sharers, 1) : 0;
+    if (filling.cpu_ranks == UNSET && filling.accelerator_ranks > 0 &&
+        (accelerated || build->defaults.resident))
+        filling.cpu_ranks = 0;
+    else if (filling.cpu_ranks == UNSET && build->one_on_each)
+        filling.cpu_ranks = 1;
+    cores -= MIN(nodes.accelerators, filling.accelerator_ranks) * nodes.type->accelerator.driver_cores;
+    if (filling.accelerator_threads == UNSET)
+        filling.accelerator_threads =
+            build->defaults.with_cores && filling.cpu_ranks == 0 && filling.accelerator_ranks > 0
+                ? MAX(cores / filling.accelerator_ranks, 1)
+                : 1;
+    if (filling.cpu_ranks == UNSET)
+        filling.cpu_ranks =
+            MAX((cores - filling.accelerator_ranks * filling.accelerator_threads) / filling.threads,
+                filling.accelerator_ranks == 0);
+    return filling;
+}
+
 static bool add_checked(fc_layout *layout, fc_nodes nodes, fc_filling filling, const char *where,
                         GError **error) {
     const fc_node_type *type = nodes.type;
     int64_t drivers = MIN(nodes.accelerators, filling.accelerator_ranks) * type->accelerator.driver_cores;
     int64_t for_accelerators = drivers + filling.accelerator_ranks * filling.accelerator_threads;
-    if (filling.cpu_ranks == UNSET)
-        filling.cpu_ranks =
-            MAX((type->cores - for_accelerators) / filling.threads, filling.accelerator_ranks == 0);
     int64_t cores = filling.cpu_ranks * filling.threads + for_accelerators;
     if (type->cores > 0 && cores > type->cores)
         return fc_refuse(error, where,
@@ -95,28 +141,31 @@ static bool add_checked(fc_layout *layout, fc_nodes nodes, fc_filling filling, c
     return true;
 }
 
-/* Takes its nodes out of `spare`. */
-static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *platform, bool streaming,
-                      GArray *spare, GError **error) {
-    entry wanted = {.nodes = UNSET, .filling = {.cpu_ranks = streaming ? 0 : UNSET}};
-    bool one_on_each = streaming && !fc_config_get(group, "accelerator_ranks");
+/* Takes its nodes out of the spare ones. An entry that is to use accelerators passes over nodes that have
+ * none, unless it names their type. */
+static bool add_entry(builder *build, fc_config *group, GError **error) {
+    const fc_platform *platform = build->platform;
+    bool streaming = build->workload->streaming;
+    bool accelerated = streaming || (build->defaults.sharers > 0 && is_open(group));
+    entry wanted = {UNSET, {UNSET, 1, UNSET, UNSET}};
     if (!fc_settings_bind(group, fc_layout_settings, &wanted, error))
         return false;
     const fc_config *type_name = platform ? fc_config_get(group, "type") : NULL;
     int only_type = type_name ? fc_platform_type(platform, type_name, error) : UNSET;
     if (type_name && only_type < 0)
         return false;
+    accelerated =
+        accelerated && (streaming || !type_name || platform->types[only_type].accelerator.count > 0);
     int64_t taken = 0;
-    for (guint i = 0; i < spare->len; i++) {
-        fc_nodes *from = &g_array_index(spare, fc_nodes, i);
+    for (guint i = 0; i < build->spare->len; i++) {
+        fc_nodes *from = &g_array_index(build->spare, fc_nodes, i);
         fc_nodes nodes = *from;
         nodes.count = (int)MIN(from->count, wanted.nodes == UNSET ? FC_MAX_NODES : wanted.nodes - taken);
         if (nodes.count == 0 || (type_name && nodes.type != &platform->types[only_type]) ||
-            (streaming && nodes.accelerators == 0))
+            (accelerated && nodes.accelerators == 0))
             continue;
-        if (one_on_each)
-            wanted.filling.accelerator_ranks = nodes.accelerators;
-        if (!add_checked(layout, nodes, wanted.filling, group->where, error))
+        if (!add_checked(build->layout, nodes, complete(build, wanted.filling, nodes, accelerated),
+                         group->where, error))
             return false;
         from->first += nodes.count;
         from->count -= nodes.count;
@@ -124,25 +173,29 @@ static bool add_entry(fc_layout *layout, fc_config *group, const fc_platform *pl
     }
     if (taken < wanted.nodes)
         return fc_refuse(error, fc_config_get(group, "nodes")->where,
-                         "this layout needs %" PRId64 " nodes here, but the platform has %" PRId64 " left",
-                         wanted.nodes, taken);
+                         "this layout needs %" PRId64 " nodes here, but the platform has %" PRId64 " left%s",
+                         wanted.nodes, taken, accelerated ? " with accelerators" : "");
     return true;
 }
 
-fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock,
-                         const fc_workload *workload, GError **error) {
+fc_layout *fc_layout_new(const fc_config *given, const fc_platform *platform, const GArray *stock,
+                         const fc_workload *workload, fc_layout_defaults defaults, GError **error) {
     g_autoptr(fc_layout) layout = fc_layout_empty();
     g_autoptr(GArray) spare = g_array_copy((GArray *)stock);
-    g_autoptr(fc_config) standard = fc_config_new(FC_GROUP, "layout", NULL);
-    settings = settings ? settings : standard;
+    g_autoptr(fc_config) settings = given ? fc_config_copy(given) : fc_config_new(FC_GROUP, "layout", NULL);
     const fc_config *nodes = fc_config_get(settings, "nodes");
-    if (workload->placement == FC_RANK_PER_NODE && platform && platform->node_count > 1 &&
-        settings->shape == FC_GROUP && !(nodes && g_strcmp0(nodes->text, "1") == 0))
-        fc_config_assume(settings, "cpu_ranks", "1", NULL);
+    builder build = {layout,
+                     platform,
+                     workload,
+                     defaults,
+                     spare,
+                     workload->placement == FC_RANK_PER_NODE && platform && platform->node_count > 1 &&
+                         settings->shape == FC_GROUP && !(nodes && g_strcmp0(nodes->text, "1") == 0)};
     bool is_list = settings->shape == FC_LIST;
+    if (is_list)
+        fc_config_unshare(settings);
     for (int i = 0; i < (is_list ? fc_config_count(settings) : 1); i++)
-        if (!add_entry(layout, is_list ? fc_config_at(settings, i) : settings, platform, workload->streaming,
-                       spare, error))
+        if (!add_entry(&build, is_list ? fc_config_at(settings, i) : settings, error))
             return NULL;
     if (layout->segments->len == 0) {
         fc_refuse(error, settings->where,
@@ -161,19 +214,37 @@ void fc_layout_free(fc_layout *layout) {
     g_free(layout);
 }
 
+void fc_room_add_accelerated(fc_room *room, const fc_nodes *nodes, int64_t on_a_node) {
+    const fc_node_type *type = nodes->type;
+    const fc_accelerator *accelerator = &type->accelerator;
+    if (nodes->accelerators == 0 || on_a_node == 0)
+        return;
+    int64_t bytes = accelerator->memory_bytes / ((on_a_node - 1) / nodes->accelerators + 1);
+    if (accelerator->host_memory == FC_ONE_POOL)
+        bytes = MIN(bytes, type->memory_bytes / on_a_node);
+    bool is_first = room->accelerated.ranks == 0;
+    room->accelerator_bytes_per_rank = is_first ? bytes : MIN(room->accelerator_bytes_per_rank, bytes);
+    room->accelerated.runs_any = accelerator->runs == FC_RUNS_ANY && (is_first || room->accelerated.runs_any);
+    room->accelerated.ranks += nodes->count * on_a_node;
+    if (!accelerator->kernels)
+        return;
+    double rate = accelerator->kernels[FC_DGEMM_SLOT].rate;
+    double link =
+        accelerator->link_bandwidth / (double)accelerator->link_sharers / (accelerator->link_duplex ? 1 : 2);
+    room->accelerated.flops_per_byte = MAX(room->accelerated.flops_per_byte, rate / link);
+    room->accelerated.speedup =
+        MAX(room->accelerated.speedup,
+            rate * nodes->accelerators / ((double)type->cores * type->kernels[FC_DGEMM_SLOT].rate));
+}
+
 fc_room fc_layout_room(const fc_layout *layout) {
     fc_room room = {0, INT64_MAX, 0};
     for (guint i = 0; i < layout->segments->len; i++) {
         const segment *part = &g_array_index(layout->segments, segment, i);
-        const fc_node_type *type = part->nodes.type;
         room.ranks += part->nodes.count * ranks_of(&part->filling);
-        room.bytes_per_rank = MIN(room.bytes_per_rank, type->memory_bytes / ranks_of(&part->filling));
-        if (part->nodes.accelerators > 0 && part->filling.accelerator_ranks > 0) {
-            int64_t bytes = type->accelerator.memory_bytes /
-                            ((part->filling.accelerator_ranks - 1) / part->nodes.accelerators + 1);
-            room.accelerator_bytes_per_rank =
-                room.accelerator_bytes_per_rank > 0 ? MIN(room.accelerator_bytes_per_rank, bytes) : bytes;
-        }
+        room.bytes_per_rank =
+            MIN(room.bytes_per_rank, part->nodes.type->memory_bytes / ranks_of(&part->filling));
+        fc_room_add_accelerated(&room, &part->nodes, part->filling.accelerator_ranks);
     }
     return room;
 }

@@ -11,10 +11,20 @@ typedef struct {
     int64_t cpu_ranks, threads, accelerator_ranks, accelerator_threads;
 } fc_filling;
 
-/* `settings` is a group, a list of groups, or NULL for what suits the workload. */
-fc_layout *fc_layout_new(fc_config *settings, const fc_platform *platform, const GArray *stock,
-                         const fc_workload *workload, GError **error);
+/* What an entry gets where it does not say. */
+typedef struct {
+    int64_t sharers; /* ranks on each accelerator, in an entry that asks for no CPU ranks; 0 for a rank on
+                        each core */
+    bool resident;   /* accelerator ranks get no CPU ranks beside them, which could not keep up */
+    bool with_cores; /* accelerator ranks that are alone on a node share out its cores */
+} fc_layout_defaults;
 
+/* `settings` is a group, a list of groups, or NULL. */
+fc_layout *fc_layout_new(const fc_config *settings, const fc_platform *platform, const GArray *stock,
+                         const fc_workload *workload, fc_layout_defaults defaults, GError **error);
+
+/* Whether some entry leaves it to the defaults whether its ranks use accelerators. */
+bool fc_layout_is_open(const fc_config *settings);
 fc_layout *fc_layout_empty(void);
 void fc_layout_add(fc_layout *layout, fc_nodes nodes, fc_filling filling);
 void fc_layout_free(fc_layout *layout);
@@ -27,6 +37,9 @@ int64_t fc_layout_add_from(fc_layout *layout, const fc_layout *source, int modul
                            int64_t count);
 
 fc_room fc_layout_room(const fc_layout *layout);
+
+/* Counts ranks that have accelerators of a node type, with so many of them on each node. */
+void fc_room_add_accelerated(fc_room *room, const fc_nodes *nodes, int64_t on_a_node);
 
 /* The ranks that there is room for on the nodes of the first `ranks`. */
 int64_t fc_layout_slots(const fc_layout *layout, int ranks);

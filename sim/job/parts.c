@@ -25,18 +25,63 @@ static int64_t stock_of(const GArray *stock, int module, GArray *runs) {
     return count;
 }
 
-void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock) {
+static bool is_accelerated(const fc_nodes *nodes) {
+    return nodes->accelerators > 0 && nodes->type->accelerator.runs == FC_RUNS_ANY;
+}
+
+/* A pool may give a part any of its nodes, so there all must have accelerators. */
+void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock, bool with_accelerators) {
     room->module_count = job->platform ? job->platform->module_count : 0;
     for (int module = 0; module < room->module_count; module++) {
         const char *name = job->platform->modules[module].name;
+        g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
+        int64_t all = stock_of(stock, module, runs);
+        int64_t accelerated = 0;
+        int fewest = FC_MAX_ACCELERATORS;
+        for (guint i = 0; with_accelerators && i < runs->len; i++) {
+            const fc_nodes *nodes = &g_array_index(runs, fc_nodes, i);
+            accelerated += is_accelerated(nodes) ? nodes->count : 0;
+            fewest = is_accelerated(nodes) ? MIN(fewest, nodes->accelerators) : fewest;
+        }
         g_strlcpy(room->modules[module].name, name ? name : "", sizeof room->modules[module].name);
-        room->modules[module].nodes =
-            MIN(stock_of(stock, module, NULL), job->launched > 0 ? job->launched : FC_MAX_NODES);
+        room->modules[module].nodes = MIN(all, job->launched > 0 ? job->launched : FC_MAX_NODES);
+        room->modules[module].accelerated_nodes =
+            fc_is_pooled(job) && accelerated < all ? 0 : MIN(accelerated, room->modules[module].nodes);
+        room->modules[module].accelerators = room->modules[module].accelerated_nodes > 0 ? fewest : 0;
     }
 }
 
-/* Takes `count` nodes from `position` on. After the last node it starts again at the first. */
-static void take(fc_layout *layout, const GArray *runs, int64_t position, int64_t count, int64_t sharers) {
+/* The nodes of a module that are for parts with accelerators, which get the first `reserved` that have them;
+ * or those for the other parts. */
+static GArray *nodes_for(const GArray *stock, int module, int64_t reserved, bool accelerated) {
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
+    for (guint i = 0; i < stock->len; i++) {
+        fc_nodes nodes = g_array_index(stock, fc_nodes, i);
+        if (nodes.type->module != module)
+            continue;
+        int own = is_accelerated(&nodes) ? (int)MIN(reserved, nodes.count) : 0;
+        reserved -= own;
+        nodes.first += accelerated ? 0 : own;
+        nodes.count = accelerated ? own : nodes.count - own;
+        if (nodes.count > 0)
+            g_array_append_val(runs, nodes);
+    }
+    return runs;
+}
+
+/* `sharers` ranks share out the node's cores. */
+static fc_filling filling_of(const fc_job *job, const fc_part *part, const fc_node_type *type,
+                             int64_t sharers) {
+    int64_t threads = MAX((type->cores - part->accelerators * type->accelerator.driver_cores) / sharers, 1);
+    return part->accelerators > 0 ? (fc_filling){0, 1, part->accelerators,
+                                                 fc_accelerator_ranks_compute(&job->demand) ? threads : 1}
+                                  : (fc_filling){1, threads, 0, 1};
+}
+
+/* Takes the part's nodes from `position` on. After the last node it starts again at the first. */
+static void take(fc_layout *layout, const fc_job *job, const fc_part *part, const GArray *runs,
+                 int64_t position, int64_t sharers) {
+    int64_t count = fc_part_nodes(part);
     for (guint i = 0; count > 0; i = (i + 1) % runs->len) {
         fc_nodes nodes = g_array_index(runs, fc_nodes, i);
         int skipped = (int)MIN(position, nodes.count);
@@ -45,7 +90,7 @@ static void take(fc_layout *layout, const GArray *runs, int64_t position, int64_
         nodes.count = (int)MIN(nodes.count - skipped, count);
         count -= nodes.count;
         if (nodes.count > 0)
-            fc_layout_add(layout, nodes, (fc_filling){1, MAX(nodes.type->cores / MAX(sharers, 1), 1), 0, 1});
+            fc_layout_add(layout, nodes, filling_of(job, part, nodes.type, sharers));
     }
 }
 
@@ -53,7 +98,7 @@ static bool refuse(const fc_job *job, const fc_config *settings, const fc_part *
                    int64_t all, GError **error) {
     const fc_config *key = part->key ? fc_config_get(settings, part->key) : NULL;
     const char *module = job->platform ? job->platform->modules[part->module].name : NULL;
-    int64_t wanted = part->ranks + part->spare_nodes;
+    int64_t wanted = fc_part_nodes(part) + part->spare_nodes;
     g_autofree char *taken =
         left < all ? g_strdup_printf(", of which %s are left", fc_thousands(left).text) : g_strdup("");
     return fc_refuse(error,
@@ -70,22 +115,32 @@ fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const G
     const fc_demand *demand = &job->demand;
     g_autoptr(fc_layout) layout = fc_layout_empty();
     int64_t ranks[FC_MAX_MODULES] = {0};
-    int64_t taken[FC_MAX_MODULES] = {0};
-    for (const fc_part *part = demand->parts; part < demand->parts + demand->part_count; part++)
+    int64_t reserved[FC_MAX_MODULES] = {0};
+    int64_t taken[FC_MAX_MODULES][2] = {{0}}; /* by parts without accelerators, and with */
+    for (const fc_part *part = demand->parts; part < demand->parts + demand->part_count; part++) {
         ranks[module_of(job, part)] += part->ranks;
+        reserved[module_of(job, part)] += part->accelerators > 0 ? fc_part_nodes(part) : 0;
+    }
     for (const fc_part *part = demand->parts; part < demand->parts + demand->part_count; part++) {
         int module = module_of(job, part);
-        g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
-        int64_t all = stock_of(stock, module, runs);
+        g_autoptr(GArray) whole = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
+        int64_t all = stock_of(stock, module, whole);
         bool shares =
-            all == 1 && !fc_is_pooled(job) && ranks[module] <= g_array_index(runs, fc_nodes, 0).type->cores;
-        int64_t left = fc_is_pooled(job) ? all : all - taken[module];
-        if (!shares && part->ranks + part->spare_nodes > left) {
+            all == 1 && !fc_is_pooled(job) && ranks[module] <= g_array_index(whole, fc_nodes, 0).type->cores;
+        int64_t left = fc_is_pooled(job) ? all : all - taken[module][false] - taken[module][true];
+        if (!shares && !fc_is_pooled(job) && part->accelerators == 0)
+            left = all - taken[module][false] - reserved[module];
+        if (!shares && fc_part_nodes(part) + part->spare_nodes > left) {
             refuse(job, settings, part, left, all, error);
             return NULL;
         }
-        take(layout, runs, taken[module] % MAX(all, 1), part->ranks, shares ? ranks[module] : 1);
-        taken[module] += part->ranks;
+        g_autoptr(GArray) own = shares || fc_is_pooled(job)
+                                    ? g_array_ref(whole)
+                                    : nodes_for(stock, module, reserved[module], part->accelerators > 0);
+        int64_t *position = &taken[module][part->accelerators > 0];
+        take(layout, job, part, own, *position % MAX(all, 1),
+             shares ? ranks[module] : MAX(part->accelerators, 1));
+        *position += fc_part_nodes(part);
     }
     return g_steal_pointer(&layout);
 }
@@ -114,7 +169,11 @@ static fc_layout *take_ranks(const fc_job *job, const fc_layout *offered, const 
 }
 
 static fc_layout *lay_out_in(const fc_job *job, fc_config *given, const GArray *stock, GError **error) {
-    g_autoptr(fc_layout) offered = fc_layout_new(given, job->platform, stock, job->workload, error);
+    g_autoptr(fc_layout) offered =
+        fc_layout_new(given, job->platform, stock, job->workload,
+                      (fc_layout_defaults){.resident = fc_is_resident(&job->demand),
+                                           .with_cores = fc_accelerator_ranks_compute(&job->demand)},
+                      error);
     return offered ? take_ranks(job, offered, given->where, error) : NULL;
 }
 

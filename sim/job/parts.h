@@ -5,7 +5,7 @@
 #include "job/layout.h"
 
 /* Adds the modules' nodes that are in stock. A real run has no more in each than it has processes. */
-void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock);
+void fc_room_add_modules(fc_room *room, const fc_job *job, const GArray *stock, bool with_accelerators);
 
 /* Each part takes the next nodes of its module, with a rank on each that has all its cores. If a module has
  * only one node, its parts share it. The parts of a pooled job start again at the first node when they reach

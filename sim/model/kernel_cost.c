@@ -6,7 +6,7 @@
 
 double fc_kernel_time(const fc_kernel_speed *speed, const fc_kernel *kernel, int threads, double m, double n,
                       double k) {
-    double bytes = kernel->bytes(m, n, k);
+    double bytes = fc_kernel_bytes(speed, kernel, m, n, k);
     double busy_s = bytes / speed->bandwidth;
     if (kernel->flops) {
         double shape = 1 + speed->half_m / MAX(m, 1) + speed->half_n / MAX(n, 1) + speed->half_k / MAX(k, 1);
@@ -18,8 +18,8 @@ double fc_kernel_time(const fc_kernel_speed *speed, const fc_kernel *kernel, int
     return speed->overhead_s + (kernel->threaded ? busy_s / threads : busy_s);
 }
 
-double fc_crowding(const fc_node_type *type, int64_t busy_cores) {
-    return busy_cores >= type->cores ? 1 : (double)(busy_cores - 1) / (double)(type->cores - 1);
+double fc_crowding(int64_t busy_cores, int64_t cores) {
+    return busy_cores >= cores ? 1 : (double)(busy_cores - 1) / (double)(cores - 1);
 }
 
 fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding) {
@@ -43,42 +43,4 @@ double fc_variation_factor(double variation, uint64_t key) {
         return 1;
     double log_variance = log1p(variation * variation);
     return exp(sqrt(log_variance) * fc_normal(key) - log_variance / 2);
-}
-
-enum { WORD = 8, SMALLEST_TILE = 16 };
-
-static fc_offload_cost tiled(const fc_accelerator *accelerator, double side, double m, double n, double k) {
-    double strips = ceil(n / side);
-    double tiles = ceil(m / side) * strips;
-    double rows = m / ceil(m / side);
-    double columns = n / strips;
-    double word_s = WORD * (double)accelerator->link_sharers / accelerator->link_bandwidth;
-    double latency_s = accelerator->link_latency_s;
-
-    double in_s = tiles * latency_s + (m * n + m * k * strips + k * n) * word_s;
-    double out_s = tiles * latency_s + m * n * word_s;
-    double bus_s = accelerator->link_duplex ? in_s : in_s + out_s;
-    double tile_s = fc_kernel_time(&accelerator->kernels[FC_DGEMM_SLOT], fc_shared_kernels[FC_DGEMM_SLOT], 1,
-                                   rows, columns, k);
-    double ends_s = 2 * latency_s + (2 * rows * columns + rows * k + k * columns) * word_s;
-    double hold_s = MAX(tiles * tile_s, bus_s);
-    /* Either the device waits only for the first tile in and the last out, or the bus only for one tile's
-     * work. */
-    double total_s = MAX(ends_s + tiles * tile_s, bus_s + tile_s);
-    return (fc_offload_cost){total_s - hold_s, hold_s, tiles * tile_s, bus_s, tiles};
-}
-
-fc_offload_cost fc_offload_time(const fc_accelerator *accelerator, double memory_bytes, double m, double n,
-                                double k) {
-    /* Two sets of operands fit, one in work and one in transit: 2 WORD (side^2 + 2 side k) <= memory. */
-    double fitting = floor(sqrt(k * k + memory_bytes / (2 * WORD)) - k);
-    int64_t largest = (int64_t)MAX(1, MIN(fitting, MAX(m, n)));
-    fc_offload_cost best = tiled(accelerator, (double)largest, m, n, k);
-    for (int64_t side = INT64_C(1) << (g_bit_storage((gulong)largest) - 1); side >= SMALLEST_TILE;
-         side /= 2) {
-        fc_offload_cost cost = tiled(accelerator, (double)side, m, n, k);
-        if (cost.lead_s + cost.hold_s < best.lead_s + best.hold_s)
-            best = cost;
-    }
-    return best;
 }

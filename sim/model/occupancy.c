@@ -1,6 +1,7 @@
 #include "model/occupancy.h"
 
 #include "model/kernel_cost.h"
+#include "model/staging.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -70,7 +71,8 @@ static fc_launch_cost modelled(const fc_accelerator *device, const fc_call *call
     double k = (double)call->k;
     double whole_s = fmax(fc_kernel_time(&speed, kernel, 1, m, n, k), shortest_block_s);
     cost.block_s = whole_s * sms / (double)cost.blocks / part;
-    cost.memory_share = part / sms * fmin(1, kernel->bytes(m, n, k) / speed.bandwidth / whole_s);
+    cost.memory_share =
+        part / sms * fmin(1, fc_kernel_bytes(&speed, kernel, m, n, k) / speed.bandwidth / whole_s);
     speed.bandwidth = INFINITY;
     cost.sm_share = part * fc_kernel_time(&speed, kernel, 1, m, n, k) / whole_s;
     return cost;
@@ -111,7 +113,7 @@ fc_launch_cost fc_launch_cost_on(const fc_accelerator *device, const fc_operatio
 
 static double transfer_s(const fc_accelerator *device, int64_t bytes) {
     if (device->scheduler.copy_engines > 0)
-        return device->link_latency_s + (double)bytes / device->link_bandwidth;
+        return fc_host_link_s(device, (double)bytes);
     return fc_kernel_time(&device->kernels[FC_TRANSFER_SLOT], fc_shared_kernels[FC_TRANSFER_SLOT], 1,
                           (double)bytes / sizeof(double), 1, 1);
 }

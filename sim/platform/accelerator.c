@@ -84,6 +84,7 @@ static void derive_speeds(fc_config *group, fc_accelerator *accelerator) {
         double roof = kernel->single   ? accelerator->single_peak
                       : kernel->matrix ? dgemm_rate
                                        : MIN(dgemm_rate, accelerator->vector_peak);
+        speed->of_accelerator = true;
         if (speed->rate == 0)
             speed->rate = FC_ACCELERATOR_SHARE_OF_DGEMM * roof;
         if (speed->bandwidth == 0)

@@ -62,6 +62,7 @@ typedef struct {
     double variation;              /* from call to call: the standard deviation over the mean */
     int64_t cache_bytes;           /* a call that moves no more than this ... */
     double cache_gain;             /* ... is so many times faster */
+    bool of_accelerator;
 } fc_kernel_speed;
 
 /* What one streaming multiprocessor holds, and the rules by which it hands that out. */

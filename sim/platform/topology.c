@@ -19,7 +19,14 @@ static const fc_network *network_with(const fc_platform *platform, int link) {
     return network;
 }
 
-/* MPI libraries deal a node's traffic over its rails, so the rails of a link count as one wider link. */
+int fc_link_rails(const fc_platform *platform, int link) {
+    if (is_of_node(platform, link))
+        return link % FC_NODE_LINKS == FC_LINK_MEMORY
+                   ? 1
+                   : (int)fc_network_of(platform, link / FC_NODE_LINKS)->rails;
+    return gateways_with(platform, link) ? 1 : (int)network_with(platform, link)->rails;
+}
+
 double fc_link_bandwidth(const fc_platform *platform, int link) {
     if (gateways_with(platform, link))
         return gateways_with(platform, link)->bandwidth;

@@ -3,7 +3,7 @@
 
 #include "platform/platform.h"
 
-enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_MODULES * (FC_MAX_SWITCH_HOPS + 1) + 6 };
+enum { FC_MAX_SWITCH_HOPS = 192, FC_MAX_HOPS = FC_MAX_MODULES * (FC_MAX_SWITCH_HOPS + 1) + 8 };
 
 /* The most by which a whole network's bandwidths or latencies may be scaled. */
 #define FC_MOST_SCALE 1e3
@@ -45,6 +45,8 @@ extern const fc_topology *const fc_topologies[]; /* ends with NULL */
  * follow those, and then the gateways', one for each direction. */
 enum { FC_LINK_OUT, FC_LINK_IN, FC_LINK_BOTH, FC_LINK_MEMORY, FC_NODE_LINKS };
 
+/* How many rails a link consists of, and their bandwidth together. */
+int fc_link_rails(const fc_platform *platform, int link);
 double fc_link_bandwidth(const fc_platform *platform, int link);
 char *fc_link_name(const fc_platform *platform, int link);
 

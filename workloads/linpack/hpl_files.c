@@ -13,7 +13,7 @@ static void list_restricted(const fc_job_setup *setup, bool as_comments, FILE *o
                {settings->split == FC_SPLIT_FIXED, "split=fixed", "split=none"},
                {settings->split == FC_SPLIT_ADAPTIVE, "split=adaptive", "split=none"},
                {settings->splits_trsm != 0, "trsm=split", "trsm=whole"},
-               {settings->resident != 0, "matrix=accelerator", "matrix=host"}};
+               {settings->matrix == FC_MATRIX_IN_ACCELERATOR, "matrix=accelerator", "matrix=host"}};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         if (all[i].applies && as_comments)
             (void)fprintf(out, "# The predicted rate needs a vendor HPL that can do %s.\n", all[i].needed);

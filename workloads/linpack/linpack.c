@@ -9,13 +9,16 @@
 #include <stdio.h>
 
 static const char *const mappings[] = {"row", "column", NULL};
-static const char *const forwarders[] = {"poll", "thread", NULL};
+static const char *const forwarders[] = {"any", "poll", "thread", NULL};
 
 #define AT(field) offsetof(fc_lu_settings, field)
 static const fc_setting table[] = {
     {"n", FC_COUNT, AT(n), FC_OPTIONAL, 1, 1e9,
-     "the matrix order N; by default it fills 80 % of memory, or is 4000 in a native run", NULL},
-    {"nb", FC_COUNT, AT(nb), "192", 1, 16384, "the block size", NULL},
+     "the matrix order N; by default it fills 80 % of memory (90 % of an accelerator's), or is 4000 in a "
+     "native run",
+     NULL},
+    {"nb", FC_COUNT, AT(nb), FC_OPTIONAL, 1, 16384,
+     "the block size; by default 192, or what suits the accelerators", NULL},
     {"grid", FC_GRID, AT(grid), FC_OPTIONAL, 0, 0,
      "the process grid, PxQ; by default nearly square, using all ranks", NULL},
     {"pmap", FC_CHOICE, AT(pmap), "row", 0, 0, "whether consecutive ranks share a process row or column",
@@ -23,11 +26,12 @@ static const fc_setting table[] = {
     {"bcast", FC_COUNT, AT(bcast), "1", 0, 5,
      "the panel broadcast: 0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
     {"depth", FC_COUNT, AT(depth), "1", 0, 16, "the look-ahead depth, in panels", NULL},
-    {"forward", FC_CHOICE, AT(forward), "poll", 0, 0, "how a rank forwards the next panel during its update",
+    {"forward", FC_CHOICE, AT(forward), "any", 0, 0,
+     "how a rank forwards the next panel during its update; by default a thread if there are accelerators",
      forwarders},
-    {"matrix", FC_CHOICE, AT(resident), "host", 0, 0,
-     "which memory holds an accelerator rank's part of the matrix",
-     (const char *const[]){"host", "accelerator", NULL}},
+    {"matrix", FC_CHOICE, AT(matrix), "any", 0, 0,
+     "which memory holds an accelerator rank's part of the matrix; by default the one that suits the machine",
+     (const char *const[]){"any", "host", "accelerator", NULL}},
     {"trsm", FC_CHOICE, AT(splits_trsm), "whole", 0, 0,
      "whether DTRSM is split into DGEMMs that an accelerator can run",
      (const char *const[]){"whole", "split", NULL}},
@@ -55,20 +59,6 @@ static const fc_setting table[] = {
      "the residual at which a native run fails; 0 turns the test off", NULL},
     {0},
 };
-
-enum { NATIVE_N = 4000, WIDEST_DEFAULT_GRID = 4 };
-static const double default_share_of_memory = 0.8;
-
-/* The grid that uses the most ranks, with P <= Q <= 4 P; the squarest of those. */
-static fc_grid default_grid(int64_t ranks) {
-    fc_grid best = {1, 1};
-    for (int64_t p = 1; p * p <= ranks; p++) {
-        int64_t q = fc_least(ranks / p, WIDEST_DEFAULT_GRID * p);
-        if (p * q >= best.rows * best.columns)
-            best = (fc_grid){p, q};
-    }
-    return best;
-}
 
 static int depth_of(const fc_lu_settings *settings) {
     return settings->grid.columns > 1 ? (int)settings->depth : 0;
@@ -103,20 +93,14 @@ static share share_of(const fc_lu_settings *settings, int world_rank) {
     return own;
 }
 
-static double memory(const void *given, int world_rank) {
-    share own = share_of(given, world_rank);
+double fc_lu_bytes(const fc_lu_settings *settings, int world_rank) {
+    share own = share_of(settings, world_rank);
     return sizeof(double) * ((double)(own.ld + 1) * (double)(own.columns + 2) +
-                             (depth_of(given) + 1) * (double)own.panel + 2 * (double)own.u);
+                             (depth_of(settings) + 1) * (double)own.panel + 2 * (double)own.u);
 }
 
-/* Whole blocks, within a share of the memory for the matrix and the workspace of the rank that holds most. */
-static int64_t default_n(fc_lu_settings trial, double bytes_per_rank) {
-    double budget = default_share_of_memory * bytes_per_rank;
-    double n = sqrt(budget / sizeof(double) * (double)(trial.grid.rows * trial.grid.columns));
-    trial.n = (int64_t)fmin(n, table[0].most) / trial.nb * trial.nb;
-    while (trial.n > trial.nb && memory(&trial, 0) > budget)
-        trial.n -= trial.nb;
-    return trial.n > 0 ? trial.n : (int64_t)(n / 2) + 1;
+static double memory(const void *settings, int world_rank) {
+    return fc_lu_bytes(settings, world_rank);
 }
 
 /* Weighted by its work, the mean step has three quarters of the matrix left. A rank factors every Qth panel.
@@ -133,15 +117,9 @@ static void add_typical_step(const fc_lu_settings *settings, fc_demand *demand) 
 
 static fc_demand plan(void *given, fc_room room) {
     fc_lu_settings *settings = given;
-    if (settings->grid.rows == 0)
-        settings->grid = default_grid(room.ranks);
+    fc_lu_choose(settings, room);
     int64_t ranks = settings->grid.rows * settings->grid.columns;
-    if (settings->resident && room.accelerator_bytes_per_rank > 0)
-        room.bytes_per_rank = fc_least(room.bytes_per_rank, room.accelerator_bytes_per_rank);
-    if (settings->n == 0)
-        settings->n = room.bytes_per_rank > 0 && ranks <= room.ranks
-                          ? default_n(*settings, (double)room.bytes_per_rank)
-                          : NATIVE_N;
+    bool resident = settings->matrix == FC_MATRIX_IN_ACCELERATOR;
     double n = (double)settings->n;
     double p = (double)settings->grid.rows;
     double swap_rounds = settings->swap == FC_SWAP_BINARY ? log2(p) : p;
@@ -153,10 +131,11 @@ static fc_demand plan(void *given, fc_room room) {
                         .repetitions = 1,
                         .events = pivots + (double)fc_lu_blocks(settings) * a_step,
                         .events_a_step = a_step,
-                        .accelerator_use = settings->resident                 ? FC_RESIDENT
+                        .accelerator_use = resident                           ? FC_RESIDENT
                                            : settings->split != FC_SPLIT_NONE ? FC_SPLIT
-                                                                              : FC_OFFLOADED};
-    if (settings->split != FC_SPLIT_NONE && settings->resident)
+                                                                              : FC_OFFLOADED,
+                        .uses_cores = true};
+    if (settings->split != FC_SPLIT_NONE && resident)
         demand.refusal = "the CPU cores cannot take a share of DGEMM with matrix=accelerator; set split=none";
     if (settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE)
         demand.refusal = "cpu_share needs split=fixed or split=adaptive";

@@ -13,7 +13,8 @@ enum { FC_SWAP_BINARY, FC_SWAP_LONG, FC_SWAP_MIXED };
 enum { FC_LEFT, FC_CROUT, FC_RIGHT };
 enum { FC_ROW_MAJOR, FC_COLUMN_MAJOR };
 
-enum { FC_FORWARD_BY_POLLING, FC_FORWARD_BY_THREAD };
+enum { FC_FORWARD_ANYHOW, FC_FORWARD_BY_POLLING, FC_FORWARD_BY_THREAD };
+enum { FC_MATRIX_ANYWHERE, FC_MATRIX_IN_HOST, FC_MATRIX_IN_ACCELERATOR };
 
 enum { FC_SPLIT_NONE, FC_SPLIT_FIXED, FC_SPLIT_ADAPTIVE };
 
@@ -25,7 +26,7 @@ enum { FC_TAG_SWAP, FC_TAG_SOLVE, FC_TAG_PANELS };
 typedef struct {
     int64_t n, nb;
     fc_grid grid;
-    int64_t pmap, bcast, depth, forward, resident, splits_trsm, swap, swap_threshold, equil;
+    int64_t pmap, bcast, depth, forward, matrix, splits_trsm, swap, swap_threshold, equil;
     int64_t pfact, rfact, nbmin, ndiv;
     int64_t split;
     double cpu_share, threshold;
@@ -77,6 +78,12 @@ static inline int64_t fc_least(int64_t a, int64_t b) {
 static inline int64_t fc_lu_blocks(const fc_lu_settings *settings) {
     return (settings->n + settings->nb - 1) / settings->nb;
 }
+
+/* Of one rank's matrix and workspace. */
+double fc_lu_bytes(const fc_lu_settings *settings, int world_rank);
+
+/* Chooses each setting that was left open, as a site would for that machine. */
+void fc_lu_choose(fc_lu_settings *settings, fc_room room);
 
 void fc_lu_factor(fc_lu *lu);
 void fc_lu_solve(const fc_lu *lu);

@@ -93,11 +93,15 @@ static void add_job(settings *chosen, const fc_room *room, const listed_job *job
     *booster = (fc_part){cluster->name, job->where, NULL, last, job->nodes[BOOSTER], .spawned = true};
     int64_t hosts = room->modules[0].nodes;
     int64_t accelerators = room->modules[last].nodes;
-    if (chosen->assignment != FIXED || hosts == 0 || booster->ranks > accelerators)
-        return;
-    int64_t held = MAX(cluster->ranks, (booster->ranks * hosts + accelerators - 1) / MAX(accelerators, 1));
-    cluster->spare_nodes = held - cluster->ranks;
-    booster->spare_nodes = MIN(held, hosts) * accelerators / hosts - booster->ranks;
+    if (chosen->assignment == FIXED && hosts > 0 && booster->ranks <= accelerators) {
+        int64_t held =
+            MAX(cluster->ranks, (booster->ranks * hosts + accelerators - 1) / MAX(accelerators, 1));
+        cluster->spare_nodes = held - cluster->ranks;
+        booster->spare_nodes = MIN(held, hosts) * accelerators / hosts - booster->ranks;
+    }
+    fc_room whole = *room; /* the jobs take turns, so each may have all of it */
+    fc_part_accelerate(booster, &whole);
+    fc_part_accelerate(cluster, &whole);
 }
 
 static fc_demand plan(void *given, fc_room room) {

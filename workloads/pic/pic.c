@@ -62,11 +62,18 @@ static fc_demand plan(void *given, fc_room room) {
     int last = room.module_count > 0 ? room.module_count - 1 : 0;
     int64_t cluster = room.module_count > 0 ? room.modules[0].nodes : room.ranks;
     int64_t booster = room.module_count > 0 ? room.modules[last].nodes : room.ranks;
+    /* Nodes without accelerators would hold up those with. */
+    if (room.module_count > 1 && room.modules[last].accelerated_nodes > 0)
+        booster = room.modules[last].accelerated_nodes;
     choose_nodes(chosen, cluster, booster, room.module_count == 1);
     fc_part on_cluster = {"fields", NULL, "cluster_nodes", 0, chosen->cluster_nodes};
     fc_part on_booster = {"particles",           NULL,
                           "booster_nodes",       last,
                           chosen->booster_nodes, .spawned = chosen->placement == SPLIT};
+    if (chosen->placement != CLUSTER)
+        fc_part_accelerate(&on_booster, &room);
+    if (chosen->placement != BOOSTER)
+        fc_part_accelerate(&on_cluster, &room);
     chosen->parts[0] = chosen->placement == BOOSTER ? on_booster : on_cluster;
     chosen->parts[1] = on_booster;
     int parts = chosen->placement == SPLIT ? 2 : 1;

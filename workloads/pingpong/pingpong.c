@@ -1,4 +1,5 @@
-/* Messages between the first two nodes. The time reported is that of one message. */
+/* Messages between the first two nodes, or between their accelerators. The time reported is that of one
+ * message. */
 #include "flopcast/flopcast.h"
 #include "flopcast/tuning.h"
 #include "workloads/workloads.h"

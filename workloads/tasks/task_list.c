@@ -31,6 +31,31 @@ static bool index_names(const resolver *self, fc_records records, size_t size, G
     return true;
 }
 
+static const fc_listed_group *group_of(const resolver *self, const fc_listed_task *task) {
+    return task->on ? g_hash_table_lookup(self->groups, task->on) : self->settings->groups.items;
+}
+
+/* A group takes its nodes' accelerators if one of its tasks has parallel work that can use them. Those that
+ * need them are served first. A real run with no platform has whatever its layout gives. */
+static bool give_accelerators(const resolver *self, fc_room room) {
+    const fc_listed_task *tasks = self->settings->tasks.items;
+    for (int needs = 1; needs >= 0 && room.module_count > 0; needs--) {
+        for (const fc_listed_task *task = tasks; task < tasks + self->settings->tasks.count; task++) {
+            const fc_listed_group *group = group_of(self, task);
+            fc_part *part = &self->list->parts[group - (const fc_listed_group *)self->settings->groups.items];
+            if (part->accelerators == 0 && (needs ? task->runs_on == FC_RUNS_ON_ACCELERATOR
+                                                  : task->runs_on == FC_RUNS_ON_ANY && task->flops > 0))
+                fc_part_accelerate(part, &room);
+            if (part->accelerators == 0 && task->runs_on == FC_RUNS_ON_ACCELERATOR)
+                return refuse(self, task->where,
+                              "runs_on: '%.60s' needs an accelerator, but the group '%.60s' cannot have one "
+                              "on each of its nodes",
+                              task->name, group->name);
+        }
+    }
+    return true;
+}
+
 /* A group with no module of its name is on the only one. */
 static bool place_groups(const resolver *self, const fc_room *room) {
     const fc_listed_group *groups = self->settings->groups.items;
@@ -121,8 +146,7 @@ static void append(const resolver *self, const fc_listed_task *task) {
         add_access(self, first, self->tokens[number_of(self, needed(self, task, i))] - 1, FC_READS);
     if (self->tokens[number_of(self, task)] > 0)
         add_access(self, first, self->tokens[number_of(self, task)] - 1, FC_WRITES);
-    const fc_listed_group *group =
-        task->on ? g_hash_table_lookup(self->groups, task->on) : self->settings->groups.items;
+    const fc_listed_group *group = group_of(self, task);
     fc_graph_task made = {(int)(group - (const fc_listed_group *)self->settings->groups.items), NULL,
                           (int)(self->list->accesses->len - first)};
     g_array_append_val(self->list->tasks, made);
@@ -177,6 +201,8 @@ static bool resolve(const resolver *self, const fc_room *room) {
     for (int64_t i = 0; i < settings->tasks.count; i++)
         if (!check_names(self, &tasks[i]))
             return false;
+    if (!give_accelerators(self, *room))
+        return false;
     self->list->writes = g_new0(int64_t, self->list->data->len);
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     for (int64_t i = 0; i < settings->tasks.count; i++)

@@ -19,7 +19,7 @@ static const fc_setting group_table[] = {
     {"module", FC_TEXT, offsetof(fc_listed_group, module), FC_OPTIONAL, 0, 0,
      "the module that the group's nodes are in; by default the module with the group's name", NULL},
     {"nodes", FC_COUNT, offsetof(fc_listed_group, nodes), "1", 1, 1e6,
-     "the number of nodes, with one rank on each", NULL},
+     "the number of nodes, with one rank on each, or on each of their accelerators", NULL},
     {0},
 };
 
@@ -39,11 +39,15 @@ static const fc_setting datum_table[] = {
 static const fc_setting task_table[] = {
     {"name", FC_TEXT, TASK(name), FC_REQUIRED, 0, 0, "the name by which other tasks refer to the task", NULL},
     {"on", FC_TEXT, TASK(on), FC_OPTIONAL, 0, 0, "the group that runs the task; by default the first", NULL},
+    {"runs_on", FC_CHOICE, TASK(runs_on), "any", 0, 0,
+     "what can run the task's parallel work; any takes accelerators if the group has them",
+     (const char *const[]){"any", "cpu", "accelerator", NULL}},
     {"in", FC_NAMES, TASK(uses[0]), FC_OPTIONAL, 0, 0, "the data that the task reads", NULL},
     {"out", FC_NAMES, TASK(uses[1]), FC_OPTIONAL, 0, 0, "the data that the task writes", NULL},
     {"inout", FC_NAMES, TASK(uses[2]), FC_OPTIONAL, 0, 0, "the data that the task reads and writes", NULL},
     {"after", FC_NAMES, TASK(after), FC_OPTIONAL, 0, 0, "other tasks that the task must wait for", NULL},
-    {"flops", FC_NUMBER, TASK(flops), "0", 0, 1e21, "parallel work, shared by all the group's cores", NULL},
+    {"flops", FC_NUMBER, TASK(flops), "0", 0, 1e21,
+     "parallel work, shared by all the group's cores or accelerators", NULL},
     {"serial_flops", FC_NUMBER, TASK(serial_flops), "0", 0, 1e21, "serial work, done by one core", NULL},
     {"time", FC_SECONDS, TASK(time_s), "0 s", 0, 1e6,
      "a fixed time that the task takes in addition, on any group", NULL},
@@ -92,6 +96,7 @@ static fc_demand plan(void *given, fc_room room) {
     for (guint i = 0; list->plan && i < list->tasks->len; i++) {
         const fc_listed_task *task = list->listed->pdata[i];
         double ranks = (double)list->parts[g_array_index(list->tasks, fc_graph_task, i).part].ranks;
+        demand.uses_cores |= task->runs_on == FC_RUNS_ON_CPU;
         demand.events += (double)chosen->repeat * ranks * (4 + (double)task->reductions * (1 + log2(ranks)));
     }
     return demand;
@@ -164,17 +169,43 @@ static void communicate(const state *self, const fc_listed_task *task) {
     }
 }
 
+/* Of this rank's shares of the data that a task uses in that way. */
+static int64_t bytes_used(const state *self, const fc_graph_task *task, unsigned mode) {
+    const fc_comm *world = fc_world(self->rank);
+    int64_t doubles = 0;
+    for (const fc_access *access = task->accesses; access < task->accesses + task->access_count; access++)
+        if (access->mode & mode)
+            doubles += fc_share_length(g_array_index(self->list->data, fc_datum, access->datum).doubles,
+                                       world->me, world->size);
+    return fc_doubles(doubles);
+}
+
+/* Serial work is always a core's. On an accelerator rank, a task for the cores also moves its data over the
+ * host link. */
+static void compute(const state *self, const fc_graph_task *graph_task, const fc_listed_task *task,
+                    fc_watch *watch) {
+    const fc_comm *world = fc_world(self->rank);
+    bool on_cores = task->runs_on == FC_RUNS_ON_CPU;
+    bool serial = task->serial_flops > 0;
+    if (on_cores || serial)
+        fc_fetch_to_host(self->rank, on_cores ? bytes_used(self, graph_task, FC_READS) : 0);
+    work(self->rank, &fc_serial_work, world->me == 0 ? task->serial_flops : 0, watch);
+    if (serial)
+        fc_bcast(world, 0, fc_control(NULL), 0);
+    if (serial && !on_cores)
+        fc_return_to_accelerator(self->rank, 0);
+    work(self->rank, &fc_parallel_work, task->flops / world->size, watch);
+    if (on_cores)
+        fc_return_to_accelerator(self->rank, bytes_used(self, graph_task, FC_WRITES));
+}
+
 static void run_task(fc_rank *rank, int number, int64_t pass, const fc_data *shares, fc_watch *watch,
                      void *context) {
     state *self = context;
-    const fc_comm *world = fc_world(rank);
     const fc_graph_task *graph_task = &g_array_index(self->list->tasks, fc_graph_task, number);
     const fc_listed_task *task = self->list->listed->pdata[number];
     fc_activity(rank, IN_TASKS);
-    work(rank, &fc_serial_work, world->me == 0 ? task->serial_flops : 0, watch);
-    if (task->serial_flops > 0)
-        fc_bcast(world, 0, fc_control(NULL), 0);
-    work(rank, &fc_parallel_work, task->flops / world->size, watch);
+    compute(self, graph_task, task, watch);
     if (task->time_s > 0)
         fc_spend(rank, task->time_s);
     communicate(self, task);

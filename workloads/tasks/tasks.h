@@ -16,12 +16,14 @@ typedef struct {
     int64_t bytes, initial, returned;
 } fc_listed_datum;
 
+enum { FC_RUNS_ON_ANY, FC_RUNS_ON_CPU, FC_RUNS_ON_ACCELERATOR };
+
 typedef struct {
     const char *where, *name, *on;
     fc_records uses[3]; /* in, out and inout */
     fc_records after;
     double flops, serial_flops, time_s;
-    int64_t reductions, exchange_bytes;
+    int64_t reductions, exchange_bytes, runs_on;
 } fc_listed_task;
 
 /* The lists, resolved. Each task that another comes after has an empty datum of its own for that. */

@@ -6,38 +6,59 @@
 
 #include <string.h>
 
-static void rate_cores(fc_engine *engine) {
+static void rate_ranks(fc_engine *engine) {
     const fc_job *job = engine->job;
-    g_autofree int *busy_cores = g_new0(int, (size_t)engine->platform->node_count);
-    for (int id = 0; id < job->ranks; id++)
-        busy_cores[job->places[id].node] += job->places[id].threads;
-    g_autofree double *speeds = fc_core_speeds(job);
+    g_autofree fc_core_rating *cores = fc_rate_cores(job);
+    g_autofree double *spills = fc_job_spills(job);
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
-        /* Ranks whose data lies on accelerators use their cores only now and then, and so one at a time. */
-        int busy = job->demand.accelerator_use == FC_RESIDENT && rank->place.accelerator >= 0
-                       ? rank->place.threads
-                       : busy_cores[rank->place.node];
-        rank->crowding[0] = fc_crowding(rank->type, busy - rank->place.threads + 1);
-        rank->crowding[1] = fc_crowding(rank->type, busy);
+        memcpy(rank->crowding, cores[rank->id].crowding, sizeof rank->crowding);
+        rank->spill = spills[rank->id];
         rank->speed_seen = engine->options->rank_speeds ? engine->options->rank_speeds[rank->id] : 1;
-        rank->speed = speeds[rank->id] * rank->speed_seen;
+        rank->speed = cores[rank->id].speed * rank->speed_seen;
         fc_draws_restart(rank, -1);
     }
 }
 
-/* On its cores, or on its even share of an accelerator that holds its data. */
-static double time_of(fc_sim_rank *rank, const fc_call *call, int slot) {
-    fc_kernel_speed speed = rank->on_device
-                                ? fc_speed_on_accelerator(&rank->type->accelerator, call->kernel)
-                                : fc_speed_in_crowd(rank->type, slot, rank->crowding[call->kernel->threaded]);
-    double time_s = fc_kernel_time(&speed, call->kernel, rank->on_device ? 1 : rank->place.threads,
-                                   (double)call->m, (double)call->n, (double)call->k);
-    fc_tally_call(rank, slot, time_s / rank->speed);
+static fc_event event_of(const fc_sim_rank *rank, const fc_call *call) {
+    bool on_device = fc_memory_of_call(&rank->common, call) == FC_IN_ACCELERATOR;
+    return fc_call_event(rank->engine->process.kernels, call, on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
+}
+
+/* Data that has spilled is read and written over the host link, and no faster than the host's memory serves
+ * all its accelerators. */
+static fc_kernel_speed speed_on_device(const fc_sim_rank *rank, const fc_call *call) {
+    const fc_node_type *type = rank->type;
+    const fc_accelerator *model = &type->accelerator;
+    fc_kernel_speed speed = fc_speed_on_accelerator(model, call->kernel);
+    if (rank->spill == 0)
+        return speed;
+    double far = MIN(model->link_bandwidth * (model->link_duplex ? 2 : 1) / (double)model->link_sharers,
+                     type->memory_bandwidth * (double)type->sockets / (double)model->count);
+    double far_bytes = rank->spill * fc_kernel_bytes(&speed, call->kernel, (double)call->m, (double)call->n,
+                                                     (double)call->k);
+    for (int outward = 0; outward < 2; outward++)
+        fc_link_count(rank->device, outward,
+                      far_bytes / 2 / model->link_bandwidth * rank->weight * rank->fold);
+    speed.bandwidth = 1 / ((1 - rank->spill) / speed.bandwidth + rank->spill / far);
+    return speed;
+}
+
+/* On its cores, or on its even share of an accelerator that holds its data. Coupling was measured on the
+ * cores. */
+static double time_of(fc_sim_rank *rank, const fc_call *call, const fc_event *event) {
+    bool on_device = event->kind == FC_EVENT_OFFLOAD;
+    fc_kernel_speed speed =
+        on_device ? speed_on_device(rank, call)
+                  : fc_speed_in_crowd(rank->type, event->kernel, rank->crowding[call->kernel->threaded]);
+    double time_s = fc_kernel_time(&speed, call->kernel, on_device ? 1 : rank->place.threads, (double)call->m,
+                                   (double)call->n, (double)call->k);
+    fc_tally_call(rank, event->kernel, time_s / rank->speed);
     time_s = time_s * fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
-    if (rank->common.stage > 0 && rank->engine->job->coefficients)
-        time_s *= rank->engine->job->coefficients[rank->id][rank->common.stage - 1];
-    if (!rank->device || !rank->on_device)
-        return time_s;
+    if (!on_device) {
+        bool coupled = rank->common.stage > 0 && rank->engine->job->coefficients;
+        return coupled ? time_s * rank->engine->job->coefficients[rank->id][rank->common.stage - 1] : time_s;
+    }
+    fc_note_working(rank);
     rank->device->work_s += time_s * rank->weight;
     return time_s * rank->device->users;
 }
@@ -69,9 +90,8 @@ static void compute(fc_sim_rank *rank, fc_event *event, double time_s) {
 }
 
 static void spend(fc_sim_rank *rank, const fc_call *call) {
-    fc_event event = fc_call_event(rank->engine->process.kernels, call,
-                                   rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
-    compute(rank, &event, time_of(rank, call, event.kernel));
+    fc_event event = event_of(rank, call);
+    compute(rank, &event, time_of(rank, call, &event));
 }
 
 void fc_spend(fc_rank *rank, double time_s) {
@@ -93,33 +113,64 @@ void fc_pause(fc_rank *rank, double time_s) {
         fc_record(fc_sim(rank), &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
 }
 
-static void cross_bus(fc_sim_rank *rank, int64_t bytes, bool onto_device) {
-    if (!rank->device || rank->engine->job->demand.accelerator_use != FC_RESIDENT)
+static void cross_link(fc_sim_rank *rank, int64_t bytes, bool to_host) {
+    rank->common.fetched = to_host;
+    if (rank->common.home != FC_IN_ACCELERATOR)
         return;
+    if (bytes < 0)
+        fc_misused(&rank->common, "moves a negative number of bytes over the host link");
     fc_event event = fc_call_event(rank->engine->process.kernels,
                                    &(fc_call){fc_shared_kernels[FC_TRANSFER_SLOT], bytes / fc_doubles(1), 1},
                                    FC_EVENT_OFFLOAD);
+    fc_finish_computing(rank);
     double start_s = rank->clock_s;
-    fc_device_copy_alone(rank, bytes, !onto_device);
-    fc_tally_call(rank, FC_TRANSFER_SLOT, rank->clock_s - start_s);
-    rank->device->bus_s += (rank->clock_s - start_s) * rank->weight;
+    fc_copy_over_link(rank, bytes, to_host);
     fc_record(rank, &event, start_s);
-    rank->on_device = onto_device;
 }
 
 void fc_fetch_to_host(fc_rank *rank, int64_t bytes) {
-    cross_bus(fc_sim(rank), bytes, false);
+    cross_link(fc_sim(rank), bytes, true);
 }
 
 void fc_return_to_accelerator(fc_rank *rank, int64_t bytes) {
-    cross_bus(fc_sim(rank), bytes, true);
+    cross_link(fc_sim(rank), bytes, false);
+}
+
+/* Whether the call's data would have to be staged, for the rank's accelerator to run it. An empty DGEMM has
+ * no tiles. */
+static bool can_stage(const fc_sim_rank *rank, const fc_call *call) {
+    return rank->device && !rank->common.fetched && fc_memory_of_call(&rank->common, call) == FC_IN_HOST &&
+           (call->kernel != fc_shared_kernels[FC_DGEMM_SLOT] || (call->m > 0 && call->n > 0));
+}
+
+static fc_request *stage(fc_sim_rank *rank, const fc_call *call) {
+    const fc_accelerator *model = rank->device->model;
+    int slot = fc_kernel_slot(rank->engine->process.kernels, call->kernel);
+    if (slot != FC_DGEMM_SLOT && model->runs == FC_RUNS_DGEMM)
+        fc_misused(&rank->common, "offloads %s, but the accelerator of '%s' runs only dgemm",
+                   call->kernel->name, rank->type->name);
+    fc_tally_call(rank, slot,
+                  fc_kernel_time(&model->kernels[slot], call->kernel, 1, (double)call->m, (double)call->n,
+                                 (double)call->k));
+    return rank->tally.surveying ? NULL : fc_enqueue_staged(rank, call);
+}
+
+/* Returns NULL unless it is staged. */
+static fc_request *start_call(fc_sim_rank *rank, const fc_call *call, bool offloaded) {
+    if (call->kernel->stand_in)
+        call->kernel->stand_in(call, fc_seed(&rank->common));
+    if (offloaded && can_stage(rank, call))
+        return stage(rank, call);
+    spend(rank, call);
+    return NULL;
 }
 
 void fc_compute(fc_rank *rank, const fc_call *call) {
     fc_check_kernel_call(rank, call);
-    if (call->kernel->stand_in)
-        call->kernel->stand_in(call, fc_seed(rank));
-    spend(fc_sim(rank), call);
+    fc_request *staged =
+        start_call(fc_sim(rank), call, fc_is_staged(fc_sim(rank)->engine->job, rank->id, call));
+    if (staged)
+        fc_wait(rank, staged);
 }
 
 /* ---- Typical answers, which all ranks that ask the same question share ---- */
@@ -149,7 +200,7 @@ static gboolean question_equal(const void *a, const void *b) {
 }
 
 void fc_compute_init(fc_engine *engine) {
-    rate_cores(engine);
+    rate_ranks(engine);
     engine->answers = g_hash_table_new_full(question_hash, question_equal, g_free, NULL);
 }
 
@@ -180,21 +231,8 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes) {
 /* ---- Calls that run while the rank looks out for a message ---- */
 
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
-    fc_sim_rank *self = fc_sim(rank);
     fc_check_kernel_call(rank, call);
-    if (self->device && !self->on_device && call->kernel != fc_shared_kernels[FC_DGEMM_SLOT])
-        fc_misuse(
-            self,
-            "offloads %s to an accelerator, but only dgemm can be offloaded when the data is in host memory",
-            call->kernel->name);
-    if (self->device && !self->on_device && call->kernel->flops && call->m > 0 && call->n > 0) {
-        fc_tally_call(self, fc_kernel_slot(self->engine->process.kernels, call->kernel),
-                      call->kernel->flops((double)call->m, (double)call->n, (double)call->k) /
-                          self->type->accelerator.kernels[FC_DGEMM_SLOT].rate);
-        return self->tally.surveying ? NULL : fc_enqueue_tiled(self, call);
-    }
-    fc_compute(rank, call);
-    return NULL;
+    return start_call(fc_sim(rank), call, true);
 }
 
 typedef struct {
@@ -209,13 +247,13 @@ static void end_in_background(fc_timer *timer) {
 }
 
 static fc_request *start_in_background(fc_sim_rank *rank, const fc_call *call, background_call *started) {
-    fc_check_kernel_call(&rank->common, call);
     fc_survey_refuse(rank, "the loop polls for messages");
     fc_finish_computing(rank);
-    fc_request *request = fc_request_new(rank, rank->on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
-    request->event = fc_call_event(rank->engine->process.kernels, call, request->event.kind);
+    fc_event event = event_of(rank, call);
+    fc_request *request = fc_request_new(rank, event.kind);
+    request->event = event;
     *started = (background_call){
-        execution_of(rank, rank->on_device, time_of(rank, call, request->event.kernel)), request};
+        execution_of(rank, event.kind == FC_EVENT_OFFLOAD, time_of(rank, call, &event)), request};
     started->execution.done = end_in_background;
     rank->in_background = true;
     fc_execution_start(rank->engine->machine, &started->execution);
@@ -243,8 +281,8 @@ void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
     background_call background;
-    fc_wait_watching(rank,
-                     self->device && !self->on_device ? fc_offload(rank, call)
-                                                      : start_in_background(self, call, &background),
-                     watch);
+    fc_check_kernel_call(rank, call);
+    fc_wait_watching(
+        rank, can_stage(self, call) ? fc_offload(rank, call) : start_in_background(self, call, &background),
+        watch);
 }

@@ -30,6 +30,7 @@ struct fc_request {
     fc_group *group;
     int source; /* in the group */
     void *buffer;
+    fc_memory memory; /* that the buffer lies in */
     double posted_s;
 };
 
@@ -58,7 +59,8 @@ struct fc_sim_rank {
     const fc_node_type *type;
     double speed;       /* of its kernels, against its type's */
     double speed_seen;  /* the factor in that from the real run that this one is compared with; otherwise 1 */
-    double crowding[2]; /* of its node while it runs a kernel on one thread, and on all of them */
+    double spill;       /* the share of its data that its accelerator uses in the host's memory */
+    double crowding[2]; /* of its socket while it runs a kernel on one thread, and on all of them */
     uint64_t draws;     /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
     double progress_s;    /* when it last gave MPI the chance to take messages in */
@@ -77,7 +79,6 @@ struct fc_sim_rank {
     bool awaits_any;       /* any of its requests ends the wait */
     bool finished;
     bool in_background; /* a kernel call of its own is running while it polls */
-    bool on_device;     /* its kernels run on its accelerator now, on data that lies there */
 
     /* The other parts' records of it. */
     struct fc_mailbox *mailbox;
@@ -102,6 +103,8 @@ struct fc_engine {
 
     fc_machine *machine;
     fc_processor *nodes; /* see fc_node_processor */
+    uint64_t *working;   /* of each node: a bit for each accelerator that has computed, or whose memory a
+                            message has used */
     GStringChunk *names; /* of resources */
     fc_sim_rank *ranks;
     fc_fibers *fibers;
@@ -117,6 +120,7 @@ struct fc_engine {
     struct fc_turns *turns;
     struct fc_messaging *messaging;
     struct fc_links *links;
+    struct fc_node_links *node_links;
     struct fc_gpus *gpus;
     GHashTable *answers;
     struct fc_loops *loops;
@@ -125,6 +129,11 @@ struct fc_engine {
 
 static inline fc_sim_rank *fc_sim(fc_rank *rank) {
     return (fc_sim_rank *)rank;
+}
+
+/* Counts the rank's accelerator among those that have worked. */
+static inline void fc_note_working(const fc_sim_rank *rank) {
+    rank->engine->working[rank->place.node] |= UINT64_C(1) << (unsigned)rank->place.accelerator;
 }
 
 static inline fc_mark *fc_mark_now(const fc_sim_rank *rank) {

@@ -10,6 +10,7 @@ void fc_processors_init(fc_engine *engine) {
     const fc_job *job = engine->job;
     engine->nodes =
         fc_engine_alloc(engine, sizeof(fc_processor) * (size_t)engine->platform->node_count, NULL);
+    engine->working = fc_engine_alloc(engine, sizeof(uint64_t) * (size_t)engine->platform->node_count, NULL);
     for (int id = 0; id < job->ranks; id++)
         engine->nodes[job->places[id].node].cores += job->places[id].threads + fc_host_threads(job) - 1;
 }

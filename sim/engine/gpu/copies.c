@@ -1,11 +1,21 @@
-/* Copy engines. Each takes the oldest copy that is ready, and moves it as a flow over the link to the host.
- */
+/* Copies over the host link: by a copy engine, which takes the oldest that is ready, or by a rank itself. */
 #include "engine/gpu/device.h"
+#include "engine/messages/messages.h"
 
-/* At the speed of the link, but not yet through it. */
-static fc_path path_of(fc_device *device, bool outward) {
+static fc_resource *link_of(fc_device *device, bool outward) {
+    return fc_host_link(device->engine, (fc_end){device->node, device->number}, outward);
+}
+
+void fc_link_occupy(fc_device *device, fc_flow *flow, bool outward, double time_s, double pace, double weight,
+                    fc_flow_handler *done) {
     fc_processor *ends[] = {fc_node_processor(device->engine, device->node), &device->processor};
-    return (fc_path){ends[outward], ends[!outward], .limit = device->model->link_bandwidth};
+    fc_resource *link = link_of(device, outward);
+    fc_path path = {ends[outward], ends[!outward], {&link, 1}, pace * link->capacity};
+    fc_flow_start(device->engine->machine, flow, &path, time_s * link->capacity, weight, done);
+}
+
+void fc_link_count(fc_device *device, bool outward, double time_s) {
+    link_of(device, outward)->carried += time_s * device->model->link_bandwidth;
 }
 
 static fc_handler transfer;
@@ -30,14 +40,9 @@ static void finish(fc_flow *flow) {
 static void transfer(fc_timer *timer) {
     fc_task *task = FC_OWNER(timer, fc_task, timer);
     fc_device *device = task->stream->context->device;
-    bool outward = task->event.kind == FC_EVENT_COPY_OUT && device->model->link_duplex;
     task->event.start_s = fc_clock(device->engine);
-    device->copy_s[outward] += task->cost.hold_s * task->event.weight;
-    fc_resource *link = &device->link[outward];
-    fc_path path = path_of(device, task->event.kind == FC_EVENT_COPY_OUT);
-    path.there = (fc_route_taken){&link, 1};
-    fc_flow_start(device->engine->machine, &task->flow, &path, task->cost.hold_s * link->capacity,
-                  task->event.weight, finish);
+    fc_link_occupy(device, &task->flow, task->event.kind == FC_EVENT_COPY_OUT, task->cost.hold_s, 1,
+                   task->event.weight, finish);
 }
 
 void fc_device_copy(fc_task *task) {
@@ -61,17 +66,15 @@ static void end_copy(fc_flow *flow) {
     fc_wake(FC_OWNER(flow, own_copy, flow)->rank);
 }
 
-/* Nothing contends with it, so a machine that runs ahead needs no flow. */
-void fc_device_copy_alone(fc_sim_rank *rank, int64_t bytes, bool outward) {
-    const fc_accelerator *model = &rank->type->accelerator;
-    rank->clock_s += model->link_latency_s;
-    if (!rank->engine->machine->runs_ahead && !rank->engine->surveyed) {
-        own_copy own = {.rank = rank};
-        fc_path path = path_of(rank->device, outward);
-        fc_catch_up(rank);
-        fc_flow_start(rank->engine->machine, &own.flow, &path, (double)bytes, rank->weight, end_copy);
-        fc_sleep(rank);
-    } else {
-        rank->clock_s += (double)bytes / model->link_bandwidth;
+void fc_copy_over_link(fc_sim_rank *rank, int64_t bytes, bool outward) {
+    double time_s = fc_host_link_s(rank->device->model, (double)bytes);
+    fc_tally_call(rank, FC_TRANSFER_SLOT, time_s);
+    if (rank->engine->surveyed) {
+        rank->clock_s += time_s;
+        return;
     }
+    own_copy own = {.rank = rank};
+    fc_catch_up(rank);
+    fc_link_occupy(rank->device, &own.flow, outward, time_s * rank->fold, 1, rank->weight, end_copy);
+    fc_sleep(rank);
 }

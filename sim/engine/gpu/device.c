@@ -1,7 +1,7 @@
 /* An accelerator's SMs, which one context has at a time.
  *
  * A context keeps them until it runs out of kernels, or its time slice ends while another waits. A device
- * that cannot preempt first lets the started kernels end. Tiled DGEMMs alternate so finely that each gets an
+ * that cannot preempt first lets the started kernels end. Staged calls alternate so finely that each gets an
  * equal share of the time, as a flow; they never run together with blocks. */
 #include "engine/gpu/device.h"
 
@@ -21,26 +21,27 @@ fc_gpu_context *fc_gpu_context_new(fc_device *device) {
     return device->latest = context;
 }
 
-static void add_device(fc_engine *engine, const fc_sim_rank *rank) {
+fc_device *fc_device_of(const fc_sim_rank *rank) {
+    fc_engine *engine = rank->engine;
     const fc_accelerator *model = &rank->type->accelerator;
-    GPtrArray *devices = engine->gpus->devices;
-    fc_device *device = fc_engine_alloc(engine, sizeof *device, NULL);
+    fc_device ***on_node = &engine->gpus->of_node[rank->place.node];
+    if (!*on_node)
+        *on_node = fc_engine_alloc(engine, sizeof(fc_device *) * (size_t)model->count, NULL);
+    fc_device *device = (*on_node)[rank->place.accelerator];
+    if (device)
+        return device;
+    device = (*on_node)[rank->place.accelerator] = fc_engine_alloc(engine, sizeof *device, NULL);
     *device = (fc_device){
         engine,
         model,
         rank->place.node,
         rank->place.accelerator,
         rank->id,
+        fc_is_pooled(engine->job),
         .processor = {rank->place.node, rank->place.accelerator, 1, model->kernels[FC_DGEMM_SLOT].rate},
         .time = {.capacity = FC_TICKS_PER_SECOND, .processor = &device->processor}};
-    for (int outward = 0; outward < 2; outward++)
-        device->own_link[outward] =
-            (fc_resource){fc_engine_name(engine, "node %d accelerator bus %d %s", device->node,
-                                         device->number, outward ? "out" : "in"),
-                          model->link_bandwidth};
-    g_ptr_array_add(devices, device);
-    guint first_on_link = devices->len - 1 - (guint)(device->number % device->model->link_sharers);
-    device->link = ((fc_device *)devices->pdata[first_on_link])->own_link;
+    g_ptr_array_add(engine->gpus->devices, device);
+    return device;
 }
 
 static void gpus_clear(void *record) {
@@ -50,22 +51,18 @@ static void gpus_clear(void *record) {
     fc_pool_clear(&gpus->tasks);
 }
 
+/* The parts of a pooled job take turns on a device, so it has one user. */
 void fc_devices_init(fc_engine *engine) {
     engine->gpus = fc_engine_alloc(engine, sizeof(fc_gpus), gpus_clear);
-    *engine->gpus = (fc_gpus){g_ptr_array_new(), g_ptr_array_new()};
-    guint first_of_node = 0;
+    *engine->gpus =
+        (fc_gpus){g_ptr_array_new(),
+                  fc_engine_alloc(engine, sizeof(fc_device **) * (size_t)engine->platform->node_count, NULL),
+                  g_ptr_array_new()};
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
-        if (rank > engine->ranks && rank->place.node != rank[-1].place.node)
-            first_of_node = engine->gpus->devices->len;
         if (rank->place.accelerator < 0)
             continue;
-        /* A node's ranks take its accelerators in order. */
-        guint index = first_of_node + (guint)rank->place.accelerator;
-        if (index == engine->gpus->devices->len)
-            add_device(engine, rank);
-        rank->device = g_ptr_array_index(engine->gpus->devices, index);
-        rank->device->users++;
-        rank->on_device = engine->job->demand.accelerator_use == FC_RESIDENT;
+        rank->device = fc_device_of(rank);
+        rank->device->users += !fc_is_pooled(engine->job);
     }
 }
 
@@ -110,7 +107,7 @@ static void advance(fc_device *device) {
 }
 
 static fc_handler end_switch, end_blocks;
-static void start_tiled(fc_device *device);
+static void start_staged(fc_device *device);
 
 /* The blocks on the SMs are one execution, until the next time at which they may change. */
 static void run_blocks(fc_device *device, double until_s) {
@@ -152,11 +149,11 @@ static void schedule(fc_device *device) {
     bool over = wanted && now_s >= device->turn_end_s && device->turn_used;
     bool preempted = over && device->model->scheduler.preempts;
     device->next_s =
-        context && !preempted ? fc_sms_place(&context->sms, now_s, !over && !device->tiled.head) : INFINITY;
+        context && !preempted ? fc_sms_place(&context->sms, now_s, !over && !device->staged.head) : INFINITY;
     bool running = context && context->sms.running.head;
     device->turn_used |= running;
-    if (!running && device->tiled.head)
-        start_tiled(device);
+    if (!running && device->staged.head)
+        start_staged(device);
     else if (wanted && (!context || !is_busy(context) || preempted || (over && !running)))
         switch_context(device);
     else
@@ -194,49 +191,41 @@ void fc_device_launch(fc_task *task) {
     fc_set_timer_after(device->engine, &task->timer, device->model->scheduler.dispatch_s, dispatch);
 }
 
-/* ---- Tiled DGEMMs ---- */
+/* ---- Staged calls ---- */
 
-static void end_tiled(fc_flow *flow) {
+static void end_staged(fc_flow *flow) {
     fc_task *task = FC_OWNER(flow, fc_task, flow);
     fc_device *device = task->stream->context->device;
     device->work_s += task->cost.work_s * task->event.weight;
-    device->bus_s += task->cost.bus_s * task->event.weight;
-    fc_request_complete(task->request, fc_clock(device->engine));
-    fc_task_end(task);
+    fc_staged_worked(task);
     advance(device);
     schedule(device);
 }
 
-/* Among other contexts, a DGEMM pays for a switch after each tile, or after each slice where that is longer.
+/* Among other contexts, a call pays for a switch after each tile, or after each slice where that is longer.
  */
-static void start_tiled(fc_device *device) {
+static void start_staged(fc_device *device) {
     const fc_scheduler *scheduler = &device->model->scheduler;
     bool is_alone = device->contexts == 1 && (device->users == 1 || device->engine->job->contexts == FC_MPS);
-    while (device->tiled.head) {
-        fc_task *task = g_queue_pop_head_link(&device->tiled)->data;
+    while (device->staged.head) {
+        fc_task *task = g_queue_pop_head_link(&device->staged)->data;
         double slices = ceil(task->cost.hold_s / scheduler->slice_s);
         double switches = is_alone ? 0 : scheduler->preempts ? slices : fmin(slices, task->cost.tiles);
         task->event.start_s = fc_clock(device->engine);
         fc_path path = {.there = {&(fc_resource *){&device->time}, 1}, .limit = INFINITY};
         fc_flow_start(device->engine->machine, &task->flow, &path,
                       (task->cost.hold_s + switches * scheduler->switch_s) * FC_TICKS_PER_SECOND,
-                      task->event.weight, end_tiled);
+                      task->event.weight, end_staged);
+        fc_staged_begin(task);
     }
 }
 
-static void want_sms(fc_timer *timer) {
-    fc_task *task = FC_OWNER(timer, fc_task, timer);
+void fc_device_take_staged(fc_task *task) {
     fc_device *device = task->stream->context->device;
-    g_queue_push_tail_link(&device->tiled, &task->in_queue);
+    g_queue_push_tail_link(&device->staged, &task->in_queue);
     advance(device);
     if (device->time.flows > 0)
-        start_tiled(device);
+        start_staged(device);
     else
         schedule(device);
-}
-
-void fc_device_tile(fc_task *task) {
-    fc_engine *engine = task->stream->rank->engine;
-    fc_set_timer(engine, &task->timer, MAX(fc_clock(engine), task->event.issued_s) + task->cost.lead_s,
-                 want_sms);
 }

@@ -1,11 +1,12 @@
 /* Accelerators in the engine. Work goes from a host thread through its rank's driver (driver.c), waits in its
  * stream and in a hardware queue (streams.c), and then runs on a copy engine (copies.c) or on the SMs
- * (device.c), which contexts take in turn. */
+ * (device.c), which contexts take in turn. A call on the host's data does both (staging.c). */
 #pragma once
 
 #include "engine/core/core.h"
 #include "model/blocks.h"
 #include "model/kernel_cost.h"
+#include "model/staging.h"
 
 typedef struct fc_task fc_task;
 typedef struct fc_device fc_device;
@@ -55,8 +56,9 @@ struct fc_stream {
     GQueue tasks;
 };
 
-/* A DGEMM on operands in the host's memory is FC_TILED: its tiles fill the device, and are not told apart. */
-typedef enum { FC_ON_SMS, FC_ON_COPY_ENGINE, FC_FOLLOWING, FC_TILED } fc_task_kind;
+/* A call on operands in the host's memory is FC_STAGED_CALL: it fills the device, and its blocks are not told
+ * apart. */
+typedef enum { FC_ON_SMS, FC_ON_COPY_ENGINE, FC_FOLLOWING, FC_STAGED_CALL } fc_task_kind;
 
 struct fc_task {
     GList in_stream, in_queue, in_batch;
@@ -76,8 +78,9 @@ struct fc_task {
         fc_grid_run run;
         struct {
             fc_flow flow;
-            fc_offload_cost cost; /* of a copy, `hold_s` alone */
-            fc_request *request;  /* of a tiled DGEMM */
+            fc_staging_cost cost; /* of a copy, `hold_s` alone */
+            fc_request *request;  /* of a staged call, ... */
+            int unfinished;       /* ... and how many of its flows are */
         };
     };
 };
@@ -91,7 +94,7 @@ struct fc_device {
     fc_engine *engine;
     const fc_accelerator *model;
     int node, number, first_rank, users;
-    double work_s, bus_s, copy_s[2]; /* at full speed; the last are of its streams' copies, in and out */
+    double work_s; /* at full speed */
     int64_t arrivals;
 
     int contexts;
@@ -105,16 +108,16 @@ struct fc_device {
     double next_s;       /* from then until a block ends */
 
     fc_processor processor;
-    fc_resource time; /* nanoseconds of its work, for tiled DGEMMs */
-    GQueue tiled;     /* those that wait for the SMs to empty */
+    fc_resource time; /* nanoseconds of its work, for staged calls */
+    GQueue staged;    /* those that wait for the SMs to empty */
 
     fc_copy_engine copy_engines[2];
-    fc_resource own_link[2], *link; /* its bytes in and out */
 };
 
 typedef struct fc_gpus {
     GPtrArray *devices;
-    GPtrArray *ended; /* room for the kernels that end at one time */
+    fc_device ***of_node; /* NULL, or a device or NULL for each number */
+    GPtrArray *ended;     /* room for the kernels that end at one time */
     fc_pool tasks;
 } fc_gpus;
 
@@ -123,7 +126,7 @@ typedef struct fc_gpus {
 
 /* ---- driver.c ---- */
 
-fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call);
+fc_request *fc_enqueue_staged(fc_sim_rank *rank, const fc_call *call);
 
 /* Waits until all the rank's streams are empty. */
 void fc_driver_drain(fc_sim_rank *rank);
@@ -146,11 +149,30 @@ void fc_devices_init(fc_engine *engine);
 fc_gpu_context *fc_gpu_context_new(fc_device *device);
 
 void fc_device_launch(fc_task *task);
-void fc_device_tile(fc_task *task);
 void fc_device_copy(fc_task *task);
 
-/* Moves the rank's clock on by a copy outside its streams, which has the speed of the link to itself. */
-void fc_device_copy_alone(fc_sim_rank *rank, int64_t bytes, bool outward);
+/* The accelerator of a rank's present place. */
+fc_device *fc_device_of(const fc_sim_rank *rank);
+
+/* Gives a staged call its share of the SMs' time, and then calls fc_staged_begin and fc_staged_worked. */
+void fc_device_take_staged(fc_task *task);
+
+/* Occupies the host link for a time, or for longer where others use it too. `pace` is the most of the link
+ * that it takes. */
+void fc_link_occupy(fc_device *device, fc_flow *flow, bool outward, double time_s, double pace, double weight,
+                    fc_flow_handler *done);
+
+/* Counts time on the host link for which there is no flow. */
+void fc_link_count(fc_device *device, bool outward, double time_s);
+
+/* Moves the rank's clock on by a copy outside its streams. */
+void fc_copy_over_link(fc_sim_rank *rank, int64_t bytes, bool outward);
+
+/* ---- staging.c ---- */
+
+void fc_staged_start(fc_task *task);
+void fc_staged_begin(fc_task *task);
+void fc_staged_worked(fc_task *task);
 
 static inline int fc_copy_engine_of(const fc_task *task) {
     return task->event.kind == FC_EVENT_COPY_OUT &&

@@ -68,7 +68,7 @@ fc_stream *fc_stream_new(fc_rank *rank, fc_stream_role role) {
 }
 
 fc_data fc_stream_bulk(fc_stream *stream, int64_t bytes, bool on_accelerator) {
-    return fc_control(NULL);
+    return (fc_data){.memory = on_accelerator ? FC_IN_ACCELERATOR : FC_IN_HOST};
 }
 
 static void wait_for(fc_sim_rank *thread, const fc_stream *stream, fc_counter *counter, int64_t needed) {
@@ -111,13 +111,14 @@ static fc_task *task_new(fc_sim_rank *thread, fc_stream *stream, fc_task_kind ki
     static void (*const starts[])(fc_task *) = {[FC_ON_SMS] = fc_device_launch,
                                                 [FC_ON_COPY_ENGINE] = fc_device_copy,
                                                 [FC_FOLLOWING] = follow,
-                                                [FC_TILED] = fc_device_tile};
+                                                [FC_STAGED_CALL] = fc_staged_start};
     fc_task *task = fc_pool_take(&thread->engine->gpus->tasks, sizeof *task);
     *task = (fc_task){{task},       {task}, {task}, kind,
                       starts[kind], stream, event,  .call_s = thread->device->model->scheduler.launch_s};
     task->event.rank = thread->id;
     task->event.weight = thread->weight;
     stream->entries++;
+    fc_note_working(thread);
     return task;
 }
 
@@ -226,21 +227,24 @@ void fc_stream_follow(fc_rank *thread, fc_stream *stream, fc_stream *other, int6
 }
 
 /* It touches nothing shared until it starts, so the rank need not catch up. */
-fc_request *fc_enqueue_tiled(fc_sim_rank *rank, const fc_call *call) {
+fc_request *fc_enqueue_staged(fc_sim_rank *rank, const fc_call *call) {
     fc_driver *driver = driver_of(rank);
     const fc_device *device = rank->device;
     fc_finish_computing(rank);
     if (!driver->offloads)
         driver->offloads = fc_stream_new(&rank->common, (fc_stream_role){.kind = FC_NON_BLOCKING});
-    fc_task *task = task_new(rank, driver->offloads, FC_TILED,
+    fc_task *task = task_new(rank, driver->offloads, FC_STAGED_CALL,
                              fc_call_event(rank->engine->process.kernels, call, FC_EVENT_LAUNCH));
     fc_request *request = task->request = fc_request_new(rank, FC_EVENT_OFFLOAD);
     request->event = fc_call_event(rank->engine->process.kernels, call, FC_EVENT_OFFLOAD);
     task->event.issued_s = rank->clock_s;
-    task->cost = fc_offload_time(device->model, (double)device->model->memory_bytes / device->users,
-                                 (double)call->m, (double)call->n, (double)call->k);
+    task->cost = fc_staging_cost_of(device->model, (double)device->model->memory_bytes / device->users, call);
     task->cost.hold_s *=
-        fc_next_variation(rank, device->model->kernels[FC_DGEMM_SLOT].variation) / rank->speed_seen;
+        fc_next_variation(rank, device->model->kernels[task->event.kernel].variation) / rank->speed_seen;
+    if (!task->cost.overlaps) {
+        task->cost.hold_s *= rank->fold;
+        task->cost.in_s = task->cost.out_s *= rank->fold;
+    }
     fc_task_arrive(task);
     return request;
 }

@@ -48,6 +48,7 @@ typedef struct {
     double alone_s; /* the sum of the times that its flows would take at their limits */
     fc_hop *hops;
     int flows;
+    bool has_had_flow;
 
     /* The engine's. */
     int changes;      /* since its flows' rates were settled, ... */

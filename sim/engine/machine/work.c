@@ -55,6 +55,7 @@ void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, doub
             hop->next->link_to_me = &hop->next;
         resource->hops = hop;
         resource->flows++;
+        resource->has_had_flow = true;
         resource->demand += flow->limit;
         resource->alone_s += amount / flow->limit;
         machine->contended |= fc_is_overfull(resource);

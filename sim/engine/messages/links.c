@@ -1,4 +1,9 @@
-/* The platform's links as resources for flows. They are made a page at a time, when first used. */
+/* The network's links as resources for flows, and the path of a message. Resources are made a page at a time,
+ * when first used.
+ *
+ * MPI libraries deal a host's traffic over its rails, so the rails of a link count as one wider link. But a
+ * GPU keeps to its own NIC. So in a job with data on accelerators each rail of a link is a resource of its
+ * own. */
 #include "engine/messages/messages.h"
 #include "platform/topology.h"
 
@@ -8,43 +13,67 @@ typedef struct fc_links {
     fc_resource
         *ports; /* of each rank: what its messages to and from other nodes share, if it has a capacity */
     fc_resource *there[FC_MAX_HOPS], *back[FC_MAX_HOPS]; /* of the latest path */
-    int page_count;
+    int rails;                                           /* that are told apart; 1 if none are */
+    int page_count;                                      /* of each rail */
     fc_resource *pages[];
 } fc_links;
+
+static int rails_apart(const fc_job *job) {
+    int64_t rails = 1;
+    bool resident = false;
+    for (int rank = 0; rank < job->ranks; rank++)
+        resident = resident || fc_home_of(job, rank) == FC_IN_ACCELERATOR;
+    for (int module = 0; resident && module < job->platform->module_count; module++)
+        rails = MAX(rails, job->platform->modules[module].rails);
+    return rails <= FC_MAX_RAILS ? (int)rails : 1;
+}
 
 void fc_links_init(fc_engine *engine) {
     const fc_job *job = engine->job;
     int pages = engine->platform->link_count / PAGE + 1;
-    fc_links *links = fc_engine_alloc(engine, sizeof *links + sizeof(fc_resource *) * (size_t)pages, NULL);
+    int rails = rails_apart(job);
+    fc_links *links =
+        fc_engine_alloc(engine, sizeof *links + sizeof(fc_resource *) * (size_t)pages * (size_t)rails, NULL);
+    links->rails = rails;
     links->page_count = pages;
     links->ports = fc_engine_alloc(engine, sizeof(fc_resource) * (size_t)job->ranks, NULL);
     engine->links = links;
+    fc_node_links_init(engine);
 }
 
-void fc_links_visit(const fc_engine *engine, void (*visit)(int link, const fc_resource *, void *),
-                    void *context) {
+void fc_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *context) {
     const fc_links *links = engine->links;
-    for (int page = 0; page < links->page_count; page++)
-        for (int i = 0; links->pages[page] && i < PAGE; i++)
-            if (links->pages[page][i].carried > 0)
-                visit(page * PAGE + i, &links->pages[page][i], context);
+    for (int page = 0; page < links->page_count * links->rails; page++) {
+        for (int i = 0; links->pages[page] && i < PAGE; i++) {
+            const fc_resource *link = &links->pages[page][i];
+            if (link->carried > 0)
+                visit(fc_link_class(engine->platform, page / links->rails * PAGE + i), link->name,
+                      link->carried / link->capacity, context);
+        }
+    }
+    fc_node_links_visit(engine, visit, context);
 }
 
-static fc_resource *link_resource(fc_engine *engine, int link) {
-    fc_resource **page = &engine->links->pages[link / PAGE];
+/* A link with fewer rails, such as a gateway, carries several on one. */
+static fc_resource *link_resource(fc_engine *engine, int link, int rail) {
+    fc_links *links = engine->links;
+    int rails = links->rails > 1 ? fc_link_rails(engine->platform, link) : 1;
+    rail = rail < rails ? rail : rail % rails;
+    fc_resource **page = &links->pages[link / PAGE * links->rails + rail];
     if (!*page)
         *page = fc_engine_alloc(engine, sizeof(fc_resource) * PAGE, NULL);
     fc_resource *resource = &(*page)[link % PAGE];
     if (resource->capacity == 0) {
         g_autofree char *name = fc_link_name(engine->platform, link);
-        *resource =
-            (fc_resource){fc_engine_name(engine, "%s", name), fc_link_bandwidth(engine->platform, link)};
+        *resource = (fc_resource){rails > 1 ? fc_engine_name(engine, "%s, rail %d", name, rail)
+                                            : fc_engine_name(engine, "%s", name),
+                                  fc_link_bandwidth(engine->platform, link) / rails};
     }
     return resource;
 }
 
 static double load_of(void *engine, int link) {
-    return link_resource(engine, link)->flows;
+    return link_resource(engine, link, 0)->flows;
 }
 
 static fc_resource *port_of(const fc_sim_rank *rank) {
@@ -56,25 +85,75 @@ static fc_resource *port_of(const fc_sim_rank *rank) {
     return port;
 }
 
-static fc_route_taken route(const fc_sim_rank *from, const fc_sim_rank *to, fc_resource **resources) {
-    fc_engine *engine = from->engine;
+/* A rank with an accelerator keeps to that one's NIC, even for the host's data. Others, and a GPU with
+ * several, go by the pair of ranks. */
+static int rail_at(const fc_sim_rank *rank, const fc_sim_rank *peer) {
+    if (rank->engine->links->rails == 1)
+        return 0;
+    return fc_rail_of(rank->engine->platform, fc_end_at(rank, FC_IN_ACCELERATOR), rank->id + peer->id);
+}
+
+size_t fc_sending_nic(const fc_ends *ends) {
+    return (size_t)ends->from.node * (size_t)ends->sender->engine->links->rails +
+           (size_t)rail_at(ends->sender, ends->receiver);
+}
+
+size_t fc_nic_count(const fc_engine *engine) {
+    return (size_t)engine->platform->node_count * (size_t)engine->links->rails;
+}
+
+/* A message between two rails changes from one to the other halfway, at the top of the network. */
+static int network_route(const fc_ends *ends, fc_resource **resources) {
+    fc_engine *engine = ends->sender->engine;
     int links[FC_MAX_HOPS];
     int count =
-        fc_route(engine->platform, from->place.node, to->place.node, &(fc_traffic){load_of, engine}, links);
-    for (int hop = 0; hop < count; hop++)
-        resources[hop] = link_resource(engine, links[hop]);
-    const fc_sim_rank *const ends[] = {from, to};
-    for (size_t end = 0; end < G_N_ELEMENTS(ends) && from->place.node != to->place.node; end++)
-        if (port_of(ends[end])->capacity > 0)
-            resources[count++] = port_of(ends[end]);
+        fc_route(engine->platform, ends->from.node, ends->to.node, &(fc_traffic){load_of, engine}, links);
+    const int rails[] = {rail_at(ends->sender, ends->receiver), rail_at(ends->receiver, ends->sender)};
+    int last = 0;
+    while (rails[0] != rails[1] && last < count && links[last] != ends->to.node * FC_NODE_LINKS + FC_LINK_IN)
+        last++;
+    for (int hop = 0; hop < count; hop++) {
+        bool is_senders = hop <= last ? 2 * hop < last : links[hop] / FC_NODE_LINKS == ends->from.node;
+        resources[hop] = link_resource(engine, links[hop], rails[!is_senders]);
+    }
+    if (ends->from.node != ends->to.node && ends->from.accelerator < 0 && port_of(ends->sender)->capacity > 0)
+        resources[count++] = port_of(ends->sender);
+    if (ends->from.node != ends->to.node && ends->to.accelerator < 0 && port_of(ends->receiver)->capacity > 0)
+        resources[count++] = port_of(ends->receiver);
+    return count;
+}
+
+static fc_route_taken route(const fc_ends *ends, fc_resource **resources) {
+    fc_engine *engine = ends->sender->engine;
+    if (ends->from.accelerator < 0 && ends->to.accelerator < 0)
+        return (fc_route_taken){resources, network_route(ends, resources)};
+    fc_way way = fc_way_between(engine->platform, ends->from, ends->to);
+    int count = way == FC_BY_FABRIC ? fc_fabric_route(engine, ends->from, ends->to, resources)
+                : way == FC_BY_NETWORK || way == FC_BY_HOST_MEMORY ? network_route(ends, resources)
+                                                                   : 0;
+    fc_resource *out = fc_crosses_host_link(engine->platform, way, ends->from)
+                           ? fc_host_link(engine, ends->from, true)
+                           : NULL;
+    fc_resource *in =
+        fc_crosses_host_link(engine->platform, way, ends->to) ? fc_host_link(engine, ends->to, false) : NULL;
+    if (out)
+        resources[count++] = out;
+    if (in && in != out)
+        resources[count++] = in;
     return (fc_route_taken){resources, count};
 }
 
-fc_path fc_path_between(const fc_sim_rank *from, const fc_sim_rank *to, double limit) {
-    fc_engine *engine = from->engine;
-    fc_path path = {fc_node_processor(engine, from->place.node), fc_node_processor(engine, to->place.node),
-                    route(from, to, engine->links->there), limit, fc_has_network_model(from, to)};
+fc_path fc_path_between(const fc_ends *ends, double limit) {
+    fc_engine *engine = ends->sender->engine;
+    fc_path path = {fc_node_processor(engine, ends->from.node), fc_node_processor(engine, ends->to.node),
+                    route(ends, engine->links->there), limit,
+                    fc_has_network_model(ends->sender, ends->receiver)};
     if (path.has_model)
-        path.back = route(to, from, engine->links->back);
+        path.back =
+            route(&(fc_ends){ends->receiver, ends->sender, ends->to, ends->from}, engine->links->back);
+    if (ends->from.accelerator >= 0)
+        fc_note_working(ends->sender);
+    if (ends->to.accelerator >= 0)
+        fc_note_working(ends->receiver);
     return path;
 }

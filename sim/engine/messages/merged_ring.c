@@ -61,9 +61,12 @@ static void start_leg(member *self) {
     const fc_sync_point *point = self->point;
     allgather *state = point->shared;
     const fc_sim_rank *from = point->members[self->ring->me].rank;
-    const fc_sim_rank *to = point->members[fc_ring_partner(point->size, self->ring->me, self->leg)].rank;
-    fc_message_cost cost = fc_cost_between(from, to, state->longest_bytes);
-    fc_path path = fc_path_between(from, to, cost.bandwidth);
+    int partner = fc_ring_partner(point->size, self->ring->me, self->leg);
+    const fc_sim_rank *to = point->members[partner].rank;
+    const fc_ends ends = {from, to, fc_end_at(from, fc_memory_of(&from->common, self->ring->data)),
+                          fc_end_at(to, fc_memory_of(&to->common, member_at(point, partner)->ring->data))};
+    fc_message_cost cost = fc_cost_between(&ends, state->longest_bytes);
+    fc_path path = fc_path_between(&ends, cost.bandwidth);
     cost.bandwidth = fc_path_rate(&path);
     if (from->place.node != to->place.node) {
         state->narrowest = MIN(state->narrowest, cost.bandwidth);

@@ -2,8 +2,14 @@
  * header arrives, a flow of k - 1 bytes, and or on the receiver. A rendezvous message flows only once its
  * receive is posted, and its sender waits until it is delivered.
  *
+ * A sender cannot know where the receiver's buffer lies, and aims at the likely memory. A rendezvous corrects
+ * that before its data flows. An eager message that lands in the wrong memory is copied over the host link by
+ * its receiver.
+ *
  * Under one of SimGrid's network models the header arrives at once, and the flow has L and all k bytes. */
 #include "engine/messages/messages.h"
+
+#include "model/staging.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,6 +20,7 @@ struct fc_message {
     fc_timer timer;
     fc_engine *engine;
     fc_sim_rank *sender, *receiver;
+    fc_ends ends;
     fc_group *group;
     int source, tag;
     int64_t bytes, number;
@@ -38,7 +45,7 @@ typedef struct fc_mailbox {
 
 typedef struct fc_messaging {
     fc_pool messages;
-    double node_departure_s[]; /* the earliest time for each node's next message */
+    double nic_departure_s[]; /* the earliest time for each NIC's next message */
 } fc_messaging;
 
 static void messaging_clear(void *record) {
@@ -49,9 +56,8 @@ static void messaging_clear(void *record) {
 }
 
 void fc_messages_init(fc_engine *engine) {
-    engine->messaging =
-        fc_engine_alloc(engine, sizeof(fc_messaging) + sizeof(double) * (size_t)engine->platform->node_count,
-                        messaging_clear);
+    engine->messaging = fc_engine_alloc(engine, sizeof(fc_messaging) + sizeof(double) * fc_nic_count(engine),
+                                        messaging_clear);
     fc_mailbox *box = fc_engine_alloc(engine, sizeof *box * (size_t)engine->job->ranks, NULL);
     for (int id = 0; id < engine->job->ranks; id++, box++) {
         *box = (fc_mailbox){.posted_end = &box->posted, .unexpected_end = &box->unexpected};
@@ -73,6 +79,9 @@ static void hand_over(fc_engine *engine, fc_message *message) {
         memcpy(receive->buffer, message->payload, (size_t)message->bytes);
     receive->source = message->source;
     receive->overhead_s = message->cost.receive_s;
+    if (message->bytes > 0 &&
+        fc_end_at(message->receiver, receive->memory).accelerator != message->ends.to.accelerator)
+        receive->overhead_s += fc_host_link_s(&message->receiver->type->accelerator, (double)message->bytes);
     receive->event.peer = message->sender->id;
     receive->event.tag = message->tag;
     receive->event.bytes = message->bytes;
@@ -100,9 +109,24 @@ static void deliver(fc_flow *flow) {
         hand_over(engine, message);
 }
 
+/* The header has had its latency. If the real way's is longer, the receiver pays the rest. */
+static void aim_at_buffer(fc_message *message) {
+    fc_end to = fc_end_at(message->receiver, message->receive->memory);
+    if (to.accelerator == message->ends.to.accelerator)
+        return;
+    double fold = message->cost.wire_bytes / (double)MAX(message->bytes - 1, 1);
+    message->ends.to = to;
+    fc_message_cost real =
+        fc_message_between(message->engine->platform, message->ends.from, to, message->bytes, 0);
+    message->cost.bandwidth = real.bandwidth;
+    message->cost.receive_s = fold * real.receive_s + MAX(fold * real.latency_s - message->cost.latency_s, 0);
+}
+
 static void start_flow(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
-    fc_path path = fc_path_between(message->sender, message->receiver, message->cost.bandwidth);
+    if (message->send && message->bytes > 1)
+        aim_at_buffer(message);
+    fc_path path = fc_path_between(&message->ends, message->cost.bandwidth);
     double bytes = message->cost.wire_bytes;
     if (path.has_model) {
         path.latency_s = message->cost.latency_s;
@@ -158,7 +182,7 @@ static void leave_node(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
     fc_engine *engine = message->engine;
     if (message->sender->place.node != message->receiver->place.node) {
-        double *node_free_s = &engine->messaging->node_departure_s[message->sender->place.node];
+        double *node_free_s = &engine->messaging->nic_departure_s[fc_sending_nic(&message->ends)];
         message->departure_s = MAX(message->departure_s, *node_free_s);
         *node_free_s = message->departure_s + message->cost.node_gap_s;
     }
@@ -178,10 +202,11 @@ static void depart(fc_timer *timer) {
 
 /* A node's load slows its messages. In a job that computes, all its ranks count: each is always either
  * computing or polling. */
-fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes) {
-    double load = sender->engine->job->demand.flops > 0 ? MAX(sender->crowding[0], receiver->crowding[0]) : 0;
-    fc_message_cost cost =
-        fc_hloggp(sender->engine->platform, sender->place.node, receiver->place.node, bytes, load);
+fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes) {
+    const fc_sim_rank *sender = ends->sender;
+    double load =
+        sender->engine->job->demand.flops > 0 ? MAX(sender->crowding[0], ends->receiver->crowding[0]) : 0;
+    fc_message_cost cost = fc_message_between(sender->engine->platform, ends->from, ends->to, bytes, load);
     cost.send_s *= sender->fold;
     cost.late_send_s *= sender->fold;
     cost.latency_s *= sender->fold;
@@ -190,6 +215,16 @@ fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *re
     cost.node_gap_s *= sender->fold;
     cost.wire_bytes *= sender->fold;
     return cost;
+}
+
+/* Bulk data from where the sender keeps its own goes where the receiver does. Other data goes to the kind of
+ * memory that it comes from. */
+static fc_ends likely_ends(const fc_sim_rank *sender, const fc_sim_rank *receiver, fc_data data,
+                           int64_t bytes) {
+    fc_memory from = bytes > 0 ? fc_memory_of(&sender->common, data) : FC_IN_HOST;
+    bool is_bulk = bytes > 0 && !data.base && data.memory != FC_NOWHERE;
+    fc_memory to = is_bulk && sender->common.home == from ? receiver->common.home : from;
+    return (fc_ends){sender, receiver, fc_end_at(sender, from), fc_end_at(receiver, to)};
 }
 
 static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes,
@@ -215,7 +250,8 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     message->bytes = request->event.bytes = bytes;
     message->number = request->event.message = ++sender->mailbox->messages_sent;
     message->payload = data.base ? g_memdup2(fc_address(data), (size_t)bytes) : NULL;
-    message->cost = fc_cost_between(sender, receiver, bytes);
+    message->ends = likely_ends(sender, receiver, data, bytes);
+    message->cost = fc_cost_between(&message->ends, bytes);
     message->weight = sender->weight;
     message->send = synchronous || message->cost.rendezvous ? request : NULL;
 
@@ -267,6 +303,7 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     if (request->done)
         return request;
     request->buffer = fc_address(data);
+    request->memory = fc_memory_of(&rank->common, data);
     request->posted_s = rank->clock_s;
     request->event.peer = peer;
     request->event.tag = tag;

@@ -7,19 +7,45 @@
 void fc_links_init(fc_engine *engine);
 void fc_messages_init(fc_engine *engine);
 
+/* The two ranks of a message, and the memories that it goes between. */
+typedef struct {
+    const fc_sim_rank *sender, *receiver;
+    fc_end from, to;
+} fc_ends;
+
+static inline fc_end fc_end_at(const fc_sim_rank *rank, fc_memory memory) {
+    return (fc_end){rank->place.node, memory == FC_IN_ACCELERATOR ? rank->place.accelerator : -1};
+}
+
 /* Whether the way between two ranks is left to one of SimGrid's network models. */
 static inline bool fc_has_network_model(const fc_sim_rank *from, const fc_sim_rank *to) {
     return from->engine->platform->network_model != FC_HLOGGP && from->place.node != to->place.node;
 }
 
 /* It lasts until the next call. */
-fc_path fc_path_between(const fc_sim_rank *from, const fc_sim_rank *to, double limit);
+fc_path fc_path_between(const fc_ends *ends, double limit);
 
-/* Visits each link that has carried anything. */
-void fc_links_visit(const fc_engine *engine, void (*visit)(int link, const fc_resource *, void *),
-                    void *context);
+/* The number of the NIC by which a message leaves its node, among all of the machine's; and how many there
+ * are. */
+size_t fc_sending_nic(const fc_ends *ends);
+size_t fc_nic_count(const fc_engine *engine);
 
-fc_message_cost fc_cost_between(const fc_sim_rank *sender, const fc_sim_rank *receiver, int64_t bytes);
+/* Is given a link's class and name, and the time that it would need for all that it has carried. */
+typedef void fc_link_visitor(const char *class, const char *name, double busy_s, void *context);
+void fc_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *context);
+
+fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes);
+
+/* ---- node_links.c: the links of a node's accelerators ---- */
+
+void fc_node_links_init(fc_engine *engine);
+void fc_node_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *context);
+
+/* One direction of an accelerator's host link. All that crosses that link is a flow through this. */
+fc_resource *fc_host_link(fc_engine *engine, fc_end accelerator, bool outward);
+
+/* Lists the links on the fabric's route, and returns their number. */
+int fc_fabric_route(fc_engine *engine, fc_end from, fc_end to, fc_resource **resources);
 
 /* Whether the watch, which may be NULL or over, has a message to deal with. */
 bool fc_watch_is_due(const fc_watch *watch);

@@ -1,15 +1,27 @@
 /* Which part holds which nodes, and what that adds up to. Outside a pooled job each has its own. */
+#include "engine/gpu/device.h"
 #include "engine/modules/parts.h"
 
 enum { CLAIM_TAG = -2 };
 
 static int64_t nodes_of(const fc_live_part *part) {
-    return part->plan->ranks + part->plan->spare_nodes;
+    return fc_part_nodes(part->plan) + part->plan->spare_nodes;
 }
 
 /* A job's own layout may have put it elsewhere than it asked. */
 static int module_of(const fc_live_part *part) {
     return part->plan->ranks > 0 ? part->ranks->type->module : part->plan->module;
+}
+
+static void move_to(fc_sim_rank *rank, int node) {
+    const fc_platform *platform = rank->engine->platform;
+    rank->place.node = node;
+    rank->type = fc_type_of(platform, node);
+    rank->speed = fc_slowest_socket(platform, node) * rank->speed_seen;
+    if (rank->device)
+        rank->device = fc_device_of(rank);
+    else
+        rank->place.threads = (int)rank->type->cores;
 }
 
 /* The lowest free nodes of its module. */
@@ -25,13 +37,9 @@ static void take(fc_engine *engine, fc_live_part *part) {
         if (engine->parts->taken[node] || fc_type_of(platform, node)->module != part->plan->module)
             continue;
         engine->parts->taken[part->nodes[found] = node] = true;
-        if (found < part->plan->ranks) {
-            fc_sim_rank *rank = &part->ranks[found];
-            rank->place.node = node;
-            rank->type = fc_type_of(platform, node);
-            rank->place.threads = (int)rank->type->cores;
-            rank->speed = fc_slowest_socket(platform, node) * rank->speed_seen;
-        }
+        int64_t on_a_node = MAX(part->plan->accelerators, 1);
+        for (int64_t me = found * on_a_node; me < MIN((found + 1) * on_a_node, part->plan->ranks); me++)
+            move_to(&part->ranks[me], node);
         found++;
     }
 }
@@ -140,7 +148,7 @@ static fc_part_use describe(const fc_engine *engine, const fc_live_part *part, d
                          last_s,
                          part->waited_s,
                          held_s,
-                         part->busy_s / (double)MAX(nodes_of(part), 1)};
+                         part->busy_s / (double)(MAX(nodes_of(part), 1) * MAX(part->plan->accelerators, 1))};
 }
 
 void fc_parts_report(const fc_engine *engine, fc_result *run) {
@@ -156,8 +164,9 @@ void fc_parts_report(const fc_engine *engine, fc_result *run) {
             continue;
         fc_part_use entry = FC_LIST_ADD(run->parts) = describe(engine, part, end_s);
         double nodes =
-            (double)nodes_of(part) *
-            (part->plan->ranks > 0 ? part->ranks->place.threads / (double)part->ranks->type->cores : 1);
+            (double)nodes_of(part) * (part->plan->ranks > 0 && part->plan->accelerators == 0
+                                          ? part->ranks->place.threads / (double)part->ranks->type->cores
+                                          : 1);
         held_s[module_of(part)] += nodes * entry.held_s;
         busy_s[module_of(part)] += nodes * entry.busy_s;
         waiting_s += part->waited_s;

@@ -7,7 +7,8 @@
 
 static void add_busy_time(const fc_sim_rank *rank, const fc_event *event) {
     fc_live_part *part = &rank->engine->parts->all[rank->common.part];
-    if (event->kind == FC_EVENT_KERNEL && (part->nodes || !fc_is_pooled(rank->engine->job)))
+    if ((event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD) &&
+        (part->nodes || !fc_is_pooled(rank->engine->job)))
         part->busy_s += event->weight * (event->end_s - event->start_s);
 }
 

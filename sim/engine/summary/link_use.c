@@ -2,21 +2,19 @@
 #include "engine/gpu/device.h"
 #include "engine/messages/messages.h"
 #include "engine/summary/summary.h"
-#include "platform/topology.h"
 
 #include <string.h>
 
-enum { CLASSES = 6, MOST_CELLS = 1440 };
+enum { CLASSES = 8, MOST_CELLS = 1440 };
 
 typedef struct {
-    double busy_s; /* at full capacity */
-    int link;
-    const fc_device *device; /* NULL for a link */
+    double busy_s;    /* at full capacity */
+    const char *name; /* NULL for an accelerator */
+    const fc_device *device;
 } use;
 
 /* The resources of each class that carried anything. */
 typedef struct {
-    const fc_platform *platform;
     const char *classes[CLASSES];
     GArray *uses[CLASSES];
 } census;
@@ -31,9 +29,8 @@ static void count_use(census *all, const char *class, use next) {
     g_array_append_val(all->uses[index], next);
 }
 
-static void count_link(int link, const fc_resource *resource, void *context) {
-    census *all = context;
-    count_use(all, fc_link_class(all->platform, link), (use){resource->carried / resource->capacity, link});
+static void count_link(const char *class, const char *name, double busy_s, void *all) {
+    count_use(all, class, (use){busy_s, name});
 }
 
 /* The busiest of a class's resources from `first` up to `end`. */
@@ -44,7 +41,7 @@ static fc_resource_use busiest(const census *all, int class, guint first, guint 
         most = next->busy_s > most->busy_s ? next : most;
     g_autofree char *name = most->device ? g_strdup_printf("node %d %s %d", most->device->node,
                                                            all->classes[class], most->device->number)
-                                         : fc_link_name(all->platform, most->link);
+                                         : g_strdup(most->name);
     return (fc_resource_use){fc_result_text(run, name), most->busy_s / time_s};
 }
 
@@ -68,13 +65,11 @@ static void add_class(const census *all, int class, double time_s, bool mapped, 
 }
 
 void fc_add_link_use(const fc_engine *engine, double time_s, fc_result *run) {
-    census all = {.platform = engine->platform};
+    census all = {0};
     fc_links_visit(engine, count_link, &all);
     for (guint i = 0; i < engine->gpus->devices->len; i++) {
         const fc_device *device = g_ptr_array_index(engine->gpus->devices, i);
-        count_use(&all, "accelerator", (use){device->work_s, 0, device});
-        count_use(&all, "accelerator bus",
-                  (use){device->bus_s + MAX(device->copy_s[0], device->copy_s[1]), 0, device});
+        count_use(&all, "accelerator", (use){device->work_s, NULL, device});
     }
     FC_LIST_RESERVE(run, run->links, CLASSES);
     for (int class = 0; class < CLASSES && all.classes[class]; class ++) {

@@ -4,6 +4,10 @@
 #include "engine/gpu/device.h"
 #include "engine/modules/parts.h"
 
+static bool has_worked(const fc_engine *engine, const fc_device *device) {
+    return engine->working[device->node] >> (unsigned)device->number & 1U;
+}
+
 /* Peak counts every core of the nodes used, and the accelerators used. */
 static void add_machine(const fc_engine *engine, fc_result *run) {
     g_autofree bool *used = g_new0(bool, (size_t)engine->platform->node_count);
@@ -12,7 +16,7 @@ static void add_machine(const fc_engine *engine, fc_result *run) {
     double dgemm_rate = 0;
     for (int rank = 0; rank < engine->job->ranks; rank++) {
         const fc_sim_rank *self = &engine->ranks[rank];
-        dgemm_rate += self->device
+        dgemm_rate += self->device && has_worked(engine, self->device)
                           ? self->type->accelerator.kernels[FC_DGEMM_SLOT].rate / self->device->users
                           : self->type->kernels[FC_DGEMM_SLOT].rate * self->place.threads * self->speed;
         int node = engine->job->places[rank].node;
@@ -22,10 +26,15 @@ static void add_machine(const fc_engine *engine, fc_result *run) {
             peak += (double)self->type->cores * self->type->peak;
         }
     }
-    for (guint i = 0; i < engine->gpus->devices->len; i++)
-        peak += fc_type_of(engine->platform, ((const fc_device *)engine->gpus->devices->pdata[i])->node)
-                    ->accelerator.peak;
-    run->accelerators = engine->gpus->devices->len;
+    run->accelerators = 0;
+    for (guint i = 0; i < engine->gpus->devices->len; i++) {
+        const fc_device *device = engine->gpus->devices->pdata[i];
+        run->accelerators += has_worked(engine, device);
+        peak += has_worked(engine, device) ? device->model->peak : 0;
+    }
+    if (run->accelerators == 0 && engine->gpus->devices->len > 0 &&
+        engine->job->demand.accelerator_use == FC_ON_CORES)
+        fc_result_note(run, "The ranks' accelerators are idle, since they cannot run this job's kernels.");
     /* The peak is that of double precision, which a workload of streams need not use. */
     if (engine->job->workload->streaming || engine->job->demand.flops <= 0)
         return;

@@ -67,6 +67,9 @@ typedef struct {
     /* For balancing: the shapes of one rank's calls in a typical step, the main one first. With none, a
      * workload cannot be balanced. */
     fc_call typical[FC_TYPICAL_CALLS];
+
+    bool uses_cores; /* ranks whose data lies on an accelerator also compute on their cores, and so get a
+                        share of the node's */
 } fc_demand;
 
 typedef struct {

@@ -49,9 +49,26 @@ static int mightiest_first(const void *a, const void *b) {
     return (difference > 0) - (difference < 0);
 }
 
+/* The room says that all ranks have accelerators if the job's first plan kept its data there, so that this
+ * one does too. */
 static void plan(search *state, fc_room room) {
-    memcpy(state->settings, state->job->settings, state->job->workload->settings_bytes);
-    state->demand = state->job->workload->plan(state->settings, fc_job_room(state->job, room));
+    const fc_job *job = state->job;
+    fc_room all = {0};
+    for (const fc_node_class *of = class_at(state, 0); of < class_at(state, state->classes->len); of++)
+        fc_room_add_accelerated(&all, &of->nodes,
+                                job->demand.accelerator_use != FC_ON_CORES ? of->nodes.accelerators : 0);
+    room.accelerated = all.accelerated;
+    if (job->demand.accelerator_use == FC_RESIDENT) {
+        room.accelerated.ranks = room.ranks;
+        room.accelerator_bytes_per_rank =
+            (int64_t)fmin((double)all.accelerator_bytes_per_rank * (double)all.accelerated.ranks /
+                              (double)MAX(room.ranks, all.accelerated.ranks),
+                          (double)room.bytes_per_rank);
+    }
+    memcpy(state->settings, job->settings, job->workload->settings_bytes);
+    state->demand = fc_job_plan(job, state->settings, room);
+    if (job->demand.accelerator_use == FC_ON_CORES && state->demand.accelerator_use != FC_RESIDENT)
+        state->demand.accelerator_use = FC_ON_CORES;
 }
 
 /* What the classes' present ranks add up to. `pace` is that of a rank with an even share of the work. */
@@ -71,8 +88,9 @@ static fc_room room_of(const search *state, double *pace) {
             continue;
         const fc_node_type *type = of->nodes.type;
         double shares = weighted ? of->summed / *pace / FC_CLOSE_TO_BEST : (double)of->ranks;
-        double bytes = state->demand.accelerator_use == FC_RESIDENT
-                           ? (double)(type->accelerator.memory_bytes * MIN(of->ranks, of->nodes.accelerators))
+        double bytes = fc_is_resident(&state->demand) && of->filling.accelerator_ranks > 0
+                           ? (double)(type->accelerator.memory_bytes *
+                                      MIN(of->filling.accelerator_ranks, of->nodes.accelerators))
                            : (double)type->memory_bytes;
         room.bytes_per_rank = (int64_t)fmin(fmin(bytes / shares, 0x1p60), (double)room.bytes_per_rank);
     }
@@ -83,9 +101,17 @@ static fc_room room_of(const search *state, double *pace) {
  */
 static proposal propose(search *state, guint model, int64_t ranks) {
     proposal made = {model, ranks};
-    fc_room room = {0, class_at(state, model)->nodes.type->memory_bytes / ranks, 0};
+    const fc_node_type *type = class_at(state, model)->nodes.type;
+    bool resident = state->job->demand.accelerator_use == FC_RESIDENT && type->accelerator.count > 0;
+    fc_room room = {0,
+                    (resident ? type->accelerator.memory_bytes * MIN(type->accelerator.count, ranks)
+                              : type->memory_bytes) /
+                        ranks,
+                    0};
     for (guint i = 0; i < state->classes->len; i++)
-        room.ranks += class_at(state, i)->nodes.count * ranks;
+        room.ranks += !resident || class_at(state, i)->nodes.accelerators > 0
+                          ? class_at(state, i)->nodes.count * ranks
+                          : 0;
     plan(state, room);
     double pace = 0;
     for (int round = 0; round < 2; round++) {

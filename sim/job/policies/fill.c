@@ -13,12 +13,14 @@ static int64_t sharers_of(const fc_node_class *of, int64_t accelerator_ranks) {
 
 /* How many ranks on the slowest socket a node's CPU ranks are worth. */
 static double worth_of_cpu_ranks(const fc_job *job, const fc_node_class *of, fc_filling filling) {
-    g_auto(fc_sockets) sockets = fc_sockets_of(job->platform, of->nodes.first);
-    if (!sockets.free_cores)
+    const GArray *speeds = job->platform->nodes[of->nodes.first].speeds;
+    if (!speeds || speeds->len == 1)
         return (double)filling.cpu_ranks;
+    g_autofree fc_sockets *sockets =
+        fc_sockets_new(job->platform, of->nodes.first, (fc_socket_order)job->socket_order);
     double worth = 0;
     for (int64_t rank = 0; rank < filling.cpu_ranks; rank++)
-        worth += fc_sockets_take(&sockets, filling.threads) / of->nodes.speed;
+        worth += fc_sockets_take(sockets, filling.threads, true).speed / of->nodes.speed;
     return worth;
 }
 
@@ -48,11 +50,15 @@ static void try_sharing(const fc_job *job, const fc_demand *demand, fc_node_clas
     const fc_node_type *type = of->nodes.type;
     int64_t cores =
         type->cores - MIN(accelerator_ranks, of->nodes.accelerators) * type->accelerator.driver_cores;
-    int64_t most = (cores - cpu_ranks) / accelerator_ranks;
+    int64_t most =
+        MIN((cores - cpu_ranks) / accelerator_ranks, fc_accelerator_ranks_compute(demand) ? cores : 1);
     for (int64_t threads = most; threads > 0 && (cpu_ranks > 0 || threads == most);
          threads -= 1 + threads / 8)
         try_filling(job, demand, of,
-                    (fc_filling){cpu_ranks, MAX((cores - threads * accelerator_ranks) / MAX(cpu_ranks, 1), 1),
+                    (fc_filling){cpu_ranks,
+                                 demand->typical[0].kernel->threaded
+                                     ? MAX((cores - threads * accelerator_ranks) / MAX(cpu_ranks, 1), 1)
+                                     : 1,
                                  accelerator_ranks, threads});
 }
 

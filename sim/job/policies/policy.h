@@ -26,6 +26,9 @@ struct fc_policy {
 extern const fc_policy *const fc_policies[];
 extern const char *fc_policy_names[];
 
+/* It also lays out a job that offloads and names no policy. */
+extern const fc_policy fc_virtual_policy;
+
 /* A pace this near the best counts as equal to it. */
 #define FC_CLOSE_TO_BEST 0.97
 
