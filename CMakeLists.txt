@@ -106,6 +106,7 @@ function(flopcast_ship folder pattern)
   endforeach()
 endfunction()
 flopcast_ship(platforms "platforms/*.cfg")
+flopcast_ship(designs "platforms/designs/*.cfg")
 flopcast_ship(jobs "workloads/*/*.cfg")
 
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 
 static bool new (const fc_arguments *arguments, GError **error) {
-
     const char *path = arguments->output;
     for (GStrv word = arguments->words; *word; word++)
         if (g_str_has_prefix(*word, FC_PLATFORM_PREFIX))
@@ -28,6 +27,9 @@ const fc_command fc_new_command = {
     .options = (const char *const[]){"output", NULL},
     .keys = (const fc_setting *const[]){fc_starter_settings, NULL},
     .examples = "  flopcast new nodes=64 cores=48 peak=60Gflop/s link=200Gb/s -o ours.cfg\n"
+                "  flopcast new nodes=16 accelerators=4 device=h100 rails=4 link=200Gb/s -o offer.cfg\n"
+                "  flopcast new accelerators=8 accelerator_peak=90Tflop/s accelerator_memory=192GiB "
+                "fabric=400GB/s\n"
                 "  flopcast new nodes=256 accelerators=4 accelerated=25% device=h100 topology=fat-tree "
                 "oversubscription=2\n",
     .run = new};

@@ -1,21 +1,14 @@
+/* The keys of `flopcast new`, and the figures that follow from them. */
 #include "platform/formats/starter.h"
 
-#include "base/config_file.h"
 #include "base/files.h"
 #include "base/units.h"
-#include "platform/readers.h"
+#include "platform/changes.h"
+#include "platform/formats/starter_figures.h"
 
 #include <math.h>
 
-enum { SWITCH, FAT_TREE, TORUS, DRAGONFLY };
-
-typedef struct {
-    int64_t nodes, cores, sockets, memory_bytes, accelerators, topology;
-    double peak, node_peak, accelerator_peak, link, latency_s, oversubscription;
-    const char *accelerated, *device;
-} figures;
-
-#define AT(field) offsetof(figures, field)
+#define AT(field) offsetof(fc_starter, field)
 const fc_setting fc_starter_settings[] = {
     {"nodes", FC_COUNT, AT(nodes), "16", 1, FC_MAX_NODES, "the number of nodes", NULL},
     {"cores", FC_COUNT, AT(cores), "32", 1, 65536, "cores per node", NULL},
@@ -26,16 +19,38 @@ const fc_setting fc_starter_settings[] = {
      "the peak rate of one core; by default 40 Gflop/s", NULL},
     {"node_peak", FC_FLOP_RATE, AT(node_peak), FC_OPTIONAL, 1e9, FC_FASTEST,
      "the peak rate of all of a node's cores, instead of peak", NULL},
+    {"memory_bandwidth", FC_BANDWIDTH, AT(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "the memory bandwidth of one socket", NULL},
+    {"power", FC_WATTS, AT(power_w), FC_OPTIONAL, 1e-3, 1e9,
+     "a node's power at full load, without its accelerators", NULL},
+    {"device", FC_TEXT, AT(device), FC_OPTIONAL, 0, 0,
+     "a shipped GPU, instead of accelerator_peak. If 'flopcast list' shows a design for it, that node "
+     "replaces the defaults of the other keys",
+     NULL},
     {"accelerators", FC_COUNT, AT(accelerators), FC_OPTIONAL, 0, FC_MAX_ACCELERATORS,
-     "accelerators per node; by default 0, or 1 if any of the next three keys is given", NULL},
+     "accelerators per node, of the type a100 unless a key says otherwise; by default 0, or 1 if any key "
+     "about them is given",
+     NULL},
     {"accelerated", FC_TEXT, AT(accelerated), FC_OPTIONAL, 0, 0,
      "how many nodes have accelerators, as a count or a share such as 50%; by default all", NULL},
     {"accelerator_peak", FC_FLOP_RATE, AT(accelerator_peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
-     "one accelerator's peak, in double precision", NULL},
-    {"device", FC_TEXT, AT(device), FC_OPTIONAL, 0, 0,
-     "a shipped GPU, instead of accelerator_peak; by default a100", NULL},
+     "one accelerator's peak, in double precision and with its matrix units", NULL},
+    {"accelerator_memory", FC_BYTES, AT(accelerator_bytes), FC_OPTIONAL, 0x1p20, 0x1p44,
+     "one accelerator's memory; by default the device's, or 16 GiB", NULL},
+    {"accelerator_bandwidth", FC_BANDWIDTH, AT(accelerator_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "one accelerator's memory bandwidth, as on its data sheet", NULL},
+    {"accelerator_power", FC_WATTS, AT(accelerator_w), FC_OPTIONAL, 1e-3, 1e9,
+     "one accelerator's power at full load", NULL},
+    {"host_link", FC_BANDWIDTH, AT(host_link), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "the bandwidth from an accelerator to its host, in one direction; by default the device's, or 25 GB/s",
+     NULL},
+    {"fabric", FC_BANDWIDTH, AT(fabric), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+     "what one accelerator sends to the others of its node, in one direction; by default the device's, or "
+     "no fabric",
+     NULL},
+    {"rails", FC_COUNT, AT(rails), "1", 1, FC_MAX_RAILS, "NICs per node, each on a rail of the network", NULL},
     {"link", FC_BANDWIDTH, AT(link), "100 Gb/s", FC_SLOWEST, FC_FASTEST,
-     "the bandwidth of a node's network link", NULL},
+     "the bandwidth of one rail of a node's network link", NULL},
     {"latency", FC_SECONDS, AT(latency_s), "1.5 us", 0, 1, "the latency of a short message", NULL},
     {"topology", FC_CHOICE, AT(topology), "switch", 0, 0, "the network topology",
      (const char *const[]){"switch", "fat-tree", "torus", "dragonfly", NULL}},
@@ -44,79 +59,15 @@ const fc_setting fc_starter_settings[] = {
     {0},
 };
 
-static void put(GString *out, int depth, const char *key, const char *value, const char *comment) {
-    g_autofree char *line = g_strdup_printf(
-        value[strspn(value, "0123456789")] ? "%*s%s = \"%s\";" : "%*s%s = %s;", 2 * depth, "", key, value);
-    g_string_append_printf(out, comment ? "%-39s # %s\n" : "%s\n", line, comment);
-}
+/* The keys that describe an accelerator, and so ask for one. */
+static const char *const accelerator_keys[] = {"accelerator_peak",  "accelerator_memory", "accelerator_bandwidth",
+                                               "accelerator_power", "host_link",          "fabric",
+                                               NULL};
 
-static fc_label count_of(double count) {
-    fc_label label;
-    g_snprintf(label.text, sizeof label.text, "%.0f", count);
-    return label;
-}
-
-/* As the user typed it, so that no digit is lost. */
-static const char *typed(const fc_config *keys, const char *key) {
-    return fc_config_get(keys, key)->text;
-}
-
-static void put_cpus(GString *out, const figures *of, const fc_config *keys, int64_t count) {
-    const double usual_peak = 40e9, gib_a_core = 4;
-    double peak = of->node_peak > 0 ? of->node_peak / (double)of->cores : usual_peak;
-    put(out, 2, "count", count_of((double)count).text, NULL);
-    put(out, 2, "cores", count_of((double)of->cores).text, "per node, over all sockets");
-    put(out, 2, "sockets", count_of((double)of->sockets).text, NULL);
-    put(out, 2, "memory",
-        of->memory_bytes > 0 ? typed(keys, "memory")
-                             : fc_quantity(gib_a_core * 0x1p30 * (double)of->cores, FC_BYTES).text,
-        NULL);
-    put(out, 2, "peak", of->peak > 0 ? typed(keys, "peak") : fc_quantity(peak, FC_FLOP_RATE).text,
-        "per core");
-    g_string_append(
-        out, "    # Worth adding next; without them, the speeds are derived from the peak:\n"
-             "    # kernels = { dgemm = { rate = \"36 Gflop/s\"; }; };   # per core, with all cores busy\n"
-             "    # memory_bandwidth = \"150 GB/s\";                     # per socket\n"
-             "    # power = { idle = \"150 W\"; busy = \"500 W\"; };       # for energy figures\n");
-}
-
-static void put_accelerator(GString *out, const figures *of, const fc_config *keys) {
-    g_string_append(out, "    accelerator = {\n");
-    put(out, 3, "count", count_of((double)of->accelerators).text, "per node");
-    if (of->accelerator_peak > 0) {
-        put(out, 3, "peak", typed(keys, "accelerator_peak"), "one accelerator's peak, in double precision");
-        put(out, 3, "memory", "16 GiB", "a guess");
-        g_string_append(out, "      link = { bandwidth = \"25 GB/s\"; }; # to the host; a guess\n");
-    } else {
-        put(out, 3, "device", of->device ? of->device : "a100", "'flopcast list' shows other devices");
-    }
-    g_string_append(out, "    };\n");
-}
-
-static void put_network(GString *out, const figures *of, const fc_config *keys) {
-    enum { ON_A_SWITCH = 24, ON_A_ROUTER = 16, IN_A_GROUP = 8 };
-    double x = ceil(cbrt((double)of->nodes) - 1e-9);
-    double y = ceil(sqrt((double)of->nodes / x) - 1e-9);
-    g_string_append(out, "\nnetwork = {\n");
-    put(out, 1, "bandwidth", typed(keys, "link"), "a node's link, in each direction");
-    put(out, 1, "L", typed(keys, "latency"), "latency");
-    put(out, 1, "topology", fc_setting_named(fc_starter_settings, "topology")->choices[of->topology],
-        "one of switch, fat-tree, torus, dragonfly");
-    if (of->topology == FAT_TREE) {
-        double uplinks = round(ON_A_SWITCH / of->oversubscription);
-        put(out, 1, "nodes_per_switch", count_of(uplinks * of->oversubscription).text, "a guess");
-        put(out, 1, "uplinks", count_of(uplinks).text, "per edge switch");
-    } else if (of->topology == TORUS) {
-        put(out, 1, "x", count_of(x).text, "a guess: close to a cube");
-        put(out, 1, "y", count_of(y).text, NULL);
-        put(out, 1, "z", count_of(ceil((double)of->nodes / x / y)).text, NULL);
-    } else if (of->topology == DRAGONFLY) {
-        put(out, 1, "nodes_per_router", count_of(ON_A_ROUTER).text, "a guess");
-        put(out, 1, "routers_per_group",
-            count_of(fmin(128, fmax(IN_A_GROUP, ceil(sqrt((double)of->nodes) / ON_A_ROUTER)))).text,
-            "a guess");
-    }
-    g_string_append(out, "};\n");
+static const char *first_given(const fc_config *keys, const char *const *names) {
+    while (*names && !fc_config_get(keys, *names))
+        names++;
+    return *names;
 }
 
 /* Turns a ratio such as 3:2 into its quotient. Anything else is left to be read as a number. */
@@ -131,68 +82,106 @@ static void divide(fc_config *ratio) {
     ratio->text = g_ascii_dtostr(g_malloc(G_ASCII_DTOSTR_BUF_SIZE), G_ASCII_DTOSTR_BUF_SIZE, above / below);
 }
 
-static bool read_figures(fc_config *keys, figures *of, int64_t *accelerated, GError **error) {
-    bool thinned = fc_config_get(keys, "oversubscription");
-    divide(fc_config_get(keys, "oversubscription"));
-    if (!fc_settings_bind(keys, fc_starter_settings, of, error) ||
-        !fc_share_read(fc_config_get(keys, "accelerated"), of->nodes, accelerated, error))
+/* The user's keys alone. Their defaults go into a copy, since a design may replace them. */
+static bool read_given(fc_starter *of, GError **error) {
+    divide(fc_config_get(of->keys, "oversubscription"));
+    g_autoptr(fc_config) given = fc_config_copy(of->keys);
+    if (!fc_settings_bind(given, fc_starter_settings, of, error))
         return false;
     if ((of->peak > 0 && of->node_peak > 0) || (of->device && of->accelerator_peak > 0))
         return fc_refuse(error, NULL, "expected only one of %s",
                          of->device && of->accelerator_peak > 0 ? "device and accelerator_peak"
                                                                 : "peak and node_peak");
-    if (thinned && of->topology != FAT_TREE)
+    if (fc_config_get(of->keys, "oversubscription") && of->topology != FC_STARTER_FAT_TREE)
         return fc_refuse(error, "oversubscription", "this key needs topology=fat-tree");
-    if (of->accelerated && *accelerated > of->nodes)
-        return fc_refuse(error, "accelerated", "there are only %d nodes", (int)of->nodes);
-    if (of->accelerated && *accelerated == 0 && g_ascii_strtod(of->accelerated, NULL) > 0)
-        return fc_refuse(error, "accelerated", "%s of %d nodes is less than one node", of->accelerated,
-                         (int)of->nodes);
-    if (of->sockets > of->cores)
-        return fc_refuse(error, "sockets",
-                         "more sockets than cores; 'cores' counts the cores of the whole node");
     g_auto(GStrv) shipped = fc_shipped_names("platform");
     if (of->device && !g_strv_contains((const char *const *)shipped, of->device))
         return fc_refuse(error, "device",
                          "'%.40s' is not a shipped device; see 'flopcast list', or give accelerator_peak",
                          of->device);
-    if (!fc_config_get(keys, "accelerators"))
-        of->accelerators = of->accelerated || of->device || of->accelerator_peak > 0;
-    *accelerated = of->accelerators > 0 ? MIN(*accelerated, of->nodes) : 0;
     return true;
 }
 
+static void set_figure(fc_starter *of, const char *key, double value) {
+    g_autofree char *text = fc_figure_text(value, fc_setting_named(fc_starter_settings, key)->type);
+    fc_config_set(of->keys, key, text, key);
+}
+
+/* A design's sockets give way to the user's cores. */
+static bool settle_sockets(fc_starter *of, bool given, GError **error) {
+    of->sockets = given ? of->sockets : MIN(of->sockets, of->cores);
+    return of->sockets <= of->cores ||
+           fc_refuse(error, "sockets", "more sockets than cores; 'cores' counts the cores of the whole node");
+}
+
+static bool count_accelerators(fc_starter *of, GError **error) {
+    const char *describing = first_given(of->keys, accelerator_keys);
+    int64_t *nodes = &of->accelerated_nodes;
+    if (!fc_share_read(fc_config_get(of->keys, "accelerated"), of->nodes, nodes, error))
+        return false;
+    if (of->accelerated && *nodes > of->nodes)
+        return fc_refuse(error, "accelerated", "there are only %d nodes", (int)of->nodes);
+    if (of->accelerated && *nodes == 0 && g_ascii_strtod(of->accelerated, NULL) > 0)
+        return fc_refuse(error, "accelerated", "%s of %d nodes is less than one node", of->accelerated,
+                         (int)of->nodes);
+    if (!fc_config_get(of->keys, "accelerators"))
+        of->accelerators = of->accelerated || of->device || describing;
+    *nodes = of->accelerators > 0 ? MIN(*nodes, of->nodes) : 0;
+    return of->fabric == 0 || of->accelerators != 1 ||
+           fc_refuse(error, "fabric", "a fabric joins the accelerators of a node; give accelerators=2 or more");
+}
+
+/* Without accelerator_peak they are a shipped device, which `*file` then holds. */
+static bool find_device(fc_starter *of, const fc_sources *sources, fc_platform **file, GError **error) {
+    if (of->accelerator_peak > 0) {
+        fc_config_assume(of->keys, "accelerator_memory", "16 GiB", NULL);
+        fc_config_assume(of->keys, "host_link", "25 GB/s", NULL);
+        of->accelerator_bytes = of->accelerator_bytes > 0 ? of->accelerator_bytes : INT64_C(16) << 30;
+        return true;
+    }
+    if (!of->device && of->accelerated_nodes == 0)
+        return true;
+    fc_config_assume(of->keys, "device", "a100", NULL);
+    *file = fc_platform_named(fc_config_get(of->keys, "device"), NULL, sources, error);
+    const fc_node_type *type = *file ? fc_first_accelerated(*file) : NULL;
+    if (!type)
+        return *file && fc_refuse(error, "device", "'%.40s' describes no accelerator", of->device);
+    of->shipped = &type->accelerator;
+    of->accelerator_bytes = of->accelerator_bytes > 0 ? of->accelerator_bytes : of->shipped->memory_bytes;
+    return of->host_link == 0 || of->shipped->host_memory != FC_SHARED_MEMORY ||
+           fc_refuse(error, "host_link", "%s shares its host's memory, so it has no such link", of->device);
+}
+
+/* Unless the user gives it, a host has room for all that its accelerators hold. An APU's is the same memory.
+ */
+static void settle_memory(fc_starter *of, bool given) {
+    const double gib_a_core = 4;
+    double accelerators = of->accelerated_nodes > 0 ? (double)of->accelerators : 0;
+    double theirs = accelerators * (double)of->accelerator_bytes;
+    bool is_apu = accelerators > 0 && of->shipped && of->shipped->host_memory == FC_SHARED_MEMORY;
+    if (given && is_apu && !fc_config_get(of->keys, "accelerator_memory"))
+        set_figure(of, "accelerator_memory", floor((double)of->memory_bytes / accelerators));
+    if (given)
+        return;
+    double usual = of->memory_bytes > 0 ? (double)of->memory_bytes : gib_a_core * 0x1p30 * (double)of->cores;
+    if (is_apu || theirs > usual)
+        set_figure(of, "memory", theirs);
+    else
+        fc_config_assume(of->keys, "memory", fc_quantity(usual, FC_BYTES).text, NULL);
+}
+
 char *fc_starter_text(fc_config *keys, const fc_sources *sources, GError **error) {
-    figures of = {0};
-    int64_t accelerated = INT64_MAX;
-    if (!read_figures(keys, &of, &accelerated, error))
+    fc_starter of = {.keys = keys};
+    bool has_sockets = fc_config_get(keys, "sockets");
+    bool has_memory = fc_config_get(keys, "memory");
+    g_autoptr(fc_platform) device = NULL;
+    if (!read_given(&of, error) || !fc_starter_add_design(&of, error) ||
+        !fc_settings_read(keys, fc_starter_settings, &of, error) || !settle_sockets(&of, has_sockets, error) ||
+        !count_accelerators(&of, error) || !find_device(&of, sources, &device, error))
         return NULL;
-    g_autoptr(GString) out = g_string_new(
-        "# A starting point from flopcast new; edit it freely. The manual's platforms.md has every key.\n"
-        "# 'flopcast check FILE' shows the machine's totals, and which figures are only assumed.\n"
-        "# 'flopcast calibrate MEASUREMENTS... -p FILE -o NEW' replaces those with measured figures.\n"
-        "format = 1;\n");
-    g_string_append_printf(out, "description = \"%d node%s of %d core%s\";\n\nnodes = {\n", (int)of.nodes,
-                           fc_plural(of.nodes), (int)of.cores, fc_plural(of.cores));
-    if (accelerated < of.nodes) {
-        g_string_append(out, "  plain = {\n");
-        put_cpus(out, &of, keys, of.nodes - accelerated);
-        g_string_append(out, "  };\n");
-    }
-    if (accelerated > 0) {
-        g_string_append(out, "  accelerated = {\n");
-        if (accelerated < of.nodes) {
-            put(out, 2, "like", "plain", "inherits whatever is not stated here");
-            put(out, 2, "count", count_of((double)accelerated).text, NULL);
-        } else {
-            put_cpus(out, &of, keys, accelerated);
-        }
-        put_accelerator(out, &of, keys);
-        g_string_append(out, "  };\n");
-    }
-    g_string_append(out, "};\n");
-    put_network(out, &of, keys);
-    fc_config *settings = fc_config_parse(out->str, "the new platform", error);
+    settle_memory(&of, has_memory);
+    g_autofree char *text = fc_starter_write(&of);
+    fc_config *settings = fc_config_parse(text, "the new platform", error);
     g_autoptr(fc_platform) checked = settings ? fc_platform_new("new", settings, sources, error) : NULL;
-    return checked ? g_strdup(out->str) : NULL;
+    return checked ? g_steal_pointer(&text) : NULL;
 }
