@@ -39,7 +39,8 @@ static char *as_text(json_t *shipped) {
 static bool list(const fc_arguments *arguments, GError **error) {
     if (arguments->words[0])
         return fc_refuse(error, NULL, "list takes no arguments, but got '%s'", arguments->words[0]);
-    g_autoptr(json_t) shipped = json_pack("{s:[], s:[], s:[], s:[]}", "workloads", "platforms", "designs", "jobs");
+    g_autoptr(json_t) shipped =
+        json_pack("{s:[], s:[], s:[], s:[]}", "workloads", "platforms", "designs", "jobs");
     for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
         add_entry(json_object_get(shipped, "workloads"), (*workload)->name, (*workload)->summary);
     if (!add_shipped(json_object_get(shipped, "platforms"), "platform", error) ||
@@ -50,10 +51,10 @@ static bool list(const fc_arguments *arguments, GError **error) {
     return fc_show(arguments, json_pack("{s:O}", "shipped", shipped), text, NULL, error);
 }
 
-const fc_command fc_list_command = {.name = "list",
-                                    .usage = "[OPTION...]",
-                                    .summary =
-                                        "Name the workloads, platforms, node designs and jobs that come with flopcast",
-                                    .options = (const char *const[]){NULL},
-                                    .examples = "  flopcast list\n  flopcast list --json\n",
-                                    .run = list};
+const fc_command fc_list_command = {
+    .name = "list",
+    .usage = "[OPTION...]",
+    .summary = "Name the workloads, platforms, node designs and jobs that come with flopcast",
+    .options = (const char *const[]){NULL},
+    .examples = "  flopcast list\n  flopcast list --json\n",
+    .run = list};

@@ -47,10 +47,11 @@ static const capability capabilities[] = {
     {"6.0", 60, 128, 64, 32, 64, 64},    {"6.1", 61, 32, 64, 32, 64, 96},
     {"6.2", 62, 16, 64, 32, 64, 64},     {"7.0", 70, 128, 64, 32, 64, 96},
     {"7.5", 75, 128, 32, 16, 64, 64},    {"8.0", 80, 128, 64, 32, 64, 164},
-    {"8.6", 86, 128, 48, 16, 64, 100}, {"8.7", 87, 128, 48, 16, 64, 164},   {"8.9", 89, 128, 48, 24, 64, 100},
-    {"9.0", 90, 128, 64, 32, 64, 228},   {"10.0", 100, 128, 64, 32, 64, 228},
-    {"10.3", 103, 128, 64, 32, 64, 228}, {"11.0", 110, 128, 48, 24, 64, 228},
-    {"12.0", 120, 128, 48, 24, 64, 100}, {"12.1", 121, 128, 48, 24, 64, 100},
+    {"8.6", 86, 128, 48, 16, 64, 100},   {"8.7", 87, 128, 48, 16, 64, 164},
+    {"8.9", 89, 128, 48, 24, 64, 100},   {"9.0", 90, 128, 64, 32, 64, 228},
+    {"10.0", 100, 128, 64, 32, 64, 228}, {"10.3", 103, 128, 64, 32, 64, 228},
+    {"11.0", 110, 128, 48, 24, 64, 228}, {"12.0", 120, 128, 48, 24, 64, 100},
+    {"12.1", 121, 128, 48, 24, 64, 100},
 };
 
 static const capability *capability_named(const fc_config *given, GError **error) {
@@ -96,8 +97,9 @@ static void set_rules(fc_scheduler *scheduler, const capability *known) {
 static void assume_costs(fc_config *group, const capability *known) {
     const char *note = "from the compute capability";
     fc_config_assume(group, "kernels_at_once", fc_quantity(known->kernels_at_once, FC_COUNT).text, note);
-    fc_config_assume(group, "queues", known->version < 35 ? "1" : "8",
-                     known->version < 35 ? note : "the default of CUDA_DEVICE_MAX_CONNECTIONS, which may be up to 32");
+    fc_config_assume(
+        group, "queues", known->version < 35 ? "1" : "8",
+        known->version < 35 ? note : "the default of CUDA_DEVICE_MAX_CONNECTIONS, which may be up to 32");
     fc_config_assume(group, "copy_engines", "2", "default");
     fc_config_assume(group, "launch", "5 us", "default");
     fc_config_assume(group, "lock", "2 us", "default");

@@ -3,6 +3,32 @@
 
 #include <math.h>
 
+/* NaN if the run has no such setting. */
+static double setting_of(const fc_result *run, const char *name) {
+    for (int i = 0; i < run->settings.count; i++)
+        if (g_str_equal(run->settings.items[i].name, name))
+            return run->settings.items[i].value.number;
+    return NAN;
+}
+
+/* Only a workload whose blocks have a given duration needs to be told what they use. */
+static void describe_timed_blocks(GString *out, const fc_result *run) {
+    double sm_share = setting_of(run, "sm_share");
+    double memory_share = setting_of(run, "memory_share");
+    if (run->native || isnan(sm_share))
+        return;
+    if (sm_share > 0 || memory_share > 0)
+        g_string_append_printf(
+            out,
+            ". The blocks are timed. Each needs %.3g %% of an SM's arithmetic and %.3g %% of "
+            "the memory bandwidth, and takes longer when it gets less.",
+            100 * sm_share, 100 * memory_share);
+    else
+        g_string_append(out,
+                        ". The blocks are timed: each only holds its place on an SM for the given time. They "
+                        "slow each other down only if sm_share or memory_share says what they need.");
+}
+
 char *fc_describe_streams(const fc_result *run) {
     if (run->launch_count == FC_MISSING)
         return NULL;
@@ -12,6 +38,7 @@ char *fc_describe_streams(const fc_result *run) {
                            run->copy_count == 1 ? "copy" : "copies");
     if (isfinite(run->sm_occupancy))
         g_string_append_printf(out, ", at a mean SM occupancy of %.1f %%", 100 * run->sm_occupancy);
+    describe_timed_blocks(out, run);
     return g_string_free(out, FALSE);
 }
 

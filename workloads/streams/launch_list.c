@@ -14,9 +14,9 @@ const fc_setting fc_listed_launch_settings[] = {
     {"registers", FC_COUNT, AT(geometry.registers), "0", 0, 1e6, "registers per thread", NULL},
     {"shared", FC_BYTES, AT(geometry.shared_bytes), "0", 0, 0x1p30, "a block's shared memory", NULL},
     {"sm_share", FC_NUMBER, AT(sm_share), "0", 0, 1,
-     "the share of an SM's arithmetic throughput that one block needs", NULL},
+     "the share of an SM's arithmetic throughput that one block needs; with 0, the job's", NULL},
     {"memory_share", FC_NUMBER, AT(memory_share), "0", 0, 1,
-     "the share of the device's memory bandwidth that one block needs", NULL},
+     "the share of the device's memory bandwidth that one block needs; with 0, the job's", NULL},
     {"priority", FC_COUNT, AT(priority), "0", -100, 100, "the stream's priority; a lower number goes first",
      NULL},
     {"at", FC_SECONDS, AT(at_s), "0 s", 0, 1e6, "the earliest time at which the host issues the launch",
@@ -67,8 +67,9 @@ fc_operation fc_launch_list_at(const fc_streams_settings *settings, int64_t inde
                           LABELS * index + 1,
                           .geometry = launch->geometry,
                           .block_s = launch->block_s,
-                          .sm_share = launch->sm_share,
-                          .memory_share = launch->memory_share};
+                          .sm_share = launch->sm_share > 0 ? launch->sm_share : settings->sm_share,
+                          .memory_share =
+                              launch->memory_share > 0 ? launch->memory_share : settings->memory_share};
 }
 
 /* The longest copy of each stream. */

@@ -14,6 +14,11 @@ static const fc_setting table[] = {
     {"kernel_time", FC_SECONDS, AT(kernel_s), "1 ms", 0, 1e4, "how long one thread block runs", NULL},
     {"blocks", FC_COUNT, AT(geometry.blocks), "1", 1, INT32_MAX, "thread blocks per kernel", NULL},
     {"threads", FC_COUNT, AT(geometry.threads), "32", 1, 1e6, "threads per block", NULL},
+    {"sm_share", FC_NUMBER, AT(sm_share), "0", 0, 1,
+     "the share of an SM's arithmetic throughput that one block needs; with 0 it only waits out its time",
+     NULL},
+    {"memory_share", FC_NUMBER, AT(memory_share), "0", 0, 1,
+     "the share of the device's memory bandwidth that one block needs", NULL},
     {"copy", FC_BYTES, AT(copy_bytes), "0", 0, 0x1p40,
      "bytes that each stream copies to the device before its kernels, and back after them", NULL},
     {"order", FC_CHOICE, AT(order), "depth-first", 0, 0,
@@ -52,13 +57,19 @@ static double memory(const void *given, int world_rank) {
                                         : (double)settings->slots * (double)settings->copy_bytes;
 }
 
+static fc_operation pattern_kernel(const fc_streams_settings *settings, const char *name, int64_t label) {
+    return (fc_operation){.name = name,
+                          .label = label,
+                          .geometry = settings->geometry,
+                          .block_s = settings->kernel_s,
+                          .sm_share = settings->sm_share,
+                          .memory_share = settings->memory_share};
+}
+
 static bool launch_at(const void *given, int64_t index, fc_operation *launch) {
     const fc_streams_settings *settings = given;
-    if (index < settings->launches.count)
-        *launch = fc_launch_list_at(settings, index);
-    else
-        *launch =
-            (fc_operation){.name = "s1k1", .geometry = settings->geometry, .block_s = settings->kernel_s};
+    *launch = index < settings->launches.count ? fc_launch_list_at(settings, index)
+                                               : pattern_kernel(settings, "s1k1", 0);
     return index == 0 || index < settings->launches.count;
 }
 
@@ -102,15 +113,13 @@ static void issue_entry(fc_rank *thread, const fc_streams_state *self, int64_t s
     int64_t label =
         settings->order == DEPTH_FIRST ? slot * entries_of(settings) + entry : entry * settings->slots + slot;
     int64_t kernel = entry - (settings->copy_bytes > 0);
-    if (kernel < 0 || kernel == settings->kernels)
+    if (kernel < 0 || kernel == settings->kernels) {
         fc_lane_copy(thread, &self->lanes[slot], kernel < 0 ? FC_COPY_IN : FC_COPY_OUT, settings->copy_bytes,
                      label);
-    else
-        fc_enqueue(thread, self->lanes[slot].stream,
-                   &(fc_operation){.name = self->names[slot * settings->kernels + kernel],
-                                   .label = label,
-                                   .geometry = settings->geometry,
-                                   .block_s = settings->kernel_s});
+        return;
+    }
+    fc_operation launch = pattern_kernel(settings, self->names[slot * settings->kernels + kernel], label);
+    fc_enqueue(thread, self->lanes[slot].stream, &launch);
 }
 
 static void issue_pattern(fc_rank *thread, int number, void *prepared) {

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     int64_t streams, kernels, order, host_threads, copy_bytes, ranks;
-    double kernel_s;
+    double kernel_s, sm_share, memory_share;
     fc_geometry geometry;
     fc_records launches;
     int64_t slots; /* the streams in use */

@@ -48,7 +48,8 @@ const fc_setting fc_starter_settings[] = {
      "what one accelerator sends to the others of its node, in one direction; by default the device's, or "
      "no fabric",
      NULL},
-    {"rails", FC_COUNT, AT(rails), "1", 1, FC_MAX_RAILS, "NICs per node, each on a rail of the network", NULL},
+    {"rails", FC_COUNT, AT(rails), "1", 1, FC_MAX_RAILS, "NICs per node, each on a rail of the network",
+     NULL},
     {"link", FC_BANDWIDTH, AT(link), "100 Gb/s", FC_SLOWEST, FC_FASTEST,
      "the bandwidth of one rail of a node's network link", NULL},
     {"latency", FC_SECONDS, AT(latency_s), "1.5 us", 0, 1, "the latency of a short message", NULL},
@@ -59,15 +60,14 @@ const fc_setting fc_starter_settings[] = {
     {0},
 };
 
-/* The keys that describe an accelerator, and so ask for one. */
-static const char *const accelerator_keys[] = {"accelerator_peak",  "accelerator_memory", "accelerator_bandwidth",
-                                               "accelerator_power", "host_link",          "fabric",
-                                               NULL};
-
-static const char *first_given(const fc_config *keys, const char *const *names) {
-    while (*names && !fc_config_get(keys, *names))
-        names++;
-    return *names;
+/* The first key that gives a detail of an accelerator, or NULL. */
+static const char *first_detail(const fc_config *keys) {
+    static const char *const details[] = {
+        "accelerator_memory", "accelerator_bandwidth", "accelerator_power", "host_link", "fabric", NULL};
+    const char *const *key = details;
+    while (*key && !fc_config_get(keys, *key))
+        key++;
+    return *key;
 }
 
 /* Turns a ratio such as 3:2 into its quotient. Anything else is left to be read as a number. */
@@ -115,7 +115,7 @@ static bool settle_sockets(fc_starter *of, bool given, GError **error) {
 }
 
 static bool count_accelerators(fc_starter *of, GError **error) {
-    const char *describing = first_given(of->keys, accelerator_keys);
+    const char *detail = first_detail(of->keys);
     int64_t *nodes = &of->accelerated_nodes;
     if (!fc_share_read(fc_config_get(of->keys, "accelerated"), of->nodes, nodes, error))
         return false;
@@ -125,10 +125,13 @@ static bool count_accelerators(fc_starter *of, GError **error) {
         return fc_refuse(error, "accelerated", "%s of %d nodes is less than one node", of->accelerated,
                          (int)of->nodes);
     if (!fc_config_get(of->keys, "accelerators"))
-        of->accelerators = of->accelerated || of->device || describing;
+        of->accelerators = of->accelerated || of->device || of->accelerator_peak > 0 || detail;
     *nodes = of->accelerators > 0 ? MIN(*nodes, of->nodes) : 0;
-    return of->fabric == 0 || of->accelerators != 1 ||
-           fc_refuse(error, "fabric", "a fabric joins the accelerators of a node; give accelerators=2 or more");
+    if (detail && *nodes == 0)
+        return fc_refuse(error, detail, "no node has an accelerator");
+    return of->fabric == 0 || of->accelerators > 1 ||
+           fc_refuse(error, "fabric",
+                     "a fabric joins the accelerators of a node; give accelerators=2 or more");
 }
 
 /* Without accelerator_peak they are a shipped device, which `*file` then holds. */
@@ -148,7 +151,7 @@ static bool find_device(fc_starter *of, const fc_sources *sources, fc_platform *
         return *file && fc_refuse(error, "device", "'%.40s' describes no accelerator", of->device);
     of->shipped = &type->accelerator;
     of->accelerator_bytes = of->accelerator_bytes > 0 ? of->accelerator_bytes : of->shipped->memory_bytes;
-    return of->host_link == 0 || of->shipped->host_memory != FC_SHARED_MEMORY ||
+    return of->host_link == 0 || of->shipped->host_memory != FC_ONE_POOL ||
            fc_refuse(error, "host_link", "%s shares its host's memory, so it has no such link", of->device);
 }
 
@@ -158,7 +161,7 @@ static void settle_memory(fc_starter *of, bool given) {
     const double gib_a_core = 4;
     double accelerators = of->accelerated_nodes > 0 ? (double)of->accelerators : 0;
     double theirs = accelerators * (double)of->accelerator_bytes;
-    bool is_apu = accelerators > 0 && of->shipped && of->shipped->host_memory == FC_SHARED_MEMORY;
+    bool is_apu = accelerators > 0 && of->shipped && of->shipped->host_memory == FC_ONE_POOL;
     if (given && is_apu && !fc_config_get(of->keys, "accelerator_memory"))
         set_figure(of, "accelerator_memory", floor((double)of->memory_bytes / accelerators));
     if (given)
@@ -176,8 +179,9 @@ char *fc_starter_text(fc_config *keys, const fc_sources *sources, GError **error
     bool has_memory = fc_config_get(keys, "memory");
     g_autoptr(fc_platform) device = NULL;
     if (!read_given(&of, error) || !fc_starter_add_design(&of, error) ||
-        !fc_settings_read(keys, fc_starter_settings, &of, error) || !settle_sockets(&of, has_sockets, error) ||
-        !count_accelerators(&of, error) || !find_device(&of, sources, &device, error))
+        !fc_settings_read(keys, fc_starter_settings, &of, error) ||
+        !settle_sockets(&of, has_sockets, error) || !count_accelerators(&of, error) ||
+        !find_device(&of, sources, &device, error))
         return NULL;
     settle_memory(&of, has_memory);
     g_autofree char *text = fc_starter_write(&of);

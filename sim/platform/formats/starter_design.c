@@ -1,4 +1,5 @@
-/* The usual node of a device. Its file, in platforms/designs, holds defaults for the keys of `flopcast new`. */
+/* The usual node of a device. Its file, in platforms/designs, holds defaults for the keys of `flopcast new`.
+ */
 #include "base/files.h"
 #include "base/units.h"
 #include "platform/changes.h"
@@ -7,8 +8,8 @@
 #include <math.h>
 
 static const fc_setting design_settings[] = {
-    {"description", FC_TEXT, offsetof(fc_starter, design), FC_REQUIRED, 0, 0, "the machine that has this node",
-     NULL},
+    {"description", FC_TEXT, offsetof(fc_starter, design), FC_REQUIRED, 0, 0,
+     "the machine that has this node", NULL},
     {"mesh_up_to", FC_COUNT, offsetof(fc_starter, mesh_up_to), FC_OPTIONAL, 0, FC_MAX_ACCELERATORS,
      "the most accelerators on a board that has no switch", NULL},
     {"per_accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the keys that grow with the number of accelerators",
@@ -47,7 +48,8 @@ bool fc_starter_add_design(fc_starter *of, GError **error) {
     if (!design ||
         !fc_settings_known(design, (const fc_setting *const[]){design_settings, fc_starter_settings, NULL},
                            error) ||
-        (scaled && !fc_settings_known(scaled, (const fc_setting *const[]){fc_starter_settings, NULL}, error)) ||
+        (scaled &&
+         !fc_settings_known(scaled, (const fc_setting *const[]){fc_starter_settings, NULL}, error)) ||
         !fc_settings_read(design, design_settings, of, error) ||
         !fc_settings_read(design, fc_starter_settings, &usual, error))
         return false;

@@ -15,7 +15,8 @@ static void put_line(GString *out, int depth, const char *comment, const char *p
 }
 
 static void put(GString *out, int depth, const char *key, const char *value, const char *comment) {
-    put_line(out, depth, comment, value[strspn(value, "0123456789")] ? "%s = \"%s\";" : "%s = %s;", key, value);
+    put_line(out, depth, comment, value[strspn(value, "0123456789")] ? "%s = \"%s\";" : "%s = %s;", key,
+             value);
 }
 
 static fc_label count_of(double count) {
@@ -53,8 +54,8 @@ static void put_cpus(GString *out, const fc_starter *of, int64_t count) {
     if (of->memory_bandwidth == 0)
         g_string_append(out, "    # memory_bandwidth = \"150 GB/s\";                     # per socket\n");
     if (of->power_w == 0)
-        g_string_append(out,
-                        "    # power = { idle = \"150 W\"; busy = \"500 W\"; };       # for energy figures\n");
+        g_string_append(
+            out, "    # power = { idle = \"150 W\"; busy = \"500 W\"; };       # for energy figures\n");
 }
 
 /* A figure of the accelerator: `path` is its key, or GROUP.KEY. It is written as a setting if `key` of
@@ -102,14 +103,15 @@ static void put_nics(GString *out, const fc_starter *of) {
 
 static void put_accelerator(GString *out, const fc_starter *of) {
     const fc_accelerator *own = of->shipped ? of->shipped : &(fc_accelerator){0};
-    bool is_apu = own->host_memory == FC_SHARED_MEMORY;
+    bool is_apu = own->host_memory == FC_ONE_POOL;
     put_line(out, 2, NULL, "accelerator = {");
     put(out, 3, "count", count_of((double)of->accelerators).text, "per node");
     if (of->shipped) {
         put(out, 3, "device", typed(of, "device"), "'flopcast list' shows other devices");
         put_line(out, 3, NULL, "# A figure in a comment is the device's own. Uncomment it to change it.");
     }
-    put_figure(out, 3, "peak", of, "accelerator_peak", own->peak, "one accelerator's peak, in double precision");
+    put_figure(out, 3, "peak", of, "accelerator_peak", own->peak,
+               "one accelerator's peak, in double precision");
     put_figure(out, 3, "memory", of, "accelerator_memory", (double)own->memory_bytes,
                is_apu ? "its part of the node's memory" : "one accelerator's");
     put_figure(out, 3, "memory_bandwidth", of, "accelerator_bandwidth", own->memory_bandwidth,
@@ -153,8 +155,8 @@ static void put_network(GString *out, const fc_starter *of) {
 }
 
 static void put_description(GString *out, const fc_starter *of) {
-    g_string_append_printf(out, "description = \"%d node%s of %d core%s", (int)of->nodes, fc_plural(of->nodes),
-                           (int)of->cores, fc_plural(of->cores));
+    g_string_append_printf(out, "description = \"%d node%s of %d core%s", (int)of->nodes,
+                           fc_plural(of->nodes), (int)of->cores, fc_plural(of->cores));
     if (of->accelerated_nodes > 0 && of->accelerated_nodes < of->nodes)
         g_string_append_printf(out, ", %d of them", (int)of->accelerated_nodes);
     if (of->accelerated_nodes > 0)
