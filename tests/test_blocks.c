@@ -59,7 +59,7 @@ static int calculated(const char *capability, const fc_sm *sm, fc_geometry geome
 Test(blocks, an_sm_holds_what_the_toolkit_calculates) {
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     for (const char *const *name = WORDS("3.0", "3.5", "5.0", "5.2", "6.0", "6.1", "6.2", "7.0", "7.5", "8.0",
-                                         "8.6", "8.9", "9.0", "10.0", "12.0");
+                                         "8.6", "8.7", "8.9", "9.0", "10.0", "10.3", "11.0", "12.0", "12.1");
          *name; name++) {
         const fc_sm *sm = &device(*name, 1)->scheduler.sm;
         int fitting = 0;
@@ -81,6 +81,20 @@ Test(blocks, an_sm_holds_what_the_toolkit_calculates) {
     }
 }
 #endif
+
+/* The calculator is told an SM's warps and shared memory, so those need a test of their own. */
+Test(blocks, the_latest_capabilities_have_their_limits) {
+    const struct {
+        const char *capability;
+        int small, of_512_threads, of_32_kib;
+    } cases[] = {{"8.7", 16, 3, 4}, {"10.3", 32, 4, 6}, {"11.0", 24, 3, 6}, {"12.1", 24, 3, 3}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const fc_sm *sm = &device(cases[i].capability, 1)->scheduler.sm;
+        cr_assert_eq(fc_block_size_on(sm, (fc_geometry){1, 32}).most, cases[i].small);
+        cr_assert_eq(fc_block_size_on(sm, (fc_geometry){1, 512}).most, cases[i].of_512_threads);
+        cr_assert_eq(fc_block_size_on(sm, (fc_geometry){1, 32, 0, 32768}).most, cases[i].of_32_kib);
+    }
+}
 
 Test(blocks, fermi_hands_out_registers_in_units_of_64) {
     /* 21 registers x 32 threads = 672, so 704 a warp; 2 x floor(16,384 / 704) = 46 warps, or 5 blocks of 8.
@@ -223,7 +237,7 @@ Test(blocks, cohorts_and_folded_waves_equal_single_blocks) {
 
 Test(blocks, a_kernel_that_fills_the_device_runs_at_its_stated_rate) {
     const fc_accelerator *gpu = device("8.0", 4);
-    /* 2 x 1000^3 flops at 0.9 Tflop/s, in 10 waves of 4 x 8 blocks. */
+    /* 2 x 1000^3 flops at 0.75 Tflop/s, in 10 waves of 4 x 8 blocks. */
     fc_grid_run run = {fc_launch_cost_on(
         gpu, &(fc_operation){.call = {&fc_dgemm, 1000, 1000, 1000}, .geometry = {320, 256}}, NULL)};
     fc_sms sms = fc_sms_new(&gpu->scheduler);
@@ -235,5 +249,5 @@ Test(blocks, a_kernel_that_fills_the_device_runs_at_its_stated_rate) {
         time_s += step_s;
     }
     fc_sms_clear(&sms);
-    assert_close(time_s, 2e9 / 0.9e12, 1e-9);
+    assert_close(time_s, 2e9 / 0.75e12, 1e-9);
 }

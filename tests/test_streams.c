@@ -51,6 +51,13 @@ Test(streams, one_queue_stalls_where_hyper_q_does_not) {
     assert_close(simulated_time("simple-hyperq -p gtx680 order=breadth-first"), 0.04, 0.01);
 }
 
+Test(streams, cuda_uses_eight_queues_unless_told_otherwise) {
+    /* A queue has four streams. Each stream's second kernel overlaps the next one's first: five rounds. */
+    const char *job = "streams -p h100 streams=32 kernels=2 kernel_time=10ms";
+    assert_close(simulated_time(job), 0.05, 0.01);
+    assert_close(simulated_time(format("%s platform.nodes.host.accelerator.queues=32", job)), 0.02, 0.02);
+}
+
 /* A third of the serial time each for the copy in, the kernel and the copy out, on a link of 6 GB/s. */
 static double overlapped_s(const char *device, double serial_s, int streams, const char *order) {
     double part_s = serial_s / 3 / streams;
@@ -137,6 +144,21 @@ Test(streams, ranks_take_turns_unless_mps_joins_them) {
     assert_ends(simulated(format("%s -p k20", two)), ENDS(1, 2), 1e-4);
     /* Hours of slices cost no more to simulate. */
     assert_close(simulated_time(format("%s kernel_time=10000s blocks=345600", two)), 2.145e6, 1e-3);
+}
+
+Test(streams, mps_gains_only_what_timed_blocks_leave_unused) {
+    const char *job = "streams -p h100 streams=1 kernels=1 kernel_time=1s blocks=132 ranks=8 "
+                      "layout.accelerator_ranks=8 contexts=mps";
+    assert_close(simulated_time(job), 1, 1e-3);
+    assert_contains(flopcast(format("run %s", job)).out, "The blocks are timed: each");
+    /* Eight blocks on each SM want 8 x 0.5 of it, and 8 x 132 blocks want 10.56 times the bandwidth. */
+    assert_close(simulated_time(format("%s sm_share=0.5", job)), 4, 1e-3);
+    assert_close(simulated_time(format("%s memory_share=0.01", job)), 10.56, 1e-3);
+    assert_contains(flopcast(format("run %s sm_share=0.5", job)).out, "50 %");
+    /* A listed launch takes the job's share unless it has its own. */
+    assert_ends(run_of("k5000", WORDS(launch(1, 8, 256, 3, "sm_share = 0.75;"), launch(2, 8, 256, 3, "")),
+                       "sm_share=0.5"),
+                ENDS(3, 4.5), 1e-4);
 }
 
 Test(streams, linpack_ranks_pay_for_switching_too) {
