@@ -46,12 +46,43 @@ Test(native_accelerators, every_workload_computes_where_its_data_lies) {
                                     {"adi n=9 steps=2", "adi_z"},
                                     {"collective op=allreduce bytes=20000 calls=2", "combine"},
                                     {FC_PLUGIN_FILE " cells=100 steps=5", "smooth"},
-                                    {"linpack n=150 nb=16 matrix=accelerator", "dtrsm"}};
+                                    {"linpack n=150 nb=16 matrix=accelerator", "dtrsv"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         assert_passes(on_host_threads(4, format("%s " ON_ACCELERATORS, cases[i][0])), 4);
         cr_assert_str_eq(place_of(cases[i][1], 0), "accelerator", "%s", cases[i][0]);
     }
     cr_assert_str_eq(place_of("pivot_search", 0), "kernel", "Linpack fetches its panel to the host");
+}
+
+#define PLASMA "pic n=24 particles=8 steps=12"
+
+Test(native_accelerators, a_booster_may_be_made_of_accelerators) {
+    assert_passes(on_host_threads(2, PLASMA " placement=booster booster_nodes=1 " TWO_NODES), 2);
+    cr_assert_str_eq(place_of("push", 1), "accelerator");
+    assert_passes(on_host_threads(2, PLASMA " placement=split cluster_nodes=1 booster_nodes=1 " TWO_NODES),
+                  4);
+    cr_assert_str_eq(place_of("push", 3), "accelerator", "on a spawned rank");
+    scratch_file(
+        "modules.cfg",
+        "format = 1; nodes = { cluster = { count = 1; cores = 1; memory = \"1 GiB\"; peak = \"1 Gflop/s\"; "
+        "};\n"
+        "  booster = { like = \"cluster\"; cores = 2; accelerator = { device = \"a100\"; count = 2; }; }; "
+        "};\n"
+        "modules = { cluster = { bandwidth = \"5 GB/s\"; }; booster = { bandwidth = \"5 GB/s\"; }; };\n"
+        "gateways = { g = { from = \"cluster\"; to = \"booster\"; bandwidth = \"1 GB/s\"; }; };");
+    scratch_file("mix.cfg", "format = 1; workload = \"mix\"; platform = \"modules.cfg\";\n"
+                            "jobs = ({ booster_flops = 1e7; bytes = \"1 kB\"; });");
+    cr_assert_eq(fc_count_or(on_host_threads(1, "mix.cfg"), "accelerators", 0), 2);
+    cr_assert_str_eq(place_of("parallel_work", 2), "accelerator");
+}
+
+Test(native_accelerators, a_task_runs_on_what_it_asks_for) {
+    const char *job = "task-pipeline repeat=2 tasks.0.flops=1e7 tasks.0.runs_on=cpu tasks.1.flops=1e7 "
+                      "tasks.2.flops=1e7 tasks.2.serial_flops=1e7 " TWO_NODES;
+    assert_passes(on_host_threads(2, job), 4);
+    cr_assert_str_eq(place_of("serial_work", 0), "kernel");
+    cr_assert_str_eq(place_of("parallel_work", 0), "both");
+    cr_assert_str_eq(place_of("parallel_work", 2), "accelerator");
 }
 
 Test(native_accelerators, an_accelerator_counts_if_it_computes_or_its_memory_sends) {
@@ -216,6 +247,16 @@ Test(native_accelerators, a_resident_field_stays_on_the_gpu) {
               "cuBLAS starts before the timed part, which may or may not call it");
 }
 
+Test(native_accelerators, the_gpus_mover_agrees_with_the_cpus) {
+    const json_t *cpu = really_run(1, PLASMA " placement=cluster");
+    const json_t *gpu = on_mock(2, PLASMA " placement=split cluster_nodes=1 booster_nodes=1 " TWO_NODES);
+    assert_passes(gpu, 4);
+    cr_assert_str_eq(place_of("deposit", 3), "accelerator");
+    cr_assert_str_eq(declined_in(gpu), "load_particles, helmholtz, cg_update");
+    assert_close(number_at(gpu, "kinetic_energy"), number_at(cpu, "kinetic_energy"), 1e-9);
+    assert_close(number_at(gpu, "field_energy"), number_at(cpu, "field_energy"), 1e-9);
+}
+
 Test(native_accelerators, linpack_solves_through_cublas_from_either_memory) {
     for (const char *const *grid = WORDS("1x2", "2x1 swap=0 trsm=split", "2x1 swap=1"); *grid; grid++) {
         const json_t *run =
@@ -246,20 +287,20 @@ Test(native_accelerators, a_plugin_runs_its_gpu_body_or_says_that_it_has_none) {
 
 Test(native_accelerators, a_gpu_that_fails_stops_the_run_with_its_reason) {
     const char *const cases[][3] = {
-        {"MOCK_CUDA_FAIL", "cudaMallocManaged", "rank 0 failed: allocating managed memory: out of memory"},
-        {"MOCK_CUDA_FAIL", "cublasCreate", "rank 0 failed: cuBLAS does not start"},
+        {"MOCK_CUDA_FAIL", "cudaMallocManaged", "allocating managed memory: out of memory"},
+        {"MOCK_CUDA_FAIL", "cublasCreate", "cuBLAS does not start"},
         {"MOCK_CUDA_DEVICE", "5 2", "cannot migrate managed memory"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv(cases[i][0], cases[i][1], TRUE);
         outcome done = program(FC_BUILT "/mock-gpu", "-o gpu --rounds 1 --quick");
         g_unsetenv(cases[i][0]);
         cr_assert_eq(done.status, 1);
-        assert_contains(done.err, strstr(cases[i][2], ": ") ? strstr(cases[i][2], ": ") : cases[i][2]);
+        assert_contains(done.err, cases[i][2]);
     }
     g_setenv(cases[0][0], cases[0][1], TRUE);
     outcome done = mocked(1, "linpack n=50 matrix=accelerator " ON_ACCELERATORS);
     cr_assert_eq(done.status, 1);
-    assert_contains(done.err, cases[0][2]);
+    assert_contains(done.err, format("the accelerator of rank 0 failed: %s", cases[0][2]));
 }
 
 /* The mock takes the device away for 2 ms after each 1 ms. */

@@ -1,9 +1,13 @@
 /* Kernel calls that run while the rank goes on, and sends or waits for messages. */
 #include "validate/native/state.h"
 
+static bool can_offload(const fc_rank *rank) {
+    return fc_has_accelerator(rank) && !rank->fetched;
+}
+
 static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
     fc_check_kernel_call(rank, call);
-    fc_task task = {*call, fc_has_accelerator(rank) ? fc_feeder_context(rank) : NULL};
+    fc_task task = {*call, can_offload(rank) ? fc_feeder_context(rank) : NULL};
     fc_request *request =
         fc_native_request_new(&(fc_request){.event = fc_task_event(rank, &task), .task = task});
     fc_task_start(rank, &request->task);
@@ -11,7 +15,7 @@ static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
 }
 
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
-    if (fc_has_accelerator(rank) && fc_memory_of_call(rank, call) != FC_IN_ACCELERATOR)
+    if (can_offload(rank) && fc_memory_of_call(rank, call) != FC_IN_ACCELERATOR)
         return hand_to_helper(rank, call);
     fc_compute(rank, call);
     return NULL;
