@@ -9,17 +9,18 @@
 /* The shipped platform whose name, with spaces or hyphens anywhere, is a word of the GPU's; or NULL. */
 static char *shipped_gpu(const char *device_name) {
     g_auto(GStrv) names = fc_shipped_names("platform");
+    const char *longest = NULL;
     for (GStrv name = names; *name && device_name; name++) {
         g_autoptr(GString) pattern = g_string_new("\\b");
         for (const char *letter = *name; *letter; letter++)
             if (g_ascii_isalnum(*letter))
                 g_string_append_printf(pattern, "%s%c", letter > *name ? "[ -]?" : "", *letter);
         g_string_append(pattern, "(?!\\d)");
-        if (strpbrk(*name, "0123456789") &&
+        if (strpbrk(*name, "0123456789") && (!longest || strlen(*name) > strlen(longest)) &&
             g_regex_match_simple(pattern->str, device_name, G_REGEX_CASELESS, 0))
-            return g_strdup(*name);
+            longest = *name;
     }
-    return NULL;
+    return g_strdup(longest);
 }
 
 /* Overrides are left out, so that each is a what-if. */

@@ -6,8 +6,9 @@
 
 enum { NATIVE_N = 4000, WIDEST_DEFAULT_GRID = 4, CPU_NB = 192 };
 
-/* A host also holds the operating system and MPI's buffers. */
-static const double share_of_host = 0.8, share_of_accelerator = 0.9;
+/* A host also holds the operating system and MPI's buffers. In the TOP500 runs of Frontier and TSUBAME 3.0,
+ * the matrix alone took 94 and 98 % of the GPUs'. */
+static const double share_of_host = 0.8, share_of_accelerator = 0.95;
 
 /* The grid that uses the most ranks, with P <= Q <= 4 P; the squarest of those. */
 static fc_grid default_grid(int64_t ranks) {
@@ -41,13 +42,17 @@ static double streaming_nb(fc_room room) {
 
 /* The panel's owners need N^2 NB / 2P flops of their cores in all, one column after another, and the update 2
  * N^3 / 3PQ of the accelerators. The first is kept to about half of the second. Below 256, DGEMM loses more
- * than that gains. */
+ * than that gains. A given N may leave room only for a smaller workspace. */
 static int64_t resident_nb(const fc_lu_settings *settings, fc_room room) {
     double n = settings->n > 0
                    ? (double)settings->n
                    : filling_n(settings, share_of_accelerator * (double)room.accelerator_bytes_per_rank);
     double nb = 2.0 / 3 * n / (double)settings->grid.columns / room.accelerated.speedup;
-    return (int64_t)fmin(fmax(round(nb / 128), 2), 8) * 128;
+    fc_lu_settings trial = *settings;
+    trial.nb = (int64_t)fmin(fmax(round(nb / 128), 2), 8) * 128;
+    while (trial.n > 0 && trial.nb > 128 && fc_lu_bytes(&trial, 0) > (double)room.accelerator_bytes_per_rank)
+        trial.nb -= 64;
+    return trial.nb;
 }
 
 static int64_t default_nb(const fc_lu_settings *settings, fc_room room) {

@@ -14,7 +14,7 @@ static const char *const forwarders[] = {"any", "poll", "thread", NULL};
 #define AT(field) offsetof(fc_lu_settings, field)
 static const fc_setting table[] = {
     {"n", FC_COUNT, AT(n), FC_OPTIONAL, 1, 1e9,
-     "the matrix order N; by default it fills 80 % of memory (90 % of an accelerator's), or is 4000 in a "
+     "the matrix order N; by default it fills 80 % of memory (95 % of an accelerator's), or is 4000 in a "
      "native run",
      NULL},
     {"nb", FC_COUNT, AT(nb), FC_OPTIONAL, 1, 16384,
