@@ -40,6 +40,8 @@ Test(kernels, the_simulator_loads_no_library_of_their_bodies) {
 
 static const char fast_bus[] = "memory = \"64 GiB\"; link = { bandwidth = \"1e6 TB/s\"; latency = 0; };";
 
+static const char one_core[] = "{ cpu_ranks = 1; }";
+
 static void compute(const fc_comm *world) {
     fc_compute(world->rank, &call);
 }
@@ -51,9 +53,9 @@ static void offload(const fc_comm *world) {
 Test(kernels, the_rate_depends_on_the_shape) {
     /* 0.2 Gflop at half the rate, then 2 Gflop at 1 / 1.1 of it, each after 1 ms */
     call = (fc_call){&fc_dgemm, 1000, 1000, 100};
-    assert_close(time_of((scenario){machine(fast_bus), NULL, 1, compute}), 0.401, 1e-9);
+    assert_close(time_of((scenario){machine(fast_bus), one_core, 1, compute}), 0.401, 1e-9);
     call.k = 1000;
-    assert_close(time_of((scenario){machine(fast_bus), NULL, 1, compute}), 2.201, 1e-9);
+    assert_close(time_of((scenario){machine(fast_bus), one_core, 1, compute}), 2.201, 1e-9);
 }
 
 Test(kernels, threads_speed_up_blas_but_not_copies) {
@@ -76,7 +78,7 @@ Test(kernels, threads_share_the_stencil_and_adi) {
 
 Test(kernels, each_node_runs_at_its_own_speed) {
     call = (fc_call){&fc_dgemm, 1000, 1000, 100};
-    assert_close(time_of((scenario){machine(fast_bus), NULL, 2, compute}), 0.802, 1e-9);
+    assert_close(time_of((scenario){machine(fast_bus), one_core, 2, compute}), 0.802, 1e-9);
 }
 
 Test(kernels, ranks_share_an_accelerator) {
@@ -126,7 +128,7 @@ static void watch_while_computing(const fc_comm *world) {
 
 Test(kernels, a_second_thread_takes_a_message_in_the_middle_of_a_call) {
     call = (fc_call){&fc_dgemm, 1000, 1000, 1000};
-    assert_close(time_of((scenario){machine(fast_bus), NULL, 2, watch_while_computing}), 2 * 2.201, 1e-9);
+    assert_close(time_of((scenario){machine(fast_bus), one_core, 2, watch_while_computing}), 2 * 2.201, 1e-9);
     call = (fc_call){&fc_dgemm, 10000, 10000, 1000};
     assert_close(time_of((scenario){machine(fast_bus), "{ cpu_ranks = 0; accelerator_ranks = 1; }", 2,
                                     watch_while_computing}),
