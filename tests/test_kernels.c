@@ -40,6 +40,7 @@ Test(kernels, the_simulator_loads_no_library_of_their_bodies) {
 
 static const char fast_bus[] = "memory = \"64 GiB\"; link = { bandwidth = \"1e6 TB/s\"; latency = 0; };";
 
+static const fc_data on_host = {.memory = FC_IN_HOST};
 static const char one_core[] = "{ cpu_ranks = 1; }";
 
 static void compute(const fc_comm *world) {
@@ -83,7 +84,7 @@ Test(kernels, each_node_runs_at_its_own_speed) {
 
 Test(kernels, ranks_share_an_accelerator) {
     /* 200 Gflop each at 100 Gflop/s */
-    call = (fc_call){&fc_dgemm, 10000, 10000, 1000};
+    call = (fc_call){&fc_dgemm, 10000, 10000, 1000, .c = on_host};
     const char *layout = "{ cpu_ranks = 0; accelerator_ranks = 4; }";
     assert_close(time_of((scenario){machine(fast_bus), layout, 1, offload}), 2, 1e-6);
     assert_close(time_of((scenario){machine(fast_bus), layout, 3, offload}), 6, 1e-6);
@@ -94,7 +95,7 @@ Test(kernels, ranks_share_an_accelerator) {
 static void offload_twice_and_compute(const fc_comm *world) {
     fc_request *first = fc_offload(world->rank, &call);
     fc_request *second = fc_offload(world->rank, &call);
-    fc_compute(world->rank, &(fc_call){&fc_dgemm, 1000, 1000, 1000});
+    fc_compute(world->rank, &(fc_call){&fc_dgemm, 1000, 1000, 1000, .c = on_host});
     g_assert_true(fc_test(world->rank, first));
     g_assert_false(fc_test(world->rank, second));
     fc_wait(world->rank, second);
@@ -102,7 +103,7 @@ static void offload_twice_and_compute(const fc_comm *world) {
 }
 
 Test(kernels, offloads_run_in_order_beside_the_host) {
-    call = (fc_call){&fc_dgemm, 10000, 10000, 1000};
+    call = (fc_call){&fc_dgemm, 10000, 10000, 1000, .c = on_host};
     assert_close(time_of((scenario){machine(fast_bus), "{ cpu_ranks = 0; accelerator_ranks = 1; }", 1,
                                     offload_twice_and_compute}),
                  4, 1e-6);
@@ -118,7 +119,7 @@ static void pass_along(void *context) {
 static void watch_while_computing(const fc_comm *world) {
     fc_watch watch = {world, 0, 0, pass_along, (void *)world};
     if (world->me == 0) {
-        fc_compute(world->rank, &(fc_call){&fc_dgemm, 1000, 1000, 100});
+        fc_compute(world->rank, &(fc_call){&fc_dgemm, 1000, 1000, 100, .c = on_host});
         fc_send(world, 1, 0, fc_control(NULL), 0);
     } else {
         fc_offload_watching(world->rank, &call, &watch);
@@ -129,7 +130,7 @@ static void watch_while_computing(const fc_comm *world) {
 Test(kernels, a_second_thread_takes_a_message_in_the_middle_of_a_call) {
     call = (fc_call){&fc_dgemm, 1000, 1000, 1000};
     assert_close(time_of((scenario){machine(fast_bus), one_core, 2, watch_while_computing}), 2 * 2.201, 1e-9);
-    call = (fc_call){&fc_dgemm, 10000, 10000, 1000};
+    call = (fc_call){&fc_dgemm, 10000, 10000, 1000, .c = on_host};
     assert_close(time_of((scenario){machine(fast_bus), "{ cpu_ranks = 0; accelerator_ranks = 1; }", 2,
                                     watch_while_computing}),
                  2, 1e-6);

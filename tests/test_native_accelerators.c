@@ -303,6 +303,11 @@ Test(native_accelerators, a_gpu_that_fails_stops_the_run_with_its_reason) {
     assert_contains(done.err, format("the accelerator of rank 0 failed: %s", cases[0][2]));
 }
 
+Test(native_accelerators, the_radar_kernels_focus_an_image_in_several_contexts) {
+    assert_passes(on_mock(1, "sar size=64 frames=4 host_threads=2 contexts=switched"), 1);
+    cr_assert(has_logged("kernel on device") && !has_logged("cublasCreate"));
+}
+
 /* The mock takes the device away for 2 ms after each 1 ms. */
 Test(native_accelerators, a_timed_block_does_not_count_the_time_that_it_is_preempted) {
     on_mock(1, "streams streams=1 kernels=1 kernel_time=30ms blocks=1 threads=32");

@@ -14,8 +14,7 @@
 #include <functional>
 #include <string>
 
-extern uint3 blockIdx, threadIdx;
-extern dim3 gridDim, blockDim;
+extern uint3 blockIdx, threadIdx, gridDim, blockDim;
 
 namespace mock {
 

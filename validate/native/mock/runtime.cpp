@@ -12,8 +12,7 @@
 #include <sstream>
 #include <vector>
 
-uint3 blockIdx, threadIdx;
-dim3 gridDim, blockDim;
+uint3 blockIdx, threadIdx, gridDim, blockDim;
 
 struct CUevent_st {
     std::chrono::steady_clock::time_point time;
@@ -36,15 +35,15 @@ struct device {
     std::vector<char> shared;
     cudaError_t failure = cudaSuccess;
     int64_t readings = 0;
-
-    device() {
-        if (const char *given = getenv("MOCK_CUDA_DEVICE"))
-            std::istringstream(given) >> major >> minor >> sms >> clock_khz >> ratio;
-    }
 };
 
 device &gpu() {
     static device one;
+    static std::once_flag described;
+    std::call_once(described, [] {
+        if (const char *given = getenv("MOCK_CUDA_DEVICE"))
+            std::istringstream(given) >> one.major >> one.minor >> one.sms >> one.clock_khz >> one.ratio;
+    });
     return one;
 }
 
@@ -133,8 +132,8 @@ void mock::enqueue_grid(unsigned blocks, unsigned threads, size_t shared_bytes,
     enqueue([=] {
         int64_t readings_before = gpu().readings;
         gpu().shared.resize(shared_bytes);
-        gridDim = blocks;
-        blockDim = shared_bytes > 0 ? 1 : threads;
+        gridDim.x = blocks;
+        blockDim.x = shared_bytes > 0 ? 1 : threads;
         for (blockIdx.x = gridDim.x; blockIdx.x-- > 0;)
             for (threadIdx.x = blockDim.x; threadIdx.x-- > 0;)
                 thread();
