@@ -181,7 +181,8 @@ Test(native_accelerators, the_measured_stencil_and_linpack_are_predicted_on_the_
     cr_assert_eq(json_array_size(part_of(compared, "runs")), 4);
     assert_contains(text_at(compared, "runs.0.case"), "halo");
     assert_contains(text_at(compared, "runs.3.case"), "linpack");
-    cr_assert_null(strstr(done.out, "on cores alone"));
+    for (int run = 0; run < 4; run++)
+        assert_contains(text_at(compared, format("runs.%d.placement", run)), "1 core + accelerator");
 
     done = program(FC_BUILT "/gpu-rehearsal", "-o other --workloads halo,adi");
     cr_assert_eq(done.status, 2);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#define ONE_GPU "grid=1x1 layout.cpu_ranks=0 layout.accelerator_ranks=1 layout.threads=1"
+#define ONE_GPU "grid=1x1 layout.cpu_ranks=0 layout.accelerator_ranks=1 layout.accelerator_threads=1"
 
 const char *const fc_gpu_workloads[] = {"streams", "sar", "halo", "linpack", NULL};
 
