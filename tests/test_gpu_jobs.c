@@ -286,7 +286,7 @@ Test(gpu_jobs, both_engines_agree) {
 
 Test(gpu_jobs, explain_tells_the_memories_the_links_and_the_nics_apart) {
     skip_if_sanitized();
-    const char *job = format("explain linpack -p %s n=50000 nb=512 --json",
+    const char *job = format("explain linpack -p %s n=20000 nb=512 --engine fast --json",
                              made("two.cfg", "nodes=2 accelerators=4 device=h100 rails=4 link=200Gb/s"));
     static const char *const plants[][2] = {{"platform.nodes.accelerated.memory_bandwidth=2GB/s", "memory"},
                                             {GPU ".memory_bandwidth=20GB/s", "accelerator memory"},

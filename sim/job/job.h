@@ -1,7 +1,6 @@
 /* One run, checked and ready for either runtime: a workload, its settings and the places of its ranks. */
 #pragma once
 
-#include "flopcast/shared_kernels.h"
 #include "flopcast/simulator.h"
 #include "platform/platform.h"
 #include "runtime/backend.h"
@@ -107,7 +106,7 @@ static inline fc_memory fc_home_of(const fc_job *job, int rank) {
 /* Whether fc_compute offloads the call. A reduction's sum stays with its messages, on the host. */
 static inline bool fc_is_staged(const fc_job *job, int rank, const fc_call *call) {
     return job->demand.accelerator_use == FC_STAGED && job->places[rank].accelerator >= 0 &&
-           call->kernel->flops && call->kernel != &fc_combine;
+           call->kernel->flops && call->kernel != fc_shared_kernels[FC_SUM_SLOT];
 }
 
 bool fc_is_weighted(const fc_job *job);

@@ -133,7 +133,8 @@ void fc_compute_on_accelerator(fc_rank *rank, const fc_call *call) {
 void fc_compute(fc_rank *rank, const fc_call *call) {
     const fc_job *job = fc_native(rank)->job;
     fc_check_kernel_call(rank, call);
-    if (fc_memory_of_call(rank, call) == FC_IN_ACCELERATOR || (job && fc_is_staged(job, rank->id, call))) {
+    if (fc_memory_of_call(rank, call) == FC_IN_ACCELERATOR ||
+        (job && !rank->fetched && fc_is_staged(job, rank->id, call))) {
         fc_compute_on_accelerator(rank, call);
         return;
     }

@@ -9,12 +9,12 @@
 
 enum { FC_CARRIER = 4 }; /* over the bandwidth */
 
-FC_ANYWHERE int fc_signed_index(int index, int m) {
+FC_PORTABLE int fc_signed_index(int index, int m) {
     return index < m / 2 ? index : index - m;
 }
 
 /* Element `index` of the square grid, bilinearly from `polar`, which has a column for each frequency. */
-FC_ANYWHERE fc_pair fc_regridded(const fc_pair *polar, int m, int index) {
+FC_PORTABLE fc_pair fc_regridded(const fc_pair *polar, int m, int index) {
     float carrier = (float)(FC_CARRIER * m);
     float along = carrier + (float)fc_signed_index(index / m, m);
     float across = (float)fc_signed_index(index % m, m);

@@ -60,7 +60,8 @@ typedef struct {
 } fc_cuda_launch;
 
 /* Launches the call, and returns a cudaError_t. Before the timed part it is called in each context with no
- * blocks and an empty call, and should then only load its code. */
+ * blocks and an empty call, and should then only load its code. It must work on any grid. If it returns
+ * cudaErrorNotSupported, the call runs on the cores. */
 typedef int fc_gpu_body(const fc_call *call, const fc_cuda_launch *launch);
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): plug-ins may give the members in order */

@@ -32,9 +32,12 @@ static void add_machine(const fc_engine *engine, fc_result *run) {
         run->accelerators += has_worked(engine, device);
         peak += has_worked(engine, device) ? device->model->peak : 0;
     }
-    if (run->accelerators == 0 && engine->gpus->devices->len > 0 &&
-        engine->job->demand.accelerator_use == FC_ON_CORES)
-        fc_result_note(run, "The ranks' accelerators are idle, since they cannot run this job's kernels.");
+    if (run->accelerators == 0 && engine->gpus->devices->len > 0)
+        fc_result_note(run,
+                       engine->job->demand.accelerator_use == FC_ON_CORES
+                           ? "The ranks' accelerators are idle, since they cannot run this job's kernels."
+                           : "The ranks' accelerators are idle, since no kernel or message had its data "
+                             "there. For a rank on each core, give accelerated=0.");
     /* The peak is that of double precision, which a workload of streams need not use. */
     if (engine->job->workload->streaming || engine->job->demand.flops <= 0)
         return;
