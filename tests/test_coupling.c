@@ -168,11 +168,11 @@ Test(coupling, calibrate_stores_the_values_and_a_simulation_applies_them) {
         flopcast(format("calibrate %s -p example type=plain -o p.cfg", scratch_file("t.csv", table->str)))
             .status,
         0);
-    assert_close(simulated_time("adi -p p.cfg grid=1x1 n=12"),
-                 0.5 * simulated_time("adi -p example grid=1x1 n=12"), 1e-9);
-    const json_t *large = simulated("adi -p p.cfg grid=1x1 n=200");
-    assert_close(number_at(large, "time_s"), 1.5 * simulated_time("adi -p p.cfg grid=1x1 n=200 coupling=off"),
-                 1e-9);
+    assert_close(simulated_time("adi -p p.cfg grid=1x1 n=12 accelerated=0"),
+                 0.5 * simulated_time("adi -p example grid=1x1 n=12 accelerated=0"), 1e-9);
+    const json_t *large = simulated("adi -p p.cfg grid=1x1 n=200 accelerated=0");
+    assert_close(number_at(large, "time_s"),
+                 1.5 * simulated_time("adi -p p.cfg grid=1x1 n=200 accelerated=0 coupling=off"), 1e-9);
     assert_contains(text_at(large, "notes.0"),
                     "beyond the measured range; to measure its coupling, run: probe workload=adi sizes=200");
     assert_refused("run adi -p p.cfg platform.nodes.plain.coupling.adi.0.coefficients.rsh=1 n=16",

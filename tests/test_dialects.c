@@ -46,11 +46,8 @@ Test(dialects, bandwidth_tests_sum_over_devices_is_shared_out) {
     for (; *forms; forms++) {
         const fc_accelerator *accelerator = &calibrated_from(*forms)->types[0].accelerator;
         assert_close(accelerator->link_bandwidth, 25e9, 1e-3);
-        assert_close(accelerator->memory_bandwidth, 1200e9, 1e-3);
+        assert_close(accelerator->sustained_bandwidth, 1200e9, 1e-3);
     }
-    assert_file_refused(
-        "bandwidthTest-D2D, Bandwidth = 900.0 GB/s, Time = 0.00001 s, Size = 32000000 bytes\n",
-        "only copies within the device");
     assert_file_refused(" Host to Device Bandwidth, 1 Device(s)\n PAGEABLE Memory Transfers\n Transfer Size "
                         "(Bytes)\tBandwidth(GB/s)\n 32000000\t9.0\n",
                         "t.txt:2: copies from pageable memory");
@@ -115,27 +112,6 @@ Test(dialects, with_a_derived_datatype_the_bytes_sent_count) {
     assert_close(platform->modules[0].bandwidth, 12e9, 0.01);
     assert_close(platform->types[0].port.gap_s.pieces[0].value, 0.5e-6, 0.02);
     assert_file_refused(format("%s4 1.50 Pass 1\n16 1.50\n", heading), "t.txt:4: expected the Transmit Size");
-}
-
-static const char *imb_row(double bytes) {
-    return format("%.0f 1000 %.2f %.2f", bytes, one_way_us(bytes), bytes / one_way_us(bytes));
-}
-
-static const char *imb_called(const char *call) {
-    return table(format("# Calling sequence was:\n# %s\n# Benchmarking PingPong\n", call), imb_row);
-}
-
-Test(dialects, messages_between_gpus_are_not_taken_for_the_hosts) {
-    const char *reason = "these messages are between accelerators' memories";
-    for (const char *const *call = WORDS("IMB-MPI1-GPU PingPong -mem_alloc_type device", "./IMB-MPI1-GPU",
-                                         "IMB-MPI1 -mem_alloc_type managed");
-         *call; call++)
-        assert_file_refused(imb_called(*call), format("t.txt:2: %s", reason));
-    assert_refused("validate t.txt -p example", reason);
-    assert_file_refused("# OSU MPI Latency Test v5.3\n# Send Buffer on HOST (H) and Receive Buffer on DEVICE "
-                        "(D)\n1 8.0\n",
-                        reason);
-    assert_gives_that_link(imb_called("IMB-MPI1-GPU PingPong -mem_alloc_type cpu"));
 }
 
 static const char *netpipe_5_row(double bytes) {

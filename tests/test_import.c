@@ -178,7 +178,7 @@ Test(import, a_linpack_result_is_fitted_to_only_when_asked) {
 }
 
 Test(import, no_fit_puts_dgemm_above_the_peak) {
-    const char *run = "-p example --anchor n=9000 nb=90 grid=2x2";
+    const char *run = "-p example --anchor accelerated=0 n=9000 nb=90 grid=2x2";
     assert_refused(format("calibrate %s gflops=170 -o out.cfg", run),
                    "no DGEMM rate up to the peak of 40 Gflop/s");
     calibrate(format("%s gflops=170 platform.nodes.plain.peak=80Gflop/s", run));
@@ -193,7 +193,7 @@ Test(import, no_fit_puts_dgemm_above_the_peak) {
     const char *on_gpu =
         "HPL.out -p gpu.cfg --anchor layout.cpu_ranks=0 layout.accelerator_ranks=1 matrix=accelerator";
     scratch_file("HPL.out", "HPL-NVIDIA 1.0.0\nWR02L2L2 40000 256 1 1 35.56 1.2e+03\n");
-    assert_refused("calibrate HPL.out -p gpu.cfg --anchor -o out.cfg",
+    assert_refused("calibrate HPL.out -p gpu.cfg --anchor accelerated=0 -o out.cfg",
                    "HPL.out:2: this run was made on GPUs");
     assert_contains(calibrate(on_gpu), "beyond a peak");
     const fc_node_type *type = result()->types;
@@ -220,8 +220,8 @@ Test(import, an_hpl_log_is_compared_with_its_own_settings) {
     cr_assert_eq(json_array_size(runs), 1, "the run that failed its residual is left out");
     const json_t *run = json_array_get(runs, 0);
     double measured_s = (2.0 / 3 * 512e9 + 1.5 * 64e6) / 150e9;
-    double time_s =
-        simulated_time("linpack -p example n=8000 nb=100 grid=2x4 pmap=column bcast=2 rfact=0 swap=0");
+    double time_s = simulated_time(
+        "linpack -p example n=8000 nb=100 grid=2x4 pmap=column bcast=2 rfact=0 swap=0 accelerated=0");
     assert_close(number_at(run, "measured_s"), measured_s, 1e-12);
     assert_close(number_at(run, "error"), time_s / measured_s - 1, 1e-9);
     cr_assert_lt(number_at(run, "naive_error"), number_at(run, "error"));
@@ -243,7 +243,7 @@ Test(import, a_base_keeps_what_the_files_do_not_say) {
     assert_close(accelerator->link_bandwidth, 10e9, 1e-3);
     assert_close(accelerator->link_latency_s, 9e-6, 1e-3);
     assert_close(accelerator->peak, 1.4e12, 1e-9);
-    assert_close(simulated_time("pingpong -p out.cfg bytes=1001"), 3e-6, 0.01);
+    assert_close(simulated_time("pingpong -p out.cfg bytes=1001 accelerated=0"), 3e-6, 0.01);
 }
 
 static int try_folder(const char *path) {
@@ -256,9 +256,8 @@ static int try_folder(const char *path) {
             continue;
         }
         tried++;
-        if (strstr(name, "osu_all") || strstr(name, "cuda")) {
-            assert_refused(format("calibrate %s -o out.cfg", file),
-                           strstr(name, "cuda") ? "accelerators' memories" : "a collective's table");
+        if (strstr(name, "osu_all")) {
+            assert_refused(format("calibrate %s -o out.cfg", file), "a collective's table");
             continue;
         }
         assert_contains(calibrate(file), name);

@@ -143,6 +143,6 @@ Test(link_tables, a_pair_uses_as_few_of_a_bases_rails_as_can_carry_its_rate) {
         cr_assert(says(part_of(calibration("lat.txt bw.txt -p base.cfg"), "undetermined"), cases[i].used));
         assert_close(network()->bandwidth, cases[i].bandwidth, 2e-3);
         assert_contains(text_file("out.cfg"), "assumed: the measured 12 GB/s");
-        assert_close(long_message_s("pattern=bounce"), latency_us(0x1p22) * 1e-6, 0.01);
+        assert_close(long_message_s("accelerated=0"), latency_us(0x1p22) * 1e-6, 0.01);
     }
 }

@@ -61,10 +61,22 @@ static const json_t *assert_complete(outcome done) {
 
 Test(validate, the_suite_covers_each_set_up) {
     outcome done = flopcast("validate size=tiny rounds=1 -o here.cfg --json");
-    cr_assert_geq(json_array_size(assert_complete(done)), 10, "%s", done.err);
+    const json_t *runs = assert_complete(done);
+    cr_assert_geq(json_array_size(runs), 10, "%s", done.err);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const char *name = text_at(json_array_get(runs, i), "case");
+        cr_assert_eq(number_at(json_array_get(runs, i), "accelerators"), strstr(name, "host-thread") != NULL,
+                     "%s", name);
+    }
     assert_contains(done.out, "(loopback TCP)");
     assert_contains(done.out, "(host-thread accelerator)");
     cr_assert_eq(flopcast("check here.cfg").status, 0);
+}
+
+Test(validate, a_layout_of_cores_is_simulated_without_the_host_thread) {
+    const json_t *runs =
+        assert_complete(flopcast("validate halo n=100 steps=5 layout.threads=1 rounds=1 --json"));
+    cr_assert_eq(number_at(runs, "0.accelerators"), 0);
 }
 
 Test(validate, the_users_launcher_is_split_into_words_and_never_given_to_a_shell) {

@@ -11,15 +11,36 @@ static double one_way_s(const fc_wire *wire, const fc_port *from, const fc_port 
            (double)(bytes - 1) * byte_s + fc_piecewise_at(&to->receive_s, bytes);
 }
 
+enum { LONG_BYTES = 4 << 20 };
+
+/* One latency and one bandwidth, through the times of a single byte and of a long message. */
+static fc_wire straight_wire(double short_s, double long_s) {
+    return (fc_wire){.latency_s = {1, {{0, short_s}}},
+                     .byte_s = {1, {{0, MAX((long_s - short_s) / LONG_BYTES, 0)}}},
+                     .rendezvous_bytes = INT64_MAX};
+}
+
 static void simplify_wire(fc_wire *wire, const fc_port *from, const fc_port *to, double link_bandwidth) {
-    enum { LONG_BYTES = 4 << 20 };
-    if (!wire || wire->rendezvous_bytes == INT64_MAX)
-        return;
-    double latency_s = one_way_s(wire, from, to, link_bandwidth, 1);
-    double byte_s = (one_way_s(wire, from, to, link_bandwidth, LONG_BYTES) - latency_s) / LONG_BYTES;
-    *wire = (fc_wire){.latency_s = {1, {{0, latency_s}}},
-                      .byte_s = {1, {{0, MAX(byte_s, 0)}}},
-                      .rendezvous_bytes = INT64_MAX};
+    if (wire && wire->rendezvous_bytes != INT64_MAX)
+        *wire = straight_wire(one_way_s(wire, from, to, link_bandwidth, 1),
+                              one_way_s(wire, from, to, link_bandwidth, LONG_BYTES));
+}
+
+static fc_wire wire_between(const fc_platform *platform, fc_end from, fc_end to) {
+    fc_message_cost costs[] = {fc_message_between(platform, from, to, 1, 0),
+                               fc_message_between(platform, from, to, LONG_BYTES, 0)};
+    return straight_wire(fc_one_way_s(&costs[0]), fc_one_way_s(&costs[1]));
+}
+
+/* Every two GPUs of a node are as the first two, and so are those of every two nodes. */
+static void simplify_gpu_paths(fc_accelerator *naive, const fc_platform *platform, int node) {
+    const fc_node_type *type = fc_type_of(platform, node);
+    if (naive->count > 1)
+        naive->fabric = (fc_fabric){FC_SWITCHED_FABRIC, unlimited, naive->fabric.pairs, naive->fabric.next,
+                                    .wire = wire_between(platform, (fc_end){node, 0}, (fc_end){node, 1})};
+    naive->messages.port = (fc_port){0};
+    if (naive->count > 0 && type->count > 1)
+        naive->messages.wire = wire_between(platform, (fc_end){node, 0}, (fc_end){node + 1, 0});
 }
 
 fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
@@ -39,6 +60,9 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
         network->probes = 1;
         network->spawn_s = network->spawn_rank_s = 0;
     }
+    for (int type = 0, node = 0; type < naive->type_count; node += (int)types[type++].count)
+        if (types[type].count > 0)
+            simplify_gpu_paths(&types[type].accelerator, platform, node);
     for (fc_node_type *type = types; type < types + naive->type_count; type++) {
         simplify_wire(&type->inner_wire, &type->inner_port, &type->inner_port, type->inner_bandwidth);
         type->port = type->inner_port = (fc_port){0};

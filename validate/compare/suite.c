@@ -6,6 +6,7 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "validate/calibrate/importers/recorded.h"
 #include "validate/compare/comparison.h"
 #include "workloads/workloads.h"
 
@@ -108,7 +109,7 @@ static void place_as_launched(fc_config *settings, const json_t *probe) {
         const json_t *nodes = json_object_get(json_array_get(types, type), "ranks");
         for (size_t node = 0; node < json_array_size(nodes); node++, entry++) {
             int64_t ranks = json_integer_value(json_array_get(nodes, node));
-            bool accelerated = native && placed <= 1 && placed + ranks > 1;
+            bool accelerated = fc_has_accelerator_ranks(native) && placed <= 1 && placed + ranks > 1;
             set_entry(settings, entry, "type", fc_text_or(json_array_get(types, type), "name", ""));
             set_entry(settings, entry, "nodes", "1");
             set_entry(settings, entry, "cpu_ranks",
@@ -166,7 +167,7 @@ static bool compare_case(fc_validation *into, const fc_suite_case *each, const c
     g_autoptr(fc_job) job = fc_job_new(
         &(fc_job){workload, .platform = found->platform, .engine = FC_SIMGRID_ENGINE}, settings, error);
     g_autoptr(GString) name = g_string_new(line);
-    g_string_replace(name, " layout.cpu_ranks=1 layout.accelerator_ranks=1", "", 1);
+    g_string_replace(name, " layout.cpu_ranks=1 layout.accelerator_ranks=1 matrix=host", "", 1);
     g_string_replace(name, " backend=host", "", 1);
     g_string_append(name, name->len < strlen(line) ? " (host-thread accelerator)" : setup_names[setup]);
     return job && fc_compare(into, &(fc_case){each->group, name->str, measured_s, runs, platforms}, job,

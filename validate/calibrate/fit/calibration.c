@@ -2,11 +2,9 @@
 #include "validate/calibrate/fit/calibration.h"
 
 #include "base/config_file.h"
-#include "base/statistics.h"
 #include "base/units.h"
 #include "platform/changes.h"
 #include "validate/calibrate/fit/anchor.h"
-#include "validate/calibrate/fit/least_squares.h"
 
 #include <math.h>
 
@@ -25,7 +23,6 @@ const fc_setting fc_calibration_settings[] = {
 };
 
 static const fc_basis stated = {FC_ASSUMED, "as stated"};
-static const fc_basis unknown = {FC_ASSUMED, "not in any input file"};
 
 /* Of a run that is not a probe: the one with the most ranks, and the latest of those. */
 static const fc_node_evidence *largest_run(const fc_evidence *evidence) {
@@ -75,16 +72,10 @@ static void write_shape(fc_config *type, const double shape[4], fc_basis basis) 
 
 static void write_speeds(fc_config *type, const fc_node_evidence *run) {
     fc_basis measured = {FC_MEASURED, run->source};
-    fc_draft_remove(type, (const char *const[]){"alone_rate", "alone_bandwidth", NULL});
-    if (run->bandwidths[FC_BUSY] > 0)
-        fc_draft_quantity(type, "core_bandwidth", run->bandwidths[FC_BUSY], FC_BANDWIDTH, measured);
+    fc_config_free(fc_config_take(type, "alone_rate"));
     if (run->rates[FC_ALONE] > 0)
         fc_draft_quantity(type, "alone_rate", CLAMP(run->rates[FC_ALONE] / run->rates[FC_BUSY], 1, 1e3),
                           FC_NUMBER, measured);
-    if (run->bandwidths[FC_BUSY] > 0 && run->bandwidths[FC_ALONE] > 0)
-        fc_draft_quantity(type, "alone_bandwidth",
-                          CLAMP(run->bandwidths[FC_ALONE] / run->bandwidths[FC_BUSY], 1, 1e3), FC_NUMBER,
-                          measured);
     fc_config *dgemm = fc_draft_group(fc_draft_group(type, "kernels"), "dgemm");
     fc_draft_quantity(dgemm, "rate", run->rates[FC_BUSY], FC_FLOP_RATE, measured);
     /* hpcc's matrices are large in every dimension, and Linpack's are not. */
@@ -92,82 +83,48 @@ static void write_speeds(fc_config *type, const fc_node_evidence *run) {
         fc_config_assume(dgemm, *key, "5", "typical of probes of OpenBLAS");
 }
 
-/* Enough for the Linpack runs in the files, so that the platform can repeat them. */
-static double memory_for_runs(const fc_evidence *evidence, double nodes, double cores) {
-    const double headroom = 1.25;
-    double most = 0;
-    FC_EACH_POINTER (const fc_recorded_run, run, evidence->runs) {
-        const fc_config *n = fc_config_get(run->settings, "n");
-        double order = n ? g_ascii_strtod(n->text, NULL) : 0;
-        double ranks = (double)fc_recorded_ranks(run->settings);
-        double used = MIN(nodes, run->threaded ? ranks : ceil(ranks / cores));
-        most = MAX(most, ceil(headroom * sizeof(double) * order * order / MAX(used, 1) / 0x1p30) * 0x1p30);
-    }
-    return MIN(most, 0x1p50);
-}
-
 static double assume(fc_draft *draft, fc_config *type, const char *key, double value, fc_type unit,
                      const char *how) {
     const fc_config *given = fc_config_get(type, key);
     if (given)
         return given->text ? g_ascii_strtod(given->text, NULL) : value;
-    fc_draft_quantity(type, key, value, unit, unknown);
-    fc_note(draft->undetermined, "%s: %s is assumed; state it as %s.", key, fc_quantity(value, unit).text,
-            how);
+    fc_draft_assume(draft, type, key, value, unit, how);
     return value;
+}
+
+/* Enough for the runs on GPUs, with one on a node where they do not say otherwise. */
+static int64_t nodes_for_runs(const fc_evidence *evidence, int64_t usual) {
+    FC_EACH_POINTER (const fc_recorded_run, run, evidence->runs)
+        if (run->on_gpus)
+            usual = MAX(usual, (fc_recorded_ranks(run->settings) - 1) / MAX(run->ranks_on_a_node, 1) + 1);
+    return MIN(usual, FC_MAX_NODES);
+}
+
+static int64_t most_threads(const fc_evidence *evidence) {
+    int64_t most = 0;
+    FC_EACH (const fc_stream_run, run, evidence->streams)
+        most = MAX(most, run->threads);
+    return most;
 }
 
 static void complete_type(fc_draft *draft, fc_config *type, const fc_node_evidence *run, bool anchored) {
     enum { USUAL_NODES = 2, USUAL_CORES = 16, GIB_A_CORE = 4 };
-    double nodes = assume(draft, type, "count", run ? (double)run->count : USUAL_NODES, FC_COUNT, "nodes=N");
-    double cores = assume(draft, type, "cores", run ? (double)run->cores : USUAL_CORES, FC_COUNT, "cores=C");
-    double needed = memory_for_runs(draft->evidence, nodes, cores);
+    const fc_evidence *evidence = draft->evidence;
+    int64_t seen_cores = MAX(run ? run->cores : 0, most_threads(evidence));
+    double nodes =
+        assume(draft, type, "count", (double)nodes_for_runs(evidence, run ? run->count : USUAL_NODES),
+               FC_COUNT, "nodes=N");
+    double cores = assume(draft, type, "cores", run || seen_cores > 1 ? (double)seen_cores : USUAL_CORES,
+                          FC_COUNT, "cores=C");
+    double needed = fc_memory_for_runs(evidence, false, nodes, cores);
     assume(draft, type, "memory", MAX(GIB_A_CORE * 0x1p30 * cores, needed), FC_BYTES, "memory=256GiB");
     if (fc_config_get(type, "peak") || fc_config_find(type, "kernels.dgemm.rate"))
         return;
-    fc_draft_text(fc_draft_group(fc_draft_group(type, "kernels"), "dgemm"), "rate", "30 Gflop/s", unknown);
+    fc_draft_text(fc_draft_group(fc_draft_group(type, "kernels"), "dgemm"), "rate", "30 Gflop/s",
+                  fc_unknown_basis);
     if (!anchored)
         fc_note(draft->undetermined, "The cores' speed: 30 Gflop/s is assumed, so Linpack's prediction means "
                                      "nothing yet. Add a probe, hpcc's output, or an HPL log with --anchor.");
-}
-
-/* A copy takes latency + size / bandwidth. */
-static void fit_bus(fc_draft *draft, fc_config *type, bool anchored) {
-    const fc_evidence *evidence = draft->evidence;
-    fc_basis measured = {FC_MEASURED, evidence->bus_source};
-    fc_config *accelerator = fc_draft_group(type, "accelerator");
-    fc_config *link = fc_draft_group(accelerator, "link");
-    g_autoptr(GArray) copies = fc_curve_medians(evidence->bus);
-    fc_least_squares system = {.count = 2};
-    FC_EACH (const fc_timing, copy, copies)
-        fc_least_squares_add(&system, (double[]){copy->bytes, 1}, copy->time_s,
-                             1 / (copy->time_s * copy->time_s));
-    double line[2] = {0, 0};
-    fc_least_squares_solve(&system, line);
-    g_autoptr(GArray) errors = fc_samples_new();
-    FC_EACH (const fc_timing, copy, copies)
-        fc_samples_add(errors, fabs((line[0] * copy->bytes + line[1]) / copy->time_s - 1));
-    fc_draft_quantity(link, "bandwidth", 1 / MAX(line[0], 1e-15), FC_BANDWIDTH, measured);
-    fc_draft_fit(draft, "copies to and from the accelerator", evidence->bus_source, errors, NULL);
-    if (line[1] > 0)
-        fc_draft_quantity(link, "latency", line[1], FC_SECONDS, measured);
-    else
-        fc_note(draft->undetermined, "The latency of the accelerator's link. To measure it, time short "
-                                     "copies with bandwidthTest --mode=shmoo.");
-    g_autofree char *how = g_strdup_printf("platform.nodes.%s.accelerator.memory=SIZE", type->name);
-    if (!fc_config_get(accelerator, "device"))
-        assume(draft, accelerator, "memory", 16 * 0x1p30, FC_BYTES, how);
-    g_autofree char *how_fast = g_strdup_printf("platform.nodes.%s.accelerator.peak=RATE", type->name);
-    bool has_speed = fc_config_get(accelerator, "peak") || fc_config_get(accelerator, "device") ||
-                     fc_config_find(accelerator, "kernels.dgemm.rate");
-    if (!has_speed && anchored) /* a peak that is only a guess must not bound the fit */
-        assume(draft, fc_draft_group(fc_draft_group(accelerator, "kernels"), "dgemm"), "rate", 6.3e12,
-               FC_FLOP_RATE, how_fast);
-    else if (!has_speed)
-        assume(draft, accelerator, "peak", 7e12, FC_FLOP_RATE, how_fast);
-    if (evidence->device_bandwidth > 0)
-        fc_draft_quantity(accelerator, "memory_bandwidth", evidence->device_bandwidth, FC_BANDWIDTH,
-                          measured);
 }
 
 static bool refuse_without_type(const fc_draft *draft, GError **error) {
@@ -181,18 +138,18 @@ static bool refuse_without_type(const fc_draft *draft, GError **error) {
                      names->str);
 }
 
-static void note_likenesses(const fc_draft *draft, const fc_config *chosen, json_t *notes) {
+static void note_likenesses(const fc_draft *draft, const fc_config *chosen) {
     const fc_config *nodes = fc_config_get(draft->settings, "nodes");
     for (int i = 0; i < fc_config_count(nodes); i++) {
         const fc_config *like = fc_config_get(fc_config_at(nodes, i), "like");
         if (like && g_strcmp0(like->text, chosen->name) == 0)
-            fc_note(notes,
+            fc_note(draft->notes,
                     "The node type %s inherits from %s through 'like', so it takes the new figures too.",
                     fc_config_at(nodes, i)->name, chosen->name);
     }
 }
 
-static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, json_t *notes, GError **error) {
+static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GError **error) {
     g_autoptr(GPtrArray) probed = probed_types(draft->evidence);
     const fc_node_evidence *run = largest_run(draft->evidence);
     fc_config *chosen = NULL;
@@ -201,11 +158,9 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
         return false;
     double shape[] = {(double)request->nodes, (double)request->cores, (double)request->sockets,
                       (double)request->memory_bytes};
-    bool has_bus = draft->evidence->bus->len > 0;
-    if (draft->evidence->device_bandwidth > 0 && !has_bus)
-        return fc_refuse(error, draft->evidence->bus_source,
-                         "this file times only copies within the device; add copies to or from the host");
-    if (!chosen && (probed->len == 1 || (run && probed->len == 0) || has_bus ||
+    bool has_gpus = fc_evidence_has_gpus(draft->evidence);
+    bool has_streams = draft->evidence->streams->len > 0;
+    if (!chosen && (probed->len == 1 || ((run || has_streams) && probed->len == 0) || has_gpus ||
                     shape[0] + shape[1] + shape[2] + shape[3] > 0))
         return refuse_without_type(draft, error);
     for (guint i = 0; i < probed->len; i++) {
@@ -217,9 +172,13 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
                     (fc_basis){FC_MEASURED, node->source});
         fc_fit_kernels(draft, node, draft->types->pdata[i], request->host_thread);
     }
+    if (has_streams && probed->len > 0)
+        fc_note(draft->notes,
+                "STREAM on the cores is left out, since the probe timed the kernels themselves.");
     if (!chosen)
         return true;
-    note_likenesses(draft, chosen, notes);
+    draft->chosen = chosen;
+    note_likenesses(draft, chosen);
     write_shape(chosen, shape, stated);
     if (!fc_config_get(chosen, "like"))
         complete_type(draft, chosen, run, request->anchor || run);
@@ -232,9 +191,8 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, js
             fc_note(draft->undetermined, "The speed with all cores busy: %s used only %d of a node's cores.",
                     run->source, (int)run->cores);
     }
-    if (has_bus)
-        fit_bus(draft, chosen, request->anchor != NULL);
-    return true;
+    return (probed->len > 0 || fc_fit_memory(draft, run, chosen, error)) &&
+           (!has_gpus || fc_fit_accelerator(draft, chosen, request->anchor != NULL, error));
 }
 
 static void lift(fc_config *type, const char *key, double measured, double lifted, fc_type unit,
@@ -278,19 +236,19 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
     json_t *notes = json_deep_copy(evidence->notes);
     result->settings = request->base ? fc_config_copy(request->base) : fc_config_new(FC_GROUP, NULL, NULL);
     fc_draft draft = {evidence, result->settings, request->base != NULL, 0,
-                      types,    json_array(),     json_array()};
+                      types,    json_array(),     json_array(),          notes};
     result->report = json_pack("{s:o, s:o, s:o, s:o}", "sources", sources_of(evidence), "fits", draft.fits,
                                "undetermined", draft.undetermined, "notes", notes);
     if (!draft.has_base) {
         fc_config_set(draft.settings, "description", "Calibrated by flopcast", NULL);
         fc_draft_group(draft.settings, "nodes");
-        fc_draft_text(fc_draft_group(draft.settings, "network"), "bandwidth", "100 Gb/s", unknown);
+        fc_draft_text(fc_draft_group(draft.settings, "network"), "bandwidth", "100 Gb/s", fc_unknown_basis);
     }
     /* The user's figures go in first, so that none is assumed in their place, and last, so that they win. */
     if (request->overrides)
         fc_platform_overlay(draft.settings, request->overrides, evidence->known);
-    if (!fit_nodes(&draft, request, notes, error) || !fc_fit_network(&draft, error) ||
-        !fc_fit_couplings(&draft, error))
+    if (!fit_nodes(&draft, request, error) || !fc_fit_network(&draft, error) ||
+        !fc_fit_gpu_messages(&draft, error) || !fc_fit_couplings(&draft, error))
         return false;
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);
@@ -319,6 +277,9 @@ static const char *comment_on(const char *key) {
         {"own_kernels", "speeds of plug-ins' kernels on one core, with all cores busy"},
         {"coupling", "factors on the times of a loop's stages, by number of ranks and data per rank"},
         {"within", "messages inside a node"},
+        {"sustained_bandwidth", "what a kernel gets of the accelerator's memory bandwidth"},
+        {"fabric", "what joins the accelerators of a node"},
+        {"messages", "messages between the accelerators of two nodes"},
         {"both_ways", "a link's total rate in both directions at once, as a multiple of its bandwidth"},
         {"L", "latency; each piece is (starting size, time, optional time per byte)"},
         {"G", "the bandwidth of a single message"},

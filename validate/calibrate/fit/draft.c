@@ -2,10 +2,14 @@
 
 #include "base/statistics.h"
 #include "base/units.h"
+#include "platform/readers.h"
+#include "validate/calibrate/importers/recorded.h"
 
 #include <math.h>
 
 static const char where[] = "the calibration";
+
+const fc_basis fc_unknown_basis = {FC_ASSUMED, "not in any input file"};
 
 /* Starved timings are still the best figures that there are, but they are not the machine's. */
 fc_basis fc_timed_by(const char *source, bool starved) {
@@ -50,6 +54,13 @@ static fc_label label_of(double value, fc_type type) {
 
 void fc_draft_quantity(fc_config *group, const char *key, double value, fc_type type, fc_basis basis) {
     fc_draft_text(group, key, label_of(value, type).text, basis);
+}
+
+void fc_draft_assume(fc_draft *draft, fc_config *group, const char *key, double value, fc_type type,
+                     const char *how) {
+    fc_draft_quantity(group, key, value, type, fc_unknown_basis);
+    fc_note(draft->undetermined, "%s: %s is assumed; state it as %s.", key, fc_quantity(value, type).text,
+            how);
 }
 
 static fc_label value_of(const fc_piece *piece, fc_type type) {
@@ -99,4 +110,32 @@ void fc_draft_fit(fc_draft *draft, const char *what, const char *source, GArray 
 fc_platform *fc_draft_platform(const fc_draft *draft, GError **error) {
     return fc_platform_new("the calibrated platform", fc_config_copy(draft->settings), draft->evidence->known,
                            error);
+}
+
+const fc_node_type *fc_draft_type(const fc_platform *platform, const fc_config *type) {
+    const fc_node_type *found = platform->types;
+    while (!g_str_equal(found->name, type->name))
+        found++;
+    return found;
+}
+
+fc_config *fc_draft_expanded(const fc_draft *draft, const fc_config *type, GError **error) {
+    g_autoptr(fc_config) nodes = fc_config_copy(fc_config_get(draft->settings, "nodes"));
+    for (int i = 0; fc_type_expand(fc_config_at(nodes, i), nodes, i, draft->evidence->known, error); i++)
+        if (g_str_equal(fc_config_at(nodes, i)->name, type->name))
+            return fc_config_take(nodes, type->name);
+    return NULL;
+}
+
+double fc_memory_for_runs(const fc_evidence *evidence, bool on_gpus, double holders, double ranks_on_each) {
+    const double headroom = 1.25;
+    double most = 0;
+    FC_EACH_POINTER (const fc_recorded_run, run, evidence->runs) {
+        const fc_config *n = run->on_gpus == on_gpus ? fc_config_get(run->settings, "n") : NULL;
+        double order = n ? g_ascii_strtod(n->text, NULL) : 0;
+        double ranks = (double)fc_recorded_ranks(run->settings);
+        double used = MIN(holders, run->threaded ? ranks : ceil(ranks / ranks_on_each));
+        most = MAX(most, ceil(headroom * sizeof(double) * order * order / MAX(used, 1) / 0x1p30) * 0x1p30);
+    }
+    return MIN(most, 0x1p50);
 }

@@ -40,8 +40,8 @@ static double pair_capacity_of(const fc_link_fit *link) {
                          fabs(marginal_bandwidth(one_way, longest / 4) / marginal - 1) < same;
         single = CLAMP(marginal, single, (confirmed ? 2 : greatest_extrapolation) * single);
     }
-    double exchanged =
-        fc_best_bandwidth(link->medians[FC_EXCHANGE]) * (link->evidence->reach == FC_WITHIN ? 2 : 1);
+    bool in_host_memory = link->evidence->reach == FC_WITHIN && !link->evidence->on_gpus;
+    double exchanged = fc_best_bandwidth(link->medians[FC_EXCHANGE]) * (in_host_memory ? 2 : 1);
     return fmax(fmax(fc_best_bandwidth(link->medians[FC_STREAM]), single), exchanged);
 }
 

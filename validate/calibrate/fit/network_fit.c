@@ -1,10 +1,8 @@
-/* Putting fitted links into a platform, and saying how well they fit and what they leave open. */
+/* The network and the nodes' memories, as messages between hosts' buffers show them. */
 #include "base/statistics.h"
 #include "base/units.h"
-#include "model/hloggp.h"
 #include "platform/topology.h"
-#include "validate/calibrate/fit/draft.h"
-#include "validate/calibrate/fit/link_fit.h"
+#include "validate/calibrate/fit/link_draft.h"
 
 #include <math.h>
 
@@ -22,7 +20,7 @@ static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t
     g_array_set_clear_func(links, fc_link_fit_clear);
     FC_EACH_POINTER (const fc_link_evidence, evidence, draft->evidence->links) {
         fc_link_fit link;
-        if (evidence->reach != reach || (reach == FC_WITHIN && evidence->from != type))
+        if (evidence->on_gpus || evidence->reach != reach || (reach == FC_WITHIN && evidence->from != type))
             continue;
         fc_link_fit_init(&link, evidence);
         link.wire.rendezvous_bytes =
@@ -35,33 +33,6 @@ static GArray *links_of(const fc_draft *draft, fc_reach reach, int type, int64_t
             fc_link_fit_clear(&link);
     }
     return links;
-}
-
-static fc_basis basis_of(const fc_link_fit *link) {
-    return fc_timed_by(link->evidence->source, link->evidence->starved);
-}
-
-static void write_wire(fc_config *group, const fc_link_fit *link) {
-    if (link->wire.latency_s.count > 0)
-        fc_draft_pieces(group, "L", &link->wire.latency_s, FC_SECONDS, basis_of(link));
-    fc_draft_pieces(group, "G", &link->wire.byte_s, FC_BYTE_TIME, basis_of(link));
-    fc_draft_pieces(group, "G_loaded", &link->wire.loaded_byte_s, FC_BYTE_TIME, basis_of(link));
-    if (link->evidence->rendezvous_bytes > 0)
-        fc_draft_quantity(group, "rendezvous", (double)link->evidence->rendezvous_bytes, FC_BYTES,
-                          basis_of(link));
-}
-
-static void write_port(fc_config *group, const fc_port *port, const fc_link_fit *link) {
-    fc_draft_pieces(group, "os", &port->send_s, FC_SECONDS, basis_of(link));
-    fc_draft_pieces(group, "os_late", &port->late_send_s, FC_SECONDS, basis_of(link));
-    fc_draft_pieces(group, "or", &port->receive_s, FC_SECONDS, basis_of(link));
-    fc_draft_pieces(group, "g", &port->gap_s, FC_SECONDS, basis_of(link));
-    if (link->evidence->reach == FC_WITHIN)
-        return;
-    fc_draft_pieces(group, "node_gap", &port->node_gap_s, FC_SECONDS, basis_of(link));
-    if (port->gap_s.count > 0 && port->node_gap_s.count == 0)
-        fc_draft_text(group, "node_gap", "0 s",
-                      (fc_basis){FC_ASSUMED, "not measurable with one pair of ranks"});
 }
 
 static bool one_pair_fills(const fc_link_fit *link) {
@@ -86,97 +57,18 @@ static double rank_bandwidth_of(const fc_link_fit *link) {
                                                                     : 0;
 }
 
-static double modelled_s(const fc_link_fit *link, const fc_port *from, const fc_port *to, fc_curve curve,
-                         int64_t bytes) {
-    double transfer_s = (double)MAX(bytes - 1, 0) * fc_piecewise_at(&link->wire.byte_s, bytes);
-    double send_s = fc_piecewise_at(&from->send_s, bytes);
-    double receive_s = fc_piecewise_at(&to->receive_s, bytes);
-    if (curve == FC_ONE_WAY)
-        return (send_s + receive_s + fc_piecewise_at(&to->send_s, bytes) +
-                fc_piecewise_at(&from->receive_s, bytes)) /
-                   2 +
-               fc_piecewise_at(&link->wire.latency_s, bytes) + transfer_s;
-    double gap_s =
-        fc_piecewise_at(&from->gap_s, bytes) + (bytes < link->wire.rendezvous_bytes ? transfer_s : 0);
-    send_s += fc_piecewise_at(&from->late_send_s, bytes);
-    return MAX(MAX(send_s, receive_s), MAX(gap_s, (double)bytes / link->capacity));
-}
-
-/* The probe waits for each exchange, and osu_bibw keeps many in flight. A node's memory has no directions. */
-static double modelled_exchange_s(const fc_link_fit *link, const fc_port *from, const fc_port *to,
-                                  int64_t bytes) {
-    double together = link->evidence->reach == FC_WITHIN ? link->capacity
-                      : rank_bandwidth_of(link) > 0      ? rank_bandwidth_of(link)
-                                                         : both_ways_of(link) * link->capacity;
-    double shared_s = 2 * (double)bytes / together;
-    if (!link->evidence->probed)
-        return fmax(modelled_s(link, from, to, FC_STREAM, bytes), shared_s);
-    return modelled_s(link, from, to, FC_ONE_WAY, bytes) +
-           fmax(shared_s - (double)bytes * fc_piecewise_at(&link->wire.byte_s, bytes), 0);
-}
-
-/* The sizes of a curve's outliers among long messages. */
-static GArray *long_outliers(const fc_link_fit *link, fc_curve curve) {
-    GArray *sizes = fc_samples_new();
-    for (guint i = 0; i < link->outliers[curve]->len; i++)
-        if (g_array_index(link->outliers[curve], double, i) >= FC_LONG_BYTES)
-            fc_samples_add(sizes, g_array_index(link->outliers[curve], double, i));
-    return sizes;
-}
-
-static void report_residuals(fc_draft *draft, const fc_link_fit *link, const fc_port *ports,
-                             const char *place) {
-    static const char *const names[FC_CURVES] = {
-        [FC_ONE_WAY] = "one-way time", [FC_STREAM] = "bursts", [FC_EXCHANGE] = "long exchanges"};
-    const fc_port *from = &ports[link->evidence->from];
-    const fc_port *to = &ports[link->evidence->to];
-    for (fc_curve curve = FC_ONE_WAY; curve < FC_CURVES; curve++) {
-        g_autoptr(GArray) errors = fc_samples_new();
-        for (guint i = 0; names[curve] && i < link->medians[curve]->len; i++) {
-            const fc_timing *timing = &g_array_index(link->medians[curve], fc_timing, i);
-            int64_t bytes = (int64_t)timing->bytes;
-            double time_s = curve == FC_EXCHANGE ? modelled_exchange_s(link, from, to, bytes)
-                                                 : modelled_s(link, from, to, curve, bytes);
-            if (curve != FC_EXCHANGE || bytes >= FC_LONG_BYTES)
-                fc_samples_add(errors, fabs(time_s / timing->time_s - 1));
-        }
-        if (errors->len == 0)
-            continue;
-        g_autofree char *what = g_strdup_printf("%s %s", names[curve], place);
-        g_autoptr(GArray) outliers =
-            curve == FC_EXCHANGE ? long_outliers(link, curve) : g_array_ref(link->outliers[curve]);
-        fc_draft_fit(draft, what, link->evidence->source, errors, outliers);
-    }
-    g_autoptr(GArray) crowded = long_outliers(link, FC_NODE_STREAM);
-    for (guint i = 0; i < crowded->len; i++)
-        fc_note(draft->undetermined, "The rate of many ranks %s at %s, which is an outlier.", place,
-                fc_quantity(g_array_index(crowded, double, i), FC_BYTES).text);
-}
-
-static void report(fc_draft *draft, const fc_link_fit *link, const fc_port *ports, const char *place) {
-    report_residuals(draft, link, ports, place);
-    g_autoptr(GString) list = g_string_new(NULL);
-    const struct {
-        bool missing;
-        const char *what;
-    } gaps[] = {{link->medians[FC_ONE_WAY]->len == 0, "the latency"},
-                {link->medians[FC_ONE_WAY]->len == 2, "the time of sizes between the two that were measured"},
-                {link->only_short, "the speed of long messages"},
-                {link->medians[FC_SEND]->len == 0, "the overheads os and or (they count as part of L)"},
-                {link->medians[FC_STREAM]->len == 0, "the gap g"},
-                {link->evidence->rendezvous_bytes == 0, "the rendezvous threshold"},
-                {link->medians[FC_LOADED]->len == 0, "the bandwidth while nodes compute"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++)
-        if (gaps[i].missing)
-            g_string_append_printf(list, "%s%s", list->len > 0 ? "; " : "", gaps[i].what);
-    if (list->len > 0)
-        fc_note(draft->undetermined, "For messages %s: %s.", place, list->str);
+/* What a pair's exchange carries in both directions together. A node's memory has no directions. */
+static double exchange_bandwidth_of(const fc_link_fit *link) {
+    return link->evidence->reach == FC_WITHIN ? link->capacity
+           : rank_bandwidth_of(link) > 0      ? rank_bandwidth_of(link)
+                                              : both_ways_of(link) * link->capacity;
 }
 
 static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
     fc_config *owner = draft->types->pdata[type];
-    g_autoptr(GArray) links = links_of(draft, FC_WITHIN, draft->probed_types > 1 ? type : 0,
-                                       before->inner_wire.rendezvous_bytes, before->core_bandwidth / 2);
+    g_autoptr(GArray) links =
+        links_of(draft, FC_WITHIN, draft->probed_types > 1 ? type : 0, before->inner_wire.rendezvous_bytes,
+                 before->core_bandwidth * before->alone_bandwidth / 2);
     if (links->len == 0) {
         if (before->cores > 1 && !fc_config_get(owner, "within"))
             fc_note(draft->undetermined, "Messages within %s: nothing was measured.", owner->name);
@@ -189,11 +81,11 @@ static void fit_within(fc_draft *draft, int type, const fc_node_type *before) {
     fc_draft_remove(within, port_keys);
     /* A few ranks show only that the node carries at least so much. */
     if (link->evidence->fills_node || link->capacity > before->inner_bandwidth)
-        fc_draft_quantity(within, "bandwidth", link->capacity, FC_BANDWIDTH, basis_of(link));
-    write_wire(within, link);
-    write_port(within, &ports[link->evidence->from], link);
+        fc_draft_quantity(within, "bandwidth", link->capacity, FC_BANDWIDTH, fc_link_basis(link));
+    fc_draft_wire(within, link);
+    fc_draft_port(within, &ports[link->evidence->from], link);
     g_autofree char *place = g_strdup_printf("within %s", owner->name);
-    report(draft, link, ports, place);
+    fc_draft_report_link(draft, link, ports, exchange_bandwidth_of(link), place);
 }
 
 /* A rank on every core uses all of the base's rails. Fewer are taken to have used as few as could carry
@@ -203,7 +95,7 @@ static void write_bandwidth(fc_draft *draft, fc_config *group, const fc_link_fit
     const double leeway = 1.1;
     double rails = (double)before->rails;
     if (rails == 1 || link->evidence->fills_node) {
-        fc_draft_quantity(group, "bandwidth", link->capacity / rails, FC_BANDWIDTH, basis_of(link));
+        fc_draft_quantity(group, "bandwidth", link->capacity / rails, FC_BANDWIDTH, fc_link_basis(link));
         return;
     }
     double used = fmin(ceil(link->capacity / (leeway * before->bandwidth)), rails);
@@ -218,10 +110,11 @@ static void write_both_ways(fc_draft *draft, fc_config *network, const fc_link_f
     if (both_ways_of(link) == 0)
         return;
     fc_draft_quantity(network, "both_ways", both_ways_of(link), FC_NUMBER,
-                      one_pair_fills(link) ? basis_of(link)
+                      one_pair_fills(link) ? fc_link_basis(link)
                                            : (fc_basis){FC_ASSUMED, "as for one pair of ranks"});
     if (rank_bandwidth_of(link) > 0)
-        fc_draft_quantity(network, "rank_bandwidth", rank_bandwidth_of(link), FC_BANDWIDTH, basis_of(link));
+        fc_draft_quantity(network, "rank_bandwidth", rank_bandwidth_of(link), FC_BANDWIDTH,
+                          fc_link_basis(link));
     if (!one_pair_fills(link))
         fc_note(draft->undetermined,
                 "The bandwidth of a node's link both ways at once, since one pair of ranks does not fill the "
@@ -235,7 +128,7 @@ static void write_pair(fc_draft *draft, fc_config *network, const fc_link_fit *l
     g_ptr_array_add(fc_config_get(network, "pairs")->children, pair);
     fc_config_set(pair, "from", type_name(draft, link->evidence->from), network->where);
     fc_config_set(pair, "to", type_name(draft, link->evidence->to), network->where);
-    write_wire(pair, link);
+    fc_draft_wire(pair, link);
 }
 
 /* The network's own wire is the first link's, which also stands for the pairs that were not measured. */
@@ -249,7 +142,7 @@ static void write_types(fc_draft *draft, fc_config *network, GArray *links, cons
                 best = link;
         if (best) {
             write_bandwidth(draft, draft->types->pdata[type], best, before);
-            write_port(draft->types->pdata[type], &ports[type], best);
+            fc_draft_port(draft->types->pdata[type], &ports[type], best);
         }
     }
     for (guint i = 1; i < links->len; i++)
@@ -280,17 +173,17 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
     if (!first->only_short)
         write_bandwidth(draft, network, first, old);
     write_both_ways(draft, network, first);
-    write_wire(network, first);
+    fc_draft_wire(network, first);
     if (draft->probed_types > 1)
         write_types(draft, network, links, ports, old);
     else
-        write_port(network, ports, first);
+        fc_draft_port(network, ports, first);
     FC_EACH (const fc_link_fit, link, links) {
         g_autofree char *place =
             draft->probed_types > 1 ? g_strdup_printf("from %s to %s", type_name(draft, link->evidence->from),
                                                       type_name(draft, link->evidence->to))
                                     : g_strdup("between nodes");
-        report(draft, link, ports, place);
+        fc_draft_report_link(draft, link, ports, exchange_bandwidth_of(link), place);
     }
     if (before->node_count > 2 && !draft->has_base)
         fc_note(draft->undetermined, "The topology: one non-blocking switch is assumed.");
@@ -320,8 +213,9 @@ bool fc_fit_network(fc_draft *draft, GError **error) {
     if (evidence->spawns->len > 0)
         fc_draft_quantity(network, "spawn", fc_median(evidence->spawns), FC_SECONDS,
                           fc_timed_by("the probe", evidence->starved));
-    const fc_link_evidence *last =
-        evidence->links->len > 0 ? evidence->links->pdata[evidence->links->len - 1] : NULL;
+    const fc_link_evidence *last = NULL;
+    FC_EACH_POINTER (const fc_link_evidence, link, evidence->links)
+        last = link->on_gpus ? last : link;
     if (last && last->probes > 0)
         fc_draft_quantity(network, "probes", (double)last->probes, FC_COUNT,
                           fc_timed_by(last->source, last->starved));

@@ -22,11 +22,10 @@ static bool add(const fc_import *file, int line, copies kind, double bytes, doub
         return true;
     if (!fc_import_timing(file, line, on_device ? unused : evidence->bus, bytes, bytes / bandwidth))
         return false;
-    if (on_device)
-        evidence->device_bandwidth = MAX(evidence->device_bandwidth, bandwidth);
-    if (!evidence->bus_source)
-        evidence->bus_source = g_strdup(file->source->name);
     fc_import_found(file, "CUDA bandwidthTest", true);
+    if (on_device)
+        return fc_import_reading(file, line, FC_LOCAL_COPY, (fc_reading){bandwidth});
+    fc_sources_add(&evidence->bus_source, file->source->name);
     return true;
 }
 

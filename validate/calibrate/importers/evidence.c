@@ -4,10 +4,20 @@
 
 #include <string.h>
 
-static fc_importer *const importers[] = {
-    fc_import_osu,     fc_import_imb,        fc_import_netpipe,        fc_import_netgauge,
-    fc_import_hpl_log, fc_import_hpcc,       fc_import_bandwidth_test, fc_import_gpu_runs,
-    fc_import_probe,   fc_import_chain_table};
+/* NetPIPE prints bare numbers, so it comes after the programs whose rows look like its own. */
+static fc_importer *const importers[] = {fc_import_osu,
+                                         fc_import_imb,
+                                         fc_import_nvbandwidth,
+                                         fc_import_netpipe,
+                                         fc_import_netgauge,
+                                         fc_import_hpl_log,
+                                         fc_import_hpl_self_tests,
+                                         fc_import_hpcc,
+                                         fc_import_stream,
+                                         fc_import_bandwidth_test,
+                                         fc_import_gpu_runs,
+                                         fc_import_probe,
+                                         fc_import_chain_table};
 
 const char *const fc_curve_names[FC_CURVES] = {"one_way",  "stream", "send",       "receive",
                                                "exchange", "loaded", "node_stream"};
@@ -88,10 +98,13 @@ fc_evidence *fc_evidence_new(const fc_sources *known, int64_t nodes, int64_t cor
                               .links = g_ptr_array_new_with_free_func(free_link),
                               .nodes_seen = g_ptr_array_new_with_free_func(free_node),
                               .runs = g_ptr_array_new_with_free_func(free_run),
+                              .streams = g_array_new(FALSE, FALSE, sizeof(fc_stream_run)),
                               .bus = g_array_new(FALSE, FALSE, sizeof(fc_timing)),
                               .chains = g_array_new(FALSE, FALSE, sizeof(fc_chain_timing)),
                               .spawns = fc_samples_new(),
                               .notes = json_array()};
+    for (int gauge = 0; gauge < FC_GAUGES; gauge++)
+        evidence->device[gauge].all = g_array_new(FALSE, FALSE, sizeof(fc_reading));
     return evidence;
 }
 
@@ -100,12 +113,42 @@ void fc_evidence_free(fc_evidence *evidence) {
     g_ptr_array_unref(evidence->links);
     g_ptr_array_unref(evidence->nodes_seen);
     g_ptr_array_unref(evidence->runs);
+    g_array_unref(evidence->streams);
+    for (int gauge = 0; gauge < FC_GAUGES; gauge++) {
+        g_array_unref(evidence->device[gauge].all);
+        g_free(evidence->device[gauge].source);
+    }
     g_array_unref(evidence->bus);
     g_array_unref(evidence->chains);
     g_array_unref(evidence->spawns);
     g_free(evidence->bus_source);
     json_decref(evidence->notes);
     g_free(evidence);
+}
+
+bool fc_evidence_has_gpus(const fc_evidence *evidence) {
+    bool any = evidence->bus->len > 0;
+    for (int gauge = 0; gauge < FC_GAUGES; gauge++)
+        any = any || evidence->device[gauge].all->len > 0;
+    FC_EACH_POINTER (const fc_link_evidence, link, evidence->links)
+        any = any || link->on_gpus;
+    return any;
+}
+
+double fc_gauge_quantile(const fc_evidence *evidence, fc_gauge gauge, double share) {
+    g_autoptr(GArray) values = fc_samples_new();
+    FC_EACH (const fc_reading, reading, evidence->device[gauge].all)
+        fc_samples_add(values, reading->value);
+    return fc_quantile(values, share);
+}
+
+void fc_sources_add(char **list, const char *name) {
+    enum { LONGEST_LIST = 80 };
+    if (*list && (strstr(*list, name) || g_str_has_suffix(*list, "...")))
+        return;
+    g_autofree char *before = *list;
+    *list = before ? g_strconcat(before, ", ", strlen(before) < LONGEST_LIST ? name : "...", NULL)
+                   : g_strdup(name);
 }
 
 /* What launchers and loggers put before each line, in any order. */
@@ -153,7 +196,8 @@ bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text
     return source->kinds->len > 0 ||
            fc_import_refuse(&file, 0,
                             "no measurements are recognised; expected a probe, or the whole output of an OSU "
-                            "benchmark, IMB PingPong, NetPIPE, Netgauge, hpcc, HPL or CUDA's bandwidthTest");
+                            "benchmark, IMB PingPong, NetPIPE, Netgauge, hpcc, HPL, STREAM, BabelStream, "
+                            "nvbandwidth or CUDA's bandwidthTest");
 }
 
 bool fc_evidence_read(fc_evidence *evidence, const char *path, fc_reach reach, GError **error) {

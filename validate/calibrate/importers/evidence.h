@@ -29,6 +29,7 @@ typedef struct {
     char *source;
     bool probed;
     bool starved; /* the probe's ranks had to share their cores */
+    bool on_gpus; /* both buffers lay in accelerators' memories */
     fc_reach reach;
     int from, to;                     /* node types */
     GArray *curves[FC_CURVES];        /* of fc_timing */
@@ -68,6 +69,46 @@ typedef struct {
     GArray **calls[FC_CONDITIONS]; /* of fc_call_timing, by slot */
 } fc_node_evidence;
 
+/* STREAM's triad counts three of the four words that it moves, since a core reads a line before it stores
+ * into it. Kernels count all four. */
+#define FC_TRIAD_WITH_WRITE_ALLOCATE (4.0 / 3)
+
+/* A run of STREAM on the cores. */
+typedef struct {
+    const char *source;
+    int64_t threads;
+    double triad; /* as STREAM counts it */
+} fc_stream_run;
+
+/* What is known of one accelerator. Those that do not say otherwise are bandwidths. */
+typedef enum {
+    FC_TO_DEVICE,
+    FC_TO_HOST,
+    FC_BOTH_WAYS,       /* over the host link, in both directions together */
+    FC_LINK_AMONG_ALL,  /* one direction of it, while all the node's accelerators copy */
+    FC_LINK_IN_LINPACK, /* the same, while all those of a Linpack run do */
+    FC_PEER,            /* from one accelerator to another */
+    FC_TO_ALL_PEERS,    /* the total between one and all the others */
+    FC_TRIAD,           /* in its memory */
+    FC_LOCAL_COPY,      /* the same, counting what is read and what is written */
+    FC_NOMINAL_MEMORY,  /* from the memory's clock and width */
+    FC_DEVICE_DGEMM,    /* flop/s */
+    FC_DEVICE_BYTES,    /* the size of its memory */
+    FC_DEVICE_COUNT,    /* on a node, at least */
+    FC_GAUGES
+} fc_gauge;
+
+typedef struct {
+    double value;
+    double k;     /* of FC_DEVICE_DGEMM; 0 if unknown */
+    int from, to; /* of FC_PEER */
+} fc_reading;
+
+typedef struct {
+    GArray *all;  /* of fc_reading */
+    char *source; /* NULL while there are none */
+} fc_readings;
+
 typedef struct {
     const char *path; /* as messages show it */
     char *name;       /* without its folder */
@@ -84,16 +125,18 @@ typedef struct {
     fc_config *settings; /* as a job's */
     double measured_s;
     const fc_link_evidence *link; /* the table of a ping-pong, until it is pooled */
-    bool on_gpus;
-    bool threaded; /* its ranks share out all the cores of their nodes */
+    bool on_cores, on_gpus;       /* where it was made; with neither, its settings say */
+    int64_t ranks_on_a_node;      /* of a run on GPUs; 0 if unknown */
+    bool threaded;                /* its ranks share out all the cores of their nodes */
 } fc_recorded_run;
 
 typedef struct {
     int64_t nodes, cores;    /* of the machine, where the user has said; they tell how a run was placed */
     const fc_sources *known; /* the kernels whose timings are read, and where platforms are found */
     GPtrArray *sources, *links, *nodes_seen, *runs;
-    GArray *bus;             /* of fc_timing: copies between a host and its accelerator */
-    double device_bandwidth; /* of the accelerator's memory */
+    GArray *streams; /* of fc_stream_run */
+    fc_readings device[FC_GAUGES];
+    GArray *bus; /* of fc_timing: copies between a host and its accelerator, by their size */
     char *bus_source;
     GArray *chains; /* of fc_chain_timing */
     int64_t cache_bytes[FC_CACHES];
@@ -121,14 +164,27 @@ bool fc_evidence_place(fc_evidence *evidence, GError **error);
 /* That, and pools the tables of one link. Refuses any that disagree. */
 bool fc_evidence_pool(fc_evidence *evidence, GError **error);
 
-/* The pooled link, or NULL. */
-const fc_link_evidence *fc_evidence_link(const fc_evidence *evidence, fc_reach reach, int from, int to);
+/* Whether any file speaks of an accelerator, or of messages between two. */
+bool fc_evidence_has_gpus(const fc_evidence *evidence);
+
+/* The quantile of a gauge's values; 0 if it has none. */
+double fc_gauge_quantile(const fc_evidence *evidence, fc_gauge gauge, double share);
+
+/* Adds a file's name to a list of them, which may be NULL and is kept short. */
+void fc_sources_add(char **list, const char *name);
 
 /* Each appends an empty one. */
 fc_link_evidence *fc_link_add(fc_evidence *evidence, const char *source, fc_reach reach);
 fc_node_evidence *fc_node_add(fc_evidence *evidence, const char *source);
 fc_recorded_run *fc_run_add(fc_evidence *evidence, const char *where, const char *workload,
                             double measured_s);
+
+/* Whether a machine could move that many bytes in that time. */
+static inline bool fc_is_possible_timing(double bytes, double time_s) {
+    const double fastest_bandwidth = 1e14;
+    return bytes >= 0 && bytes <= 0x1p40 && time_s >= 1e-12 && time_s >= bytes / fastest_bandwidth &&
+           time_s <= 1e3;
+}
 
 static inline void fc_timing_add(GArray *curve, double bytes, double time_s) {
     g_array_append_vals(curve, &(fc_timing){bytes, time_s}, 1);

@@ -95,7 +95,6 @@ static void add_links(const summary *run, range latency, double per_node) {
     }
 }
 
-/* STREAM's triad counts three of the four words that it moves, since a store reads its line first. */
 static void add_node(const summary *run, double per_node, double threads) {
     fc_node_evidence *node = fc_node_add(run->file->evidence, run->file->source->name);
 
@@ -104,8 +103,10 @@ static void add_node(const summary *run, double per_node, double threads) {
     node->cores = (int64_t)(per_node * threads);
     node->rates[FC_BUSY] = value_of(run, "StarDGEMM_Gflops") * 1e9 / threads;
     node->rates[FC_ALONE] = value_of(run, "SingleDGEMM_Gflops") * 1e9 / threads;
-    node->bandwidths[FC_BUSY] = value_of(run, "StarSTREAM_Triad") * 1e9 * 4 / 3 / threads;
-    node->bandwidths[FC_ALONE] = value_of(run, "SingleSTREAM_Triad") * 1e9 * 4 / 3 / threads;
+    node->bandwidths[FC_BUSY] =
+        value_of(run, "StarSTREAM_Triad") * 1e9 * FC_TRIAD_WITH_WRITE_ALLOCATE / threads;
+    node->bandwidths[FC_ALONE] =
+        value_of(run, "SingleSTREAM_Triad") * 1e9 * FC_TRIAD_WITH_WRITE_ALLOCATE / threads;
 }
 
 /* The summary has only the best Linpack run. The section above it, where it was kept, has them all. */

@@ -19,6 +19,7 @@ fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_va
         return NULL;
     }
     fc_recorded_run *run = fc_import_run(file, line, "linpack", fc_linpack_flops(n) / (gflops * 1e9));
+    run->on_cores = true;
     g_autofree char *grid = g_strdup_printf("%sx%s", variant->p, variant->q);
     bool vendors_own = *variant->bcast && !(fc_import_number(variant->bcast) <= 5);
     if (vendors_own)
@@ -46,6 +47,8 @@ fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_va
 typedef struct {
     fc_config *settings;
     bool threaded, on_gpus;
+    int64_t ranks_on_a_node; /* as NVIDIA's launch script prints them; otherwise 0 */
+    int launch_line;         /* of the latest of those */
     fc_recorded_run *last;
     int failed_line; /* of the latest run that failed its residual test, from 1 */
 } header;
@@ -84,6 +87,8 @@ static bool read_result(const fc_import *file, int line, char *figures, header *
     fc_config_merge(above->last->settings, above->settings);
     above->last->threaded = above->threaded || has_swp || *code[2] || g_ascii_isalpha(*code[4]);
     above->last->on_gpus = above->on_gpus || (count > FIGURES && *words[FIGURES] == '(');
+    above->last->on_cores = !above->last->on_gpus;
+    above->last->ranks_on_a_node = above->ranks_on_a_node;
     fc_import_found(file, "HPL results", false);
     return true;
 }
@@ -101,6 +106,12 @@ static void read_remark(const fc_import *file, int line, const char *remark, con
         fc_config_set(above->settings, "swap_threshold", threshold, where);
     if (g_str_has_prefix(remark, "EQUIL"))
         fc_config_set(above->settings, "equil", g_str_has_suffix(remark, "no") ? "0" : "1", where);
+    if (g_str_has_prefix(remark, "lrank=")) {
+        int64_t ranks = g_ascii_strtoll(remark + strlen("lrank="), NULL, 10) + 1;
+        bool same_launch = !above->last || above->last->line < above->launch_line;
+        above->ranks_on_a_node = same_launch ? MAX(above->ranks_on_a_node, ranks) : ranks;
+        above->launch_line = line;
+    }
     above->on_gpus = above->on_gpus || strstr(remark, "NVIDIA") || strstr(remark, "rocHPL");
     /* Intel's and AMD's builds, which are known by their progress lines, run a rank on each node or socket.
      */
@@ -121,7 +132,8 @@ bool fc_import_hpl_log(const fc_import *file) {
         g_auto(GStrv) cell = fc_import_find(
             file,
             "^\\s*W[RC][A-Z]?[0-9]\\w*(\\s+[0-9].*)|SWAP\\s*:\\s*\\S+(?:\\s+\\(threshold = ([0-9]+))?|"
-            "EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=|HPL-NVIDIA|rocHPL|\\.\\.\\. FAILED",
+            "EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=|HPL-NVIDIA|rocHPL|lrank=[0-9]{1,2}(?= cores=)|"
+            "\\.\\.\\. FAILED",
             &line, file->line_count);
         if (!cell)
             return above.failed_line == 0 || file->source->runs > 0 || strstr(file->text, "CommWorldProcs") ||

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_ROWS = 100000 };
+
 void fc_import_found(const fc_import *file, const char *kind, bool calibrates) {
     if (!g_ptr_array_find_with_equal_func(file->source->kinds, kind, g_str_equal, NULL))
         g_ptr_array_add(file->source->kinds, (void *)kind);
@@ -17,10 +19,16 @@ bool fc_import_refuse(const fc_import *file, int line, const char *format, ...) 
     return fc_refuse(file->error, NULL, "%s:%d: %s", file->source->path, line + 1, reason);
 }
 
-bool fc_import_refuse_device_buffers(const fc_import *file, int line) {
-    return fc_import_refuse(file, line,
-                            "these messages are between accelerators' memories, and a platform has no direct "
-                            "link between accelerators; expected the test on host buffers");
+bool fc_import_check_buffers(const fc_import *file, int line, fc_buffers buffers) {
+    return buffers != FC_OTHER_BUFFERS ||
+           fc_import_refuse(file, line,
+                            "these messages use managed memory, or go between a host's memory and a GPU's; "
+                            "expected both buffers on hosts, or both on GPUs");
+}
+
+const char *fc_import_kind(const char *test, fc_buffers buffers) {
+    g_autofree char *kind = g_strconcat(test, buffers == FC_GPU_BUFFERS ? " on GPU buffers" : "", NULL);
+    return g_intern_string(kind);
 }
 
 void fc_import_note(const fc_import *file, const char *format, ...) {
@@ -53,6 +61,8 @@ bool fc_import_one_way(const fc_import *file, fc_link_evidence *link, const fc_r
         return false;
     fc_recorded_run *run = fc_import_run(file, row->line, "pingpong", time_s);
     run->link = link;
+    run->on_gpus = link->on_gpus;
+    run->on_cores = !link->on_gpus;
     g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, (int64_t)row->cells[0]);
     fc_config_set(run->settings, "bytes", size, run->where);
     return true;
@@ -80,9 +90,7 @@ double fc_import_number(const char *text) {
 }
 
 bool fc_import_timing(const fc_import *file, int line, GArray *curve, double bytes, double time_s) {
-    const double fastest_bandwidth = 1e14;
-    if (!(bytes >= 0 && bytes <= 0x1p40 && time_s >= 1e-12 && time_s >= bytes / fastest_bandwidth &&
-          time_s <= 1e3))
+    if (!fc_is_possible_timing(bytes, time_s))
         return fc_import_refuse(
             file, line,
             "expected a size of up to 1 TiB, and a positive time or rate that a machine could have");
@@ -90,7 +98,18 @@ bool fc_import_timing(const fc_import *file, int line, GArray *curve, double byt
     return true;
 }
 
-enum { MOST_ROWS = 100000 };
+bool fc_import_reading(const fc_import *file, int line, fc_gauge gauge, fc_reading reading) {
+    const double least = gauge == FC_DEVICE_COUNT ? 1 : 1e7, most = gauge == FC_DEVICE_DGEMM ? 1e17 : 1e15;
+    fc_readings *readings = &file->evidence->device[gauge];
+    if (!(reading.value >= least && reading.value <= most))
+        return fc_import_refuse(
+            file, line, "expected a figure that an accelerator could have, with a point for decimals");
+    if (readings->all->len >= MOST_ROWS)
+        return fc_import_refuse(file, line, "more than the limit of %d rows", MOST_ROWS);
+    g_array_append_val(readings->all, reading);
+    fc_sources_add(&readings->source, file->source->name);
+    return true;
+}
 
 typedef enum { PROSE, SUSPECT, SPOILT, WHOLE } row_kind;
 

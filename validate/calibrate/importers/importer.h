@@ -15,7 +15,8 @@ typedef struct {
 /* Takes what it recognises, and tells fc_import_found. Returns false only with an error. */
 typedef bool fc_importer(const fc_import *file);
 fc_importer fc_import_osu, fc_import_imb, fc_import_netpipe, fc_import_netgauge, fc_import_hpl_log,
-    fc_import_hpcc, fc_import_bandwidth_test, fc_import_probe, fc_import_gpu_runs, fc_import_chain_table;
+    fc_import_hpl_self_tests, fc_import_hpcc, fc_import_stream, fc_import_bandwidth_test,
+    fc_import_nvbandwidth, fc_import_probe, fc_import_gpu_runs, fc_import_chain_table;
 
 void fc_import_found(const fc_import *file, const char *kind, bool calibrates);
 
@@ -35,6 +36,9 @@ double fc_import_number(const char *text);
 /* Adds a timing, or refuses one that no machine could give. */
 bool fc_import_timing(const fc_import *file, int line, GArray *curve, double bytes, double time_s);
 
+/* The same for a reading of an accelerator. */
+bool fc_import_reading(const fc_import *file, int line, fc_gauge gauge, fc_reading reading);
+
 enum { FC_MAX_COLUMNS = 16 };
 
 typedef struct {
@@ -48,8 +52,14 @@ typedef struct {
  * spoilt. */
 GArray *fc_import_table(const fc_import *file, int first, int end, int columns);
 
-/* Refuses a table of messages whose buffers lie on accelerators. Returns false. */
-bool fc_import_refuse_device_buffers(const fc_import *file, int line);
+/* Where the buffers of a table of messages lay. */
+typedef enum { FC_HOST_BUFFERS, FC_GPU_BUFFERS, FC_OTHER_BUFFERS } fc_buffers;
+
+/* Refuses buffers that are mixed, or that migrate. */
+bool fc_import_check_buffers(const fc_import *file, int line, fc_buffers buffers);
+
+/* A test's name, for fc_import_found. */
+const char *fc_import_kind(const char *test, fc_buffers buffers);
 
 /* Adds a row's size with its one-way time, and a run of `pingpong` that a platform can be checked against. */
 bool fc_import_one_way(const fc_import *file, fc_link_evidence *link, const fc_row *row, double time_s);

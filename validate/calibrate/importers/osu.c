@@ -24,8 +24,9 @@ static const test tests[] = {
 
 static const char heading[] = "#\\s*OSU MPI(-[A-Za-z]+)?\\s+(.+?)\\s+Test";
 
-static bool read_link(const fc_import *file, const test *known, const GArray *rows) {
+static bool read_link(const fc_import *file, const test *known, const GArray *rows, bool on_gpus) {
     fc_link_evidence *link = fc_link_add(file->evidence, file->source->name, FC_UNPLACED);
+    link->on_gpus = on_gpus;
     FC_EACH (const fc_row, row, rows) {
         double bytes = row->cells[0];
         double time_s = known->curve == FC_ONE_WAY
@@ -45,8 +46,8 @@ static bool read_link(const fc_import *file, const test *known, const GArray *ro
 }
 
 /* OSU does not print the number of ranks, but job scripts often do. */
-static bool read_collective(const fc_import *file, const test *known, const GArray *rows, int since,
-                            int title) {
+static bool read_collective(const fc_import *file, const test *known, const GArray *rows, bool on_gpus,
+                            int since, int title) {
     g_auto(GStrv) ranks =
         fc_import_find(file, "(?i)\\b(?:processes|ranks|ntasks)\\s*[=:]\\s*([0-9]+)", &since, title);
     g_autoptr(GArray) checked = g_array_new(FALSE, FALSE, sizeof(fc_timing));
@@ -55,6 +56,8 @@ static bool read_collective(const fc_import *file, const test *known, const GArr
             return false;
         fc_recorded_run *run = fc_import_run(file, row->line, "collective", row->cells[1] * 1e-6);
         g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, (int64_t)row->cells[0]);
+        run->on_gpus = on_gpus;
+        run->on_cores = !on_gpus;
         fc_config_set(run->settings, "op", known->op, run->where);
         fc_config_set(run->settings, "bytes", size, run->where);
         if (ranks)
@@ -116,6 +119,29 @@ static GArray *rows_of(const fc_import *file, int title, int end) {
     return rows && (!derived || take_sizes_sent(file, rows)) ? g_steal_pointer(&rows) : NULL;
 }
 
+/* The title names a GPU's interface if any buffer may lie there. Newer versions do not print which do, but a
+ * job script may have echoed the command, which ends with a letter for each. */
+static fc_buffers buffers_of(const fc_import *file, const test *known, const char *interface, int since,
+                             int title, int end) {
+    g_auto(GStrv) stated =
+        fc_import_find(file, "Send Buffer on ([A-Z]).*Receive Buffer on ([A-Z])", &(int){title}, end);
+    if (!stated && !*interface)
+        return FC_HOST_BUFFERS;
+    for (int line = title - 1; !stated && line >= since; line--)
+        stated =
+            fc_import_find(file, "osu_\\w+.*\\s([HDM])[HD]?\\s+([HDM])[HD]?\\s*$", &(int){line}, line + 1);
+    if (stated)
+        return *stated[1] != *stated[2] || *stated[1] == 'M' ? FC_OTHER_BUFFERS
+               : *stated[1] == 'H'                           ? FC_HOST_BUFFERS
+                                                             : FC_GPU_BUFFERS;
+    if (g_ascii_strcasecmp(interface, "-MANAGED") == 0)
+        return FC_OTHER_BUFFERS;
+    if (!known->op)
+        fc_import_note(file,
+                       "OSU does not say where its buffers lay. Both are assumed to have been on GPUs.");
+    return FC_GPU_BUFFERS;
+}
+
 static bool read_test(const fc_import *file, GStrv parts, int since, int title, int end) {
     const test *known = tests;
     while (known < tests + G_N_ELEMENTS(tests) && !g_str_equal(known->title, parts[2]))
@@ -125,15 +151,14 @@ static bool read_test(const fc_import *file, GStrv parts, int since, int title, 
             file, title,
             "OSU's %.60s test is not modelled; expected osu_latency, osu_bw, osu_bibw or osu_mbw_mr",
             parts[2]);
-    g_auto(GStrv) on_hosts =
-        fc_import_find(file, "Send Buffer on HOST.*Receive Buffer on HOST", &(int){title}, end);
-    g_auto(GStrv) on_device = fc_import_find(file, "Buffer on (DEVICE|MANAGED)", &(int){title}, end);
-    if (on_device || (*parts[1] && !on_hosts))
-        return fc_import_refuse_device_buffers(file, title);
+    fc_buffers buffers = buffers_of(file, known, parts[1], since, title, end);
+    if (!fc_import_check_buffers(file, title, buffers))
+        return false;
+    bool on_gpus = buffers == FC_GPU_BUFFERS;
     g_autoptr(GArray) rows = rows_of(file, title, end);
-    fc_import_found(file, known->kind, !known->op);
-    return rows &&
-           (known->op ? read_collective(file, known, rows, since, title) : read_link(file, known, rows));
+    fc_import_found(file, fc_import_kind(known->kind, buffers), !known->op);
+    return rows && (known->op ? read_collective(file, known, rows, on_gpus, since, title)
+                              : read_link(file, known, rows, on_gpus));
 }
 
 bool fc_import_osu(const fc_import *file) {

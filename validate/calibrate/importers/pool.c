@@ -10,6 +10,9 @@
 /* No network has a latency below the first; few nodes have one above the second inside them. */
 static const double least_network_latency_s = 0.7e-6, most_inner_latency_s = 1.3e-6;
 
+/* A little above 400 Gb/s. */
+static const double fastest_nic_bandwidth = 55e9;
+
 static double latency_of(const fc_link_evidence *link) {
     const GArray *curve = link->curves[FC_ONE_WAY];
     double least_s = INFINITY;
@@ -35,9 +38,9 @@ static double log_ratio(const GArray *a, const GArray *b, double least_bytes) {
 static void place_by_latency(fc_evidence *evidence, fc_link_evidence *link) {
     double latency_s = latency_of(link);
     bool beside_slower = false;
-    for (guint i = 0; i < evidence->links->len; i++) {
-        double other_s = latency_of(evidence->links->pdata[i]);
-        beside_slower = beside_slower || (isfinite(other_s) && other_s > 2 * latency_s);
+    FC_EACH_POINTER (const fc_link_evidence, other, evidence->links) {
+        double other_s = latency_of(other);
+        beside_slower = beside_slower || (!other->on_gpus && isfinite(other_s) && other_s > 2 * latency_s);
     }
     bool within =
         evidence->nodes == 1 || latency_s < (beside_slower ? most_inner_latency_s : least_network_latency_s);
@@ -58,11 +61,39 @@ static void place_by_bandwidth(const fc_evidence *evidence, fc_link_evidence *li
     FC_EACH_POINTER (const fc_link_evidence, other, evidence->links) {
         const GArray *own = link->curves[link->curves[FC_STREAM]->len > 0 ? FC_STREAM : FC_EXCHANGE];
         double distance = fabs(log_ratio(own, other->curves[FC_ONE_WAY], LONG_BYTES));
-        if (distance > 0 && distance < MIN(nearest, log(3))) {
+        if (!other->on_gpus && distance > 0 && distance < MIN(nearest, log(3))) {
             nearest = distance;
             link->reach = other->reach;
         }
     }
+}
+
+/* The highest rate of one pair of ranks in one direction, or 0 if the table has no long messages. */
+static double pair_bandwidth_of(const fc_link_evidence *link) {
+    double best = 0;
+    for (fc_curve curve = FC_ONE_WAY; curve < FC_NODE_STREAM; curve++)
+        FC_EACH (const fc_timing, timing, link->curves[curve])
+            best = timing->bytes >= 1 << 20 ? fmax(best, timing->bytes / timing->time_s) : best;
+    return best;
+}
+
+/* Between GPUs, the latency is much the same in a node as over a network, so the bandwidth decides. A table
+ * that does not show it goes with the others. */
+static void place_on_gpus(fc_evidence *evidence, fc_link_evidence *link) {
+    double bandwidth = pair_bandwidth_of(link);
+    bool seen[FC_WITHIN + 1] = {false};
+    FC_EACH_POINTER (const fc_link_evidence, other, evidence->links)
+        seen[other->reach] |= other->on_gpus;
+    bool within = evidence->nodes == 1 ||
+                  (bandwidth > 0 ? bandwidth > fastest_nic_bandwidth : seen[FC_WITHIN] && !seen[FC_BETWEEN]);
+    link->reach = within ? FC_WITHIN : FC_BETWEEN;
+    g_autofree char *sign = bandwidth > 0
+                                ? g_strdup_printf("at up to %s, ", fc_quantity(bandwidth, FC_BANDWIDTH).text)
+                                : g_strdup("");
+    if (evidence->nodes != 1)
+        fc_note(evidence->notes,
+                "%s: %sits GPUs are assumed to have been in %s. If they were not, give the file as %s=FILE.",
+                link->source, sign, within ? "one node" : "two nodes", within ? "between" : "within");
 }
 
 /* Curves of one kind must agree at all sizes. From 1 MiB on, so must a burst and a single message. */
@@ -91,18 +122,16 @@ static bool absorb(fc_link_evidence *pool, const fc_link_evidence *link, GError 
     pool->probes = pool->probes > 0 ? pool->probes : link->probes;
     pool->starved = pool->starved || link->starved;
     pool->fills_node = pool->fills_node || link->fills_node;
-    enum { LONGEST_LIST = 80 };
-    if (!strstr(pool->source, link->source) && !g_str_has_suffix(pool->source, "...")) {
-        g_autofree char *before = pool->source;
-        pool->source = g_strconcat(before, ", ", strlen(before) < LONGEST_LIST ? link->source : "...", NULL);
-    }
+    fc_sources_add(&pool->source, link->source);
     return true;
 }
 
-const fc_link_evidence *fc_evidence_link(const fc_evidence *evidence, fc_reach reach, int from, int to) {
-    FC_EACH_POINTER (const fc_link_evidence, link, evidence->links)
-        if (link->reach == reach && link->from == from && link->to == to)
-            return link;
+/* The first table of the same link. */
+static fc_link_evidence *pool_of(const fc_evidence *evidence, const fc_link_evidence *link) {
+    FC_EACH_POINTER (fc_link_evidence, other, evidence->links)
+        if (other->reach == link->reach && other->on_gpus == link->on_gpus && other->from == link->from &&
+            other->to == link->to)
+            return other;
     return NULL;
 }
 
@@ -112,12 +141,18 @@ bool fc_evidence_place(fc_evidence *evidence, GError **error) {
     if (links->len > MOST_TABLES)
         return fc_refuse(error, NULL, "there are more than the limit of %d tables of message times",
                          MOST_TABLES);
-    for (int has_latency = 1; has_latency >= 0; has_latency--) {
+    /* First the tables that show their own place, then those that go with another. */
+    for (int first = 1; first >= 0; first--) {
         FC_EACH_POINTER (fc_link_evidence, link, links) {
-            if (link->reach == FC_UNPLACED && !has_latency)
-                place_by_bandwidth(evidence, link);
-            else if (link->reach == FC_UNPLACED && link->curves[FC_ONE_WAY]->len > 0)
+            bool telling = link->on_gpus ? pair_bandwidth_of(link) > 0 : link->curves[FC_ONE_WAY]->len > 0;
+            if (link->reach != FC_UNPLACED || (first && !telling))
+                continue;
+            if (link->on_gpus)
+                place_on_gpus(evidence, link);
+            else if (telling)
                 place_by_latency(evidence, link);
+            else
+                place_by_bandwidth(evidence, link);
         }
     }
     return true;
@@ -131,12 +166,12 @@ bool fc_evidence_pool(fc_evidence *evidence, GError **error) {
         ((fc_recorded_run *)evidence->runs->pdata[i])->link = NULL;
     for (guint i = 0; i < links->len;) {
         const fc_link_evidence *link = links->pdata[i];
-        const fc_link_evidence *pool = fc_evidence_link(evidence, link->reach, link->from, link->to);
+        fc_link_evidence *pool = pool_of(evidence, link);
         if (pool == link) {
             i++;
             continue;
         }
-        if (!absorb((fc_link_evidence *)pool, link, error))
+        if (!absorb(pool, link, error))
             return false;
         g_ptr_array_remove_index(links, i);
     }

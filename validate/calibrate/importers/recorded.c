@@ -20,20 +20,60 @@ static void spread_out(fc_config *settings, const fc_platform *platform, const c
     fc_config_override(settings, "layout.threads", fc_quantity((double)threads, FC_COUNT).text, where, NULL);
 }
 
-/* A key that only other workloads have is for the other files, and so is a layout where a table has its own
- * place. */
+/* A run that had only some of a node's GPUs still gets a GPU's share of the cores. */
+static void spread_over_gpus(fc_config *settings, const fc_recorded_run *run, const fc_platform *platform) {
+    const fc_node_type *type = fc_first_accelerated(platform);
+    if (!type || run->ranks_on_a_node == 0 || run->ranks_on_a_node == type->accelerator.count)
+        return;
+    int64_t threads =
+        type->cores / MAX(type->accelerator.count, run->ranks_on_a_node) - type->accelerator.driver_cores;
+    const char *where = run->where;
+    fc_config_override(settings, "layout.type", type->name, where, NULL);
+    fc_config_override(settings, "layout.cpu_ranks", "0", where, NULL);
+    fc_config_override(settings, "layout.accelerator_ranks",
+                       fc_quantity((double)run->ranks_on_a_node, FC_COUNT).text, where, NULL);
+    fc_config_override(settings, "layout.accelerator_threads",
+                       fc_quantity((double)MAX(threads, 1), FC_COUNT).text, where, NULL);
+}
+
+static bool has_some(const fc_config *entry) {
+    const fc_config *ranks = fc_config_get(entry, "accelerator_ranks");
+    return ranks && g_strcmp0(ranks->text, "0") != 0;
+}
+
+bool fc_has_accelerator_ranks(const fc_config *layout) {
+    bool any = has_some(layout);
+    FC_EACH_CHILD (entry, layout)
+        any = any || has_some(entry);
+    return any;
+}
+
+/* Some builds of HPL for accelerators print just what Netlib's does, so the user's keys overrule a log. */
+static bool asks_for_accelerators(const fc_config *settings) {
+    const fc_config *matrix = fc_config_get(settings, "matrix");
+    return fc_config_get(settings, "accelerated") || fc_config_get(settings, "balance") ||
+           fc_has_accelerator_ranks(fc_config_get(settings, "layout")) ||
+           (matrix && g_strcmp0(matrix->text, "accelerator") == 0);
+}
+
+/* A key that only other workloads have is for the other files, and so is a placement where a table has its
+ * own. */
 static bool concerns(const fc_workload *workload, const fc_recorded_run *run, const char *key) {
     bool known = false;
     for (const fc_workload *const *any = fc_workloads; *any; any++)
         known = known || fc_setting_named((*any)->settings, key);
-    return g_str_equal(key, "layout") ? !run->link : !known || fc_setting_named(workload->settings, key);
+    if (run->link && (g_str_equal(key, "layout") || g_str_equal(key, "accelerated")))
+        return false;
+    return !known || fc_setting_named(workload->settings, key);
 }
 
 fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *overrides,
                                 const fc_platform *platform, GError **error) {
     g_autoptr(fc_config) settings = fc_config_copy(run->settings);
     const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
-    if (run->threaded)
+    if (run->on_gpus)
+        spread_over_gpus(settings, run, platform);
+    else if (run->threaded)
         spread_out(settings, platform, run->where);
     if (run->link && run->link->reach == FC_WITHIN)
         fc_config_override(settings, "layout.nodes", "1", run->where, NULL);
@@ -51,6 +91,8 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
         }
         g_ptr_array_add(settings->children, fc_config_copy(given));
     }
+    if (run->on_cores && fc_first_accelerated(platform) && !asks_for_accelerators(settings))
+        fc_config_set(settings, "accelerated", "0", run->where);
     if (workload == &fc_collective && !fc_config_get(settings, "ranks")) {
         fc_refuse(error, run->where, "this table does not say how many ranks took part; add ranks=N");
         return NULL;

@@ -4,11 +4,13 @@
 #include "job/job.h"
 #include "validate/calibrate/importers/evidence.h"
 
-#define FC_HOW_TO_USE_GPUS                                                                                   \
-    "On a platform with accelerators, give layout.cpu_ranks=0 layout.accelerator_ranks=N matrix=accelerator"
+#define FC_HOW_TO_USE_GPUS "Give a platform with accelerators, and no key that leaves them idle"
 
 /* Those of a Linpack run's grid; 0 for another workload. */
 int64_t fc_recorded_ranks(const fc_config *settings);
+
+/* Whether a job's `layout`, which may be NULL, states any. */
+bool fc_has_accelerator_ranks(const fc_config *layout);
 
 /* `overrides` are the user's settings of the job, and may be NULL. They must not contradict the run. */
 fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *overrides,

@@ -17,7 +17,7 @@ static const struct {
     {FC_BUSY, 1, "linpack n=$n nb=$nb"},
     {FC_ALONE, 1, "linpack n=$n nb=$nb"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=2x1 swap=0"},
-    {FC_ON_HELPER, 1, "linpack n=$n nb=$nb layout.accelerator_ranks=1 backend=host"},
+    {FC_ON_HELPER, 1, "linpack n=$n nb=$nb layout.accelerator_ranks=1 matrix=host backend=host"},
     {FC_ON_HELPER, 1, "sar size=$frame frames=6 host_threads=1 backend=host"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=1x2"},
     {FC_BUSY, 2, "linpack n=$n nb=$nb grid=2x1 swap=1 pfact=1"},
