@@ -75,13 +75,14 @@ static double gain_below(const GArray *calls, const fc_kernel *kernel, double by
     return MIN(below->len, above->len) < FEWEST_CALLS ? 0 : fc_median(below) / fc_median(above);
 }
 
-/* BLAS blocks its work for the caches. Any other kernel gets a cache where that clearly lessens the errors.
+/* Matrix products block their work for the caches. Any other kernel gets a cache where that clearly lessens
+ * the errors.
  */
 static fc_kernel_speed best_speed(const GArray *calls, const fc_kernel *kernel) {
     const double least_gain = 1.25, clearly_less = 0.9;
     fc_kernel_speed best = {0};
     double least_error = clearly_less * fit_speed(calls, kernel, &best);
-    for (int64_t bytes = 32 << 10; !kernel->threaded && bytes <= 256 << 20; bytes *= 2) {
+    for (int64_t bytes = 32 << 10; !kernel->matrix && bytes <= 256 << 20; bytes *= 2) {
         fc_kernel_speed trial = {.cache_bytes = bytes,
                                  .cache_gain = fmin(gain_below(calls, kernel, (double)bytes), 1e3)};
         double error = trial.cache_gain >= least_gain ? fit_speed(calls, kernel, &trial) : INFINITY;
@@ -210,14 +211,23 @@ static double drift_of(const GArray *calls, const fc_kernel_speed *speed) {
     return fmin(sqrt(fmax(scatter * scatter - variation * variation, 0)), 1);
 }
 
+/* The thread is one more core of the node, so its messages are the host's, and a kernel that was not timed on
+ * it runs as on a core. */
 static void add_host_thread(fc_draft *draft, const fc_node_evidence *node, fc_config *type) {
     fc_config_free(fc_config_take(type, "accelerator"));
     fc_config *accelerator = fc_draft_group(type, "accelerator");
     fc_basis shares_memory = {FC_ASSUMED, "a host thread works in the host's memory"};
     fc_draft_quantity(accelerator, "memory", (double)node->memory_bytes, FC_BYTES, shares_memory);
-    fc_draft_text(fc_draft_group(accelerator, "link"), "bandwidth", "1 PB/s", shares_memory);
+    fc_draft_text(accelerator, "host_memory", "shared", shares_memory);
     fc_draft_text(fc_draft_group(accelerator, "link"), "latency", "0 s", shares_memory);
+    fc_draft_text(fc_draft_group(accelerator, "messages"), "path", "staged", shares_memory);
     fc_draft_text(accelerator, "copy_engines", "0", shares_memory);
+    if (streaming_bandwidth(node) > 0)
+        fc_draft_quantity(accelerator, "sustained_bandwidth", streaming_bandwidth(node), FC_BANDWIDTH,
+                          shares_memory);
+    for (const char *const *list = (const char *const[]){"kernels", "own_kernels", NULL}; *list; list++)
+        if (fc_config_get(type, *list))
+            g_ptr_array_add(accelerator->children, fc_config_copy(fc_config_get(type, *list)));
     for (int slot = 0; slot < node->kernels->count; slot++)
         if (node->calls[FC_ON_HELPER][slot]->len > 0)
             fit_kernel(draft, node, FC_ON_HELPER, slot, accelerator);
