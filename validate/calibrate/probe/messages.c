@@ -16,9 +16,10 @@ typedef struct {
     int64_t bytes;
 } pair;
 
+/* Some times are differences, which noise can bring down to nothing. */
 static void keep(const pair *self, fc_curve curve, double time_s) {
     fc_sample sample = {FC_OF_MESSAGE, self->link, (int)curve, 0, {self->bytes}, time_s};
-    if (time_s > 0)
+    if (fc_is_possible_timing((double)self->bytes, time_s))
         g_array_append_val(self->probe->samples, sample);
 }
 
