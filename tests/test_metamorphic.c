@@ -21,7 +21,7 @@ static const char machine[] =
     "\"$4 GB/s\"; "
     "latency = \"$10 us\"; }; }; };\n"
     "  SECOND = { count = 4; cores = 8; memory = \"8 GiB\"; peak = \"$10 Gflop/s\"; module = \"booster\";\n"
-    "    within = { L = \"$1 us\"; G = \"$1 GB/s\"; }; };\n"
+    "    alone_bandwidth = 3; within = { L = \"$1 us\"; G = \"$1 GB/s\"; }; };\n"
     "};\n"
     "modules = {\n"
     "  cluster = { bandwidth = \"$1 GB/s\"; L = \"$2 us\"; os = \"$0.2 us\"; or = \"$0.4 us\"; g = \"$1 "
@@ -40,9 +40,12 @@ static const char pool[] = "format = 1; workload = \"mix\"; bus = \"$2 GB/s\";\n
 static const char *const jobs[] = {
     "linpack n=700 nb=96 grid=4x3 layout.accelerator_ranks=1 forward=thread split=fixed",
     "linpack n=500 nb=32 grid=4x4 swap=1 nbmin=4 ndiv=3 layout.accelerator_ranks=1",
+    "linpack n=400 nb=64 grid=2x1 matrix=accelerator layout.accelerator_ranks=1",
     "pingpong bytes=40000 pattern=burst trips=3",
     "collective op=allreduce bytes=80000 ranks=18 calls=2",
     "halo n=600 grid=2x8 steps=6",
+    "halo n=600 steps=3",
+    "halo n=600 steps=3 accelerator_data=staged",
     "adi n=24 grid=4x4 steps=2",
     ("streams streams=3 kernels=2 kernel_time=$1ms copy=1MB blocks=20 threads=256 host_threads=2 "
      "contexts=switched"),
@@ -297,7 +300,7 @@ Test(metamorphic, a_collective_gets_faster_with_size_only_where_its_algorithm_ch
 }
 
 Test(metamorphic, a_broadcast_changes_algorithm_by_its_whole_size_and_not_by_a_ranks_share) {
-    const char *job = "collective -p example op=bcast ranks=256 bytes=";
+    const char *job = "collective -p example accelerated=0 op=bcast ranks=256 bytes=";
     double below_s = simulated_time(format("%s%d", job, 256 * (12 << 10) - 1));
     for (int more = 0; more <= 256; more += 256)
         assert_close(simulated_time(format("%s%d", job, 256 * (12 << 10) + more)), below_s, 1e-3);
@@ -311,6 +314,7 @@ Test(metamorphic, a_message_gets_faster_with_size_only_where_its_protocol_change
         for (const char *const *platform = WORDS("eager.cfg", "rendezvous.cfg"); *platform; platform++)
             expect_no_fall((growth){format("%s %s", job, *platform), "bytes"});
         expect_no_fall((growth){format("%s example", job), "bytes", NULL, {64 << 10}});
+        expect_no_fall((growth){format("%s example accelerated=0", job), "bytes", NULL, {64 << 10}});
         expect_no_fall((growth){format("%s example layout.nodes=1", job), "bytes", NULL, {4 << 10}});
     }
 }

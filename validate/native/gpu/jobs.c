@@ -1,4 +1,5 @@
 /* The jobs that flopcast-gpu times, for `flopcast validate` to predict. */
+#include "flopcast/shared_kernels.h"
 #include "validate/native/gpu/gpu.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
  * Linpack's panels. None of these calls is a case that the program compares. */
 #include "base/random.h"
 #include "base/statistics.h"
+#include "flopcast/shared_kernels.h"
 #include "validate/native/gpu/gpu.h"
 #include "validate/native/gpu/shapes.h"
 
