@@ -185,6 +185,8 @@ Test(gpu_jobs, a_job_that_does_not_fit_the_accelerators_runs_on_the_cores) {
     cr_assert_eq(number_at(run, "accelerators"), 0);
     cr_assert(has_note(run, "cannot run on the accelerators"));
     assert_refused("run halo -p h100 n=80000 layout.accelerator_ranks=1", "on an accelerator of node 0");
+    /* 16 (n + 4) (n + 2) bytes in 80 GiB */
+    assert_refused("run halo -p h100 n=800000", "the largest n that fits on these ranks is 73268");
     assert_refused("run halo -p h100 accelerated=0 accelerator_data=staged",
                    "no rank of halo has an accelerator");
 }

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/output.h"
 #include "job/context.h"
+#include "model/hloggp.h"
 #include "platform/formats/starter.h"
 #include "platform/topology.h"
 #include "report/html.h"
@@ -48,6 +49,11 @@ static bool platform(const input *in, GError **error) {
         read && !read->modules[0].topology->whole; /* only a simulation can report a missing route */
     for (int hop = routed ? fc_route(read, 0, read->node_count - 1, NULL, links) : 0; hop > 0; hop--)
         g_assert(fc_link_bandwidth(read, links[hop - 1]) > 0);
+    int last = read ? (int)fc_type_of(read, 0)->accelerator.count - 1 : -1;
+    if (routed && last >= 0) {
+        g_assert(fc_message_between(read, (fc_end){0, last}, (fc_end){0, 0}, 1, 0).bandwidth > 0);
+        g_assert(fc_rail_of(read, (fc_end){0, last}, 1) < fc_network_of(read, 0)->rails);
+    }
     return overview != NULL;
 }
 

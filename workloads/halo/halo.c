@@ -44,7 +44,8 @@ int64_t fc_halo_room(const fc_halo_settings *settings, int column) {
 
 static fc_demand plan(void *given, fc_room room) {
     fc_halo_settings *chosen = given;
-    if (chosen->columns == 0)
+    chosen->square = chosen->square || chosen->columns == 0;
+    if (chosen->square)
         chosen->columns = chosen->n;
     if (chosen->grid.rows == 0)
         chosen->grid = fc_squarest_grid(room.ranks, (fc_grid){chosen->n, chosen->columns});
@@ -68,8 +69,11 @@ static void *weigh(void *given, const fc_place *places) {
     return map;
 }
 
+/* The search for the largest n changes only that. */
 static double memory(const void *given, int world_rank) {
-    const fc_halo_settings *settings = given;
+    fc_halo_settings sized = *(const fc_halo_settings *)given;
+    const fc_halo_settings *settings = &sized;
+    sized.columns = sized.square ? sized.n : sized.columns;
     fc_grid_position position = fc_grid_position_of(settings->map, settings->grid, false, world_rank);
     return 2 * sizeof(double) * (double)(rows_of(settings, position.row).count + 4) *
            (double)(fc_halo_room(settings, position.column) + 2);

@@ -10,6 +10,7 @@ enum { FC_UP, FC_DOWN, FC_LEFT_SIDE, FC_RIGHT_SIDE, FC_SIDES };
 typedef struct {
     int64_t n, columns, steps, rebalance;
     fc_grid grid;
+    bool square; /* `columns` was not given, and follows n */
     const fc_grid_map *map;
 } fc_halo_settings;
 
