@@ -186,6 +186,19 @@ Test(gpu_calibration, nvbandwidth_gives_the_host_link_each_pair_and_the_memory) 
     assert_close(gpu->sustained_bandwidth, 1.2e12, 1e-9);
 }
 
+Test(gpu_calibration, gpus_that_cannot_reach_each_other_have_no_fabric) {
+    const char *text =
+        "Running host_to_device_memcpy_ce.\nmemcpy CE bandwidth (GB/s)\n  0 1\n0 24.00 24.00\n"
+        "Running device_to_device_memcpy_read_ce.\nmemcpy CE bandwidth (GB/s)\n  0 1\n0 N/A N/A\n1 N/A N/A\n";
+    cr_assert_eq(gpu_from(text, "-p base.cfg")->fabric.topology, FC_NO_FABRIC);
+}
+
+Test(gpu_calibration, a_base_that_names_a_device_gives_a_platform_that_opens) {
+    cr_assert_eq(flopcast("new nodes=2 accelerators=4 device=h100 -o new.cfg").status, 0);
+    for (const char *const *name = WORDS("osu-gpu.txt", "nvbandwidth.txt", "babelstream.txt"); *name; name++)
+        cr_assert_eq(gpu_from(seed_text(*name), "-p new.cfg")->scheduler.sms, 132);
+}
+
 Test(gpu_calibration, equal_pairs_are_a_switch_or_a_mesh_by_what_one_gpu_sends_to_all) {
     const char *pairs = "Running device_to_device_memcpy_read_ce.\nmemcpy CE bandwidth (GB/s)\n  0 1 2 3\n"
                         "0 0.00 90.00 90.00 90.00\n1 90.00 0.00 90.00 90.00\n2 90.00 90.00 0.00 90.00\n"

@@ -143,6 +143,12 @@ Test(gpu_jobs, a_plug_ins_own_kernel_runs_resident_or_staged) {
     /* 1.6 GB at 100 GB/s; staged, also 0.8 GB each way at 55 GB/s */
     assert_close(simulated_time(job), 10e-6 + 0.016, 1e-9);
     assert_close(simulated_time(format("%s in_host=1", job)), 20e-6 + 0.016 + 1.6 / 55, 1e-9);
+    const json_t *rated =
+        simulated(format("%s platform.nodes.host.accelerator.own_kernels.step.bandwidth=50GB/s", job));
+    assert_close(number_at(rated, "time_s"), 10e-6 + 0.032, 1e-9);
+    cr_assert_not(has_note(rated, "no speed"));
+    cr_assert(has_note(simulated(format("%s platform.nodes.host.own_kernels.step.bandwidth=5GB/s", job)),
+                       "no speed"));
     cr_assert_eq(number_at(simulated(FC_PLUGIN_FILE " -p h100"), "accelerators"), 1);
 }
 
@@ -189,6 +195,44 @@ Test(gpu_jobs, a_job_that_does_not_fit_the_accelerators_runs_on_the_cores) {
     assert_refused("run halo -p h100 n=800000", "the largest n that fits on these ranks is 73268");
     assert_refused("run halo -p h100 accelerated=0 accelerator_data=staged",
                    "no rank of halo has an accelerator");
+}
+
+Test(gpu_jobs, no_job_drops_its_accelerators_in_silence) {
+    write_cluster_booster();
+    cr_assert(has_note(simulated("halo -p cb.cfg steps=1 layout.nodes=5"), "4 left with accelerators"));
+    cr_assert(has_note(simulated("tk.cfg accelerated=1"), "'booster' runs on the cores"));
+    cr_assert(has_note(simulated("mix.cfg accelerated=3"), "runs on the cores"));
+    cr_assert(has_note(simulated("linpack -p h100 n=110000"), "stays in the hosts' memory"));
+    cr_assert_eq(
+        number_at(simulated("halo -p cb.cfg steps=1 platform.nodes.accelerated.cores=2"), "accelerators"), 8);
+}
+
+Test(gpu_jobs, a_partial_layout_keeps_the_accelerators_of_a_mixed_machine) {
+    write_cluster_booster();
+    assert_close(simulated_time("tk.cfg layout.accelerator_threads=2"), simulated_time("tk.cfg"), 1e-3);
+    cr_assert_eq(number_at(simulated("tk.cfg layout.accelerator_ranks=2"), "accelerators"), 8);
+    cr_assert_eq(number_at(simulated("pic -p cb.cfg steps=1 layout.nodes=6"), "accelerators"), 8);
+    cr_assert_eq(number_at(simulated("halo -p cb.cfg steps=1 layout.accelerator_ranks=1"), "ranks"), 4);
+    const char *job = "halo -p cb.cfg n=40000 steps=2";
+    assert_close(simulated_time(format(
+                     "%s platform.exceptions.0.node=5 platform.exceptions.0.speed=0.5 leave_out=1", job)),
+                 simulated_time(format("%s layout.nodes=3", job)), 1e-6);
+}
+
+Test(gpu_jobs, another_device_keeps_the_nodes_mesh) {
+    const char *job =
+        format("collective -p %s bytes=1GB", made("one.cfg", "nodes=1 accelerators=4 device=h100"));
+    double h100_s = simulated_time(job);
+    double a100_s = simulated_time(format("%s " GPU ".device=a100", job));
+    cr_assert_lt(h100_s, a100_s);
+    cr_assert_lt(a100_s, simulated_time(format("%s " GPU ".device=h100-pcie", job)));
+}
+
+Test(gpu_jobs, linpack_spills_where_memory_is_coherent) {
+    const json_t *run = simulated(format("linpack -p %s n=240000", made("gh.cfg", "nodes=1 device=gh200")));
+    cr_assert_str_eq(text_at(run, "settings.matrix"), "accelerator");
+    cr_assert_geq(number_at(run, "settings.nb"), 256);
+    cr_assert(has_note(run, "does not fit its memory"));
 }
 
 Test(gpu_jobs, a_board_for_dgemm_is_left_to_linpack) {

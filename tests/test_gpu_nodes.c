@@ -210,6 +210,16 @@ Test(gpu_nodes, a_kernel_runs_where_its_data_lies) {
     assert_close(on_gpus_s(machine("", ""), 1, compute), 2e11 / 10e9, 1e-9);
 }
 
+static void copy_from_host(const fc_comm *world) {
+    fc_compute(world->rank, &(fc_call){&fc_copy, GB / 8, 1, .a = fc_bulk_in(world->rank, GB, FC_IN_HOST),
+                                       .c = fc_bulk(world->rank, GB)});
+}
+
+Test(gpu_nodes, an_operand_in_the_hosts_memory_is_not_free) {
+    /* 1 GB at a quarter of the host's 80 GB/s, and 1 GB at 1000 */
+    assert_close(on_gpus_s(machine("", ""), 1, copy_from_host), 10e-6 + 1.0 / 20 + 1.0 / 1000, 1e-9);
+}
+
 Test(gpu_nodes, only_matrix_kernels_pass_the_vector_peak) {
     const char *platform = machine("peak = \"20 Tflop/s\"; vector_peak = \"1 Tflop/s\";", "");
     operand = FC_IN_ACCELERATOR;
@@ -260,6 +270,13 @@ Test(gpu_nodes, an_apu_has_one_pool_and_copies_nothing) {
     assert_refused("run halo -p m.cfg n=48000", "of memory on node 0, which has 32 GiB");
 }
 
+Test(gpu_nodes, one_pool_does_away_with_a_devices_link) {
+    const char *job = "streams -p a100 streams=1 kernels=1 copy=1GB";
+    assert_close(simulated_time(job) -
+                     simulated_time(format("%s platform.nodes.host.accelerator.host_memory=shared", job)),
+                 2.0 / 25, 1e-6);
+}
+
 Test(gpu_nodes, mig_cuts_a_gpu_into_instances) {
     const char *job = "halo -p a100 platform.nodes.host.accelerator.mig=3g.20gb n=10000";
     cr_assert_eq(number_at(simulated(job), "accelerators"), 2);
@@ -299,6 +316,9 @@ Test(gpu_nodes, a_node_that_cannot_exist_is_refused) {
          "\"1 GB/s\"; }); };",
          "twice"},
         {"fabric = { topology = \"switched\"; bandwidth = \"1 GB/s\"; pairs = (); };", "needs topology"},
+        {"fabric = { bandwidth = \"1 GB/s\"; pairs = ({ from = 0; to = 1; bandwidth = \"2 GB/s\"; }); };",
+         "faster than the fabric's bandwidth"},
+        {"messages = { G = \"30 GB/s\"; };", "faster than the link's bandwidth"},
         {"nics = (0, 0);", "a rail for each of the 4"},
         {"nics = (0, 0, 0, 1);", "there is no rail 1"},
         {"messages = { path = \"rdma\"; };", "path"},
@@ -309,6 +329,11 @@ Test(gpu_nodes, a_node_that_cannot_exist_is_refused) {
         assert_contains(message, "test.cfg:");
         assert_contains(message, cases[i][1]);
     }
+}
+
+Test(gpu_nodes, check_tells_of_a_gpu_that_the_fabric_leaves_out) {
+    scratch_file("m.cfg", format("format = 1; %s", machine(CHAIN, "")));
+    assert_contains(flopcast("check m.cfg --json").out, "no route between its accelerators 0 and 3");
 }
 
 Test(gpu_nodes, a_meshs_links_follow_its_bandwidth) {

@@ -30,7 +30,7 @@ static void put_origin(GString *out, const fc_config *of) {
 
 static bool is_label(const fc_config *config) {
     return config->name &&
-           g_strv_contains((const char *const[]){"description", "like", "node", "from", "to", NULL},
+           g_strv_contains((const char *const[]){"description", "like", "device", "node", "from", "to", NULL},
                            config->name);
 }
 

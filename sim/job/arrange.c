@@ -145,6 +145,12 @@ static void size_for_weights(fc_job *job, const fc_layout *layout) {
 /* A modular job is planned first, since its parts decide which modules the layout is for. */
 static fc_layout *lay_out_parts(fc_job *job, fc_config *settings, const GArray *stock, GError **error) {
     fc_config *given = fc_config_get(settings, "layout");
+    g_autoptr(GArray) narrowed =
+        given && !fc_is_pooled(job) ? fc_parts_narrowed_stock(job, given, stock) : NULL;
+    if (narrowed) {
+        stock = narrowed;
+        given = NULL;
+    }
     job->room = (fc_room){job->launched > 0 ? job->launched : FC_MAX_RANKS};
     fc_room_add_modules(&job->room, job, stock, !given && !job->on_cores);
     fc_demand *demand = &job->demand;

@@ -137,14 +137,34 @@ static bool has_accelerator_rank(const fc_job *job) {
 }
 
 static bool check_staging(const fc_job *job, const fc_config *settings, GError **error) {
-    if (!job->staged ||
-        (job->demand.accelerator_use == FC_STAGED && !fc_is_pooled(job) && has_accelerator_rank(job)))
+    bool acts = job->staged ? job->demand.accelerator_use == FC_STAGED && !fc_is_pooled(job)
+                            : fc_is_resident(&job->demand);
+    bool has_accelerator = has_accelerator_rank(job);
+    if (!fc_config_get(job->given, "accelerator_data") || (has_accelerator ? acts : !job->staged))
         return true;
     return fc_refuse(error, fc_where_of(settings, "accelerator_data"),
-                     has_accelerator_rank(job)
-                         ? "%s places its data itself; remove the key 'accelerator_data'"
-                         : "no rank of %s has an accelerator; remove the key 'accelerator_data'",
+                     has_accelerator ? "%s places its data itself; remove the key 'accelerator_data'"
+                                     : "no rank of %s has an accelerator; remove the key 'accelerator_data'",
                      job->workload->name);
+}
+
+/* Of the first part that leaves its nodes' accelerators idle. */
+static void note_idle_part(const fc_job *job) {
+    bool wanted = job->platform && job->accelerated != 0 && !job->on_cores &&
+                  job->demand.accelerator_use != FC_ON_CORES;
+    for (int part = 0, rank = 0; wanted && part < job->demand.part_count;
+         rank += (int)job->demand.parts[part++].ranks) {
+        const fc_place *first = job->demand.parts[part].ranks > 0 ? &job->places[rank] : NULL;
+        const fc_accelerator *accelerator =
+            first ? &fc_type_of(job->platform, first->node)->accelerator : NULL;
+        if (first && first->accelerator < 0 && accelerator->count > 0 && accelerator->runs == FC_RUNS_ANY) {
+            fc_note(job->notes,
+                    "'%s' runs on the cores. A part uses accelerators only if its work can, and all %s have "
+                    "them free.",
+                    job->demand.parts[part].name, fc_is_pooled(job) ? "its module's nodes" : "its nodes");
+            return;
+        }
+    }
 }
 
 static void add_notes(const fc_job *job, const fc_layout *layout) {
@@ -155,6 +175,9 @@ static void add_notes(const fc_job *job, const fc_layout *layout) {
         fc_accelerated_nodes(platform) < platform->node_count)
         fc_note(job->notes,
                 "Only nodes with accelerators are used. For the cores of all nodes, give accelerated=0.");
+    note_idle_part(job);
+    if (job->demand.remark)
+        fc_note(job->notes, "%s", job->demand.remark);
     if (platform && platform->modules[0].topology->whole)
         json_array_extend(job->notes, platform->notes);
     if (fc_layout_lacks_accelerators(layout))

@@ -78,7 +78,9 @@ static bool is_rated_everywhere(const fc_job *job, const fc_kernel *kernel) {
     const fc_config *nodes = fc_config_get(job->platform->figures, "nodes");
     for (const fc_place *place = job->places; place < job->places + job->ranks; place++) {
         const fc_config *type = fc_config_at(nodes, job->platform->nodes[place->node].type);
-        if (!fc_config_get(fc_config_get(type, "own_kernels"), kernel->name))
+        bool on_accelerator = place->accelerator >= 0 && job->demand.accelerator_use != FC_ON_CORES;
+        const fc_config *owner = on_accelerator ? fc_config_get(type, "accelerator") : type;
+        if (!fc_config_get(fc_config_get(owner, "own_kernels"), kernel->name))
             return false;
     }
     return true;

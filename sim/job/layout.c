@@ -102,11 +102,18 @@ bool fc_layout_is_open(const fc_config *settings) {
     return open;
 }
 
+/* The accelerators for whose ranks a node has the cores. */
+static int64_t drivable(fc_nodes nodes) {
+    int64_t cores = nodes.type->cores;
+    return cores > 0 ? CLAMP(cores / (1 + nodes.type->accelerator.driver_cores), 1, nodes.accelerators)
+                     : nodes.accelerators;
+}
+
 static fc_filling complete(const builder *build, fc_filling filling, fc_nodes nodes, bool accelerated) {
     int64_t cores = nodes.type->cores;
     if (filling.accelerator_ranks == UNSET)
         filling.accelerator_ranks =
-            accelerated ? (build->one_on_each ? 1 : nodes.accelerators) * MAX(build->defaults.sharers, 1) : 0;
+            accelerated ? (build->one_on_each ? 1 : drivable(nodes)) * MAX(build->defaults.sharers, 1) : 0;
     if (filling.cpu_ranks == UNSET && filling.accelerator_ranks > 0 &&
         (accelerated || build->defaults.resident))
         filling.cpu_ranks = 0;
@@ -154,6 +161,9 @@ static bool add_entry(builder *build, fc_config *group, GError **error) {
     int only_type = type_name ? fc_platform_type(platform, type_name, error) : UNSET;
     if (type_name && only_type < 0)
         return false;
+    accelerated = accelerated || (build->defaults.sharers > 0 && build->defaults.resident &&
+                                  wanted.filling.accelerator_ranks > 0 && wanted.filling.cpu_ranks <= 0 &&
+                                  !fc_config_get(group, "nodes"));
     accelerated =
         accelerated && (streaming || !type_name || platform->types[only_type].accelerator.count > 0);
     int64_t taken = 0;
@@ -199,9 +209,9 @@ fc_layout *fc_layout_new(const fc_config *given, const fc_platform *platform, co
             return NULL;
     if (layout->segments->len == 0) {
         fc_refuse(error, settings->where,
-                  workload->streaming
-                      ? "no rank has an accelerator, which %s needs; try -p c2050, or add one to the platform"
-                      : "this layout places no rank of %s",
+                  workload->streaming ? "no rank has an accelerator, which %s needs; try -p c2050, add one "
+                                        "to the platform, or leave out accelerated=0"
+                                      : "this layout places no rank of %s",
                   workload->name);
         return NULL;
     }
@@ -224,6 +234,8 @@ void fc_room_add_accelerated(fc_room *room, const fc_nodes *nodes, int64_t on_a_
         bytes = MIN(bytes, type->memory_bytes / on_a_node);
     bool is_first = room->accelerated.ranks == 0;
     room->accelerator_bytes_per_rank = is_first ? bytes : MIN(room->accelerator_bytes_per_rank, bytes);
+    int64_t spill_bytes = accelerator->host_memory == FC_COHERENT_MEMORY ? type->memory_bytes / on_a_node : 0;
+    room->accelerated.spill_bytes = is_first ? spill_bytes : MIN(room->accelerated.spill_bytes, spill_bytes);
     room->accelerated.runs_any = accelerator->runs == FC_RUNS_ANY && (is_first || room->accelerated.runs_any);
     room->accelerated.ranks += nodes->count * on_a_node;
     if (!accelerator->kernels)
@@ -333,6 +345,13 @@ json_t *fc_layout_json(const fc_layout *layout, int ranks) {
         last = part;
     }
     return entries;
+}
+
+GArray *fc_layout_stock(const fc_layout *layout) {
+    GArray *stock = g_array_new(FALSE, FALSE, sizeof(fc_nodes));
+    for (guint i = 0; i < layout->segments->len; i++)
+        g_array_append_val(stock, g_array_index(layout->segments, segment, i).nodes);
+    return stock;
 }
 
 GStrv fc_layout_kinds(const fc_layout *layout) {

@@ -50,6 +50,9 @@ fc_place *fc_layout_places(const fc_layout *layout, int ranks);
 /* How those ranks fill their nodes: the `layout` of docs/output.md. */
 json_t *fc_layout_json(const fc_layout *layout, int ranks);
 
+/* The nodes that it takes. */
+GArray *fc_layout_stock(const fc_layout *layout);
+
 /* What each fc_place.kind is called. */
 GStrv fc_layout_kinds(const fc_layout *layout);
 

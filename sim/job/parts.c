@@ -1,6 +1,7 @@
 #include "job/parts.h"
 
 #include "base/units.h"
+#include "platform/follow.h"
 
 int fc_first_rank_of(const fc_demand *demand, int part) {
     int64_t first = 0;
@@ -72,9 +73,12 @@ static GArray *nodes_for(const GArray *stock, int module, int64_t reserved, bool
 /* `sharers` ranks share out the node's cores. */
 static fc_filling filling_of(const fc_job *job, const fc_part *part, const fc_node_type *type,
                              int64_t sharers) {
+    int64_t stated = (int64_t)fc_stated(fc_config_get(job->given, "layout"), "accelerator_threads", FC_COUNT);
     int64_t threads = MAX((type->cores - part->accelerators * type->accelerator.driver_cores) / sharers, 1);
     return part->accelerators > 0 ? (fc_filling){0, 1, part->accelerators,
-                                                 fc_accelerator_ranks_compute(&job->demand) ? threads : 1}
+                                                 stated > 0                                   ? stated
+                                                 : fc_accelerator_ranks_compute(&job->demand) ? threads
+                                                                                              : 1}
                                   : (fc_filling){1, threads, 0, 1};
 }
 
@@ -143,6 +147,33 @@ fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const G
         *position += fc_part_nodes(part);
     }
     return g_steal_pointer(&layout);
+}
+
+GArray *fc_parts_narrowed_stock(const fc_job *job, const fc_config *given, const GArray *stock) {
+    if (!job->platform || job->on_cores || given->shape != FC_GROUP || fc_config_get(given, "threads") ||
+        fc_stated(given, "cpu_ranks", FC_COUNT) > 0)
+        return NULL;
+    g_autoptr(fc_config) choice = fc_config_copy(given);
+    fc_config_set(choice, "cpu_ranks", "1", given->where);
+    fc_config_set(choice, "accelerator_ranks", "0", given->where);
+    g_autoptr(fc_layout) chosen =
+        fc_layout_new(choice, job->platform, stock, job->workload, (fc_layout_defaults){0}, NULL);
+    g_autoptr(GArray) narrowed = chosen ? fc_layout_stock(chosen) : NULL;
+    double ranks =
+        fc_config_get(given, "accelerator_ranks") ? fc_stated(given, "accelerator_ranks", FC_COUNT) : -1;
+    double threads = fc_stated(given, "accelerator_threads", FC_COUNT);
+    bool has_any = false;
+    for (guint i = 0; narrowed && i < narrowed->len; i++) {
+        fc_nodes *nodes = &g_array_index(narrowed, fc_nodes, i);
+        if (!is_accelerated(nodes))
+            continue;
+        if (ranks > nodes->accelerators ||
+            threads * (ranks < 0 ? nodes->accelerators : ranks) > (double)nodes->type->cores)
+            return NULL;
+        nodes->accelerators = ranks < 0 ? nodes->accelerators : (int)ranks;
+        has_any = has_any || nodes->accelerators > 0;
+    }
+    return has_any ? g_steal_pointer(&narrowed) : NULL;
 }
 
 /* Each part takes the next ranks that `offered` has in its module. */

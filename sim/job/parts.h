@@ -15,3 +15,7 @@ fc_layout *fc_parts_layout(const fc_job *job, const fc_config *settings, const G
 /* The same under a layout that the user gave. Each part stays in its module, with one rank on a node unless
  * the layout says otherwise or has too few nodes for that. */
 fc_layout *fc_parts_in_layout(const fc_job *job, fc_config *given, const GArray *stock, GError **error);
+
+/* The nodes that a layout leaves to the parts, if it only chooses nodes or how many of their accelerators to
+ * use. NULL if it places the ranks itself, or if those nodes have no accelerators. */
+GArray *fc_parts_narrowed_stock(const fc_job *job, const fc_config *given, const GArray *stock);

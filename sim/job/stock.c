@@ -45,6 +45,15 @@ static void drop_slowest(GArray *stock, int64_t count) {
     g_array_set_size(stock, kept);
 }
 
+GArray *fc_accelerated_stock(const fc_platform *platform, int64_t accelerated, int64_t leave_out) {
+    GArray *stock = fc_stock_new(platform, accelerated, 0);
+    for (guint i = 0; i < stock->len; i++)
+        if (g_array_index(stock, fc_nodes, i).accelerators == 0)
+            g_array_index(stock, fc_nodes, i).count = 0;
+    drop_slowest(stock, leave_out);
+    return stock;
+}
+
 GArray *fc_stock_new(const fc_platform *platform, int64_t accelerated, int64_t leave_out) {
     static const fc_node_type any_host = {.name = "host", .count = FC_MAX_NODES, .accelerator = {.count = 1}};
     GArray *stock = g_array_new(FALSE, FALSE, sizeof(fc_nodes));

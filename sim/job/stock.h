@@ -19,6 +19,9 @@ int64_t fc_accelerated_nodes(const fc_platform *platform);
  * needs. */
 GArray *fc_stock_new(const fc_platform *platform, int64_t accelerated, int64_t leave_out);
 
+/* The same of only the nodes that keep their accelerators. */
+GArray *fc_accelerated_stock(const fc_platform *platform, int64_t accelerated, int64_t leave_out);
+
 /* A node's DGEMM rate, with its accelerators. */
 double fc_nodes_rate(const fc_nodes *nodes);
 

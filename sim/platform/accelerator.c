@@ -38,6 +38,7 @@ static const fc_setting accelerator_settings[] = {
     {"link", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the link to the host, as link = { bandwidth = \"8 GB/s\"; }",
      NULL},
     {"kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the kernels' speeds", NULL},
+    {"own_kernels", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the speeds of plug-ins' kernels", NULL},
     {0},
 };
 static const char *const duplex_names[] = {"half", "full", NULL};
@@ -57,6 +58,12 @@ static const fc_setting link_settings[] = {
  * bandwidth. */
 static const double dgemm_share_of_peak = 0.75, sustained_share = 0.9;
 
+/* Memory has fallen behind arithmetic. This follows the triads of GPUs from the K20X to the H100, to within
+ * 45 %. */
+static double guessed_bandwidth(double dgemm_rate) {
+    return fmin(dgemm_rate * FC_BYTES_PER_FLOP, 220e9 * pow(dgemm_rate / 1e12, 2.0 / 3));
+}
+
 /* A bandwidth that is only guessed puts no roof on DGEMM. */
 static void derive_bandwidths(fc_config *group, fc_accelerator *accelerator) {
     fc_kernel_speed *dgemm = &accelerator->kernels[FC_DGEMM_SLOT];
@@ -65,8 +72,8 @@ static void derive_bandwidths(fc_config *group, fc_accelerator *accelerator) {
         dgemm->bandwidth = INFINITY;
     fc_derive(group, "memory_bandwidth", FC_BANDWIDTH, &accelerator->memory_bandwidth,
               is_known ? MIN(accelerator->sustained_bandwidth / sustained_share, FC_FASTEST)
-                       : dgemm->rate * FC_BYTES_PER_FLOP,
-              is_known ? "sustained_bandwidth is taken as 90 % of it" : "0.2 bytes for each flop of DGEMM");
+                       : guessed_bandwidth(dgemm->rate),
+              is_known ? "sustained_bandwidth is taken as 90 % of it" : "a guess from DGEMM's rate");
     fc_derive(group, "sustained_bandwidth", FC_BANDWIDTH, &accelerator->sustained_bandwidth,
               accelerator->memory_bandwidth * (is_known ? sustained_share : 1),
               is_known ? "90 % of memory_bandwidth" : "as memory_bandwidth");
@@ -97,6 +104,10 @@ static bool read_link(fc_config *group, fc_accelerator *accelerator, GError **er
         fc_config *link = fc_config_group(group, "link", error);
         if (!link)
             return false;
+        const fc_config *bandwidth = fc_config_get(link, "bandwidth");
+        const fc_config *pool = fc_config_get(group, "host_memory");
+        if (bandwidth && bandwidth->inherited && !pool->inherited && !pool->derived)
+            fc_config_free(fc_config_take(link, "bandwidth"));
         fc_config_assume(link, "bandwidth", "1e18 B/s", "nothing is copied within one pool of memory");
     }
     if (!fc_config_get(group, "link"))

@@ -195,8 +195,15 @@ static void change_device(fc_changing accelerator) {
     if (!name || name->inherited || (last && g_strcmp0(last->text, name->text) == 0))
         return;
     g_autoptr(fc_config) device = device_named(name, accelerator.sources, NULL);
-    if (device && expand_device(device, accelerator.path, 1, accelerator.sources, NULL))
-        give_way(accelerator.own, device);
+    if (!device || !expand_device(device, accelerator.path, 1, accelerator.sources, NULL))
+        return;
+    give_way(accelerator.own, device);
+
+    /* A topology alone describes nothing, once the device that had the fabric is gone. */
+    const fc_config *fabric = fc_config_get(accelerator.own, "fabric");
+    if (fabric && !fc_config_get(device, "fabric") && !fc_config_get(fabric, "bandwidth") &&
+        !fc_config_get(fabric, "pairs"))
+        fc_config_free(fc_config_take(accelerator.own, "fabric"));
 }
 
 /* Puts a type of `nodes`, expanded, at the same place in `expanded`, which holds the earlier ones. A faulty

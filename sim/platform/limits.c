@@ -88,6 +88,36 @@ static bool check_nics(const fc_platform *platform, const fc_config *group, cons
     return true;
 }
 
+static bool check_pairs(const fc_platform *platform, const fc_config *fabric, const fc_node_type *type,
+                        const limit *port, GError **error) {
+    const fc_accelerator *own = &type->accelerator;
+    if (own->fabric.topology != FC_MESH)
+        return true;
+    FC_EACH_CHILD (pair, fc_config_get(fabric, "pairs")) {
+        const fc_config *bandwidth = fc_config_get(pair, "bandwidth");
+        if (!check(platform, "bandwidth", bandwidth, bandwidth, fc_stated(pair, "bandwidth", FC_BANDWIDTH),
+                   port, error))
+            return false;
+    }
+    int apart = 1;
+    while (apart < own->count && fc_fabric_bandwidth(own, 0, apart) > 0)
+        apart++;
+    if (apart < own->count)
+        fc_note(platform->notes,
+                "The fabric of '%s' has no route between its accelerators 0 and %d, so such messages cross "
+                "the host links.",
+                type->name, apart);
+    return true;
+}
+
+static limit link_of(const fc_platform *platform, const fc_node_type *type, double rail_bandwidth) {
+    const fc_config *own = fc_config_get(fc_config_get(platform->figures, "nodes"), type->name);
+    int64_t rails = platform->modules[type->module].rails;
+    return limit_of(fc_config_get(own, "bandwidth") ? own : fc_module_group(platform->figures, type->module),
+                    "bandwidth", rails > 1 ? "all rails of the link" : "the link's bandwidth",
+                    (double)rails * rail_bandwidth, FC_BANDWIDTH);
+}
+
 /* The limits are those of the whole GPU, as its figures are. */
 static bool check_accelerator(const fc_platform *platform, const fc_config *group, const fc_node_type *type,
                               GError **error) {
@@ -104,7 +134,11 @@ static bool check_accelerator(const fc_platform *platform, const fc_config *grou
                                   own->memory_bandwidth / part.memory_share, FC_BANDWIDTH);
     const limit port =
         limit_of(fabric, "bandwidth", "the fabric's bandwidth", own->fabric.bandwidth, FC_BANDWIDTH);
+    const limit link = link_of(platform, type, type->link_bandwidth);
     return check_rates(platform, fc_config_get(group, "kernels"), &peak, &single_peak, error) &&
+           check_rates(platform, fc_config_get(group, "own_kernels"), &peak, &single_peak, error) &&
+           check_wire(platform, fc_config_get(group, "messages"), &link, error) &&
+           check_pairs(platform, fabric, type, &port, error) &&
            check(platform, "vector_peak", vector, vector, own->vector_peak / part.sm_share, &peak, error) &&
            check(platform, "sustained_bandwidth", sustained, sustained,
                  own->sustained_bandwidth / part.memory_share, &memory, error) &&
@@ -158,14 +192,6 @@ static bool check_counts(const fc_platform *platform, const fc_config *group, co
            (count == 0 || stated * (double)type->accelerator.instance.count <= count ||
             object(platform, sharers, too_many, "The link is shared only by the accelerators that exist.",
                    error));
-}
-
-static limit link_of(const fc_platform *platform, const fc_node_type *type, double rail_bandwidth) {
-    const fc_config *own = fc_config_get(fc_config_get(platform->figures, "nodes"), type->name);
-    int64_t rails = platform->modules[type->module].rails;
-    return limit_of(fc_config_get(own, "bandwidth") ? own : fc_module_group(platform->figures, type->module),
-                    "bandwidth", rails > 1 ? "all rails of the link" : "the link's bandwidth",
-                    (double)rails * rail_bandwidth, FC_BANDWIDTH);
 }
 
 static limit link_at(const fc_platform *platform, const fc_config *pair, const char *key) {

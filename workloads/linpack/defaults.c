@@ -21,6 +21,9 @@ static fc_grid default_grid(int64_t ranks) {
     return best;
 }
 
+/* Of an accelerator over its cores, up to which they can keep up with the swaps and DTRSM. */
+static const double most_speedup = 12;
+
 static double filling_n(const fc_lu_settings *settings, double budget) {
     return fmin(sqrt(budget / sizeof(double) * (double)(settings->grid.rows * settings->grid.columns)), 1e9);
 }
@@ -32,6 +35,11 @@ static int64_t default_n(fc_lu_settings trial, double budget) {
     while (trial.n > trial.nb && fc_lu_bytes(&trial, 0) > budget)
         trial.n -= trial.nb;
     return trial.n > 0 ? trial.n : (int64_t)(n / 2) + 1;
+}
+
+static bool fits_accelerator(const fc_lu_settings *settings, fc_room room) {
+    return fc_lu_bytes(settings, 0) <=
+           (double)room.accelerator_bytes_per_rank + (double)room.accelerated.spill_bytes;
 }
 
 /* Each double of the matrix crosses the host link once each way for 2 NB flops. This is the NB at which the
@@ -50,7 +58,7 @@ static int64_t resident_nb(const fc_lu_settings *settings, fc_room room) {
     double nb = 2.0 / 3 * n / (double)settings->grid.columns / room.accelerated.speedup;
     fc_lu_settings trial = *settings;
     trial.nb = (int64_t)fmin(fmax(round(nb / 128), 2), 8) * 128;
-    while (trial.n > 0 && trial.nb > 128 && fc_lu_bytes(&trial, 0) > (double)room.accelerator_bytes_per_rank)
+    while (trial.n > 0 && trial.nb > 128 && !fits_accelerator(&trial, room))
         trial.nb -= 64;
     return trial.nb;
 }
@@ -67,12 +75,12 @@ static int64_t default_nb(const fc_lu_settings *settings, fc_room room) {
  * manage the swaps and DTRSM. So that pays only with a small accelerator that is not much faster than they
  * are. */
 static bool belongs_in_accelerator(fc_lu_settings trial, fc_room room) {
-    const double most_speedup = 12, most_nb = 1024;
+    const double most_nb = 1024;
     if (room.accelerated.ranks < room.ranks || !room.accelerated.runs_any ||
         room.accelerator_bytes_per_rank == 0 || trial.split != FC_SPLIT_NONE || trial.splits_trsm)
         return false;
     trial.nb = trial.nb > 0 ? trial.nb : resident_nb(&trial, room);
-    if (trial.n > 0 && fc_lu_bytes(&trial, 0) > (double)room.accelerator_bytes_per_rank)
+    if (trial.n > 0 && !fits_accelerator(&trial, room))
         return false;
     return room.accelerated.speedup > most_speedup || streaming_nb(room) > most_nb ||
            2 * room.accelerator_bytes_per_rank > room.bytes_per_rank;
@@ -81,9 +89,11 @@ static bool belongs_in_accelerator(fc_lu_settings trial, fc_room room) {
 void fc_lu_choose(fc_lu_settings *settings, fc_room room) {
     if (settings->grid.rows == 0)
         settings->grid = default_grid(room.ranks);
-    if (settings->matrix == FC_MATRIX_ANYWHERE)
-        settings->matrix =
-            belongs_in_accelerator(*settings, room) ? FC_MATRIX_IN_ACCELERATOR : FC_MATRIX_IN_HOST;
+    if (settings->matrix == FC_MATRIX_ANYWHERE) {
+        bool resident = belongs_in_accelerator(*settings, room);
+        settings->matrix = resident ? FC_MATRIX_IN_ACCELERATOR : FC_MATRIX_IN_HOST;
+        settings->starves = !resident && room.accelerated.runs_any && room.accelerated.speedup > most_speedup;
+    }
     if (settings->forward == FC_FORWARD_ANYHOW)
         settings->forward = room.accelerated.speedup > 0 ? FC_FORWARD_BY_THREAD : FC_FORWARD_BY_POLLING;
     if (settings->nb == 0)

@@ -139,6 +139,9 @@ static fc_demand plan(void *given, fc_room room) {
         demand.refusal = "the CPU cores cannot take a share of DGEMM with matrix=accelerator; set split=none";
     if (settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE)
         demand.refusal = "cpu_share needs split=fixed or split=adaptive";
+    if (settings->starves)
+        demand.remark = "The matrix stays in the hosts' memory, and they cannot keep such accelerators busy. "
+                        "It goes to the accelerators only if n fits there, and every rank has one.";
     add_typical_step(settings, &demand);
     return demand;
 }

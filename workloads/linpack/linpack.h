@@ -30,6 +30,7 @@ typedef struct {
     int64_t pfact, rfact, nbmin, ndiv;
     int64_t split;
     double cpu_share, threshold;
+    bool starves; /* the default had to leave the matrix with hosts that cannot feed their accelerators */
     const fc_grid_map *map; /* of a weighted job, with the deal of the columns as its extra */
 } fc_lu_settings;
 

@@ -24,22 +24,38 @@ static fc_event event_of(const fc_sim_rank *rank, const fc_call *call) {
     return fc_call_event(rank->engine->process.kernels, call, on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
 }
 
-/* Data that has spilled is read and written over the host link, and no faster than the host's memory serves
+/* The share of a call's data that lies in the host's memory: bulk operands that were put there, and what has
+ * spilled of the others. */
+static double far_share(const fc_sim_rank *rank, const fc_call *call) {
+    const fc_data operands[] = {call->a, call->b, call->c};
+    double far = 0;
+    double all = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(operands); i++) {
+        all += !operands[i].base && operands[i].memory != FC_NOWHERE;
+        far += !operands[i].base && operands[i].memory == FC_IN_HOST;
+    }
+    return far == 0 || rank->type->accelerator.host_memory == FC_ONE_POOL
+               ? rank->spill
+               : (far + (all - far) * rank->spill) / all;
+}
+
+/* Such data is read and written over the host link, and no faster than the host's memory serves
  * all its accelerators. */
 static fc_kernel_speed speed_on_device(const fc_sim_rank *rank, const fc_call *call) {
     const fc_node_type *type = rank->type;
     const fc_accelerator *model = &type->accelerator;
     fc_kernel_speed speed = fc_speed_on_accelerator(model, call->kernel);
-    if (rank->spill == 0)
+    double share = far_share(rank, call);
+    if (share == 0)
         return speed;
     double far = MIN(model->link_bandwidth * (model->link_duplex ? 2 : 1) / (double)model->link_sharers,
                      type->memory_bandwidth * (double)type->sockets / (double)model->count);
-    double far_bytes = rank->spill * fc_kernel_bytes(&speed, call->kernel, (double)call->m, (double)call->n,
-                                                     (double)call->k);
+    double far_bytes =
+        share * fc_kernel_bytes(&speed, call->kernel, (double)call->m, (double)call->n, (double)call->k);
     for (int outward = 0; outward < 2; outward++)
         fc_link_count(rank->device, outward,
                       far_bytes / 2 / model->link_bandwidth * rank->weight * rank->fold);
-    speed.bandwidth = 1 / ((1 - rank->spill) / speed.bandwidth + rank->spill / far);
+    speed.bandwidth = 1 / ((1 - share) / speed.bandwidth + share / far);
     return speed;
 }
 

@@ -57,11 +57,12 @@ struct fc_sim_rank {
     int id, thread; /* a rank's further host threads have records of their own, after those of all ranks */
     fc_place place;
     const fc_node_type *type;
-    double speed;       /* of its kernels, against its type's */
-    double speed_seen;  /* the factor in that from the real run that this one is compared with; otherwise 1 */
-    double spill;       /* the share of its data that its accelerator uses in the host's memory */
-    double crowding[2]; /* of its socket while it runs a kernel on one thread, and on all of them */
-    uint64_t draws;     /* the key of its next call's variation, which starts afresh at each step */
+    double speed;      /* of its kernels, against its type's */
+    double speed_seen; /* the factor in that from the real run that this one is compared with; otherwise 1 */
+    double placed_bytes; /* on its accelerator, if its own data lies on the host */
+    double spill;        /* the share of its data that its accelerator uses in the host's memory */
+    double crowding[2];  /* of its socket while it runs a kernel on one thread, and on all of them */
+    uint64_t draws;      /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
     double progress_s;    /* when it last gave MPI the chance to take messages in */
     double turn_s;        /* when it last awaited its turn */

@@ -1,5 +1,6 @@
 /* A rank's clock: its sleep, its records of what it did, and the ways in which it stops early. */
 #include "base/random.h"
+#include "base/units.h"
 #include "engine/core/core.h"
 #include "model/kernel_cost.h"
 
@@ -63,9 +64,18 @@ double fc_stopwatch(fc_rank *rank) {
     return fc_sim(rank)->clock_s;
 }
 
+/* The plan has checked a resident rank's memory. It knows nothing of what another puts on its accelerator. */
 fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory memory) {
-    return (fc_data){
-        .memory = memory == FC_IN_ACCELERATOR && fc_sim(rank)->place.accelerator >= 0 ? memory : FC_IN_HOST};
+    fc_sim_rank *self = fc_sim(rank);
+    if (memory != FC_IN_ACCELERATOR || self->place.accelerator < 0)
+        return (fc_data){.memory = FC_IN_HOST};
+    const fc_accelerator *model = &self->type->accelerator;
+    self->placed_bytes += rank->home == FC_IN_HOST ? (double)bytes : 0;
+    if (self->placed_bytes > (double)model->memory_bytes)
+        fc_misused(rank, "puts %s on an accelerator that has %s",
+                   fc_quantity(self->placed_bytes, FC_BYTES).text,
+                   fc_quantity((double)model->memory_bytes, FC_BYTES).text);
+    return (fc_data){.memory = FC_IN_ACCELERATOR};
 }
 
 /* How much of the rank's time rests on each approximation, and how much is its own work. */

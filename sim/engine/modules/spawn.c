@@ -145,6 +145,7 @@ void fc_spawned_serve(fc_sim_rank *rank) {
         fc_check_outside_sample(rank);
         fc_catch_up(rank);
         fc_rank_clear(&rank->common);
+        rank->placed_bytes = 0;
         rank->finished = true;
         fc_mark_release(engine->path, part->last_end);
         part->last_end = fc_mark_now(rank);

@@ -4,6 +4,8 @@
 #include "engine/gpu/device.h"
 #include "engine/modules/parts.h"
 
+#include <math.h>
+
 static bool has_worked(const fc_engine *engine, const fc_device *device) {
     return engine->working[device->node] >> (unsigned)device->number & 1U;
 }
@@ -48,11 +50,22 @@ static void add_machine(const fc_engine *engine, fc_result *run) {
             run, "The rate is above the peak: the platform's DGEMM rate and its peak contradict each other.");
 }
 
+static void note_spill(const fc_engine *engine, fc_result *run) {
+    double most = 0;
+    for (int rank = 0; rank < engine->job->ranks; rank++)
+        most = MAX(most, engine->ranks[rank].spill);
+    if (most > 0)
+        fc_result_note(
+            run, "Up to %.0f %% of an accelerator's data does not fit its memory, and is used in the host's.",
+            ceil(100 * most));
+}
+
 void fc_summarise(const fc_engine *engine, fc_result *run) {
     const double most_unsettled = 0.1;
     const fc_detail *detail = &engine->detail;
     const fc_pass *pass = engine->pass;
     add_machine(engine, run);
+    note_spill(engine, run);
     if (engine->parts)
         fc_parts_report(engine, run);
     fc_add_link_use(engine, run->time_s * engine->job->demand.repetitions, run);

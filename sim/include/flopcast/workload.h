@@ -21,9 +21,10 @@ typedef struct {
             accelerators; /* those that the job may use, and how many each has at least */
     } modules[FC_MAX_MODULES];
 
-    /* Of the ranks that have an accelerator. The last three are 0 with no platform. */
+    /* Of the ranks that have an accelerator. The last two are 0 with no platform. */
     struct {
         int64_t ranks;
+        int64_t spill_bytes;   /* of the host's memory, that a rank's accelerator can use beyond its own */
         bool runs_any;         /* kernel, and not only DGEMM */
         double flops_per_byte; /* that DGEMM does while a byte crosses the host link */
         double speedup;        /* of DGEMM, against the accelerator's share of the node's cores */
@@ -68,8 +69,9 @@ typedef struct {
      * workload cannot be balanced. */
     fc_call typical[FC_TYPICAL_CALLS];
 
-    bool uses_cores; /* ranks whose data lies on an accelerator also compute on their cores, and so get a
-                        share of the node's */
+    bool uses_cores;    /* ranks whose data lies on an accelerator also compute on their cores, and so get a
+                           share of the node's */
+    const char *remark; /* a sentence for the result's notes, or NULL */
 } fc_demand;
 
 typedef struct {

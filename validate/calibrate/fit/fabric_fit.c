@@ -80,6 +80,12 @@ void fc_fit_fabric(fc_draft *draft, const fc_accelerator *before, const fc_confi
                    fc_config *changes) {
     const double same_within_noise = 1.1;
     const fc_readings *copies = &draft->evidence->device[FC_PEER];
+    if (!copies->source && draft->evidence->tried_peers) {
+        fc_draft_text(fc_draft_group(changes, "fabric"), "topology", "none",
+                      (fc_basis){FC_MEASURED, "nvbandwidth"});
+        fc_note(draft->notes, "No pair of accelerators could copy to each other, so the node has no fabric.");
+        return;
+    }
     if (!copies->source) {
         if (draft->evidence->device[FC_TO_ALL_PEERS].source)
             fc_note(draft->undetermined, "The fabric. Add nvbandwidth's device_to_device_memcpy_write_ce.");

@@ -136,7 +136,8 @@ typedef struct {
     GPtrArray *sources, *links, *nodes_seen, *runs;
     GArray *streams; /* of fc_stream_run */
     fc_readings device[FC_GAUGES];
-    GArray *bus; /* of fc_timing: copies between a host and its accelerator, by their size */
+    bool tried_peers; /* copies between accelerators were tested, even if no pair had a rate */
+    GArray *bus;      /* of fc_timing: copies between a host and its accelerator, by their size */
     char *bus_source;
     GArray *chains; /* of fc_chain_timing */
     int64_t cache_bytes[FC_CACHES];

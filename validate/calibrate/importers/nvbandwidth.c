@@ -175,6 +175,7 @@ static bool add_readings(const fc_import *file, const GArray *matrices) {
     }
     FC_EACH (const matrix, table, matrices) {
         fc_gauge gauge = table->test->gauge;
+        file->evidence->tried_peers |= gauge == FC_PEER && table->columns > 1;
         for (int i = 0; i < (int)table->cells->len && !(table->by_kernel && by_engine[gauge]); i++) {
             fc_reading reading = {g_array_index(table->cells, double, i) * 1e9 * table->test->factor,
                                   .from = i / table->columns, .to = i % table->columns};
