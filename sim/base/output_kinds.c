@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MARKS_LIE_WITHIN = 1 << 20 };
+enum { MARKS_LIE_WITHIN = 1 << 20, CHECKSUM_DIGITS = 16 };
 
 #define HOLDS(start, size, literal) (memmem(start, size, literal, sizeof(literal) - 1) != NULL)
 
@@ -74,8 +74,48 @@ static bool lists_ranks(const char *start, size_t size) {
 
 const fc_output_kind fc_hosts_output = {"a host file", FC_HOST_PREFIX, lists_nodes_in_order};
 
+#define HOSTS_SEAL_LEAD "# It will not replace " FC_TI_HOSTS " once that file is edited. Checksum "
+
+char *fc_ti_hosts_seal(const char *hosts, size_t size) {
+    g_autofree char *sum = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)hosts, size);
+    return g_strdup_printf(HOSTS_SEAL_LEAD "%.*s\n", CHECKSUM_DIGITS, sum);
+}
+
+static GBytes *bytes_in(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    return file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+}
+
+static bool begins_with(GBytes *bytes, const char *text) {
+    return g_bytes_get_size(bytes) >= strlen(text) &&
+           memcmp(g_bytes_get_data(bytes, NULL), text, strlen(text)) == 0;
+}
+
+static size_t lines_in(const char *text, size_t size) {
+    size_t lines = 0;
+    for (size_t i = 0; i < size; i++)
+        lines += text[i] == '\n' || i + 1 == size;
+    return lines;
+}
+
+/* In a trace that has no checksum for it, it must have a line for each rank of the index. */
+static fc_authorship judge_ti_hosts(const char *folder, const char *content, size_t size) {
+    g_autoptr(GBytes) first_rank = bytes_in(folder, FC_TI_RANKS "/0.txt");
+    if (begins_with(first_rank, FC_TI_RANK_HEAD HOSTS_SEAL_LEAD)) {
+        g_autofree char *seal = fc_ti_hosts_seal(content, size);
+        g_autofree char *head = g_strconcat(FC_TI_RANK_HEAD, seal, NULL);
+        return begins_with(first_rank, head) ? FC_AS_WRITTEN : FC_EDITED;
+    }
+    g_autoptr(GBytes) index = bytes_in(folder, FC_TI_INDEX);
+    return lines_in(content, size) == lines_in(g_bytes_get_data(index, NULL), g_bytes_get_size(index))
+               ? FC_AS_WRITTEN
+               : FC_FOREIGN;
+}
+
 static const fc_output_kind ti_index = {"the index of a trace", "", lists_ranks};
-static const fc_output_kind ti_hosts = {"the host file of a trace", ""};
+static const fc_output_kind ti_hosts = {"the host file of a trace", "", .judged_in = judge_ti_hosts};
 static const fc_output_kind ti_rank = {"a rank of a trace", FC_TI_RANK_HEAD};
 
 const fc_output_kind fc_ti_trace_output = {
@@ -92,8 +132,6 @@ const fc_output_kind *fc_output_member_kind(const fc_output_kind *folder, const 
         member++;
     return member->kind;
 }
-
-enum { CHECKSUM_DIGITS = 16 };
 
 static char *seal_lead(const fc_output_kind *kind) {
     return g_strdup_printf(

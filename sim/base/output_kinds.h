@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 typedef struct fc_output_kind fc_output_kind;
+typedef enum { FC_AS_WRITTEN, FC_EDITED, FC_FOREIGN } fc_authorship;
 
 typedef struct {
     const char *pattern; /* a regular expression for its path within the folder */
@@ -18,6 +19,8 @@ struct fc_output_kind {
     bool (*fits)(const char *start, size_t size); /* a further test; may be NULL */
     bool is_xml;                                  /* so that line is an XML comment */
     bool is_part;                                 /* of an archive, which is read through its anchor */
+    /* For a file that only the others in its folder can vouch for; may be NULL. */
+    fc_authorship (*judged_in)(const char *folder, const char *content, size_t size);
 
     /* Of a folder. */
     const fc_output_member *members; /* ends with zeros */
@@ -35,7 +38,8 @@ extern const fc_output_kind fc_platform_output, fc_report_output, fc_timeline_ou
 #define FC_TI_RANKS "ranks"
 #define FC_TI_RANK_HEAD "# flopcast wrote this as a rank of a time-independent trace\n"
 
-typedef enum { FC_AS_WRITTEN, FC_EDITED, FC_FOREIGN } fc_authorship;
+/* A trace's host file allows no comment, so the file of rank 0 holds this line with its checksum. */
+char *fc_ti_hosts_seal(const char *hosts, size_t size);
 
 fc_authorship fc_output_authorship(const fc_output_kind *kind, const char *content, size_t size);
 

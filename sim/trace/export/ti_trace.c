@@ -178,12 +178,13 @@ static int by_receiver(const void *a, const void *b) {
 
 /* A recorded program may free a receive's request, and no event then says which message it took. Such
  * messages are `unclaimed`. Their receives are posted at the start, where they hold up no sender. */
-static bool write_rank(fc_ti_trace *trace, const char *path, int rank, const GList **unclaimed) {
+static bool write_rank(fc_ti_trace *trace, const char *path, int rank, const char *comment,
+                       const GList **unclaimed) {
     FILE *file = fopen(path, "we");
     if (!file)
         return false;
     double speed = fc_host_speed(trace->platform, trace->cast->places[rank].node);
-    (void)fprintf(file, FC_TI_RANK_HEAD "%d init\n", rank);
+    (void)fprintf(file, FC_TI_RANK_HEAD "%s%d init\n", comment, rank);
     for (const begun *sent = NULL; *unclaimed && (sent = (*unclaimed)->data)->receiver == rank;
          *unclaimed = (*unclaimed)->next)
         put_line(file, rank, speed, &(line){RECEIVE, sent->rank, sent->number, sent->bytes});
@@ -196,10 +197,20 @@ static bool write_rank(fc_ti_trace *trace, const char *path, int rank, const GLi
     return fclose(file) == 0 && written;
 }
 
+static char *hosts_of(const fc_ti_trace *trace) {
+    GString *hosts = g_string_new(NULL);
+    for (int rank = 0; rank < trace->cast->ranks; rank++) {
+        g_autofree char *host = fc_host_name(trace->platform, trace->cast->places[rank].node);
+        g_string_append_printf(hosts, "%s\n", host);
+    }
+    return g_string_free(hosts, FALSE);
+}
+
 /* smpirun takes the index's paths from its working folder. */
 static bool write_files(fc_ti_trace *trace, const fc_staging *staging, GError **error) {
     g_autoptr(GString) index = g_string_new(NULL);
-    g_autoptr(GString) hosts = g_string_new(NULL);
+    g_autofree char *hosts = hosts_of(trace);
+    g_autofree char *seal = fc_ti_hosts_seal(hosts, strlen(hosts));
     g_autoptr(GList) left = g_list_sort(g_hash_table_get_keys(trace->messages), by_receiver);
     const GList *unclaimed = left;
     g_autofree char *subfolder = g_build_filename(staging->path, FC_TI_RANKS, NULL);
@@ -209,15 +220,13 @@ static bool write_files(fc_ti_trace *trace, const fc_staging *staging, GError **
         g_autofree char *staged = g_build_filename(staging->path, name, NULL);
         g_autofree char *listed = g_build_filename(trace->folder, name, NULL);
         g_string_append_printf(index, "%s%s\n", g_path_is_absolute(listed) ? "" : "./", listed);
-        g_autofree char *host = fc_host_name(trace->platform, trace->cast->places[rank].node);
-        g_string_append_printf(hosts, "%s\n", host);
-        written = write_rank(trace, staged, rank, &unclaimed);
+        written = write_rank(trace, staged, rank, rank == 0 ? seal : "", &unclaimed);
     }
     if (!written || fc_signal_is_waiting())
         return fc_fail(error, "%s: cannot write the trace: %s", trace->folder,
                        written ? "it was interrupted" : g_strerror(errno));
     return fc_staging_add(staging, FC_TI_INDEX, index->str, error) &&
-           fc_staging_add(staging, FC_TI_HOSTS, hosts->str, error);
+           fc_staging_add(staging, FC_TI_HOSTS, hosts, error);
 }
 
 bool fc_ti_trace_write(fc_ti_trace *trace, GError **error) {
