@@ -129,11 +129,11 @@ static const struct {
     bool moves; /* its ranks change their nodes, which a trace cannot */
 } jobs[] = {
     {"linpack n=3000 grid=4x4 layout.accelerator_ranks=1 layout.cpu_ranks=1 layout.type=gpu", "example", 1},
-    {"linpack n=1000 nb=32 grid=4x8 forward=thread", "example", 1},
-    {"pingpong bytes=1MiB pattern=burst trips=3", "example", 3 * 16},
-    {"collective op=allreduce bytes=80000 ranks=18 calls=2", "example", 2},
-    {"halo n=2000 grid=4x8 steps=6 rebalance=2", "example", 1},
-    {"adi n=64 grid=8x8 steps=2", "example", 1},
+    {"linpack n=1000 nb=32 grid=4x8 forward=thread accelerated=0", "example", 1},
+    {"pingpong bytes=1MiB pattern=burst trips=3 accelerated=0", "example", 3 * 16},
+    {"collective op=allreduce bytes=80000 ranks=18 calls=2 accelerated=0", "example", 2},
+    {"halo n=2000 grid=4x8 steps=6 rebalance=2 accelerated=0", "example", 1},
+    {"adi n=64 grid=8x8 steps=2 accelerated=0", "example", 1},
     {"streams copy=1MB host_threads=2", "c2050", 1},
     {"sar size=32 frames=6 ranks=2", "example", 1},
     {"pic n=480 steps=2 iterations=3 cluster_nodes=8 booster_nodes=24 "
@@ -205,6 +205,7 @@ Test(export, receives_name_the_messages_that_they_matched) {
     fc_context *context = fc_context_new((const fc_workload *const[]){&workload, NULL});
     fc_job_request *request = fc_job_request_new(context, "test", NULL);
     fc_job_request_name_platform(request, FC_SOURCE "/platforms/example.cfg");
+    fc_job_request_set(request, "accelerated", "0");
     g_autoptr(fc_plan) plan = fc_plan_new(request, 0, NULL);
     g_autoptr(fc_result) result = fc_simulate(plan, &(fc_run_options){.ti_trace = scratch_path("t")}, NULL);
     cr_assert_not_null(result);
@@ -227,7 +228,7 @@ Test(export, a_recording_with_freed_requests_replays) {
 }
 
 Test(export, a_message_too_long_for_an_int_is_counted_in_doubles) {
-    double ours_s = 2 * traced_s("pingpong trips=1 bytes=5GiB", "example");
+    double ours_s = 2 * traced_s("pingpong trips=1 bytes=5GiB accelerated=0", "example");
     assert_close(simulated_time("t -p example"), ours_s, 1e-6);
     assert_close(smpirun_s("example"), ours_s, 1e-3);
 }
@@ -315,6 +316,16 @@ static const char *lost_on(const char *platform) {
     for (size_t i = 0; i < json_array_size(lost); i++)
         g_string_append_printf(keys, "%s; ", text_at(json_array_get(lost, i), "key"));
     return format("%s", keys->str);
+}
+
+Test(export, what_accelerators_lose_is_listed_only_where_it_applies) {
+    cr_assert_eq(flopcast("new nodes=2 accelerators=4 device=h100 rails=4 -o g.cfg").status, 0);
+    assert_contains(lost_on("g.cfg"), "fabric; messages; nics; ");
+    assert_contains(lost_on("g.cfg platform.network.rails=1"), "fabric; messages; ");
+    cr_assert_null(strstr(lost_on("g.cfg platform.network.rails=1"), "nics"));
+    assert_contains(lost_on("example"), "messages; ");
+    cr_assert_null(strstr(lost_on("example"), "fabric"));
+    cr_assert_null(strstr(lost_on("example platform.nodes.gpu.accelerator.runs=dgemm"), "messages"));
 }
 
 Test(export, what_is_lost_is_listed_only_where_it_applies) {

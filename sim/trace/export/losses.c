@@ -72,6 +72,19 @@ static void of_messages(json_t *losses, const fc_smpi *smpi, int number) {
         "SimGrid shares a link in proportion to 1 / latency, so messages with longer routes get less of it.");
 }
 
+static void of_accelerator_messages(json_t *losses, const fc_platform *platform, const fc_node_type *type) {
+    const fc_accelerator *accelerator = &type->accelerator;
+    if (accelerator->count == 0 || accelerator->runs != FC_RUNS_ANY)
+        return;
+    lose(losses, accelerator->count > 1 && accelerator->fabric.topology != FC_NO_FABRIC, "fabric",
+         "Nothing joins a node's accelerators but their host links. Ranks of one node exchange messages "
+         "through its memory.");
+    lose(losses, true, "messages",
+         "A message from or to an accelerator's memory costs what a host's does, and crosses no host link.");
+    lose(losses, platform->node_count > 1 && platform->modules[type->module].rails > 1, "nics",
+         "An accelerator has no rail of its own. All rails of a link count as one wider link.");
+}
+
 json_t *fc_xml_losses(const fc_smpi *smpi) {
     const fc_platform *platform = smpi->platform;
     json_t *losses = json_array();
@@ -81,9 +94,12 @@ json_t *fc_xml_losses(const fc_smpi *smpi) {
     for (const fc_node *node = platform->nodes; node < platform->nodes + platform->node_count; node++)
         lose(losses, node->speeds && node->speeds->len > 1, "exceptions",
              "A host has the mean speed of its sockets.");
-    for (int type = 0; type < platform->type_count; type++)
-        if (platform->types[type].count > 0)
+    for (int type = 0; type < platform->type_count; type++) {
+        if (platform->types[type].count > 0) {
             of_messages(losses, smpi, type);
+            of_accelerator_messages(losses, platform, &platform->types[type]);
+        }
+    }
     lose(losses, (int)platform->wires->len > platform->module_count, "pairs",
          "Every pair of nodes has its network's L, G and rendezvous.");
     for (int i = 0; i < platform->gateways_count; i++)
