@@ -79,14 +79,29 @@ Test(tune, a_lone_host_is_named_since_it_has_no_allocation) {
 
 Test(tune, it_finds_that_the_matrix_belongs_on_modern_gpus) {
     scratch_file("gpus.cfg", flopcast("new nodes=1 cores=16 accelerators=2 device=h100").out);
-    const json_t *result = tuned("linpack -p gpus.cfg n=30000 --budget 12");
+    scratch_file("job.cfg", "format = 1; workload = \"linpack\"; matrix = \"host\";");
+    const json_t *result = tuned("job.cfg -p gpus.cfg n=30000 --budget 12");
     cr_assert_str_eq(text_at(result, "runs.0.settings.matrix"), "accelerator");
-    assert_contains(flopcast("run linpack -p gpus.cfg n=2000").out, "The accelerators are idle");
+}
+
+Test(tune, on_gpus_it_starts_from_the_defaults_and_ends_no_worse) {
+    scratch_file("gpus.cfg", flopcast("new nodes=1 accelerators=4 device=h100").out);
+    const json_t *plain = simulated("linpack -p gpus.cfg");
+    const json_t *runs = part_of(tuned("linpack -p gpus.cfg --budget 8 --emit best"), "runs");
+    bool has_start = false;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        has_start |= g_str_equal(settings_of(json_array_get(runs, i)), settings_of(plain));
+    cr_assert(has_start);
+    cr_assert_geq(number_at(runs, "0.gflops"), number_at(plain, "gflops"));
+    assert_contains(text_file("best/rankfile"), "# rank 3 keeps its matrix on accelerator 3\n");
+    assert_contains(text_file("best/stock/rankfile"), " hands DGEMM to accelerator 3\n");
 }
 
 /* The best set-up, merely stripped of its patches, gains only 3 % here. */
 Test(tune, stock_hpl_gets_a_search_of_its_own) {
-    scratch_file("job.cfg", "format = 1; workload = \"linpack\"; platform = \"example\";\n"
+    scratch_file("m.cfg", "format = 1; base = \"example\"; nodes = { gpu = { accelerator = {\n"
+                          "kernels = { dgemm = { rate = \"1.26 Tflop/s\"; }; }; }; }; };");
+    scratch_file("job.cfg", "format = 1; workload = \"linpack\"; platform = \"m.cfg\";\n"
                             "balance = \"virtual\"; nb = 960; forward = \"thread\";");
     const json_t *runs = part_of(tuned("job.cfg --budget 20"), "runs");
     cr_assert_gt(json_array_size(part_of(runs, "0.patches")), 0);

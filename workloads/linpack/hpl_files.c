@@ -28,11 +28,13 @@ void fc_hpl_restrictions(const fc_job_setup *setup, FILE *out) {
 /* Hosts are numbered within the allocation, as the platform's nodes are. A lone host has no allocation,
  * without which Open MPI refuses a number. Cores that drive accelerators come last. */
 void fc_hpl_write_ranks(const fc_job_setup *setup, FILE *out) {
+    const fc_lu_settings *settings = setup->settings;
+    const char *use = settings->matrix == FC_MATRIX_IN_ACCELERATOR ? "keeps its matrix on" : "hands DGEMM to";
     for (int rank = 0, core = 0; rank < setup->demand->ranks; rank++) {
         fc_place place = setup->places[rank];
         core = rank > 0 && place.node == setup->places[rank - 1].node ? core : 0;
         if (place.accelerator >= 0)
-            (void)fprintf(out, "# rank %d hands DGEMM to accelerator %d\n", rank, place.accelerator);
+            (void)fprintf(out, "# rank %d %s accelerator %d\n", rank, use, place.accelerator);
         if (setup->platform_nodes == 1)
             (void)fprintf(out, "rank %d=localhost slot=%d", rank, core);
         else

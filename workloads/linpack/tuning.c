@@ -18,8 +18,10 @@ static int64_t whole_blocks(const void *settings, int64_t n) {
 }
 
 /* Accelerators pay only with both a policy and large blocks. A matrix in their memory also needs a size of
- * its own. */
+ * its own. A job that starts with it there has no such step to take. */
 static void openings(const fc_job_setup *start, FILE *out) {
+    if (((const fc_lu_settings *)start->settings)->matrix == FC_MATRIX_IN_ACCELERATOR)
+        return;
     const fc_value_list *policies = fc_list_for(start->tried, "balance");
     const fc_value_list *blocks = fc_list_for(start->tried, "nb");
     const fc_value_list *memories = fc_list_for(start->tried, "matrix");
@@ -37,7 +39,8 @@ const fc_search fc_linpack_search = {
     .openings = openings,
     .round_size = whole_blocks,
     .accelerator_keys = FC_KEYS("split", "matrix"),
-    .accelerator_note = "Accelerator ranks need a BLAS that hands DGEMM to the accelerator.",
+    .accelerator_note =
+        "With matrix=host, accelerator ranks need a BLAS that hands DGEMM to the accelerator.",
     .program = "HPL",
     .restrictions = fc_hpl_restrictions,
     .stock_keys = FC_KEYS("n", "nb", "grid"),
