@@ -1,7 +1,7 @@
 /* What depends on a changed figure moves with it, in overrides, in files and in explain's promises. */
 #include "tests/support.h"
 
-static const char *const long_message = "pingpong bytes=64MiB";
+static const char *const long_message = "pingpong bytes=64MiB accelerated=0";
 
 static const json_t *checked(const char *arguments) {
     outcome done = flopcast(format("check %s --json", arguments));
@@ -166,10 +166,11 @@ Test(changes, another_device_replaces_the_figures_of_the_last) {
                    WORDS("nodes.gpu.accelerator.peak=67 Tflop/s", "nodes.gpu.accelerator.sms=132",
                          "nodes.gpu.accelerator.link.bandwidth=55 GB/s",
                          "nodes.gpu.accelerator.driver_cores=1"));
+    /* Half the H100's peak, and so half its 50 Tflop/s. */
     assert_figures(
         "tsubame-2.0 platform.nodes.thin.accelerator.device=h100 "
-        "platform.nodes.thin.accelerator.peak=51.5Tflop/s",
-        WORDS("nodes.thin.accelerator.kernels.dgemm.rate=35 Tflop/s", "nodes.thin.accelerator.count=3"));
+        "platform.nodes.thin.accelerator.peak=33.5Tflop/s",
+        WORDS("nodes.thin.accelerator.kernels.dgemm.rate=25 Tflop/s", "nodes.thin.accelerator.count=3"));
     scratch_file(
         "m.cfg",
         "format = 1; base = \"example\"; nodes = { gpu = { accelerator = { device = \"m.cfg\"; }; }; };");
@@ -207,7 +208,7 @@ Test(changes, explain_promises_what_its_overrides_give) {
     write_stated();
     assert_promises_kept("halo -p m.cfg n=2000 steps=3 grid=4x4", WORDS("slow node", "memory", "latency"));
     assert_promises_kept("halo -p m.cfg n=4000 steps=3 balance=weighted", WORDS("slow node"));
-    assert_promises_kept("pingpong -p m.cfg bytes=1MiB platform.network.pairs.1.G=0.25GB/s",
+    assert_promises_kept("pingpong -p m.cfg accelerated=0 bytes=1MiB platform.network.pairs.1.G=0.25GB/s",
                          WORDS("slow link", "link"));
     assert_promises_kept("pic -p deep n=64 steps=2 cluster_nodes=2 booster_nodes=4",
                          WORDS("cpu", "spawn", "gateway"));
@@ -226,8 +227,8 @@ Test(changes, explain_and_one_override_agree) {
                          "layout.accelerator_ranks=1";
     const struct {
         const char *job, *resource, *word;
-    } cases[] = {{"pingpong -p example bytes=64MiB", "link", "network.bandwidth=110Gb/s"},
-                 {"linpack -p example n=2000 grid=1x1", "cpu", "nodes.plain.peak=44Gflop/s"},
+    } cases[] = {{"pingpong -p example accelerated=0 bytes=64MiB", "link", "network.bandwidth=110Gb/s"},
+                 {"linpack -p example accelerated=0 n=2000 grid=1x1", "cpu", "nodes.plain.peak=44Gflop/s"},
                  {"halo -p dahu n=1000 grid=1x1 steps=2", "memory", "nodes.xeon.memory_bandwidth=140.8GB/s"},
                  {on_gpu, "accelerator", "nodes.gpu.accelerator.peak=1.54Tflop/s"},
                  {on_gpu, "bus", "nodes.gpu.accelerator.link.bandwidth=13.2GB/s"}};
@@ -338,6 +339,19 @@ Test(changes, check_lists_every_default) {
                    WORDS("network.link_bandwidth=12.5 GB/s"));
 }
 
+Test(changes, check_gives_one_row_to_the_commonest_rate_of_a_gpus_kernels) {
+    const char *out = flopcast("check a100").out;
+    cr_assert(
+        g_regex_match_simple("accelerator.kernels.\\*.rate +6.79 Tflop/s +70 % of vector_peak", out, 0, 0));
+    cr_assert(g_regex_match_simple("accelerator.kernels.dtrsm.rate +12.25 Tflop/s", out, 0, 0));
+    cr_assert_null(strstr(out, "accelerator.kernels.stencil.rate"));
+}
+
+Test(changes, check_says_whose_memory_bounds_the_largest_n) {
+    assert_contains(flopcast("check a100").out, "using all of their accelerators' memory");
+    assert_contains(flopcast("check dahu").out, "using all of their memory");
+}
+
 Test(changes, a_listed_default_is_the_one_that_is_used) {
     const char *job = "linpack -p tsubame-1 n=3000 grid=4x8 layout.cpu_ranks=3 layout.accelerator_ranks=1";
     const json_t *figures = part_of(checked("tsubame-1"), "figures");
@@ -377,7 +391,8 @@ Test(changes, counts_that_a_node_cannot_have_are_refused_or_noted) {
     const char *head = "format = 1; base = \"example\"; nodes = { gpu = { accelerator = {";
     scratch_file("driven.cfg", format("%s driver_cores = 40; }; }; };", head));
     assert_contains(text_at(checked("driven.cfg"), "notes.0"), "leaves none of the 16 cores");
-    cr_assert_eq(simulated_time("pingpong -p driven.cfg"), simulated_time("pingpong -p example"));
+    cr_assert_eq(simulated_time("pingpong -p driven.cfg"),
+                 simulated_time("pingpong -p example accelerated=0"));
     scratch_file("shared.cfg", format("%s link = { shared_by = 4; }; }; }; };", head));
     assert_contains(text_at(checked("shared.cfg"), "notes.0"), "shared only by the accelerators that exist");
     const char *job =

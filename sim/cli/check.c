@@ -33,8 +33,9 @@ static char *add_largest_n(json_t *overview, fc_context *context, const fc_platf
     const char *grid = fc_result_setting(fc_plan_outline(plan), "grid")->text;
     json_object_update_new(overview,
                            json_pack("{s:I, s:s}", "largest_n", (json_int_t)n, "largest_n_grid", grid));
-    return g_strdup_printf("  Largest N   %s, for Linpack on %s ranks using all of their memory\n",
-                           fc_thousands(n).text, grid);
+    bool resident = g_str_equal(fc_result_setting(fc_plan_outline(plan), "matrix")->text, "accelerator");
+    return g_strdup_printf("  Largest N   %s, for Linpack on %s ranks using all of their %smemory\n",
+                           fc_thousands(n).text, grid, resident ? "accelerators' " : "");
 }
 
 static bool check_platform(const char *given, char *const *words, findings found, GError **error) {

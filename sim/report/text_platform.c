@@ -69,24 +69,44 @@ static char *any_kernel(const char *key) {
     return rest ? g_strdup_printf("%.*skernels.*%s", (int)(kernels - key), key, rest) : NULL;
 }
 
-/* The kernels that have the commonest defaults share a row. */
-static bool is_common(const char *key, const char *note) {
+/* The kernels that have the commonest default share a row. Returns that default's note for each starred key.
+ * Of these, the first that any kernel has is the one. */
+static json_t *common_notes(const json_t *figures) {
     static const char *const notes[] = {"as core_bandwidth", "as sustained_bandwidth", "100 % of DGEMM",
-                                        NULL};
-    return note && (g_strv_contains(notes, note) ||
-                    (strstr(key, ".accelerator.") && g_str_equal(note, "70 % of DGEMM")));
+                                        "70 % of vector_peak", "70 % of DGEMM"};
+    json_t *by_star = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++) {
+        size_t index = 0;
+        const json_t *figure = NULL;
+        json_array_foreach(figures, index, figure) {
+            const char *key = fc_text_in(figure, "key");
+            bool applies = g_str_equal(fc_text_or(figure, "note", ""), notes[i]) &&
+                           (strstr(key, ".accelerator.") || !g_str_has_prefix(notes[i], "70 %"));
+            g_autofree char *star = applies ? any_kernel(key) : NULL;
+            if (star && !json_object_get(by_star, star))
+                json_object_set_new(by_star, star, json_string(notes[i]));
+        }
+    }
+    return by_star;
+}
+
+/* The starred key of a figure that has its common default, or NULL. */
+static char *star_for(const json_t *common, const char *key, const char *note) {
+    g_autofree char *star = note ? any_kernel(key) : NULL;
+    return star && g_strcmp0(fc_text_or(common, star, NULL), note) == 0 ? g_steal_pointer(&star) : NULL;
 }
 
 static void append_figures(GString *out, const json_t *figures, const char *origin) {
     g_autoptr(GString) rows = g_string_new(NULL);
     g_autoptr(GHashTable) starred = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(json_t) common = common_notes(figures);
     const char *last_note = NULL;
     size_t index = 0;
     const json_t *figure = NULL;
     json_array_foreach(figures, index, figure) {
         const char *key = fc_text_in(figure, "key");
         const char *note = fc_text_or(figure, "note", NULL);
-        g_autofree char *star = is_common(key, note) ? any_kernel(key) : NULL;
+        g_autofree char *star = star_for(common, key, note);
         if (!g_str_equal(fc_text_in(figure, "origin"), origin) ||
             (star && !g_hash_table_add(starred, g_strdup(star))))
             continue;
