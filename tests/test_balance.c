@@ -65,11 +65,13 @@ Test(balance, a_split_puts_the_cores_to_work_and_an_adaptive_one_mends_a_bad_sta
                  "format = 1; nodes = { it = { count = 1; cores = 4; memory = \"8 GiB\";\n"
                  "peak = \"10 Gflop/s\"; accelerator = { peak = \"40 Gflop/s\"; memory = \"8 GiB\";\n"
                  "link = { bandwidth = \"100 GB/s\"; }; }; }; }; network = { bandwidth = \"1 GB/s\"; };");
-    const char *job = "linpack -p g.cfg n=20000 nb=256 layout.cpu_ranks=0 layout.accelerator_ranks=1 "
-                      "layout.accelerator_threads=4";
+    const char *job =
+        "linpack -p g.cfg n=20000 nb=256 matrix=host layout.cpu_ranks=0 layout.accelerator_ranks=1 "
+        "layout.accelerator_threads=4";
     double whole = simulated_time(job);
     double fixed = simulated_time(format("%s split=fixed", job));
-    assert_close(fixed / whole, 0.55, 0.1);
+    /* The accelerator's DGEMM runs at 30 Gflop/s, and the cores add 36: 0.45, and a little for the rest. */
+    assert_close(fixed / whole, 0.5, 0.1);
     cr_assert_gt(simulated_time(format("%s split=fixed cpu_share=0.9", job)), 1.5 * fixed);
     assert_close(simulated_time(format("%s split=adaptive cpu_share=0.9", job)), fixed, 0.08);
 }

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#define SMALL "linpack -p example n=3000 nb=64 grid=6x8 ndiv=3"
+#define SMALL_JOB "linpack -p example n=3000 nb=64 grid=6x8 ndiv=3"
+#define SMALL SMALL_JOB " accelerated=0"
 
 Test(cli, a_result_has_the_promised_keys) {
     const json_t *run = simulated(SMALL);
@@ -32,9 +33,11 @@ Test(cli, the_breakdown_sums_to_the_time) {
 
 Test(cli, pingpong_is_one_way_between_the_first_two_nodes) {
     /* 0.2 us + 1000 bytes at 4 GB/s + 1.2 us + 0.2 us */
-    assert_close(simulated_time("pingpong -p example bytes=1001"), 1.85e-6, 1e-9);
-    assert_close(simulated_time("pingpong -p example bytes=1001 platform.network.L=2.2us"), 2.85e-6, 1e-9);
-    assert_close(simulated_time("pingpong -p example bytes=1001 layout.threads=2"), 1.85e-6, 1e-9);
+    assert_close(simulated_time("pingpong -p example accelerated=0 bytes=1001"), 1.85e-6, 1e-9);
+    assert_close(simulated_time("pingpong -p example accelerated=0 bytes=1001 platform.network.L=2.2us"),
+                 2.85e-6, 1e-9);
+    assert_close(simulated_time("pingpong -p example accelerated=0 bytes=1001 layout.threads=2"), 1.85e-6,
+                 1e-9);
 }
 
 Test(cli, settings_passed_back_give_the_same_output) {
@@ -54,7 +57,8 @@ Test(cli, every_key_of_linpack_moves_the_time) {
 }
 
 Test(cli, every_figure_of_a_platform_moves_the_time) {
-    const char *job = SMALL " layout.type=gpu layout.cpu_ranks=4 layout.accelerator_ranks=2";
+    const char *job =
+        SMALL_JOB " matrix=host forward=poll layout.type=gpu layout.cpu_ranks=4 layout.accelerator_ranks=2";
     const char *const *changes = WORDS(
         "nodes.gpu.memory_bandwidth=1GB/s", "nodes.gpu.core_bandwidth=1GB/s", "nodes.gpu.sockets=1",
         "nodes.gpu.bandwidth=1GB/s", "nodes.gpu.os=5us", "nodes.gpu.or=5us", "nodes.gpu.g=5us",
@@ -80,7 +84,8 @@ Test(cli, a_grid_larger_than_the_machine_is_refused) {
 }
 
 Test(cli, a_matrix_larger_than_memory_is_refused_with_the_largest_that_fits) {
-    scratch_file("job.cfg", "format = 1; workload = \"linpack\"; platform = \"example\";\nn = 900000;");
+    scratch_file("job.cfg",
+                 "format = 1; workload = \"linpack\"; platform = \"example\";\nn = 900000; accelerated = 0;");
     assert_refused("run job.cfg", "job.cfg:2: the job needs ");
     assert_refused("run job.cfg", "which has 64 GiB");
     int64_t largest = g_ascii_strtoll(strrchr(flopcast("run job.cfg").err, ' '), NULL, 10);
@@ -103,7 +108,7 @@ Test(cli, mistakes_in_a_command_are_named) {
 }
 
 Test(cli, a_timeline_changes_nothing_and_covers_the_run) {
-    const char *job = "linpack -p example n=20000 nb=16 grid=8x8";
+    const char *job = "linpack -p example accelerated=0 n=20000 nb=16 grid=8x8";
     const json_t *run = simulated(format("%s --timeline t.json --timeline-ranks 0-3", job));
     cr_assert(json_is_false(json_object_get(run, "exact")));
     assert_close(number_at(run, "time_s"), simulated_time(job), 0);

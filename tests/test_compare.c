@@ -45,8 +45,8 @@ Test(compare, a_larger_problem_is_judged_by_its_rate) {
 }
 
 Test(compare, the_same_problem_keeps_its_times_and_names_what_was_changed) {
-    const json_t *a = saved("a", "halo -p example n=400 grid=1x2 steps=5");
-    const json_t *b = saved("b", "halo -p example n=400 grid=1x2 steps=5 layout.cpu_ranks=1 "
+    const json_t *a = saved("a", "halo -p example accelerated=0 n=400 grid=1x2 steps=5");
+    const json_t *b = saved("b", "halo -p example accelerated=0 n=400 grid=1x2 steps=5 layout.cpu_ranks=1 "
                                  "platform.exceptions.0.node=0 platform.exceptions.0.speed=0.5");
     for (const char *const *sides = WORDS("a.json b.json", "a b"); *sides; sides++) {
         cr_assert(json_is_true(part_of(compared(*sides), "same_work")));

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #define BENCHMARK FC_SOURCE "/validate/benchmark"
-#define UNEVEN FC_BUILT "/uneven.so -p " BENCHMARK "/mixed.cfg "
+#define UNEVEN FC_BUILT "/uneven.so -p " BENCHMARK "/mixed.cfg accelerated=0 "
 #define SLOW " platform.exceptions.0.node=0 platform.exceptions.0.speed=0.5"
 
 /* Returns the default's run, which must be within `limit` of the exact one. */
@@ -69,32 +69,33 @@ Test(detail, panels_forwarded_by_a_thread) {
 
 Test(detail, columns_dealt_by_weight_keep_their_shares_in_a_sample) {
     skip_if_sanitized();
-    assert_sampled("linpack -p " BENCHMARK "/mixed.cfg balance=weighted grid=4x24 n=96000 nb=48");
+    assert_sampled("linpack -p " BENCHMARK
+                   "/mixed.cfg balance=weighted forward=poll grid=4x24 n=96000 nb=48");
 }
 
 Test(detail, rolls_that_take_most_of_the_time_are_not_merged) {
     skip_if_sanitized();
-    const json_t *run =
-        assert_within("collective -p " BENCHMARK "/mixed.cfg op=bcast bytes=4MiB ranks=96 calls=130 "
-                      "platform.exceptions.0.node=9 platform.exceptions.0.bandwidth=50MB/s",
-                      0.02);
+    const json_t *run = assert_within("collective -p " BENCHMARK
+                                      "/mixed.cfg accelerated=0 op=bcast bytes=4MiB ranks=96 calls=130 "
+                                      "platform.exceptions.0.node=9 platform.exceptions.0.bandwidth=50MB/s",
+                                      0.02);
     cr_assert(json_is_false(part_of(run, "detail.merged_rolls")));
 }
 
 Test(detail, rolls_are_not_merged_behind_one_narrow_link) {
     skip_if_sanitized();
-    const json_t *run = assert_within(
-        "linpack -p example n=30000 nb=64 platform.exceptions.0.node=0 platform.exceptions.0.bandwidth=2Gb/s",
-        0.02);
+    const json_t *run = assert_within("linpack -p example accelerated=0 n=30000 nb=64 "
+                                      "platform.exceptions.0.node=0 platform.exceptions.0.bandwidth=2Gb/s",
+                                      0.02);
     cr_assert(json_is_false(part_of(run, "detail.merged_rolls")));
 }
 
 Test(detail, a_series_whose_turns_overlap_is_not_folded) {
     skip_if_sanitized();
-    const json_t *run =
-        assert_within("pic -p " BENCHMARK "/heterogeneous.cfg placement=cluster steps=100 particles=4 "
-                      "platform.exceptions.0.node=11 platform.exceptions.0.bandwidth=50MB/s",
-                      0.02);
+    const json_t *run = assert_within(
+        "pic -p " BENCHMARK "/heterogeneous.cfg accelerated=0 placement=cluster steps=100 particles=4 "
+        "platform.exceptions.0.node=11 platform.exceptions.0.bandwidth=50MB/s",
+        0.02);
     cr_assert(json_is_false(part_of(run, "detail.folded_series")));
 }
 
@@ -102,15 +103,15 @@ Test(detail, a_series_whose_turns_overlap_is_not_folded) {
 
 Test(detail, a_slow_node_sets_the_pace_of_a_long_chain) {
     skip_if_sanitized();
-    assert_close(simulated_time(FC_PLUGIN_FILE " -p tsubame-1 ranks=2048 cells=100000000" SLOW), 0.489,
-                 0.002);
+    assert_close(simulated_time(FC_PLUGIN_FILE " -p tsubame-1 accelerated=0 ranks=2048 cells=100000000" SLOW),
+                 0.489, 0.002);
     assert_within("halo -p dahu n=40000 steps=3000 grid=1x1024" SLOW, 0.02);
     assert_within(FC_PLUGIN_FILE " -p dahu-slow-nodes cells=100000000", 0.02);
 }
 
 Test(detail, a_sample_grows_until_a_slow_ranks_delay_has_reached_all) {
     skip_if_sanitized();
-    const char *job = "halo -p " BENCHMARK "/mixed.cfg n=8000 grid=1x320 steps=7000 "
+    const char *job = "halo -p " BENCHMARK "/mixed.cfg accelerated=0 n=8000 grid=1x320 steps=7000 "
                       "platform.exceptions.0.node=0 platform.exceptions.0.speed=0.9";
     const json_t *run = assert_within(job, 0.002);
     cr_assert(is_sampled(run) && number_at(run, "detail.passes") > 1);
@@ -119,8 +120,8 @@ Test(detail, a_sample_grows_until_a_slow_ranks_delay_has_reached_all) {
 }
 
 Test(detail, the_rate_over_time_is_level_though_ranks_come_to_the_sample_at_different_times) {
-    const json_t *run =
-        simulated(FC_PLUGIN_FILE " -p example ranks=128 steps=4000 cells=10000000 --report r.html" SLOW);
+    const json_t *run = simulated(
+        FC_PLUGIN_FILE " -p example accelerated=0 ranks=128 steps=4000 cells=10000000 --report r.html" SLOW);
     cr_assert(is_sampled(run));
     for (int bin = 5; bin < 95; bin++)
         assert_close(number_at(run, format("profile.gflops.%d", bin)), number_at(run, "gflops"), 0.02);

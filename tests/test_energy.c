@@ -11,6 +11,8 @@ static const char *const machine =
     "W\"; }; }; }; };\n"
     "network = { bandwidth = \"1 GB/s\"; L = \"0 s\"; power = { idle = \"40 W\"; busy = \"80 W\"; }; };";
 
+static const char *const on_cores = "{ cpu_ranks = 1; }";
+
 /* 2 Gflop: two seconds on a core, and half a second on the accelerator. */
 static void multiply(const fc_comm *world) {
     fc_wait(world->rank, fc_offload(world->rank, &(fc_call){&fc_dgemm, 1000, 1000, 1000}));
@@ -25,7 +27,7 @@ static void send_a_gigabyte(const fc_comm *world) {
 }
 
 Test(energy, one_busy_core_of_two) {
-    const json_t *run = play((scenario){machine, NULL, 1, multiply}, NULL);
+    const json_t *run = play((scenario){machine, on_cores, 1, multiply}, NULL);
     assert_close(number_at(run, "energy_parts_j.nodes"), 2 * (100 + 200 / 2.0), 1e-9);
     assert_close(number_at(run, "energy_parts_j.accelerators"), 2 * 10, 1e-9);
     assert_close(number_at(run, "energy_parts_j.switches"), 2 * 40 / 4.0, 1e-9);
@@ -40,7 +42,7 @@ Test(energy, a_busy_accelerator_leaves_its_host_idle) {
 
 /* Two of the switch's four nodes are used, and one sends at its full rate for a second. */
 Test(energy, a_switch_is_shared_by_its_nodes) {
-    const json_t *run = play((scenario){machine, NULL, 2, send_a_gigabyte}, NULL);
+    const json_t *run = play((scenario){machine, on_cores, 2, send_a_gigabyte}, NULL);
     assert_close(number_at(run, "energy_parts_j.switches"), 2 * 40 / 4.0 + 40 / 4.0, 1e-6);
 }
 

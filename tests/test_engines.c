@@ -54,18 +54,23 @@ static const char trace[] =
 
 static const struct {
     const char *line;
-    bool polls; /* so that a tie can fall either way */
+    bool polls;    /* so that a tie can fall either way */
+    bool anywhere; /* it runs on the cores or on the accelerators */
 } jobs[] = {
-    {"linpack n=<300|700> nb=<32|96> grid=<2x3|4x4|3x8> bcast=<0|1|2|4> swap=<0|1|2> depth=<0|1>", true},
-    {"linpack n=900 nb=96 grid=<2x4|4x3> layout.accelerator_ranks=<2|4> forward=<poll|thread> "
+    {"linpack n=<300|700> nb=<32|96> grid=<2x3|4x4|3x8> bcast=<0|1|2|4> swap=<0|1|2> depth=<0|1>", true,
+     true},
+    {"linpack n=900 nb=96 grid=<2x4|4x3> layout.nodes=10 layout.accelerator_ranks=<2|4> "
+     "forward=<poll|thread> "
      "<split=none|split=adaptive|matrix=accelerator>",
      true},
-    {"linpack n=900 nb=96 grid=<7|16>x1 layout.accelerator_ranks=<2|4> matrix=<host|accelerator>"},
-    {"pingpong bytes=<0|8|40000|3000000> pattern=<bounce|burst|exchange> trips=3"},
+    {"linpack n=900 nb=96 grid=<7|16>x1 layout.nodes=10 layout.accelerator_ranks=<2|4> "
+     "matrix=<host|accelerator>"},
+    {"pingpong bytes=<0|8|40000|3000000> pattern=<bounce|burst|exchange> trips=3", .anywhere = true},
     {"collective op=<barrier|bcast|reduce|allreduce|allgather|alltoall> bytes=<8|3000|80000> "
-     "ranks=<7|16|28>"},
-    {"halo n=<300|4000> grid=<2x8|4x7|5x3> steps=6 <seed=2|rebalance=2>"},
-    {"adi n=32 grid=<4x4|3x8> steps=2"},
+     "ranks=<7|16|28>",
+     .anywhere = true},
+    {"halo n=<300|4000> grid=<2x8|4x7|5x3> steps=6 <seed=2|rebalance=2>", .anywhere = true},
+    {"adi n=32 grid=<4x4|3x8> steps=2", .anywhere = true},
     {"streams streams=4 kernels=3 kernel_time=<50us|1ms> copy=<0|1MB> blocks=<1|20> threads=256 "
      "host_threads=<1|2> ranks=<1|4> layout.accelerator_ranks=<2|4> contexts=<switched|funneled|shared|mps>"},
     {"sar size=32 frames=12 host_threads=<1|3> ranks=<2|4> contexts=<switched|funneled|shared|mps>"},
@@ -76,8 +81,13 @@ static const struct {
     {FC_SOURCE "/tests/fuzz/gpu/nvprof.csv recorded_on=gtx950 contexts=<switched|shared>"},
     {FC_BUILT "/tied.so ranks=<1|4> host_threads=<1|3> layout.cpu_ranks=0 layout.accelerator_ranks=4 "
               "contexts=<switched|funneled|shared|mps>"},
-    {FC_PLUGIN_FILE " ranks=<5|28> steps=5"},
+    {FC_PLUGIN_FILE " ranks=<5|28> steps=5", .anywhere = true},
 };
+
+/* The seeds take these in turn. */
+#define FABRIC " platform.nodes.cluster.accelerator.fabric."
+static const char *const places[] = {" accelerated=0", FABRIC "bandwidth=7GB/s", "",
+                                     FABRIC "bandwidth=7GB/s" FABRIC "topology=mesh"};
 
 /* The greatest difference in the time or in a part of it, as a share of the time. */
 static double distance(const json_t *one, const json_t *other) {
@@ -133,7 +143,8 @@ Test(engines, agree_on_every_workload_and_machine) {
         scratch_file("pool.cfg", drawn(random, pool));
         scratch_file("trace.txt", drawn(random, trace));
         for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
-            const char *job = format("%s -p machine.cfg", drawn(random, jobs[i].line));
+            const char *job = format("%s -p machine.cfg%s", drawn(random, jobs[i].line),
+                                     jobs[i].anywhere ? places[seed % 4] : "");
             compare(job, jobs[i].polls, format("%s, seed %d\n%s", job, seed, platform), &seen);
         }
     }

@@ -7,7 +7,8 @@ static const json_t *explained(const char *arguments) {
     return json_of(done);
 }
 
-static const char *const on_cpus = "linpack -p example n=16000 nb=256 grid=4x4 layout.threads=16";
+static const char *const on_cpus =
+    "linpack -p example accelerated=0 n=16000 nb=256 grid=4x4 layout.threads=16";
 
 Test(explain, a_slow_node) {
     const json_t *answer =
@@ -32,7 +33,7 @@ Test(explain, a_slow_link) {
 
 Test(explain, a_slow_bus) {
     const json_t *answer =
-        explained("linpack -p example n=16000 nb=512 grid=2x4 layout.type=gpu layout.cpu_ranks=0 "
+        explained("linpack -p example n=16000 nb=512 grid=2x4 matrix=host layout.type=gpu layout.cpu_ranks=0 "
                   "layout.accelerator_ranks=1 layout.accelerator_threads=15 "
                   "platform.nodes.gpu.accelerator.link.bandwidth=500MB/s");
     cr_assert_str_eq(text_at(answer, "gains.0.resource"), "bus");

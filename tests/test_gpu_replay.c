@@ -65,8 +65,10 @@ Test(gpu_replay, the_device_and_the_sharing_can_be_changed) {
     assert_close(number_at(json_of(flopcast(format("sweep %s platform=gtx950,a100 --json", trace))),
                            "runs.0.measured_s"),
                  104e-3, 1e-9);
-    cr_assert_str_eq(text_at(json_of(flopcast(format("explain %s --json", trace))), "gains.0.resource"),
-                     "accelerator");
+    for (int share = 0; share <= 1; share++)
+        cr_assert_str_eq(text_at(json_of(flopcast(format("explain %s memory_share=%d --json", trace, share))),
+                                 "gains.0.resource"),
+                         share ? "accelerator memory" : "accelerator");
 }
 
 static const char *call(const char *name, int start_us, int length_us, int number) {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#define JITTER FC_BUILT "/jitter.so -p example"
+#define JITTER FC_BUILT "/jitter.so -p example accelerated=0"
 
 static const json_t *studied(const char *line) {
     outcome done = flopcast(format("%s --json", line));
@@ -23,7 +23,7 @@ Test(intervals, students_t_is_that_of_the_tables) {
 
 /* The first two seeds happen to agree to 0.03 %. */
 Test(intervals, the_noise_of_linpack_covers_other_seeds) {
-    const char *job = "linpack -p example n=8000 nb=128 grid=4x8";
+    const char *job = "linpack -p example accelerated=0 n=8000 nb=128 grid=4x8";
     const json_t *answer = studied(format("explain %s", job));
     const json_t *others = part_of(studied(format("sweep %s seed=11:16", job)), "runs");
     double farthest = 0;
@@ -84,7 +84,7 @@ Test(intervals, workloads_that_get_no_other_seeds_do_not_depend_on_them) {
         cr_assert(json_equal(part_of(run, "breakdown_s"),
                              part_of(simulated(format("%s seed=7", *job)), "breakdown_s")));
     }
-    cr_assert_gt(number_at(studied("explain halo -p example grid=2x2 steps=3 "
+    cr_assert_gt(number_at(studied("explain halo -p example accelerated=0 grid=2x2 steps=3 "
                                    "platform.nodes.plain.kernels.stencil.variation=0.1"),
                            "noise"),
                  0.01);
@@ -92,7 +92,8 @@ Test(intervals, workloads_that_get_no_other_seeds_do_not_depend_on_them) {
 
 /* Two samples alone would span a third of the runs. */
 Test(intervals, that_of_a_few_samples_holds_nine_runs_in_ten) {
-    const char *job = "halo -p example grid=1x1 steps=1 platform.nodes.plain.drift=0.05 --samples";
+    const char *job =
+        "halo -p example accelerated=0 grid=1x1 steps=1 platform.nodes.plain.drift=0.05 --samples";
     const json_t *times = part_of(simulated(format("%s 40 seed=1000", job)), "samples.times_s");
     int inside = 0;
     for (int seed = 0; seed < 40; seed++) {

@@ -92,7 +92,7 @@ Test(load, variation_keeps_the_mean_and_follows_the_seed) {
     }
     assert_close(sum / DRAWS, 1, 0.003);
     assert_close(sqrt(squares / DRAWS), 0.2, 0.02);
-    const char *job = "halo -p example n=400 grid=4x4";
+    const char *job = "halo -p example accelerated=0 n=400 grid=4x4";
     const char *varied = format("%s platform.nodes.plain.kernels.stencil.variation=0.2", job);
     cr_assert_gt(simulated_time(varied), 1.1 * simulated_time(job), "ranks wait for their slowest neighbour");
     cr_assert_eq(simulated_time(varied), simulated_time(varied));
@@ -127,10 +127,10 @@ Test(load, a_resident_matrix_spares_the_bus_and_must_fit_the_accelerator) {
     const char *job =
         "linpack -p example nb=256 layout.type=gpu layout.cpu_ranks=0 layout.accelerator_ranks=1";
     cr_assert_lt(simulated_time(format("%s n=40000 matrix=accelerator", job)),
-                 0.6 * simulated_time(format("%s n=40000", job)));
+                 0.6 * simulated_time(format("%s n=40000 matrix=host", job)));
     assert_refused(format("run %s n=200000 matrix=accelerator", job),
                    "on an accelerator of node 8, which has 12 GiB");
-    assert_refused("run linpack -p example matrix=accelerator", "no rank has an accelerator");
+    assert_refused("run linpack -p example accelerated=0 matrix=accelerator", "no rank has an accelerator");
 }
 
 static void poll_between_calls(const fc_comm *world) {

@@ -180,7 +180,7 @@ Test(outputs, stdout_pipes_and_devices_are_written_and_not_replaced) {
     cr_assert_str_eq(text_file("mine"), format("mine\n%s", page.out));
     cr_assert_str_eq(text_file("same"), page.out);
     cr_assert_str_eq(text_file("piped"), page.out);
-    cr_assert_str_eq(text_at(json_file(scratch_path("t.json")), "traceEvents.0.args.name"), "node 0");
+    cr_assert_str_eq(text_at(json_file(scratch_path("t.json")), "traceEvents.0.args.name"), "node 8");
     assert_refused(RUN " --report pipe", "nothing reads this pipe");
     assert_refused(RUN " --report /dev/stdout --json", "stdout too");
     assert_refused(RUN " --otf2 pipe --force", "not a folder");

@@ -57,7 +57,7 @@ Test(placement, a_layout_keeps_parts_in_their_modules) {
 }
 
 Test(placement, the_layout_counts_the_ranks_that_there_are) {
-    assert_contains(flopcast("run halo -p example n=100 grid=2x2").out,
+    assert_contains(flopcast("run halo -p example accelerated=0 n=100 grid=2x2").out,
                     "1 node of plain, each with 4 CPU ranks");
     const json_t *layout = part_of(simulated("linpack -p example n=500 grid=1x9 layout.type=gpu "
                                              "layout.cpu_ranks=2 layout.accelerator_ranks=4"),

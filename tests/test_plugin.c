@@ -12,7 +12,7 @@ static void copy_plugin(const char *name, const char *appended) {
 
 Test(plugin, its_kernel_has_the_speed_that_the_platform_gives) {
     copy_plugin("heat.so", "");
-    const char *job = "heat.so -p example ranks=1 cells=1000000 steps=10";
+    const char *job = "heat.so -p example accelerated=0 ranks=1 cells=1000000 steps=10";
     assert_contains(text_at(simulated(job), "notes.0"), "no speed for the kernel smooth");
     /* 10 steps of 4 Mflop, at 1 Gflop/s */
     const json_t *run = simulated(format("%s platform.nodes.plain.own_kernels.smooth.rate=1Gflop/s", job));
@@ -58,7 +58,7 @@ static void compile(const char *source) {
 
 Test(plugin, the_first_releases_example_compiles_unchanged) {
     compile(FC_SOURCE "/tests/released/heat.c");
-    const char *job = "mine.so -p example ranks=1 cells=1000000 steps=10";
+    const char *job = "mine.so -p example accelerated=0 ranks=1 cells=1000000 steps=10";
     /* 10 steps of 4 Mflop, at 1 Gflop/s */
     assert_close(simulated_time(format("%s platform.nodes.plain.own_kernels.smooth.rate=1Gflop/s", job)),
                  0.04, 1e-9);
@@ -179,7 +179,7 @@ Test(plugin, a_starter_platform_adds_up_to_its_figures) {
     const json_t *platform = part_of(json_of(flopcast("check p.cfg --json")), "platform");
     assert_close(number_at(platform, "peak_gflops"), 40 * 2400 + 20 * 5000, 1e-9);
     assert_contains(text_file("p.cfg"), "uplinks = 8;");
-    assert_close(simulated_time("pingpong -p p.cfg bytes=1"), 1.5e-6, 1e-9);
+    assert_close(simulated_time("pingpong -p p.cfg accelerated=0 bytes=1"), 1.5e-6, 1e-9);
     assert_refused("new peak=1Gflop/s node_peak=9Gflop/s", "only one of");
     assert_refused("new oversubscription=2", "needs topology=fat-tree");
     assert_refused("new nodes=3 accelerated=10%", "less than one");

@@ -36,7 +36,7 @@ Test(plugin_studies, its_own_grids_are_tried_and_any_works_under_any_name) {
 
 Test(plugin_studies, a_size_is_rounded_only_as_the_workload_says) {
     /* Half of 9,990 MB, at 1 MB a cell */
-    const char *half = " cells=50% platform.nodes.plain.memory=9990MB --budget 2";
+    const char *half = " accelerated=0 cells=50% platform.nodes.plain.memory=9990MB --budget 2";
     cr_assert_eq(number_at(tuned(half), "runs.0.settings.cells"), 4900);
     g_setenv("COUNT", "nb", TRUE);
     g_setenv("TUNING", "cells=10%,20%", TRUE);
@@ -80,7 +80,7 @@ Test(plugin_studies, an_accelerators_key_is_tried_only_with_accelerators) {
 
 Test(plugin_studies, its_emitted_files_hold_the_best_set_ups) {
     cr_assert_str_eq(text_at(tuned(" shape=4x4 --emit best"), "written.3"), "best/stock/hosts");
-    assert_contains(text_file("best/hosts"), "node0\n# flopcast wrote this as a file for Tiler");
+    assert_contains(text_file("best/hosts"), "node8\n# flopcast wrote this as a file for Tiler");
     assert_contains(settings_of(simulated(TILES " --dat best/tiles.in")), "tile=24 shape=2x8 fused=yes");
     assert_contains(settings_of(simulated(TILES " --dat best/stock/tiles.in")), "tile=24 shape=2x8 fused=no");
 }
@@ -98,7 +98,7 @@ Test(plugin_studies, its_files_replace_only_their_unedited_forerunners) {
     assert_refused("tune " TILES " --emit best", "is not marked as a file for Tiler");
     assert_contains(text_file("best/tiles.in"), "tile 5\n");
     tuned(" shape=4x4 --emit best --force");
-    assert_contains(text_file("best/hosts"), "node0\n");
+    assert_contains(text_file("best/hosts"), "node8\n");
 }
 
 Test(plugin_studies, a_files_name_cannot_leave_the_folder) {
@@ -115,7 +115,7 @@ Test(plugin_studies, a_files_name_cannot_leave_the_folder) {
 
 Test(plugin_studies, its_input_files_lists_make_runs_and_axes) {
     scratch_file("tiles.in", "# sizes\r\n\r\ntile 6 24\r\nfused no yes");
-    const json_t *runs = runs_of(flopcast("run " TILES " --dat tiles.in --json"));
+    const json_t *runs = runs_of(flopcast("run " TILES " accelerated=0 --dat tiles.in --json"));
     cr_assert_eq(json_array_size(runs), 4);
     assert_contains(settings_of(part_of(runs, "1")), "tile=24 shape=2x8 fused=no");
     assert_contains(settings_of(part_of(runs, "2")), "tile=6 shape=2x8 fused=yes");

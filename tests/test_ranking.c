@@ -140,9 +140,8 @@ Test(ranking, notes_stay_with_their_points) {
         }
     }
     assert_says(sweep, "With platform=dahu: There is an accelerator in only 0");
-    assert_says(sweep, "[2] There is an accelerator in only 1");
-    cr_assert(g_regex_match_simple("h100 100000 [^[]*(\\[1\\] )?\\[2\\] dahu", sweep.text, 0, 0), "%s",
-              sweep.text);
+    assert_says(sweep, "[1] There is an accelerator in only 1");
+    cr_assert(g_regex_match_simple("h100 100000 [^[]*\\[1\\] dahu", sweep.text, 0, 0), "%s", sweep.text);
     cr_assert_null(strstr(rows[1], "Only"));
 }
 
@@ -161,7 +160,7 @@ Test(ranking, every_swept_key_of_the_problem_is_named_and_none_of_the_set_up) {
 }
 
 Test(ranking, the_nodes_used_are_shown_where_they_differ) {
-    const char *line = "sweep halo -p example n=1000 steps=2 platform.nodes.plain.count=";
+    const char *line = "sweep halo -p example accelerated=0 n=1000 steps=2 platform.nodes.plain.count=";
     const char *out = flopcast(format("%s2,4", line)).out;
     cr_assert(g_regex_match_simple("nodes used.*\n *2 +\\S+ +4 .*\n *4 +\\S+ +8 ", out, 0, 0), "%s", out);
     cr_assert_null(g_strrstr(flopcast(format("%s2 seed=1,2", line)).out, "nodes used"));

@@ -174,9 +174,9 @@ Test(record, nothing_is_overwritten_and_a_failure_is_passed_on) {
 }
 
 Test(record, a_simulation_is_unchanged_by_its_archive_and_replays_to_the_same_time) {
-    const char *const *jobs =
-        WORDS("linpack -p example n=1500 grid=3x4 forward=thread", "halo -p example n=30000 grid=4x8 steps=5",
-              "collective -p example op=alltoall ranks=20 bytes=100kB");
+    const char *const *jobs = WORDS("linpack -p example accelerated=0 n=1500 grid=3x4 forward=thread",
+                                    "halo -p example accelerated=0 n=30000 grid=4x8 steps=5",
+                                    "collective -p example accelerated=0 op=alltoall ranks=20 bytes=100kB");
     for (int i = 0; jobs[i]; i++) {
         double time_s = simulated_time(jobs[i]);
         cr_assert_eq(simulated_time(format("%s --otf2 %d", jobs[i], i)), time_s);

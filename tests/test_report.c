@@ -15,7 +15,7 @@ static const char *page_of(const char *line) {
 }
 
 Test(report, every_command_draws_its_pictures) {
-    const char *job = "linpack -p example n=4000 nb=256 grid=4x8";
+    const char *job = "linpack -p example accelerated=0 n=4000 nb=256 grid=4x8";
     for (const char *const *line =
              WORDS(format("run %s", job), format("explain %s", job), format("sweep %s depth=0:2", job),
                    format("tune %s --budget 4", job));
@@ -42,7 +42,7 @@ Test(report, names_stay_text) {
 }
 
 Test(report, the_profile_adds_up_to_the_run_and_changes_nothing) {
-    const char *job = "linpack -p example n=8000 nb=128 grid=4x4";
+    const char *job = "linpack -p example accelerated=0 n=8000 nb=128 grid=4x4";
     const json_t *run = simulated(format("%s --report page.html", job));
     cr_assert_eq(number_at(run, "time_s"), simulated_time(job));
     double gflop = 0;

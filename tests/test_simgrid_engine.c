@@ -49,14 +49,14 @@ static int check_resources(const fc_result *run) {
     int count = 0;
     for (const fc_class_use *class = run->links.items; class < run->links.items + run->links.count;
          class ++) {
-        bool is_bus = g_str_equal(class->class_name, "accelerator bus");
         for (const fc_resource_use *use = class->map.items; use < class->map.items + class->map.count;
              use++) {
-            const char *name = is_bus ? format("%s in", use->name) : use->name;
+            const char *name = use->name;
             double busy_s = g_str_equal(class->class_name, "accelerator")
                                 ? host_busy_s(name)
                                 : link_bytes(name) / link_bandwidth(name);
-            if (is_bus && run->copy_count <= 0) /* a tiled DGEMM includes its transfers */
+            /* Tiles that have a host link to themselves need no flow. */
+            if (g_str_equal(class->class_name, "accelerator bus") && run->copy_count <= 0)
                 continue;
             cr_expect_float_eq(busy_s, use->utilisation * run->time_s, 1e-9 * run->time_s,
                                "%s: %g s, not %g s", name, busy_s, use->utilisation * run->time_s);
@@ -89,7 +89,7 @@ Test(simgrid_engine, its_plugins_count_the_load_of_threaded_ranks_and_of_every_l
 }
 
 Test(simgrid_engine, its_plugins_count_the_load_of_many_ranks_at_once) {
-    const fc_result *run = watched("halo n=4000 grid=16x16 steps=2");
+    const fc_result *run = watched("halo n=4000 grid=16x16 steps=2 accelerated=0");
     check_nodes(run, 1);
     cr_assert_eq(check_resources(run), 18);
     assert_close(simgrid_clock_s(), run->time_s, 0.01); /* the last overhead needs no event */
@@ -114,7 +114,7 @@ Test(simgrid_engine, its_plugins_count_the_load_of_offloaded_dgemms) {
 Test(simgrid_engine, fast_refuses_a_simgrid_that_gives_wrong_rates) {
     g_autoptr(GError) error = NULL;
     spoil_rates();
-    cr_assert_null(run_here("halo n=4000 grid=16x16 steps=2", false, &error));
+    cr_assert_null(run_here("halo n=4000 grid=16x16 steps=2 accelerated=0", false, &error));
     assert_contains(error->message, "wrong rates");
 }
 
@@ -137,7 +137,7 @@ Test(simgrid_engine, it_is_the_default_for_small_jobs) {
 Test(simgrid_engine, a_wrong_estimate_of_the_size_is_put_right) {
     /* The first has few events but 32,000 messages at once. The second is sampled, and the third takes a
      * tree. */
-    assert_chosen("halo -p example platform.nodes.plain.count=504 steps=1", "fast");
+    assert_chosen("halo -p example accelerated=0 platform.nodes.plain.count=504 steps=1", "fast");
     assert_chosen("halo -p example grid=2x2 steps=1000000", "simgrid");
     assert_chosen("collective -p dahu op=reduce", "simgrid");
 }

@@ -255,7 +255,7 @@ Test(simgrid_platform, studies_scale_its_links_and_notice_an_edit) {
     assert_contains(flopcast(sweep).out, "2.5 ms");
     const char *advice = flopcast("explain pingpong bytes=1000001 -p p.xml").out;
     /* 3 / (2 + 1 / 1.1) and 3 / (2 / 1.1 + 1) */
-    assert_contains(advice, "Links with 10 % more bandwidth would make it 3.1 ");
+    assert_contains(advice, "Network links and NICs with 10 % more bandwidth would make it 3.1 ");
     assert_contains(advice, "overheads included, would make it 6.5 ");
     assert_contains(advice, "n_link_");
     xml(cluster("n", 2, "bb_bw='9GBps' bb_lat='4ms'"));

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#define RUN "pingpong -p example trips=100 --timeline t.json"
+#define RUN "pingpong -p example accelerated=0 trips=100 --timeline t.json"
 
 typedef struct {
     double count, first_end_us, last_start_us;
@@ -46,7 +46,7 @@ Test(timeline, a_window_holds_what_overlaps_it_and_says_so) {
 
 Test(timeline, a_long_run_is_cut_unless_all_is_asked_for) {
     skip_if_sanitized();
-    const char *job = "pingpong -p example trips=55000 --exact --timeline t.json";
+    const char *job = "pingpong -p example accelerated=0 trips=55000 --exact --timeline t.json";
     const char *note = text_at(simulated(job), "notes.0");
     extent bounded = slices();
     assert_close(bounded.count, 200000, 1e-4);

@@ -111,8 +111,9 @@ Test(values, a_shipped_name_is_found_in_any_case) {
 Test(values, a_list_shares_a_unit_where_nothing_else_can_be_meant) {
     for (const char *const *list = WORDS("100,200,400Gb/s", "100Gb/s,200,400", "12.5GB/s,200,400Gb/s"); *list;
          list++) {
-        const json_t *runs = runs_of(flopcast(format(
-            "sweep pingpong -p example bytes=1.2GB trips=1 platform.network.bandwidth=%s --json", *list)));
+        const json_t *runs = runs_of(flopcast(format("sweep pingpong -p example accelerated=0 bytes=1.2GB "
+                                                     "trips=1 platform.network.bandwidth=%s --json",
+                                                     *list)));
         cr_assert_eq(json_array_size(runs), 3);
         for (int i = 0; i < 3; i++)
             assert_close(number_at(runs, format("%d.time_s", i)), 0.1 / (1 << i), 1e-3);

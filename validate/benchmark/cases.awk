@@ -30,12 +30,17 @@ function flaws(nodes, degraded,  kind, words, entry) {
     return words
 }
 
-function machine(ranks, kernel,  noise) {
+function whole_machine(ranks, kernel,  noise) {
     noise = pick("0 0 0.03")
     return " -p " here "/mixed.cfg" topology() net "bandwidth=" pick("0.5 2 10") "GB/s" net "L=" pick("1 5 20") "us" \
         flaws(ranks / 8, pick("50 200") "MB/s") \
         (kernel == "" ? "" : " platform.nodes.boosted.kernels." kernel ".variation=" noise \
                              " platform.nodes.slow.kernels." kernel ".variation=" noise)
+}
+
+# Its cores alone.
+function machine(ranks, kernel) {
+    return " accelerated=0" whole_machine(ranks, kernel)
 }
 
 function ranks_of(grid,  sides) {
@@ -49,8 +54,8 @@ function linpack(  grid, nb, words) {
     words = "linpack grid=" grid " n=" nb * pick("900 1100 1500") * (grid ~ /^[12]x/ ? 4 : 1) + pick("0 0 777") " nb=" nb
     words = words " bcast=" pick("0 1 1 2 3 4 5") " depth=" pick("0 1 1 2") " swap=" pick("0 1")
     words = words " pmap=" pick("row row column") " forward=" pick("poll poll thread")
-    words = words " " pick("balance=none balance=none layout.accelerator_ranks=4")
-    return words machine(ranks_of(grid), "dgemm")
+    words = words " matrix=host " pick("accelerated=0 accelerated=0 layout.accelerator_ranks=4")
+    return words whole_machine(ranks_of(grid), "dgemm")
 }
 
 function halo(  grid) {
@@ -95,7 +100,7 @@ function other(  name) {
     if (name == "pingpong")
         return name " trips=600000 bytes=" pick("8 1MiB") " pattern=" pick("bounce exchange") machine(16)
     if (name == "streams" || name == "sar")
-        return name " ranks=4" machine(32)
+        return name " ranks=4" whole_machine(32)
     return name " -p deep" flaws(4, "100MB/s")
 }
 
