@@ -268,6 +268,28 @@ Test(export, a_trace_replaces_only_a_trace) {
     cr_assert_str_eq(text_file("t/index.txt"), "./t/ranks/0.txt\n./t/ranks/1.txt\n");
 }
 
+Test(export, a_trace_keeps_hosts_that_were_edited) {
+    const char *job = "pingpong -p dahu trips=1 --ti-trace t";
+    simulated(job);
+    cr_assert_str_eq(text_file("t/hosts"), "node-0\nnode-1\n");
+    scratch_file("t/hosts", "node-0\nnode-7\n");
+    assert_refused(format("run %s", job), "t/hosts: exists already, and was edited");
+    cr_assert_str_eq(text_file("t/hosts"), "node-0\nnode-7\n");
+    simulated(format("%s --force", job));
+    cr_assert_str_eq(text_file("t/hosts"), "node-0\nnode-1\n");
+}
+
+Test(export, a_trace_without_a_checksum_for_its_hosts_is_known_by_its_form) {
+    const char *job = "pingpong -p dahu trips=1 --ti-trace t";
+    simulated(job);
+    scratch_file("t/ranks/0.txt",
+                 "# flopcast wrote this as a rank of a time-independent trace\n0 init\n0 finalize\n");
+    scratch_file("t/hosts", "node-0:2\n");
+    assert_refused(format("run %s", job), "is not marked as the host file of a trace");
+    scratch_file("t/hosts", "node-0\nnode-1\n");
+    simulated(job);
+}
+
 Test(export, a_platform_replaces_only_what_nobody_has_edited) {
     exported("example -o m.xml");
     exported("dahu -o m.xml");

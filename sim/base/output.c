@@ -39,6 +39,17 @@ static bool is_read_only(const char *path, const struct stat *status) {
     return !(status->st_mode & S_IWUSR) || access(path, W_OK) != 0;
 }
 
+static fc_authorship authorship_of(const char *path, const fc_output_kind *kind) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (!file)
+        return FC_FOREIGN;
+    g_autofree char *folder = g_path_get_dirname(path);
+    const char *content = g_mapped_file_get_contents(file);
+    size_t size = g_mapped_file_get_length(file);
+    return kind->judged_in ? kind->judged_in(folder, content, size)
+                           : fc_output_authorship(kind, content, size);
+}
+
 /* The rule, for every file of every output. An empty file, as mktemp makes, has nothing to lose. */
 static bool may_replace(const char *path, const fc_output_kind *kind, bool force, GError **error) {
     struct stat status;
@@ -54,10 +65,7 @@ static bool may_replace(const char *path, const fc_output_kind *kind, bool force
         return fc_refuse(error, path, "exists already, and is read-only; " WAYS_OUT);
     if (status.st_size == 0)
         return true;
-    g_autoptr(GMappedFile) content = g_mapped_file_new(path, FALSE, NULL);
-    fc_authorship found = content ? fc_output_authorship(kind, g_mapped_file_get_contents(content),
-                                                         g_mapped_file_get_length(content))
-                                  : FC_FOREIGN;
+    fc_authorship found = authorship_of(path, kind);
     if (found == FC_EDITED)
         return fc_refuse(error, path, "exists already, and was edited since flopcast wrote it; " WAYS_OUT);
     return found == FC_AS_WRITTEN ||
