@@ -337,6 +337,7 @@ Test(gpu_jobs, explain_tells_the_memories_the_links_and_the_nics_apart) {
     static const char *const plants[][2] = {{"platform.nodes.accelerated.memory_bandwidth=2GB/s", "memory"},
                                             {GPU ".memory_bandwidth=20GB/s", "accelerator memory"},
                                             {GPU ".link.bandwidth=500MB/s", "bus"},
+                                            {GPU ".link.latency=50ms", "accelerator latency"},
                                             {GPU ".fabric.bandwidth=1GB/s", "fabric"},
                                             {"platform.network.bandwidth=200MB/s", "link"}};
     for (size_t i = 0; i < G_N_ELEMENTS(plants); i++)

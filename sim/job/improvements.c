@@ -275,6 +275,27 @@ static void shorten(lister *list, const fc_config *scalar, const char *path) {
         set(list, time_s / more, FC_SECONDS, "%s", path);
 }
 
+static bool is_host_link(const fc_config *parent, const fc_config *child) {
+    return g_strcmp0(parent->name, "accelerator") == 0 && g_strcmp0(child->name, "link") == 0;
+}
+
+/* It is also what a kernel call on an accelerator costs, so it is kept apart from the latencies of messages.
+ */
+static void add_call_latency(lister *list) {
+    bool used = false;
+    for (int rank = 0; rank < list->job->ranks; rank++)
+        used = used || list->job->places[rank].accelerator >= 0;
+    for (int type = 0; used && type < list->platform->type_count; type++) {
+        const fc_config *latency = figure_of(list, type, "accelerator.link.latency");
+        g_autofree char *path =
+            g_strdup_printf("nodes.%s.accelerator.link.latency", list->platform->types[type].name);
+        if (latency)
+            shorten(list, latency, path);
+    }
+    add(list, "accelerator latency", g_strdup("Calls and copies to an accelerator with 10 % less latency"),
+        ALL, ALL);
+}
+
 /* A list of pieces that a type has from another changes there. */
 static void shorten_latencies(lister *list, const fc_config *config, const char *path) {
     static const char *const keys[] = {"L",        "os",          "os_late", "or", "g",
@@ -286,7 +307,7 @@ static void shorten_latencies(lister *list, const fc_config *config, const char 
         const fc_config *child = fc_config_at(config, i);
         g_autofree char *inner = child->name ? g_strconcat(path, *path ? "." : "", child->name, NULL)
                                              : g_strdup_printf("%s.%d%s", path, i, is_latency ? ".1" : "");
-        if (!is_latency && g_strcmp0(child->name, "coupling") != 0)
+        if (!is_latency && g_strcmp0(child->name, "coupling") != 0 && !is_host_link(config, child))
             shorten_latencies(list, child, inner);
         else if (is_latency && fc_config_find(list->stated, inner))
             shorten(list, fc_config_at(child, 1), inner);
@@ -343,6 +364,7 @@ static void add_all(const fc_job *job, GArray *changes) {
     add_pair_repair(&list);
     for (size_t i = 0; i < G_N_ELEMENTS(node_resources); i++)
         add_by_type(&list, &node_resources[i]);
+    add_call_latency(&list);
     add_network_changes(&list);
 }
 

@@ -103,6 +103,13 @@ static inline fc_memory fc_home_of(const fc_job *job, int rank) {
                                                                               : FC_IN_HOST;
 }
 
+static inline bool fc_has_resident_rank(const fc_job *job) {
+    for (int rank = 0; rank < job->ranks; rank++)
+        if (fc_home_of(job, rank) == FC_IN_ACCELERATOR)
+            return true;
+    return false;
+}
+
 /* Whether fc_compute offloads the call. A reduction's sum stays with its messages, on the host. */
 static inline bool fc_is_staged(const fc_job *job, int rank, const fc_call *call) {
     return job->demand.accelerator_use == FC_STAGED && job->places[rank].accelerator >= 0 &&

@@ -68,7 +68,10 @@ static int64_t default_nb(const fc_lu_settings *settings, fc_room room) {
         return CPU_NB;
     if (settings->matrix == FC_MATRIX_IN_ACCELERATOR)
         return resident_nb(settings, room);
-    return (int64_t)fmin(fmax(ceil(1.4 * streaming_nb(room) / 128), 4), 16) * 128;
+    double nb = fmin(fmax(ceil(1.4 * streaming_nb(room) / 128), 4), 16) * 128;
+    double two_for_each =
+        ceil((double)settings->n / 2 / (double)settings->grid.columns / 64) * 64; /* process column */
+    return (int64_t)(settings->n > 0 ? fmin(nb, fmax(two_for_each, CPU_NB)) : nb);
 }
 
 /* In the host's memory N can be larger, and the cores can help. But the link must keep up, and the cores must

@@ -20,9 +20,7 @@ typedef struct fc_links {
 
 static int rails_apart(const fc_job *job) {
     int64_t rails = 1;
-    bool resident = false;
-    for (int rank = 0; rank < job->ranks; rank++)
-        resident = resident || fc_home_of(job, rank) == FC_IN_ACCELERATOR;
+    bool resident = fc_has_resident_rank(job);
     for (int module = 0; resident && module < job->platform->module_count; module++)
         rails = MAX(rails, job->platform->modules[module].rails);
     return rails <= FC_MAX_RAILS ? (int)rails : 1;

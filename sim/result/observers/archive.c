@@ -34,6 +34,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
         json_pack("{s:O, s:O*, s:O*, s:f}", "settings", json_object_get(outline, "settings"), "overrides",
                   job->platform ? json_object_get(outline, "overrides") : NULL, "layout",
                   job->launched ? NULL : job->layout, "flops", job->demand.flops);
+    fc_note_unplaced_messages(run, result);
     return fc_archive_write(&((writer *)state)->archive, &run->cast, &run->map, properties, setup, error);
 }
 

@@ -73,3 +73,10 @@ static inline void fc_observe(const fc_observers *observers, const fc_event *eve
 }
 
 fc_result *fc_observers_finish(fc_observers *observers, GError **error);
+
+/* For an observer that writes a trace. */
+static inline void fc_note_unplaced_messages(const fc_watched *run, fc_result *result) {
+    if (fc_has_resident_rank(run->job))
+        fc_result_note(result, "A trace does not say which memory a message is in, so a replay sends the "
+                               "accelerators' messages between the hosts.");
+}

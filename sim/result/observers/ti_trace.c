@@ -27,6 +27,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     if (fc_is_pooled(run->job))
         fc_result_note(result, "The trace's ranks keep one node each, while the pool gave them nodes as they "
                                "became free. A replay may therefore contend for other links.");
+    fc_note_unplaced_messages(run, result);
     if (trace->largest_bytes > INT32_MAX)
         fc_result_note(result, "The trace has messages of 2 GiB or more. smpirun may send those eagerly, and "
                                "cannot replay any of 16 GiB or more.");
