@@ -17,8 +17,9 @@ Test(cli, a_result_has_the_promised_keys) {
 }
 
 Test(cli, the_breakdown_sums_to_the_time) {
-    const char *const *jobs = WORDS(SMALL, "linpack -p example n=40000 nb=32 grid=6x8", "pingpong -p example",
-                                    "collective -p example op=reduce bytes=1MB calls=3");
+    const char *const *jobs =
+        WORDS((SMALL), "linpack -p example n=40000 nb=32 grid=6x8", "pingpong -p example",
+              "collective -p example op=reduce bytes=1MB calls=3");
     for (; *jobs; jobs++) {
         const json_t *run = simulated(*jobs);
         const char *activity = NULL;

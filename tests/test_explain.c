@@ -42,7 +42,7 @@ Test(explain, a_slow_bus) {
 
 Test(explain, a_sound_machine_wants_faster_cpus_and_small_messages_less_latency) {
     cr_assert_str_eq(text_at(explained("linpack -p dahu n=20000 grid=2x2"), "gains.0.resource"), "cpu");
-    const json_t *answer = explained("pingpong -p example bytes=1");
+    const json_t *answer = explained("pingpong -p example accelerated=0 bytes=1");
     cr_assert_str_eq(text_at(answer, "gains.0.resource"), "latency");
     assert_close(number_at(answer, "gains.0.gain"), 0.1, 1e-6);
 }

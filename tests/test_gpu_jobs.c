@@ -287,7 +287,7 @@ static unsigned check_uses(const char *job) {
                                               : "platform.modules.booster.bandwidth=10MB/s");
     if (uses[3])
         expect_slower(job, run, "threads", format("layout.%s=1", threads));
-    return uses[0] | uses[1] << 1U | uses[2] << 2U | uses[3] << 3U;
+    return (uses[0] ? 1U : 0) | (uses[1] ? 2U : 0) | (uses[2] ? 4U : 0) | (uses[3] ? 8U : 0);
 }
 
 Test(gpu_jobs, whatever_a_result_counts_as_used_changes_its_time) {
@@ -329,6 +329,13 @@ Test(gpu_jobs, both_engines_agree) {
 }
 
 /* ---- A planted bottleneck comes first ---- */
+
+Test(gpu_jobs, explain_finds_a_gpus_memory_whose_bandwidth_is_only_guessed) {
+    const json_t *answer = json_of(flopcast(format("explain halo -p %s n=20000 --json",
+                                                   made("sheet.cfg", "nodes=1 accelerator_peak=20Tflop/s"))));
+    cr_assert_str_eq(text_at(answer, "gains.0.resource"), "accelerator memory");
+    assert_close(number_at(answer, "gains.0.gain"), 0.1, 0.01);
+}
 
 Test(gpu_jobs, explain_tells_the_memories_the_links_and_the_nics_apart) {
     skip_if_sanitized();

@@ -220,12 +220,21 @@ static bool is_stated(const lister *list, int type, const char *key) {
     return figure && !figure->derived;
 }
 
+/* Where an accelerator's memory bandwidth is only guessed, kernels get all of it. It then puts no roof on a
+ * staged DGEMM, so there is nothing to try. */
+static const char *key_to_raise(const lister *list, int type, const char *key) {
+    if (!g_str_equal(key, "accelerator.memory_bandwidth") || is_stated(list, type, key))
+        return key;
+    return fc_has_resident_rank(list->job) ? "accelerator.sustained_bandwidth" : NULL;
+}
+
 /* Returns whether the change makes a memory faster whose bandwidth is only derived from the peak. */
 static bool raise_types(lister *list, const node_resource *resource, int only) {
     bool drags = false;
     for (int i = 0; i < list->platform->type_count; i++) {
         const fc_node_type *type = &list->platform->types[i];
-        const fc_config *figure = figure_of(list, i, resource->key);
+        const char *key = key_to_raise(list, i, resource->key);
+        const fc_config *figure = key ? figure_of(list, i, key) : NULL;
         double value = 0;
         bool concerned = only == ALL || only == i;
         if (!figure || !fc_quantity_parse(figure->text, resource->unit, &value, NULL) || value >= FC_FASTEST)
@@ -233,8 +242,7 @@ static bool raise_types(lister *list, const node_resource *resource, int only) {
         /* A type that is like another would change with it. */
         if (concerned ||
             (i > only && fc_config_get(fc_config_at(fc_config_get(list->stated, "nodes"), i), "like")))
-            set(list, concerned ? more * value : value, resource->unit, "nodes.%s.%s", type->name,
-                resource->key);
+            set(list, concerned ? more * value : value, resource->unit, "nodes.%s.%s", type->name, key);
         drags |= concerned && resource->drags && !is_stated(list, i, resource->drags) &&
                  !is_stated(list, i,
                             resource->of_accelerators ? "accelerator.sustained_bandwidth" : "core_bandwidth");

@@ -19,8 +19,8 @@ typedef struct {
     bool with_cores; /* accelerator ranks that are alone on a node share out its cores */
 } fc_layout_defaults;
 
-/* `settings` is a group, a list of groups, or NULL. */
-fc_layout *fc_layout_new(const fc_config *settings, const fc_platform *platform, const GArray *stock,
+/* `given` is a group, a list of groups, or NULL. */
+fc_layout *fc_layout_new(const fc_config *given, const fc_platform *platform, const GArray *stock,
                          const fc_workload *workload, fc_layout_defaults defaults, GError **error);
 
 /* Whether some entry leaves it to the defaults whether its ranks use accelerators. */

@@ -93,7 +93,8 @@ static bool check_pairs(const fc_platform *platform, const fc_config *fabric, co
     const fc_accelerator *own = &type->accelerator;
     if (own->fabric.topology != FC_MESH)
         return true;
-    FC_EACH_CHILD (pair, fc_config_get(fabric, "pairs")) {
+    const fc_config *pairs = fc_config_get(fabric, "pairs");
+    FC_EACH_CHILD (pair, pairs) {
         const fc_config *bandwidth = fc_config_get(pair, "bandwidth");
         if (!check(platform, "bandwidth", bandwidth, bandwidth, fc_stated(pair, "bandwidth", FC_BANDWIDTH),
                    port, error))
