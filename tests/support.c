@@ -186,7 +186,8 @@ static outcome spawn(const char *const *command, const char *line, bool uses_mpi
 }
 
 outcome flopcast(const char *line) {
-    return spawn(WORDS(FC_BIN "/flopcast"), line, strstr(line, "size=tiny") != NULL);
+    bool runs_for_real = strstr(line, "size=tiny") || strstr(line, "rounds=");
+    return spawn(WORDS(FC_BIN "/flopcast"), line, runs_for_real);
 }
 
 outcome program(const char *path, const char *line) {
