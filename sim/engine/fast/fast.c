@@ -54,18 +54,25 @@ static void unsettle(fast_machine *fast, fc_resource *resource) {
     note_change(fast, resource, fast->machine.queue.now_s);
 }
 
+/* Only an overfull resource can hold a flow back. SimGrid solves for all flows that its links connect, so it
+ * is told of no others. A flow is given to it again when another of its resources fills up. */
 static void share(fast_machine *fast, fc_flow *flow) {
     fc_solver_link **links = g_newa(fc_solver_link *, flow->hop_count);
-    if (fast->machine.contended_flows++ == 0 && !fc_solver_start())
+    int count = 0;
+    if (flow->activity)
+        fc_solver_flow_stop(flow->activity);
+    else if (fast->machine.contended_flows++ == 0 && !fc_solver_start())
         fast->machine.failure =
             "the fast engine gets wrong rates from this version of SimGrid; use --engine simgrid";
-    for (int hop = 0; hop < flow->hop_count; hop++) {
-        fc_resource *resource = flow->hops[hop].resource;
-        if (!resource->link)
+    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        fc_resource *resource = hop->resource;
+        hop->is_shared = hop->is_shared || fc_is_overfull(resource);
+        if (hop->is_shared && !resource->link)
             resource->link = fc_solver_link_new(resource->capacity);
-        links[hop] = resource->link;
+        if (hop->is_shared)
+            links[count++] = resource->link;
     }
-    flow->activity = fc_solver_flow_start(links, flow->hop_count, flow->limit);
+    flow->activity = fc_solver_flow_start(links, count, flow->limit);
 }
 
 /* A gathered change of rate is backdated to when it was due. Otherwise the first of a burst of flows would
@@ -107,7 +114,7 @@ static void settle(fc_timer *timer) {
         const fc_resource *resource = unsettled->pdata[i];
         contended = contended || holds_contender(resource);
         for (const fc_hop *hop = resource->hops; hop && fc_is_overfull(resource); hop = hop->next)
-            if (!hop->flow->activity)
+            if (!hop->is_shared)
                 share(fast, hop->flow);
     }
     if (contended)

@@ -77,6 +77,7 @@ struct fc_hop {
     fc_resource *resource;
     fc_flow *flow;
     fc_hop *next, **link_to_me;
+    bool is_shared; /* the engine's */
 };
 
 struct fc_flow {
