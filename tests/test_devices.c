@@ -111,6 +111,10 @@ Test(devices, new_gives_a_whole_node_of_the_design) {
     assert_contains(flopcast("list").out, "Designs\n  a100              DGX A100\n");
 }
 
+Test(devices, a_new_dragonfly_routes_adaptively) {
+    assert_contains(new_text("nodes=64 device=mi250x topology=dragonfly"), "routing = \"adaptive\";");
+}
+
 Test(devices, the_comments_of_new_are_true) {
     for (const char *const *keys = WORDS("device=h100 accelerators=4", "device=mi250x", "device=mi300a");
          *keys; keys++) {

@@ -150,6 +150,7 @@ static void put_network(GString *out, const fc_starter *of) {
         put(out, 1, "routers_per_group",
             count_of(fmin(128, fmax(IN_A_GROUP, ceil(sqrt((double)of->nodes) / ON_A_ROUTER)))).text,
             "a guess");
+        put(out, 1, "routing", "adaptive", "as on Slingshot and Aries; or minimal");
     }
     g_string_append(out, "};\n");
 }
