@@ -23,7 +23,7 @@ Test(published, november_2007_needs_its_boards_its_block_size_and_its_bus) {
     assert_close(published_setup, 56.43, 0.05);
     cr_assert_lt(tflops("tsubame-2007-11 " BOARD ".count=0"), 0.8 * published_setup);
     cr_assert_lt(tflops("tsubame-2007-11 nb=64"), 0.8 * published_setup);
-    cr_assert_lt(tflops("tsubame-2007-11 " BOARD ".link.bandwidth=400MB/s"), 0.95 * published_setup);
+    cr_assert_lt(tflops("tsubame-2007-11 " BOARD ".link.bandwidth=300MB/s"), 0.8 * published_setup);
 }
 
 /* On all 1,300 steps the same job takes 17,541 s.

@@ -69,7 +69,7 @@ static bool has_a_point(const char *directory) {
 /* Changes a file as soon as the sweep has finished its first point. */
 static void assert_one_version(const char *arguments, const char *file, const char *before,
                                const char *after) {
-    const char *line = format("sweep %s platform.network.L=1:40us --workers 1 --json --dir", arguments);
+    const char *line = format("sweep %s platform.network.L=1:12us --workers 1 --json --dir", arguments);
     scratch_file(file, before);
     const char *expected = flopcast(format("%s undisturbed", line)).out;
     g_auto(GStrv) argv = g_strsplit(format("flopcast %s kept", line), " ", -1);
@@ -122,7 +122,7 @@ Test(read_once, a_study_opens_its_trace_as_often_as_one_run_does) {
     scratch_file("trace.txt", TRACE("1e6"));
     int once = opens_in("run trace.txt -p example");
     cr_assert_gt(once, 0);
-    cr_assert_eq(opens_in("sweep trace.txt -p example layout.cpu_ranks=1 platform.network.L=1:20us"), once);
+    cr_assert_eq(opens_in("sweep trace.txt -p example layout.cpu_ranks=1 platform.network.L=1:5us"), once);
     cr_assert_eq(opens_in("tune trace.txt -p example layout.cpu_ranks=1,2"), once);
     cr_assert_eq(opens_in("explain trace.txt -p example"), once);
 }

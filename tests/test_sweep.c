@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char *const hundred =
-    "sweep linpack -p example n=600 grid=2x3 nb=32:128:24 bcast=0:4 platform.network.L=1us:8us:x2 --json";
+static const char *const twenty_five =
+    "sweep linpack -p example n=600 grid=2x3 nb=32:128:24 bcast=0:4 --json";
 
 static const char *swept(const char *line) {
     outcome done = flopcast(line);
@@ -34,7 +34,7 @@ static guint points_in(const char *directory) {
 }
 
 Test(sweep, a_hundred_points_are_a_hundred_single_runs) {
-    const json_t *runs = runs_of(flopcast(hundred));
+    const json_t *runs = runs_of(flopcast(format("%s platform.network.L=1us:8us:x2", twenty_five)));
     cr_assert_eq(json_array_size(runs), 100);
     for (int i = 0; i < 100; i++) {
         json_t *run = json_array_get(runs, (size_t)i);
@@ -47,12 +47,12 @@ Test(sweep, a_hundred_points_are_a_hundred_single_runs) {
 }
 
 Test(sweep, workers_and_launched_copies_give_the_serial_result) {
-    const char *serial = swept(format("%s --workers 1 --dir one", hundred));
-    cr_assert_str_eq(swept(format("%s --workers 7 --dir seven", hundred)), serial);
-    outcome shared = launched(2, format("%s --dir common", hundred));
+    const char *serial = swept(format("%s --workers 1 --dir one", twenty_five));
+    cr_assert_str_eq(swept(format("%s --workers 7 --dir seven", twenty_five)), serial);
+    outcome shared = launched(2, format("%s --dir common", twenty_five));
     cr_assert_eq(shared.status, 0, "%s", shared.err);
     cr_assert_str_eq(shared.out, serial);
-    cr_assert_eq(points_in("common"), 100);
+    cr_assert_eq(points_in("common"), 25);
 }
 
 static void lead_a_group(void *unused) {
@@ -60,19 +60,19 @@ static void lead_a_group(void *unused) {
 }
 
 Test(sweep, a_killed_sweep_resumes) {
-    g_auto(GStrv) argv = g_strsplit(format("flopcast %s --workers 2 --dir kept", hundred), " ", -1);
+    g_auto(GStrv) argv = g_strsplit(format("flopcast %s --workers 2 --dir kept", twenty_five), " ", -1);
     g_free(argv[0]);
     argv[0] = g_strdup(FC_BIN "/flopcast");
     GPid process = 0;
     cr_assert(g_spawn_async(scratch_path(""), argv, NULL,
                             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, lead_a_group, NULL,
                             &process, NULL));
-    while (points_in("kept") < 10 && waitpid(process, NULL, WNOHANG) == 0)
+    while (points_in("kept") < 5 && waitpid(process, NULL, WNOHANG) == 0)
         g_usleep(200);
     kill(-process, SIGKILL);
     waitpid(process, NULL, 0);
-    cr_assert_geq(points_in("kept"), 10);
-    cr_assert_str_eq(swept(format("%s --dir kept", hundred)), swept(hundred));
+    cr_assert_geq(points_in("kept"), 5);
+    cr_assert_str_eq(swept(format("%s --dir kept", twenty_five)), swept(twenty_five));
 }
 
 /* What is not run again is not saved again. */

@@ -85,7 +85,7 @@ Test(validate, the_users_launcher_is_split_into_words_and_never_given_to_a_shell
         " -n 2 \"$@\"\n";
     chmod(scratch_file("launch", script), 0700);
     const json_t *runs =
-        assert_complete(flopcast("validate size=tiny rounds=2 --launcher=./launch\t$(x);y --json"));
+        assert_complete(flopcast("validate halo n=100 steps=5 rounds=2 --launcher=./launch\t$(x);y --json"));
     cr_assert_eq(number_at(json_array_get(runs, 0), "measurements"), 2);
     cr_assert_geq(number_at(runs, "0.spread"), 0);
 }
