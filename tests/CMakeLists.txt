@@ -80,7 +80,7 @@ if(NOT FLOPCAST_SANITIZE)
   add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/follow_docs ${PROJECT_BINARY_DIR} README.md docs/tutorial.md docs/plugins.md
     docs/library.md docs/traces.md docs/coupling.md docs/gpus.md docs/gpu-nodes.md docs/engines.md docs/export.md)
   set_tests_properties(manual PROPERTIES TIMEOUT 900 ${real_runs})
-  set_tests_properties(published PROPERTIES COST 100) # the longest
+  set_tests_properties(published detail explain tune PROPERTIES COST 100) # the longest
 endif()
 
 # For the strict build and clang-tidy. The test `manual` builds it against an installed copy.
