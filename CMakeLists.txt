@@ -116,6 +116,7 @@ function(flopcast_ship folder pattern)
 endfunction()
 flopcast_ship(platforms "platforms/*.cfg")
 flopcast_ship(designs "platforms/designs/*.cfg")
+flopcast_ship(rulesets "platforms/rulesets/*.cfg")
 flopcast_ship(jobs "workloads/*/*.cfg")
 configure_file(workloads/example/heat.cu share/flopcast/examples/heat.cu COPYONLY)
 

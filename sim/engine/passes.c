@@ -27,7 +27,7 @@ static fc_result *run_passes(const order *ordered, GError **error) {
     for (fc_pass *pass = ordered->pass;;) {
         g_autoptr(GError) failure = NULL;
         bool on_simgrid = pass->on_simgrid;
-        pass->on_trust = false;
+        pass->on_trust = pass->took_arrays = false;
         pass->abandoned = NULL;
         g_autoptr(GString) run = fc_run_in_child(run_here, ordered, &failure);
         if (pass->on_simgrid != on_simgrid)
@@ -35,6 +35,10 @@ static fc_result *run_passes(const order *ordered, GError **error) {
         pass->number++;
         if (run && pass->stands)
             return fc_result_unpack(run);
+        if (!run && !pass->stands && !pass->abandoned && pass->took_arrays) {
+            pass->no_arrays = true;
+            continue;
+        }
         if (!run && (pass->stands || !(pass->on_trust || pass->abandoned))) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
@@ -59,6 +63,7 @@ fc_result *fc_simulate_job(const fc_job *job, const fc_run_options *options, GEr
                       .growth = 1,
                       .every_step = exact,
                       .every_message = exact || job->platform->network_model != FC_HLOGGP,
+                      .no_arrays = exact || job->platform->network_model != FC_HLOGGP,
                       .exact = exact,
                       .period = 1};
     fc_choice_begin(pass, job, options);

@@ -29,9 +29,13 @@ const fc_setting fc_job_settings[] = {
     {"accelerator_data", FC_CHOICE, offsetof(fc_job, staged), "resident", 0, 0,
      "whether data stays on the accelerator, or crosses the host link for each kernel",
      (const char *const[]){"resident", "staged", NULL}},
-    {"socket_order", FC_CHOICE, offsetof(fc_job, socket_order), "cyclic", 0, 0,
-     "whether a node's ranks take its sockets in turn, or fill one after another",
+    {"socket_order", FC_CHOICE, offsetof(fc_job, socket_order), FC_OPTIONAL, 0, 0,
+     "whether a node's ranks take its sockets in turn, or fill one after another; by default the platform's",
      (const char *const[]){"cyclic", "block", NULL}},
+    {"library", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "whose algorithms the collectives use: textbook, openmpi, openmpi-5, mpich, nccl or a file of rules; "
+     "with mpi, a native run calls its own MPI's",
+     NULL},
     {"leave_out", FC_COUNT, offsetof(fc_job, leave_out), "0", 0, FC_MAX_NODES,
      "how many of the slowest nodes to leave unused", NULL},
     {"contexts", FC_CHOICE, offsetof(fc_job, contexts), "shared", 0, 0,
@@ -209,7 +213,7 @@ static fc_job *job_new(const fc_job *basis, const fc_config *settings, bool on_c
     g_autoptr(fc_config) complete = fc_config_copy(settings);
     g_autoptr(fc_layout) layout =
         read_settings(job, complete, error) ? fc_job_arrange(job, complete, error) : NULL;
-    if (!layout || !check_staging(job, complete, error) ||
+    if (!layout || !fc_job_choose_libraries(job, error) || !check_staging(job, complete, error) ||
         !fc_job_check_launches(job, fc_where_of(complete, "layout"), error) ||
         (platform && job->launched == 0 &&
          !(choose_engine(job, error) && check_memory(job, complete, error) &&
@@ -267,7 +271,9 @@ json_t *fc_job_settings_json(const fc_job *job) {
         json_object_del(settings, "backend");
     if (!job->staged)
         json_object_del(settings, "accelerator_data");
-    if (job->socket_order == 0)
+    if (fc_job_library(job))
+        json_object_set_new(settings, "library", fc_json_text(fc_job_library(job)->text));
+    if (!fc_config_get(job->given, "socket_order"))
         json_object_del(settings, "socket_order");
     if (job->coupled)
         json_object_del(settings, "coupling");
@@ -309,6 +315,8 @@ void fc_job_free(fc_job *job) {
     fc_config_free(job->given);
     fc_settings_clear(job->workload->settings, job->settings);
     g_free(job->settings);
+    fc_rules_free(job->own_rules[0]);
+    fc_rules_free(job->own_rules[1]);
     g_free(job->weights);
     g_free(job->places);
     g_free(job->coefficients);

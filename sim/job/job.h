@@ -34,6 +34,8 @@ typedef struct {
     const fc_policy *policy; /* that `balance` names, or NULL */
     int64_t accelerated;     /* INT64_MAX for all */
     bool on_cores; /* it could not run on the accelerators, and so takes none unless its layout says so */
+    fc_libraries libraries;
+    fc_rules *own_rules[2]; /* those of them that are not the platform's */
     fc_demand demand;
     fc_config *given;    /* its settings as text, and ... */
     fc_room room;        /* ... what it was planned for, from which a spawned process plans it again */
@@ -122,7 +124,17 @@ bool fc_is_weighted(const fc_job *job);
 bool fc_job_states_power(const fc_job *job);
 
 static inline fc_process fc_process_of(const fc_job *job) {
-    return (fc_process){job->places, (uint64_t)job->seed, job->kernels};
+    return (fc_process){job->places, (uint64_t)job->seed, job->kernels, &job->libraries};
+}
+
+/* Its key `library`, or NULL. */
+const fc_config *fc_job_library(const fc_job *job);
+bool fc_job_choose_libraries(fc_job *job, GError **error);
+
+/* The job's, or else that of the node's type. */
+static inline int64_t fc_socket_order_on(const fc_job *job, int node) {
+    return fc_config_get(job->given, "socket_order") ? job->socket_order
+                                                     : fc_type_of(job->platform, node)->socket_order;
 }
 
 /* The first rank of a part; for the number of parts, the number of ranks. */
@@ -137,6 +149,7 @@ bool fc_job_rate_kernels(fc_job *job, GError **error);
 typedef struct {
     double speed;       /* against its node type's */
     double crowding[2]; /* of its socket while it runs a kernel on one thread, and on all of them */
+    int socket;         /* -1 if no other rank of the node has it */
 } fc_core_rating;
 
 /* Of each rank's cores. The caller frees it. */

@@ -108,6 +108,10 @@ const char *fc_plan_digest(fc_plan *plan) {
     digest_text(sum, outline);
     digest_text(sum, fc_engine_names[job->engine]);
     digest_tree(sum, job->given);
+    const fc_rules *const rules[] = {job->libraries.on_hosts, job->libraries.on_gpus};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (rules[i])
+            g_checksum_update(sum, (const guchar *)&rules[i]->hash, sizeof rules[i]->hash);
     if (job->platform) {
         digest_tree(sum, job->platform->figures);
         digest_text(sum, job->platform->modules[0].digest);

@@ -12,7 +12,8 @@ fc_core_rating *fc_rate_cores(const fc_job *job) {
         fc_place *place = &job->places[rank];
         fc_sockets *sockets = g_hash_table_lookup(nodes, &place->node);
         if (!sockets) {
-            sockets = fc_sockets_new(job->platform, place->node, (fc_socket_order)job->socket_order);
+            sockets = fc_sockets_new(job->platform, place->node,
+                                     (fc_socket_order)fc_socket_order_on(job, place->node));
             g_hash_table_insert(nodes, &place->node, sockets);
         }
         cores[rank] = fc_sockets_take(sockets, place->threads, fc_home_of(job, rank) == FC_IN_HOST);
@@ -21,8 +22,9 @@ fc_core_rating *fc_rate_cores(const fc_job *job) {
         ratings[rank] =
             job->platform
                 ? (fc_core_rating){cores[rank].speed,
-                                   {fc_crowding_of(&cores[rank], false), fc_crowding_of(&cores[rank], true)}}
-                : (fc_core_rating){1, {1, 1}};
+                                   {fc_crowding_of(&cores[rank], false), fc_crowding_of(&cores[rank], true)},
+                                   fc_shared_socket(&cores[rank])}
+                : (fc_core_rating){1, {1, 1}, -1};
     return ratings;
 }
 

@@ -73,7 +73,8 @@ static bool check_value(const fc_setting *setting, const char *text, const char 
                             &room_for_any, error);
 }
 
-/* A key of every job cannot be the workload's too, since a value could not be meant for both. A seed can. */
+/* A key of every job cannot be the workload's too, since a value could not be meant for both. A seed can,
+ * and `library` is then the workload's alone. */
 static const char *fault_of(const fc_setting *table, const fc_setting *setting, size_t table_bytes) {
     bool shares_seed = g_str_equal(setting->key, "seed") && setting->type == FC_COUNT;
     if (!*setting->key || strpbrk(setting->key, ".= "))
@@ -86,7 +87,7 @@ static const char *fault_of(const fc_setting *table, const fc_setting *setting, 
         return "lacks `choices`";
     if (setting->type == FC_RECORDS && !(setting->fields && setting->record_bytes))
         return "lacks `fields` or `record_bytes`";
-    if (setting->type != FC_OTHER && !shares_seed &&
+    if (setting->type != FC_OTHER && !shares_seed && !g_str_equal(setting->key, "library") &&
         (fc_setting_named(fc_job_settings, setting->key) || g_str_equal(setting->key, "trace")))
         return "has the name of a key that every job has; choose another name";
     return NULL;

@@ -11,7 +11,7 @@ fc_sockets *fc_sockets_new(const fc_platform *platform, int node, fc_socket_orde
     *sockets = (fc_sockets){order, count, 0, (int)type->cores};
     for (int socket = 0; socket < count; socket++) {
         int cores = sockets->left / count + (socket < sockets->left % count);
-        sockets->each[socket] = (fc_socket){cores, cores, 0, fc_speed_of(platform, node, socket)};
+        sockets->each[socket] = (fc_socket){cores, cores, 0, fc_speed_of(platform, node, socket), socket};
     }
     return sockets;
 }
@@ -22,8 +22,10 @@ fc_cores fc_sockets_take(fc_sockets *sockets, int64_t threads, bool busy) {
         fc_socket *socket = &sockets->each[sockets->next];
         /* Only a real run, or parts that take turns on a node, can have more threads than cores. */
         int taken = (int)MIN(threads, sockets->left > 0 ? socket->free : socket->cores);
-        if (taken > 0 && !cores.first)
+        if (taken > 0 && !cores.first) {
             cores = (fc_cores){cores.speed, socket, taken, busy};
+            socket->ranks++;
+        }
         if (taken > 0)
             cores.speed = fmin(cores.speed, socket->speed);
         threads -= taken;

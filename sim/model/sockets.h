@@ -9,6 +9,7 @@ typedef struct {
     int cores, free;
     int busy; /* of those that are taken, the ones that compute all the time */
     double speed;
+    int number, ranks; /* the latter begin on it */
 } fc_socket;
 
 /* A node that is being filled. */
@@ -35,3 +36,8 @@ fc_cores fc_sockets_take(fc_sockets *sockets, int64_t threads, bool busy);
 
 /* Once the node is filled: the crowding that a rank meets in a kernel on one thread, or on all. */
 double fc_crowding_of(const fc_cores *cores, bool threaded);
+
+/* Once the node is filled: the number of the rank's first socket, or -1 if it is the only rank there. */
+static inline int fc_shared_socket(const fc_cores *cores) {
+    return cores->first->ranks > 1 ? cores->first->number : -1;
+}

@@ -6,8 +6,8 @@
 
 /* ---- What follows what ---- */
 
-static void follow_kernels(fc_changing owner, fc_move peak, fc_move vector_peak, fc_move single_peak,
-                           fc_move bandwidth) {
+static void follow_kernels(fc_changing owner, fc_movement peak, fc_movement vector_peak,
+                           fc_movement single_peak, fc_movement bandwidth) {
     for (const char *const *list = (const char *const[]){"kernels", "own_kernels", NULL}; *list; list++) {
         fc_changing kernels = fc_changing_member(owner, *list);
         for (int i = 0; kernels.own && kernels.own->shape == FC_GROUP && i < fc_config_count(kernels.own);
@@ -25,7 +25,7 @@ static void follow_kernels(fc_changing owner, fc_move peak, fc_move vector_peak,
 }
 
 static void follow_fabric(fc_changing fabric, double old) {
-    fc_move move = fc_lead(fabric, "bandwidth", FC_BANDWIDTH, old, fc_unmoved);
+    fc_movement move = fc_lead(fabric, "bandwidth", FC_BANDWIDTH, old, fc_unmoved);
     fc_changing pairs = fc_changing_member(fabric, "pairs");
     for (int i = 0; pairs.own && pairs.own->shape == FC_LIST && i < fc_config_count(pairs.own); i++)
         fc_follow(fc_changing_entry(pairs, i), "bandwidth", FC_BANDWIDTH, move);
@@ -34,9 +34,9 @@ static void follow_fabric(fc_changing fabric, double old) {
 
 static void follow_accelerator(fc_changing group, const fc_accelerator *old) {
     double old_sms = fc_stated(group.before, "sms", FC_COUNT);
-    fc_move sms = old_sms > 0 ? fc_lead(group, "sms", FC_COUNT, old_sms, fc_unmoved) : fc_unmoved;
-    fc_move peak = fc_lead(group, "peak", FC_FLOP_RATE, old->peak, sms);
-    fc_move memory = fc_lead(group, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
+    fc_movement sms = old_sms > 0 ? fc_lead(group, "sms", FC_COUNT, old_sms, fc_unmoved) : fc_unmoved;
+    fc_movement peak = fc_lead(group, "peak", FC_FLOP_RATE, old->peak, sms);
+    fc_movement memory = fc_lead(group, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
     follow_kernels(group, peak, fc_lead(group, "vector_peak", FC_FLOP_RATE, old->vector_peak, peak),
                    fc_lead(group, "single_peak", FC_FLOP_RATE, old->single_peak, peak),
                    fc_lead(group, "sustained_bandwidth", FC_BANDWIDTH, old->sustained_bandwidth, memory));
@@ -44,14 +44,14 @@ static void follow_accelerator(fc_changing group, const fc_accelerator *old) {
 }
 
 /* More cores on a socket each get less of its bandwidth. Fewer are not known to be able to draw more. */
-static fc_move share_of(fc_changing type, const fc_node_type *old, fc_move memory) {
+static fc_movement share_of(fc_changing type, const fc_node_type *old, fc_movement memory) {
     double cores = fc_stated(type.after, "cores", FC_COUNT);
     double sockets = MAX(fc_stated(type.after, "sockets", FC_COUNT), 1);
     double share = (double)old->cores * sockets / ((double)old->sockets * MAX(cores, 1));
     if (share >= 1 || !fc_config_get(type.before, "cores") || !fc_config_get(type.after, "memory_bandwidth"))
         return memory;
-    return (fc_move){memory.ratio * share,
-                     memory.cause ? memory.cause : fc_changing_member(type, "cores").path};
+    return (fc_movement){memory.ratio * share,
+                         memory.cause ? memory.cause : fc_changing_member(type, "cores").path};
 }
 
 /* A type with all its defaults. A layer need not be a whole one. */
@@ -70,9 +70,9 @@ static void follow_type(fc_changing type) {
     const fc_node_type *old = &completed;
     if (!type.before || !complete(type.before, type.sources, &completed))
         return;
-    fc_move peak = fc_lead(type, "peak", FC_FLOP_RATE, old->peak, fc_unmoved);
-    fc_move memory = fc_lead(type, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
-    fc_move core =
+    fc_movement peak = fc_lead(type, "peak", FC_FLOP_RATE, old->peak, fc_unmoved);
+    fc_movement memory = fc_lead(type, "memory_bandwidth", FC_BANDWIDTH, old->memory_bandwidth, fc_unmoved);
+    fc_movement core =
         fc_lead(type, "core_bandwidth", FC_BANDWIDTH, old->core_bandwidth, share_of(type, old, memory));
     follow_kernels(type, peak, peak, peak, core);
     /* A socket's bandwidth that is not stated is the sum of its cores'. */

@@ -8,6 +8,8 @@ static const fc_setting fabric_settings[] = {
      "how the accelerators of a node are joined", (const char *const[]){"switched", "mesh", "none", NULL}},
     {"bandwidth", FC_BANDWIDTH, offsetof(fc_fabric, bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
      "what one accelerator sends to all the others together", NULL},
+    {"reduces", FC_NUMBER, offsetof(fc_fabric, reduces), FC_OPTIONAL, 0, 1,
+     "the share of the bandwidth at which the switch itself sums and multicasts", NULL},
     {"pairs", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the links of a mesh", NULL},
     {0},
 };

@@ -65,7 +65,8 @@ char *fc_figure_text(double value, fc_type type) {
 }
 
 /* What came of a measurement is then a fit, and anything else an assumption. */
-static void move_scalar(fc_changing group, const char *key, fc_config *scalar, fc_type type, fc_move leader) {
+static void move_scalar(fc_changing group, const char *key, fc_config *scalar, fc_type type,
+                        fc_movement leader) {
     double speed = speed_of(scalar, type);
     if (speed > 0 && group.leaders && !scalar->derived && leader.cause)
         json_object_set_new(group.leaders, path_to(group, key), json_string(leader.cause));
@@ -80,29 +81,29 @@ static void move_scalar(fc_changing group, const char *key, fc_config *scalar, f
                                   type == FC_BYTE_TIME ? FC_BANDWIDTH : type);
 }
 
-static void move_pieces(fc_changing group, const char *key, int part, fc_move leader) {
+static void move_pieces(fc_changing group, const char *key, int part, fc_movement leader) {
     fc_config *list = fc_config_get(group.own, key);
     for (int piece = 0; list && piece < MIN(fc_config_count(list), FC_MAX_PIECES); piece++)
         move_scalar(group, key, part_of_piece(list, piece, part), FC_BYTE_TIME, leader);
 }
 
-void fc_follow(fc_changing group, const char *key, fc_type type, fc_move leader) {
+void fc_follow(fc_changing group, const char *key, fc_type type, fc_movement leader) {
     move_scalar(group, key, fc_config_get(group.own, key), type, leader);
     if (type == FC_BYTE_TIME)
         move_pieces(group, key, 1, leader);
 }
 
-void fc_follow_slopes(fc_changing group, const char *key, fc_move leader) {
+void fc_follow_slopes(fc_changing group, const char *key, fc_movement leader) {
     move_pieces(group, key, 2, leader);
 }
 
-fc_move fc_lead(fc_changing group, const char *key, fc_type type, double old, fc_move leader) {
+fc_movement fc_lead(fc_changing group, const char *key, fc_type type, double old, fc_movement leader) {
     const fc_config *own = deciding(group.own, key);
     double now = fc_stated(group.after, key, type);
     /* A figure that a type is `like` changes without being set here. */
     bool set = (own && !own->inherited) || now != fc_stated(group.before, key, type);
     fc_follow(group, key, type, leader);
     if (group.leaders)
-        return leader.cause && !(own && !own->derived) ? leader : (fc_move){1, path_to(group, key)};
-    return set && now > 0 && old > 0 ? (fc_move){now / old, path_to(group, key)} : leader;
+        return leader.cause && !(own && !own->derived) ? leader : (fc_movement){1, path_to(group, key)};
+    return set && now > 0 && old > 0 ? (fc_movement){now / old, path_to(group, key)} : leader;
 }

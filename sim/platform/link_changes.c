@@ -9,7 +9,7 @@
 typedef struct {
     fc_changing group;
     double old;
-    fc_move move;
+    fc_movement move;
     int module;
     double end; /* of a type: the number after its last node's */
 } rail;
@@ -19,19 +19,19 @@ typedef struct {
     int module_count, type_count;
 } machine;
 
-static fc_move lead_by_message(fc_changing group, double usual, fc_move link) {
+static fc_movement lead_by_message(fc_changing group, double usual, fc_movement link) {
     double old = fc_stated(group.before, "G", FC_BYTE_TIME);
     return fc_lead(group, "G", FC_BYTE_TIME, old > 0 ? old : usual, link);
 }
 
 /* One rank's bursts go with the speed of one message, and a whole node's with its link. */
-static void follow_gaps(fc_changing group, fc_move message, fc_move link) {
+static void follow_gaps(fc_changing group, fc_movement message, fc_movement link) {
     fc_follow_slopes(group, "g", message);
     fc_follow_slopes(group, "node_gap", link);
 }
 
-void fc_follow_wire(fc_changing group, double usual, fc_move link) {
-    fc_move message = lead_by_message(group, usual, link);
+void fc_follow_wire(fc_changing group, double usual, fc_movement link) {
+    fc_movement message = lead_by_message(group, usual, link);
     fc_follow(group, "G_loaded", FC_BYTE_TIME, message);
     fc_follow(group, "rank_bandwidth", FC_BANDWIDTH, message);
     fc_follow_slopes(group, "L", message);
@@ -39,18 +39,18 @@ void fc_follow_wire(fc_changing group, double usual, fc_move link) {
 }
 
 /* A message that is faster than one rail uses them all, and so follows their number too. */
-static void follow_rails(fc_changing wire, const rail *module, double rail_bandwidth, fc_move link) {
+static void follow_rails(fc_changing wire, const rail *module, double rail_bandwidth, fc_movement link) {
     double rails = MAX(fc_stated(module->group.after, "rails", FC_COUNT), 1) /
                    MAX(fc_stated(module->group.before, "rails", FC_COUNT), 1);
     if (rails != 1 && fc_stated(wire.before, "G", FC_BYTE_TIME) > FC_ROUNDING * rail_bandwidth &&
         fc_stated(module->group.before, "rails", FC_COUNT) > 1)
-        link = (fc_move){link.ratio * rails, fc_changing_member(module->group, "rails").path};
+        link = (fc_movement){link.ratio * rails, fc_changing_member(module->group, "rails").path};
     fc_follow_wire(wire, rail_bandwidth, link);
 }
 
 static void add_module(machine *all, fc_changing group) {
     double old = fc_stated(group.before, "bandwidth", FC_BANDWIDTH);
-    fc_move move = fc_lead(group, "bandwidth", FC_BANDWIDTH, old, fc_unmoved);
+    fc_movement move = fc_lead(group, "bandwidth", FC_BANDWIDTH, old, fc_unmoved);
     all->modules[all->module_count++] = (rail){group, old, move};
     for (const fc_topology *const *topology = fc_topologies; *topology; topology++)
         for (const fc_setting *setting = (*topology)->settings; setting->key; setting++)
@@ -67,11 +67,11 @@ static void add_type(machine *all, fc_changing type) {
     double old = fc_stated(type.before, "bandwidth", FC_BANDWIDTH);
     old = old > 0 ? old : all->modules[module].old;
     double first = all->type_count > 0 ? all->types[all->type_count - 1].end : 0;
-    fc_move move = fc_lead(type, "bandwidth", FC_BANDWIDTH, old, all->modules[module].move);
+    fc_movement move = fc_lead(type, "bandwidth", FC_BANDWIDTH, old, all->modules[module].move);
     all->types[all->type_count++] =
         (rail){type, old, move, module, first + fc_stated(type.after, "count", FC_COUNT)};
     fc_follow_wire(fc_changing_member(fc_changing_member(type, "accelerator"), "messages"), old, move);
-    fc_move message = lead_by_message(all->modules[module].group, all->modules[module].old, fc_unmoved);
+    fc_movement message = lead_by_message(all->modules[module].group, all->modules[module].old, fc_unmoved);
     follow_gaps(type, message.cause && !type.leaders ? message : move, move);
 }
 
@@ -89,17 +89,17 @@ static const rail *type_at(const machine *all, const fc_config *entry, const cha
 }
 
 /* The slower end sets the pace. */
-static fc_move move_between(const rail *from, const rail *to) {
+static fc_movement move_between(const rail *from, const rail *to) {
     const rail *slower = to->old * to->move.ratio < from->old * from->move.ratio ? to : from;
     const rail *other = slower == to ? from : to;
     if (slower->old <= other->old || other->old == 0)
         return slower->move;
-    return (fc_move){slower->move.ratio * slower->old / other->old,
-                     slower->move.cause ? slower->move.cause : other->move.cause};
+    return (fc_movement){slower->move.ratio * slower->old / other->old,
+                         slower->move.cause ? slower->move.cause : other->move.cause};
 }
 
 /* A module's G goes with its types' links where they all move alike, and otherwise with its own bandwidth. */
-static fc_move common_move(const machine *all, int module) {
+static fc_movement common_move(const machine *all, int module) {
     const rail *first = NULL;
     for (const rail *type = all->types; type < all->types + all->type_count; type++) {
         if (type->module == module && first && type->move.ratio != first->move.ratio)

@@ -9,6 +9,9 @@ static const fc_setting node_settings[] = {
     {"count", FC_COUNT, NODE(count), FC_REQUIRED, 0, FC_MAX_NODES, "the number of nodes of this type", NULL},
     {"cores", FC_COUNT, NODE(cores), FC_REQUIRED, 1, 65536, "the cores of a node", NULL},
     {"sockets", FC_COUNT, NODE(sockets), "1", 1, 1024, "the sockets of a node", NULL},
+    {"socket_order", FC_CHOICE, NODE(socket_order), FC_OPTIONAL, 0, 0,
+     "whether the launcher deals ranks to the sockets in turn, or fills one after another",
+     (const char *const[]){"cyclic", "block", NULL}},
     {"memory", FC_BYTES, NODE(memory_bytes), FC_REQUIRED, 0x1p20, 0x1p50, "the memory of a node", NULL},
     {"peak", FC_FLOP_RATE, NODE(peak), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST, "a core's peak", NULL},
     {"memory_bandwidth", FC_BANDWIDTH, NODE(memory_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
@@ -80,15 +83,21 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
 }
 
 static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
-    static const fc_setting own[] = {{"bandwidth", FC_BANDWIDTH, NODE(inner_bandwidth), FC_OPTIONAL,
-                                      FC_SLOWEST, FC_FASTEST,
-                                      "the total bandwidth of all messages within a node", NULL},
-                                     {0}};
+    static const fc_setting own[] = {
+        {"bandwidth", FC_BANDWIDTH, NODE(inner_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+         "the total bandwidth of all messages within a node", NULL},
+        {"between_sockets", FC_BANDWIDTH, NODE(socket_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+         "the total bandwidth of all messages from one socket to the others", NULL},
+        {0}};
     if (!group ||
         !fc_settings_known(group, (const fc_setting *const[]){own, fc_port_settings, fc_wire_settings, NULL},
                            error) ||
         !fc_settings_read(group, own, type, error))
         return false;
+    if (type->socket_bandwidth > 0 && type->sockets == 1 &&
+        fc_config_was_typed(fc_config_get(group, "between_sockets")))
+        return fc_refuse(error, fc_config_get(group, "between_sockets")->where,
+                         "between_sockets: these nodes have one socket");
     double copied = (double)type->sockets * type->memory_bandwidth / 2;
     const fc_config *stated = fc_config_get(group, "G");
     if (stated && !fc_is_evidence(fc_config_figure(stated)) && fc_stated(group, "G", FC_BYTE_TIME) > copied)

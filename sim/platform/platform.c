@@ -13,6 +13,7 @@ static const fc_setting top_settings[] = {
     {"network", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the network", NULL},
     {"modules", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a network for each module, instead of 'network'", NULL},
     {"gateways", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the gateways that join the modules", NULL},
+    {"collectives", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the libraries that run collectives", NULL},
     {"network_model", FC_CHOICE, offsetof(fc_platform, network_model), FC_OPTIONAL, 0, 0,
      "how messages cross the links: by HLogGP, or by one of SimGrid's models", fc_network_models},
     {0},
@@ -144,7 +145,7 @@ fc_platform *fc_platform_new(const char *name, fc_config *settings, const fc_sou
         !fc_modules_read(platform, error) || !read_nodes(fc_config_get(settings, "nodes"), platform, error) ||
         !read_exceptions(fc_config_get(settings, "exceptions"), platform, error) ||
         !fc_modules_join(platform, error) || !fc_pairs_read(platform, error) ||
-        !fc_limits_check(platform, error))
+        !fc_limits_check(platform, error) || !fc_libraries_read(platform, error))
         return NULL;
     platform->description = description ? description->text : "";
     return g_steal_pointer(&platform);
@@ -211,6 +212,8 @@ void fc_platform_free(fc_platform *platform) {
     if (!platform)
         return;
     fc_modules_clear(platform);
+    fc_rules_free(platform->libraries.on_hosts);
+    fc_rules_free(platform->libraries.on_gpus);
     g_ptr_array_unref(platform->wires);
     g_hash_table_unref(platform->node_wires);
     g_free((void *)platform->matrix);

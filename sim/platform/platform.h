@@ -6,6 +6,7 @@
 #include "flopcast/flopcast.h"
 #include "flopcast/simulator.h"
 #include "kernels/table.h"
+#include "runtime/collectives/rules.h"
 
 enum {
     FC_MAX_NODES = 1000000,
@@ -95,6 +96,7 @@ enum { FC_SWITCHED_FABRIC, FC_MESH, FC_NO_FABRIC };
 typedef struct {
     int64_t topology;
     double bandwidth; /* of one accelerator to all others, in one direction */
+    double reduces;   /* the efficiency at which its switch sums and multicasts; 0 if it cannot */
     double *pairs;    /* of a mesh, by sender and receiver: the bandwidth of their link, or 0 */
     int *next;        /* the same way: the next accelerator on the route, or -1 if there is none */
     fc_port port;
@@ -164,7 +166,9 @@ typedef struct {
     fc_port port;
     fc_port inner_port; /* within a node */
     fc_wire inner_wire;
-    double inner_bandwidth; /* of all messages within a node together */
+    double inner_bandwidth;  /* of all messages within a node together */
+    double socket_bandwidth; /* of all those that leave one socket for others; 0 for no limit */
+    int64_t socket_order;    /* an fc_socket_order: the launcher's usual one */
 } fc_node_type;
 
 typedef struct {
@@ -232,6 +236,7 @@ struct fc_platform {
     const fc_config *file;   /* ... to these settings; NULL unless they came from a file */
     json_t *notes;           /* on measurements that are beyond a limit */
     int64_t network_model;
+    fc_libraries libraries;
     int type_count;
     fc_node_type *types;
     int node_count;

@@ -88,3 +88,6 @@ bool fc_limits_check(const fc_platform *platform, GError **error);
 
 /* A copy of the figures with every default, to be shown and not to be read again. */
 fc_config *fc_all_figures(const fc_platform *platform);
+
+/* It needs the node types. */
+bool fc_libraries_read(fc_platform *platform, GError **error);

@@ -72,6 +72,15 @@ static void append_headline(GString *out, const fc_result *run) {
     if (run->gflops > 0)
         g_string_append_printf(out, "  Rate      %s%s\n", fc_rate(run->gflops).text, peak);
     append_time(out, run);
+    if (isfinite(run->mean_time_s))
+        g_string_append_printf(out, "  Mean      %s over the ranks, as OSU's benchmarks print it\n",
+                               fc_seconds(run->mean_time_s).text);
+    if (isfinite(run->bus_bytes_per_s))
+        g_string_append_printf(out, "  Bus       %s, as nccl-tests defines bus bandwidth\n",
+                               fc_quantity(run->bus_bytes_per_s, FC_BANDWIDTH).text);
+    for (int i = 0;
+         i < run->algorithms.count && (isfinite(run->mean_time_s) || fc_result_setting(run, "library")); i++)
+        fc_text_wrap(out, i == 0 ? "  Algorithm " : "            ", run->algorithms.items[i]);
     append_measured(out, run);
     if (isfinite(run->waiting_s))
         g_string_append_printf(out, "  Waiting   %s for free nodes, summed over all jobs\n",
@@ -148,6 +157,7 @@ char *fc_detail_text(const fc_result *run) {
                            ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
     g_string_append(text, detail->folded_series ? " Repeated small exchanges were folded into a few." : "");
     g_string_append(text, detail->merged_rolls ? " Ring allgathers were merged." : "");
+    g_string_append(text, detail->on_arrays ? " Large collectives were worked out round by round." : "");
     g_string_append(text, detail->gathered_sharing ? " Link shares were updated in batches." : "");
     if (detail->not_sampled)
         g_string_append_printf(text, " Every step was simulated, because %s.", detail->not_sampled);

@@ -13,7 +13,11 @@ typedef struct {
     const fc_place *places;
     uint64_t seed;
     const fc_kernel_table *kernels;
+    const struct fc_libraries *libraries; /* that choose the collectives' algorithms; may be NULL */
     int64_t period; /* a sample is made of runs of so many steps, each in phase with the whole loop */
+
+    /* A bit for each algorithm that has run, on the hosts' data and on the accelerators'. */
+    unsigned ran[FC_COLLECTIVE_OPERATIONS][2];
 } fc_process;
 
 /* The first member of each runtime's own record of a rank. */
@@ -27,6 +31,11 @@ struct fc_rank {
     fc_memory home; /* where fc_bulk puts its data */
     bool fetched;   /* it is between fc_fetch_to_host and fc_return_to_accelerator */
     GSList *memory;
+
+    struct fc_pending *pending;         /* its non-blocking collectives */
+    struct fc_pending *spare, *records; /* for further collectives, and all that it has made */
+    bool in_fused_kernel;               /* what it computes now overlaps its messages, as in NCCL's kernels */
+    double extra_wire; /* what its messages now cross the links with, beyond 1 for each byte */
 };
 
 /* Where a buffer is for the rank's messages. */
@@ -41,6 +50,7 @@ static inline fc_memory fc_memory_of_call(const fc_rank *rank, const fc_call *ca
 }
 
 void fc_rank_clear(fc_rank *rank);
+void fc_collectives_clear(fc_rank *rank);
 
 /* How many steps each one between the head and the tail stands for. */
 static inline double fc_loop_stride(const fc_loop *loop) {
@@ -52,21 +62,50 @@ static inline double fc_loop_done(const fc_loop *loop) {
     return (double)loop->ordinal / (double)MAX(loop->steps, 1);
 }
 
-typedef enum {
-    FC_CALLS_BARRIER,
-    FC_CALLS_BCAST,
-    FC_CALLS_REDUCE,
-    FC_CALLS_ALLREDUCE,
-    FC_CALLS_ALLGATHER,
-    FC_CALLS_ALLTOALL
-} fc_collective_operation;
+/* Each non-blocking collective has a tag of its own, in turn. MPI allows tags up to 32767. */
+enum { FC_TAG_PENDING = FC_TAG_COLLECTIVE + 8, FC_PENDING_TAGS = 32768 - FC_TAG_PENDING };
+
+static inline bool fc_is_collective_tag(int tag) {
+    return tag == FC_TAG_COLLECTIVE || (tag >= FC_TAG_PENDING && tag < FC_TAG_PENDING + FC_PENDING_TAGS);
+}
 
 /* What all members of a communicator must pass alike. */
 typedef struct {
     fc_collective_operation operation;
-    int root; /* 0 if it has none */
+    int root;      /* 0 if it has none */
+    int64_t bytes; /* -1 where each member has its own */
+} fc_signature;
+
+/* How a communicator lies on the nodes. Consecutive members on one node count as a node of it. */
+typedef struct {
+    int nodes, widest;
+    bool accelerated; /* every member has an accelerator */
+    int *node_of;     /* each member */
+    int first[];      /* member of each node, and then the size */
+} fc_node_map;
+
+/* `world` has each member's place among `places`. The caller frees it with g_free. */
+fc_node_map *fc_node_map_new(const fc_place *places, const int *world, int size);
+
+/* What the members choose an algorithm by, and so must see alike. */
+typedef struct {
     int64_t bytes;
-} fc_collective_call;
+    bool on_gpus;
+    int64_t number; /* of the call, among the communicator's collectives */
+    const fc_node_map *map;
+} fc_agreement;
+
+/* `count` pieces of `bytes` each, a stride apart. A library handles `blocks` of them one by one. */
+typedef struct {
+    int64_t bytes, count, from_stride, to_stride, blocks;
+} fc_copy_shape;
+
+/* Does nothing unless both buffers have storage. */
+void fc_copy_pieces(fc_data to, fc_data from, const fc_copy_shape *shape);
+
+/* A runtime's fc_wait calls this first if the rank has `pending` collectives. They advance until the request
+ * is complete. */
+void fc_advance_pending(fc_rank *rank, fc_request *request);
 
 typedef struct {
     int activities, stages, parts, host_threads;
@@ -96,7 +135,13 @@ fc_limits fc_backend_limits(fc_rank *rank);
 G_NORETURN void fc_backend_stop(fc_rank *rank, const char *message);
 
 /* The rank begins a collective. Sooner or later the call must be compared with the other members'. */
-void fc_backend_collective(const fc_comm *comm, fc_collective_call call);
+fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature signature, bool on_gpus);
+
+/* Carries out a blocking collective by other means than its messages, or returns false on all members. */
+bool fc_backend_collect(struct fc_pending *collective);
+
+/* A collective's copy within the rank's own memory. */
+void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape);
 
 /* Sets the loop's steps, head and tail, if it is to be sampled. */
 void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps);

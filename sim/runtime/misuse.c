@@ -1,5 +1,7 @@
 #include "runtime/misuse.h"
 
+#include "runtime/collectives/rules.h"
+
 #include <math.h>
 
 void fc_misused(fc_rank *rank, const char *format, ...) {
@@ -22,7 +24,7 @@ static void check_peer(const fc_comm *comm, int peer) {
 }
 
 static void check_tag(fc_rank *rank, int tag) {
-    if ((tag < 0 || tag > FC_TAG_COLLECTIVE) && !fc_backend_limits(rank).replays)
+    if ((tag < 0 || tag >= FC_TAGS) && !fc_is_collective_tag(tag) && !fc_backend_limits(rank).replays)
         fc_misused(rank, "uses the tag %d; expected 0 to %d", tag, FC_TAGS - 1);
 }
 
@@ -77,27 +79,71 @@ void fc_check_kernel_call(fc_rank *rank, const fc_call *call) {
                    kernel->name);
 }
 
-const char *fc_collective_name(fc_collective_call call) {
-    static const char *const names[] = {"fc_barrier",   "fc_bcast",     "fc_reduce",
-                                        "fc_allreduce", "fc_allgather", "fc_alltoall"};
-    return names[call.operation];
+const char *fc_collective_name(fc_collective_operation operation) {
+    static const char *const names[FC_COLLECTIVE_OPERATIONS] = {"fc_barrier",
+                                                                "fc_bcast",
+                                                                "fc_reduce",
+                                                                "fc_allreduce",
+                                                                "fc_allgather",
+                                                                "fc_alltoall",
+                                                                "a reduce-scatter",
+                                                                "a gather",
+                                                                "a scatter",
+                                                                "a scan",
+                                                                "an exchange with neighbours"};
+    return names[operation];
 }
 
-void fc_check_collective(const fc_comm *comm, fc_collective_call call) {
+static bool are_bounds(const int64_t *starts, int pieces) {
+    bool rising = starts && starts[0] == 0;
+    for (int piece = 0; rising && piece < pieces; piece++)
+        rising = starts[piece + 1] >= starts[piece];
+    return rising;
+}
+
+static void check_uneven(const fc_comm *comm, const fc_collective_call *call) {
+    const char *name = fc_collective_name(call->operation);
+    bool neighbours = call->operation == FC_COLLECTIVE_NEIGHBOURS;
+    bool exchanges = neighbours || call->operation == FC_COLLECTIVE_ALLTOALL;
+    bool rooted = call->operation == FC_COLLECTIVE_GATHER || call->operation == FC_COLLECTIVE_SCATTER;
+    if (!fc_has_pieces(call->operation))
+        fc_misused(comm->rank, "calls %s as `uneven`, but it has no pieces", name);
+    if (fc_backend_limits(comm->rank).replays || (rooted && comm->me != call->root))
+        return;
+    if (!are_bounds(call->starts, neighbours ? call->to.count : comm->size) ||
+        (exchanges && !are_bounds(call->other_starts, neighbours ? call->from.count : comm->size)))
+        fc_misused(comm->rank, "calls %s as `uneven`, without bounds that rise from 0", name);
+}
+
+void fc_check_collective(const fc_comm *comm, const fc_collective_call *call) {
     const fc_comm *parents = &comm->rank->parents;
+    if (call->operation >= FC_COLLECTIVE_OPERATIONS)
+        fc_misused(comm->rank, "calls a collective whose operation does not exist");
+    const char *name = fc_collective_name(call->operation);
     if (!is_member(comm, comm->me) || (parents->rank && parents->group == comm->group))
-        fc_misused(comm->rank, "calls %s on an inter-communicator", fc_collective_name(call));
-    if (!is_member(comm, call.root))
-        fc_misused(comm->rank, "calls %s with the root %d, in a communicator of size %d",
-                   fc_collective_name(call), call.root, comm->size);
-    if (call.bytes < 0)
-        fc_misused(comm->rank, "calls %s with a negative number of bytes", fc_collective_name(call));
+        fc_misused(comm->rank, "calls %s on an inter-communicator", name);
+    if (!is_member(comm, call->root))
+        fc_misused(comm->rank, "calls %s with the root %d, in a communicator of size %d", name, call->root,
+                   comm->size);
+    if (call->root != 0 && !fc_is_rooted(call->operation))
+        fc_misused(comm->rank, "calls %s with a root, but it has none", name);
+    if (call->bytes < 0)
+        fc_misused(comm->rank, "calls %s with a negative number of bytes", name);
+    if (call->algorithm && !fc_algorithm_named(call->operation, call->algorithm))
+        fc_misused(comm->rank, "calls %s with the algorithm '%.40s', which it lacks", name, call->algorithm);
+    for (int i = 0; i < call->to.count + call->from.count; i++)
+        check_peer(comm, i < call->to.count ? call->to.ranks[i] : call->from.ranks[i - call->to.count]);
+    if (call->uneven)
+        check_uneven(comm, call);
+    else if (call->starts || call->other_starts)
+        fc_misused(comm->rank, "calls %s with bounds, but not as `uneven`", name);
 }
 
-void fc_check_same_collective(fc_rank *rank, fc_collective_call own, int other, fc_collective_call others) {
-    const char *name = fc_collective_name(own);
+void fc_check_same_collective(fc_rank *rank, fc_signature own, int other, fc_signature others) {
+    const char *name = fc_collective_name(own.operation);
     if (own.operation != others.operation)
-        fc_misused(rank, "calls %s where rank %d calls %s", name, other, fc_collective_name(others));
+        fc_misused(rank, "calls %s where rank %d calls %s", name, other,
+                   fc_collective_name(others.operation));
     if (own.root != others.root)
         fc_misused(rank, "calls %s with the root %d, but rank %d calls it with the root %d", name, own.root,
                    other, others.root);

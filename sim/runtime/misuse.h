@@ -24,10 +24,10 @@ void fc_check_stream_role(fc_rank *rank, fc_stream_role role);
 void fc_check_time(fc_rank *rank, const char *function, double time_s);
 void fc_check_kernel_call(fc_rank *rank, const fc_call *call);
 
-const char *fc_collective_name(fc_collective_call call);
+const char *fc_collective_name(fc_collective_operation operation);
 
 /* What one rank can check by itself. */
-void fc_check_collective(const fc_comm *comm, fc_collective_call call);
+void fc_check_collective(const fc_comm *comm, const fc_collective_call *call);
 
 /* Against the call that the job's rank `other` made at the same place in its order. */
-void fc_check_same_collective(fc_rank *rank, fc_collective_call own, int other, fc_collective_call others);
+void fc_check_same_collective(fc_rank *rank, fc_signature own, int other, fc_signature others);

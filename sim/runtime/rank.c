@@ -2,6 +2,7 @@
 #include "runtime/misuse.h"
 
 void fc_rank_clear(fc_rank *rank) {
+    fc_collectives_clear(rank);
     g_slist_free_full(g_steal_pointer(&rank->memory), g_free);
 }
 

@@ -10,7 +10,7 @@ typedef enum {
     FC_EVENT_SEND,    /* starting a send */
     FC_EVENT_SENT,    /* a wait for a send to complete */
     FC_EVENT_RECEIVE, /* a wait for a message, and taking it in */
-    FC_EVENT_RING,    /* rounds of a ring allgather that were merged */
+    FC_EVENT_MERGED,  /* the messages of a merged ring, or of a collective on arrays or in a real MPI */
     FC_EVENT_ISSUE,   /* a call that puts work in a stream */
     FC_EVENT_STREAM,  /* a wait for a stream */
     FC_EVENT_SPAWN,   /* a wait for nodes, or for spawned ranks to start or end */
@@ -61,7 +61,7 @@ static inline bool fc_event_is_on_device(const fc_event *event) {
 }
 
 static inline bool fc_event_is_messaging(const fc_event *event) {
-    return event->kind >= FC_EVENT_SEND && event->kind <= FC_EVENT_RING;
+    return event->kind >= FC_EVENT_SEND && event->kind <= FC_EVENT_MERGED;
 }
 
 /* The event of a kernel call or of a GPU operation, without its rank and times. */

@@ -36,7 +36,11 @@ static fc_wire wire_between(const fc_platform *platform, fc_end from, fc_end to)
 static void simplify_gpu_paths(fc_accelerator *naive, const fc_platform *platform, int node) {
     const fc_node_type *type = fc_type_of(platform, node);
     if (naive->count > 1)
-        naive->fabric = (fc_fabric){FC_SWITCHED_FABRIC, unlimited, naive->fabric.pairs, naive->fabric.next,
+        naive->fabric = (fc_fabric){FC_SWITCHED_FABRIC,
+                                    unlimited,
+                                    0,
+                                    naive->fabric.pairs,
+                                    naive->fabric.next,
                                     .wire = wire_between(platform, (fc_end){node, 0}, (fc_end){node, 1})};
     naive->messages.port = (fc_port){0};
     if (naive->count > 0 && type->count > 1)
@@ -55,6 +59,7 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
                           &types[to].port, MIN(types[from].link_bandwidth, types[to].link_bandwidth));
     g_hash_table_remove_all(naive->node_wires);
     naive->network_model = FC_HLOGGP;
+    naive->libraries.pack_s = 0;
     for (fc_network *network = naive->modules; network < naive->modules + naive->module_count; network++) {
         network->rails = INT32_MAX;
         network->probes = 1;
@@ -67,6 +72,7 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
         simplify_wire(&type->inner_wire, &type->inner_port, &type->inner_port, type->inner_bandwidth);
         type->port = type->inner_port = (fc_port){0};
         type->inner_bandwidth = type->accelerator.link_bandwidth = unlimited;
+        type->socket_bandwidth = 0;
         type->alone_rate = type->alone_bandwidth = 1;
         type->accelerator.link_latency_s = 0;
         fc_scheduler *scheduler = &type->accelerator.scheduler;

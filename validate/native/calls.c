@@ -1,4 +1,5 @@
 /* A real rank's bulk data and kernel calls, which run where their data lies. */
+#include "flopcast/shared_kernels.h"
 #include "kernels/libraries.h"
 #include "validate/native/rank.h"
 
@@ -141,6 +142,21 @@ void fc_compute(fc_rank *rank, const fc_call *call) {
     fc_event event = fc_call_event(rank->process->kernels, call, FC_EVENT_KERNEL);
     double start_s = fc_native_mark(rank);
     fc_kernel_run(call);
+    fc_native_record(rank, &event, start_s);
+}
+
+void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape) {
+    const fc_accelerator_backend *backend = fc_native(rank)->access.backend;
+    bool on_gpu = MAX(to.memory, from.memory) == FC_IN_ACCELERATOR && backend->copy;
+    double start_s = fc_native_mark(rank);
+    if (!on_gpu)
+        fc_copy_pieces(to, from, shape);
+    for (int64_t piece = 0; on_gpu && shape->bytes > 0 && piece < shape->count; piece++)
+        backend->copy(fc_feeder_context(rank), fc_address(fc_skip(to, piece * shape->to_stride)),
+                      fc_address(fc_skip(from, piece * shape->from_stride)), shape->bytes);
+    fc_event event = fc_call_event(rank->process->kernels,
+                                   &(fc_call){&fc_copy, shape->bytes * shape->count / fc_doubles(1), 1},
+                                   on_gpu ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
     fc_native_record(rank, &event, start_s);
 }
 

@@ -56,6 +56,7 @@ fc_rank *fc_native_rank_new(MPI_Comm mpi, fc_process process, int first, fc_nati
 
 static void free_group(void *group) {
     fc_ledger_free(((fc_group *)group)->ledger);
+    g_free(((fc_group *)group)->map);
     if (((fc_group *)group)->mpi != MPI_COMM_NULL)
         MPI_Comm_free(&((fc_group *)group)->mpi);
     g_free(group);
@@ -214,6 +215,8 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         return source;
     if (!request->open)
         fc_misused(rank, FC_WAITS_TWICE);
+    if (rank->pending)
+        fc_advance_pending(rank, request);
     double start_s = fc_native_mark(rank);
     MPI_Status status = {0};
     if (!request->group) {

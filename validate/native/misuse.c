@@ -10,13 +10,13 @@ static const double long_wait_s = 0.25;
 
 struct fc_ledger {
     int next, previous;    /* members */
-    GArray *untold, *told; /* of fc_collective_call; the latter are on their way to `next` */
+    GArray *untold, *told; /* of fc_signature; the latter are on their way to `next` */
     MPI_Request telling;
     GArray *own, *previous_calls; /* that have yet to be compared */
 };
 
 static GArray *calls_new(void) {
-    return g_array_new(FALSE, FALSE, sizeof(fc_collective_call));
+    return g_array_new(FALSE, FALSE, sizeof(fc_signature));
 }
 
 /* The analyser cannot follow a request from the function that starts it to the one that waits for it. */
@@ -54,8 +54,8 @@ static void tell(const fc_group *group, fc_ledger *ledger) {
     GArray *emptied = g_array_set_size(ledger->told, 0);
     ledger->told = ledger->untold;
     ledger->untold = emptied;
-    MPI_Isend(ledger->told->data, (int)(ledger->told->len * sizeof(fc_collective_call)), MPI_BYTE,
-              ledger->next, FC_TAG_LEDGER, group->mpi, &ledger->telling);
+    MPI_Isend(ledger->told->data, (int)(ledger->told->len * sizeof(fc_signature)), MPI_BYTE, ledger->next,
+              FC_TAG_LEDGER, group->mpi, &ledger->telling);
 }
 
 static void hear(fc_rank *rank, const fc_group *group, fc_ledger *ledger) {
@@ -67,9 +67,9 @@ static void hear(fc_rank *rank, const fc_group *group, fc_ledger *ledger) {
         int bytes = 0;
         MPI_Get_count(&status, MPI_BYTE, &bytes);
         guint first = calls->len;
-        g_array_set_size(calls, first + (guint)((size_t)bytes / sizeof(fc_collective_call)));
-        MPI_Recv(&g_array_index(calls, fc_collective_call, first), bytes, MPI_BYTE, ledger->previous,
-                 FC_TAG_LEDGER, group->mpi, MPI_STATUS_IGNORE);
+        g_array_set_size(calls, first + (guint)((size_t)bytes / sizeof(fc_signature)));
+        MPI_Recv(&g_array_index(calls, fc_signature, first), bytes, MPI_BYTE, ledger->previous, FC_TAG_LEDGER,
+                 group->mpi, MPI_STATUS_IGNORE);
         fc_native(rank)->unheard -= calls->len - first;
     }
 }
@@ -80,22 +80,31 @@ static void compare_notes(fc_rank *rank, fc_group *group) {
     hear(rank, group, ledger);
     guint both = MIN(ledger->own->len, ledger->previous_calls->len);
     for (guint i = 0; i < both; i++)
-        fc_check_same_collective(rank, g_array_index(ledger->own, fc_collective_call, i),
+        fc_check_same_collective(rank, g_array_index(ledger->own, fc_signature, i),
                                  group->world[ledger->previous],
-                                 g_array_index(ledger->previous_calls, fc_collective_call, i));
+                                 g_array_index(ledger->previous_calls, fc_signature, i));
     g_array_remove_range(ledger->own, 0, both);
     g_array_remove_range(ledger->previous_calls, 0, both);
 }
 
-void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
+/* The members cannot see each other's buffers, so they go by where the job keeps its data. */
+fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature call, bool on_gpus) {
+    fc_group *group = comm->group;
+    if (!group->map)
+        group->map = fc_node_map_new(comm->rank->process->places, group->world, comm->size);
+    fc_agreement agreed = {call.bytes,
+                           group->map->accelerated && comm->rank->home == FC_IN_ACCELERATOR &&
+                               call.operation != FC_COLLECTIVE_BARRIER,
+                           ++group->collectives, group->map};
     if (comm->size == 1 || !fc_native(comm->rank)->job)
-        return;
+        return agreed;
     fc_ledger *ledger = ledger_of(comm->group);
     g_array_append_val(ledger->untold, call);
     g_array_append_val(ledger->own, call);
     fc_native(comm->rank)->unheard++;
     if (ledger->untold->len % CALLS_TOLD_AT_ONCE == 0)
         compare_notes(comm->rank, comm->group);
+    return agreed;
 }
 
 /* A check of one communicator, which a rank makes during a long wait. */
@@ -141,7 +150,7 @@ void fc_native_barrier(const fc_comm *comm) {
 
 /* Within a collective the cause is that the ranks' calls differ, so the ledgers get time to show how. */
 void fc_native_refuse_truncation(fc_rank *rank, const fc_request *receive, int sender) {
-    double until_s = fc_native_clock() + (receive->event.tag == FC_TAG_COLLECTIVE ? 20 * long_wait_s : 0);
+    double until_s = fc_native_clock() + (fc_is_collective_tag(receive->event.tag) ? 20 * long_wait_s : 0);
     while (fc_native_clock() < until_s)
         inspect_all(rank, compare_notes);
     fc_misused(rank, FC_NO_ROOM, receive->event.bytes, sender);
@@ -163,12 +172,14 @@ static void refuse_leftovers(fc_rank *rank, fc_group *group) {
     const fc_ledger *ledger = group->ledger;
     if (ledger && ledger->previous_calls->len > 0)
         fc_misused(rank, "ends where rank %d calls %s", group->world[ledger->previous],
-                   fc_collective_name(g_array_index(ledger->previous_calls, fc_collective_call, 0)));
+                   fc_collective_name(g_array_index(ledger->previous_calls, fc_signature, 0).operation));
     refuse_message(rank, group, MPI_ANY_TAG);
 }
 
 static void refuse_collectives_message(fc_rank *rank, fc_group *group) {
     refuse_message(rank, group, FC_TAG_COLLECTIVE);
+    for (int64_t call = 1; call <= MIN(group->collectives, FC_PENDING_TAGS); call++)
+        refuse_message(rank, group, FC_TAG_PENDING + (int)(call % FC_PENDING_TAGS));
 }
 
 /* The ranks' counts add up to what is still on its way. The last barrier keeps what they do next apart. */

@@ -15,7 +15,9 @@ struct fc_group {
     MPI_Comm mpi;
     bool inter;
     fc_ledger *ledger; /* of its collectives; NULL until it is needed */
-    int world[];       /* the world rank of each member */
+    fc_node_map *map;  /* the same */
+    int64_t collectives;
+    int world[]; /* the world rank of each member */
 };
 
 struct fc_request {

@@ -1,156 +1,198 @@
-/* One of the runtime's collectives. A native run checks what every rank ends up with. */
-#include "flopcast/helpers.h"
+/* A benchmark of one of the runtime's collectives. */
+#include "workloads/collective/collective.h"
+
 #include "flopcast/kernels.h"
 #include "flopcast/tuning.h"
+#include "runtime/collectives/rules.h"
 #include "workloads/workloads.h"
 
-enum { BARRIER, BCAST, REDUCE, ALLREDUCE, ALLGATHER, ALLTOALL };
-static const char *const op_names[] = {"barrier",   "bcast",    "reduce", "allreduce",
-                                       "allgather", "alltoall", NULL};
-
-typedef struct {
-    int64_t op, bytes, ranks, calls;
-} settings;
+typedef fc_collective_settings settings;
 
 static const fc_setting table[] = {
-    {"op", FC_CHOICE, offsetof(settings, op), "allreduce", 0, 0, "the operation", op_names},
+    {"op", FC_CHOICE, offsetof(settings, op), "allreduce", 0, 0, "the operation", fc_operation_names},
     {"bytes", FC_BYTES, offsetof(settings, bytes), "8", 0, 0x1p40,
-     "the size of each rank's contribution; reductions round it up to whole doubles", NULL},
+     "the size of the vector, or of the piece that a rank has for or gets from each other; reductions round "
+     "it "
+     "up to whole doubles",
+     NULL},
     {"ranks", FC_COUNT, offsetof(settings, ranks), FC_OPTIONAL, 1, 1e9,
      "the number of ranks; by default all, up to 1,024", NULL},
     {"calls", FC_COUNT, offsetof(settings, calls), "1", 1, 1e6, "back-to-back calls to average over", NULL},
+    {"algorithm", FC_TEXT, offsetof(settings, algorithm), FC_OPTIONAL, 0, 0,
+     "the algorithm to use, whatever the library's rules say", NULL},
+    {"pieces", FC_CHOICE, offsetof(settings, pieces), FC_OPTIONAL, 0, 0,
+     "uneven: MPI's v form, with pieces of 0, 1 and 2 times `bytes` in turn",
+     (const char *const[]){"even", "uneven", NULL}},
+    {"overlap", FC_SECONDS, offsetof(settings, overlap_s), FC_OPTIONAL, 0, 1e3,
+     "start each call without blocking, and compute this long before waiting for it", NULL},
     {0},
 };
 
 enum { MOST_DEFAULT_RANKS = 1024 };
 
-typedef struct {
-    const settings *settings;
-    const fc_comm *world;
-    fc_data data, other;
-} state;
-
-static bool reduces(const settings *chosen) {
-    return chosen->op == REDUCE || chosen->op == ALLREDUCE;
+static int64_t piece_bytes(const settings *chosen) {
+    return fc_reduces((fc_collective_operation)chosen->op) ? fc_doubles((chosen->bytes + 7) / 8)
+           : chosen->op == FC_COLLECTIVE_BARRIER           ? 0
+                                                           : chosen->bytes;
 }
 
-static int64_t part_bytes(const settings *chosen) {
-    return reduces(chosen) ? fc_doubles((chosen->bytes + 7) / 8) : chosen->op == BARRIER ? 0 : chosen->bytes;
+static int64_t pieces_of(const settings *chosen, int rank) {
+    bool rooted = chosen->op == FC_COLLECTIVE_GATHER || chosen->op == FC_COLLECTIVE_SCATTER;
+    return chosen->op == FC_COLLECTIVE_NEIGHBOURS                                         ? 2
+           : fc_has_pieces((fc_collective_operation)chosen->op) && (!rooted || rank == 0) ? chosen->ranks
+                                                                                          : 1;
 }
 
-static int64_t parts(const settings *chosen) {
-    return chosen->op == ALLGATHER || chosen->op == ALLTOALL ? chosen->ranks : 1;
+/* Any run of uneven pieces holds at most two more than as many even ones. */
+static int64_t buffer_bytes(const settings *chosen, int rank) {
+    return piece_bytes(chosen) * (pieces_of(chosen, rank) + (chosen->pieces == FC_UNEVEN_PIECES ? 2 : 0));
 }
 
 static bool has_second_buffer(const settings *chosen) {
-    return reduces(chosen) || chosen->op == ALLTOALL;
+    return fc_reduces((fc_collective_operation)chosen->op) || chosen->op == FC_COLLECTIVE_ALLTOALL ||
+           chosen->op == FC_COLLECTIVE_NEIGHBOURS;
 }
 
+/* As nccl-tests defines it: what crosses the busiest link under the best algorithm. */
+static double bus_bytes(const settings *chosen) {
+    double ranks = (double)chosen->ranks;
+    double bytes = (double)piece_bytes(chosen);
+    if (chosen->op == FC_COLLECTIVE_ALLREDUCE)
+        return 2 * bytes * (ranks - 1) / ranks;
+    if (chosen->op == FC_COLLECTIVE_NEIGHBOURS)
+        return 2 * bytes;
+    return fc_has_pieces((fc_collective_operation)chosen->op) ? bytes * (ranks - 1) : bytes * (ranks > 1);
+}
+
+static const char *refusal_of(settings *chosen) {
+    fc_collective_operation op = (fc_collective_operation)chosen->op;
+    bool uneven = chosen->pieces == FC_UNEVEN_PIECES;
+    const fc_algorithm *forced = chosen->algorithm ? fc_algorithm_named(op, chosen->algorithm) : NULL;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int i = 0; fc_collective_algorithm(op, i); i++)
+        if (!uneven || !(fc_algorithms_of(op)[i]->traits & FC_NEEDS_EVEN))
+            g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", fc_collective_algorithm(op, i));
+    if (uneven && !fc_has_pieces(op))
+        g_snprintf(chosen->refusal, sizeof chosen->refusal, "pieces: %s has none", fc_operation_names[op]);
+    else if (chosen->algorithm && (!forced || (uneven && forced->traits & FC_NEEDS_EVEN)))
+        g_snprintf(chosen->refusal, sizeof chosen->refusal,
+                   "algorithm: %s%s has no '%.40s'; expected one of %s", uneven ? "uneven " : "",
+                   fc_operation_names[op], chosen->algorithm, names->str);
+    else
+        return NULL;
+    return chosen->refusal;
+}
+
+/* Messages that contend cost as much as many events each. */
 static fc_demand plan(void *given, fc_room room) {
+    enum { EVENTS_A_PAIR = 64 };
     settings *chosen = given;
     if (chosen->ranks == 0)
-        chosen->ranks = room.ranks < MOST_DEFAULT_RANKS ? room.ranks : MOST_DEFAULT_RANKS;
+        chosen->ranks = MIN(room.ranks, MOST_DEFAULT_RANKS);
     double ranks = (double)chosen->ranks;
     return (fc_demand){.ranks = chosen->ranks,
                        .repetitions = (double)chosen->calls,
-                       .events = (double)chosen->calls * ranks * ranks};
+                       .events = (double)chosen->calls * ranks * ranks * (ranks >= 32 ? EVENTS_A_PAIR : 1),
+                       .refusal = refusal_of(chosen),
+                       .times_collective = true,
+                       .bus_bytes = bus_bytes(chosen)};
 }
 
 static double memory(const void *chosen, int world_rank) {
-    return (double)part_bytes(chosen) * (double)parts(chosen) * (has_second_buffer(chosen) ? 2 : 1);
+    const settings *own = chosen;
+    return (double)piece_bytes(own) * (double)(pieces_of(own, world_rank) + 2 * own->pieces) *
+           (has_second_buffer(own) ? 2 : 1);
 }
 
-static void *prepare(fc_rank *rank, const void *chosen) {
-    state *self = fc_alloc(rank, sizeof *self);
-    int64_t bytes = part_bytes(chosen) * parts(chosen);
-    *self = (state){chosen, fc_world(rank), fc_bulk(rank, bytes),
-                    fc_bulk(rank, has_second_buffer(chosen) ? bytes : 0)};
+/* Piece i has (i + turn) mod 3 times the usual size. */
+static const int64_t *uneven_starts(fc_rank *rank, const settings *chosen, int turn) {
+    int64_t pieces = pieces_of(chosen, fc_world(rank)->me);
+    int64_t *starts = fc_alloc(rank, sizeof *starts * (size_t)(pieces + 1));
+    for (int64_t piece = 0; piece < pieces; piece++)
+        starts[piece + 1] = starts[piece] + (piece + turn) % 3 * piece_bytes(chosen);
+    return starts;
+}
+
+/* Two ranks of an alltoall have equal pieces for each other. All send more to their second neighbour. */
+static void make_uneven(fc_collective_state *self, fc_rank *rank) {
+    fc_collective_call *call = &self->call;
+    int me = self->world->me;
+    int turn = call->operation == FC_COLLECTIVE_ALLTOALL ? me : call->operation == FC_COLLECTIVE_NEIGHBOURS;
+    call->uneven = true;
+    call->starts = call->other_starts = uneven_starts(rank, self->settings, turn);
+    if (fc_is_rooted(call->operation))
+        call->bytes *= me % 3;
+}
+
+static void *prepare(fc_rank *rank, const void *given) {
+    const settings *chosen = given;
+    const fc_comm *world = fc_world(rank);
+    fc_collective_state *self = fc_alloc(rank, sizeof *self);
+    int64_t bytes = buffer_bytes(chosen, world->me);
+    int below = (world->me + world->size - 1) % world->size;
+    int above = (world->me + 1) % world->size;
+    *self = (fc_collective_state){chosen,
+                                  world,
+                                  {(fc_collective_operation)chosen->op,
+                                   0,
+                                   fc_bulk(rank, bytes),
+                                   fc_bulk(rank, has_second_buffer(chosen) ? bytes : 0),
+                                   piece_bytes(chosen),
+                                   {.kernel = &fc_combine, .option = {FC_SUM}},
+                                   true,
+                                   .algorithm = chosen->algorithm},
+                                  {below, above, below}};
+    if (chosen->op == FC_COLLECTIVE_NEIGHBOURS) {
+        self->call.to = (fc_neighbours){self->neighbours, 2};
+        self->call.from = (fc_neighbours){self->neighbours + 1, 2};
+    }
+    if (chosen->pieces == FC_UNEVEN_PIECES)
+        make_uneven(self, rank);
     return self;
 }
 
-static void make_call(const state *self) {
-    int64_t bytes = part_bytes(self->settings);
-    fc_reduction sum = {self->data, self->other, bytes, {.kernel = &fc_combine, .option = {FC_SUM}}, true};
-    switch (self->settings->op) {
-    case BARRIER:
-        fc_barrier(self->world);
-        break;
-    case BCAST:
-        fc_bcast(self->world, 0, self->data, bytes);
-        break;
-    case REDUCE:
-        fc_reduce(self->world, 0, &sum);
-        break;
-    case ALLREDUCE:
-        fc_allreduce(self->world, &sum);
-        break;
-    case ALLGATHER:
-        fc_allgather(self->world, self->data, bytes);
-        break;
-    default:
-        fc_alltoall(self->world, self->data, self->other, bytes);
+/* The computing is cut into stretches, between which the collective advances. */
+void fc_collective_call_once(const fc_collective_state *self) {
+    enum { STRETCHES = 16 };
+    if (self->settings->overlap_s == 0) {
+        fc_collect(self->world, &self->call);
+        return;
     }
+    fc_pending *pending = fc_collect_start(self->world, &self->call);
+    for (int stretch = 0; stretch < STRETCHES; stretch++) {
+        fc_spend(self->world->rank, self->settings->overlap_s / STRETCHES);
+        fc_collect_test(pending);
+    }
+    fc_collect_wait(pending);
 }
 
 static void run(void *prepared) {
-    const state *self = prepared;
+    const fc_collective_state *self = prepared;
     for (int64_t call = 0; call < self->settings->calls; call++)
-        make_call(self);
+        fc_collective_call_once(self);
 }
 
-/* What rank `from` puts at byte `at` of its part number `part`. */
-static unsigned char pattern(int64_t from, int64_t part, int64_t at) {
-    return (unsigned char)(1 + (31 * from + 7 * part + at) % 251);
+static void propose_algorithms(const fc_job_setup *setup, FILE *out) {
+    fc_collective_operation op = (fc_collective_operation)((const settings *)setup->settings)->op;
+    for (int i = 0; fc_collective_algorithm(op, i); i++)
+        (void)fprintf(out, "algorithm=%s\n", fc_collective_algorithm(op, i));
 }
 
-static int64_t wrong_sums(const state *self) {
-    double *values = fc_address(self->data);
-    int64_t count = part_bytes(self->settings) / fc_doubles(1);
-    int64_t ranks = self->world->size;
-    for (int64_t i = 0; i < count; i++)
-        values[i] = (double)(i + self->world->me);
-    make_call(self);
-    int64_t wrong = 0;
-    for (int64_t i = 0; i < count && (self->settings->op == ALLREDUCE || self->world->me == 0); i++)
-        wrong += 2 * values[i] != (double)(ranks * (2 * i + ranks - 1));
-    return wrong;
-}
-
-static int64_t wrong_bytes(const state *self) {
-    int64_t bytes = part_bytes(self->settings);
-    int64_t total = bytes * parts(self->settings);
-    bool personal = self->settings->op == ALLTOALL;
-    unsigned char *out = fc_address(self->data);
-    for (int64_t i = 0; i < total; i++)
-        out[i] = pattern(self->world->me, i / bytes, i % bytes);
-    make_call(self);
-    const unsigned char *in = personal ? fc_address(self->other) : out;
-    int64_t wrong = 0;
-    for (int64_t i = 0; i < total; i++)
-        wrong += in[i] != pattern(i / bytes, personal ? self->world->me : i / bytes, i % bytes);
-    return wrong;
-}
-
-/* One more call, on known data. */
-static fc_verdict check(void *prepared) {
-    const state *self = prepared;
-    double wrong =
-        fc_total(self->world, (double)(reduces(self->settings) ? wrong_sums(self) : wrong_bytes(self)));
-    return (fc_verdict){wrong, wrong == 0};
-}
-
-const fc_workload fc_collective = {.name = "collective",
-                                   .summary =
-                                       "the time of one collective operation, until its last rank finishes",
-                                   .settings = table,
-                                   .settings_bytes = sizeof(settings),
-                                   .ranks_key = "ranks",
-                                   .size_key = "bytes",
-                                   .activities = (const char *const[]){"collective", NULL},
-                                   .search = &(const fc_search){.ignores_seed = true},
-                                   .plan = plan,
-                                   .memory = memory,
-                                   .prepare = prepare,
-                                   .run = run,
-                                   .check = check,
-                                   .check_name = "wrong_values"};
+const fc_workload fc_collective = {
+    .name = "collective",
+    .summary = "the time of one collective operation, until its last rank finishes",
+    .settings = table,
+    .settings_bytes = sizeof(settings),
+    .ranks_key = "ranks",
+    .size_key = "bytes",
+    .activities = (const char *const[]){"collective", NULL},
+    .tuning = FC_KEYS("algorithm=any"),
+    .search =
+        &(const fc_search){.ignores_seed = true,
+                           .neighbours = (const fc_named_writer[]){{"algorithm", propose_algorithms}, {0}}},
+    .plan = plan,
+    .memory = memory,
+    .prepare = prepare,
+    .run = run,
+    .check = fc_collective_check,
+    .check_name = "wrong_values"};

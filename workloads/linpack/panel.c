@@ -55,11 +55,13 @@ static void pivot_column(const fc_panel *panel, int64_t column) {
                     .c = lu->pivot,   .option = {column, panel->has_top, first_name, lu->column.size}};
     fc_compute(lu->rank, &call);
     if (lu->column.size > 1 && fc_series_begin(lu->rank, column, panel->width)) {
-        fc_allreduce(&lu->column, &(fc_reduction){lu->pivot,
-                                                  lu->rival,
-                                                  fc_doubles(FC_PIVOT_FIELDS + 2 * panel->width),
-                                                  {&fc_pivot_merge, .n = panel->width},
-                                                  false});
+        fc_collect(&lu->column, &(fc_collective_call){FC_COLLECTIVE_ALLREDUCE,
+                                                      0,
+                                                      lu->pivot,
+                                                      lu->rival,
+                                                      fc_doubles(FC_PIVOT_FIELDS + 2 * panel->width),
+                                                      {&fc_pivot_merge, .n = panel->width},
+                                                      .algorithm = "binary_exchange"});
         fc_series_end(lu->rank);
     }
     call.kernel = &fc_pivot_apply;

@@ -60,7 +60,8 @@ static void solve_block(const fc_lu *lu, int64_t column) {
         fc_compute(lu->rank, &(fc_call){&fc_copy, width, 1, .a = fc_at(lu->sums, top, 0), .c = x});
         fc_compute(lu->rank, &(fc_call){&fc_dtrsv, width, .a = fc_at(lu->a, top, column), .c = x});
     }
-    fc_bcast(&lu->column, root, x, fc_doubles(width));
+    fc_collect(&lu->column, &(fc_collective_call){FC_COLLECTIVE_BCAST, root, x, .bytes = fc_doubles(width),
+                                                  .algorithm = "binomial"});
     int me = 0;
     rows urgent = handed_on(lu, block, &me);
     subtract(lu, urgent, column, width);

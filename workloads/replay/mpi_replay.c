@@ -1,7 +1,8 @@
 /* Replaying an MPI trace: each rank reads its own actions as it goes. */
 #include "flopcast/kernels.h"
 #include "flopcast/tuning.h"
-#include "workloads/replay/mpi_collectives.h"
+#include "runtime/backend.h"
+#include "trace/mpi/script.h"
 #include "workloads/workloads.h"
 
 enum { IN_COMPUTE, IN_MESSAGES, IN_COLLECTIVE, IN_OTHER };
@@ -101,7 +102,7 @@ static void *prepare(fc_rank *rank, const void *given) {
 
 /* A program's tag that happens to be the collectives' gets one that no program has. */
 static int tag_of(const fc_action *action) {
-    return action->tag == FC_TAG_COLLECTIVE ? -FC_TAG_COLLECTIVE : action->tag;
+    return fc_is_collective_tag(action->tag) ? -action->tag : action->tag;
 }
 
 static void start_message(const state *self, const fc_action *action) {
@@ -129,11 +130,33 @@ static const int64_t *starts_of(const state *self, const fc_action *action) {
 /* A time-independent trace states a reduction's flops itself. An empty stretch of computing keeps two
  * collectives apart on a timeline. */
 static void take_part(state *self, const fc_action *action) {
+    static const fc_collective_operation operations[] = {[FC_OP_BARRIER] = FC_COLLECTIVE_BARRIER,
+                                                         [FC_OP_BCAST] = FC_COLLECTIVE_BCAST,
+                                                         [FC_OP_REDUCE] = FC_COLLECTIVE_REDUCE,
+                                                         [FC_OP_ALLREDUCE] = FC_COLLECTIVE_ALLREDUCE,
+                                                         [FC_OP_ALLGATHER] = FC_COLLECTIVE_ALLGATHER,
+                                                         [FC_OP_ALLTOALL] = FC_COLLECTIVE_ALLTOALL,
+                                                         [FC_OP_SCAN] = FC_COLLECTIVE_SCAN,
+                                                         [FC_OP_GATHER] = FC_COLLECTIVE_GATHER,
+                                                         [FC_OP_SCATTER] = FC_COLLECTIVE_SCATTER,
+                                                         [FC_OP_GATHERV] = FC_COLLECTIVE_GATHER,
+                                                         [FC_OP_ALLTOALLV] = FC_COLLECTIVE_ALLTOALL,
+                                                         [FC_OP_SCATTERV] = FC_COLLECTIVE_SCATTER,
+                                                         [FC_OP_ALLGATHERV] = FC_COLLECTIVE_ALLGATHER,
+                                                         [FC_OP_REDUCE_SCATTER] =
+                                                             FC_COLLECTIVE_REDUCE_SCATTER};
     if (fc_activity(self->rank, IN_COMPUTE) == IN_COLLECTIVE)
         fc_spend(self->rank, 0);
     fc_activity(self->rank, IN_COLLECTIVE);
-    fc_replay_collective(&self->comms[action->comm], action, starts_of(self, action),
-                         self->settings->trace->in_flops ? &fc_timed : &fc_combine);
+    fc_collective_call call = {operations[action->operation],
+                               fc_has_root(action->operation) ? action->peer : 0,
+                               .bytes = action->bytes,
+                               {self->settings->trace->in_flops ? &fc_timed : &fc_combine},
+                               true,
+                               action->operation >= FC_OP_GATHERV,
+                               starts_of(self, action)};
+    call.starts = call.uneven ? call.starts : NULL;
+    fc_collect(&self->comms[action->comm], &call);
     self->has_pieces = false;
 }
 

@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "engine/compute/compute.h"
 #include "engine/gpu/device.h"
+#include "flopcast/shared_kernels.h"
 #include "model/kernel_cost.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@ static void rate_ranks(fc_engine *engine) {
     g_autofree double *spills = fc_job_spills(job);
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
         memcpy(rank->crowding, cores[rank->id].crowding, sizeof rank->crowding);
+        rank->socket = cores[rank->id].socket;
         rank->spill = spills[rank->id];
         rank->speed_seen = engine->options->rank_speeds ? engine->options->rank_speeds[rank->id] : 1;
         rank->speed = cores[rank->id].speed * rank->speed_seen;
@@ -19,7 +21,7 @@ static void rate_ranks(fc_engine *engine) {
     }
 }
 
-static fc_event event_of(const fc_sim_rank *rank, const fc_call *call) {
+fc_event fc_event_of_call(const fc_sim_rank *rank, const fc_call *call) {
     bool on_device = fc_memory_of_call(&rank->common, call) == FC_IN_ACCELERATOR;
     return fc_call_event(rank->engine->process.kernels, call, on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
 }
@@ -106,8 +108,36 @@ static void compute(fc_sim_rank *rank, fc_event *event, double time_s) {
 }
 
 static void spend(fc_sim_rank *rank, const fc_call *call) {
-    fc_event event = event_of(rank, call);
-    compute(rank, &event, time_of(rank, call, &event));
+    fc_event event = fc_event_of_call(rank, call);
+    if (!rank->common.in_fused_kernel)
+        compute(rank, &event, time_of(rank, call, &event));
+}
+
+double fc_call_time(fc_sim_rank *rank, const fc_call *call) {
+    fc_event event = fc_event_of_call(rank, call);
+    return time_of(rank, call, &event);
+}
+
+/* A buffer that is nowhere, as a replay's, counts as the host's. */
+static fc_call copy_into(fc_data to, const fc_copy_shape *shape) {
+    to.memory = MAX(to.memory, FC_IN_HOST);
+    return (fc_call){&fc_copy, (shape->bytes * shape->count + fc_doubles(1) - 1) / fc_doubles(1), 1, .c = to};
+}
+
+/* A GPU packs all pieces at once. */
+double fc_copy_time(fc_sim_rank *rank, fc_data to, const fc_copy_shape *shape) {
+    fc_call call = copy_into(to, shape);
+    double blocks = fc_memory_of(&rank->common, to) == FC_IN_HOST ? (double)shape->blocks : 0;
+    return fc_call_time(rank, &call) +
+           blocks * rank->engine->job->libraries.pack_s * rank->fold / rank->speed;
+}
+
+void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape) {
+    fc_call call = copy_into(to, shape);
+    fc_event event = fc_event_of_call(fc_sim(rank), &call);
+    fc_copy_pieces(to, from, shape);
+    if (!rank->in_fused_kernel)
+        compute(fc_sim(rank), &event, fc_copy_time(fc_sim(rank), to, shape));
 }
 
 void fc_spend(fc_rank *rank, double time_s) {
@@ -265,7 +295,7 @@ static void end_in_background(fc_timer *timer) {
 static fc_request *start_in_background(fc_sim_rank *rank, const fc_call *call, background_call *started) {
     fc_survey_refuse(rank, "the loop polls for messages");
     fc_finish_computing(rank);
-    fc_event event = event_of(rank, call);
+    fc_event event = fc_event_of_call(rank, call);
     fc_request *request = fc_request_new(rank, event.kind);
     request->event = event;
     *started = (background_call){

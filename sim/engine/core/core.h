@@ -62,6 +62,7 @@ struct fc_sim_rank {
     double placed_bytes; /* on its accelerator, if its own data lies on the host */
     double spill;        /* the share of its data that its accelerator uses in the host's memory */
     double crowding[2];  /* of its socket while it runs a kernel on one thread, and on all of them */
+    int socket;          /* -1 if it has that to itself */
     uint64_t draws;      /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
     double progress_s;    /* when it last gave MPI the chance to take messages in */
@@ -208,6 +209,12 @@ static inline void fc_survey_refuse(fc_sim_rank *rank, const char *reason) {
 /* Each adds to the rank's work. In a survey it notes the call too. A receive gives ~peer, and no bytes. */
 void fc_tally_call(fc_sim_rank *rank, int slot, double time_s);
 void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes);
+
+/* What a kernel call, or a collective's copy into `to`, would take now. They count as the rank's work, and
+ * leave its clock alone. compute/kernel_calls.c has all three. */
+double fc_call_time(fc_sim_rank *rank, const fc_call *call);
+double fc_copy_time(fc_sim_rank *rank, fc_data to, const fc_copy_shape *shape);
+fc_event fc_event_of_call(const fc_sim_rank *rank, const fc_call *call);
 
 /* Restarts the rank's random numbers for a step; and draws the factor on the time of its next call. */
 void fc_draws_restart(fc_sim_rank *rank, int64_t step);

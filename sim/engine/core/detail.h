@@ -11,15 +11,17 @@ typedef double fc_work[FC_WORK_KINDS];
 /* Which approximations a pass has taken, and what they saved. */
 typedef struct {
     int64_t steps, sampled_steps;
-    bool folded_series, merged_rings, gathered_sharing;
+    bool folded_series, merged_rings, on_arrays, gathered_sharing;
     bool contended, polled;
-    double events;        /* that it simulated, new rates of flows included */
-    double spared_events; /* that folding and merging left out */
+    double events;                        /* that it simulated, new rates of flows included */
+    double spared_events;                 /* that folding and merging left out */
+    double arrays_events, arrays_doubt_s; /* what collectives on arrays left out, and their time in doubt */
 } fc_detail;
 
 /* Whether every step and every message has its events. */
 static inline bool fc_detail_is_whole(const fc_detail *detail) {
-    return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rings;
+    return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rings &&
+           !detail->on_arrays;
 }
 
 static inline bool fc_detail_is_exact(const fc_detail *detail) {
@@ -30,13 +32,14 @@ static inline bool fc_detail_is_exact(const fc_detail *detail) {
 typedef struct {
     int number;     /* from 1 */
     int64_t growth; /* the factor on the size of a sample */
-    bool every_step, every_message, exact;
+    bool every_step, every_message, no_arrays, exact;
     bool on_simgrid, may_move; /* its engine, and whether that is yet to be confirmed; see choice.h */
     const char *why;           /* the reason for more steps than in the first pass; a literal, or NULL */
     fc_steps surveyed;         /* what a survey has found of the loops that nobody vouches for, ... */
     int64_t period;            /* ... and in how many steps they repeat */
 
     bool on_trust;         /* it has surveyed or sampled such a loop, so a failure may be its own doing */
+    bool took_arrays;      /* the same holds of a collective for which all members had to meet */
     const char *abandoned; /* why it found that it must run every step, or NULL */
     bool stands;           /* its result is the answer */
     double estimated_error, unsettled;

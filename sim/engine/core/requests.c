@@ -68,6 +68,8 @@ int fc_wait(fc_rank *rank, fc_request *request) {
         return FC_ANY_SOURCE;
     if (!request->rank)
         fc_misused(rank, FC_WAITS_TWICE);
+    if (rank->pending && !self->tally.surveying)
+        fc_advance_pending(rank, request);
     /* What it began before the survey may be waiting for a message that is only noted. */
     if (self->tally.surveying && !request->done)
         return request->source;

@@ -49,6 +49,7 @@ typedef struct {
     fc_hop *hops;
     int flows;
     bool has_had_flow;
+    int server; /* its number while a collective is worked out on arrays, and otherwise 0 */
 
     /* The engine's. */
     int changes;      /* since its flows' rates were settled, ... */

@@ -6,7 +6,8 @@ enum { SPLIT_TAG = -1 };
 
 /* A collective as its first caller made it. */
 typedef struct {
-    fc_collective_call call;
+    fc_signature call;
+    bool on_gpus;
     int caller, members_to_come;
 } entry;
 
@@ -22,6 +23,7 @@ static void group_clear(void *record) {
     if (group->ledger)
         g_array_unref(group->ledger->entries);
     g_free(group->ledger);
+    g_free(group->map);
 }
 
 fc_group *fc_group_new(fc_engine *engine, int size) {
@@ -31,9 +33,14 @@ fc_group *fc_group_new(fc_engine *engine, int size) {
     return group;
 }
 
-void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
+/* All members go by the first caller's size and memory, since theirs may differ. */
+fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature call, bool on_gpus) {
+    fc_group *group = comm->group;
+    if (!group->map)
+        group->map = fc_node_map_new(comm->rank->process->places, group->world, group->size);
+    on_gpus &= group->map->accelerated;
     if (fc_sim(comm->rank)->tally.surveying)
-        return;
+        return (fc_agreement){call.bytes, on_gpus, 0, group->map};
     fc_ledger *ledger = comm->group->ledger;
     if (!ledger) {
         ledger = comm->group->ledger = g_malloc0(sizeof *ledger + sizeof(int64_t) * (size_t)comm->size);
@@ -41,13 +48,15 @@ void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
     }
     guint place = (guint)(ledger->made[comm->me]++ - ledger->dropped);
     if (place == ledger->entries->len)
-        g_array_append_vals(ledger->entries, &(entry){call, comm->rank->id, comm->size}, 1);
+        g_array_append_vals(ledger->entries, &(entry){call, on_gpus, comm->rank->id, comm->size}, 1);
     entry *first = &g_array_index(ledger->entries, entry, place);
     fc_check_same_collective(comm->rank, call, first->caller, first->call);
+    fc_agreement agreed = {first->call.bytes, first->on_gpus, ledger->made[comm->me], group->map};
     if (--first->members_to_come == 0 && 2 * (place + 1) >= ledger->entries->len) {
         g_array_remove_range(ledger->entries, 0, place + 1);
         ledger->dropped += place + 1;
     }
+    return agreed;
 }
 
 /* ---- Waiting for each other ---- */

@@ -10,7 +10,9 @@ struct fc_group {
     int nodes;                /* that its members are on; 0 until someone asks */
     GSList *points;           /* that some of its members have come to */
     struct fc_ledger *ledger; /* of the collectives that only some of them have called */
-    int world[];              /* the world rank of each member */
+    fc_node_map *map;         /* NULL until its first collective */
+    int own_links; /* 1 if no other ranks use its links, -1 if they may, and 0 until someone asks */
+    int world[];   /* the world rank of each member */
 };
 
 /* The caller fills in `world`. The group lasts until the pass ends. */

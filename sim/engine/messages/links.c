@@ -100,6 +100,30 @@ size_t fc_nic_count(const fc_engine *engine) {
     return (size_t)engine->platform->node_count * (size_t)engine->links->rails;
 }
 
+/* A rank that has its socket to itself sends at the G that a ping-pong shows. */
+static bool crosses_sockets(const fc_ends *ends) {
+    const fc_sim_rank *sender = ends->sender;
+    return sender->type->socket_bandwidth > 0 && ends->from.node == ends->to.node && sender->socket >= 0 &&
+           sender->socket != ends->receiver->socket;
+}
+
+bool fc_is_same_way(const fc_ends *one, const fc_ends *other) {
+    const fc_sim_rank *sender = one->sender;
+    const fc_engine *engine = sender->engine;
+    return one->from.node == other->from.node && one->to.node == other->to.node &&
+           MAX(MAX(one->from.accelerator, one->to.accelerator),
+               MAX(other->from.accelerator, other->to.accelerator)) < 0 &&
+           engine->links->rails == 1 && sender->fold == other->sender->fold &&
+           sender->crowding[0] == other->sender->crowding[0] &&
+           one->receiver->crowding[0] == other->receiver->crowding[0] &&
+           (one->from.node == one->to.node
+                ? crosses_sockets(one) == crosses_sockets(other) &&
+                      (!crosses_sockets(one) || sender->socket == other->sender->socket)
+                : fc_network_of(engine->platform, one->from.node)->rank_bandwidth +
+                          fc_network_of(engine->platform, one->to.node)->rank_bandwidth ==
+                      0);
+}
+
 /* A message between two rails changes from one to the other halfway, at the top of the network. */
 static int network_route(const fc_ends *ends, fc_resource **resources) {
     fc_engine *engine = ends->sender->engine;
@@ -114,6 +138,8 @@ static int network_route(const fc_ends *ends, fc_resource **resources) {
         bool is_senders = hop <= last ? 2 * hop < last : links[hop] / FC_NODE_LINKS == ends->from.node;
         resources[hop] = link_resource(engine, links[hop], rails[!is_senders]);
     }
+    if (crosses_sockets(ends))
+        resources[count++] = fc_socket_link(ends->sender);
     if (ends->from.node != ends->to.node && ends->from.accelerator < 0 && port_of(ends->sender)->capacity > 0)
         resources[count++] = port_of(ends->sender);
     if (ends->from.node != ends->to.node && ends->to.accelerator < 0 && port_of(ends->receiver)->capacity > 0)

@@ -4,7 +4,7 @@
  * A member that receives a watched message leaves the ring for a while and stalls it, which one flow cannot
  * show. So when such a message arrives, the flows are cancelled and the remaining rounds run one by one. */
 #include "engine/messages/messages.h"
-#include "runtime/collectives/collectives.h"
+#include "runtime/collectives/ring.h"
 
 #include <math.h>
 
@@ -183,7 +183,7 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     rank->tally.spent_s[self.uneven ? FC_IN_UNEVEN_RINGS : FC_IN_RINGS] +=
         self.point ? rank->weight * (rank->clock_s - self.start_s) : 0;
     fc_event event = {
-        .kind = FC_EVENT_RING,
+        .kind = FC_EVENT_MERGED,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],
         .tag = ring->tag,
         .cause = self.cause,

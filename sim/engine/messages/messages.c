@@ -67,7 +67,7 @@ void fc_messages_init(fc_engine *engine) {
 
 static bool matches(const fc_message *message, const fc_group *group, int source, int tag) {
     return message->group == group &&
-           (message->tag == tag || (tag == FC_ANY_TAG && message->tag != FC_TAG_COLLECTIVE)) &&
+           (message->tag == tag || (tag == FC_ANY_TAG && !fc_is_collective_tag(message->tag))) &&
            (source == message->source || source == FC_ANY_SOURCE);
 }
 
@@ -213,7 +213,7 @@ fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes) {
     cost.receive_s *= sender->fold;
     cost.gap_s *= sender->fold;
     cost.node_gap_s *= sender->fold;
-    cost.wire_bytes *= sender->fold;
+    cost.wire_bytes *= sender->fold * (1 + sender->common.extra_wire);
     return cost;
 }
 
@@ -388,7 +388,7 @@ bool fc_check_received(const fc_engine *engine, GError **error) {
     }
     for (int id = 0; id < engine->job->ranks; id++) {
         const fc_message *left = engine->ranks[id].mailbox->unexpected;
-        if (left && left->tag == FC_TAG_COLLECTIVE)
+        if (left && fc_is_collective_tag(left->tag))
             return fc_fail(error, "rank %d ends where rank %d calls a collective", id, left->sender->id);
         if (left)
             return fc_fail(error, "rank %d " FC_NEVER_RECEIVES, id, left->bytes, left->sender->id, left->tag);

@@ -25,6 +25,9 @@ static inline bool fc_has_network_model(const fc_sim_rank *from, const fc_sim_ra
 /* It lasts until the next call. */
 fc_path fc_path_between(const fc_ends *ends, double limit);
 
+/* Whether two messages of one size have the same path and the same costs. It may say no where they do. */
+bool fc_is_same_way(const fc_ends *one, const fc_ends *other);
+
 /* The number of the NIC by which a message leaves its node, among all of the machine's; and how many there
  * are. */
 size_t fc_sending_nic(const fc_ends *ends);
@@ -36,13 +39,16 @@ void fc_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *conte
 
 fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes);
 
-/* ---- node_links.c: the links of a node's accelerators ---- */
+/* ---- node_links.c: the links of a node's sockets and accelerators ---- */
 
 void fc_node_links_init(fc_engine *engine);
 void fc_node_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *context);
 
 /* One direction of an accelerator's host link. All that crosses that link is a flow through this. */
 fc_resource *fc_host_link(fc_engine *engine, fc_end accelerator, bool outward);
+
+/* What the messages share that leave a rank's socket for another of its node. */
+fc_resource *fc_socket_link(const fc_sim_rank *rank);
 
 /* Lists the links on the fabric's route, and returns their number. */
 int fc_fabric_route(fc_engine *engine, fc_end from, fc_end to, fc_resource **resources);

@@ -1,4 +1,5 @@
-/* The host links and the fabric of each node, as resources for flows. They are made when first used. */
+/* The host links, the fabric and the sockets' links of each node, as resources. They are made when first
+ * used. */
 #include "engine/messages/messages.h"
 
 typedef struct {
@@ -7,7 +8,8 @@ typedef struct {
 } device_links;
 
 typedef struct fc_node_links {
-    device_links *each; /* NULL until one is used */
+    device_links *each;   /* NULL until one is used */
+    fc_resource *sockets; /* the same */
 } fc_node_links;
 
 void fc_node_links_init(fc_engine *engine) {
@@ -36,6 +38,19 @@ fc_resource *fc_host_link(fc_engine *engine, fc_end accelerator, bool outward) {
                                              : outward           ? " out"
                                                                  : " in"),
                               model->link_bandwidth};
+    return link;
+}
+
+fc_resource *fc_socket_link(const fc_sim_rank *rank) {
+    fc_engine *engine = rank->engine;
+    fc_resource **links = &engine->node_links[rank->place.node].sockets;
+    if (!*links)
+        *links = fc_engine_alloc(engine, sizeof **links * (size_t)rank->type->sockets, NULL);
+    fc_resource *link = *links + rank->socket;
+    if (!link->name)
+        *link =
+            (fc_resource){fc_engine_name(engine, "node %d from socket %d", rank->place.node, rank->socket),
+                          rank->type->socket_bandwidth};
     return link;
 }
 
@@ -79,6 +94,9 @@ static void visit_used(const char *class, const fc_resource *link, fc_link_visit
 
 void fc_node_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *context) {
     for (int node = 0; node < engine->platform->node_count; node++) {
+        const fc_resource *sockets = engine->node_links[node].sockets;
+        for (int socket = 0; sockets && socket < fc_type_of(engine->platform, node)->sockets; socket++)
+            visit_used("socket link", &sockets[socket], visit, context);
         const device_links *links = engine->node_links[node].each;
         int count = links ? (int)model_on(engine, node)->count : 0;
         for (int number = 0; number < count; number++) {

@@ -18,6 +18,9 @@ static const double of_polling = 0.01; /* under contention, where any change of 
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
 static const double affordable_events = 0x1p23;
 
+/* Collectives go back from arrays to messages if more than this is in doubt, and that takes a few seconds. */
+static const double arrays_tolerance = 0.02, affordable_without_arrays = 0;
+
 /* What a pass shows of its own error, each as a share of its time. */
 typedef struct {
     double lag;       /* how far the true pace may lie from the one taken, to judge by the ranks' paces */
@@ -82,16 +85,19 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     const double two_sided_95 = 2;
     fc_pass *pass = engine->pass;
     const fc_detail *detail = &engine->detail;
-    evidence seen = evidence_of(engine, MAX(fc_time_map_at(&engine->observers.run.map, end_s), DBL_MIN));
+    double time_s = MAX(fc_time_map_at(&engine->observers.run.map, end_s), DBL_MIN);
+    evidence seen = evidence_of(engine, time_s);
     double of_steps = seen.lag + seen.trend + seen.mismatch + two_sided_95 * seen.noise;
     double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
                          of_series * seen.in_series + seen.excess;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
+    double of_arrays = detail->arrays_doubt_s / time_s;
     double blur = fmin(seen.unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);
-    pass->estimated_error = hypot(error, !exact && detail->contended && detail->polled ? of_polling : 0);
+    pass->estimated_error =
+        hypot(hypot(error, of_arrays), !exact && detail->contended && detail->polled ? of_polling : 0);
     pass->unsettled = seen.unsettled;
 
     bool more_steps = of_steps > tolerance / 2 || blur > tolerance;
@@ -101,8 +107,12 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
                     fmin((double)growth, (double)detail->steps / fmax((double)detail->sampled_steps, 1));
     pass->stands = engine->options->coarse || !(doubt > tolerance) || !(more_steps || more_messages) ||
                    events > affordable_events * pow(doubt / tolerance, 3);
-    if (pass->stands)
+    if (pass->stands) {
+        pass->no_arrays |= !engine->options->coarse && of_arrays > arrays_tolerance &&
+                           detail->events + detail->arrays_events <= affordable_without_arrays;
+        pass->stands = !(pass->no_arrays && detail->on_arrays);
         return;
+    }
     pass->growth *= growth;
     pass->every_message |= more_messages;
     pass->why = more_steps ? chief_doubt(&seen) : pass->why;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { CLASSES = 8, MOST_CELLS = 1440 };
+enum { CLASSES = 10, MOST_CELLS = 1440 };
 
 typedef struct {
     double busy_s;    /* at full capacity */

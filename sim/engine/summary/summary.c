@@ -60,12 +60,34 @@ static void note_spill(const fc_engine *engine, fc_result *run) {
             ceil(100 * most));
 }
 
+/* Each as "allreduce: ring (nccl)". */
+static void add_algorithms(const fc_engine *engine, fc_result *run) {
+    const fc_libraries *libraries = &engine->job->libraries;
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (fc_collective_operation operation = 0; operation < FC_COLLECTIVE_OPERATIONS; operation++)
+        for (int on_gpus = 0; on_gpus <= 1; on_gpus++)
+            for (int number = 0; fc_collective_algorithm(operation, number); number++)
+                if (engine->process.ran[operation][on_gpus] >> (unsigned)number & 1U)
+                    g_ptr_array_add(
+                        texts, g_strdup_printf("%s: %s (%s)", fc_operation_names[operation],
+                                               fc_collective_algorithm(operation, number),
+                                               (on_gpus ? libraries->on_gpus : libraries->on_hosts)->name));
+    if (texts->len == 0 && fc_job_library(engine->job))
+        fc_result_note(run, "The key 'library' had no effect, since the job called no collective.");
+    if (texts->len == 0)
+        return;
+    FC_LIST_RESERVE(run, run->algorithms, texts->len);
+    for (guint i = 0; i < texts->len; i++)
+        FC_LIST_ADD(run->algorithms) = fc_result_text(run, texts->pdata[i]);
+}
+
 void fc_summarise(const fc_engine *engine, fc_result *run) {
     const double most_unsettled = 0.1;
     const fc_detail *detail = &engine->detail;
     const fc_pass *pass = engine->pass;
     add_machine(engine, run);
     note_spill(engine, run);
+    add_algorithms(engine, run);
     if (engine->parts)
         fc_parts_report(engine, run);
     fc_add_link_use(engine, run->time_s * engine->job->demand.repetitions, run);
@@ -80,7 +102,8 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
                                       engine->machine->contended_flows,
                                       pass->estimated_error,
                                       pass->number,
-                                      detail->sampled_steps == detail->steps ? pass->why : NULL};
+                                      detail->sampled_steps == detail->steps ? pass->why : NULL,
+                                      detail->on_arrays};
     if (pass->unsettled > most_unsettled)
         fc_result_note(run, "The sampled steps ended before the slowest rank's delay had reached all other "
                             "ranks. The total time follows the slowest rank, but some of the time shown as "

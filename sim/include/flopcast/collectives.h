@@ -1,5 +1,5 @@
 /* Collectives, built on messages. All members of the communicator call them in the same order, with the same
- * root and bytes. */
+ * root and bytes. The job's rule set chooses the algorithm: see docs/collectives.md. */
 #pragma once
 
 #include "flopcast/messages.h"
@@ -7,7 +7,7 @@
 FC_BEGIN_PUBLIC
 
 /* An in-place reduction of `bytes` at `data`. Each message arrives in `scratch`, which is as large, and
- * `combine` is then called with a = scratch and c = data. */
+ * `combine` is then called with a = scratch and c = data. The order of the ranks must not matter. */
 typedef struct {
     fc_data data, scratch;
     int64_t bytes;
@@ -26,6 +26,61 @@ void fc_allgather(const fc_comm *comm, fc_data data, int64_t bytes);
 
 /* `out` and `in` each have a piece of `bytes` for each rank, in rank order. */
 void fc_alltoall(const fc_comm *comm, fc_data out, fc_data in, int64_t bytes);
+
+/* The operations that fc_collect takes: those above, and five more. */
+typedef enum {
+    FC_COLLECTIVE_BARRIER,
+    FC_COLLECTIVE_BCAST,
+    FC_COLLECTIVE_REDUCE,
+    FC_COLLECTIVE_ALLREDUCE,
+    FC_COLLECTIVE_ALLGATHER,
+    FC_COLLECTIVE_ALLTOALL,       /* from `data` into `other` */
+    FC_COLLECTIVE_REDUCE_SCATTER, /* `data` has a piece for each rank, and the caller's own gets the result */
+    FC_COLLECTIVE_GATHER,         /* the root's `data` has a piece for each rank; another's only its own */
+    FC_COLLECTIVE_SCATTER,        /* the same */
+    FC_COLLECTIVE_SCAN,           /* inclusive, and in place */
+    FC_COLLECTIVE_NEIGHBOURS,     /* as alltoall, with a piece for each of `to`, and for each of `from` */
+    FC_COLLECTIVE_OPERATIONS
+} fc_collective_operation;
+
+typedef struct {
+    const int *ranks;
+    int count;
+} fc_neighbours;
+
+/* Any collective. What an operation does not use is left at zero. */
+typedef struct {
+    fc_collective_operation operation;
+    int root;
+    fc_data data;
+    fc_data other; /* a reduction's scratch buffer, or where an exchange's pieces arrive */
+    int64_t bytes; /* of the vector, or of one piece */
+    fc_call combine;
+    bool divisible; /* as in fc_reduction; a reduce-scatter always is */
+
+    /* MPI's forms that end in v. The pieces' bounds in `data` and in `other` are in bytes, from 0 to the end
+     * of the last. Away from the root, a gather or a scatter gives only its own `bytes`. */
+    bool uneven;
+    const int64_t *starts, *other_starts;
+
+    fc_neighbours to, from;
+    const char *algorithm; /* that is to be used whatever the rules say, or NULL */
+} fc_collective_call;
+
+void fc_collect(const fc_comm *comm, const fc_collective_call *call);
+
+/* A non-blocking collective. It advances whenever its rank waits in fc_wait or in a blocking call that is
+ * built on that, and in the two calls below. The call's buffers and lists must last until it is waited for.
+ */
+typedef struct fc_pending fc_pending;
+fc_pending *fc_collect_start(const fc_comm *comm, const fc_collective_call *call);
+
+/* Whether it is complete. Only fc_collect_wait frees it. */
+bool fc_collect_test(fc_pending *pending);
+void fc_collect_wait(fc_pending *pending);
+
+/* The name of one of an operation's algorithms, from 0 on; NULL after the last. */
+const char *fc_collective_algorithm(fc_collective_operation operation, int index);
 
 /* A watch: a message that a rank polls for while it does something else. `receive` must receive it. */
 typedef struct {

@@ -137,6 +137,7 @@ typedef struct {
     double estimated_error;
     int64_t passes;
     const char *not_sampled;
+    bool on_arrays;
 } fc_result_detail;
 
 typedef struct {
@@ -196,4 +197,8 @@ typedef struct {
     fc_figures
         check; /* the figure of the workload's check, then any others; in JSON each is a key of the run */
     bool *passed;
+
+    /* Of collectives. */
+    double mean_time_s, bus_bytes_per_s;
+    fc_texts algorithms;
 } fc_result;

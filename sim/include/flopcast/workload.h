@@ -72,6 +72,11 @@ typedef struct {
     bool uses_cores;    /* ranks whose data lies on an accelerator also compute on their cores, and so get a
                            share of the node's */
     const char *remark; /* a sentence for the result's notes, or NULL */
+
+    /* Of a benchmark of one collective, whose result gives the ranks' mean time too. Its bus bandwidth is
+     * these bytes over the time. */
+    bool times_collective;
+    double bus_bytes;
 } fc_demand;
 
 typedef struct {
@@ -163,7 +168,7 @@ typedef struct {
 } fc_workload;
 
 /* Changes whenever a plug-in must be compiled again. */
-enum { FC_INTERFACE = 3 };
+enum { FC_INTERFACE = 4 };
 
 typedef struct {
     int interface;

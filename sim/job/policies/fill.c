@@ -16,8 +16,8 @@ static double worth_of_cpu_ranks(const fc_job *job, const fc_node_class *of, fc_
     const GArray *speeds = job->platform->nodes[of->nodes.first].speeds;
     if (!speeds || speeds->len == 1)
         return (double)filling.cpu_ranks;
-    g_autofree fc_sockets *sockets =
-        fc_sockets_new(job->platform, of->nodes.first, (fc_socket_order)job->socket_order);
+    g_autofree fc_sockets *sockets = fc_sockets_new(
+        job->platform, of->nodes.first, (fc_socket_order)fc_socket_order_on(job, of->nodes.first));
     double worth = 0;
     for (int64_t rank = 0; rank < filling.cpu_ranks; rank++)
         worth += fc_sockets_take(sockets, filling.threads, true).speed / of->nodes.speed;

@@ -118,6 +118,8 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     fc_rank_kind mean = mean_of(&all, NULL, run, result);
     result->breakdown_s = mean.breakdown_s;
     result->messaging_s = mean.messaging_s;
+    if (run->job->demand.times_collective)
+        result->mean_time_s = result->time_s - MAX(all.idle_s, 0) / all.ranks / run->job->demand.repetitions;
     result->messages = self->messages;
     report_kernels(self, run, result);
     return true;

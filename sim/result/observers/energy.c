@@ -76,7 +76,7 @@ static void observe(void *state, const fc_event *event) {
     } else if (event->kind == FC_EVENT_OCCUPANCY) {
         energy->load_j[IN_ACCELERATORS] +=
             event->weight * (event->end_s - event->start_s) * load_w(type->accelerator.power);
-    } else if ((event->kind == FC_EVENT_SEND || event->kind == FC_EVENT_RING) &&
+    } else if ((event->kind == FC_EVENT_SEND || event->kind == FC_EVENT_MERGED) &&
                energy->nodes[event->peer] != node) {
         energy->load_j[IN_SWITCHES] += event->weight * (double)event->bytes /
                                        ((double)network->rails * type->link_bandwidth) *
@@ -111,7 +111,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
 
 const fc_observer fc_energy_observer = {FC_EVENTS(FC_EVENT_KERNEL) | FC_EVENTS(FC_EVENT_OFFLOAD) |
                                             FC_EVENTS(FC_EVENT_OCCUPANCY) | FC_EVENTS(FC_EVENT_SEND) |
-                                            FC_EVENTS(FC_EVENT_RING),
+                                            FC_EVENTS(FC_EVENT_MERGED),
                                         sizeof(meter),
                                         begin,
                                         observe,

@@ -69,6 +69,8 @@ fc_result *fc_observers_finish(fc_observers *observers, GError **error) {
     result->time_s = fc_time_map_at(&run->map, run->end_s) / job->demand.repetitions;
     if (job->demand.flops > 0 && result->time_s > 0)
         result->gflops = job->demand.flops / result->time_s / 1e9;
+    if (job->demand.bus_bytes > 0 && result->time_s > 0)
+        result->bus_bytes_per_s = job->demand.bus_bytes / result->time_s;
     if (job->workload->table) {
         char row[160] = "";
         job->workload->table->row(job->settings, result->time_s, row, sizeof row);

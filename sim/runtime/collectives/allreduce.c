@@ -1,51 +1,112 @@
-#include "runtime/collectives/collectives.h"
+/* In the first three algorithms, members beyond a power of two add 2 (a + n b) + n c. */
+#include "runtime/collectives/algorithms.h"
+#include "runtime/collectives/rules.h"
 
-enum { SHORT_BYTES = 2 << 10 };
+/* The rounds in which surplus members hand in their data, and get the result. Returns whether the member
+ * takes part in this `step` of those between. */
+static bool is_between(fc_round *round, const fc_core *core, int step, int steps) {
+    if (step < 0)
+        fc_core_gather(round, core);
+    else if (step == steps && core->partner >= 0)
+        (core->me < 0 ? fc_move_receive : fc_move_send)(round, core->partner, fc_whole(round));
+    return step >= 0 && step < steps && core->me >= 0;
+}
 
-/* Recursive doubling: lg p (a + n b + n c). */
-static void double_recursively(const fc_comm *comm, int ranks, const fc_reduction *reduction) {
-    for (int span = 1; span < ranks; span *= 2) {
-        fc_exchange(comm, comm->me ^ span, FC_TAG_COLLECTIVE, reduction->data, reduction->bytes,
-                    reduction->scratch, reduction->bytes);
-        fc_fold(comm, reduction, 0, reduction->bytes);
+/* Recursive doubling: lg p (a + n b + n c). HPL's binary exchange differs in which members are surplus. */
+static int doubling(fc_round *round) {
+    fc_core core = fc_core_of(round, round->parameter);
+    int step = round->number - (core.surplus > 0);
+    if (is_between(round, &core, step, fc_lg(core.size))) {
+        int partner = fc_core_member(round, &core, core.me ^ 1 << step);
+        fc_move_absorb(round, partner, fc_whole(round));
+        fc_move_send(round, partner, fc_whole(round));
     }
+    return fc_lg(core.size) + 2 * (core.surplus > 0);
 }
 
-/* Rabenseifner: 2 lg p a + n (p - 1) / p (2 b + c).
- * Reduces half of [first, end) with the partner at `span`, goes on with that half, then swaps
- * halves. */
-static void halve_recursively(const fc_comm *comm, int ranks, int span, const fc_reduction *reduction,
-                              int64_t first, int64_t end) {
-    if (span >= ranks)
-        return;
-    int64_t bounds[3] = {first, first + fc_doubles((end - first) / fc_doubles(2)), end};
-    const int64_t *mine = comm->me & span ? bounds + 1 : bounds;
-    const int64_t *theirs = comm->me & span ? bounds : bounds + 1;
-    fc_exchange(comm, comm->me ^ span, FC_TAG_COLLECTIVE, fc_skip(reduction->data, theirs[0]),
-                theirs[1] - theirs[0], fc_skip(reduction->scratch, mine[0]), mine[1] - mine[0]);
-    fc_fold(comm, reduction, mine[0], mine[1]);
-    halve_recursively(comm, ranks, span * 2, reduction, mine[0], mine[1]);
-    fc_exchange(comm, comm->me ^ span, FC_TAG_COLLECTIVE, fc_skip(reduction->data, mine[0]),
-                mine[1] - mine[0], fc_skip(reduction->data, theirs[0]), theirs[1] - theirs[0]);
-}
-
-/* Ranks beyond the largest power of two hand their data to a partner, and get the result back. That adds 2 (a
- * + n b) + n c. */
-void fc_allreduce(const fc_comm *comm, const fc_reduction *reduction) {
-    fc_collective_begin(comm, FC_CALLS_ALLREDUCE, 0, reduction->bytes);
-    int ranks = fc_power_of_two_within(comm->size);
-    int partner = comm->me ^ ranks;
-    if (comm->me >= ranks) {
-        fc_send(comm, partner, FC_TAG_COLLECTIVE, reduction->data, reduction->bytes);
-        fc_recv(comm, partner, FC_TAG_COLLECTIVE, reduction->data, reduction->bytes);
-        return;
+/* Recursive halving, and doubling back: 2 lg p a + n (p - 1) / p (2 b + c). */
+static int rabenseifner(fc_round *round) {
+    fc_core core = fc_core_of(round, false);
+    int levels = fc_lg(core.size);
+    int step = round->number - (core.surplus > 0);
+    bool takes_part = is_between(round, &core, step, 2 * levels);
+    if (takes_part && step < levels) {
+        fc_halve(round, &core, step);
+    } else if (takes_part) {
+        fc_range mine;
+        fc_range theirs;
+        int level = 2 * levels - 1 - step;
+        int partner = fc_core_member(round, &core, core.me ^ 1 << level);
+        fc_halves(round, core.me, level, &mine, &theirs);
+        fc_move_receive(round, partner, theirs);
+        fc_move_send(round, partner, mine);
     }
-    if (partner < comm->size)
-        fc_absorb(comm, partner, reduction);
-    if (reduction->divisible && reduction->bytes > SHORT_BYTES && reduction->bytes >= fc_doubles(ranks))
-        halve_recursively(comm, ranks, 1, reduction, 0, reduction->bytes);
-    else
-        double_recursively(comm, ranks, reduction);
-    if (partner < comm->size)
-        fc_send(comm, partner, FC_TAG_COLLECTIVE, reduction->data, reduction->bytes);
+    return 2 * levels + 2 * (core.surplus > 0);
 }
+
+/* 2 (p - 1) a + n (p - 1) / p (2 b + c). */
+static void ring(fc_schedule *schedule, fc_scope scope) {
+    fc_add_split(schedule, &fc_ring_reduce_scatter, scope);
+    fc_add_split(schedule, &fc_ring_allgather, scope);
+}
+
+/* All send to all at once, twice: 2 a + n (p - 1) / p (2 b + c). */
+static void direct(fc_schedule *schedule, fc_scope scope) {
+    fc_add_split(schedule, &fc_direct_reduce_scatter, scope);
+    fc_add_split(schedule, &fc_direct_allgather, scope);
+}
+
+/* A switch that sums and multicasts, at an efficiency e: 2 a + n (p + 1) / p b / e. Each GPU sends its vector
+ * and then its piece of the result, and receives as much. The messages are those of `direct`, and count as
+ * that many bytes on the links. Without such a switch it is `direct`. */
+static void in_switch(fc_schedule *schedule, fc_scope scope) {
+    direct(schedule, scope);
+    if (schedule->fused && schedule->map->nodes == 1 && schedule->libraries->switch_efficiency > 0)
+        schedule->extra_wire =
+            (schedule->size + 1) / (2.0 * (schedule->size - 1)) / schedule->libraries->switch_efficiency - 1;
+}
+
+/* Two binary trees, each with half of the vector, which sum on the way up and broadcast on the way down. With
+ * one segment and one tree, as for a short vector, it takes 2 lg p a. A long one approaches n (2 b + c). */
+static int double_tree(fc_round *round) {
+    enum { LEAST_BYTES = 64 << 10 };
+    bool halves = round->member->schedule->divisible && round->bytes >= LEAST_BYTES;
+    return fc_pipeline(round, fc_double_tree_shape, halves ? 2 * fc_channels(round, round->bytes / 2) : 1,
+                       FC_UP | FC_DOWN);
+}
+
+/* T(p) for the reduce, and T(p) for the broadcast. */
+static void reduce_bcast(fc_schedule *schedule, fc_scope scope) {
+    fc_add_chosen(schedule, FC_COLLECTIVE_REDUCE, scope);
+    fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, scope);
+}
+
+/* T(g) for a reduce, T(N), and T(g) for a broadcast. */
+static void two_level(fc_schedule *schedule, fc_scope scope) {
+    fc_add_chosen(schedule, FC_COLLECTIVE_REDUCE, FC_EACH_NODE);
+    fc_add_chosen(schedule, FC_COLLECTIVE_ALLREDUCE, FC_LEADERS);
+    fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, FC_EACH_NODE);
+}
+
+/* All ranks of a node read the result from their leader's buffer: lg g (a + n b + n c) + T(N) + a + (g - 1) n
+ * b. */
+static void shared_memory(fc_schedule *schedule, fc_scope scope) {
+    fc_add(schedule, &fc_binomial_reduce, FC_EACH_NODE);
+    fc_add_chosen(schedule, FC_COLLECTIVE_ALLREDUCE, FC_LEADERS);
+    fc_add(schedule, &fc_linear_bcast, FC_EACH_NODE);
+}
+
+const fc_algorithm fc_doubling_allreduce = {"recursive_doubling", doubling};
+
+const fc_algorithm *const fc_allreduces[] = {
+    &fc_doubling_allreduce,
+    &(const fc_algorithm){"binary_exchange", doubling, 0, true},
+    &(const fc_algorithm){"rabenseifner", rabenseifner, FC_CUTS},
+    &(const fc_algorithm){"ring", NULL, FC_CUTS, .compose = ring},
+    &(const fc_algorithm){"direct", NULL, FC_CUTS, .compose = direct},
+    &(const fc_algorithm){"nvls", NULL, FC_CUTS, .compose = in_switch},
+    &(const fc_algorithm){"tree", double_tree, FC_BUFFERED, FC_SEGMENT_BYTES},
+    &(const fc_algorithm){"reduce_bcast", .compose = reduce_bcast},
+    &(const fc_algorithm){"two_level", NULL, FC_BY_NODE, .compose = two_level},
+    &(const fc_algorithm){"shared_memory", NULL, FC_BY_NODE, .compose = shared_memory},
+    NULL};

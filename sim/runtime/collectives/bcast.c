@@ -1,49 +1,67 @@
-#include "runtime/collectives/collectives.h"
+#include "runtime/collectives/algorithms.h"
 
-enum { SHORT_BYTES = 12 << 10, LONG_BYTES = 512 << 10, FEWEST_RANKS_TO_SCATTER = 8 };
-
-/* Binomial tree: lg p (a + n b). */
-static void bcast_down_tree(const fc_ring *ring) {
-    for (int span = fc_power_of_two_within(ring->size); span > 0; span /= 2) {
-        if (ring->me % (2 * span) == span)
-            fc_recv(ring->comm, fc_ring_member(ring, ring->me - span), FC_TAG_COLLECTIVE, ring->data,
-                    ring->units);
-        else if (ring->me % (2 * span) == 0 && ring->me + span < ring->size)
-            fc_send(ring->comm, fc_ring_member(ring, ring->me + span), FC_TAG_COLLECTIVE, ring->data,
-                    ring->units);
-    }
+/* A tree of radix k, which is binomial for k = 2: log_k p (a + (k - 1) n b). */
+static int down_tree(fc_round *round) {
+    int levels = fc_tree_levels(round, round->parameter);
+    fc_tree_level(round, levels - 1 - round->number, round->parameter, false, fc_move_send, fc_move_receive);
+    return levels;
 }
 
-/* Scatter and recursive doubling: 2 lg p a + 2 n (p - 1) / p b.
- * Gives half of bytes [first, end) to the partner at `span`, goes on with the other half, then swaps halves.
- * The longest messages go to the nearest ranks, so they stay within nodes. */
-static void scatter_and_double(const fc_ring *ring, int span, int64_t first, int64_t end) {
-    if (span >= ring->size)
-        return;
-    int partner = fc_ring_member(ring, ring->me ^ span);
-    int64_t bounds[3] = {first, first + (end - first) / 2, end};
-    const int64_t *mine = ring->me & span ? bounds + 1 : bounds;
-    const int64_t *theirs = ring->me & span ? bounds : bounds + 1;
-    fc_data own = fc_skip(ring->data, mine[0]);
-    fc_data other = fc_skip(ring->data, theirs[0]);
-    if (ring->me < span)
-        fc_send(ring->comm, partner, FC_TAG_COLLECTIVE, other, theirs[1] - theirs[0]);
-    else if (ring->me < 2 * span)
-        fc_recv(ring->comm, partner, FC_TAG_COLLECTIVE, own, mine[1] - mine[0]);
-    scatter_and_double(ring, span * 2, mine[0], mine[1]);
-    fc_exchange(ring->comm, partner, FC_TAG_COLLECTIVE, own, mine[1] - mine[0], other, theirs[1] - theirs[0]);
+/* The root sends to all at once: a + (p - 1) n b. */
+static int linear(fc_round *round) {
+    if (round->me != round->root)
+        fc_move_receive(round, round->root, fc_whole(round));
+    for (int distance = 1; round->me == round->root && distance < round->size; distance++)
+        fc_move_send(round, fc_after(round, round->root, distance), fc_whole(round));
+    return 1;
 }
 
-/* A long buffer is scattered and then gathered round the ring: (lg p + p - 1) a + 2 n (p - 1) / p b. */
-void fc_bcast(const fc_comm *comm, int root, fc_data data, int64_t bytes) {
-    fc_collective_begin(comm, FC_CALLS_BCAST, root, bytes);
-    fc_ring ring = fc_ring_of(comm, root, data, bytes, 1);
-    if (comm->size < FEWEST_RANKS_TO_SCATTER || bytes <= SHORT_BYTES) {
-        bcast_down_tree(&ring);
-    } else if (bytes < LONG_BYTES && fc_is_power_of_two(comm->size)) {
-        scatter_and_double(&ring, 1, 0, bytes);
-    } else {
-        fc_ring_scatter(&ring);
-        fc_ring_roll(&ring);
-    }
+/* A binary tree of height h = lg (p + 1) - 1: (h + s - 1) (a + 2 n / s b). */
+static int binary(fc_round *round) {
+    return fc_pipeline(round, fc_binary_shape, 1, FC_DOWN);
 }
+
+/* A pipelined ring: (p + s - 2) (a + n / s b). */
+static int chain(fc_round *round) {
+    return fc_pipeline(round, fc_chain_shape, fc_channels(round, round->bytes), FC_DOWN);
+}
+
+/* 2 lg p a + 2 n (p - 1) / p b. */
+static void scatter_doubling(fc_schedule *schedule, fc_scope scope) {
+    fc_add_split(schedule, &fc_binomial_scatter, scope);
+    fc_add_split(schedule, &fc_doubling_allgather, scope);
+}
+
+/* Van de Geijn's: (lg p + p - 1) a + 2 n (p - 1) / p b. */
+static void scatter_ring(fc_schedule *schedule, fc_scope scope) {
+    fc_add_split(schedule, &fc_binomial_scatter, scope);
+    fc_add_split(schedule, &fc_ring_allgather, scope);
+}
+
+/* T(N) + T(g). */
+static void two_level(fc_schedule *schedule, fc_scope scope) {
+    fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, FC_LEADERS);
+    fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, FC_EACH_NODE);
+}
+
+/* All ranks of a node read their leader's buffer: T(N) + a + (g - 1) n b. */
+static void shared_memory(fc_schedule *schedule, fc_scope scope) {
+    fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, FC_LEADERS);
+    fc_add(schedule, &fc_linear_bcast, FC_EACH_NODE);
+}
+
+const fc_algorithm fc_binomial_bcast = {"binomial", down_tree, FC_ONE_ROUND_EACH, 2};
+const fc_algorithm fc_linear_bcast = {"linear", linear};
+
+const fc_algorithm *const fc_bcasts[] = {
+    &fc_binomial_bcast,
+    &(const fc_algorithm){"knomial", down_tree, FC_ONE_ROUND_EACH, 4},
+    &fc_linear_bcast,
+    &(const fc_algorithm){"binary", binary, FC_ONE_ROUND_EACH},
+    &(const fc_algorithm){"pipelined_tree", binary, 0, FC_SEGMENT_BYTES},
+    &(const fc_algorithm){"ring", chain, 0, FC_SEGMENT_BYTES},
+    &(const fc_algorithm){"scatter_doubling", .compose = scatter_doubling},
+    &(const fc_algorithm){"scatter_ring", .compose = scatter_ring},
+    &(const fc_algorithm){"two_level", NULL, FC_BY_NODE, .compose = two_level},
+    &(const fc_algorithm){"shared_memory", NULL, FC_BY_NODE, .compose = shared_memory},
+    NULL};

@@ -1,6 +1,6 @@
 /* Scatter, levelling and the ring allgather: the bandwidth-optimal way to give every rank a long buffer (van
- * de Geijn). collectives.h defines the costs' symbols. */
-#include "runtime/collectives/collectives.h"
+ * de Geijn). algorithms.h defines the costs' symbols. */
+#include "runtime/collectives/ring.h"
 
 /* Each moves units [first, end), and nothing if there are none. */
 static fc_request *send_units(const fc_ring *ring, int to, int64_t first, int64_t end) {

@@ -31,7 +31,7 @@ void fc_archive_clear(fc_archive *archive) {
 void fc_archive_observe(fc_archive *archive, const fc_kernel_table *kernels, const fc_event *event) {
     static const char *const names[FC_EVENT_OCCUPANCY] = {
         [FC_EVENT_SEND] = "MPI_Isend",       [FC_EVENT_SENT] = "MPI_Wait",
-        [FC_EVENT_RECEIVE] = "MPI_Wait",     [FC_EVENT_RING] = "merged ring allgather",
+        [FC_EVENT_RECEIVE] = "MPI_Wait",     [FC_EVENT_MERGED] = "merged messages",
         [FC_EVENT_ISSUE] = "issue",          [FC_EVENT_STREAM] = "wait for stream",
         [FC_EVENT_SPAWN] = "MPI_Comm_spawn", [FC_EVENT_PAUSE] = FC_OTF2_PAUSE,
         [FC_EVENT_ABSENT] = FC_OTF2_PAUSE,   [FC_EVENT_POST] = "MPI_Irecv"};

@@ -23,10 +23,10 @@ static double dgemm_rate(void) {
     return fc_dgemm.flops(SIDE, SIDE, SIDE) / least_s;
 }
 
-static fc_member describe_self(const fc_probe_state *probe) {
+static fc_probe_member describe_self(const fc_probe_state *probe) {
     MPI_Comm host = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, probe->me, MPI_INFO_NULL, &host);
-    fc_member self = {.host = probe->me};
+    fc_probe_member self = {.host = probe->me};
     MPI_Bcast(&self.host, 1, MPI_INT, 0, host);
     MPI_Comm_free(&host);
     self.host_cores = hwloc_get_nbobjs_by_type(probe->topology, HWLOC_OBJ_CORE);
@@ -47,14 +47,14 @@ static fc_member describe_self(const fc_probe_state *probe) {
 
 int fc_processes_on(const fc_probe_state *probe, int host_or_node, bool host) {
     int count = 0;
-    for (const fc_member *member = probe->members; member < probe->members + probe->count; member++)
+    for (const fc_probe_member *member = probe->members; member < probe->members + probe->count; member++)
         count += (host ? member->host : member->node) == host_or_node;
     return count;
 }
 
 static void form_nodes(fc_probe_state *probe) {
     for (int i = 0; i < probe->count; i++) {
-        fc_member *member = &probe->members[i];
+        fc_probe_member *member = &probe->members[i];
         member->node = member->host;
         while (probe->members[member->node].host != member->host ||
                !g_str_equal(probe->members[member->node].blas, member->blas))
@@ -62,7 +62,7 @@ static void form_nodes(fc_probe_state *probe) {
         probe->members[member->node].rate = MAX(probe->members[member->node].rate, member->rate);
     }
     for (int i = 0; i < probe->count; i++) {
-        fc_member *member = &probe->members[i];
+        fc_probe_member *member = &probe->members[i];
         if (member->node != i) {
             *member = probe->members[member->node];
             continue;
@@ -79,7 +79,7 @@ static bool near(double a, double b, double factor) {
     return a <= factor * b && b <= factor * a;
 }
 
-static bool alike(const fc_member *a, const fc_member *b) {
+static bool alike(const fc_probe_member *a, const fc_probe_member *b) {
     return a->cores == b->cores && a->sockets == b->sockets && g_str_equal(a->processor, b->processor) &&
            g_str_equal(a->blas, b->blas) &&
            near((double)a->memory_bytes, (double)b->memory_bytes, same_memory) &&
@@ -88,7 +88,7 @@ static bool alike(const fc_member *a, const fc_member *b) {
 
 static void form_types(fc_probe_state *probe) {
     for (int i = 0; i < probe->count; i++) {
-        fc_member *member = &probe->members[i];
+        fc_probe_member *member = &probe->members[i];
         member->type = 0;
         while (member->type < (int)probe->types->len &&
                !alike(member, &probe->members[g_array_index(probe->types, int, member->type)]))
@@ -123,7 +123,7 @@ static void add_link(fc_probe_state *probe, int from_node, int to_node) {
 }
 
 void fc_survey_hosts(fc_probe_state *probe) {
-    fc_member self = describe_self(probe);
+    fc_probe_member self = describe_self(probe);
     MPI_Allgather(&self, sizeof self, MPI_BYTE, probe->members, sizeof self, MPI_BYTE, MPI_COMM_WORLD);
     form_nodes(probe);
     form_types(probe);

@@ -106,7 +106,7 @@ static bool keeps_samples(const fc_probe_state *probe) {
 }
 
 static bool time_run(fc_probe_state *probe, size_t run, int round, GError **error) {
-    const fc_member *self = &probe->members[probe->me];
+    const fc_probe_member *self = &probe->members[probe->me];
     int ranks = runs[run].ranks;
     bool alone = runs[run].condition == FC_ALONE;
     bool takes_part =

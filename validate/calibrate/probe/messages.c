@@ -149,8 +149,8 @@ static int64_t count_probes(const pair *self) {
 
 /* As in Linpack: the sender has just computed the message, and the receiver computes and polls. */
 static void time_under_load(pair *self) {
-    const fc_member *members = self->probe->members;
-    const fc_member *own = &members[self->probe->me];
+    const fc_probe_member *members = self->probe->members;
+    const fc_probe_member *own = &members[self->probe->me];
     bool same_host = members[self->comm->group->world[self->peer]].host == own->host;
     fc_load *load =
         fc_load_start(self->probe, same_host ? self->sends * (own->host_cores - 2) : own->host_cores - 1);

@@ -21,7 +21,7 @@ static void gather_samples(fc_probe_state *probe) {
 }
 
 static json_t *type_json(const fc_probe_state *probe, int type) {
-    const fc_member *first = &probe->members[g_array_index(probe->types, int, type)];
+    const fc_probe_member *first = &probe->members[g_array_index(probe->types, int, type)];
     json_t *ranks = json_array();
     for (int i = 0; i < probe->count; i++)
         if (probe->members[i].node == i && probe->members[i].type == type)
@@ -152,7 +152,7 @@ fc_probe_state *fc_probe_begin(double seconds, const fc_kernel_table *kernels, c
     g_autoptr(fc_probe_state) probe = g_new(fc_probe_state, 1);
     *probe = (fc_probe_state){.me = fc_native_process(),
                               .count = fc_native_processes(),
-                              .members = g_new(fc_member, (size_t)fc_native_processes()),
+                              .members = g_new(fc_probe_member, (size_t)fc_native_processes()),
                               .types = g_array_new(FALSE, FALSE, sizeof(int)),
                               .links = g_array_new(FALSE, FALSE, sizeof(fc_probed_link)),
                               .samples = g_array_new(FALSE, FALSE, sizeof(fc_sample)),

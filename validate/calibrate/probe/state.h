@@ -16,7 +16,7 @@ typedef struct {
     int64_t cache_bytes[FC_CACHES]; /* of one of each level; 0 for none */
     double rate;                    /* in DGEMM */
     char processor[64], blas[32];
-} fc_member;
+} fc_probe_member;
 
 typedef enum { FC_OF_MESSAGE, FC_OF_CALL, FC_OF_CHAIN } fc_sample_kind;
 
@@ -46,7 +46,7 @@ typedef struct {
 struct fc_probe_state {
     hwloc_topology_t topology;
     int me, count;
-    fc_member *members;
+    fc_probe_member *members;
     GArray *types; /* the first process of each */
     GArray *links;
     GArray *samples; /* that this process took */

@@ -50,7 +50,7 @@ static int64_t size_for(const series *at, double bytes) {
  * starts lower. */
 static GArray *usual_sizes(const series *at) {
     const double least_bytes = 128e3, bytes_a_second = 2e6, unknown_cache_bytes = 32e6;
-    const fc_member *first = &at->probe->members[g_array_index(at->probe->types, int, at->type)];
+    const fc_probe_member *first = &at->probe->members[g_array_index(at->probe->types, int, at->type)];
     double cache_bytes = (double)MAX(first->cache_bytes[1], first->cache_bytes[2]);
     double bytes =
         fmin(2 * (cache_bytes > 0 ? cache_bytes : unknown_cache_bytes), bytes_a_second * at->probe->seconds);
@@ -149,7 +149,7 @@ static int place_in_type(const fc_probe_state *probe, int type, int process) {
 /* The first processes of the type take part. A usual size that the workload refuses is left out. */
 static bool time_point(const series *at, int64_t size, GError **error) {
     fc_probe_state *probe = at->probe;
-    const fc_member *self = &probe->members[probe->me];
+    const fc_probe_member *self = &probe->members[probe->me];
     g_autoptr(fc_job) job = job_at(at, size, probe->subjects[at->subject].sizes ? error : NULL);
     if (!fc_native_agree(error))
         return false;

@@ -5,7 +5,15 @@ fc_comm fc_comm_split(const fc_comm *parent, int colour, int key) {
     return *parent;
 }
 
-void fc_backend_collective(const fc_comm *comm, fc_collective_call call) {
+fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature call, bool on_gpus) {
+    static fc_node_map *map;
+    if (!map)
+        map = fc_node_map_new(comm->rank->process->places, &(int){0}, 1);
+    return (fc_agreement){call.bytes, on_gpus, 0, map};
+}
+
+bool fc_backend_collect(fc_pending *collective) {
+    return false;
 }
 
 /* It has nothing else to do meanwhile, so it waits for each offload at once, and holds no requests. */
@@ -23,6 +31,10 @@ void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
 
 int fc_wait(fc_rank *rank, fc_request *request) {
     return FC_ANY_SOURCE;
+}
+
+int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
+    return 0;
 }
 
 bool fc_test(fc_rank *rank, fc_request *request) {

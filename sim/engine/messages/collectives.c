@@ -1,0 +1,119 @@
+/* The approximation of a large collective: its members meet once, and its rounds are worked out on arrays of
+ * clocks. The arrays see no other traffic, so the communicator must have its links to itself. */
+#include "engine/messages/arrays.h"
+#include "flopcast/shared_kernels.h"
+#include "platform/topology.h"
+
+/* Below these, meeting costs about as much as the messages do. */
+enum { FEWEST_MEMBERS = 32, FEWEST_MESSAGES = 1024 };
+
+/* Its start, and the wait at either end. */
+enum { EVENTS_A_MESSAGE = 3 };
+
+typedef struct {
+    const fc_pending *collective;
+    fc_array_member outcome;
+    fc_mark *cause; /* the arrival of the last member */
+} member;
+
+static bool has_own_links(const fc_engine *engine, const fc_group *group) {
+    if (group->size == engine->job->ranks)
+        return true;
+    const fc_node_map *map = group->map;
+    for (int node = 0; node < map->nodes; node++) {
+        int cores = 0;
+        for (int number = map->first[node]; number < map->first[node + 1]; number++)
+            cores += engine->job->places[group->world[number]].threads;
+        if (cores < engine->nodes[engine->job->places[group->world[map->first[node]]].node].cores)
+            return false;
+    }
+    return engine->platform->module_count == 1 && engine->platform->modules[0].topology == &fc_single_switch;
+}
+
+/* About a second's work. A message between two nodes that no others join costs more with each link. */
+static double most_messages(const fc_sync_point *point) {
+    const double usual = 0x1p22, links_of_equal_cost = 8;
+    const fc_node_map *map = point->group->map;
+    int links[FC_MAX_HOPS];
+    int hops = 0;
+    for (int sevenths = 1; sevenths < 7; sevenths++)
+        hops += fc_route(point->engine->platform, point->members[0].rank->place.node,
+                         point->members[point->size * sevenths / 7].rank->place.node, NULL, links);
+    return usual / (1 + hops / 6.0 / links_of_equal_cost / map->widest);
+}
+
+/* A member that would leave before the last has come is held until then. Flows from outside the collective
+ * put all of it in doubt. */
+static void on_complete(fc_sync_point *point) {
+    fc_engine *engine = point->engine;
+    g_autofree fc_array_member *members = g_new(fc_array_member, (size_t)point->size);
+    const fc_sim_rank *last = point->members[0].rank;
+    for (int number = 0; number < point->size; number++) {
+        fc_sim_rank *rank = point->members[number].rank;
+        const member *own = point->members[number].record;
+        members[number] = (fc_array_member){rank, &own->collective->member, rank->clock_s};
+        last = rank->clock_s > last->clock_s ? rank : last;
+    }
+    fc_array_report report = fc_arrays_run(members, most_messages(point));
+    double held_s = 0;
+    double end_s = 0;
+    for (int number = 0; number < point->size; number++) {
+        member *own = point->members[number].record;
+        own->outcome = members[number];
+        own->cause = fc_mark_now(last);
+        held_s = MAX(held_s, last->clock_s - members[number].clock_s);
+        end_s = MAX(end_s, members[number].clock_s);
+    }
+    fc_detail *detail = &engine->detail;
+    detail->on_arrays = true;
+    detail->arrays_doubt_s +=
+        last->weight * (held_s + (engine->machine->flows > 0 ? end_s - last->clock_s : report.doubt_s));
+    detail->arrays_events += EVENTS_A_MESSAGE * report.messages + report.sharings;
+    fc_sync_release(point);
+}
+
+static void record(fc_sim_rank *rank, const member *self, double start_s) {
+    const fc_array_member *outcome = &self->outcome;
+    const fc_comm *comm = &self->collective->comm;
+    double end_s = MAX(rank->clock_s, outcome->clock_s);
+    rank->clock_s = MAX(end_s - outcome->local_s, start_s);
+    fc_record(rank,
+              &(fc_event){.kind = FC_EVENT_MERGED,
+                          .peer = comm->group->world[(comm->me + 1) % comm->size],
+                          .tag = FC_TAG_COLLECTIVE,
+                          .cause = self->cause,
+                          .bytes = (int64_t)outcome->bytes},
+              start_s);
+    const fc_collective_call *call = &self->collective->call;
+    fc_call local = {fc_reduces(call->operation) ? call->combine.kernel : &fc_copy, .c = call->data};
+    fc_event event = fc_event_of_call(rank, &local);
+    start_s = rank->clock_s;
+    rank->progress_s = rank->clock_s = end_s;
+    if (outcome->local_s > 0)
+        fc_record(rank, &event, start_s);
+}
+
+bool fc_backend_collect(fc_pending *collective) {
+    const fc_comm *comm = &collective->comm;
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    fc_engine *engine = rank->engine;
+    fc_group *group = comm->group;
+    if (comm->size < FEWEST_MEMBERS || engine->pass->no_arrays || rank->tally.surveying ||
+        fc_host_threads(engine->job) > 1)
+        return false;
+    if (group->own_links == 0)
+        group->own_links = has_own_links(engine, group) ? 1 : -1;
+    if (group->own_links < 0 || fc_schedule_messages(&collective->schedule) < FEWEST_MESSAGES)
+        return false;
+    engine->pass->took_arrays = true;
+    if (rank->common.pending)
+        fc_misused(comm->rank, "cannot advance its non-blocking collectives while it waits for the others");
+    if (fc_reduces(collective->call.operation))
+        fc_check_kernel_call(comm->rank, &collective->call.combine);
+    fc_finish_computing(rank);
+    double start_s = rank->clock_s;
+    member self = {collective};
+    fc_sync_join(comm, FC_TAG_COLLECTIVE, comm->size, comm->me, &self, "call a collective", on_complete);
+    record(rank, &self, start_s);
+    return true;
+}
