@@ -68,8 +68,8 @@ static fc_machine *machine_for(const fc_engine *engine) {
                                     : fc_fast_machine(engine->pass->exact ? NULL : should_gather, engine);
 }
 
-static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
-                        GError **error) {
+bool fc_engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
+                    GError **error) {
     *engine =
         (fc_engine){.job = job,
                     .platform = job->platform,
@@ -100,8 +100,7 @@ static bool engine_init(fc_engine *engine, const fc_job *job, const fc_run_optio
            fc_fail(error, "there is not enough address space for the stacks of %d ranks", job->ranks);
 }
 
-static void engine_clear(fc_engine *engine) {
-
+void fc_engine_clear(fc_engine *engine) {
     for (int id = 0; id < engine->job->ranks * fc_host_threads(engine->job); id++)
         fc_rank_clear(&engine->ranks[id].common);
     if (engine->fibers)
@@ -115,7 +114,7 @@ static void engine_clear(fc_engine *engine) {
     g_free(engine->ranks);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_engine, engine_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_engine, fc_engine_clear)
 
 static void resume_ready_ranks(fc_engine *engine) {
     while (engine->ready && !engine->pass->abandoned) {
@@ -127,7 +126,21 @@ static void resume_ready_ranks(fc_engine *engine) {
     }
 }
 
-/* Returns false if the pass is left to the other engine. */
+/* A pass that has left the arrays goes back to them once it has had its share of work. */
+static bool returns_to_arrays(const fc_engine *engine) {
+    const double simgrid_work_a_second = 0x1p22;
+    fc_pass *pass = engine->pass;
+    double work = pass->on_simgrid ? engine->machine->cost_s * simgrid_work_a_second
+                                   : engine->detail.events + engine->machine->rated;
+    if (pass->most_work == 0 || work <= pass->most_work)
+        return false;
+    pass->most_work = 0;
+    pass->no_arrays = false;
+    pass->needs_arrays = true;
+    return true;
+}
+
+/* Returns false if the pass is left to another. */
 static bool run_to_end(fc_engine *engine) {
     fc_machine *machine = engine->machine;
     for (;;) {
@@ -135,7 +148,7 @@ static bool run_to_end(fc_engine *engine) {
         fc_timer *timer = machine->kind->next(machine);
         if (!timer || engine->pass->abandoned || machine->failure)
             return true;
-        if (engine->pass->on_simgrid && fc_choice_changes(engine, false))
+        if ((engine->pass->on_simgrid && fc_choice_changes(engine, false)) || returns_to_arrays(engine))
             return false;
         timer->handler(timer);
     }
@@ -143,7 +156,7 @@ static bool run_to_end(fc_engine *engine) {
 
 fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass *pass, GError **error) {
     g_auto(fc_engine) engine;
-    if (!engine_init(&engine, job, options, pass, error) || !run_to_end(&engine))
+    if (!fc_engine_init(&engine, job, options, pass, error) || !run_to_end(&engine))
         return NULL;
     if (engine.machine->failure && !engine.error)
         fc_fail(&engine.error, "%s", engine.machine->failure);

@@ -4,10 +4,14 @@
 static const fc_setting settings[] = {
     {"library", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the rule set for data in the hosts' memory", NULL},
     {"gpu_library", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the rule set for data on accelerators", NULL},
-    {"pack", FC_SECONDS, offsetof(fc_libraries, pack_s), "40 ns", 0, 1,
+    {"overhead", FC_SECONDS, offsetof(fc_libraries, overhead_s), FC_OPTIONAL, 0, 1,
+     "the library's own time in each round of messages", NULL},
+    {"pack", FC_SECONDS, offsetof(fc_libraries, pack_s), "45 ns", 0, 1,
      "the library's time to pack one piece, besides copying its bytes", NULL},
     {"alltoall_efficiency", FC_NUMBER, offsetof(fc_libraries, alltoall_efficiency), FC_OPTIONAL, 0.01, 1,
      "the share of the links' bandwidth that the GPU library's alltoall gets between nodes", NULL},
+    {"fitted_to", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the files whose tables validate is not to count as tests",
+     NULL},
     {0},
 };
 
@@ -31,6 +35,9 @@ bool fc_libraries_read(fc_platform *platform, GError **error) {
         !fc_settings_known(group, (const fc_setting *const[]){settings, fc_operation_settings, NULL},
                            error) ||
         !fc_settings_read(group, settings, libraries, error))
+        return false;
+    const fc_config *fitted = fc_config_get(group, "fitted_to");
+    if (fitted && !fc_config_expect(fitted, FC_LIST, error))
         return false;
     describe_fabric(platform);
     fc_config_assume(group, "library", FC_USUAL_LIBRARY, "default");

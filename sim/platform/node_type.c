@@ -82,10 +82,18 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     return true;
 }
 
+/* Ring allgathers on full nodes of 16 and of 28 cores a socket (OSU on AlaSKA and CSD3) moved 13 and 23 GB/s
+ * each way. */
+static double usual_socket_link(const fc_node_type *type, double one_message) {
+    return fmin(fmax(0.85e9 * (double)type->cores / (double)type->sockets, one_message), FC_FASTEST);
+}
+
 static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     static const fc_setting own[] = {
         {"bandwidth", FC_BANDWIDTH, NODE(inner_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
          "the total bandwidth of all messages within a node", NULL},
+        {"rank_bandwidth", FC_BANDWIDTH, NODE(buffer_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
+         "the total bandwidth of all messages that one rank sends within its node", NULL},
         {"between_sockets", FC_BANDWIDTH, NODE(socket_bandwidth), FC_OPTIONAL, FC_SLOWEST, FC_FASTEST,
          "the total bandwidth of all messages from one socket to the others", NULL},
         {0}};
@@ -105,7 +113,7 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
                   fmin(fc_stated(group, "G", FC_BYTE_TIME), FC_FASTEST), "the speed of one message (G)");
     fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth, copied,
               "half the memory bandwidth, as each byte is read and written");
-    fc_config_assume(group, "L", "0.5 us", "default");
+    fc_config_assume(group, "L", type->sockets > 1 ? "0.75 us" : "0.5 us", "default");
     if (!stated && type->alone_bandwidth > 1)
         fc_config_assume(group, "G_loaded", fc_quantity(type->core_bandwidth / 2, FC_BANDWIDTH).text,
                          "half of core_bandwidth");
@@ -114,6 +122,10 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
         fc_quantity(fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST), FC_BANDWIDTH).text,
         "half of a lone core's bandwidth, as it reads and writes each byte");
     fc_config_assume(group, "rendezvous", "4 KiB", "default");
+    if (type->sockets > 1)
+        fc_derive(group, "between_sockets", FC_BANDWIDTH, &type->socket_bandwidth,
+                  usual_socket_link(type, fc_stated(group, "G", FC_BYTE_TIME)),
+                  "0.85 GB/s for each core of a socket, but at least the speed of one message");
     return fc_port_read(group, &type->inner_port, error) && fc_wire_read(group, &type->inner_wire, error);
 }
 

@@ -23,6 +23,9 @@ enum { FC_MAX_SMS = 1024, FC_MAX_SM_BLOCKS = 64, FC_WARP = 32 };
 #define FC_FASTEST 1e18
 #define FC_LONGEST_S 1e3
 
+/* The gap of a NIC that sends 50 million messages a second, for the commands that write platforms. */
+#define FC_USUAL_NODE_GAP "20 ns"
+
 /* value + per_byte (k - 1), for messages of k bytes from `from_bytes` on. */
 typedef struct {
     int64_t from_bytes;
@@ -168,6 +171,7 @@ typedef struct {
     fc_wire inner_wire;
     double inner_bandwidth;  /* of all messages within a node together */
     double socket_bandwidth; /* of all those that leave one socket for others; 0 for no limit */
+    double buffer_bandwidth; /* the same, of all those that one rank sends within its node */
     int64_t socket_order;    /* an fc_socket_order: the launcher's usual one */
 } fc_node_type;
 

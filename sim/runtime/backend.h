@@ -140,6 +140,9 @@ fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature signature, 
 /* Carries out a blocking collective by other means than its messages, or returns false on all members. */
 bool fc_backend_collect(struct fc_pending *collective);
 
+/* Time that a modelled library spends on a round. A real run has its own. */
+void fc_backend_overhead(fc_rank *rank, double time_s);
+
 /* A collective's copy within the rank's own memory. */
 void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape);
 

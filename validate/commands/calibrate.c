@@ -10,6 +10,10 @@
 const fc_setting fc_anchor_settings[] = {
     {"within", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
      "a benchmark file whose two ranks ran on one node; between=FILE is for two nodes", NULL},
+    {"ranks", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "the ranks of the collectives' tables after it, where they do not say", NULL},
+    {"ranks_per_node", FC_OTHER, 0, FC_OPTIONAL, 0, 0,
+     "the same for those on each node; by default they fill as few nodes as hold them", NULL},
     {"gflops", FC_NUMBER, 0, FC_OPTIONAL, 1e-9, 1e12,
      "a measured Linpack rate for --anchor, in place of a log; needs n=, nb= and grid=", NULL},
     {0},
@@ -82,7 +86,7 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
                 "%s:%d: %s. To compare a platform with this file, use 'flopcast validate FILE -p PLATFORM'",
                 source->path, source->first_run_line + 1,
                 is_linpack ? "a Linpack result is used for fitting only with --anchor"
-                           : "a collective's table is not a point-to-point calibration");
+                           : "its runs are not used for fitting");
     }
     if (evidence->unknown_kernel)
         return fc_refuse(
@@ -93,17 +97,25 @@ static bool check_all_used(const fc_evidence *evidence, bool anchored, GError **
            fc_refuse(error, NULL, "expected measurement files; see flopcast calibrate --help");
 }
 
+/* `name` may be NULL, or a shipped name. */
+static void make_absolute(fc_config *name) {
+    g_autofree char *folder =
+        name ? g_canonicalize_filename(name->directory ? name->directory : ".", NULL) : NULL;
+    g_autofree char *path = name ? g_canonicalize_filename(name->text, folder) : NULL;
+    if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_free(name->text);
+    name->text = g_steal_pointer(&path);
+}
+
 /* A base is checked by itself first, so that its faults are named at their own lines. */
 static fc_config *load_base(const char *name, const fc_sources *sources, GError **error) {
     g_autoptr(fc_platform) checked =
         fc_platform_named(&(fc_config){FC_SCALAR, .text = (char *)name}, NULL, sources, error);
     fc_config *base = checked ? fc_platform_overridden(checked->file, NULL, sources, error) : NULL;
-    fc_config *file = fc_config_get(fc_config_get(base, "network"), "file");
-    if (file) { /* the new platform may lie in another folder */
-        g_autofree char *relative = file->text;
-        g_autofree char *folder = g_canonicalize_filename(file->directory, NULL);
-        file->text = g_canonicalize_filename(relative, folder);
-    }
+    static const char *const paths[] = {"network.file", "collectives.library", "collectives.gpu_library"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) /* the new platform may lie in another folder */
+        make_absolute((fc_config *)fc_config_find(base, paths[i]));
     return base;
 }
 

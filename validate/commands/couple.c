@@ -30,16 +30,17 @@ json_t *fc_couple_files(const fc_order *order, json_t *notes, GError **error) {
     if (!fc_measurement_words_init(&words, order->words, error) ||
         !fc_settings_bind(words.keys, fc_coupling_settings, &request, error))
         return NULL;
-    const GPtrArray *files = words.files[FC_UNPLACED];
-    if (files->len == 0 || words.files[FC_WITHIN]->len + words.files[FC_BETWEEN]->len > 0 ||
-        fc_config_count(words.platform_keys) > 0) {
+    bool placed = words.stated->len > 1;
+    FC_EACH (const fc_measurement_file, file, words.files)
+        placed |= file->reach != FC_UNPLACED;
+    if (words.files->len == 0 || placed || fc_config_count(words.platform_keys) > 0) {
         fc_refuse(error, NULL, "expected a table of timings, or probes; see flopcast couple --help");
         return NULL;
     }
     g_autoptr(GArray) timings = g_array_new(FALSE, FALSE, sizeof(fc_chain_timing));
     g_autoptr(json_t) document = json_pack("{s:[], s:[]}", "runs", "loops");
-    for (guint i = 0; i < files->len; i++)
-        if (!read_file(order->context, files->pdata[i], timings, document, notes, error))
+    FC_EACH (const fc_measurement_file, file, words.files)
+        if (!read_file(order->context, file->path, timings, document, notes, error))
             return NULL;
     g_autoptr(GPtrArray) workloads = fc_timed_workloads(timings);
     for (guint i = 0; i < workloads->len; i++) {

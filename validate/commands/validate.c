@@ -30,7 +30,7 @@ static bool compare_files(fc_validation *into, const fc_order *order, const fc_m
         if (source->runs == 0)
             return fc_refuse(error, NULL,
                              "%s:1: the file holds no run to compare with; expected HPL's or hpcc's output, "
-                             "or a table of latencies",
+                             "or a table of latencies or of a collective",
                              source->path);
     }
     return fc_compare_recorded(into, evidence, words->keys, platform, order->progress, error);
@@ -70,6 +70,9 @@ static bool run_suite(fc_validation *into, const fc_order *order, const fc_measu
              : NULL;
     if (is_own && !loaded)
         return false;
+    if (!is_own && words->stated->len > 1)
+        return fc_refuse(error, NULL,
+                         "ranks and ranks_per_node are for tables of collectives; name their files");
     if (order->platform || fc_config_count(words->platform_keys) > 0)
         return fc_refuse(error, NULL,
                          "-p and platform.* need measurement files, such as HPL's output; without files, "
@@ -98,8 +101,7 @@ fc_validation *fc_validate(const fc_order *order, GError **error) {
     const char *first = order->words[0];
     bool is_own = first && (fc_is_plugin(first) || (fc_context_named(order->context, first) &&
                                                     !g_file_test(first, G_FILE_TEST_IS_REGULAR)));
-    bool has_files =
-        words.files[FC_UNPLACED]->len + words.files[FC_BETWEEN]->len + words.files[FC_WITHIN]->len > 0;
+    bool has_files = words.files->len > 0;
     g_autoptr(fc_validation) found = fc_validation_new(false);
     bool done = has_files && !is_own ? compare_files(found, order, &words, error)
                                      : run_suite(found, order, &words, is_own, error);

@@ -6,10 +6,17 @@
 #include "validate/calibrate/importers/evidence.h"
 
 typedef struct {
-    GPtrArray *files[FC_WITHIN + 1]; /* by the fc_reach that the user gave them */
-    fc_config *keys;                 /* the other words KEY=VALUE, ... */
-    fc_config *platform_keys;        /* ... but for those that begin "platform." */
-    GPtrArray *platform_words;       /* the latter as they were typed; ends with NULL */
+    const char *path;
+    fc_reach reach;
+    int stated; /* the entry of `stated` that holds for it */
+} fc_measurement_file;
+
+typedef struct {
+    GArray *files;   /* of fc_measurement_file */
+    GArray *stated;  /* of fc_stated_ranks: what ranks=N and ranks_per_node=N say, from each such word on */
+    fc_config *keys; /* the other words KEY=VALUE, ... */
+    fc_config *platform_keys;  /* ... but for those that begin "platform." */
+    GPtrArray *platform_words; /* the latter as they were typed; ends with NULL */
 } fc_measurement_words;
 
 /* Clear them even if this fails. */

@@ -8,8 +8,9 @@ enum {
     ANY_NETWORK = PLAIN | 1U << FC_LOOPBACK_TCP
 };
 
-static const char linpack[] = "Linpack", messages[] = "Communication-bound", loops[] = "Coupled kernels",
-                  streams[] = "Streams", offload[] = "Cluster and Booster";
+static const char linpack[] = "Linpack", messages[] = "Communication-bound",
+                  collectives[] = "The MPI's collectives", loops[] = "Coupled kernels", streams[] = "Streams",
+                  offload[] = "Cluster and Booster";
 
 const fc_suite_case fc_suite_cases[] = {
     {linpack, PLAIN, "linpack n=4000 nb=128 grid=1x1", "n=400"},
@@ -29,11 +30,19 @@ const fc_suite_case fc_suite_cases[] = {
     {messages, ANY_NETWORK, "pingpong pattern=burst bytes=320000 burst=10 trips=100", NULL},
     {messages, ANY_NETWORK, "pingpong pattern=exchange bytes=2500 trips=10000", NULL},
     {messages, ANY_NETWORK, "pingpong pattern=exchange bytes=1250000 trips=300", NULL},
-    {messages, ANY_NETWORK, "collective op=allreduce bytes=40 calls=10000", "calls=10"},
-    {messages, ANY_NETWORK, "collective op=allreduce bytes=640000 calls=400", NULL},
-    {messages, ANY_NETWORK, "collective op=allgather bytes=20000 calls=4000", NULL},
     {messages, ANY_NETWORK, "halo n=40 columns=20 steps=10000", "steps=10"},
     {messages, ANY_NETWORK, "halo n=10000 columns=4 grid=1x2 steps=2000", NULL},
+    {collectives, ANY_NETWORK, "collective library=mpi op=allreduce bytes=40 calls=10000", "calls=10"},
+    {collectives, ANY_NETWORK, "collective library=mpi op=allreduce bytes=640000 calls=400", NULL},
+    {collectives, ANY_NETWORK, "collective library=mpi op=allgather bytes=20000 calls=4000", NULL},
+    {collectives, PLAIN, "collective library=mpi op=barrier calls=20000", NULL},
+    {collectives, PLAIN, "collective library=mpi op=bcast bytes=300000 calls=600", NULL},
+    {collectives, PLAIN, "collective library=mpi op=reduce bytes=12000 calls=4000", NULL},
+    {collectives, PLAIN, "collective library=mpi op=alltoall bytes=200 calls=10000", NULL},
+    {collectives, PLAIN, "collective library=mpi op=alltoall bytes=80000 calls=1000", NULL},
+    {collectives, PLAIN, "collective library=mpi op=reduce_scatter bytes=48000 calls=1000", NULL},
+    {collectives, PLAIN, "collective library=mpi op=gather bytes=1000000 calls=200", NULL},
+    {collectives, PLAIN, "collective library=mpi op=scatter bytes=6000 calls=5000", NULL},
     {loops, PLAIN, "adi n=20 steps=1500", "n=8 steps=5"},
     {loops, PLAIN, "adi n=72 steps=40", NULL},
     {streams, PLAIN, "streams streams=8 kernels=100 kernel_time=300us backend=host", "kernels=2"},

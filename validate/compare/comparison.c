@@ -44,10 +44,11 @@ fc_comparison *fc_compare(fc_validation *into, const fc_case *measured, const fc
     if (!naive_run)
         return NULL;
     GArray *times_s = measured->measured_s;
+    double time_s = fc_compared_time(run, measured->by_mean);
     g_autoptr(GArray) errors = fc_samples_new();
     for (guint i = 0; i < times_s->len; i++) {
         if (!real)
-            fc_samples_add(errors, run->time_s / g_array_index(times_s, double, i) - 1);
+            fc_samples_add(errors, time_s / g_array_index(times_s, double, i) - 1);
         else if (!add_seen_error(*job, run, real->pdata[i], measured->platforms_seen->pdata[i], errors,
                                  error))
             return NULL;
@@ -59,11 +60,12 @@ fc_comparison *fc_compare(fc_validation *into, const fc_case *measured, const fc
                           verdict,
                           fc_median(times_s),
                           .measurements = (int)times_s->len,
-                          .range_s = {fc_quantile(times_s, 0), fc_quantile(times_s, 1)}};
+                          .range_s = {fc_quantile(times_s, 0), fc_quantile(times_s, 1)},
+                          measured->by_mean};
     made.shares[FC_NOISE] = times_s->len > 1 ? (made.range_s[1] - made.range_s[0]) / made.measured : NAN;
-    made.shares[FC_OWN_ERROR] = run->time_s / made.measured - 1;
+    made.shares[FC_OWN_ERROR] = time_s / made.measured - 1;
     made.shares[FC_SECOND_ERROR] = real ? fc_median(errors) : NAN;
-    made.shares[FC_NAIVE_ERROR] = naive_run->time_s / made.measured - 1;
+    made.shares[FC_NAIVE_ERROR] = fc_compared_time(naive_run, measured->by_mean) / made.measured - 1;
     made.run = g_steal_pointer(&run);
     return fc_validation_add(into, made);
 }
@@ -77,15 +79,23 @@ static char *name_of(const fc_recorded_run *run, const fc_platform *platform) {
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (fc_config_get(settings, keys[i]))
             g_string_append_printf(name, " %s=%s", keys[i], fc_config_get(settings, keys[i])->text);
-    if (fc_is_anchor(run, platform))
+    if (fc_is_fitted(run, platform))
         g_string_append(name, " (fitted, so not a test)");
     return g_string_free(name, FALSE);
 }
 
+/* Its file; and its table, if the file has several. */
+static char *group_of(const fc_recorded_run *run) {
+    if (!run->table || run->source->tables == 1)
+        return g_strdup(run->source->path);
+    return g_strdup_printf("%s: %s on %" G_GINT64_FORMAT " ranks", run->source->path, run->table->operation,
+                           run->table->ranks);
+}
+
 typedef struct {
     fc_job *job;
-    const char *file;
-    bool on_gpus;
+    char *group;
+    bool on_gpus, by_mean;
     char *name;
     GArray *measured_s;
 } recorded_case;
@@ -93,6 +103,7 @@ typedef struct {
 static void free_case(void *record) {
     recorded_case *each = record;
     fc_job_free(each->job);
+    g_free(each->group);
     g_free(each->name);
     g_array_unref(each->measured_s);
     g_free(each);
@@ -129,8 +140,9 @@ static GPtrArray *cases_of(const fc_evidence *evidence, const fc_config *overrid
         g_autofree char *key = g_strconcat(run->source->path, values, NULL);
         recorded_case *each = g_hash_table_lookup(known, key);
         if (!each) {
-            each = g_memdup2(&(recorded_case){g_steal_pointer(&job), run->source->path, run->on_gpus,
-                                              name_of(run, platform), fc_samples_new()},
+            each = g_memdup2(&(recorded_case){g_steal_pointer(&job), group_of(run), run->on_gpus,
+                                              run->table && run->table->by_mean, name_of(run, platform),
+                                              fc_samples_new()},
                              sizeof *each);
             g_ptr_array_add(cases, each);
             g_hash_table_insert(known, g_steal_pointer(&key), each);
@@ -155,7 +167,8 @@ bool fc_compare_recorded(fc_validation *into, const fc_evidence *evidence, const
         if (progress)
             progress((double)i / cases->len);
         fc_comparison *made =
-            fc_compare(into, &(fc_case){each->file, each->name, each->measured_s}, each->job, naive, error);
+            fc_compare(into, &(fc_case){each->group, each->name, each->measured_s, .by_mean = each->by_mean},
+                       each->job, naive, error);
         if (!made)
             return false;
         lacks_gpus |= each->on_gpus && made->run->accelerators <= 0;

@@ -10,6 +10,7 @@ typedef struct {
     GArray *measured_s;
     const GPtrArray *native_runs;    /* the results that gave those times, if they are ours; otherwise NULL */
     const GPtrArray *platforms_seen; /* with the messages of the moment of each of those runs */
+    bool by_mean;                    /* the measurements are means over the ranks */
 } fc_case;
 
 /* Adds the comparison to `into`, and returns it. `naive` is the job's platform after fc_naive_platform. */

@@ -59,7 +59,7 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
                           &types[to].port, MIN(types[from].link_bandwidth, types[to].link_bandwidth));
     g_hash_table_remove_all(naive->node_wires);
     naive->network_model = FC_HLOGGP;
-    naive->libraries.pack_s = 0;
+    naive->libraries.overhead_s = naive->libraries.pack_s = 0;
     for (fc_network *network = naive->modules; network < naive->modules + naive->module_count; network++) {
         network->rails = INT32_MAX;
         network->probes = 1;
@@ -72,7 +72,7 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
         simplify_wire(&type->inner_wire, &type->inner_port, &type->inner_port, type->inner_bandwidth);
         type->port = type->inner_port = (fc_port){0};
         type->inner_bandwidth = type->accelerator.link_bandwidth = unlimited;
-        type->socket_bandwidth = 0;
+        type->socket_bandwidth = type->buffer_bandwidth = 0;
         type->alone_rate = type->alone_bandwidth = 1;
         type->accelerator.link_latency_s = 0;
         fc_scheduler *scheduler = &type->accelerator.scheduler;

@@ -133,6 +133,8 @@ static fc_platform *platform_during(const findings *found, const json_t *trial, 
     g_autoptr(fc_evidence) own = fc_evidence_new(found->evidence->known, 0, 0);
     fc_evidence mixed = *found->evidence;
     mixed.links = own->links;
+    mixed.runs = own->runs;
+    mixed.tables = own->tables;
     return add_probe(own, trial, error) ? platform_of(&mixed, error) : NULL;
 }
 

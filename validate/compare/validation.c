@@ -116,8 +116,10 @@ static json_t *comparison_json(const fc_comparison *each, bool published) {
                                           published ? "status" : "verdict", each->remark,
                                           published ? "measured_gflops" : "measured_s", each->measured));
     if (!published)
-        json_object_update_new(run, json_pack("{s:i, s:[ff]}", "measurements", each->measurements,
-                                              "measured_range_s", each->range_s[0], each->range_s[1]));
+        json_object_update_new(run, json_pack("{s:f, s:i, s:[ff]}", "predicted_s",
+                                              fc_compared_time(each->run, each->by_mean), "measurements",
+                                              each->measurements, "measured_range_s", each->range_s[0],
+                                              each->range_s[1]));
     return with_shares(run, each->shares, published);
 }
 

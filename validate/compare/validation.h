@@ -21,6 +21,7 @@ typedef struct {
     const char *source, *placement; /* either may be NULL */
     int measurements;
     double range_s[2];
+    bool by_mean; /* the measurement is a mean over the ranks */
 } fc_comparison;
 
 /* Consecutive comparisons of one group. */
@@ -49,8 +50,13 @@ static inline const fc_comparison *fc_comparison_at(const fc_validation *validat
     return &g_array_index(validation->comparisons, fc_comparison, index);
 }
 
+static inline double fc_compared_time(const fc_result *run, bool by_mean) {
+    return by_mean ? run->mean_time_s : run->time_s;
+}
+
 static inline double fc_predicted(const fc_validation *validation, const fc_comparison *comparison) {
-    return validation->published ? comparison->run->gflops : comparison->run->time_s;
+    return validation->published ? comparison->run->gflops
+                                 : fc_compared_time(comparison->run, comparison->by_mean);
 }
 
 /* An array of fc_group_summary. */

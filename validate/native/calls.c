@@ -145,6 +145,9 @@ void fc_compute(fc_rank *rank, const fc_call *call) {
     fc_native_record(rank, &event, start_s);
 }
 
+void fc_backend_overhead(fc_rank *rank, double time_s) {
+}
+
 void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape) {
     const fc_accelerator_backend *backend = fc_native(rank)->access.backend;
     bool on_gpu = MAX(to.memory, from.memory) == FC_IN_ACCELERATOR && backend->copy;

@@ -83,16 +83,17 @@ static const char *refusal_of(settings *chosen) {
     return chosen->refusal;
 }
 
-/* Messages that contend cost as much as many events each. */
+/* Messages that all contend cost as much as a thousand events each. */
 static fc_demand plan(void *given, fc_room room) {
-    enum { EVENTS_A_PAIR = 64 };
+    enum { MANY_RANKS = 32, EVENTS_A_PAIR = 1000 };
     settings *chosen = given;
     if (chosen->ranks == 0)
         chosen->ranks = MIN(room.ranks, MOST_DEFAULT_RANKS);
     double ranks = (double)chosen->ranks;
     return (fc_demand){.ranks = chosen->ranks,
                        .repetitions = (double)chosen->calls,
-                       .events = (double)chosen->calls * ranks * ranks * (ranks >= 32 ? EVENTS_A_PAIR : 1),
+                       .events =
+                           (double)chosen->calls * ranks * ranks * (ranks >= MANY_RANKS ? EVENTS_A_PAIR : 1),
                        .refusal = refusal_of(chosen),
                        .times_collective = true,
                        .bus_bytes = bus_bytes(chosen)};

@@ -63,11 +63,10 @@ static fc_kernel_speed speed_on_device(const fc_sim_rank *rank, const fc_call *c
 
 /* On its cores, or on its even share of an accelerator that holds its data. Coupling was measured on the
  * cores. */
-static double time_of(fc_sim_rank *rank, const fc_call *call, const fc_event *event) {
+static double time_in_crowd(fc_sim_rank *rank, const fc_call *call, const fc_event *event, double crowding) {
     bool on_device = event->kind == FC_EVENT_OFFLOAD;
     fc_kernel_speed speed =
-        on_device ? speed_on_device(rank, call)
-                  : fc_speed_in_crowd(rank->type, event->kernel, rank->crowding[call->kernel->threaded]);
+        on_device ? speed_on_device(rank, call) : fc_speed_in_crowd(rank->type, event->kernel, crowding);
     double time_s = fc_kernel_time(&speed, call->kernel, on_device ? 1 : rank->place.threads, (double)call->m,
                                    (double)call->n, (double)call->k);
     fc_tally_call(rank, event->kernel, time_s / rank->speed);
@@ -79,6 +78,20 @@ static double time_of(fc_sim_rank *rank, const fc_call *call, const fc_event *ev
     fc_note_working(rank);
     rank->device->work_s += time_s * rank->weight;
     return time_s * rank->device->users;
+}
+
+/* A collective sums and copies what has only just arrived. While that fits a core's cache, the other cores do
+ * not slow it. A platform that describes the kernel's use of the cache knows better. */
+static double crowding_in_collective(const fc_sim_rank *rank, const fc_call *call, const fc_event *event) {
+    enum { CACHED_BYTES = 256 << 10 };
+    bool cached = fc_doubles(call->m) <= CACHED_BYTES && rank->type->kernels[event->kernel].cache_bytes == 0;
+    return cached ? 0 : rank->crowding[0];
+}
+
+static double time_of(fc_sim_rank *rank, const fc_call *call, const fc_event *event) {
+    return time_in_crowd(rank, call, event,
+                         event->kernel == FC_SUM_SLOT ? crowding_in_collective(rank, call, event)
+                                                      : rank->crowding[call->kernel->threaded]);
 }
 
 /* What the rank's next call would be, from its clock on. */
@@ -128,8 +141,15 @@ static fc_call copy_into(fc_data to, const fc_copy_shape *shape) {
 double fc_copy_time(fc_sim_rank *rank, fc_data to, const fc_copy_shape *shape) {
     fc_call call = copy_into(to, shape);
     double blocks = fc_memory_of(&rank->common, to) == FC_IN_HOST ? (double)shape->blocks : 0;
-    return fc_call_time(rank, &call) +
+    fc_event event = fc_event_of_call(rank, &call);
+    return time_in_crowd(rank, &call, &event, crowding_in_collective(rank, &call, &event)) +
            blocks * rank->engine->job->libraries.pack_s * rank->fold / rank->speed;
+}
+
+void fc_backend_overhead(fc_rank *rank, double time_s) {
+    fc_sim_rank *self = fc_sim(rank);
+    fc_tally_call(self, FC_SPENT_SLOT, time_s);
+    compute(self, &(fc_event){.kind = FC_EVENT_KERNEL, .kernel = FC_SPENT_SLOT}, time_s * self->fold);
 }
 
 void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape) {

@@ -65,12 +65,13 @@ struct fc_sim_rank {
     int socket;          /* -1 if it has that to itself */
     uint64_t draws;      /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
-    double progress_s;    /* when it last gave MPI the chance to take messages in */
-    double turn_s;        /* when it last awaited its turn */
-    double polled_s;      /* when it last polled in vain, ... */
-    int64_t futile_polls; /* ... and how often it did so then */
-    double weight;        /* how many steps of a loop the present one stands for */
-    double fold;          /* how many exchanges of a series each of its messages stands for */
+    double progress_s;          /* when it last gave MPI the chance to take messages in */
+    double next_departure_s[2]; /* the earliest of its next message between nodes, and within one */
+    double turn_s;              /* when it last awaited its turn */
+    double polled_s;            /* when it last polled in vain, ... */
+    int64_t futile_polls;       /* ... and how often it did so then */
+    double weight;              /* how many steps of a loop the present one stands for */
+    double fold;                /* how many exchanges of a series each of its messages stands for */
     fc_tally tally;
 
     fc_execution stretch; /* its latest kernel calls, which have yet to be executed; see executions.c */

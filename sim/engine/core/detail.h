@@ -13,9 +13,9 @@ typedef struct {
     int64_t steps, sampled_steps;
     bool folded_series, merged_rings, on_arrays, gathered_sharing;
     bool contended, polled;
-    double events;                        /* that it simulated, new rates of flows included */
-    double spared_events;                 /* that folding and merging left out */
-    double arrays_events, arrays_doubt_s; /* what collectives on arrays left out, and their time in doubt */
+    double events;                          /* that it simulated, new rates of flows included */
+    double spared_events;                   /* that folding and merging left out */
+    double arrays_messages, arrays_doubt_s; /* what collectives on arrays left out, and their time in doubt */
 } fc_detail;
 
 /* Whether every step and every message has its events. */
@@ -32,7 +32,10 @@ static inline bool fc_detail_is_exact(const fc_detail *detail) {
 typedef struct {
     int number;     /* from 1 */
     int64_t growth; /* the factor on the size of a sample */
-    bool every_step, every_message, no_arrays, exact;
+    bool every_step, every_message, exact;
+    bool no_arrays;
+    double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */
+    bool needs_arrays;         /* such a pass has given up */
     bool on_simgrid, may_move; /* its engine, and whether that is yet to be confirmed; see choice.h */
     const char *why;           /* the reason for more steps than in the first pass; a literal, or NULL */
     fc_steps surveyed;         /* what a survey has found of the loops that nobody vouches for, ... */

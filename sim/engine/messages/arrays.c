@@ -67,6 +67,14 @@ static void send(calculation *self, int number, const fc_move *move, double copi
     fc_batch_send(self->batch, &ends, (fc_batch_message){number, move->peer, bytes, copies});
 }
 
+static void begin_posting(calculation *self, int number, double weight) {
+    fc_array_member *own = &self->members[number];
+    double overhead_s = self->schedule->overhead_s * own->rank->fold;
+    self->seats[number].posted = true;
+    self->clocks[number].posted_s = self->clocks[number].now_s += overhead_s;
+    own->rank->tally.work[FC_WORK_SECONDS] += weight * overhead_s * own->rank->weight;
+}
+
 /* One round of one member. In this batch it stands for `copies` rounds, and the batch for `weight` batches.
  * Returns the number of its team's rounds. */
 static int take_round(calculation *self, int number, int round, double copies, double weight) {
@@ -76,13 +84,11 @@ static int take_round(calculation *self, int number, int round, double copies, d
     int rounds = fc_round_moves(&at->round, round);
     at->end = self->moves.count = round < rounds ? self->moves.count : at->first;
     double usual_weight = own->rank->weight;
-    own->rank->weight *= copies * weight;
     for (const fc_move *move = self->moves.items + at->first; move < self->moves.items + at->end; move++) {
-        if (fc_is_message(move)) {
-            self->clocks[number].posted_s =
-                at->posted ? self->clocks[number].posted_s : self->clocks[number].now_s;
-            at->posted = true;
-        }
+        own->rank->weight = usual_weight;
+        if (fc_is_message(move) && !at->posted)
+            begin_posting(self, number, weight);
+        own->rank->weight *= copies * weight;
         if (move->kind == FC_MOVE_SEND) {
             send(self, number, move, copies);
             own->bytes += copies * weight * (double)move->shape.bytes;
@@ -128,9 +134,10 @@ static void end_round(calculation *self) {
 }
 
 static void end_batch(calculation *self, double weight) {
-    fc_batch_report found = fc_batch_finish(self->batch, weight);
-    self->report.doubt_s += weight * found.doubt_s;
-    self->report.sharings += weight * found.sharings;
+    /* A ring's flows meet those of other rounds all the time, and its pace is right all the same. */
+    const double of_rings = 0.1;
+    bool is_ring = self->schedule->phases[self->phase].algorithm->traits & FC_ROUNDS_ALIKE;
+    self->report.doubt_s += weight * (is_ring ? of_rings : 1) * fc_batch_finish(self->batch, weight);
     FC_EACH (const kept_move, kept, self->deferred)
         change_data(self, kept->member, &kept->move);
     g_array_set_size(self->deferred, 0);

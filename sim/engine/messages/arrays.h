@@ -16,7 +16,6 @@ typedef struct {
 typedef struct {
     double doubt_s;
     double messages;
-    double sharings; /* for each message, the others that it shares its busiest link with */
 } fc_array_report;
 
 /* About how many messages a schedule has. */

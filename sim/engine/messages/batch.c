@@ -14,7 +14,11 @@ typedef struct {
         free_s;        /* of its latest batch: when the first message came, and when all could be through */
     double load_s;     /* the time that it needs for all of this batch, ... */
     double own_load_s; /* ... and for the messages that queue here */
-    int count, first;  /* of those, and their place in `queued` */
+    double foreign_s;  /* the rest of that */
+    double earliest_s, latest_s;          /* starts of this batch's flows on it */
+    double earlier_load_s, earlier_end_s; /* of the batch that used it last */
+    double end_s;                         /* of its flows so far */
+    int count, first;                     /* of those, and their place in `queued` */
 } server;
 
 /* What consecutive messages have in common if they are of one size, and between the same sockets. */
@@ -22,8 +26,9 @@ typedef struct {
     fc_ends ends;
     int64_t bytes;
     fc_message_cost cost;
-    double alone_s; /* on the wire */
-    double copies;  /* of all its messages */
+    double alone_s;                     /* on the wire */
+    double copies;                      /* of all its messages */
+    double earliest_s, latest_s, end_s; /* of their flows: two starts, and the last end */
     int first_link, links;
     int nic, busiest; /* servers; -1 for none */
 } way;
@@ -94,6 +99,9 @@ static void add_way(fc_batch *batch, const fc_ends *ends, int64_t bytes) {
                 cost,
                 cost.wire_bytes / fc_path_rate(&path),
                 0,
+                INFINITY,
+                0,
+                0,
                 (int)batch->links->len,
                 cost.wire_bytes > 0 ? path.there.count : 0,
                 queues ? (int)fc_sending_nic(ends) : -1};
@@ -115,7 +123,8 @@ void fc_batch_send(fc_batch *batch, const fc_ends *ends, fc_batch_message sent) 
     way *own = AT(batch->ways, way, batch->ways->len - 1);
     const fc_message_cost *cost = &own->cost;
     fc_batch_clock *clock = &batch->clocks[sent.from];
-    double *free_s = &clock->next_departure_s[ends->from.node == ends->to.node];
+    double *free_s =
+        &batch->engine->ranks[ends->sender->id].next_departure_s[ends->from.node == ends->to.node];
     double departure_s = MAX(clock->now_s + cost->send_s, *free_s);
     clock->now_s += sent.copies * (cost->send_s + cost->late_send_s);
     *free_s = departure_s +
@@ -234,14 +243,21 @@ static void share_link(fc_batch *batch, server *link, entry *queue) {
         active[place] = joining;
     }
     link->free_s += link->load_s;
+    link->foreign_s = link->load_s - link->own_load_s;
 }
 
 /* ---- Finishing ---- */
 
+static server *link_of(const fc_batch *batch, const way *own, int hop) {
+    return AT(batch->servers, server, *AT(batch->links, int, own->first_link + hop));
+}
+
 static void load_links(fc_batch *batch, double weight) {
     FC_EACH (const way, each, batch->ways) {
         for (int hop = 0; hop < each->links; hop++) {
-            server *link = AT(batch->servers, server, *AT(batch->links, int, each->first_link + hop));
+            server *link = link_of(batch, each, hop);
+            link->earliest_s = link->load_s > 0 ? MIN(link->earliest_s, each->earliest_s) : each->earliest_s;
+            link->latest_s = link->load_s > 0 ? MAX(link->latest_s, each->latest_s) : each->latest_s;
             link->load_s += each->copies * each->cost.wire_bytes / link->resource->capacity;
             link->resource->carried +=
                 weight * each->ends.sender->weight * each->copies * each->cost.wire_bytes;
@@ -250,7 +266,7 @@ static void load_links(fc_batch *batch, double weight) {
     FC_EACH (way, each, batch->ways) {
         server *busiest = NULL;
         for (int hop = 0; hop < each->links; hop++) {
-            server *link = AT(batch->servers, server, *AT(batch->links, int, each->first_link + hop));
+            server *link = link_of(batch, each, hop);
             busiest = !busiest || link->load_s > busiest->load_s * (1 + 1e-9) ? link : busiest;
         }
         each->busiest = busiest ? (int)(busiest - AT(batch->servers, server, 0)) : -1;
@@ -262,7 +278,7 @@ static void load_links(fc_batch *batch, double weight) {
 /* Gives each flow its start, and the end that it would have alone. */
 static void start_flows(fc_batch *batch) {
     FC_EACH (message, each, batch->messages) {
-        const way *own = AT(batch->ways, way, each->way);
+        way *own = AT(batch->ways, way, each->way);
         const fc_message_cost *cost = &own->cost;
         double period_s =
             MAX(cost->send_s + cost->late_send_s, cost->gap_s + (cost->rendezvous ? 0 : own->alone_s));
@@ -270,40 +286,56 @@ static void start_flows(fc_batch *batch) {
         double posted_s = cost->rendezvous ? batch->clocks[each->to].posted_s : 0;
         each->start_s = MAX(each->start_s + cost->latency_s, posted_s);
         each->end_s = MAX(last_s + cost->latency_s, posted_s) + own->alone_s;
+        own->earliest_s = MIN(own->earliest_s, each->start_s);
+        own->latest_s = MAX(own->latest_s, each->start_s);
     }
 }
 
-/* While ranks are in step, a message's overheads come on top of its wait for a link. Once they drift apart,
- * others use the link meanwhile. The lesser of the two times is in doubt. */
-static fc_batch_report wait_for_all(fc_batch *batch) {
-    fc_batch_report report = {0};
+static void wait_for_all(fc_batch *batch) {
     FC_EACH (const message, each, batch->messages) {
-        const way *own = AT(batch->ways, way, each->way);
-        double held_s = each->end_s - each->start_s - own->alone_s;
+        way *own = AT(batch->ways, way, each->way);
+        own->end_s = MAX(own->end_s, each->end_s);
         if (own->cost.rendezvous)
             batch->clocks[each->from].now_s = MAX(batch->clocks[each->from].now_s, each->end_s);
-        report.doubt_s += MIN(held_s, own->cost.send_s + own->cost.latency_s + own->cost.receive_s);
-        report.sharings += own->alone_s > 0 ? each->copies * held_s / own->alone_s : 0;
     }
     FC_EACH (const message, each, batch->messages) {
         double *now_s = &batch->clocks[each->to].now_s;
         double receive_s = AT(batch->ways, way, each->way)->cost.receive_s;
         *now_s = MAX(MAX(*now_s, each->start_s) + (each->copies - 1) * receive_s, each->end_s) + receive_s;
     }
-    report.doubt_s /= MAX(batch->messages->len, 1);
-    return report;
 }
 
-fc_batch_report fc_batch_finish(fc_batch *batch, double weight) {
+/* The sharing is right while the ranks keep in step. Two things are in doubt once they do not: flows that
+ * meet those of an earlier batch, and flows that are taken to take their share although they start at other
+ * times, or are held up elsewhere. */
+static double doubt_on(const server *link) {
+    return MAX(MIN(MIN(link->earlier_end_s - link->earliest_s, link->earlier_load_s), link->load_s), 0) +
+           MIN(link->foreign_s, MAX(link->latest_s - link->earliest_s, link->end_s - link->free_s));
+}
+
+double fc_batch_finish(fc_batch *batch, double weight) {
     serve_all(batch, true, pass_nic);
     start_flows(batch);
     load_links(batch, weight);
     serve_all(batch, false, share_link);
-    fc_batch_report report = wait_for_all(batch);
-    FC_EACH (const int, link, batch->links)
-        AT(batch->servers, server, *link)->load_s = 0;
+    wait_for_all(batch);
+    FC_EACH (const way, each, batch->ways) {
+        for (int hop = 0; hop < each->links; hop++) {
+            server *link = link_of(batch, each, hop);
+            link->end_s = MAX(link->end_s, each->end_s);
+        }
+    }
+    double doubt_s = 0;
+    FC_EACH (const int, number, batch->busy)
+        doubt_s = MAX(doubt_s, doubt_on(AT(batch->servers, server, *number)));
+    FC_EACH (const int, number, batch->links) {
+        server *link = AT(batch->servers, server, *number);
+        link->earlier_end_s = link->end_s;
+        link->earlier_load_s = link->load_s > 0 ? link->load_s : link->earlier_load_s;
+        link->load_s = 0;
+    }
     g_array_set_size(batch->ways, 0);
     g_array_set_size(batch->links, 0);
     g_array_set_size(batch->messages, 0);
-    return report;
+    return doubt_s;
 }

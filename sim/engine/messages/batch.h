@@ -7,8 +7,7 @@
 /* A member's clocks during a batch. */
 typedef struct {
     double now_s;
-    double posted_s;            /* when its receives were */
-    double next_departure_s[2]; /* between nodes, and within one */
+    double posted_s; /* when its receives were */
 } fc_batch_clock;
 
 typedef struct fc_batch fc_batch;
@@ -27,11 +26,6 @@ typedef struct {
 /* Posts a send, and advances its sender's clock. */
 void fc_batch_send(fc_batch *batch, const fc_ends *ends, fc_batch_message message);
 
-typedef struct {
-    double doubt_s;  /* the mean over its messages */
-    double sharings; /* see fc_array_report */
-} fc_batch_report;
-
 /* Advances the clocks until all messages are complete, and empties the batch. In the links' use they count
- * `weight` times. */
-fc_batch_report fc_batch_finish(fc_batch *batch, double weight);
+ * `weight` times. Returns by how much the clocks may be wrong. */
+double fc_batch_finish(fc_batch *batch, double weight);

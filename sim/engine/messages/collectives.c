@@ -7,9 +7,6 @@
 /* Below these, meeting costs about as much as the messages do. */
 enum { FEWEST_MEMBERS = 32, FEWEST_MESSAGES = 1024 };
 
-/* Its start, and the wait at either end. */
-enum { EVENTS_A_MESSAGE = 3 };
-
 typedef struct {
     const fc_pending *collective;
     fc_array_member outcome;
@@ -68,7 +65,7 @@ static void on_complete(fc_sync_point *point) {
     detail->on_arrays = true;
     detail->arrays_doubt_s +=
         last->weight * (held_s + (engine->machine->flows > 0 ? end_s - last->clock_s : report.doubt_s));
-    detail->arrays_events += EVENTS_A_MESSAGE * report.messages + report.sharings;
+    detail->arrays_messages += report.messages;
     fc_sync_release(point);
 }
 

@@ -12,6 +12,7 @@ enum { PAGE = 1024 };
 typedef struct fc_links {
     fc_resource
         *ports; /* of each rank: what its messages to and from other nodes share, if it has a capacity */
+    fc_resource *buffers;                                /* the same, for what it sends within its node */
     fc_resource *there[FC_MAX_HOPS], *back[FC_MAX_HOPS]; /* of the latest path */
     int rails;                                           /* that are told apart; 1 if none are */
     int page_count;                                      /* of each rail */
@@ -35,6 +36,7 @@ void fc_links_init(fc_engine *engine) {
     links->rails = rails;
     links->page_count = pages;
     links->ports = fc_engine_alloc(engine, sizeof(fc_resource) * (size_t)job->ranks, NULL);
+    links->buffers = fc_engine_alloc(engine, sizeof(fc_resource) * (size_t)job->ranks, NULL);
     engine->links = links;
     fc_node_links_init(engine);
 }
@@ -83,6 +85,15 @@ static fc_resource *port_of(const fc_sim_rank *rank) {
     return port;
 }
 
+/* All who read a rank's buffer draw on the one part of the memory that holds it. */
+static fc_resource *buffer_of(const fc_sim_rank *rank) {
+    fc_resource *buffer = &rank->engine->links->buffers[rank->id];
+    if (!buffer->name)
+        *buffer = (fc_resource){fc_engine_name(rank->engine, "memory of rank %d", rank->id),
+                                rank->type->buffer_bandwidth};
+    return buffer;
+}
+
 /* A rank with an accelerator keeps to that one's NIC, even for the host's data. Others, and a GPU with
  * several, go by the pair of ranks. */
 static int rail_at(const fc_sim_rank *rank, const fc_sim_rank *peer) {
@@ -107,21 +118,25 @@ static bool crosses_sockets(const fc_ends *ends) {
            sender->socket != ends->receiver->socket;
 }
 
+static bool is_same_way_within(const fc_ends *one, const fc_ends *other) {
+    return (one->sender->type->buffer_bandwidth == 0 || one->sender == other->sender) &&
+           crosses_sockets(one) == crosses_sockets(other) &&
+           (!crosses_sockets(one) || one->sender->socket == other->sender->socket);
+}
+
 bool fc_is_same_way(const fc_ends *one, const fc_ends *other) {
-    const fc_sim_rank *sender = one->sender;
-    const fc_engine *engine = sender->engine;
-    return one->from.node == other->from.node && one->to.node == other->to.node &&
-           MAX(MAX(one->from.accelerator, one->to.accelerator),
-               MAX(other->from.accelerator, other->to.accelerator)) < 0 &&
-           engine->links->rails == 1 && sender->fold == other->sender->fold &&
-           sender->crowding[0] == other->sender->crowding[0] &&
-           one->receiver->crowding[0] == other->receiver->crowding[0] &&
-           (one->from.node == one->to.node
-                ? crosses_sockets(one) == crosses_sockets(other) &&
-                      (!crosses_sockets(one) || sender->socket == other->sender->socket)
-                : fc_network_of(engine->platform, one->from.node)->rank_bandwidth +
-                          fc_network_of(engine->platform, one->to.node)->rank_bandwidth ==
-                      0);
+    const fc_platform *platform = one->sender->engine->platform;
+    if (one->from.node != other->from.node || one->to.node != other->to.node ||
+        MAX(one->from.accelerator, one->to.accelerator) >= 0 ||
+        MAX(other->from.accelerator, other->to.accelerator) >= 0 ||
+        one->sender->fold != other->sender->fold || one->sender->crowding[0] != other->sender->crowding[0] ||
+        one->receiver->crowding[0] != other->receiver->crowding[0])
+        return false;
+    if (one->from.node == one->to.node)
+        return is_same_way_within(one, other);
+    return one->sender->engine->links->rails == 1 &&
+           fc_network_of(platform, one->from.node)->rank_bandwidth == 0 &&
+           fc_network_of(platform, one->to.node)->rank_bandwidth == 0;
 }
 
 /* A message between two rails changes from one to the other halfway, at the top of the network. */
@@ -138,6 +153,8 @@ static int network_route(const fc_ends *ends, fc_resource **resources) {
         bool is_senders = hop <= last ? 2 * hop < last : links[hop] / FC_NODE_LINKS == ends->from.node;
         resources[hop] = link_resource(engine, links[hop], rails[!is_senders]);
     }
+    if (ends->from.node == ends->to.node && ends->sender->type->buffer_bandwidth > 0)
+        resources[count++] = buffer_of(ends->sender);
     if (crosses_sockets(ends))
         resources[count++] = fc_socket_link(ends->sender);
     if (ends->from.node != ends->to.node && ends->from.accelerator < 0 && port_of(ends->sender)->capacity > 0)

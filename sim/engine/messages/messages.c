@@ -39,7 +39,6 @@ struct fc_message {
 typedef struct fc_mailbox {
     fc_request *posted, **posted_end;
     fc_message *unexpected, **unexpected_end;
-    double next_departure_s[2]; /* between nodes, and within one */
     int64_t messages_sent, receives_posted;
 } fc_mailbox;
 
@@ -264,7 +263,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     request->done = !message->send;
 
     /* As in LogGP, a burst of eager messages leaves g + (k-1) G apart. */
-    double *free_s = &sender->mailbox->next_departure_s[sender->place.node == receiver->place.node];
+    double *free_s = &sender->next_departure_s[sender->place.node == receiver->place.node];
     double departure_s = MAX(start_s + message->cost.send_s, *free_s);
     *free_s = departure_s + message->cost.gap_s +
               (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);

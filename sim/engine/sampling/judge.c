@@ -18,8 +18,8 @@ static const double of_polling = 0.01; /* under contention, where any change of 
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
 static const double affordable_events = 0x1p23;
 
-/* Collectives go back from arrays to messages if more than this is in doubt, and that takes a few seconds. */
-static const double arrays_tolerance = 0.02, affordable_without_arrays = 0;
+/* The share of the time in doubt that collectives on arrays are taken to be wrong by. */
+static const double of_arrays_doubt = 0.25;
 
 /* What a pass shows of its own error, each as a share of its time. */
 typedef struct {
@@ -78,6 +78,24 @@ static int64_t growth_for(const evidence *seen, double error) {
     return growth;
 }
 
+/* Collectives go back from arrays to messages where those are few, or where the arrays are in doubt or would
+ * leave a trace incomplete. How much contention will cost cannot be told beforehand, so that pass is given
+ * about two seconds' more work than this one took. */
+static bool leaves_arrays(const fc_engine *engine, double error) {
+    const double few_messages = 2e4, most_messages = 6e5, more_work = 0x1p23;
+    const fc_run_options *options = engine->options;
+    fc_pass *pass = engine->pass;
+    double messages = engine->detail.arrays_messages;
+    bool wanted =
+        error > tolerance / 2 || messages <= few_messages || options->timeline.path || options->archive;
+    if (!engine->detail.on_arrays || pass->needs_arrays || options->coarse || !wanted ||
+        messages > most_messages)
+        return false;
+    pass->no_arrays = true;
+    pass->most_work = engine->detail.events + more_work;
+    return true;
+}
+
 /* A further pass may cost more the larger the estimated error is: eight times as much for twice the error.
  * Ranks that have not settled spoil only the breakdown, so they count for no more than a small doubt. A
  * coarse screening always stands. */
@@ -93,7 +111,7 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
-    double of_arrays = detail->arrays_doubt_s / time_s;
+    double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
     double blur = fmin(seen.unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);
     pass->estimated_error =
@@ -108,11 +126,10 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     pass->stands = engine->options->coarse || !(doubt > tolerance) || !(more_steps || more_messages) ||
                    events > affordable_events * pow(doubt / tolerance, 3);
     if (pass->stands) {
-        pass->no_arrays |= !engine->options->coarse && of_arrays > arrays_tolerance &&
-                           detail->events + detail->arrays_events <= affordable_without_arrays;
-        pass->stands = !(pass->no_arrays && detail->on_arrays);
+        pass->stands = !leaves_arrays(engine, of_arrays);
         return;
     }
+    pass->most_work = 0;
     pass->growth *= growth;
     pass->every_message |= more_messages;
     pass->why = more_steps ? chief_doubt(&seen) : pass->why;

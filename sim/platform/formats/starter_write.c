@@ -135,6 +135,8 @@ static void put_network(GString *out, const fc_starter *of) {
     put(out, 1, "bandwidth", typed(of, "link"),
         shows_rails ? "one NIC's link, in each direction" : "a node's link, in each direction");
     put(out, 1, "L", typed(of, "latency"), "latency");
+    if (of->accelerators == 0)
+        put(out, 1, "node_gap", FC_USUAL_NODE_GAP, "between a node's messages; a guess");
     put(out, 1, "topology", fc_setting_named(fc_starter_settings, "topology")->choices[of->topology],
         "one of switch, fat-tree, torus, dragonfly");
     if (of->topology == FC_STARTER_FAT_TREE) {

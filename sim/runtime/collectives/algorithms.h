@@ -21,9 +21,10 @@ extern const fc_algorithm *const fc_barriers[],
                                                                             *const fc_neighbour_exchanges[];
 
 /* Those that others are made of. */
-extern const fc_algorithm fc_binomial_bcast, fc_linear_bcast, fc_binomial_reduce, fc_doubling_allreduce,
-    fc_ring_allgather, fc_doubling_allgather, fc_direct_allgather, fc_ring_reduce_scatter,
-    fc_direct_reduce_scatter, fc_linear_gather, fc_binomial_scatter, fc_own_piece_in, fc_own_piece_out;
+extern const fc_algorithm fc_binomial_bcast, fc_linear_bcast, fc_binomial_reduce, fc_direct_reduce,
+    fc_doubling_allreduce, fc_ring_allgather, fc_doubling_allgather, fc_direct_allgather,
+    fc_ring_reduce_scatter, fc_direct_reduce_scatter, fc_linear_gather, fc_binomial_scatter, fc_own_piece_in,
+    fc_own_piece_out;
 
 /* ---- Composing ---- */
 

@@ -88,10 +88,10 @@ static void two_level(fc_schedule *schedule, fc_scope scope) {
     fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, FC_EACH_NODE);
 }
 
-/* All ranks of a node read the result from their leader's buffer: lg g (a + n b + n c) + T(N) + a + (g - 1) n
- * b. */
+/* All ranks of a node write to their leader's buffer, and read the result there: T(N) + 2 a + (g - 1) n (2 b
+ * + c). */
 static void shared_memory(fc_schedule *schedule, fc_scope scope) {
-    fc_add(schedule, &fc_binomial_reduce, FC_EACH_NODE);
+    fc_add(schedule, &fc_direct_reduce, FC_EACH_NODE);
     fc_add_chosen(schedule, FC_COLLECTIVE_ALLREDUCE, FC_LEADERS);
     fc_add(schedule, &fc_linear_bcast, FC_EACH_NODE);
 }
@@ -100,7 +100,7 @@ const fc_algorithm fc_doubling_allreduce = {"recursive_doubling", doubling};
 
 const fc_algorithm *const fc_allreduces[] = {
     &fc_doubling_allreduce,
-    &(const fc_algorithm){"binary_exchange", doubling, 0, true},
+    &(const fc_algorithm){"binary_exchange", doubling, FC_OF_PROGRAM, true},
     &(const fc_algorithm){"rabenseifner", rabenseifner, FC_CUTS},
     &(const fc_algorithm){"ring", NULL, FC_CUTS, .compose = ring},
     &(const fc_algorithm){"direct", NULL, FC_CUTS, .compose = direct},

@@ -14,7 +14,7 @@ static void recursive_doubling(fc_schedule *schedule, fc_scope scope) {
 
 /* All report to one, which answers all: 2 a, and 2 (p - 1) times its overhead for a message. */
 static void linear(fc_schedule *schedule, fc_scope scope) {
-    fc_add_split(schedule, &fc_linear_gather, scope);
+    fc_add(schedule, &fc_direct_reduce, scope);
     fc_add(schedule, &fc_linear_bcast, scope);
 }
 
@@ -31,10 +31,18 @@ static void two_level(fc_schedule *schedule, fc_scope scope) {
     fc_add(schedule, &fc_binomial_bcast, FC_EACH_NODE);
 }
 
+/* All ranks of a node report to their leader, which answers all: 2 a + T(N). */
+static void shared_memory(fc_schedule *schedule, fc_scope scope) {
+    fc_add(schedule, &fc_direct_reduce, FC_EACH_NODE);
+    fc_add_chosen(schedule, FC_COLLECTIVE_BARRIER, FC_LEADERS);
+    fc_add(schedule, &fc_linear_bcast, FC_EACH_NODE);
+}
+
 const fc_algorithm *const fc_barriers[] = {
     &(const fc_algorithm){"dissemination", dissemination},
     &(const fc_algorithm){"recursive_doubling", .compose = recursive_doubling},
     &(const fc_algorithm){"linear", .compose = linear},
     &(const fc_algorithm){"tree", .compose = tree},
     &(const fc_algorithm){"two_level", NULL, FC_BY_NODE, .compose = two_level},
+    &(const fc_algorithm){"shared_memory", NULL, FC_BY_NODE, .compose = shared_memory},
     NULL};

@@ -55,7 +55,7 @@ static bool applies(const fc_rule *rule, const fc_schedule *schedule, int size, 
             (schedule->fused && rule->fabric == schedule->libraries->fabric));
 }
 
-/* As in the real libraries, a vector is not cut among more members than it has doubles. */
+/* As in the real MPIs, a vector is not cut among more members than it could have elements. */
 const fc_algorithm *fc_rules_choose(const fc_schedule *schedule, fc_collective_operation operation,
                                     fc_scope scope) {
     int size = fc_team_size(schedule, scope);
@@ -65,7 +65,8 @@ const fc_algorithm *fc_rules_choose(const fc_schedule *schedule, fc_collective_o
     const double sizes[] = {[FC_BY_BYTES] = (double)bytes,
                             [FC_BY_TOTAL] = (double)bytes * size,
                             [FC_BY_SHARE] = (double)bytes / size};
-    unsigned unfit = (scope != FC_EVERYONE ? FC_BY_NODE : 0) | (whole < fc_doubles(size) ? FC_CUTS : 0);
+    unsigned unfit = scope != FC_EVERYONE ? FC_BY_NODE : 0;
+    bool too_short = whole < (int64_t)sizeof(float) * size && !schedule->fused;
     const GArray *rules = schedule->rules ? schedule->rules->rules[operation] : NULL;
     FC_EACH (const fc_rule, rule, rules) {
         if (!applies(rule, schedule, size, nodes))
@@ -75,7 +76,7 @@ const fc_algorithm *fc_rules_choose(const fc_schedule *schedule, fc_collective_o
             choice--;
         const fc_algorithm *algorithm = rule->choices[choice].algorithm;
         if (algorithm && !(algorithm->traits & unfit) && fc_algorithm_works(algorithm, schedule))
-            return algorithm;
+            return too_short && algorithm->traits & FC_CUTS ? fc_algorithms_of(operation)[0] : algorithm;
     }
     return fc_algorithms_of(operation)[0];
 }

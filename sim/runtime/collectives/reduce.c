@@ -19,6 +19,18 @@ static int linear(fc_round *round) {
     return round->size - 1;
 }
 
+/* The root takes all at once, as from shared memory: a + (p - 1) n (b + c). */
+static int at_once(fc_round *round) {
+    if (round->me != round->root)
+        fc_move_send(round, round->root, fc_whole(round));
+    for (int distance = 1; round->me == round->root && distance < round->size; distance++) {
+        fc_range landing = fc_moved(fc_whole(round), FC_TEMPORARY, distance * round->bytes);
+        fc_move_receive(round, fc_after(round, round->root, distance), landing);
+        fc_move_fold(round, fc_whole(round), landing);
+    }
+    return 1;
+}
+
 /* A binary tree of height h = lg (p + 1) - 1: (h + s - 1) (a + 2 n / s (b + c)). */
 static int binary(fc_round *round) {
     return fc_pipeline(round, fc_binary_shape, 1, FC_UP);
@@ -61,9 +73,12 @@ static void two_level(fc_schedule *schedule, fc_scope scope) {
 
 const fc_algorithm fc_binomial_reduce = {"binomial", binomial, FC_ONE_ROUND_EACH};
 
+const fc_algorithm fc_direct_reduce = {"direct", at_once, FC_BUFFERED | FC_GATHERS_VECTORS};
+
 const fc_algorithm *const fc_reduces_to_root[] = {
     &fc_binomial_reduce,
     &(const fc_algorithm){"linear", linear, FC_ONE_ROUND_EACH},
+    &fc_direct_reduce,
     &(const fc_algorithm){"binary", binary, FC_BUFFERED | FC_ONE_ROUND_EACH},
     &(const fc_algorithm){"pipelined_tree", binary, FC_BUFFERED, FC_SEGMENT_BYTES},
     &(const fc_algorithm){"ring", chain, 0, FC_SEGMENT_BYTES},

@@ -46,7 +46,7 @@ typedef struct fc_rules {
 typedef struct fc_libraries {
     fc_rules *on_hosts, *on_gpus;
     bool real; /* a native run calls its MPI's own collectives */
-    double pack_s, alltoall_efficiency;
+    double overhead_s, pack_s, alltoall_efficiency;
     int64_t fabric;           /* of the GPUs */
     double switch_efficiency; /* at which it reduces; 0 if it cannot */
 } fc_libraries;

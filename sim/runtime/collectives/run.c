@@ -28,6 +28,8 @@ static void post(fc_pending *self, int first) {
         sends += move->kind == FC_MOVE_SEND;
         all += fc_is_message(move);
     }
+    if (self->schedule.overhead_s > 0)
+        fc_backend_overhead(rank, self->schedule.overhead_s);
     g_ptr_array_set_size(self->requests, (int)all);
     void **next[] = {self->requests->pdata, self->requests->pdata + sends};
     bool replays = fc_backend_limits(rank).replays;
@@ -87,10 +89,17 @@ static void take_temporary(fc_pending *self) {
     fc_member *member = &self->member;
     fc_data data = self->call.data.base ? self->call.data : self->call.other;
     bool needed = member->relays;
-    for (int phase = 0; phase < self->schedule.count; phase++)
-        needed |= (self->schedule.phases[phase].algorithm->traits & FC_BUFFERED) != 0;
+    int vectors = 2;
+    for (int phase = 0; data.base && phase < self->schedule.count; phase++) {
+        unsigned traits = self->schedule.phases[phase].algorithm->traits;
+        fc_round round;
+        if (traits & FC_GATHERS_VECTORS && fc_round_begin(&round, member, phase, NULL) &&
+            round.me == round.root)
+            vectors = MAX(vectors, round.size);
+        needed |= (traits & FC_BUFFERED) != 0;
+    }
     if (needed && data.base) {
-        int64_t bytes = 2 * fc_whole_bytes(member) + fc_doubles(self->comm.size);
+        int64_t bytes = vectors * fc_whole_bytes(member) + fc_doubles(self->comm.size);
         int on_gpu = data.memory == FC_IN_ACCELERATOR;
         if (self->temporary_bytes[on_gpu] < bytes) {
             bytes = self->temporary_bytes[on_gpu] = MAX(bytes, 2 * self->temporary_bytes[on_gpu]);

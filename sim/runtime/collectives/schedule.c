@@ -75,6 +75,8 @@ void fc_schedule_init(fc_schedule *schedule, const fc_libraries *libraries, cons
     schedule->algorithm = forced && fc_algorithm_works(forced, schedule)
                               ? forced
                               : fc_rules_choose(schedule, operation, FC_EVERYONE);
+    bool by_mpi = libraries && !schedule->fused && !(schedule->algorithm->traits & FC_OF_PROGRAM);
+    schedule->overhead_s = by_mpi ? libraries->overhead_s : 0;
     if (schedule->fused)
         fc_add(schedule, &launching, FC_EVERYONE);
     if (operation == FC_COLLECTIVE_GATHER)

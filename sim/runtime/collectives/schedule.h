@@ -53,7 +53,9 @@ enum {
     FC_ROUNDS_ALIKE = 16, /* all members send in each of its rounds, which are many: to the same peers, ... */
     FC_ROUNDS_SHIFT = 32, /* ... or to others */
     FC_ALONE_TOO = 64,    /* a team of one has moves too */
-    FC_ONE_ROUND_EACH = 128, /* a member sends in about one of its rounds */
+    FC_ONE_ROUND_EACH = 128,  /* a member sends in about one of its rounds */
+    FC_OF_PROGRAM = 256,      /* a program writes it with messages, so no library adds its overhead */
+    FC_GATHERS_VECTORS = 512, /* its root's FC_TEMPORARY holds a vector for each member */
 };
 
 typedef struct {
@@ -83,6 +85,7 @@ struct fc_schedule {
     const struct fc_libraries *libraries;
     const struct fc_rules *rules; /* may be NULL */
     bool fused;                   /* the library runs it as one GPU kernel */
+    double overhead_s;            /* of the library, for each round or window of rounds */
     double extra_wire;            /* see fc_rank */
     const fc_algorithm *algorithm;
     int count;

@@ -47,7 +47,8 @@ static void of_messages(json_t *losses, const fc_smpi *smpi, int number) {
     lose(losses, has_gap(&type->port) || has_gap(inner), "g", "There is no gap between messages.");
     lose(losses, network->wire->loaded_byte_s.count > 0 || type->inner_wire.loaded_byte_s.count > 0,
          "G_loaded", "Messages run as they do on idle nodes.");
-    lose(losses, network->rank_bandwidth > 0, "rank_bandwidth", "One rank may use all of its node's link.");
+    lose(losses, network->rank_bandwidth > 0 || type->buffer_bandwidth > 0, "rank_bandwidth",
+         "One rank may use all of its node's link.");
     lose(losses, type->socket_bandwidth > 0, "between_sockets",
          "Only the whole node limits the messages within it.");
     lose(losses, network->probes > 1, "probes", "The first probe sees a message that has arrived.");

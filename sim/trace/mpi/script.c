@@ -152,6 +152,14 @@ void fc_script_compute(fc_mpi_script *script, int rank, int path, double amount,
         (fc_action){FC_DO_COMPUTE, .path = path, .amount = computing->amount + amount, .end_s = end_s};
 }
 
+/* Of one rank. An alltoall's messages all contend, which costs as much as many events each. */
+static double events_of_collective(const fc_mpi_script *script, const fc_action *action) {
+    enum { A_MESSAGE = 3, A_CONTENDED_MESSAGE = 100 };
+    return action->operation == FC_OP_ALLTOALL || action->operation == FC_OP_ALLTOALLV
+               ? A_CONTENDED_MESSAGE * (double)script->rank_count
+               : A_MESSAGE * (double)g_bit_storage((gulong)script->rank_count - 1);
+}
+
 int64_t fc_script_add(fc_mpi_script *script, int rank, const fc_action *action, const char *before) {
     end_computing(script, rank, before);
     script->ranks[rank].milestones += action->milestone;
@@ -160,7 +168,7 @@ int64_t fc_script_add(fc_mpi_script *script, int rank, const fc_action *action, 
     if (action->kind == FC_DO_COLLECTIVE) {
         fc_membership *own = fc_membership_of(script, rank, action->comm);
         own->collectives++;
-        script->events += 3 * (double)g_bit_storage((gulong)script->rank_count - 1);
+        script->events += events_of_collective(script, action);
         script->collectives += own->key == 0;
     }
     return append(script, rank, action);

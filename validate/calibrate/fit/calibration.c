@@ -92,11 +92,16 @@ static double assume(fc_draft *draft, fc_config *type, const char *key, double v
     return value;
 }
 
-/* Enough for the runs on GPUs, with one on a node where they do not say otherwise. */
-static int64_t nodes_for_runs(const fc_evidence *evidence, int64_t usual) {
-    FC_EACH_POINTER (const fc_recorded_run, run, evidence->runs)
-        if (run->on_gpus)
-            usual = MAX(usual, (fc_recorded_ranks(run->settings) - 1) / MAX(run->ranks_on_a_node, 1) + 1);
+/* Enough for the collectives, and for the runs on GPUs, with one on a node where they do not say otherwise.
+ */
+static int64_t nodes_for_runs(const fc_evidence *evidence, int64_t usual, int64_t cores) {
+    FC_EACH_POINTER (const fc_recorded_run, run, evidence->runs) {
+        int64_t ranks = run->table ? run->table->ranks : run->on_gpus ? fc_recorded_ranks(run->settings) : 0;
+        usual = MAX(usual,
+                    (ranks - 1) /
+                            MAX(run->ranks_on_a_node > 0 || run->on_gpus ? run->ranks_on_a_node : cores, 1) +
+                        1);
+    }
     return MIN(usual, FC_MAX_NODES);
 }
 
@@ -104,6 +109,8 @@ static int64_t most_threads(const fc_evidence *evidence) {
     int64_t most = 0;
     FC_EACH (const fc_stream_run, run, evidence->streams)
         most = MAX(most, run->threads);
+    FC_EACH_POINTER (const fc_table, table, evidence->tables)
+        most = MAX(most, table->on_gpus ? 0 : table->ranks_on_a_node);
     return most;
 }
 
@@ -111,11 +118,15 @@ static void complete_type(fc_draft *draft, fc_config *type, const fc_node_eviden
     enum { USUAL_NODES = 2, USUAL_CORES = 16, GIB_A_CORE = 4 };
     const fc_evidence *evidence = draft->evidence;
     int64_t seen_cores = MAX(run ? run->cores : 0, most_threads(evidence));
-    double nodes =
-        assume(draft, type, "count", (double)nodes_for_runs(evidence, run ? run->count : USUAL_NODES),
-               FC_COUNT, "nodes=N");
     double cores = assume(draft, type, "cores", run || seen_cores > 1 ? (double)seen_cores : USUAL_CORES,
                           FC_COUNT, "cores=C");
+    double nodes = assume(draft, type, "count",
+                          (double)nodes_for_runs(evidence, run ? run->count : USUAL_NODES, (int64_t)cores),
+                          FC_COUNT, "nodes=N");
+    bool shows_no_sockets =
+        !draft->has_base && !run && evidence->streams->len == 0 && draft->probed_types == 0;
+    if (shows_no_sockets && cores > USUAL_CORES && fmod(cores, 2) == 0)
+        assume(draft, type, "sockets", 2, FC_COUNT, "sockets=S");
     double needed = fc_memory_for_runs(evidence, false, nodes, cores);
     assume(draft, type, "memory", MAX(GIB_A_CORE * 0x1p30 * cores, needed), FC_BYTES, "memory=256GiB");
     if (fc_config_get(type, "peak") || fc_config_find(type, "kernels.dgemm.rate"))
@@ -125,6 +136,19 @@ static void complete_type(fc_draft *draft, fc_config *type, const fc_node_eviden
     if (!anchored)
         fc_note(draft->undetermined, "The cores' speed: 30 Gflop/s is assumed, so Linpack's prediction means "
                                      "nothing yet. Add a probe, hpcc's output, or an HPL log with --anchor.");
+}
+
+/* A guess at the cores would decide which of a table's messages stayed within a node. */
+static bool check_tables_placed(const fc_draft *draft, const fc_config *type, const fc_node_evidence *run,
+                                GError **error) {
+    bool has_cores = run || most_threads(draft->evidence) > 1 || fc_config_get(type, "cores") ||
+                     fc_config_get(type, "like");
+    FC_EACH_POINTER (const fc_recorded_run, row, draft->evidence->runs)
+        if (row->table && row->on_cores && row->ranks_on_a_node == 0 && !has_cores)
+            return fc_refuse(error, row->where,
+                             "this table does not say how many of its ranks shared a node; give cores=C, or "
+                             "put ranks_per_node=N before the file");
+    return true;
 }
 
 static bool refuse_without_type(const fc_draft *draft, GError **error) {
@@ -161,6 +185,7 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GE
     bool has_gpus = fc_evidence_has_gpus(draft->evidence);
     bool has_streams = draft->evidence->streams->len > 0;
     if (!chosen && (probed->len == 1 || ((run || has_streams) && probed->len == 0) || has_gpus ||
+                    (draft->evidence->tables->len > 0 && probed->len == 0) ||
                     shape[0] + shape[1] + shape[2] + shape[3] > 0))
         return refuse_without_type(draft, error);
     for (guint i = 0; i < probed->len; i++) {
@@ -180,6 +205,8 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GE
     draft->chosen = chosen;
     note_likenesses(draft, chosen);
     write_shape(chosen, shape, stated);
+    if (!check_tables_placed(draft, chosen, run, error))
+        return false;
     if (!fc_config_get(chosen, "like"))
         complete_type(draft, chosen, run, request->anchor || run);
     if (run && probed->len == 0) {
@@ -235,8 +262,9 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
     g_autoptr(GPtrArray) types = g_ptr_array_new();
     json_t *notes = json_deep_copy(evidence->notes);
     result->settings = request->base ? fc_config_copy(request->base) : fc_config_new(FC_GROUP, NULL, NULL);
-    fc_draft draft = {evidence, result->settings, request->base != NULL, 0,
-                      types,    json_array(),     json_array(),          notes};
+    fc_draft draft = {evidence, result->settings,  request->base != NULL, 0,
+                      types,    json_array(),      json_array(),          notes,
+                      NULL,     request->overrides};
     result->report = json_pack("{s:o, s:o, s:o, s:o}", "sources", sources_of(evidence), "fits", draft.fits,
                                "undetermined", draft.undetermined, "notes", notes);
     if (!draft.has_base) {
@@ -252,7 +280,7 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
         return false;
     if (request->overrides)
         fc_config_merge(draft.settings, request->overrides);
-    if (!lift_limits(&draft, notes, error))
+    if (!lift_limits(&draft, notes, error) || !fc_fit_collectives(&draft, error))
         return false;
     if (request->anchor && !fc_anchor(&draft, request->anchor, request->anchor_overrides, notes, error))
         return false;
@@ -290,6 +318,13 @@ static const char *comment_on(const char *key) {
         {"probes", "how many calls of MPI_Iprobe it takes to see a new message"},
         {"or", "the receiver's overhead"},
         {"g", "the gap between a rank's messages"},
+        {"between_sockets", "what all messages from one socket to the others share"},
+        {"socket_order", "how the launcher deals ranks to the sockets"},
+        {"collectives", "the library's algorithms; each choice is (starting size, algorithm), and next is "
+                        "the library's own"},
+        {"rank_bandwidth", "what all of one rank's messages share"},
+        {"pack", "the time to pack one piece of an alltoall"},
+        {"alltoall_efficiency", "the share of the links' bandwidth that an alltoall between GPUs gets"},
         {"node_gap", "the gap between a whole node's messages"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(comments); i++)

@@ -96,6 +96,15 @@ void fc_draft_pieces(fc_config *group, const char *key, const fc_piecewise *func
         g_ptr_array_add(group->children, g_steal_pointer(&list));
 }
 
+void fc_draft_choice(fc_config *list, int64_t from_bytes, const char *name, fc_basis basis) {
+    fc_config *entry = fc_config_new(FC_LIST, NULL, where);
+    fc_label label;
+    g_strlcpy(label.text, name, sizeof label.text);
+    append(entry, label_of((double)from_bytes, FC_BYTES), basis);
+    append(entry, label, basis);
+    g_ptr_array_add(list->children, entry);
+}
+
 void fc_draft_fit(fc_draft *draft, const char *what, const char *source, GArray *errors,
                   const GArray *outliers) {
     json_t *sizes = json_array();

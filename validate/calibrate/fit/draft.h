@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *types; /* the group of each node type that the evidence speaks of */
     json_t *fits, *undetermined, *notes;
     fc_config *chosen; /* the one that the user's figures and the GPUs' are for; NULL if that is not clear */
+    const fc_config *overrides; /* the user's own figures, or NULL */
 } fc_draft;
 
 /* The member group of that name, made if it is absent. */
@@ -39,6 +40,9 @@ void fc_draft_assume(fc_draft *draft, fc_config *group, const char *key, double 
 /* `type` is FC_SECONDS, or FC_BYTE_TIME for a function without slopes. An empty function is left out. */
 void fc_draft_pieces(fc_config *group, const char *key, const fc_piecewise *function, fc_type type,
                      fc_basis basis);
+
+/* Appends ("from size", "name") to a list. */
+void fc_draft_choice(fc_config *list, int64_t from_bytes, const char *name, fc_basis basis);
 
 /* Reports a fit by its relative errors, which it sorts. `outliers` holds sizes, and may be NULL. */
 void fc_draft_fit(fc_draft *draft, const char *what, const char *source, GArray *errors,
@@ -80,3 +84,6 @@ bool fc_fit_network(fc_draft *draft, GError **error);
 
 /* The same for messages between the chosen type's accelerators. It needs the network. */
 bool fc_fit_gpu_messages(fc_draft *draft, GError **error);
+
+/* Picks the collectives' algorithms, and fits the figures that the other measurements have left open. */
+bool fc_fit_collectives(fc_draft *draft, GError **error);

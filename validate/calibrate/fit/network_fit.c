@@ -178,6 +178,9 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
         write_types(draft, network, links, ports, old);
     else
         fc_draft_port(network, ports, first);
+    if (draft->probed_types <= 1 && ports->node_gap_s.count == 0)
+        fc_draft_text(network, "node_gap", FC_USUAL_NODE_GAP,
+                      (fc_basis){FC_ASSUMED, "typical of a NIC; one pair of ranks cannot measure it"});
     FC_EACH (const fc_link_fit, link, links) {
         g_autofree char *place =
             draft->probed_types > 1 ? g_strdup_printf("from %s to %s", type_name(draft, link->evidence->from),

@@ -5,19 +5,11 @@
 #include <string.h>
 
 /* NetPIPE prints bare numbers, so it comes after the programs whose rows look like its own. */
-static fc_importer *const importers[] = {fc_import_osu,
-                                         fc_import_imb,
-                                         fc_import_nvbandwidth,
-                                         fc_import_netpipe,
-                                         fc_import_netgauge,
-                                         fc_import_hpl_log,
-                                         fc_import_hpl_self_tests,
-                                         fc_import_hpcc,
-                                         fc_import_stream,
-                                         fc_import_bandwidth_test,
-                                         fc_import_gpu_runs,
-                                         fc_import_probe,
-                                         fc_import_chain_table};
+static fc_importer *const importers[] = {
+    fc_import_osu,     fc_import_imb,        fc_import_nccl,           fc_import_nvbandwidth,
+    fc_import_netpipe, fc_import_netgauge,   fc_import_hpl_log,        fc_import_hpl_self_tests,
+    fc_import_hpcc,    fc_import_stream,     fc_import_bandwidth_test, fc_import_gpu_runs,
+    fc_import_probe,   fc_import_chain_table};
 
 const char *const fc_curve_names[FC_CURVES] = {"one_way",  "stream", "send",       "receive",
                                                "exchange", "loaded", "node_stream"};
@@ -98,6 +90,7 @@ fc_evidence *fc_evidence_new(const fc_sources *known, int64_t nodes, int64_t cor
                               .links = g_ptr_array_new_with_free_func(free_link),
                               .nodes_seen = g_ptr_array_new_with_free_func(free_node),
                               .runs = g_ptr_array_new_with_free_func(free_run),
+                              .tables = g_ptr_array_new_with_free_func(g_free),
                               .streams = g_array_new(FALSE, FALSE, sizeof(fc_stream_run)),
                               .bus = g_array_new(FALSE, FALSE, sizeof(fc_timing)),
                               .chains = g_array_new(FALSE, FALSE, sizeof(fc_chain_timing)),
@@ -113,6 +106,7 @@ void fc_evidence_free(fc_evidence *evidence) {
     g_ptr_array_unref(evidence->links);
     g_ptr_array_unref(evidence->nodes_seen);
     g_ptr_array_unref(evidence->runs);
+    g_ptr_array_unref(evidence->tables);
     g_array_unref(evidence->streams);
     for (int gauge = 0; gauge < FC_GAUGES; gauge++) {
         g_array_unref(evidence->device[gauge].all);
@@ -132,6 +126,8 @@ bool fc_evidence_has_gpus(const fc_evidence *evidence) {
         any = any || evidence->device[gauge].all->len > 0;
     FC_EACH_POINTER (const fc_link_evidence, link, evidence->links)
         any = any || link->on_gpus;
+    FC_EACH_POINTER (const fc_table, table, evidence->tables)
+        any = any || table->on_gpus;
     return any;
 }
 
@@ -196,7 +192,7 @@ bool fc_evidence_parse(fc_evidence *evidence, const char *path, const char *text
     return source->kinds->len > 0 ||
            fc_import_refuse(&file, 0,
                             "no measurements are recognised; expected a probe, or the whole output of an OSU "
-                            "benchmark, IMB PingPong, NetPIPE, Netgauge, hpcc, HPL, STREAM, BabelStream, "
+                            "benchmark, IMB, nccl-tests, NetPIPE, Netgauge, hpcc, HPL, STREAM, BabelStream, "
                             "nvbandwidth or CUDA's bandwidthTest");
 }
 

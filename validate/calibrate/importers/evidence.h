@@ -115,7 +115,28 @@ typedef struct {
     GPtrArray *kinds; /* what was found in it */
     bool calibrates;  /* it holds more than runs */
     int runs, first_run_line;
+    int tables; /* of collectives */
 } fc_source;
+
+/* A benchmark's table of one collective, whose rows are runs. */
+typedef struct {
+    const char *benchmark, *operation; /* literals */
+    int64_t ranks, ranks_on_a_node;    /* the latter is 0 if unknown */
+    int64_t calls;                     /* that follow each other with no barrier between; 0 for one */
+    bool on_gpus, by_nccl, probed;
+    bool by_mean;       /* its times are means over the ranks, and not the slowest rank's */
+    bool size_is_whole; /* its sizes are of all pieces together */
+    const fc_source *source;
+} fc_table;
+
+/* The fewest calls in a row that the probe times. */
+enum { FC_PROBED_CALLS = 16 };
+
+/* What the user says of the tables in a file; 0 for nothing. */
+typedef struct {
+    int64_t ranks, ranks_on_a_node;
+    bool used[2]; /* whether some table has taken each, or agrees with it */
+} fc_stated_ranks;
 
 /* A run of one of our workloads that another program made. */
 typedef struct {
@@ -128,13 +149,17 @@ typedef struct {
     bool on_cores, on_gpus;       /* where it was made; with neither, its settings say */
     int64_t ranks_on_a_node;      /* of a run on GPUs; 0 if unknown */
     bool threaded;                /* its ranks share out all the cores of their nodes */
+    const fc_table *table;        /* of a collective, ... */
+    int64_t bytes;                /* ... with its size */
 } fc_recorded_run;
 
 typedef struct {
     int64_t nodes, cores;    /* of the machine, where the user has said; they tell how a run was placed */
     const fc_sources *known; /* the kernels whose timings are read, and where platforms are found */
-    GPtrArray *sources, *links, *nodes_seen, *runs;
-    GArray *streams; /* of fc_stream_run */
+    GPtrArray *sources, *links, *nodes_seen, *runs, *tables;
+    fc_stated_ranks *stated; /* of the file that is being read, or NULL */
+    const char *library;     /* the rule set of the MPI that a probe ran on, or NULL */
+    GArray *streams;         /* of fc_stream_run */
     fc_readings device[FC_GAUGES];
     bool tried_peers; /* copies between accelerators were tested, even if no pair had a rate */
     GArray *bus;      /* of fc_timing: copies between a host and its accelerator, by their size */

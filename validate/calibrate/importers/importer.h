@@ -14,8 +14,8 @@ typedef struct {
 
 /* Takes what it recognises, and tells fc_import_found. Returns false only with an error. */
 typedef bool fc_importer(const fc_import *file);
-fc_importer fc_import_osu, fc_import_imb, fc_import_netpipe, fc_import_netgauge, fc_import_hpl_log,
-    fc_import_hpl_self_tests, fc_import_hpcc, fc_import_stream, fc_import_bandwidth_test,
+fc_importer fc_import_osu, fc_import_imb, fc_import_nccl, fc_import_netpipe, fc_import_netgauge,
+    fc_import_hpl_log, fc_import_hpl_self_tests, fc_import_hpcc, fc_import_stream, fc_import_bandwidth_test,
     fc_import_nvbandwidth, fc_import_probe, fc_import_gpu_runs, fc_import_chain_table;
 
 void fc_import_found(const fc_import *file, const char *kind, bool calibrates);
@@ -63,3 +63,12 @@ const char *fc_import_kind(const char *test, fc_buffers buffers);
 
 /* Adds a row's size with its one-way time, and a run of `pingpong` that a platform can be checked against. */
 bool fc_import_one_way(const fc_import *file, fc_link_evidence *link, const fc_row *row, double time_s);
+
+/* ---- tables.c ---- */
+
+/* Adds a table of a collective, and tells fc_import_found. NULL, with an error, if its ranks are unknown. */
+const fc_table *fc_import_collective(const fc_import *file, int line, fc_table table);
+
+/* Adds one of its rows, as a run of `collective`. */
+bool fc_import_collective_row(const fc_import *file, int line, const fc_table *table, double size,
+                              double time_s);

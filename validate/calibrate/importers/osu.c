@@ -15,11 +15,15 @@ static const test tests[] = {
     {"Bandwidth", "OSU bandwidth", FC_STREAM},
     {"Bi-Directional Bandwidth", "OSU bi-directional bandwidth", FC_EXCHANGE},
     {"Multiple Bandwidth / Message Rate", "OSU message rate", FC_NODE_STREAM},
-    {"Allreduce Latency", "OSU allreduce", .op = "allreduce"},
-    {"Allgather Latency", "OSU allgather", .op = "allgather"},
-    {"All-to-All Personalized Exchange Latency", "OSU alltoall", .op = "alltoall"},
-    {"Broadcast Latency", "OSU broadcast", .op = "bcast"},
-    {"Reduce Latency", "OSU reduce", .op = "reduce"},
+    {"Allreduce Latency", .op = "allreduce"},
+    {"Allgather Latency", .op = "allgather"},
+    {"All-to-All Personalized Exchange Latency", .op = "alltoall"},
+    {"Broadcast Latency", .op = "bcast"},
+    {"Reduce Latency", .op = "reduce"},
+    {"Reduce_scatter Latency", .op = "reduce_scatter"},
+    {"Gather Latency", .op = "gather"},
+    {"Scatter Latency", .op = "scatter"},
+    {"Barrier Latency", .op = "barrier"},
 };
 
 static const char heading[] = "#\\s*OSU MPI(-[A-Za-z]+)?\\s+(.+?)\\s+Test";
@@ -45,25 +49,43 @@ static bool read_link(const fc_import *file, const test *known, const GArray *ro
     return true;
 }
 
-/* OSU does not print the number of ranks, but job scripts often do. */
-static bool read_collective(const fc_import *file, const test *known, const GArray *rows, bool on_gpus,
-                            int since, int title) {
-    g_auto(GStrv) ranks =
-        fc_import_find(file, "(?i)\\b(?:processes|ranks|ntasks)\\s*[=:]\\s*([0-9]+)", &since, title);
-    g_autoptr(GArray) checked = g_array_new(FALSE, FALSE, sizeof(fc_timing));
-    FC_EACH (const fc_row, row, rows) {
-        if (!fc_import_timing(file, row->line, checked, row->cells[0], row->cells[1] * 1e-6))
-            return false;
-        fc_recorded_run *run = fc_import_run(file, row->line, "collective", row->cells[1] * 1e-6);
-        g_autofree char *size = g_strdup_printf("%" G_GINT64_FORMAT, (int64_t)row->cells[0]);
-        run->on_gpus = on_gpus;
-        run->on_cores = !on_gpus;
-        fc_config_set(run->settings, "op", known->op, run->where);
-        fc_config_set(run->settings, "bytes", size, run->where);
-        if (ranks)
-            fc_config_set(run->settings, "ranks", ranks[1], run->where);
+/* OSU does not print the number of ranks or of nodes, but job scripts often do. The latest counts. */
+static int64_t count_above(const fc_import *file, const char *pattern, int title) {
+    enum { FURTHEST = 200 };
+    int64_t count = 0;
+    for (int line = MAX(title - FURTHEST, 0);; line++) {
+        g_auto(GStrv) found = fc_import_find(file, pattern, &line, title);
+        if (!found)
+            return count;
+        count = (int64_t)fc_import_number(found[1]);
     }
-    return true;
+}
+
+/* A barrier's table is one time, with no size. */
+static bool read_barrier(const fc_import *file, const fc_table *table, int title, int end) {
+    int line = title;
+    g_auto(GStrv) row = fc_import_find(file, "^\\s*([0-9][0-9.,]*)(?:\\s|$)", &line, end);
+    return row ? fc_import_collective_row(file, line, table, 0, fc_import_number(row[1]) * 1e-6)
+               : fc_import_refuse(file, title, "no time follows this heading; did the benchmark fail?");
+}
+
+static bool read_collective(const fc_import *file, const test *known, bool on_gpus, int title, int end) {
+    int64_t ranks = count_above(file, "(?i)\\b(?:processes|ranks|ntasks)\\s*[=:]\\s*([0-9]{1,9})\\b", title);
+    int64_t nodes = count_above(file, "(?i)\\bn?nodes\\s*[=:]\\s*([0-9]{1,9})\\b", title);
+    const fc_table *table = fc_import_collective(
+        file, title,
+        (fc_table){"OSU", known->op, ranks, nodes > 0 ? (ranks + nodes - 1) / nodes : 0, .on_gpus = on_gpus,
+                   .by_mean = true, .size_is_whole = g_str_equal(known->op, "reduce_scatter")});
+    if (table && g_str_equal(known->op, "barrier"))
+        return read_barrier(file, table, title, end);
+    g_autoptr(GArray) rows = table ? fc_import_table(file, title, end, 2) : NULL;
+    FC_EACH (const fc_row, row, rows) {
+        if (strstr(file->lines[row->line], "Fail"))
+            return fc_import_refuse(file, row->line, "the benchmark's own validation failed");
+        if (!fc_import_collective_row(file, row->line, table, row->cells[0], row->cells[1] * 1e-6))
+            return false;
+    }
+    return rows != NULL;
 }
 
 /* osu_mbw_mr keeps a window of messages in flight. With -V it has a column for each of several, and then a
@@ -147,18 +169,19 @@ static bool read_test(const fc_import *file, GStrv parts, int since, int title, 
     while (known < tests + G_N_ELEMENTS(tests) && !g_str_equal(known->title, parts[2]))
         known++;
     if (known == tests + G_N_ELEMENTS(tests))
-        return fc_import_refuse(
-            file, title,
-            "OSU's %.60s test is not modelled; expected osu_latency, osu_bw, osu_bibw or osu_mbw_mr",
-            parts[2]);
+        return fc_import_refuse(file, title,
+                                "OSU's %.60s test is not modelled; expected osu_latency, osu_bw, osu_bibw, "
+                                "osu_mbw_mr, or a blocking collective with even pieces",
+                                parts[2]);
     fc_buffers buffers = buffers_of(file, known, parts[1], since, title, end);
     if (!fc_import_check_buffers(file, title, buffers))
         return false;
     bool on_gpus = buffers == FC_GPU_BUFFERS;
+    if (known->op)
+        return read_collective(file, known, on_gpus, title, end);
     g_autoptr(GArray) rows = rows_of(file, title, end);
-    fc_import_found(file, fc_import_kind(known->kind, buffers), !known->op);
-    return rows && (known->op ? read_collective(file, known, rows, on_gpus, since, title)
-                              : read_link(file, known, rows, on_gpus));
+    fc_import_found(file, fc_import_kind(known->kind, buffers), true);
+    return rows && read_link(file, known, rows, on_gpus);
 }
 
 bool fc_import_osu(const fc_import *file) {

@@ -143,6 +143,37 @@ static bool read_link(const fc_import *file, json_t *given, const json_t *types)
     return true;
 }
 
+static const char *library_of(const char *version) {
+    g_autofree char *lower = g_ascii_strdown(version, -1);
+    if (g_regex_match_simple("open mpi v[1-4]\\.", lower, 0, 0))
+        return "openmpi";
+    return strstr(lower, "open mpi") ? "openmpi-5" : strstr(lower, "mpich") ? "mpich" : NULL;
+}
+
+static bool read_collectives(const fc_import *file, const json_t *probe) {
+    const json_t *type = json_array_get(json_object_get(probe, "types"), 0);
+    fc_table like = {"probed", .ranks = fc_count_or(probe, "ranks", 0), .calls = FC_PROBED_CALLS,
+                     .probed = true};
+    like.ranks_on_a_node = (like.ranks - 1) / MAX(fc_count_or(type, "nodes", 1), 1) + 1;
+    for (const char *const *name = fc_operation_names; *name && !is_starved(type); name++) {
+        const json_t *samples = json_object_get(json_object_get(probe, "collectives"), *name);
+        like.operation = *name;
+        const fc_table *table = samples ? fc_import_collective(file, 0, like) : NULL;
+        if (samples && !table)
+            return false;
+        for (size_t i = 0; i < json_array_size(samples); i++) {
+            fc_timing timing = {0};
+            if (json_unpack(json_array_get(samples, i), "[FF!]", &timing.bytes, &timing.time_s) != 0)
+                return spoilt(file, "timings of collectives");
+            if (!fc_import_collective_row(file, 0, table, timing.bytes, timing.time_s))
+                return false;
+        }
+    }
+    const char *library = library_of(fc_text_or(probe, "mpi", ""));
+    file->evidence->library = library ? library : file->evidence->library;
+    return true;
+}
+
 bool fc_import_probe(const fc_import *file) {
     int first = 0;
     g_auto(GStrv) opening = fc_import_find(file, "^\\s*\\{", &first, file->line_count);
@@ -181,5 +212,5 @@ bool fc_import_probe(const fc_import *file) {
         g_array_append_val(file->evidence->spawns, time_s);
     }
     fc_import_found(file, "probe", true);
-    return true;
+    return read_collectives(file, probe);
 }

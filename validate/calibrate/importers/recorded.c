@@ -36,6 +36,24 @@ static void spread_over_gpus(fc_config *settings, const fc_recorded_run *run, co
                        fc_quantity((double)MAX(threads, 1), FC_COUNT).text, where, NULL);
 }
 
+int64_t fc_ranks_on_a_node(const fc_table *table, const fc_platform *platform) {
+    const fc_node_type *accelerated = table->on_gpus ? fc_first_accelerated(platform) : NULL;
+    int64_t room = accelerated ? accelerated->accelerator.count : fc_type_of(platform, 0)->cores;
+    int64_t nodes = (table->ranks + room - 1) / room;
+    return table->ranks_on_a_node > 0 ? table->ranks_on_a_node : (table->ranks + nodes - 1) / nodes;
+}
+
+/* An MPI runs its own algorithms on GPUs too. */
+static void place_table(fc_config *settings, const fc_recorded_run *run, const fc_platform *platform) {
+    int64_t on_a_node = fc_ranks_on_a_node(run->table, platform);
+    const fc_config *library = fc_config_find(platform->figures, "collectives.library");
+    if (!run->on_gpus && on_a_node < run->table->ranks && on_a_node != fc_type_of(platform, 0)->cores)
+        fc_config_override(settings, "layout.cpu_ranks", fc_quantity((double)on_a_node, FC_COUNT).text,
+                           run->where, NULL);
+    if (run->on_gpus && !run->table->by_nccl)
+        g_ptr_array_add(settings->children, fc_config_copy(library));
+}
+
 static bool has_some(const fc_config *entry) {
     const fc_config *ranks = fc_config_get(entry, "accelerator_ranks");
     return ranks && g_strcmp0(ranks->text, "0") != 0;
@@ -71,6 +89,8 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
                                 const fc_platform *platform, GError **error) {
     g_autoptr(fc_config) settings = fc_config_copy(run->settings);
     const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
+    if (run->table)
+        place_table(settings, run, platform);
     if (run->on_gpus)
         spread_over_gpus(settings, run, platform);
     else if (run->threaded)
@@ -82,7 +102,8 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
         if (!concerns(workload, run, given->name))
             continue;
         g_autoptr(fc_config) recorded = fc_config_take(settings, given->name);
-        if (recorded && recorded->text && g_strcmp0(recorded->text, given->text) != 0) {
+        if (recorded && recorded->text && !g_str_equal(given->name, "library") &&
+            g_strcmp0(recorded->text, given->text) != 0) {
             fc_refuse(
                 error, given->where,
                 "the run of %s had %s=%s; a simulation with a different value cannot be compared with it",
@@ -93,10 +114,6 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
     }
     if (run->on_cores && fc_first_accelerated(platform) && !asks_for_accelerators(settings))
         fc_config_set(settings, "accelerated", "0", run->where);
-    if (workload == &fc_collective && !fc_config_get(settings, "ranks")) {
-        fc_refuse(error, run->where, "this table does not say how many ranks took part; add ranks=N");
-        return NULL;
-    }
     return g_steal_pointer(&settings);
 }
 
@@ -117,10 +134,38 @@ char *fc_anchor_note(const fc_recorded_run *run) {
     return g_strconcat("to the Linpack run of ", name, NULL);
 }
 
-bool fc_is_anchor(const fc_recorded_run *run, const fc_platform *platform) {
+static bool is_anchor(const fc_recorded_run *run, const fc_platform *platform) {
     const fc_config *figure = fc_config_at(fc_config_get(platform->figures, "nodes"), 0);
     for (const char *const *key = (const char *const[]){"kernels", "dgemm", "rate", NULL}; *key; key++)
         figure = fc_config_get(figure, *key);
     g_autofree char *note = fc_anchor_note(run);
     return figure && g_strcmp0(figure->note, note) == 0;
+}
+
+bool fc_is_from_collectives(const fc_config *figure) {
+    return figure->origin == FC_FITTED && g_strcmp0(figure->note, FC_FROM_COLLECTIVES) == 0;
+}
+
+void fc_note_fitted_tables(fc_config *collectives, const GPtrArray *sources) {
+    if (!fc_config_get(collectives, "fitted_to"))
+        g_ptr_array_add(collectives->children, fc_config_new(FC_LIST, "fitted_to", collectives->where));
+    fc_config *list = fc_config_unshare(fc_config_get(collectives, "fitted_to"));
+    FC_EACH_POINTER (const fc_source, source, sources) {
+        fc_config *name = fc_config_new(FC_SCALAR, NULL, collectives->where);
+        name->text = g_strdelimit(g_strdup(source->name), "[]", '_');
+        g_ptr_array_add(list->children, name);
+    }
+}
+
+static bool is_fitted_table(const fc_recorded_run *run, const fc_platform *platform) {
+    const fc_config *list = fc_config_find(platform->figures, "collectives.fitted_to");
+    g_autofree char *own = g_strdelimit(g_strdup(run->source->name), "[]", '_');
+    FC_EACH_CHILD (name, list)
+        if (g_strcmp0(name->text, own) == 0)
+            return true;
+    return false;
+}
+
+bool fc_is_fitted(const fc_recorded_run *run, const fc_platform *platform) {
+    return run->table ? is_fitted_table(run, platform) : is_anchor(run, platform);
 }

@@ -7,6 +7,8 @@
 #include "kernels/libraries.h"
 #include "validate/calibrate/probe/state.h"
 
+#include <string.h>
+
 static void gather_samples(fc_probe_state *probe) {
     int bytes = (int)(probe->samples->len * sizeof(fc_sample));
     g_autofree int *sizes = g_new0(int, (size_t)probe->count);
@@ -65,6 +67,7 @@ static void add_chain(json_t *type, const fc_workload *workload, const fc_sample
 static json_t *probe_json(const fc_probe_state *probe) {
     json_t *types = json_array();
     json_t *links = json_array();
+    json_t *collectives = json_object();
     for (guint type = 0; type < probe->types->len; type++)
         json_array_append_new(types, type_json(probe, (int)type));
     for (guint link = 0; link < probe->links->len; link++)
@@ -73,7 +76,10 @@ static json_t *probe_json(const fc_probe_state *probe) {
         const fc_sample *sample = &g_array_index(probe->samples, fc_sample, i);
         const int64_t *sizes = sample->sizes;
         json_t *owner = json_array_get(sample->kind == FC_OF_MESSAGE ? links : types, (size_t)sample->owner);
-        if (sample->kind == FC_OF_CHAIN)
+        if (sample->kind == FC_OF_COLLECTIVE)
+            json_array_append_new(member_of(collectives, fc_operation_names[sample->series], json_array),
+                                  json_pack("[If]", (json_int_t)sizes[0], sample->time_s));
+        else if (sample->kind == FC_OF_CHAIN)
             add_chain(owner, probe->subjects[sample->series].workload, sample);
         else if (sample->kind == FC_OF_CALL)
             json_array_append_new(member_of(member_of(json_object_get(owner, "kernels"),
@@ -85,12 +91,15 @@ static json_t *probe_json(const fc_probe_state *probe) {
             json_array_append_new(member_of(owner, fc_curve_names[sample->series], json_array),
                                   json_pack("[If]", (json_int_t)sizes[0], sample->time_s));
     }
+    char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(mpi, &(int){0});
+    mpi[strcspn(mpi, ",\n")] = '\0';
     json_t *spawns = json_array();
     for (guint i = 0; i < probe->spawns->len; i++)
         json_array_append_new(spawns, json_real(g_array_index(probe->spawns, double, i)));
-    return json_pack("{s:o, s:i, s:i, s:f, s:o, s:o}", "spawn_s", spawns, "ranks", probe->count, "rounds",
-                     probe->passes, "elapsed_s", MPI_Wtime() - probe->start_s, "types", types, "links",
-                     links);
+    return json_pack("{s:s, s:o, s:o, s:i, s:i, s:f, s:o, s:o}", "mpi", fc_valid_text(mpi), "collectives",
+                     collectives, "spawn_s", spawns, "ranks", probe->count, "rounds", probe->passes,
+                     "elapsed_s", MPI_Wtime() - probe->start_s, "types", types, "links", links);
 }
 
 /* The share of the timings that a process spent on a core. A type gets the least of its processes' shares. */
@@ -129,8 +138,10 @@ bool fc_probe_rounds(fc_probe_state *probe, double share, void (*progress)(doubl
         if (next == SUBJECTS ? !fc_probe_subjects(probe, error)
                              : !fc_probe_kernels(probe, passes[MACHINE], error))
             return false;
-        if (next == MACHINE)
+        if (next == MACHINE) {
             fc_probe_links(probe);
+            fc_probe_collectives(probe);
+        }
         spent_s[next] += MPI_Wtime() - start_s;
         passes[next]++;
         double elapsed_s = MPI_Wtime() - probe->start_s;

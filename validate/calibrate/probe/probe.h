@@ -38,3 +38,6 @@ bool fc_probe_rounds(fc_probe_state *probe, double share, void (*progress)(doubl
 
 /* A PROBE of docs/calibration.md on the first process, and null on the others. */
 json_t *fc_probe_end(fc_probe_state *probe);
+
+/* Times the MPI's own collectives, on all processes. */
+void fc_probe_collectives(fc_probe_state *probe);

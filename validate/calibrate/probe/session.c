@@ -110,6 +110,12 @@ static GArray *sizes_around(const fc_plan *plan) {
     return sizes;
 }
 
+static void probe_messages(fc_probe_state *state, const fc_job *job) {
+    fc_probe_links(state);
+    if (job->libraries.real)
+        fc_probe_collectives(state);
+}
+
 /* Kernels are timed only for a job that computes, on small runs if it is small, at the sizes that its seed
  * picks. */
 json_t *fc_probe_around(const fc_plan *plan, GError **error) {
@@ -127,11 +133,11 @@ json_t *fc_probe_around(const fc_plan *plan, GError **error) {
         return NULL;
     if (job->starting < job->ranks)
         fc_probe_spawn(state);
-    fc_probe_links(state);
+    probe_messages(state, job);
     g_autoptr(fc_result) run = fc_run_natively(plan, &(fc_run_options){0}, error);
     if (!run)
         return NULL;
-    fc_probe_links(state);
+    probe_messages(state, job);
     g_autoptr(json_t) measured = fc_probe_end(state);
     if (!run->passed || *run->passed)
         return document_of(measured, run);

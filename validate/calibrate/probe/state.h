@@ -18,13 +18,13 @@ typedef struct {
     char processor[64], blas[32];
 } fc_probe_member;
 
-typedef enum { FC_OF_MESSAGE, FC_OF_CALL, FC_OF_CHAIN } fc_sample_kind;
+typedef enum { FC_OF_MESSAGE, FC_OF_CALL, FC_OF_CHAIN, FC_OF_COLLECTIVE } fc_sample_kind;
 
 /* One timing: of a message on a link, or of a call or a chain of stages on a node type. */
 typedef struct {
     fc_sample_kind kind;
     int owner;        /* the link or the type */
-    int series;       /* the fc_curve, the fc_condition, or the subject */
+    int series;       /* the fc_curve, the fc_condition, the subject, or the operation */
     int slot;         /* the kernel; or the chain's first stage, plus FC_MAX_STAGES times its length */
     int64_t sizes[3]; /* of a chain: the ranks, the size and the bytes on a rank */
     double time_s;
