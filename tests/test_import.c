@@ -73,7 +73,7 @@ Test(import, a_bad_file_is_named_by_line_and_overwrites_nothing) {
          "t.txt:2: expected a size of up to 1 TiB, and a positive time"},
         {"\n# OSU MPI Latency Test v5\nSegmentation fault\n", "t.txt:2: no rows"},
         {"# OSU MPI Allreduce Latency Test v5\n4 2.0\n",
-         "t.txt:2: a collective's table is not a point-to-point calibration"},
+         "t.txt:1: this table does not say how many ranks took part"},
         {"# OSU MPI_Put Latency Test v5\n4 2.0\n", "t.txt:1: no measurements are recognised"},
         {"# Benchmarking Sendrecv\n1 1000 2.0 2.0\n", "t.txt:1: of the Intel MPI Benchmarks, only PingPong"},
         {"{\"format\":1,\n\"probe\":{\"types\":[", "t.txt:2: this probe is cut short"},
@@ -256,10 +256,8 @@ static int try_folder(const char *path) {
             continue;
         }
         tried++;
-        if (strstr(name, "osu_all")) {
-            assert_refused(format("calibrate %s -o out.cfg", file), "a collective's table");
+        if (strstr(name, "osu_all")) /* see test_collective_tables.c */
             continue;
-        }
         assert_contains(calibrate(file), name);
         double bandwidth = 1e8 / simulated_time("pingpong -p out.cfg bytes=100MB trips=1");
         cr_assert(bandwidth > 1e8 && bandwidth < 5e10, "%s gives %g B/s", file, bandwidth);

@@ -43,6 +43,7 @@ static const char *const jobs[] = {
     "linpack n=400 nb=64 grid=2x1 matrix=accelerator layout.accelerator_ranks=1",
     "pingpong bytes=40000 pattern=burst trips=3",
     "collective op=allreduce bytes=80000 ranks=18 calls=2",
+    "collective op=allgather bytes=800 ranks=6",
     "halo n=600 grid=2x8 steps=6",
     "halo n=600 steps=3",
     "halo n=600 steps=3 accelerator_data=staged",
@@ -278,7 +279,8 @@ static const char *const *one_protocol_platforms(void) {
 }
 
 static growth collective(const char *op, const char *platform, int64_t ranks) {
-    growth of = {format("collective op=%s -p %s ranks=%d", op, platform, (int)ranks), "bytes"};
+    growth of = {format("collective library=textbook op=%s -p %s ranks=%d", op, platform, (int)ranks),
+                 "bytes"};
     bool power_of_two = (ranks & (ranks - 1)) == 0;
     if (g_str_equal(op, "bcast") && ranks >= 8) {
         of.changes[0] = (12 << 10) + 1;
@@ -300,7 +302,7 @@ Test(metamorphic, a_collective_gets_faster_with_size_only_where_its_algorithm_ch
 }
 
 Test(metamorphic, a_broadcast_changes_algorithm_by_its_whole_size_and_not_by_a_ranks_share) {
-    const char *job = "collective -p example accelerated=0 op=bcast ranks=256 bytes=";
+    const char *job = "collective -p example accelerated=0 library=textbook op=bcast ranks=256 bytes=";
     double below_s = simulated_time(format("%s%d", job, 256 * (12 << 10) - 1));
     for (int more = 0; more <= 256; more += 256)
         assert_close(simulated_time(format("%s%d", job, 256 * (12 << 10) + more)), below_s, 1e-3);

@@ -4,7 +4,8 @@
 /* Runs a copy of the program, beside which this is the only publication. */
 static outcome validated(const char *group) {
     cr_assert_eq(shell("mkdir -p bin share/flopcast/publications; cp '" FC_BIN "/flopcast' bin\n"
-                       "cp -r '" FC_BIN "/../share/flopcast/platforms' share/flopcast")
+                       "cp -r '" FC_BIN "/../share/flopcast/'platforms '" FC_BIN
+                       "/../share/flopcast/'rulesets share/flopcast")
                      .status,
                  0);
     scratch_file("share/flopcast/publications/ours.cfg",

@@ -31,7 +31,7 @@ static const fc_result *run_here(const char *line, bool on_simgrid, GError **err
     g_autoptr(fc_job_request) request = fc_request_of_words(test_context(), words, error);
     g_autoptr(fc_plan) plan = request ? fc_plan_new(request, 0, error) : NULL;
     cr_assert(plan, "%s", (*error)->message);
-    fc_pass pass = {1, 1, true, true, true, on_simgrid, .period = 1};
+    fc_pass pass = {1, 1, true, true, true, true, .on_simgrid = on_simgrid, .period = 1};
     static const fc_result *run;
     return run = fc_pass_run(plan->job, &(fc_run_options){.profile = true}, &pass, error);
 }

@@ -4,11 +4,40 @@
 #include "cli/progress.h"
 #include "report/study_report.h"
 
+static bool tune_each_size(const fc_arguments *arguments, fc_sweep_request request, fc_size_tuning *tuning,
+                           GError **error) {
+    if (arguments->aim || arguments->budget || arguments->emit)
+        return fc_refuse(
+            error,
+            arguments->aim      ? "--aim"
+            : arguments->budget ? "--budget"
+                                : "--emit",
+            "with a list of sizes, tune tries every %s at each for its time; leave this option out",
+            tuning->key);
+    request.options = (fc_run_options){.exact = arguments->exact, .progress = fc_progress_begin(0, 1)};
+    bool well = fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error) &&
+                fc_size_tuning_run(&request, tuning, error);
+    fc_progress_end();
+    if (!well || tuning->choices->len == 0)
+        return well;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) page = g_string_new(NULL);
+    fc_text_size_tuning(text, tuning);
+    if (arguments->report)
+        fc_html_size_tuning(page, tuning);
+    return fc_show(arguments, arguments->json ? fc_size_tuning_json(tuning) : NULL, text->str, page->str,
+                   error);
+}
+
 static bool tune(const fc_arguments *arguments, GError **error) {
     enum { BUDGET = 48 };
     g_autoptr(fc_job_request) job = fc_study_request_from(arguments, error);
-    if (!job)
+    g_auto(fc_size_tuning) by_size = {0};
+    g_auto(GStrv) words = NULL;
+    if (!job || !fc_size_tuning_plan(&(fc_sweep_request){job, arguments->words + 1}, &by_size, &words, error))
         return false;
+    if (by_size.key)
+        return tune_each_size(arguments, (fc_sweep_request){job, words}, &by_size, error);
     fc_tune_request request = {
         job,
         arguments->words + 1,
@@ -49,6 +78,7 @@ const fc_command fc_tune_command = {
     .examples =
         "  flopcast tune linpack -p example --emit best/\n"
         "  flopcast tune tsubame-2006-11 --aim efficiency --report tuning.html\n"
+        "  flopcast tune collective -p ours.cfg op=allreduce bytes=8:8MiB:x4\n"
         "  flopcast tune linpack -p ours.cfg n=100000 nb=192,256,384 balance=equal,virtual forward=poll\n",
     .takes_job = true,
     .run = tune};

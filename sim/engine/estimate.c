@@ -55,8 +55,14 @@ static fc_estimate call_once(fc_estimator *self) {
 fc_estimate fc_estimate_collective(fc_estimator *estimator, const fc_collective_call *like, int64_t calls) {
     const fc_job *job = estimator->engine.job;
     fc_data data = {.memory = fc_home_of(job, 0)};
-    fc_collective_call call = {
-        like->operation, 0, data, data, like->bytes, {&fc_combine}, true, .algorithm = like->algorithm};
+    fc_collective_call call = {like->operation,
+                               0,
+                               data,
+                               data,
+                               like->bytes,
+                               {fc_shared_kernels[FC_SUM_SLOT]},
+                               true,
+                               .algorithm = like->algorithm};
     bool on_gpus = data.memory == FC_IN_ACCELERATOR && estimator->map->accelerated;
     fc_schedule schedule;
     fc_schedule_init(&schedule, &job->libraries, &call,

@@ -26,6 +26,11 @@ fc_axis fc_axis_to(const char *quantity, double most, fc_type type) {
     return axis;
 }
 
+fc_axis fc_log_axis(const char *quantity, double least, double most, fc_type type) {
+    return (fc_axis){quantity, .factor = 1, pow(10, floor(log10(least))), pow(10, ceil(log10(most))),
+                     true,     .type = type};
+}
+
 fc_axis fc_time_axis(const char *quantity, double end_s) {
     fc_axis axis = fc_axis_to(quantity, end_s, FC_SECONDS);
     axis.most = end_s;
@@ -50,8 +55,22 @@ double fc_chart_y(const fc_chart *chart, double value) {
     return TOP + (1 - position_on(&chart->y, value)) * chart->height;
 }
 
+/* Sizes go in powers of two, and other quantities in powers of ten. */
+static json_t *ticks_with_units(const fc_axis *axis) {
+    double base = axis->type == FC_BYTES ? 2 : 10;
+    int first = (int)ceil(log(axis->least) / log(base) - 1e-9);
+    int last = (int)floor(log(axis->most) / log(base) + 1e-9);
+    json_t *ticks = json_array();
+    for (int power = first; power <= last; power += (last - first) / MOST_NAMED_TICKS + 1)
+        json_array_append_new(
+            ticks, json_pack("[f,s]", pow(base, power), fc_quantity(pow(base, power), axis->type).text));
+    return ticks;
+}
+
 /* An array of [value, label]. */
 static json_t *ticks_of(const fc_axis *axis) {
+    if (axis->type != FC_COUNT)
+        return ticks_with_units(axis);
     json_t *ticks = json_array();
     size_t names = json_array_size(axis->names);
     for (size_t i = 0; i < names; i += (names - 1) / MOST_NAMED_TICKS + 1)

@@ -13,7 +13,11 @@ typedef struct {
     double least, most;
     bool logarithmic;
     const json_t *names; /* of the whole numbers from 0, on an axis of choices */
+    fc_type type;        /* of a logarithmic axis whose ticks have units of their own; otherwise FC_COUNT */
 } fc_axis;
+
+/* Logarithmic, over the whole decades that hold both values. */
+fc_axis fc_log_axis(const char *quantity, double least, double most, fc_type type);
 
 /* From 0 to a round number, in the unit that suits `most`. */
 fc_axis fc_axis_to(const char *quantity, double most, fc_type type);

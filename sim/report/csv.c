@@ -27,8 +27,9 @@ static void set_number(fc_values *cells, const char *key, double number) {
 
 /* The values as they were swept, the other settings, and the figures. */
 static fc_values *cells_of(const fc_run *point) {
-    static const char *const figures[] = {"ranks",       "nodes",    "time_s",  "gflops",         "waiting_s",
-                                          "utilisation", "energy_j", "power_w", "gflops_per_watt"};
+    static const char *const figures[] = {"ranks",           "nodes",       "time_s",         "gflops",
+                                          "waiting_s",       "utilisation", "energy_j",       "power_w",
+                                          "gflops_per_watt", "mean_time_s", "bus_bytes_per_s"};
     fc_values *cells = fc_values_copy(point->point);
     const fc_result *run = point->result;
     if (!run)

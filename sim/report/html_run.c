@@ -15,6 +15,8 @@ void fc_html_run_facts(GString *out, const fc_result *run) {
     if (isfinite(run->gflops))
         fact(out, "Rate", fc_rate(run->gflops).text);
     fact(out, "Time", fc_seconds(run->time_s).text);
+    if (isfinite(run->bus_bytes_per_s))
+        fact(out, "Bus bandwidth", fc_quantity(run->bus_bytes_per_s, FC_BANDWIDTH).text);
     if (run->samples) {
         g_autofree char *interval = g_strdup_printf("%s to %s", fc_seconds(run->samples->low_s).text,
                                                     fc_seconds(run->samples->high_s).text);

@@ -6,9 +6,35 @@
 
 #include <math.h>
 
+static const double ratio_for_logarithms = 100;
+
+/* Sizes that span decades, in whatever units. Its `most` is 0 if the values are not such. */
+static fc_axis size_axis_of(const fc_value_list *swept) {
+    fc_axis axis = {swept->key, .factor = 1, .least = INFINITY, .logarithmic = true, .type = FC_BYTES};
+    bool has_unit = g_str_equal(swept->key, "bytes");
+    for (int i = 0; i < swept->count; i++) {
+        double bytes = 0;
+        if (!fc_quantity_parse(swept->values[i], FC_BYTES, &bytes, NULL) || bytes < 1)
+            return (fc_axis){0};
+        has_unit |= g_str_has_suffix(swept->values[i], "B");
+        axis.least = fmin(axis.least, bytes);
+        axis.most = fmax(axis.most, bytes);
+    }
+    return has_unit && axis.most >= 8 * axis.least ? axis : (fc_axis){0};
+}
+
+static double place_of(const fc_axis *x, const fc_value_list *swept, int value) {
+    double bytes = 0;
+    if (x->type == FC_BYTES && fc_quantity_parse(swept->values[value], FC_BYTES, &bytes, NULL))
+        return bytes;
+    return x->names ? value : g_ascii_strtod(swept->values[value], NULL);
+}
+
 /* Numbers with one unit are drawn to scale. Anything else is drawn as a row of choices, whose `names` are
  * filled in. */
 static fc_axis abscissa_of(const fc_value_list *swept, json_t *names) {
+    if (size_axis_of(swept).most > 0)
+        return size_axis_of(swept);
     fc_axis axis = {swept->key, .factor = 1, .least = INFINITY, .most = -INFINITY};
     bool numeric = true;
     for (int i = 0; i < swept->count; i++) {
@@ -22,7 +48,6 @@ static fc_axis abscissa_of(const fc_value_list *swept, json_t *names) {
         axis.most = fmax(axis.most, number);
         json_array_append_new(names, json_string(swept->values[i]));
     }
-    const double ratio_for_logarithms = 100;
     axis.logarithmic = axis.least > 0 && axis.most >= ratio_for_logarithms * axis.least;
     if (numeric && axis.most - axis.least > 1e-9 * fabs(axis.most))
         return axis;
@@ -52,8 +77,7 @@ static curve curve_from(const fc_runs *points, guint first, guint stride, const 
     fc_values_remove(others, swept->key);
     curve made = {0, fc_values_text(others), g_array_new(FALSE, FALSE, sizeof(curve_point))};
     for (int i = 0; i < swept->count; i++) {
-        curve_point point = {x->names ? i : g_ascii_strtod(swept->values[i], NULL),
-                             fc_run_at(points, first + (guint)i * stride)};
+        curve_point point = {place_of(x, swept, i), fc_run_at(points, first + (guint)i * stride)};
         if (!point.run->result)
             continue;
         made.merit = fmax(made.merit, fc_result_merit(point.run->result));
@@ -104,23 +128,30 @@ static void draw_curve(const fc_chart *chart, const GArray *points, ordinate sho
         g_string_append_printf(chart->out, "%.1f,%.1f ", x, y);
         g_autofree char *words = points->len <= MOST_MARKED ? fc_values_text(point.run->point) : NULL;
         if (words)
-            fc_html(
-                marks,
-                "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\" fill=\"%s\"><title>%s: %.4g %s</title></circle>\n",
-                x, y, colour, words, value / chart->y.factor, chart->y.unit.text);
+            fc_html(marks,
+                    "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\" fill=\"%s\"><title>%s: %s</title></circle>\n", x,
+                    y, colour, words, fc_quantity(value, shown.type).text);
     }
     g_string_append_printf(chart->out, "\"/>\n%s", marks->str);
 }
 
 static void draw_curves(GString *out, const fc_sweep *sweep, const fc_value_list *swept, ordinate shown) {
+    double least = INFINITY;
     double most = 0;
-    for (guint i = 0; i < sweep->points->len; i++)
-        most = fmax(most, shown.unit * fc_result_figure(fc_run_at(sweep->points, i)->result, shown.key));
+    FC_EACH (const fc_run, point, sweep->points) {
+        least = fmin(least, shown.unit * fc_result_figure(point->result, shown.key));
+        most = fmax(most, shown.unit * fc_result_figure(point->result, shown.key));
+    }
     if (most == 0)
         return;
     g_autoptr(json_t) choices = json_array();
     fc_chart chart = {out, abscissa_of(swept, choices), fc_axis_to(shown.quantity, most, shown.type), 62,
                       240};
+    if (least > 0 && shown.type != FC_NUMBER &&
+        most >= (chart.x.type == FC_BYTES ? 10 : ratio_for_logarithms) * least) {
+        chart.y = fc_log_axis(shown.quantity, least, most, shown.type);
+        chart.left = 96;
+    }
     g_autoptr(GArray) curves = curves_of(sweep, swept, &chart.x);
     g_autoptr(json_t) names = json_array();
     for (guint i = 0; i < MIN(curves->len, FC_COLOURS); i++)
@@ -168,21 +199,27 @@ static void list_failures(GString *out, const fc_runs *points) {
                 failed - MOST_SHOWN);
 }
 
-void fc_html_sweep(GString *out, const fc_sweep *sweep) {
+void fc_html_curves(GString *out, const fc_sweep *sweep) {
     const fc_run *first = fc_first_run(&sweep->ranking);
     const fc_value_list *swept = longest_axis(sweep);
+    if (!first || !swept)
+        return;
+    draw_curves(out, sweep, swept,
+                isnan(first->result->gflops) ? (ordinate){"time_s", "time", FC_SECONDS, 1}
+                                             : (ordinate){"gflops", "rate", FC_FLOP_RATE, 1e9});
+    draw_curves(out, sweep, swept, (ordinate){"bus_bytes_per_s", "bus bandwidth", FC_BANDWIDTH, 1});
+    draw_curves(out, sweep, swept, (ordinate){"gflops_per_watt", "efficiency", FC_NUMBER, 1});
+}
+
+void fc_html_sweep(GString *out, const fc_sweep *sweep) {
+    const fc_run *first = fc_first_run(&sweep->ranking);
     g_autofree char *title = first && fc_values_get(first->point, "platform")
                                  ? g_strdup_printf("a sweep of %s", first->result->workload)
                                  : fc_html_title("a sweep", first ? first->result : NULL);
     g_autofree char *answer = fc_ranking_answer(&sweep->ranking, fc_sweep_failures(sweep), "point");
     fc_html_begin(out, title, answer);
     fc_html_asides(out, sweep->notes);
-    if (first && swept) {
-        draw_curves(out, sweep, swept,
-                    isnan(first->result->gflops) ? (ordinate){"time_s", "time", FC_SECONDS, 1}
-                                                 : (ordinate){"gflops", "rate", FC_FLOP_RATE, 1e9});
-        draw_curves(out, sweep, swept, (ordinate){"gflops_per_watt", "efficiency", FC_NUMBER, 1});
-    }
+    fc_html_curves(out, sweep);
     fc_html(out, "<h2>All points</h2>\n");
     fc_html_runs_table(out, fc_ranking_table(sweep->points, &sweep->ranking), sweep->ranking.runs);
     list_failures(out, sweep->points);

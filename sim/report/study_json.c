@@ -18,14 +18,17 @@ static json_t *values_json(const fc_values *values) {
     return fc_record_json(keys, &list);
 }
 
+json_t *fc_run_json(const fc_run *run) {
+    json_t *made = fc_result_json(run->result);
+    if (run->point)
+        json_object_set_new(made, "point", values_json(run->point));
+    return made;
+}
+
 static json_t *runs_json(const fc_runs *runs) {
     json_t *array = json_array();
-    for (guint i = 0; i < runs->len; i++) {
-        json_t *run = fc_result_json(fc_run_at(runs, i)->result);
-        if (fc_run_at(runs, i)->point)
-            json_object_set_new(run, "point", values_json(fc_run_at(runs, i)->point));
-        json_array_append_new(array, run);
-    }
+    FC_EACH (const fc_run, run, runs)
+        json_array_append_new(array, fc_run_json(run));
     return array;
 }
 

@@ -2,6 +2,7 @@
  * to it. */
 #pragma once
 
+#include "study/by_size.h"
 #include "study/explain.h"
 #include "study/sweep.h"
 #include "study/tune.h"
@@ -20,6 +21,10 @@ json_t *fc_sweep_json(const fc_sweep *sweep);
 void fc_text_tuning(GString *out, const fc_tuning *tuning);
 void fc_html_tuning(GString *out, const fc_tuning *tuning);
 json_t *fc_tuning_json(const fc_tuning *tuning);
+
+void fc_text_size_tuning(GString *out, const fc_size_tuning *tuning);
+void fc_html_size_tuning(GString *out, const fc_size_tuning *tuning);
+json_t *fc_size_tuning_json(const fc_size_tuning *tuning);
 
 void fc_text_explanation(GString *out, const fc_explanation *explanation);
 void fc_html_explanation(GString *out, const fc_explanation *explanation);

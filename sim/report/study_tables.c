@@ -18,6 +18,13 @@ const char *fc_run_value(const fc_run *run, const char *key) {
     return value ? value->text : NULL;
 }
 
+/* A run lists each as "allreduce: ring (nccl)". */
+json_t *fc_algorithm_cell(const fc_result *run) {
+    g_auto(GStrv) words =
+        run && run->algorithms.count == 1 ? g_strsplit(run->algorithms.items[0], " ", 3) : NULL;
+    return json_string(words && g_strv_length(words) == 3 ? words[1] : "-");
+}
+
 /* ---- Tables of runs ---- */
 
 typedef struct {
@@ -29,6 +36,8 @@ typedef struct {
 
 static const figure_column figures[] = {{"nodes", "nodes used", 1, FC_COUNT, true},
                                         {"time_s", "time", 1, FC_SECONDS},
+                                        {"mean_time_s", "mean of ranks", 1, FC_SECONDS},
+                                        {"bus_bytes_per_s", "bus bandwidth", 1, FC_BANDWIDTH},
                                         {"gflops", "rate", 1e9, FC_FLOP_RATE},
                                         {"waiting_s", "waiting", 1, FC_SECONDS},
                                         {"utilisation", "Booster busy, %", 100, FC_NUMBER},
@@ -74,6 +83,11 @@ static json_t *table_of(const fc_runs *points, const fc_runs *runs) {
                      isnan(value) ? "-" : fc_quantity(value, column->type).text);
         }
     }
+    for (guint row = 0;
+         runs->len > 0 && !isnan(fc_run_at(runs, 0)->result->mean_time_s) && row <= points->len; row++)
+        json_array_append_new(json_array_get(table, row),
+                              row == 0 ? json_string("by")
+                                       : fc_algorithm_cell(fc_run_at(points, row - 1)->result));
     return table;
 }
 

@@ -17,6 +17,14 @@ json_t *fc_waits_table(const fc_result *run);
 /* The text of a swept value, or else of a setting; NULL if the run has neither. */
 const char *fc_run_value(const fc_run *run, const char *key);
 
+/* The algorithm of a run of one collective, or "-". `run` may be NULL. */
+json_t *fc_algorithm_cell(const fc_result *run);
+
+/* ---- study_json.c and html_sweep.c ---- */
+
+json_t *fc_run_json(const fc_run *run);
+void fc_html_curves(GString *out, const fc_sweep *sweep);
+
 /* ---- study_notes.c: the notes of several runs, each told once ---- */
 
 typedef struct {

@@ -62,13 +62,6 @@ static inline double fc_loop_done(const fc_loop *loop) {
     return (double)loop->ordinal / (double)MAX(loop->steps, 1);
 }
 
-/* Each non-blocking collective has a tag of its own, in turn. MPI allows tags up to 32767. */
-enum { FC_TAG_PENDING = FC_TAG_COLLECTIVE + 8, FC_PENDING_TAGS = 32768 - FC_TAG_PENDING };
-
-static inline bool fc_is_collective_tag(int tag) {
-    return tag == FC_TAG_COLLECTIVE || (tag >= FC_TAG_PENDING && tag < FC_TAG_PENDING + FC_PENDING_TAGS);
-}
-
 /* What all members of a communicator must pass alike. */
 typedef struct {
     fc_collective_operation operation;

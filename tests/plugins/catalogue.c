@@ -165,8 +165,8 @@ static void run(void *prepared) {
     const state *on = prepared;
     for (fc_collective_operation operation = 0; operation < FC_COLLECTIVE_OPERATIONS; operation++) {
         try_forms(on, operation, NULL);
-        for (int i = 0; !on->settings->chosen && fc_collective_algorithm(operation, i); i++)
-            try_forms(on, operation, fc_collective_algorithm(operation, i));
+        for (int i = 0; !on->settings->chosen && fc_collective_algorithm(operation, false, i); i++)
+            try_forms(on, operation, fc_collective_algorithm(operation, false, i));
     }
 }
 

@@ -1,6 +1,5 @@
 /* What every rank must end up with, in a native run. */
 #include "flopcast/helpers.h"
-#include "runtime/collectives/schedule.h"
 #include "workloads/collective/collective.h"
 
 static int64_t start_of(const fc_collective_call *call, int piece) {

@@ -3,10 +3,11 @@
 
 #include "flopcast/kernels.h"
 #include "flopcast/tuning.h"
-#include "runtime/collectives/rules.h"
 #include "workloads/workloads.h"
 
 typedef fc_collective_settings settings;
+
+static const char by_the_rules[] = "auto";
 
 static const fc_setting table[] = {
     {"op", FC_CHOICE, offsetof(settings, op), "allreduce", 0, 0, "the operation", fc_operation_names},
@@ -18,8 +19,8 @@ static const fc_setting table[] = {
     {"ranks", FC_COUNT, offsetof(settings, ranks), FC_OPTIONAL, 1, 1e9,
      "the number of ranks; by default all, up to 1,024", NULL},
     {"calls", FC_COUNT, offsetof(settings, calls), "1", 1, 1e6, "back-to-back calls to average over", NULL},
-    {"algorithm", FC_TEXT, offsetof(settings, algorithm), FC_OPTIONAL, 0, 0,
-     "the algorithm to use, whatever the library's rules say", NULL},
+    {"algorithm", FC_TEXT, offsetof(settings, algorithm), by_the_rules, 0, 0,
+     "the algorithm to use; auto leaves it to the library's rules", NULL},
     {"pieces", FC_CHOICE, offsetof(settings, pieces), FC_OPTIONAL, 0, 0,
      "uneven: MPI's v form, with pieces of 0, 1 and 2 times `bytes` in turn",
      (const char *const[]){"even", "uneven", NULL}},
@@ -64,17 +65,28 @@ static double bus_bytes(const settings *chosen) {
     return fc_has_pieces((fc_collective_operation)chosen->op) ? bytes * (ranks - 1) : bytes * (ranks > 1);
 }
 
+static const char *algorithm_at(const settings *chosen, int index) {
+    return fc_collective_algorithm((fc_collective_operation)chosen->op, chosen->pieces == FC_UNEVEN_PIECES,
+                                   index);
+}
+
+/* NULL if the rules choose. */
+static const char *forced_name(const settings *chosen) {
+    return g_str_equal(chosen->algorithm, by_the_rules) ? NULL : chosen->algorithm;
+}
+
 static const char *refusal_of(settings *chosen) {
     fc_collective_operation op = (fc_collective_operation)chosen->op;
     bool uneven = chosen->pieces == FC_UNEVEN_PIECES;
-    const fc_algorithm *forced = chosen->algorithm ? fc_algorithm_named(op, chosen->algorithm) : NULL;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (int i = 0; fc_collective_algorithm(op, i); i++)
-        if (!uneven || !(fc_algorithms_of(op)[i]->traits & FC_NEEDS_EVEN))
-            g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", fc_collective_algorithm(op, i));
+    bool known = !forced_name(chosen);
+    g_autoptr(GString) names = g_string_new(by_the_rules);
+    for (int i = 0; algorithm_at(chosen, i); i++) {
+        g_string_append_printf(names, ", %s", algorithm_at(chosen, i));
+        known |= g_str_equal(chosen->algorithm, algorithm_at(chosen, i));
+    }
     if (uneven && !fc_has_pieces(op))
         g_snprintf(chosen->refusal, sizeof chosen->refusal, "pieces: %s has none", fc_operation_names[op]);
-    else if (chosen->algorithm && (!forced || (uneven && forced->traits & FC_NEEDS_EVEN)))
+    else if (!known)
         g_snprintf(chosen->refusal, sizeof chosen->refusal,
                    "algorithm: %s%s has no '%.40s'; expected one of %s", uneven ? "uneven " : "",
                    fc_operation_names[op], chosen->algorithm, names->str);
@@ -141,7 +153,7 @@ static void *prepare(fc_rank *rank, const void *given) {
                                    piece_bytes(chosen),
                                    {.kernel = &fc_combine, .option = {FC_SUM}},
                                    true,
-                                   .algorithm = chosen->algorithm},
+                                   .algorithm = forced_name(chosen)},
                                   {below, above, below}};
     if (chosen->op == FC_COLLECTIVE_NEIGHBOURS) {
         self->call.to = (fc_neighbours){self->neighbours, 2};
@@ -174,9 +186,12 @@ static void run(void *prepared) {
 }
 
 static void propose_algorithms(const fc_job_setup *setup, FILE *out) {
-    fc_collective_operation op = (fc_collective_operation)((const settings *)setup->settings)->op;
-    for (int i = 0; fc_collective_algorithm(op, i); i++)
-        (void)fprintf(out, "algorithm=%s\n", fc_collective_algorithm(op, i));
+    const settings *chosen = setup->settings;
+    (void)fprintf(out, "algorithm=%s\n", by_the_rules);
+    for (int i = 0; algorithm_at(chosen, i); i++)
+        if (!g_str_equal(algorithm_at(chosen, i),
+                         "binary_exchange")) /* Linpack's own, which no library has */
+            (void)fprintf(out, "algorithm=%s\n", algorithm_at(chosen, i));
 }
 
 const fc_workload fc_collective = {
@@ -190,6 +205,7 @@ const fc_workload fc_collective = {
     .tuning = FC_KEYS("algorithm=any"),
     .search =
         &(const fc_search){.ignores_seed = true,
+                           .size_tuning_key = "algorithm",
                            .neighbours = (const fc_named_writer[]){{"algorithm", propose_algorithms}, {0}}},
     .plan = plan,
     .memory = memory,

@@ -1,7 +1,6 @@
 /* Replaying an MPI trace: each rank reads its own actions as it goes. */
 #include "flopcast/kernels.h"
 #include "flopcast/tuning.h"
-#include "runtime/backend.h"
 #include "trace/mpi/script.h"
 #include "workloads/workloads.h"
 

@@ -134,7 +134,8 @@ double fc_call_time(fc_sim_rank *rank, const fc_call *call) {
 /* A buffer that is nowhere, as a replay's, counts as the host's. */
 static fc_call copy_into(fc_data to, const fc_copy_shape *shape) {
     to.memory = MAX(to.memory, FC_IN_HOST);
-    return (fc_call){&fc_copy, (shape->bytes * shape->count + fc_doubles(1) - 1) / fc_doubles(1), 1, .c = to};
+    return (fc_call){fc_shared_kernels[FC_TRANSFER_SLOT],
+                     (shape->bytes * shape->count + fc_doubles(1) - 1) / fc_doubles(1), 1, .c = to};
 }
 
 /* A GPU packs all pieces at once. */

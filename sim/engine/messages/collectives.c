@@ -82,7 +82,8 @@ static void record(fc_sim_rank *rank, const member *self, double start_s) {
                           .bytes = (int64_t)outcome->bytes},
               start_s);
     const fc_collective_call *call = &self->collective->call;
-    fc_call local = {fc_reduces(call->operation) ? call->combine.kernel : &fc_copy, .c = call->data};
+    fc_call local = {fc_reduces(call->operation) ? call->combine.kernel : fc_shared_kernels[FC_TRANSFER_SLOT],
+                     .c = call->data};
     fc_event event = fc_event_of_call(rank, &local);
     start_s = rank->clock_s;
     rank->progress_s = rank->clock_s = end_s;

@@ -66,11 +66,11 @@ static void add_algorithms(const fc_engine *engine, fc_result *run) {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     for (fc_collective_operation operation = 0; operation < FC_COLLECTIVE_OPERATIONS; operation++)
         for (int on_gpus = 0; on_gpus <= 1; on_gpus++)
-            for (int number = 0; fc_collective_algorithm(operation, number); number++)
+            for (int number = 0; fc_collective_algorithm(operation, false, number); number++)
                 if (engine->process.ran[operation][on_gpus] >> (unsigned)number & 1U)
                     g_ptr_array_add(
                         texts, g_strdup_printf("%s: %s (%s)", fc_operation_names[operation],
-                                               fc_collective_algorithm(operation, number),
+                                               fc_collective_algorithm(operation, false, number),
                                                (on_gpus ? libraries->on_gpus : libraries->on_hosts)->name));
     if (texts->len == 0 && fc_job_library(engine->job))
         fc_result_note(run, "The key 'library' had no effect, since the job called no collective.");

@@ -43,6 +43,23 @@ typedef enum {
     FC_COLLECTIVE_OPERATIONS
 } fc_collective_operation;
 
+/* Their names, as rule sets have them. The list ends with NULL. */
+extern const char *const fc_operation_names[FC_COLLECTIVE_OPERATIONS + 1];
+
+static inline bool fc_has_pieces(fc_collective_operation operation) {
+    return operation >= FC_COLLECTIVE_ALLGATHER && operation != FC_COLLECTIVE_SCAN;
+}
+
+static inline bool fc_is_rooted(fc_collective_operation operation) {
+    return operation == FC_COLLECTIVE_BCAST || operation == FC_COLLECTIVE_REDUCE ||
+           operation == FC_COLLECTIVE_GATHER || operation == FC_COLLECTIVE_SCATTER;
+}
+
+static inline bool fc_reduces(fc_collective_operation operation) {
+    return operation == FC_COLLECTIVE_REDUCE || operation == FC_COLLECTIVE_ALLREDUCE ||
+           operation == FC_COLLECTIVE_REDUCE_SCATTER || operation == FC_COLLECTIVE_SCAN;
+}
+
 typedef struct {
     const int *ranks;
     int count;
@@ -79,8 +96,8 @@ fc_pending *fc_collect_start(const fc_comm *comm, const fc_collective_call *call
 bool fc_collect_test(fc_pending *pending);
 void fc_collect_wait(fc_pending *pending);
 
-/* The name of one of an operation's algorithms, from 0 on; NULL after the last. */
-const char *fc_collective_algorithm(fc_collective_operation operation, int index);
+/* The name of one of the algorithms of an operation or of its uneven form, from 0 on; NULL after the last. */
+const char *fc_collective_algorithm(fc_collective_operation operation, bool uneven, int index);
 
 /* A watch: a message that a rank polls for while it does something else. `receive` must receive it. */
 typedef struct {

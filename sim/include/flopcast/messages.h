@@ -8,8 +8,13 @@ FC_BEGIN_PUBLIC
 
 enum { FC_ANY_SOURCE = -1, FC_TAGS = 32000 };
 
-/* The tag of the collectives' messages. A workload does not use it. */
-enum { FC_TAG_COLLECTIVE = FC_TAGS };
+/* The tags of the collectives' messages, which a workload does not use. Each non-blocking collective has one
+ * of its own, in turn. MPI allows tags up to 32767. */
+enum { FC_TAG_COLLECTIVE = FC_TAGS, FC_TAG_PENDING = FC_TAGS + 8, FC_PENDING_TAGS = 32768 - FC_TAG_PENDING };
+
+static inline bool fc_is_collective_tag(int tag) {
+    return tag == FC_TAG_COLLECTIVE || (tag >= FC_TAG_PENDING && tag < FC_TAG_PENDING + FC_PENDING_TAGS);
+}
 
 /* Only for the replay of a trace, which may use any int as a tag, and these two in a receive. */
 enum { FC_ANY_TAG = -1, FC_ANY_BYTES = -1 };

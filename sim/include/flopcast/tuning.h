@@ -89,4 +89,8 @@ struct fc_search {
 
     /* The text files that `tune --emit` writes, by name. Each gets a last line that begins with '#'. */
     const fc_named_writer *files;
+
+    /* Of a workload whose sizes are separate problems: the key that `tune` chooses for each of a list of
+     * sizes. Its writer in `neighbours` proposes all values, the usual one first. */
+    const char *size_tuning_key;
 };

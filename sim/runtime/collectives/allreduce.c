@@ -12,7 +12,7 @@ static bool is_between(fc_round *round, const fc_core *core, int step, int steps
     return step >= 0 && step < steps && core->me >= 0;
 }
 
-/* Recursive doubling: lg p (a + n b + n c). HPL's binary exchange differs in which members are surplus. */
+/* Recursive doubling: lg p (a + n b + n c). A binary exchange differs in which members are surplus. */
 static int doubling(fc_round *round) {
     fc_core core = fc_core_of(round, round->parameter);
     int step = round->number - (core.surplus > 0);

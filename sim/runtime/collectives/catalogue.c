@@ -14,13 +14,13 @@ const fc_algorithm *const *fc_algorithms_of(fc_collective_operation operation) {
     return lists[operation];
 }
 
-const char *fc_collective_algorithm(fc_collective_operation operation, int index) {
-    if (operation >= FC_COLLECTIVE_OPERATIONS || index < 0)
+const char *fc_collective_algorithm(fc_collective_operation operation, bool uneven, int index) {
+    if (operation >= FC_COLLECTIVE_OPERATIONS)
         return NULL;
-    const fc_algorithm *const *each = fc_algorithms_of(operation);
-    while (*each && index-- > 0)
-        each++;
-    return *each ? (*each)->name : NULL;
+    for (const fc_algorithm *const *each = fc_algorithms_of(operation); *each; each++)
+        if (!(uneven && (*each)->traits & FC_NEEDS_EVEN) && index-- == 0)
+            return (*each)->name;
+    return NULL;
 }
 
 const fc_algorithm *fc_algorithm_named(fc_collective_operation operation, const char *name) {

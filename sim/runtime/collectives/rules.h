@@ -4,9 +4,6 @@
 #include "base/settings.h"
 #include "runtime/collectives/schedule.h"
 
-/* The operations' names, as rules and the workload `collective` have them. The list ends with NULL. */
-extern const char *const fc_operation_names[FC_COLLECTIVE_OPERATIONS + 1];
-
 /* An operation's algorithms. The list ends with NULL. */
 const fc_algorithm *const *fc_algorithms_of(fc_collective_operation operation);
 

@@ -115,20 +115,6 @@ struct fc_round {
     fc_moves *moves;
 };
 
-static inline bool fc_has_pieces(fc_collective_operation operation) {
-    return operation >= FC_COLLECTIVE_ALLGATHER && operation != FC_COLLECTIVE_SCAN;
-}
-
-static inline bool fc_is_rooted(fc_collective_operation operation) {
-    return operation == FC_COLLECTIVE_BCAST || operation == FC_COLLECTIVE_REDUCE ||
-           operation == FC_COLLECTIVE_GATHER || operation == FC_COLLECTIVE_SCATTER;
-}
-
-static inline bool fc_reduces(fc_collective_operation operation) {
-    return operation == FC_COLLECTIVE_REDUCE || operation == FC_COLLECTIVE_ALLREDUCE ||
-           operation == FC_COLLECTIVE_REDUCE_SCATTER || operation == FC_COLLECTIVE_SCAN;
-}
-
 /* `libraries` may be NULL. */
 void fc_schedule_init(fc_schedule *schedule, const struct fc_libraries *libraries,
                       const fc_collective_call *call, const fc_agreement *agreed);

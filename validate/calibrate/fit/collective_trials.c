@@ -103,7 +103,7 @@ GArray *fc_row_trials_new(fc_draft *draft, const fc_platform *platform, bool on_
 /* Those that an MPI may be expected to run. */
 static bool is_candidate(fc_collective_operation operation, int candidate) {
     static const char *const others[] = {"binary_exchange", "nvls", "direct", NULL};
-    const char *name = fc_collective_algorithm(operation, candidate - 1);
+    const char *name = fc_collective_algorithm(operation, false, candidate - 1);
     return candidate == 0 || !(g_strv_contains(others, name) ||
                                (operation == FC_COLLECTIVE_ALLREDUCE && g_str_equal(name, "tree")));
 }
@@ -112,7 +112,7 @@ static void estimate(fc_row_trial *row, fc_estimator *estimator, fc_trial_scope 
     const fc_table *table = row->run->table;
     int64_t bytes = fc_reduces(row->operation) ? fc_doubles((row->run->bytes + 7) / 8) : row->run->bytes;
     for (int candidate = 0; candidate < FC_MOST_CANDIDATES; candidate++) {
-        const char *name = fc_collective_algorithm(row->operation, candidate - 1);
+        const char *name = fc_collective_algorithm(row->operation, false, candidate - 1);
         row->errors[candidate] = INFINITY;
         if (scope == FC_TRY_PICKED ? candidate != row->candidate
                                    : (candidate > 0 && !name) || !is_candidate(row->operation, candidate))
@@ -211,7 +211,7 @@ static double margin_of(const fc_row_trial *row, int candidate) {
     enum { LONG_PIECE_BYTES = 1024 };
     if (candidate == 0)
         return 0;
-    const char *name = fc_collective_algorithm(row->operation, candidate - 1);
+    const char *name = fc_collective_algorithm(row->operation, false, candidate - 1);
     bool is_ring = name && (g_str_has_suffix(name, "ring") || g_str_equal(name, "neighbour_exchange"));
     if (name && g_str_equal(name, "gather_bcast"))
         return of_roots;
@@ -263,7 +263,8 @@ void fc_row_trials_write(const GArray *rows, fc_config *collectives, fc_basis ba
                 continue;
             fc_draft_choice(
                 list, last < 0 ? 0 : row->run->bytes,
-                row->candidate == 0 ? "next" : fc_collective_algorithm(operation, row->candidate - 1), basis);
+                row->candidate == 0 ? "next" : fc_collective_algorithm(operation, false, row->candidate - 1),
+                basis);
             last = row->candidate;
         }
         if (fc_config_count(list) > 1 || last > 0)
