@@ -68,7 +68,8 @@ if(FLOPCAST_SANITIZE)
 endif()
 # Ranks that spin would starve each other. So these queue, and start first, lest the end of the queue run alone.
 set(real_runs RESOURCE_LOCK cores COST 1000)
-set_tests_properties(native native_accelerators offload record validate coupling plugin outputs released PROPERTIES ${real_runs})
+set_tests_properties(native native_accelerators offload record validate coupling plugin outputs released catalogue
+  PROPERTIES ${real_runs})
 
 add_subdirectory(fuzz)
 file(GLOB inputs CONFIGURE_DEPENDS fuzz/*/*)
