@@ -10,6 +10,7 @@
 #include "platform/topology.h"
 #include "report/html.h"
 #include "report/text.h"
+#include "runtime/collectives/rules.h"
 #include "study/axes.h"
 #include "trace/otf2/format.h"
 #include "validate/calibrate/coupling/couple.h"
@@ -59,6 +60,13 @@ static bool platform(const input *in, GError **error) {
 
 static bool job(const input *in, GError **error) {
     return plans(fc_job_request_new(context, in->path, error), NULL, NULL, error);
+}
+
+static bool ruleset(const input *in, GError **error) {
+    g_autoptr(fc_config) name = fc_config_new(FC_SCALAR, "library", "library");
+    name->text = g_strdup(in->path);
+    g_autoptr(fc_rules) rules = fc_rules_load(name, context->sources.files, context->sources.folders, error);
+    return rules != NULL;
 }
 
 static bool dat(const input *in, GError **error) {
@@ -211,10 +219,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
     static const struct {
         const char *name;
         bool (*read)(const input *in, GError **error);
-    } readers[] = {{"platform", platform}, {"xml", platform}, {"job", job},
-                   {"dat", dat},           {"words", words},  {"measurements", measurements},
-                   {"chains", chains},     {"gpu", trace},    {"simgrid", trace},
-                   {"otf2", otf2}};
+    } readers[] = {{"platform", platform}, {"xml", platform},   {"job", job},
+                   {"dat", dat},           {"words", words},    {"measurements", measurements},
+                   {"chains", chains},     {"gpu", trace},      {"simgrid", trace},
+                   {"otf2", otf2},         {"ruleset", ruleset}};
     size_t reader = 0;
     while (reader < G_N_ELEMENTS(readers) && g_strcmp0(readers[reader].name, g_getenv("FLOPCAST_FUZZ")) != 0)
         reader++;
