@@ -288,6 +288,10 @@ static growth collective(const char *op, const char *platform, int64_t ranks) {
     }
     if (g_str_equal(op, "allreduce"))
         of.changes[0] = (2 << 10) + 1;
+    if (g_str_equal(op, "alltoall")) {
+        of.changes[0] = (32 << 10) + 1;
+        of.changes[1] = ranks >= 8 ? 257 : 0;
+    }
     if (g_str_equal(op, "allgather"))
         of.changes[0] = ((power_of_two ? 512 << 10 : 80 << 10) + ranks - 1) / ranks;
     return of;
@@ -302,7 +306,8 @@ Test(metamorphic, a_collective_gets_faster_with_size_only_where_its_algorithm_ch
 }
 
 Test(metamorphic, a_broadcast_changes_algorithm_by_its_whole_size_and_not_by_a_ranks_share) {
-    const char *job = "collective -p example accelerated=0 library=textbook op=bcast ranks=256 bytes=";
+    const char *job =
+        "collective -p example accelerated=0 library=textbook socket_order=block op=bcast ranks=256 bytes=";
     double below_s = simulated_time(format("%s%d", job, 256 * (12 << 10) - 1));
     for (int more = 0; more <= 256; more += 256)
         assert_close(simulated_time(format("%s%d", job, 256 * (12 << 10) + more)), below_s, 1e-3);

@@ -244,7 +244,7 @@ Test(otf2_calls, each_rank_brings_its_own_piece) {
     for (variant = 0; variant < 3; variant++)
         assert_close(replayed_s(uneven_collective, ""), 1e-3 + 2e-6, 1e-5);
     /* In a reduce-scatter rank 1 also adds what it gets, which here takes no time. */
-    assert_close(replayed_s(uneven_collective, " platform.nodes.n.kernels.combine.rate=1Pflop/s "
+    assert_close(replayed_s(uneven_collective, " platform.nodes.n.peak=1Pflop/s "
                                                "platform.nodes.n.memory_bandwidth=1PB/s"),
                  1e-3 + 2e-6, 1e-3);
 }

@@ -101,7 +101,8 @@ bool fc_backend_collect(fc_pending *collective) {
         return false;
     if (group->own_links == 0)
         group->own_links = has_own_links(engine, group) ? 1 : -1;
-    if (group->own_links < 0 || fc_schedule_messages(&collective->schedule) < FEWEST_MESSAGES)
+    if (group->own_links < 0 ||
+        (comm->size < FEWEST_MESSAGES && fc_schedule_messages(&collective->schedule) < FEWEST_MESSAGES))
         return false;
     engine->pass->took_arrays = true;
     if (rank->common.pending)

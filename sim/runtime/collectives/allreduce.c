@@ -67,7 +67,8 @@ static void in_switch(fc_schedule *schedule, fc_scope scope) {
 }
 
 /* Two binary trees, each with half of the vector, which sum on the way up and broadcast on the way down. With
- * one segment and one tree, as for a short vector, it takes 2 lg p a. A long one approaches n (2 b + c). */
+ * one segment and one tree, as for a short vector, it takes 2 lg p a + (2 lg p - 1) n (2 b + c). A long one
+ * approaches n (2 b + c). */
 static int double_tree(fc_round *round) {
     enum { LEAST_BYTES = 64 << 10 };
     bool halves = round->member->schedule->divisible && round->bytes >= LEAST_BYTES;

@@ -44,7 +44,8 @@ static void two_level(fc_schedule *schedule, fc_scope scope) {
     fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, FC_EACH_NODE);
 }
 
-/* All ranks of a node read their leader's buffer: T(N) + a + (g - 1) n b. */
+/* All ranks of a node read their leader's buffer: T(N) + a + (g - 1) n b, where b is that of the node's
+ * memory, as in the other algorithms of this name. */
 static void shared_memory(fc_schedule *schedule, fc_scope scope) {
     fc_add_chosen(schedule, FC_COLLECTIVE_BCAST, FC_LEADERS);
     fc_add(schedule, &fc_linear_bcast, FC_EACH_NODE);

@@ -20,7 +20,7 @@ static int linear_scatter(fc_round *round) {
     return 1;
 }
 
-/* Binomial tree: lg p a + n (p - 1) / p b + n / p d. */
+/* Binomial tree: lg p a + n (p - 1) / p b + n / p d. In a gather, that copy overlaps the first a. */
 static int binomial_gather(fc_round *round) {
     fc_tree_level(round, round->number, 2, true, fc_move_receive, fc_move_send);
     return fc_lg(round->size);

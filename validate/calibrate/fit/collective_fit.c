@@ -223,8 +223,19 @@ static void report(fc_draft *draft, const search *self) {
         }
         g_autofree char *what =
             g_strconcat(fc_operation_names[operation], self->on_gpus ? " on GPUs" : "", NULL);
-        if (sources)
-            fc_draft_fit(draft, what, sources, errors, NULL);
+        if (!sources)
+            continue;
+        fc_draft_fit(draft, what, sources, errors, NULL);
+        const double poor = 0.3;
+        int missed = 0;
+        FC_EACH (const double, each, errors)
+            missed += *each > poor;
+        if (4 * missed >= (int)errors->len)
+            fc_note(
+                draft->notes,
+                "The fit of %s is over 30 %% off at %d sizes. It changes only figures that are missing or "
+                "marked [assumed], so check the others, and the table's number of ranks.",
+                what, missed);
     }
 }
 

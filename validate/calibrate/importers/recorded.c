@@ -89,6 +89,13 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
                                 const fc_platform *platform, GError **error) {
     g_autoptr(fc_config) settings = fc_config_copy(run->settings);
     const fc_workload *workload = fc_workload_named(fc_config_get(settings, "workload")->text);
+    const fc_node_type *accelerated = fc_first_accelerated(platform);
+    int64_t gpus = accelerated ? accelerated->accelerator.count : 0;
+    if (run->table && run->on_gpus && MAX(run->ranks_on_a_node, 1) > gpus) {
+        fc_refuse(error, run->where, "this table needs more GPUs on a node than the platform's %d",
+                  (int)gpus);
+        return NULL;
+    }
     if (run->table)
         place_table(settings, run, platform);
     if (run->on_gpus)
@@ -112,7 +119,7 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
         }
         g_ptr_array_add(settings->children, fc_config_copy(given));
     }
-    if (run->on_cores && fc_first_accelerated(platform) && !asks_for_accelerators(settings))
+    if (run->on_cores && accelerated && !asks_for_accelerators(settings))
         fc_config_set(settings, "accelerated", "0", run->where);
     return g_steal_pointer(&settings);
 }
