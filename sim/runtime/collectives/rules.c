@@ -22,8 +22,6 @@ static const fc_setting file_settings[] = {
     {"description", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "a one-line description of the library", NULL},
     {"fused", FC_CHOICE, 0, FC_OPTIONAL, 0, 0, "whether a call on GPUs is one kernel",
      (const char *const[]){"false", "true", NULL}},
-    {"two_level", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the operations that work in two levels on shared nodes",
-     NULL},
     {0},
 };
 
@@ -106,18 +104,25 @@ static void insert(fc_rules *rules, fc_collective_operation operation, int place
     g_array_insert_vals(rules->rules[operation], (guint)place, rule, 1);
 }
 
+/* Whether it is a list of rules, and not one. */
+static bool is_listed(const fc_config *given) {
+    return given->shape == FC_LIST && fc_config_count(given) > 0 && fc_config_at(given, 0)->shape == FC_GROUP;
+}
+
+static int rule_count(const fc_config *given) {
+    return !given ? 0 : is_listed(given) ? fc_config_count(given) : 1;
+}
+
 bool fc_rules_prepend(fc_rules *rules, const fc_config *group, GError **error) {
     for (fc_collective_operation operation = 0; operation < FC_COLLECTIVE_OPERATIONS; operation++) {
         const fc_config *given = fc_config_get(group, fc_operation_names[operation]);
-        bool listed = given && given->shape == FC_LIST && fc_config_count(given) > 0 &&
-                      fc_config_at(given, 0)->shape == FC_GROUP;
-        int count = listed ? fc_config_count(given) : given != NULL;
+        int count = rule_count(given);
         if (count > MOST_RULES)
             return fc_refuse(error, given->where, "%s: more than the limit of %d rules", given->name,
                              MOST_RULES);
         for (int i = 0; i < count; i++) {
             fc_rule rule = {0};
-            if (!read_rule(listed ? fc_config_at(given, i) : given, operation, &rule, error))
+            if (!read_rule(is_listed(given) ? fc_config_at(given, i) : given, operation, &rule, error))
                 return false;
             insert(rules, operation, i, &rule);
         }
@@ -125,24 +130,35 @@ bool fc_rules_prepend(fc_rules *rules, const fc_config *group, GError **error) {
     return true;
 }
 
-/* So that a rule set can add this to its base, whose lists it would otherwise replace. */
-static bool prepend_two_level(fc_rules *rules, const fc_config *list, GError **error) {
-    if (list && !fc_config_expect(list, FC_LIST, error))
-        return false;
-    FC_EACH_CHILD (name, list) {
-        int64_t operation = 0;
-        if (!fc_setting_parse(name, &(fc_setting){"two_level", FC_CHOICE, .choices = fc_operation_names},
-                              &operation, error))
-            return false;
-        fc_rule rule = {.shared_nodes = FC_YES,
-                        .count = 1,
-                        {{0, fc_algorithm_named((fc_collective_operation)operation, "two_level")}}};
-        if (!rule.choices->algorithm)
-            return fc_refuse(error, name->where, "two_level: %s has no such algorithm",
-                             fc_operation_names[operation]);
-        insert(rules, (fc_collective_operation)operation, 0, &rule);
+/* Each becomes a group. */
+static void append_rules(fc_config *list, const fc_config *given) {
+    for (int i = 0; i < rule_count(given); i++) {
+        fc_config *rule = fc_config_copy(is_listed(given) ? fc_config_at(given, i) : given);
+        if (rule->shape != FC_GROUP) {
+            fc_config *use = rule;
+            g_free(use->name);
+            use->name = g_strdup("use");
+            rule = fc_config_new(FC_GROUP, NULL, use->where);
+            g_ptr_array_add(rule->children, use);
+        }
+        g_ptr_array_add(list->children, rule);
     }
-    return true;
+}
+
+/* A file's rules are tried before those of its base, and do not replace them. */
+static void lay_on_base(fc_config *base, const fc_config *over, const void *unused) {
+    g_autoptr(fc_config) joined = fc_config_new(FC_GROUP, NULL, NULL);
+    for (const char *const *name = fc_operation_names; *name; name++) {
+        const fc_config *own = fc_config_get(over, *name);
+        if (!own)
+            continue;
+        fc_config *list = fc_config_new(FC_LIST, *name, own->where);
+        append_rules(list, own);
+        append_rules(list, fc_config_get(base, *name));
+        g_ptr_array_add(joined->children, list);
+    }
+    fc_config_merge(base, over);
+    fc_config_merge(base, joined);
 }
 
 static fc_config *file_of(const fc_config *name, GHashTable *files, const GPtrArray *folders,
@@ -153,7 +169,7 @@ static fc_config *file_of(const fc_config *name, GHashTable *files, const GPtrAr
     if (file)
         return fc_config_copy(file);
     g_autofree char *path = fc_file_find(name->text, name->directory, folders, "ruleset", name->where, error);
-    file = path ? fc_config_load(path, "ruleset", error) : NULL;
+    file = path ? fc_config_load_by(&(fc_loader){lay_on_base}, path, "ruleset", error) : NULL;
     if (file && files)
         g_hash_table_insert(files, g_steal_pointer(&key), fc_config_copy(file));
     return file;
@@ -172,10 +188,7 @@ fc_rules *fc_rules_load(const fc_config *name, GHashTable *files, const GPtrArra
     *rules = (fc_rules){g_intern_string(name->text), (uint64_t)fused, fused};
     for (int operation = 0; operation < FC_COLLECTIVE_OPERATIONS; operation++)
         rules->rules[operation] = g_array_new(FALSE, FALSE, sizeof(fc_rule));
-    return fc_rules_prepend(rules, file, error) &&
-                   prepend_two_level(rules, fc_config_get(file, "two_level"), error)
-               ? g_steal_pointer(&rules)
-               : NULL;
+    return fc_rules_prepend(rules, file, error) ? g_steal_pointer(&rules) : NULL;
 }
 
 void fc_rules_free(fc_rules *rules) {
