@@ -49,6 +49,8 @@ static void misuse_together(const fc_comm *world) {
     fc_bcast(world, has("root") ? 7 : 0, data, has("size") && me == 0 ? 4 : 8);
     if (has("reduce-root"))
         fc_reduce(world, -1, &(fc_reduction){data, data, 8, {&kernel}, false});
+    if (has("scratch"))
+        fc_allreduce(world, &(fc_reduction){fc_control(&(double){0}), .bytes = 8, {&kernel}});
     if (has("extra") && me == 0)
         fc_bcast(world, 0, data, 8);
     if (me == 0 && (has("unreceived") || has("unreceived-long") || has("unwaited") || has("room")))

@@ -34,11 +34,11 @@ Test(catalogue, the_data_is_right_on_shared_nodes) {
     cr_assert_eq(number_at(run, "nodes"), 3);
 }
 
-/* A long vector is spread over several channels. */
+/* A long vector is spread over several channels, and the last node lacks a GPU. */
 Test(catalogue, the_data_is_right_on_gpus) {
-    const json_t *run = checked("ranks=12 on_gpus=1 layout.accelerator_ranks=4");
+    const json_t *run = checked("ranks=11 on_gpus=1 layout.accelerator_ranks=4");
     cr_assert_eq(number_at(run, "nodes"), 3);
-    cr_assert_eq(number_at(run, "accelerators"), 12);
+    cr_assert_eq(number_at(run, "accelerators"), 11);
 }
 
 /* With fewer ranks, the engine would repeat the run message by message. */

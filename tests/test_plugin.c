@@ -144,6 +144,7 @@ Test(plugin, a_mistake_between_ranks_is_named_by_both_programs) {
     const char *const cases[][2] = {
         {"root", "calls fc_bcast with the root 7, in a communicator of size 3"},
         {"reduce-root", "calls fc_reduce with the root -1"},
+        {"scratch", "calls fc_allreduce without a scratch buffer"},
         {"own-root", roots},
         {"own-root-long", roots},
         {"no-root", roots},

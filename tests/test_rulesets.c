@@ -90,8 +90,8 @@ Test(rulesets, data_on_gpus_goes_by_nccl) {
     cr_assert_str_eq(choice_on("gpu.cfg", "ranks=8"), "allreduce: nvls (nccl)");
     cr_assert_str_eq(choice_on("gpu.cfg", "ranks=4"), "allreduce: ring (nccl)");
     cr_assert_str_eq(choice_on("gpu.cfg", "ranks=8 op=alltoall"), "alltoall: linear (nccl)");
-    cr_assert_str_eq(choice_on("gpu.cfg", "ranks=16 bytes=2MiB"), "allreduce: tree (nccl)");
-    cr_assert_str_eq(choice_on("gpu.cfg", "ranks=16 bytes=4MiB"), "allreduce: ring (nccl)");
+    cr_assert_str_eq(choice_on("gpu.cfg", "ranks=16 bytes=8MiB"), "allreduce: tree (nccl)");
+    cr_assert_str_eq(choice_on("gpu.cfg", "ranks=16 bytes=32MiB"), "allreduce: ring (nccl)");
     cr_assert_str_eq(choice_on("gpu.cfg", "ranks=8 accelerated=0"),
                      "allreduce: recursive_doubling (openmpi)");
 }
@@ -106,6 +106,39 @@ Test(rulesets, a_file_takes_from_its_base_what_it_leaves_out) {
                                               {"allreduce", 8, 1, "8184", "reduce_bcast"},
                                               {"bcast", 8, 1, "64KiB", "scatter_doubling"},
                                               {0}});
+}
+
+Test(rulesets, a_files_rules_come_before_those_of_its_base) {
+    scratch_file("own.cfg", "format = 1; base = \"openmpi-5\"; bcast = \"ring\";"
+                            "allreduce = ({ ranks_below = 5; use = \"direct\"; });");
+    check_choices("own.cfg", (const choice[]){{"bcast", 8, 4, "8KiB", "ring"},
+                                              {"allreduce", 4, 2, "8KiB", "direct"},
+                                              {"allreduce", 8, 4, "8KiB", "two_level"},
+                                              {"allreduce", 8, 1, "8KiB", "rabenseifner"},
+                                              {0}});
+}
+
+static double bus_rate_on_gpus(const char *arguments) {
+    cr_assert_eq(
+        flopcast("new nodes=3 accelerators=8 device=h100 rails=8 link=400Gb/s -o g.cfg --force").status, 0);
+    return number_at(simulated(format("collective -p g.cfg %s", arguments)), "bus_bytes_per_s");
+}
+
+Test(rulesets, a_long_broadcast_on_gpus_pays_the_latency_once_for_each_hop) {
+    double of_one_message = bus_rate_on_gpus("op=bcast bytes=64MiB ranks=2 algorithm=linear");
+    assert_close(bus_rate_on_gpus("op=bcast bytes=64MiB ranks=2"), of_one_message, 0.02);
+    assert_close(bus_rate_on_gpus("op=reduce bytes=64MiB ranks=8"), of_one_message, 0.15);
+}
+
+Test(rulesets, a_node_that_lacks_a_gpu_costs_one_rail) {
+    assert_close(bus_rate_on_gpus("bytes=1GiB ranks=23"), 7 * 50e9, 0.1);
+    assert_close(bus_rate_on_gpus("bytes=1GiB ranks=23 algorithm=tree"),
+                 bus_rate_on_gpus("bytes=1GiB ranks=24 algorithm=tree"), 0.2);
+}
+
+Test(rulesets, computing_hides_a_collective_on_gpus) {
+    double alone = bus_rate_on_gpus("bytes=1GiB");
+    assert_close(bus_rate_on_gpus("bytes=1GiB overlap=5ms"), alone, 0.05);
 }
 
 Test(rulesets, a_platforms_rules_come_before_its_librarys) {
@@ -135,7 +168,7 @@ Test(rulesets, a_bad_rule_is_refused_with_its_place) {
         {"bcast = ({ ranks_below = 4; });", "use"},
         {"bcast = ({ ranks_below = 1; use = \"ring\"; });", "ranks_below"},
         {"bcast = ({ by = \"weight\"; use = \"ring\"; });", "weight"},
-        {"two_level = [\"alltoall\"];", "alltoall has no such algorithm"},
+        {"base = \"openmpi\"; alltoall = \"two_level\";", "two_level"},
         {"bcast = ;", "syntax error"},
     };
     write_platform("");

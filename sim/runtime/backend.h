@@ -36,6 +36,7 @@ struct fc_rank {
     struct fc_pending *spare, *records; /* for further collectives, and all that it has made */
     bool in_fused_kernel;               /* what it computes now overlaps its messages, as in NCCL's kernels */
     double extra_wire; /* what its messages now cross the links with, beyond 1 for each byte */
+    bool streaming;    /* what it sends now follows other segments closely, and so pays only for its bytes */
 };
 
 /* Where a buffer is for the rank's messages. */
@@ -71,7 +72,7 @@ typedef struct {
 
 /* How a communicator lies on the nodes. Consecutive members on one node count as a node of it. */
 typedef struct {
-    int nodes, widest;
+    int nodes, narrowest, widest;
     bool accelerated; /* every member has an accelerator */
     int *node_of;     /* each member */
     int first[];      /* member of each node, and then the size */

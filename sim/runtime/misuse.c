@@ -129,6 +129,10 @@ void fc_check_collective(const fc_comm *comm, const fc_collective_call *call) {
         fc_misused(comm->rank, "calls %s with a root, but it has none", name);
     if (call->bytes < 0)
         fc_misused(comm->rank, "calls %s with a negative number of bytes", name);
+    bool combines =
+        fc_reduces(call->operation) && (call->operation != FC_COLLECTIVE_REDUCE || comm->me == call->root);
+    if (combines && comm->size > 1 && call->bytes > 0 && call->data.base && !call->other.base)
+        fc_misused(comm->rank, "calls %s without a scratch buffer", name);
     if (call->algorithm && !fc_algorithm_named(call->operation, call->algorithm))
         fc_misused(comm->rank, "calls %s with the algorithm '%.40s', which it lacks", name, call->algorithm);
     for (int i = 0; i < call->to.count + call->from.count; i++)

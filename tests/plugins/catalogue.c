@@ -126,7 +126,7 @@ static void check(trial *self, const fc_comm *comm) {
 }
 
 /* A short call blocks. Then a short and a long one are under way together, and neighbours wait for them in
- * opposite orders. */
+ * opposite orders. With `chosen`, a blocking call comes before the waits. */
 static void try_sizes(const state *on, fc_collective_call call) {
     bool has_pieces = call.operation >= FC_COLLECTIVE_ALLGATHER && call.operation != FC_COLLECTIVE_SCAN;
     int64_t longest =
@@ -144,6 +144,8 @@ static void try_sizes(const state *on, fc_collective_call call) {
         else /* which would turn the arrays off */
             fc_collect(on->comm, &trials[i].call);
     }
+    if (on->settings->chosen)
+        fc_barrier(on->comm);
     for (int i = 0; i < 2 && pending[i]; i++)
         fc_collect_wait(pending[(on->comm->me + i) % 2]);
     for (int i = 0; i < 4; i++)

@@ -99,14 +99,25 @@ static bool suits_mpi(const fc_pending *self) {
            (self->schedule.whole_bytes <= INT_MAX || call->uneven);
 }
 
+/* Nothing would advance them during the MPI's call. All members have started those of the same communicator.
+ */
+static void finish_pending(const fc_pending *self) {
+    fc_rank *rank = self->comm.rank;
+    for (fc_pending *each = rank->pending; each; each = each->next) {
+        if (each->comm.group != self->comm.group)
+            fc_misused(rank, "calls a blocking collective during a non-blocking one of another communicator, "
+                             "which library=mpi would stall");
+        while (!fc_collect_test(each))
+            continue;
+    }
+}
+
 bool fc_backend_collect(fc_pending *collective) {
     const fc_collective_call *call = &collective->call;
     fc_rank *rank = collective->comm.rank;
     if (!suits_mpi(collective))
         return false;
-    if (rank->pending)
-        fc_misused(rank,
-                   "calls a blocking collective during a non-blocking one, which library=mpi would stall");
+    finish_pending(collective);
     if (call->data.memory == FC_IN_ACCELERATOR && fc_native(rank)->access.backend->copy)
         fc_misused(rank, "calls a collective on a GPU's data, which library=mpi cannot; give accelerated=0");
     if (fc_whole_bytes(&collective->member) > INT_MAX && call->starts)

@@ -164,18 +164,20 @@ static void *prepare(fc_rank *rank, const void *given) {
     return self;
 }
 
-/* The computing is cut into stretches, between which the collective advances. */
+/* The computing is cut into stretches, between which the collective advances. An MPI program tests now and
+ * then, but a GPU library goes on by itself. */
 void fc_collective_call_once(const fc_collective_state *self) {
-    enum { STRETCHES = 16 };
+    enum { ON_HOSTS = 16, ON_GPUS = 1024 };
     if (self->settings->overlap_s == 0) {
         fc_collect(self->world, &self->call);
         return;
     }
+    int left = self->call.data.memory == FC_IN_ACCELERATOR ? ON_GPUS : ON_HOSTS;
+    double stretch_s = self->settings->overlap_s / left;
     fc_pending *pending = fc_collect_start(self->world, &self->call);
-    for (int stretch = 0; stretch < STRETCHES; stretch++) {
-        fc_spend(self->world->rank, self->settings->overlap_s / STRETCHES);
-        fc_collect_test(pending);
-    }
+    for (; left > 0 && !fc_collect_test(pending); left--)
+        fc_spend(self->world->rank, stretch_s);
+    fc_spend(self->world->rank, left * stretch_s);
     fc_collect_wait(pending);
 }
 

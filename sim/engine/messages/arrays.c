@@ -64,7 +64,9 @@ static void send(calculation *self, int number, const fc_move *move, double copi
     fc_ends ends = {own->rank, peer->rank, fc_end_at(own->rank, bytes > 0 ? memories[0] : FC_IN_HOST),
                     fc_end_at(peer->rank, bytes > 0 ? memories[1] : FC_IN_HOST)};
     fc_tally_message(own->rank, peer->rank->id, data, bytes);
+    own->rank->common.streaming = move->streaming;
     fc_batch_send(self->batch, &ends, (fc_batch_message){number, move->peer, bytes, copies});
+    own->rank->common.streaming = false;
 }
 
 static void begin_posting(calculation *self, int number, double weight) {

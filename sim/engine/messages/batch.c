@@ -31,6 +31,7 @@ typedef struct {
     double earliest_s, latest_s, end_s; /* of their flows: two starts, and the last end */
     int first_link, links;
     int nic, busiest; /* servers; -1 for none */
+    bool streaming;
 } way;
 
 typedef struct {
@@ -87,7 +88,8 @@ void fc_batch_free(fc_batch *batch) {
 /* ---- Posting ---- */
 
 static bool goes_as(const way *last, const fc_ends *ends, int64_t bytes) {
-    return last->bytes == bytes && fc_is_same_way(&last->ends, ends);
+    return last->bytes == bytes && last->streaming == ends->sender->common.streaming &&
+           fc_is_same_way(&last->ends, ends);
 }
 
 static void add_way(fc_batch *batch, const fc_ends *ends, int64_t bytes) {
@@ -104,7 +106,8 @@ static void add_way(fc_batch *batch, const fc_ends *ends, int64_t bytes) {
                 0,
                 (int)batch->links->len,
                 cost.wire_bytes > 0 ? path.there.count : 0,
-                queues ? (int)fc_sending_nic(ends) : -1};
+                queues ? (int)fc_sending_nic(ends) : -1,
+                .streaming = ends->sender->common.streaming};
     g_array_append_val(batch->ways, made);
     g_array_set_size(batch->links, (guint)(made.first_link + made.links));
     for (int hop = 0; hop < made.links; hop++) {

@@ -27,16 +27,19 @@ static bool has_own_links(const fc_engine *engine, const fc_group *group) {
     return engine->platform->module_count == 1 && engine->platform->modules[0].topology == &fc_single_switch;
 }
 
-/* About a second's work. A message between two nodes that no others join costs more with each link. */
+/* About a second's work. A message between two nodes that no others join costs more with each link, and so
+ * does one between GPUs. A benchmark's repeated calls share that work, as long as each keeps enough rounds.
+ */
 static double most_messages(const fc_sync_point *point) {
-    const double usual = 0x1p22, links_of_equal_cost = 8;
+    const double usual = 0x1p22, links_of_equal_cost = 8, enough_rounds = 128;
     const fc_node_map *map = point->group->map;
     int links[FC_MAX_HOPS];
     int hops = 0;
     for (int sevenths = 1; sevenths < 7; sevenths++)
         hops += fc_route(point->engine->platform, point->members[0].rank->place.node,
                          point->members[point->size * sevenths / 7].rank->place.node, NULL, links);
-    return usual / (1 + hops / 6.0 / links_of_equal_cost / map->widest);
+    double most = usual / (1 + map->accelerated + hops / 6.0 / links_of_equal_cost / map->widest);
+    return MIN(most, MAX(most / MAX(point->engine->job->demand.repetitions, 1), enough_rounds * point->size));
 }
 
 /* A member that would leave before the last has come is held until then. Flows from outside the collective

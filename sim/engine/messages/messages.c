@@ -206,10 +206,11 @@ fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes) {
     double load =
         sender->engine->job->demand.flops > 0 ? MAX(sender->crowding[0], ends->receiver->crowding[0]) : 0;
     fc_message_cost cost = fc_message_between(sender->engine->platform, ends->from, ends->to, bytes, load);
-    cost.send_s *= sender->fold;
-    cost.late_send_s *= sender->fold;
-    cost.latency_s *= sender->fold;
-    cost.receive_s *= sender->fold;
+    double starts = sender->common.streaming ? 0 : sender->fold;
+    cost.send_s *= starts;
+    cost.late_send_s *= starts;
+    cost.latency_s *= starts;
+    cost.receive_s *= starts;
     cost.gap_s *= sender->fold;
     cost.node_gap_s *= sender->fold;
     cost.wire_bytes *= sender->fold * (1 + sender->common.extra_wire);

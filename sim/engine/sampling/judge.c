@@ -80,7 +80,7 @@ static int64_t growth_for(const evidence *seen, double error) {
 
 /* Collectives go back from arrays to messages where those are few, or where the arrays are in doubt or would
  * leave a trace incomplete. How much contention will cost cannot be told beforehand, so that pass is given
- * about two seconds' more work than this one took. */
+ * about two seconds' more work than this one took, and up to four times that where the doubt is large. */
 static bool leaves_arrays(const fc_engine *engine, double error) {
     const double few_messages = 2e4, most_messages = 6e5, more_work = 0x1p23;
     const fc_run_options *options = engine->options;
@@ -92,7 +92,7 @@ static bool leaves_arrays(const fc_engine *engine, double error) {
         messages > most_messages)
         return false;
     pass->no_arrays = true;
-    pass->most_work = engine->detail.events + more_work;
+    pass->most_work = engine->detail.events + more_work * CLAMP(error / (3 * tolerance), 1, 4);
     return true;
 }
 

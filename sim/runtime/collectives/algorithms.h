@@ -137,8 +137,8 @@ fc_tree_shape fc_chain_shape, fc_binary_shape, fc_double_tree_shape;
 enum { FC_UP = 1, FC_DOWN = 2, FC_SEGMENT_BYTES = 128 << 10 };
 int fc_pipeline(fc_round *round, fc_tree_shape *shape, int channels, unsigned directions);
 
-/* A GPU library runs a ring or a tree for each GPU of a node, so that every NIC is used. It sheds these
- * channels where one would carry little of `bytes`. Any other library has one. */
+/* A GPU library runs a ring or a tree for each GPU of its narrowest node, so that every NIC is used. It sheds
+ * these channels where one would carry little of `bytes`. Any other library has one. */
 int fc_channels(const fc_round *round, int64_t bytes);
 
 /* The member so many places after this one in a channel's ring. `places` is as for fc_after. */

@@ -76,6 +76,16 @@ static int double_tree(fc_round *round) {
                        FC_UP | FC_DOWN);
 }
 
+/* NCCL rates a channel of a tree at this share of a NIC's bandwidth: 17.8 of 25 GB/s on Ampere, and 36 of 50
+ * on Hopper. */
+static void tree(fc_schedule *schedule, fc_scope scope) {
+    static const fc_algorithm trees = {"tree", double_tree, FC_BUFFERED, FC_SEGMENT_BYTES};
+    const double efficiency = 0.72;
+    fc_add(schedule, &trees, scope);
+    if (schedule->fused)
+        schedule->extra_wire = 1 / efficiency - 1;
+}
+
 /* T(p) for the reduce, and T(p) for the broadcast. */
 static void reduce_bcast(fc_schedule *schedule, fc_scope scope) {
     fc_add_chosen(schedule, FC_COLLECTIVE_REDUCE, scope);
@@ -106,7 +116,7 @@ const fc_algorithm *const fc_allreduces[] = {
     &(const fc_algorithm){"ring", NULL, FC_CUTS, .compose = ring},
     &(const fc_algorithm){"direct", NULL, FC_CUTS, .compose = direct},
     &(const fc_algorithm){"nvls", NULL, FC_CUTS, .compose = in_switch},
-    &(const fc_algorithm){"tree", double_tree, FC_BUFFERED, FC_SEGMENT_BYTES},
+    &(const fc_algorithm){"tree", .compose = tree},
     &(const fc_algorithm){"reduce_bcast", .compose = reduce_bcast},
     &(const fc_algorithm){"two_level", NULL, FC_BY_NODE, .compose = two_level},
     &(const fc_algorithm){"shared_memory", NULL, FC_BY_NODE, .compose = shared_memory},

@@ -38,10 +38,13 @@ static void post(fc_pending *self, int first) {
             *next[1]++ = fc_irecv(&self->comm, move->peer, self->tag, fc_data_at(&self->member, move->to),
                                   replays ? FC_ANY_BYTES : move->shape.bytes);
     rank->extra_wire = self->schedule.extra_wire;
-    for (const fc_move *move = self->moves.items + first; move < end; move++)
+    for (const fc_move *move = self->moves.items + first; move < end; move++) {
+        rank->streaming = move->streaming;
         if (move->kind == FC_MOVE_SEND)
             *next[0]++ = fc_isend(&self->comm, move->peer, self->tag, fc_data_at(&self->member, move->from),
                                   move->shape.bytes);
+    }
+    rank->streaming = false;
     rank->extra_wire = 0;
 }
 

@@ -10,10 +10,13 @@ fc_node_map *fc_node_map_new(const fc_place *places, const int *world, int size)
         if (member == 0 || places[world[member]].node != places[world[member - 1]].node)
             map->first[map->nodes++] = member;
         map->node_of[member] = map->nodes - 1;
-        map->widest = MAX(map->widest, member + 1 - map->first[map->nodes - 1]);
         map->accelerated &= places[world[member]].accelerator >= 0;
     }
-    map->first[map->nodes] = size;
+    map->narrowest = map->first[map->nodes] = size;
+    for (int node = 0; node < map->nodes; node++) {
+        map->narrowest = MIN(map->narrowest, map->first[node + 1] - map->first[node]);
+        map->widest = MAX(map->widest, map->first[node + 1] - map->first[node]);
+    }
     return map;
 }
 

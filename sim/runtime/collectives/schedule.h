@@ -22,6 +22,7 @@ typedef struct {
     int peer; /* in the communicator */
     fc_spot from, to;
     fc_copy_shape shape; /* only a copy has more than its bytes */
+    bool streaming;      /* of a send; see fc_rank */
 } fc_move;
 
 static inline bool fc_is_message(const fc_move *move) {

@@ -34,40 +34,40 @@ void fc_tree_level(fc_round *round, int level, int radix, bool by_block, fc_edge
 
 /* ---- Channels ---- */
 
-/* The GPUs of each node, where channels can enter the nodes at different ones; otherwise 1. */
-static int width_of(const fc_round *round) {
-    const fc_schedule *schedule = round->member->schedule;
-    const fc_node_map *map = schedule->map;
-    return schedule->fused && round->phase->scope == FC_EVERYONE && map->nodes * map->widest == round->size
-               ? map->widest
-               : 1;
+/* Whether channels can enter the nodes at different GPUs. */
+static bool knows_nodes(const fc_round *round) {
+    return round->member->schedule->fused && round->phase->scope == FC_EVERYONE;
 }
 
 int fc_channels(const fc_round *round, int64_t bytes) {
     enum { LEAST_BYTES = 32 << 10, MOST = 16 };
-    int width = width_of(round);
-    if (width == 1 || width == round->size || !round->member->schedule->divisible)
+    const fc_schedule *schedule = round->member->schedule;
+    if (!knows_nodes(round) || schedule->map->nodes == 1 || !schedule->divisible)
         return 1;
-    return (int)CLAMP(bytes / LEAST_BYTES, 1, MIN(width, MOST));
+    return (int)CLAMP(bytes / LEAST_BYTES, 1, MIN(schedule->map->narrowest, MOST));
 }
 
 /* A ring leaves a node by the GPU before the one at which it entered. It enters the next node by the GPU of
- * that same number, and so keeps to a rail. */
-static int ring_turn(int width, int position, int channel, int channels) {
-    return (channel * width / channels + width - position / width % width) % width;
+ * that same number, and so keeps to a rail. This gives the member at a position of the ring, or with a
+ * `direction` of -1 the position of a member. */
+static int turned(const fc_round *round, int number, int channel, int channels, int direction) {
+    if (channels == 1)
+        return number;
+    const fc_node_map *map = round->member->schedule->map;
+    int node = map->node_of[number];
+    int first = map->first[node];
+    int width = map->first[node + 1] - first;
+    int turn = channel * width / channels - node % width;
+    return first + (number - first + width + direction * turn) % width;
 }
 
 static int ring_position(const fc_round *round, int member, int channel, int channels) {
-    int width = channels > 1 ? width_of(round) : 1;
-    return member / width * width + (member + width - ring_turn(width, member, channel, channels)) % width;
+    return turned(round, member, channel, channels, -1);
 }
 
 int fc_along_ring(const fc_round *round, int channel, int channels, int places) {
-    if (channels == 1)
-        return fc_after(round, round->me, places);
-    int width = width_of(round);
-    int position = fc_after(round, ring_position(round, round->me, channel, channels), places);
-    return position / width * width + (position + ring_turn(width, position, channel, channels)) % width;
+    return turned(round, fc_after(round, ring_position(round, round->me, channel, channels), places), channel,
+                  channels, 1);
 }
 
 /* ---- Trees that segments flow through ---- */
@@ -103,34 +103,44 @@ static int node_in_tree(int number, int nodes, bool second, int shift) {
     return !second ? number : nodes % 2 == 0 ? nodes - 1 - number : (number + nodes + shift) % nodes;
 }
 
+/* The GPU of a node at that link of a channel's chain. `map` is NULL if each member counts as a node. */
+static int in_chain(const fc_node_map *map, int node, int link, int channel, int channels) {
+    if (!map)
+        return node;
+    int width = map->first[node + 1] - map->first[node];
+    return map->first[node] + (channel / 2 * width / ((channels + 1) / 2) + link) % width;
+}
+
 /* A binary tree over the nodes in their own order, in which a node's lowest set bit gives its level. A chain
  * through each node's GPUs hangs from the one that the channel enters by. */
 fc_branch fc_double_tree_shape(const fc_round *round, int channel, int channels) {
-    int width = width_of(round);
-    int nodes = round->size / width;
+    const fc_node_map *map = knows_nodes(round) ? round->member->schedule->map : NULL;
+    int nodes = map ? map->nodes : round->size;
+    int own = map ? map->node_of[round->me] : round->me;
+    int width = map ? map->first[own + 1] - map->first[own] : 1;
     int levels = fc_lg(nodes);
     bool second = channel % 2;
-    int entry = channel / 2 * width / ((channels + 1) / 2);
-    int node = node_in_tree(round->me / width, nodes, second, -1);
+    int node = node_in_tree(own, nodes, second, -1);
     int bit = node > 0 ? node & -node : 1 << levels;
-    int link = (round->me + width - entry) % width;
-    int base = round->me / width * width;
-    fc_branch branch = {-1, levels - fc_lg(bit) + link, .height = levels + width - 1};
+    int link = (round->me + width - in_chain(map, own, 0, channel, channels)) % width;
+    fc_branch branch = {-1, levels - fc_lg(bit) + link, .height = levels + (map ? map->widest : 1) - 1};
     int above = ((node ^ bit) | 2 * bit) < nodes ? (node ^ bit) | 2 * bit : node ^ bit;
     if (link > 0)
-        branch.parent = base + (entry + link - 1) % width;
+        branch.parent = in_chain(map, own, link - 1, channel, channels);
     else if (node > 0)
-        branch.parent = node_in_tree(above, nodes, second, 1) * width + entry;
+        branch.parent = in_chain(map, node_in_tree(above, nodes, second, 1), 0, channel, channels);
     int right = bit / 2;
     while (right > 0 && node + right >= nodes)
         right /= 2;
     if (link == 0 && node > 0 && bit > 1)
-        add_child(&branch, node_in_tree(node - bit / 2, nodes, second, 1) * width + entry, branch.depth + 1);
+        add_child(&branch,
+                  in_chain(map, node_in_tree(node - bit / 2, nodes, second, 1), 0, channel, channels),
+                  branch.depth + 1);
     if (link == 0 && right > 0)
-        add_child(&branch, node_in_tree(node + right, nodes, second, 1) * width + entry,
+        add_child(&branch, in_chain(map, node_in_tree(node + right, nodes, second, 1), 0, channel, channels),
                   levels - fc_lg(right));
     if (link + 1 < width)
-        add_child(&branch, base + (entry + link + 1) % width, branch.depth + 1);
+        add_child(&branch, in_chain(map, own, link + 1, channel, channels), branch.depth + 1);
     return branch;
 }
 
@@ -161,6 +171,14 @@ static bool crosses(flow *through, int start, fc_range *segment) {
     return true;
 }
 
+/* A GPU library has several segments of a channel under way, so only the first pays the latency. */
+static void send_segment(const flow *through, int to, fc_range segment) {
+    fc_moves *moves = through->round->moves;
+    fc_move_send(through->round, to, segment);
+    moves->items[moves->count - 1].streaming =
+        through->round->member->schedule->fused && segment.first > through->vector.first;
+}
+
 static void flow_up(flow *through, const fc_branch *branch) {
     fc_round *round = through->round;
     fc_range segment;
@@ -173,7 +191,7 @@ static void flow_up(flow *through, const fc_branch *branch) {
         fc_move_fold(round, segment, landing);
     }
     if (branch->parent >= 0 && crosses(through, branch->height - branch->depth, &segment))
-        fc_move_send(round, branch->parent, segment);
+        send_segment(through, branch->parent, segment);
 }
 
 static void flow_down(flow *through, const fc_branch *branch, int start) {
@@ -182,7 +200,7 @@ static void flow_down(flow *through, const fc_branch *branch, int start) {
         fc_move_receive(through->round, branch->parent, segment);
     for (int i = 0; i < branch->count; i++)
         if (crosses(through, start + branch->depths[i] - 1, &segment))
-            fc_move_send(through->round, branch->children[i], segment);
+            send_segment(through, branch->children[i], segment);
 }
 
 int fc_pipeline(fc_round *round, fc_tree_shape *shape, int channels, unsigned directions) {
