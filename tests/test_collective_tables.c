@@ -67,6 +67,8 @@ Test(collective_tables, the_words_before_a_file_place_its_ranks) {
     assert_case(part_of(runs, "1"), "allreduce", 12, 8, 30e-6);
     cr_assert_eq(number_at(runs, "0.nodes"), 1);
     cr_assert_eq(number_at(runs, "1.nodes"), 6);
+    assert_refused("validate -p m.cfg a.txt ranks=4 b.txt ranks=12", "no file follows its last value");
+    assert_refused("validate -p m.cfg ranks=8 ranks_per_node=8 a.txt", "cores");
 }
 
 Test(collective_tables, a_job_script_may_have_printed_the_ranks) {
@@ -194,4 +196,17 @@ Test(collective_tables, calibrate_recovers_a_slower_fabric_from_nccl_tests) {
     scratch_file("t.txt", table);
     calibrate("-p gpu.cfg t.txt");
     assert_same_times(sweep_of(format("-p out.cfg %s", job)), truth, 0.05);
+}
+
+/* The tables are ten times too fast for the link. */
+Test(collective_tables, calibrate_points_out_tables_that_may_have_the_wrong_ranks) {
+    write_platform();
+    scratch_file("a.txt", OSU("All-to-All Personalized Exchange") "65536 50\n262144 200\n1048576 800\n");
+    scratch_file("b.txt", OSU("All-to-All Personalized Exchange") "65536 52\n262144 208\n1048576 830\n");
+    const json_t *done =
+        json_of(flopcast("calibrate -p m.cfg ranks=8 ranks_per_node=1 a.txt b.txt -o out.cfg --json"));
+    g_autofree char *text = json_dumps(done, 0);
+    assert_contains(text, "moved network.bandwidth from 1 GB/s");
+    assert_contains(text, "a.txt and b.txt are both of alltoall on 8 ranks");
+    assert_contains(flopcast("validate -p out.cfg ranks=8 ranks_per_node=1 b.txt").out, "fitted");
 }

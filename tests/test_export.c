@@ -125,6 +125,7 @@ Test(export, another_network_model_keeps_its_own_settings) {
 
 /* An export has no link between the sockets. */
 #define ONE_SOCKET "example platform.nodes.plain.sockets=1"
+#define JOINED_SOCKETS "example platform.nodes.plain.within.between_sockets=1PB/s"
 
 static const struct {
     const char *job, *platform;
@@ -136,7 +137,7 @@ static const struct {
     {"pingpong bytes=1MiB pattern=burst trips=3 accelerated=0", "example", 3 * 16},
     {"collective op=allreduce bytes=80000 ranks=18 calls=2 accelerated=0", ONE_SOCKET, 2},
     {"halo n=2000 grid=4x8 steps=6 rebalance=2 accelerated=0", "example", 1},
-    {"adi n=64 grid=8x8 steps=2 accelerated=0", ONE_SOCKET, 1},
+    {"adi n=64 grid=8x8 steps=2 accelerated=0", JOINED_SOCKETS, 1},
     {"streams copy=1MB host_threads=2", "c2050", 1},
     {"sar size=32 frames=6 ranks=2", "example", 1},
     {"pic n=480 steps=2 iterations=3 cluster_nodes=8 booster_nodes=24 "

@@ -29,9 +29,9 @@ static void put_origin(GString *out, const fc_config *of) {
 }
 
 static bool is_label(const fc_config *config) {
-    return config->name &&
-           g_strv_contains((const char *const[]){"description", "like", "device", "node", "from", "to", NULL},
-                           config->name);
+    return config->name && g_strv_contains((const char *const[]){"description", "like", "device", "node",
+                                                                 "from", "to", "fitted_to", NULL},
+                                           config->name);
 }
 
 /* `inherited` is the origin that it has without saying so, or NULL to say nothing. */
@@ -104,7 +104,7 @@ static void put_list(const writer *to, const fc_config *list, const fc_config *i
             new_line(to->out, depth + 1);
         /* Of a list of pieces, only the first value carries the origin. */
         bool carries = figure ? i == 0 : list->name || i == 1 || entry->shape != FC_SCALAR;
-        put_value(to, entry, carries ? inherited : NULL, depth + 1);
+        put_value(to, entry, carries && !is_label(list) ? inherited : NULL, depth + 1);
     }
     g_string_append_c(to->out, ')');
 }

@@ -40,12 +40,13 @@ static bool list(const fc_arguments *arguments, GError **error) {
     if (arguments->words[0])
         return fc_refuse(error, NULL, "list takes no arguments, but got '%s'", arguments->words[0]);
     g_autoptr(json_t) shipped =
-        json_pack("{s:[], s:[], s:[], s:[]}", "workloads", "platforms", "designs", "jobs");
+        json_pack("{s:[], s:[], s:[], s:[], s:[]}", "workloads", "platforms", "designs", "jobs", "rulesets");
     for (const fc_workload *const *workload = fc_workloads; *workload; workload++)
         add_entry(json_object_get(shipped, "workloads"), (*workload)->name, (*workload)->summary);
     if (!add_shipped(json_object_get(shipped, "platforms"), "platform", error) ||
         !add_shipped(json_object_get(shipped, "designs"), "design", error) ||
-        !add_shipped(json_object_get(shipped, "jobs"), "job", error))
+        !add_shipped(json_object_get(shipped, "jobs"), "job", error) ||
+        !add_shipped(json_object_get(shipped, "rulesets"), "ruleset", error))
         return false;
     g_autofree char *text = as_text(shipped);
     return fc_show(arguments, json_pack("{s:O}", "shipped", shipped), text, NULL, error);
@@ -54,7 +55,7 @@ static bool list(const fc_arguments *arguments, GError **error) {
 const fc_command fc_list_command = {
     .name = "list",
     .usage = "[OPTION...]",
-    .summary = "Name the workloads, platforms, node designs and jobs that come with flopcast",
+    .summary = "Name the workloads, platforms, node designs, jobs and rule sets that come with flopcast",
     .options = (const char *const[]){NULL},
     .examples = "  flopcast list\n  flopcast list --json\n",
     .run = list};

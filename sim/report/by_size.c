@@ -62,8 +62,8 @@ void fc_text_size_tuning(GString *out, const fc_size_tuning *tuning) {
     g_string_append_printf(out, "%s\n", answer);
     fc_text_grid(out, table_of(tuning), false);
     if (rule)
-        g_string_append_printf(out, "As a rule, for a rule set or a platform's group 'collectives':\n  %s\n",
-                               rule);
+        g_string_append_printf(
+            out, "As a rule, for a rule set, or without GPUs for a platform's 'collectives':\n  %s\n", rule);
 }
 
 void fc_html_size_tuning(GString *out, const fc_size_tuning *tuning) {

@@ -29,6 +29,17 @@ static bool state_ranks(fc_measurement_words *sorted, char *word, GError **error
     return true;
 }
 
+static bool check_order(const fc_measurement_words *sorted, GError **error) {
+    if (sorted->files->len == 0)
+        return true;
+    int last = g_array_index(sorted->files, fc_measurement_file, sorted->files->len - 1).stated;
+    const fc_stated_ranks *used = &g_array_index(sorted->stated, fc_stated_ranks, last);
+    const fc_stated_ranks *final = &g_array_index(sorted->stated, fc_stated_ranks, sorted->stated->len - 1);
+    return (used->ranks == final->ranks && used->ranks_on_a_node == final->ranks_on_a_node) ||
+           fc_refuse(error, rank_settings[used->ranks == final->ranks].key,
+                     "no file follows its last value; put each value before the files that it is for");
+}
+
 bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words, GError **error) {
     static const char *const reaches[] = {
         [FC_UNPLACED] = "", [FC_BETWEEN] = "between=", [FC_WITHIN] = "within="};
@@ -55,7 +66,7 @@ bool fc_measurement_words_init(fc_measurement_words *sorted, char *const *words,
         }
     }
     g_ptr_array_add(sorted->platform_words, NULL);
-    return true;
+    return check_order(sorted, error);
 }
 
 void fc_measurement_words_clear(fc_measurement_words *sorted) {

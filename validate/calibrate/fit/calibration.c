@@ -47,7 +47,7 @@ static bool choose_types(fc_draft *draft, const GPtrArray *probed, const fc_conf
     if (probed->len > 1)
         fc_draft_remove(draft->settings, (const char *const[]){"nodes", "exceptions", NULL});
     fc_config *nodes = fc_draft_group(draft->settings, "nodes");
-    for (guint i = 0; i < probed->len && (probed->len > 1 || !draft->has_base); i++)
+    for (guint i = 0; i < probed->len && (probed->len > 1 || !draft->base); i++)
         fc_draft_group(nodes, ((const fc_node_evidence *)probed->pdata[i])->name);
     if (fc_config_count(nodes) == 0)
         fc_draft_group(nodes, "node");
@@ -123,8 +123,7 @@ static void complete_type(fc_draft *draft, fc_config *type, const fc_node_eviden
     double nodes = assume(draft, type, "count",
                           (double)nodes_for_runs(evidence, run ? run->count : USUAL_NODES, (int64_t)cores),
                           FC_COUNT, "nodes=N");
-    bool shows_no_sockets =
-        !draft->has_base && !run && evidence->streams->len == 0 && draft->probed_types == 0;
+    bool shows_no_sockets = !draft->base && !run && evidence->streams->len == 0 && draft->probed_types == 0;
     if (shows_no_sockets && cores > USUAL_CORES && fmod(cores, 2) == 0)
         assume(draft, type, "sockets", 2, FC_COUNT, "sockets=S");
     double needed = fc_memory_for_runs(evidence, false, nodes, cores);
@@ -190,7 +189,7 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GE
         return refuse_without_type(draft, error);
     for (guint i = 0; i < probed->len; i++) {
         const fc_node_evidence *node = probed->pdata[i];
-        bool keeps_count = probed->len == 1 && draft->has_base;
+        bool keeps_count = probed->len == 1 && draft->base;
         write_shape(draft->types->pdata[i],
                     (double[]){keeps_count ? 0 : (double)node->count, (double)node->cores,
                                (double)node->sockets, (double)node->memory_bytes},
@@ -262,12 +261,11 @@ bool fc_calibrate(const fc_evidence *evidence, const fc_calibration_request *req
     g_autoptr(GPtrArray) types = g_ptr_array_new();
     json_t *notes = json_deep_copy(evidence->notes);
     result->settings = request->base ? fc_config_copy(request->base) : fc_config_new(FC_GROUP, NULL, NULL);
-    fc_draft draft = {evidence, result->settings,  request->base != NULL, 0,
-                      types,    json_array(),      json_array(),          notes,
-                      NULL,     request->overrides};
+    fc_draft draft = {evidence,     result->settings, request->base, 0,    types,
+                      json_array(), json_array(),     notes,         NULL, request->overrides};
     result->report = json_pack("{s:o, s:o, s:o, s:o}", "sources", sources_of(evidence), "fits", draft.fits,
                                "undetermined", draft.undetermined, "notes", notes);
-    if (!draft.has_base) {
+    if (!draft.base) {
         fc_config_set(draft.settings, "description", "Calibrated by flopcast", NULL);
         fc_draft_group(draft.settings, "nodes");
         fc_draft_text(fc_draft_group(draft.settings, "network"), "bandwidth", "100 Gb/s", fc_unknown_basis);

@@ -128,7 +128,8 @@ static void offer_on_gpus(const listing *list, const coverage *seen) {
         ->most = 1;
     offer_link(list, seen->between, 30);
     offer(list, inside, owner, "fabric.bandwidth", FC_BANDWIDTH, fabric->bandwidth, 30)->leads = true;
-    offer(list, inside, owner, "fabric.L", FC_SECONDS, first_or(&fabric->wire.latency_s, 1e-6), 30);
+    offer(list, fabric->topology != FC_NO_FABRIC ? inside | (seen->in_node & seen->short_between) : 0, owner,
+          "fabric.L", FC_SECONDS, first_or(&fabric->wire.latency_s, 1e-6), 30);
     offer(list, fabric->topology == FC_SWITCHED_FABRIC ? inside & 1U << FC_COLLECTIVE_ALLREDUCE : 0, owner,
           "fabric.reduces", FC_NUMBER, fabric->reduces > 0 ? fabric->reduces : 0.7, 2)
         ->most = 1;

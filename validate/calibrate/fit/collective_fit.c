@@ -1,6 +1,7 @@
 /* Fitting a platform to tables of collectives. The search takes turns: it picks the algorithms that suit the
  * present figures, and then moves one figure after another for those algorithms. */
 #include "base/statistics.h"
+#include "base/units.h"
 #include "validate/calibrate/fit/collective_figures.h"
 #include "validate/calibrate/importers/recorded.h"
 
@@ -239,6 +240,20 @@ static void report(fc_draft *draft, const search *self) {
     }
 }
 
+/* A link seldom beats its data sheet, or falls to a third of it. */
+static void note_far_links(fc_draft *draft, const search *self) {
+    const double faster = 1.2, slower = 3;
+    FC_EACH (const fc_free_figure, figure, self->figures)
+        if (figure->leads && figure->stated &&
+            (figure->value > faster * figure->usual || figure->value < figure->usual / slower))
+            fc_note(
+                draft->notes,
+                "The tables moved %s from %s to %s. If the link is not like that, check their ranks, and the "
+                "nodes' cores and rails.",
+                figure->path, fc_quantity(figure->usual, figure->type).text,
+                fc_quantity(figure->value, figure->type).text);
+}
+
 /* The order of the ranks on the sockets shows only through the link between those. */
 static bool may_order_sockets(const fc_draft *draft, const fc_platform *platform, const search *first) {
     g_autofree char *path = g_strconcat("nodes.", draft->chosen->name, ".socket_order", NULL);
@@ -249,15 +264,11 @@ static bool may_order_sockets(const fc_draft *draft, const fc_platform *platform
     return false;
 }
 
-static bool fit(fc_draft *draft, const GArray *rows, bool on_gpus, GError **error) {
+static bool fit(fc_draft *draft, const GArray *rows, const GPtrArray *sources, bool on_gpus, GError **error) {
     fc_config *collectives = fc_draft_group(draft->settings, "collectives");
-    g_autoptr(GPtrArray) sources = g_ptr_array_new();
-    FC_EACH (const fc_row_trial, row, rows) {
-        if (!g_ptr_array_find(sources, row->run->source, NULL))
-            g_ptr_array_add(sources, (void *)row->run->source);
+    FC_EACH (const fc_row_trial, row, rows)
         if (!on_gpus)
             fc_config_free(fc_config_take(collectives, row->run->table->operation));
-    }
     g_autoptr(fc_platform) platform = fc_draft_platform(draft, error);
     g_auto(search) plain = {draft, on_gpus, {FC_FITTED, FC_FROM_COLLECTIVES}};
     g_auto(search) in_blocks = plain;
@@ -287,15 +298,17 @@ static bool fit(fc_draft *draft, const GArray *rows, bool on_gpus, GError **erro
         fc_row_trials_write(best->rows, collectives, best->basis);
     fc_note_fitted_tables(collectives, sources);
     report(draft, best);
+    note_far_links(draft, best);
     return true;
 }
 
-/* With no base, nothing else says how the GPUs of the tables were joined. */
+/* Unless a base has GPUs, nothing else says how the GPUs of the tables were joined. */
 static void assume_gpu_links(fc_draft *draft) {
     double gpus = fc_gauge_quantile(draft->evidence, FC_DEVICE_COUNT, 1);
     fc_config *accelerator = fc_config_get(draft->chosen, "accelerator");
     fc_config *network = fc_config_get(draft->settings, "network");
-    if (draft->has_base || !accelerator || !network)
+    g_autofree char *path = g_strconcat("nodes.", draft->chosen->name, ".accelerator", NULL);
+    if ((draft->base && fc_config_find(draft->base, path)) || !accelerator || !network)
         return;
     if (!fc_config_get(network, "rails") && gpus > 1)
         fc_draft_assume(draft, network, "rails", gpus, FC_COUNT, "platform.network.rails=N");
@@ -322,13 +335,14 @@ bool fc_fit_collectives(fc_draft *draft, GError **error) {
             if (on_gpus && table->on_gpus)
                 assume_gpu_links(draft);
         g_autoptr(fc_platform) platform = fc_draft_platform(draft, error);
-        g_autoptr(GArray) rows = platform ? fc_row_trials_new(draft, platform, on_gpus) : NULL;
+        g_autoptr(GPtrArray) sources = g_ptr_array_new();
+        g_autoptr(GArray) rows = platform ? fc_row_trials_new(draft, platform, on_gpus, sources) : NULL;
         if (!rows)
             return false;
         const fc_recorded_run *first = rows->len > 0 ? g_array_index(rows, fc_row_trial, 0).run : NULL;
         if (!first || (first->table->probed && !check_type(draft, platform, first, NULL)))
             continue;
-        if (!check_type(draft, platform, first, error) || !fit(draft, rows, on_gpus, error))
+        if (!check_type(draft, platform, first, error) || !fit(draft, rows, sources, on_gpus, error))
             return false;
     }
     return true;

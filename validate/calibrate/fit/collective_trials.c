@@ -63,13 +63,14 @@ static GPtrArray *runs_to_fit(const fc_draft *draft, const fc_platform *platform
     return runs;
 }
 
-GArray *fc_row_trials_new(fc_draft *draft, const fc_platform *platform, bool on_gpus) {
+GArray *fc_row_trials_new(fc_draft *draft, const fc_platform *platform, bool on_gpus, GPtrArray *sources) {
     enum { MOST_ROWS = 1000 };
     const double affordable = 1 << 17; /* rows times their ranks */
     g_autoptr(GPtrArray) runs = runs_to_fit(draft, platform, on_gpus);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(fc_row_trial));
     g_autoptr(GArray) times = fc_samples_new();
     double cost = 0;
+    bool merged = false;
     for (guint first = 0, end = 0; first < runs->len; first = end) {
         const fc_recorded_run *run = runs->pdata[first];
         const fc_table *before = first > 0 ? ((const fc_recorded_run *)runs->pdata[first - 1])->table : NULL;
@@ -89,8 +90,19 @@ GArray *fc_row_trials_new(fc_draft *draft, const fc_platform *platform, bool on_
             break;
         }
         g_array_set_size(times, 0);
-        for (; end < runs->len && by_case(&runs->pdata[first], &runs->pdata[end]) == 0; end++)
-            fc_samples_add(times, ((const fc_recorded_run *)runs->pdata[end])->measured_s);
+        for (; end < runs->len && by_case(&runs->pdata[first], &runs->pdata[end]) == 0; end++) {
+            const fc_recorded_run *same = runs->pdata[end];
+            fc_samples_add(times, same->measured_s);
+            if (!g_ptr_array_find(sources, same->source, NULL))
+                g_ptr_array_add(sources, (void *)same->source);
+            if (!merged && same->source != run->source && !run->table->probed) {
+                merged = true;
+                fc_note(draft->notes,
+                        "%s and %s are both of %s on %" G_GINT64_FORMAT
+                        " ranks. Such tables count as repeats of one run.",
+                        run->source->name, same->source->name, run->table->operation, run->table->ranks);
+            }
+        }
         g_array_append_vals(
             rows, &(fc_row_trial){run, operation_named(run->table->operation), fc_median(times)}, 1);
         cost += (double)run->table->ranks;

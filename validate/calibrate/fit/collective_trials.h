@@ -17,8 +17,8 @@ typedef struct {
 } fc_row_trial;
 
 /* The rows of the tables on GPUs, or of those on cores, in the order of their placements. Tables are taken
- * from the smallest up, for as long as a fit can afford them. */
-GArray *fc_row_trials_new(fc_draft *draft, const fc_platform *platform, bool on_gpus);
+ * from the smallest up, for as long as a fit can afford them. `sources` gets their files. */
+GArray *fc_row_trials_new(fc_draft *draft, const fc_platform *platform, bool on_gpus, GPtrArray *sources);
 
 typedef enum { FC_TRY_PICKED, FC_TRY_ALL } fc_trial_scope;
 

@@ -18,7 +18,7 @@ fc_basis fc_timed_by(const char *source, bool starved);
 typedef struct {
     const fc_evidence *evidence;
     fc_config *settings;
-    bool has_base;
+    const fc_config *base; /* or NULL */
     int probed_types;
     GPtrArray *types; /* the group of each node type that the evidence speaks of */
     json_t *fits, *undetermined, *notes;

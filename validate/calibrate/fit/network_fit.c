@@ -153,7 +153,7 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
     const fc_network *old = &before->modules[module];
     g_autoptr(GArray) links = links_of(draft, FC_BETWEEN, 0, old->wire->rendezvous_bytes, old->bandwidth);
     if (links->len == 0) {
-        if (before->node_count > 1 && !draft->has_base)
+        if (before->node_count > 1 && !draft->base)
             fc_note(draft->undetermined, "Messages between nodes: nothing was measured.");
         return;
     }
@@ -188,7 +188,7 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
                                     : g_strdup("between nodes");
         fc_draft_report_link(draft, link, ports, exchange_bandwidth_of(link), place);
     }
-    if (before->node_count > 2 && !draft->has_base)
+    if (before->node_count > 2 && !draft->base)
         fc_note(draft->undetermined, "The topology: one non-blocking switch is assumed.");
 }
 

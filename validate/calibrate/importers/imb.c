@@ -91,6 +91,8 @@ bool fc_import_imb(const fc_import *file) {
                              : read_table(file, latest.buffers, title, end)))
             return false;
     }
+    if (other >= 0 && file->source->kinds->len > 0)
+        fc_import_note(file, "only PingPong and the blocking collectives with even pieces are read.");
     return other < 0 || file->source->kinds->len > 0 ||
            fc_import_refuse(file, other,
                             "of the Intel MPI Benchmarks, only PingPong and the blocking collectives with "

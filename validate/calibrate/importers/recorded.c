@@ -47,7 +47,8 @@ int64_t fc_ranks_on_a_node(const fc_table *table, const fc_platform *platform) {
 static void place_table(fc_config *settings, const fc_recorded_run *run, const fc_platform *platform) {
     int64_t on_a_node = fc_ranks_on_a_node(run->table, platform);
     const fc_config *library = fc_config_find(platform->figures, "collectives.library");
-    if (!run->on_gpus && on_a_node < run->table->ranks && on_a_node != fc_type_of(platform, 0)->cores)
+    int64_t cores = fc_type_of(platform, 0)->cores;
+    if (!run->on_gpus && on_a_node != MIN(run->table->ranks, cores))
         fc_config_override(settings, "layout.cpu_ranks", fc_quantity((double)on_a_node, FC_COUNT).text,
                            run->where, NULL);
     if (run->on_gpus && !run->table->by_nccl)
