@@ -52,6 +52,15 @@ Test(arrays, they_agree_with_messages_on_a_torus) {
     check_jobs("topology = \"torus\"; x = 8; y = 8; z = 4;");
 }
 
+/* The scatter leaves the ranks a little apart, and each full link of the allgather multiplies that. */
+Test(arrays, they_give_way_where_full_links_draw_the_ranks_apart) {
+    const char *job =
+        job_on("topology = \"dragonfly\"; nodes_per_router = 4; routers_per_group = 4;",
+               "op=bcast algorithm=scatter_doubling bytes=4MiB ranks=2048 platform.nodes.n.cores=8");
+    assert_close(number_at(simulated(job), "time_s"),
+                 number_at(simulated(format("%s --exact", job)), "time_s"), 0.01);
+}
+
 Test(arrays, a_collective_of_few_messages_does_not_use_them) {
     cr_assert(!ran_on_arrays(simulated(job_on("", "op=allreduce algorithm=ring ranks=40 bytes=4MiB"))));
 }

@@ -136,10 +136,14 @@ static void end_round(calculation *self) {
 }
 
 static void end_batch(calculation *self, double weight) {
-    /* A ring's flows meet those of other rounds all the time, and its pace is right all the same. */
+    /* A ring's flows meet those of other rounds all the time, and its pace is right all the same. Leads even
+     * out over many rounds. */
     const double of_rings = 0.1;
-    bool is_ring = self->schedule->phases[self->phase].algorithm->traits & FC_ROUNDS_ALIKE;
-    self->report.doubt_s += weight * (is_ring ? of_rings : 1) * fc_batch_finish(self->batch, weight);
+    unsigned traits = self->schedule->phases[self->phase].algorithm->traits;
+    fc_batch_doubt doubt = fc_batch_finish(self->batch, weight);
+    self->report.doubt_s += weight * (traits & FC_ROUNDS_ALIKE   ? of_rings * doubt.sharing_s
+                                      : traits & FC_ROUNDS_SHIFT ? doubt.sharing_s
+                                                                 : MAX(doubt.sharing_s, doubt.spreading_s));
     FC_EACH (const kept_move, kept, self->deferred)
         change_data(self, kept->member, &kept->move);
     g_array_set_size(self->deferred, 0);

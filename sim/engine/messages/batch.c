@@ -11,10 +11,11 @@
 typedef struct {
     fc_resource *resource; /* NULL for a NIC */
     double began_s,
-        free_s;        /* of its latest batch: when the first message came, and when all could be through */
-    double load_s;     /* the time that it needs for all of this batch, ... */
-    double own_load_s; /* ... and for the messages that queue here */
-    double foreign_s;  /* the rest of that */
+        free_s;         /* of its latest batch: when the first message came, and when all could be through */
+    double load_s;      /* the time that it needs for all of this batch, ... */
+    double own_load_s;  /* ... and for the messages that queue here */
+    double foreign_s;   /* the rest of that */
+    double spreading_s; /* by how much further apart its messages leave than they came */
     double earliest_s, latest_s;          /* starts of this batch's flows on it */
     double earlier_load_s, earlier_end_s; /* of the batch that used it last */
     double end_s;                         /* of its flows so far */
@@ -227,6 +228,7 @@ static void share_link(fc_batch *batch, server *link, entry *queue) {
     }
     double now_s = link->free_s;
     double served_s = 0;
+    double first_end_s = 0;
     for (int gone = 0, come = 0; gone < link->count;) {
         double rate = MIN(1.0 / MAX(come - gone, 1), fastest);
         double leaves_s = come > gone ? now_s + (active[gone].time_s - served_s) / rate : INFINITY;
@@ -234,6 +236,7 @@ static void share_link(fc_batch *batch, server *link, entry *queue) {
         served_s += (next_s - now_s) * rate;
         now_s = next_s;
         if (now_s >= leaves_s) {
+            first_end_s = gone == 0 ? now_s : first_end_s;
             message *each = AT(batch->messages, message, active[gone++].message);
             each->end_s = MAX(each->end_s, now_s);
             continue;
@@ -245,6 +248,7 @@ static void share_link(fc_batch *batch, server *link, entry *queue) {
             active[place] = active[place - 1];
         active[place] = joining;
     }
+    link->spreading_s = now_s - first_end_s - (queue[link->count - 1].time_s - queue->time_s);
     link->free_s += link->load_s;
     link->foreign_s = link->load_s - link->own_load_s;
 }
@@ -316,7 +320,7 @@ static double doubt_on(const server *link) {
            MIN(link->foreign_s, MAX(link->latest_s - link->earliest_s, link->end_s - link->free_s));
 }
 
-double fc_batch_finish(fc_batch *batch, double weight) {
+fc_batch_doubt fc_batch_finish(fc_batch *batch, double weight) {
     serve_all(batch, true, pass_nic);
     start_flows(batch);
     load_links(batch, weight);
@@ -328,9 +332,12 @@ double fc_batch_finish(fc_batch *batch, double weight) {
             link->end_s = MAX(link->end_s, each->end_s);
         }
     }
-    double doubt_s = 0;
-    FC_EACH (const int, number, batch->busy)
-        doubt_s = MAX(doubt_s, doubt_on(AT(batch->servers, server, *number)));
+    fc_batch_doubt doubt = {0};
+    FC_EACH (const int, number, batch->busy) {
+        const server *link = AT(batch->servers, server, *number);
+        doubt =
+            (fc_batch_doubt){MAX(doubt.sharing_s, doubt_on(link)), MAX(doubt.spreading_s, link->spreading_s)};
+    }
     FC_EACH (const int, number, batch->links) {
         server *link = AT(batch->servers, server, *number);
         link->earlier_end_s = link->end_s;
@@ -340,5 +347,5 @@ double fc_batch_finish(fc_batch *batch, double weight) {
     g_array_set_size(batch->ways, 0);
     g_array_set_size(batch->links, 0);
     g_array_set_size(batch->messages, 0);
-    return doubt_s;
+    return doubt;
 }

@@ -26,6 +26,12 @@ typedef struct {
 /* Posts a send, and advances its sender's clock. */
 void fc_batch_send(fc_batch *batch, const fc_ends *ends, fc_batch_message message);
 
+typedef struct {
+    double sharing_s; /* for which links may be shared otherwise than was taken */
+    double
+        spreading_s; /* by which a shared link draws ranks apart: it multiplies a small lead, and its error */
+} fc_batch_doubt;
+
 /* Advances the clocks until all messages are complete, and empties the batch. In the links' use they count
- * `weight` times. Returns by how much the clocks may be wrong. */
-double fc_batch_finish(fc_batch *batch, double weight);
+ * `weight` times. Returns what the clocks' error may come from. */
+fc_batch_doubt fc_batch_finish(fc_batch *batch, double weight);

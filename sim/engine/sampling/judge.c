@@ -80,19 +80,21 @@ static int64_t growth_for(const evidence *seen, double error) {
 
 /* Collectives go back from arrays to messages where those are few, or where the arrays are in doubt or would
  * leave a trace incomplete. How much contention will cost cannot be told beforehand, so that pass is given
- * about two seconds' more work than this one took, and up to four times that where the doubt is large. */
+ * about two seconds' more work than this one took. That is up to four times as much where the doubt is large,
+ * but less on many ranks, where each new rate of a flow costs more. */
 static bool leaves_arrays(const fc_engine *engine, double error) {
-    const double few_messages = 2e4, most_messages = 6e5, more_work = 0x1p23;
+    const double few_messages = 2e4, many_ranks = 3072, most_messages = 6e5, more_work = 0x1p23;
     const fc_run_options *options = engine->options;
     fc_pass *pass = engine->pass;
     double messages = engine->detail.arrays_messages;
-    bool wanted =
-        error > tolerance / 2 || messages <= few_messages || options->timeline.path || options->archive;
+    bool traced = options->timeline.path || options->archive;
+    bool wanted = error > tolerance / 2 || messages <= few_messages || traced;
     if (!engine->detail.on_arrays || pass->needs_arrays || options->coarse || !wanted ||
         messages > most_messages)
         return false;
     pass->no_arrays = true;
-    pass->most_work = engine->detail.events + more_work * CLAMP(error / (3 * tolerance), 1, 4);
+    double factor = traced ? 1 : MIN(CLAMP(error / (3 * tolerance), 1, 4), many_ranks / engine->job->ranks);
+    pass->most_work = engine->detail.events + factor * more_work;
     return true;
 }
 
