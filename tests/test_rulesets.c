@@ -136,6 +136,12 @@ Test(rulesets, a_node_that_lacks_a_gpu_costs_one_rail) {
                  bus_rate_on_gpus("bytes=1GiB ranks=24 algorithm=tree"), 0.2);
 }
 
+/* Each of 24 GPUs has 16 peers on other nodes. */
+Test(rulesets, a_gpu_posts_one_message_a_microsecond) {
+    double rate = bus_rate_on_gpus("op=alltoall bytes=8");
+    cr_assert_gt(23 * 8 / rate, 15e-6 + 8 / bus_rate_on_gpus("op=bcast bytes=8 ranks=2"));
+}
+
 Test(rulesets, computing_hides_a_collective_on_gpus) {
     double alone = bus_rate_on_gpus("bytes=1GiB");
     assert_close(bus_rate_on_gpus("bytes=1GiB overlap=5ms"), alone, 0.05);

@@ -35,8 +35,9 @@ struct fc_rank {
     struct fc_pending *pending;         /* its non-blocking collectives */
     struct fc_pending *spare, *records; /* for further collectives, and all that it has made */
     bool in_fused_kernel;               /* what it computes now overlaps its messages, as in NCCL's kernels */
-    double extra_wire; /* what its messages now cross the links with, beyond 1 for each byte */
-    bool streaming;    /* what it sends now follows other segments closely, and so pays only for its bytes */
+    double extra_wire;  /* what its messages now cross the links with, beyond 1 for each byte */
+    double least_gap_s; /* between those that leave its node */
+    bool streaming;     /* what it sends now follows other segments closely, and so pays only for its bytes */
 };
 
 /* Where a buffer is for the rank's messages. */

@@ -322,13 +322,14 @@ fc_array_report fc_arrays_run(fc_array_member *members, double most_messages) {
         const fc_data *buffers = members[number].member->buffers;
         clocks[number].now_s = members[number].clock_s;
         members[number].rank->common.extra_wire = schedule->extra_wire;
+        members[number].rank->common.least_gap_s = schedule->least_gap_s;
         self.has_data |= buffers[FC_MAIN].base || buffers[FC_SECOND].base;
     }
     for (; self.phase < schedule->count; self.phase++)
         run_phase(&self, most_messages);
     for (int number = 0; number < schedule->size; number++) {
         members[number].clock_s = clocks[number].now_s;
-        members[number].rank->common.extra_wire = 0;
+        members[number].rank->common.extra_wire = members[number].rank->common.least_gap_s = 0;
     }
     g_free(self.moves.items);
     return self.report;

@@ -211,7 +211,8 @@ fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes) {
     cost.late_send_s *= starts;
     cost.latency_s *= starts;
     cost.receive_s *= starts;
-    cost.gap_s *= sender->fold;
+    cost.gap_s =
+        MAX(cost.gap_s, ends->from.node != ends->to.node ? sender->common.least_gap_s : 0) * sender->fold;
     cost.node_gap_s *= sender->fold;
     cost.wire_bytes *= sender->fold * (1 + sender->common.extra_wire);
     return cost;

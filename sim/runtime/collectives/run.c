@@ -38,6 +38,7 @@ static void post(fc_pending *self, int first) {
             *next[1]++ = fc_irecv(&self->comm, move->peer, self->tag, fc_data_at(&self->member, move->to),
                                   replays ? FC_ANY_BYTES : move->shape.bytes);
     rank->extra_wire = self->schedule.extra_wire;
+    rank->least_gap_s = self->schedule.least_gap_s;
     for (const fc_move *move = self->moves.items + first; move < end; move++) {
         rank->streaming = move->streaming;
         if (move->kind == FC_MOVE_SEND)
@@ -45,7 +46,7 @@ static void post(fc_pending *self, int first) {
                                   move->shape.bytes);
     }
     rank->streaming = false;
-    rank->extra_wire = 0;
+    rank->extra_wire = rank->least_gap_s = 0;
 }
 
 /* Begins the next window of rounds. Returns false after the last. */

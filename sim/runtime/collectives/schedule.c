@@ -48,6 +48,9 @@ void fc_add_chosen(fc_schedule *schedule, fc_collective_operation operation, fc_
     fc_add(schedule, fc_rules_choose(schedule, operation, scope), scope);
 }
 
+/* What NCCL's own estimates allow a host thread for posting each of a GPU's messages to the network. */
+static const double posting_s = 1e-6;
+
 /* A copy of nothing, which costs what starting a kernel does. */
 static int launch(fc_round *round) {
     fc_move_copy(round, (fc_spot){0}, (fc_spot){0}, (fc_copy_shape){0});
@@ -73,6 +76,7 @@ void fc_schedule_init(fc_schedule *schedule, const fc_libraries *libraries, cons
     schedule->rules = !libraries ? NULL : agreed->on_gpus ? libraries->on_gpus : libraries->on_hosts;
     schedule->fused = agreed->on_gpus && size > 1 && schedule->rules && schedule->rules->fused;
     schedule->extra_wire = 0;
+    schedule->least_gap_s = schedule->fused ? posting_s : 0;
     schedule->count = 0;
     const fc_algorithm *forced = call->algorithm ? fc_algorithm_named(operation, call->algorithm) : NULL;
     schedule->algorithm = forced && fc_algorithm_works(forced, schedule)

@@ -84,10 +84,10 @@ struct fc_schedule {
     bool divisible, uneven;
     const fc_node_map *map;
     const struct fc_libraries *libraries;
-    const struct fc_rules *rules; /* may be NULL */
-    bool fused;                   /* the library runs it as one GPU kernel */
-    double overhead_s;            /* of the library, for each round or window of rounds */
-    double extra_wire;            /* see fc_rank */
+    const struct fc_rules *rules;   /* may be NULL */
+    bool fused;                     /* the library runs it as one GPU kernel */
+    double overhead_s;              /* of the library, for each round or window of rounds */
+    double extra_wire, least_gap_s; /* see fc_rank */
     const fc_algorithm *algorithm;
     int count;
     fc_phase phases[FC_MOST_PHASES];
