@@ -210,3 +210,11 @@ Test(collective_tables, calibrate_points_out_tables_that_may_have_the_wrong_rank
     assert_contains(text, "a.txt and b.txt are both of alltoall on 8 ranks");
     assert_contains(flopcast("validate -p out.cfg ranks=8 ranks_per_node=1 b.txt").out, "fitted");
 }
+
+Test(collective_tables, calibrate_leaves_out_a_table_that_would_take_too_long) {
+    write_platform();
+    scratch_file("t.txt", OSU("Allreduce") "8 50\n16 50\n32 51\n");
+    assert_contains(
+        flopcast("calibrate -p m.cfg platform.nodes.n.count=16384 ranks=65536 t.txt -o out.cfg").out,
+        "65536 ranks or more are left out");
+}

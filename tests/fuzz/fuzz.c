@@ -97,10 +97,15 @@ static bool words(const input *in, GError **error) {
 }
 
 static bool measurements(const input *in, GError **error) {
+    enum { MOST_FITTED_RANKS = 16 };
     g_autoptr(fc_evidence) evidence = fc_evidence_new(&context->sources, 0, 0);
     g_auto(fc_calibration) calibration = {0};
-    return fc_evidence_read(evidence, in->path, FC_UNPLACED, error) && fc_evidence_pool(evidence, error) &&
-           fc_calibrate(evidence, &(fc_calibration_request){0}, &calibration, error);
+    if (!fc_evidence_read(evidence, in->path, FC_UNPLACED, error) || !fc_evidence_pool(evidence, error))
+        return false;
+    FC_EACH_POINTER (const fc_table, table, evidence->tables)
+        if (table->ranks > MOST_FITTED_RANKS)
+            return true; /* since the fit would take too long */
+    return fc_calibrate(evidence, &(fc_calibration_request){0}, &calibration, error);
 }
 
 static bool chains(const input *in, GError **error) {

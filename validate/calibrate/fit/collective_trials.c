@@ -75,7 +75,7 @@ GArray *fc_row_trials_new(fc_draft *draft, const fc_platform *platform, bool on_
         const fc_recorded_run *run = runs->pdata[first];
         const fc_table *before = first > 0 ? ((const fc_recorded_run *)runs->pdata[first - 1])->table : NULL;
         double more = 0;
-        for (guint i = first; before && before->ranks < run->table->ranks && i < runs->len; i++)
+        for (guint i = first; (!before || before->ranks < run->table->ranks) && i < runs->len; i++)
             more += ((const fc_recorded_run *)runs->pdata[i])->table->ranks == run->table->ranks;
         if (cost + more * (double)run->table->ranks > affordable && more > 0) {
             fc_note(draft->notes,
