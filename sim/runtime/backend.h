@@ -130,7 +130,7 @@ fc_limits fc_backend_limits(fc_rank *rank);
 G_NORETURN void fc_backend_stop(fc_rank *rank, const char *message);
 
 /* The rank begins a collective. Sooner or later the call must be compared with the other members'. */
-fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature signature, bool on_gpus);
+fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature call, bool on_gpus);
 
 /* Carries out a blocking collective by other means than its messages, or returns false on all members. */
 bool fc_backend_collect(struct fc_pending *collective);

@@ -137,12 +137,10 @@ static void try_sizes(const state *on, fc_collective_call call) {
     for (int i = 0; i < 4; i++) {
         trials[i] = (trial){call};
         set_up(&trials[i], on, counts[i]);
-        if (i < 2)
+        if (i < 2 || on->comm->size >= 32) /* where a non-blocking call would turn the arrays off */
             fc_collect(on->comm, &trials[i].call);
-        else if (on->comm->size < 32)
+        else
             pending[i - 2] = fc_collect_start(on->comm, &trials[i].call);
-        else /* which would turn the arrays off */
-            fc_collect(on->comm, &trials[i].call);
     }
     if (on->settings->chosen)
         fc_barrier(on->comm);

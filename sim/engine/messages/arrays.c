@@ -47,10 +47,12 @@ static double time_of(const calculation *self, int number, const fc_move *move) 
 
 static void change_data(const calculation *self, int number, const fc_move *move) {
     const fc_member *member = self->members[number].member;
-    fc_call call = move->kind == FC_MOVE_FOLD ? fc_fold_call(member, move) : (fc_call){0};
-    if (move->kind == FC_MOVE_COPY)
+    if (move->kind == FC_MOVE_COPY) {
         fc_copy_pieces(fc_data_at(member, move->to), fc_data_at(member, move->from), &move->shape);
-    else if (call.kernel->stand_in)
+        return;
+    }
+    fc_call call = fc_fold_call(member, move);
+    if (call.kernel->stand_in)
         call.kernel->stand_in(&call, fc_seed(&self->members[number].rank->common));
 }
 
@@ -240,8 +242,8 @@ static double sample_alike(calculation *self, int rounds, int most) {
 static double sample_windows(calculation *self, int rounds, int window, int most) {
     enum { FEWEST_WINDOWS = 16, FEWEST_IN_WINDOW = 8 };
     int windows = (rounds - 1) / window + 1;
-    int each =
-        rounds <= most ? window : MIN(window, MAX(most / MIN(windows, FEWEST_WINDOWS), FEWEST_IN_WINDOW));
+    int each = rounds <= most ? window
+                              : MIN(window, MAX(most / CLAMP(windows, 1, FEWEST_WINDOWS), FEWEST_IN_WINDOW));
     int count = rounds <= most ? windows : MIN(MAX(most / each, 3), windows);
     double stride = count > 2 ? (double)(windows - 2) / (count - 2) : 1;
     double skipped_s = 0;

@@ -24,7 +24,7 @@ typedef struct {
 } fc_batch_message;
 
 /* Posts a send, and advances its sender's clock. */
-void fc_batch_send(fc_batch *batch, const fc_ends *ends, fc_batch_message message);
+void fc_batch_send(fc_batch *batch, const fc_ends *ends, fc_batch_message sent);
 
 typedef struct {
     double sharing_s; /* for which links may be shared otherwise than was taken */

@@ -30,7 +30,7 @@ static bool has_own_links(const fc_engine *engine, const fc_group *group) {
 /* About a second's work, which the sampled phases share. A message between two nodes that no others
  * join costs more with each link, and so does one between GPUs. A benchmark's repeated calls share that work,
  * as long as each keeps enough rounds. */
-static double most_messages(const fc_sync_point *point, const fc_schedule *schedule) {
+static double most_messages(const fc_sync_point *point) {
     const double usual = 0x1p22, links_of_equal_cost = 8, enough_rounds = 128;
     const fc_node_map *map = point->group->map;
     int links[FC_MAX_HOPS];
@@ -38,6 +38,7 @@ static double most_messages(const fc_sync_point *point, const fc_schedule *sched
     for (int sevenths = 1; sevenths < 7; sevenths++)
         hops += fc_route(point->engine->platform, point->members[0].rank->place.node,
                          point->members[point->size * sevenths / 7].rank->place.node, NULL, links);
+    const fc_schedule *schedule = &((const member *)point->members[0].record)->collective->schedule;
     int phases = 0;
     for (int phase = 0; phase < schedule->count; phase++)
         phases += (schedule->phases[phase].algorithm->traits & (FC_ROUNDS_ALIKE | FC_ROUNDS_SHIFT)) != 0;
@@ -58,7 +59,7 @@ static void on_complete(fc_sync_point *point) {
         members[number] = (fc_array_member){rank, &own->collective->member, rank->clock_s};
         last = rank->clock_s > last->clock_s ? rank : last;
     }
-    fc_array_report report = fc_arrays_run(members, most_messages(point, members->member->schedule));
+    fc_array_report report = fc_arrays_run(members, most_messages(point));
     double held_s = 0;
     double end_s = 0;
     for (int number = 0; number < point->size; number++) {

@@ -91,7 +91,7 @@ void fc_schedule_init(fc_schedule *schedule, const fc_libraries *libraries, cons
     fc_add(schedule, schedule->algorithm, FC_EVERYONE);
     if (operation == FC_COLLECTIVE_SCATTER)
         fc_add(schedule, &fc_own_piece_out, FC_EVERYONE);
-    if (schedule->fused && operation == FC_COLLECTIVE_ALLTOALL && agreed->map->nodes > 1)
+    if (libraries && schedule->fused && operation == FC_COLLECTIVE_ALLTOALL && agreed->map->nodes > 1)
         schedule->extra_wire = 1 / libraries->alltoall_efficiency - 1;
 }
 

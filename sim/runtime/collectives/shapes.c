@@ -4,7 +4,8 @@
 /* ---- Trees of blocks ---- */
 
 int fc_tree_levels(const fc_round *round, int radix) {
-    return (fc_lg(round->size) + fc_lg(radix) - 1) / fc_lg(radix);
+    int bits = MAX(fc_lg(radix), 1);
+    return (fc_lg(round->size) + bits - 1) / bits;
 }
 
 /* The radix is a power of two. */
@@ -247,7 +248,7 @@ void fc_core_gather(fc_round *round, const fc_core *core) {
 }
 
 void fc_halves(const fc_round *round, int me, int level, fc_range *mine, fc_range *theirs) {
-    *mine = fc_whole(round);
+    *mine = *theirs = fc_whole(round);
     for (int above = 0; above <= level; above++) {
         int64_t middle = mine->first + fc_doubles((mine->end - mine->first) / fc_doubles(2));
         *theirs = *mine;

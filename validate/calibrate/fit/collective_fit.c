@@ -93,13 +93,9 @@ static bool pick(search *self, GError **error) {
     return true;
 }
 
-static bool improve(search *self, const double *steps, GError **error) {
-    for (; *steps > 0; steps++) {
-        descend(self, *steps);
-        if (!pick(self, error))
-            return false;
-    }
-    return true;
+static bool improve(search *self, double step, GError **error) {
+    descend(self, step);
+    return pick(self, error);
 }
 
 /* The long messages of the first placement that crowds a node, or the short ones of all. Every second row is
@@ -209,7 +205,7 @@ static void begin(search *self, const fc_platform *platform, const GArray *rows)
 
 static bool find_bandwidths(search *self, const fc_platform *platform, GError **error) {
     scan_bandwidths(self, platform);
-    return pick(self, error) && improve(self, (const double[]){1.5, 0}, error);
+    return pick(self, error) && improve(self, 1.5, error);
 }
 
 static void report(fc_draft *draft, const search *self) {
@@ -289,8 +285,8 @@ static bool fit(fc_draft *draft, const GArray *rows, const GPtrArray *sources, b
         return false;
     search *best = has_rival && in_blocks.loss < plain.loss ? &in_blocks : &plain;
     bool is_unknown = best->library && !draft->evidence->library;
-    if (!improve(best, (const double[]){1.2, 0}, error) || (is_unknown && !recognise_library(best, error)) ||
-        !improve(best, (const double[]){1.07, 1.02, 0}, error))
+    if (!improve(best, 1.2, error) || (is_unknown && !recognise_library(best, error)) ||
+        !improve(best, 1.07, error) || !improve(best, 1.02, error))
         return false;
     write_figures(best, draft->settings);
     collectives = fc_draft_group(draft->settings, "collectives");
