@@ -21,7 +21,7 @@ Test(catalogue, the_data_is_right_with_the_collectives_of_the_real_mpi) {
 static const json_t *checked(const char *arguments) {
     scratch_file(
         "m.cfg",
-        "format = 1; nodes = { n = { count = 16; cores = 4; memory = \"8 GiB\"; peak = \"9 Gflop/s\";"
+        "format = 1; nodes = { n = { count = 24; cores = 4; memory = \"8 GiB\"; peak = \"9 Gflop/s\";"
         "  accelerator = { count = 4; memory = \"8 GiB\"; peak = \"1 Tflop/s\";"
         "    link = { bandwidth = \"20 GB/s\"; }; fabric = { bandwidth = \"200 GB/s\"; }; }; }; };"
         "network = { bandwidth = \"10 GB/s\"; };");
@@ -43,7 +43,7 @@ Test(catalogue, the_data_is_right_on_gpus) {
 
 /* With fewer ranks, the engine would repeat the run message by message. */
 Test(catalogue, the_data_is_right_on_arrays_of_clocks) {
-    const json_t *run = checked("ranks=62 longest=101 accelerated=0 layout.cpu_ranks=4");
+    const json_t *run = checked("ranks=82 longest=101 accelerated=0 layout.cpu_ranks=4");
     cr_assert(json_is_true(part_of(run, "detail.on_arrays")));
 }
 
