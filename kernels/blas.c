@@ -88,8 +88,13 @@ static double dscal_bytes(double m, double n, double k) {
     return sizeof(double) * 2 * m;
 }
 
-static void dscal_body(const fc_call *call) {
-    fc_blas.dscal((int)call->m, 1 / *(const double *)fc_address(call->b), fc_address(call->c), 1);
+static void scale_rows(fc_chunk *rows) {
+    fc_blas.dscal((int)(rows->end - rows->first), 1 / *(const double *)fc_address(rows->call->b),
+                  fc_address(fc_at(rows->call->c, rows->first, 0)), 1);
 }
 
-const fc_kernel fc_dscal = {"dscal", false, dscal_flops, dscal_bytes, .body = dscal_body};
+static void dscal_body(const fc_call *call) {
+    fc_divided(scale_rows, call, call->m, NULL);
+}
+
+const fc_kernel fc_dscal = {"dscal", false, dscal_flops, dscal_bytes, .body = dscal_body, .divisible = true};

@@ -16,82 +16,85 @@ static double read_and_written(double m, double n, double k) {
     return sizeof(double) * 2 * m * n;
 }
 
+static void copy_columns(fc_chunk *columns) {
+    const fc_call *call = columns->call;
+    const int32_t *list = fc_address(call->b);
+    for (int64_t j = columns->first; j < columns->end; j++)
+        memcpy(fc_address(fc_at(call->c, 0, call->kernel == &fc_merge_rows ? list[j] : j)),
+               fc_address(fc_at(call->a, 0, call->kernel == &fc_permute ? list[j] : j)),
+               (size_t)fc_doubles(call->m));
+}
+
 static void copy_body(const fc_call *call) {
-    for (int64_t j = 0; j < call->n; j++)
-        memcpy(fc_address(fc_at(call->c, 0, j)), fc_address(fc_at(call->a, 0, j)),
-               (size_t)fc_doubles(call->m));
+    fc_divided(copy_columns, call, call->n, NULL);
 }
 
-const fc_kernel fc_copy = {
-    "copy", false, NULL, copy_bytes, .body = copy_body, .accelerator_bytes = read_and_written};
+#define COPIES copy_bytes, .accelerator_bytes = read_and_written, .divisible = true
+const fc_kernel fc_copy = {"copy", false, NULL, COPIES, .body = copy_body};
+const fc_kernel fc_permute = {"permute", false, NULL, COPIES, .body = copy_body};
+const fc_kernel fc_merge_rows = {"merge_rows", false, NULL, COPIES, .body = copy_body};
 
-static void permute_body(const fc_call *call) {
-    const int32_t *source = fc_address(call->b);
-    for (int64_t j = 0; j < call->n; j++)
-        memcpy(fc_address(fc_at(call->c, 0, j)), fc_address(fc_at(call->a, 0, source[j])),
-               (size_t)fc_doubles(call->m));
-}
-
-const fc_kernel fc_permute = {
-    "permute", false, NULL, copy_bytes, .body = permute_body, .accelerator_bytes = read_and_written};
-
-static void transpose_body(const fc_call *call) {
+static void transpose_columns(fc_chunk *columns) {
+    const fc_call *call = columns->call;
     const double *from = fc_address(call->a);
     double *to = fc_address(call->c);
-    for (int64_t strip = 0; strip < call->n; strip += STRIP)
+    for (int64_t strip = columns->first; strip < columns->end; strip += STRIP)
         for (int64_t i = 0; i < call->m; i++)
-            for (int64_t j = strip; j < MIN(strip + STRIP, call->n); j++)
+            for (int64_t j = strip; j < MIN(strip + STRIP, columns->end); j++)
                 to[i + j * call->c.ld] = from[j + i * call->a.ld];
 }
 
-const fc_kernel fc_transpose = {
-    "transpose", false, NULL, copy_bytes, .body = transpose_body, .accelerator_bytes = read_and_written};
+static void transpose_body(const fc_call *call) {
+    fc_divided(transpose_columns, call, call->n, NULL);
+}
+
+const fc_kernel fc_transpose = {"transpose", false, NULL, COPIES, .body = transpose_body};
 
 /* An element of a row of a column-major matrix drags its whole cache line through memory. */
 static double rows_bytes(double m, double n, double k) {
     return (FC_CACHE_LINE + sizeof(double)) * m * n;
 }
 
-static inline void move_rows(const fc_call *call, bool to_packed, bool to_matrix) {
-    double *matrix = fc_address(call->a);
+static inline void move_rows(const fc_chunk *columns, bool to_packed, bool to_matrix) {
+    const fc_call *call = columns->call;
     const int32_t *rows = fc_address(call->b);
-    double *packed = fc_address(call->c);
-    for (int64_t strip = 0; strip < call->n; strip += STRIP) {
+    for (int64_t strip = columns->first; strip < columns->end; strip += STRIP) {
         for (int64_t i = 0; i < call->m; i++) {
-            for (int64_t j = strip; j < MIN(strip + STRIP, call->n); j++) {
-                double *in_matrix = &matrix[rows[i] + j * call->a.ld];
-                double *in_packed = &packed[j + i * call->c.ld];
-                double held = *in_matrix;
+            double *matrix = fc_address(fc_at(call->a, rows[i], 0));
+            double *packed = fc_address(fc_at(call->c, 0, call->option[0] ? rows[call->option[0] + i] : i));
+            for (int64_t j = strip; j < MIN(strip + STRIP, columns->end); j++) {
+                double held = matrix[j * call->a.ld];
                 if (to_matrix)
-                    *in_matrix = *in_packed;
+                    matrix[j * call->a.ld] = packed[j];
                 if (to_packed)
-                    *in_packed = held;
+                    packed[j] = held;
             }
         }
     }
 }
 
-static void pack_rows_body(const fc_call *call) {
-    move_rows(call, true, false);
+/* The constants let the compiler make three loops of it. */
+static void move_columns(fc_chunk *columns) {
+    if (columns->call->kernel == &fc_pack_rows)
+        move_rows(columns, true, false);
+    else if (columns->call->kernel == &fc_unpack_rows)
+        move_rows(columns, false, true);
+    else
+        move_rows(columns, true, true);
 }
 
-const fc_kernel fc_pack_rows = {"pack_rows", false, NULL, rows_bytes, .body = pack_rows_body};
-
-static void unpack_rows_body(const fc_call *call) {
-    move_rows(call, false, true);
+static void rows_body(const fc_call *call) {
+    fc_divided(move_columns, call, call->n, NULL);
 }
 
-const fc_kernel fc_unpack_rows = {"unpack_rows", false, NULL, rows_bytes, .body = unpack_rows_body};
+const fc_kernel fc_pack_rows = {"pack_rows", false, NULL, rows_bytes, .body = rows_body, .divisible = true};
+const fc_kernel fc_unpack_rows = {"unpack_rows", false, NULL, rows_bytes, .body = rows_body, .divisible = true};
+const fc_kernel fc_exchange_rows = {"exchange_rows", false, NULL, rows_bytes, .body = rows_body, .divisible = true};
 
-static void exchange_rows_body(const fc_call *call) {
-    move_rows(call, true, true);
-}
-
-const fc_kernel fc_exchange_rows = {"exchange_rows", false, NULL, rows_bytes, .body = exchange_rows_body};
-
-static void swap_rows_body(const fc_call *call) {
+static void swap_in_columns(fc_chunk *columns) {
+    const fc_call *call = columns->call;
     const double *pivots = fc_address(call->a);
-    for (int64_t j = 0; j < call->n; j++) {
+    for (int64_t j = columns->first; j < columns->end; j++) {
         double *column = fc_address(fc_at(call->c, 0, j));
         for (int64_t i = 0; i < call->m; i++) {
             int64_t other = (int64_t)pivots[i];
@@ -102,4 +105,8 @@ static void swap_rows_body(const fc_call *call) {
     }
 }
 
-const fc_kernel fc_swap_rows = {"swap_rows", false, NULL, rows_bytes, .body = swap_rows_body};
+static void swap_rows_body(const fc_call *call) {
+    fc_divided(swap_in_columns, call, call->n, NULL);
+}
+
+const fc_kernel fc_swap_rows = {"swap_rows", false, NULL, rows_bytes, .body = swap_rows_body, .divisible = true};

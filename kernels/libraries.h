@@ -19,6 +19,9 @@ static inline void fc_kernel_run(const fc_call *call) {
     call->kernel->body(call);
 }
 
+/* Gives the whole pages of a buffer back to the system, as free does. */
+void fc_release_pages(fc_data data, int64_t bytes);
+
 /* ---- BLAS: CBLAS's routines, with the numbers that its standard gives to their options ---- */
 
 enum { FC_BY_COLUMNS = 102, FC_AS_IS = 111, FC_TRANSPOSED, FC_UPPER = 121, FC_LOWER };
@@ -67,3 +70,11 @@ typedef struct {
  * in order, so that they depend only on the number of threads. */
 FC_IF_LINKED fc_chunk fc_in_chunks(void (*body)(fc_chunk *), const fc_call *call, int64_t count,
                                    void *context);
+
+/* The same for a divisible kernel, which uses the threads only if the call asks for them. */
+static inline void fc_divided(void (*body)(fc_chunk *), const fc_call *call, int64_t count, void *context) {
+    if (call->threads > 1)
+        fc_in_chunks(body, call, count, context);
+    else
+        body(&(fc_chunk){call, context, .end = count});
+}

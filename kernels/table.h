@@ -3,13 +3,14 @@
 
 #include "flopcast/kernel.h"
 
-/* Every table begins with the kernels that workloads share. The first four have a role in every run. */
+/* Every table begins with the kernels that workloads share. The first five have a role in every run. */
 extern const fc_kernel *const fc_shared_kernels[];
 enum {
     FC_DGEMM_SLOT,    /* the reference for speed */
     FC_SPENT_SLOT,    /* work of which only the time is known */
     FC_TRANSFER_SLOT, /* moving data between a host and its accelerator */
     FC_SUM_SLOT,      /* the operation of a reduction */
+    FC_TOUCH_SLOT,    /* the page faults of a fresh buffer */
 };
 
 typedef struct {

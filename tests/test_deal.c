@@ -21,7 +21,7 @@ static void check(const fc_deal *deal) {
 }
 
 static fc_grid_map *weighted(int owners, const fc_place *places) {
-    fc_grid_map *map = fc_grid_map_new((fc_grid){1, owners}, false, places, fc_deal_table_bytes(owners));
+    fc_grid_map *map = fc_grid_map_new((fc_grid){1, owners}, (fc_grid_order){0}, places, fc_deal_table_bytes(owners));
     fc_deal_table_fill(fc_grid_map_extra(map), map, owners);
     return map;
 }
@@ -56,10 +56,10 @@ Test(deal, like_ranks_share_a_column_and_keep_their_order) {
     const fc_place places[] = {{.speed = 1}, {.speed = 3}, {.speed = 3},
                                {.speed = 1}, {.speed = 3}, {.speed = 3}};
     const fc_grid_position expected[] = {{0, 2}, {0, 0}, {0, 1}, {1, 2}, {1, 0}, {1, 1}};
-    g_autofree fc_grid_map *map = fc_grid_map_new(grid, false, places, 0);
+    g_autofree fc_grid_map *map = fc_grid_map_new(grid, (fc_grid_order){0}, places, 0);
     for (int rank = 0; rank < 6; rank++) {
-        cr_assert_eq(fc_grid_position_of(map, grid, false, rank).row, expected[rank].row);
-        cr_assert_eq(fc_grid_position_of(map, grid, false, rank).column, expected[rank].column);
+        cr_assert_eq(fc_grid_position_of(map, grid, (fc_grid_order){0}, rank).row, expected[rank].row);
+        cr_assert_eq(fc_grid_position_of(map, grid, (fc_grid_order){0}, rank).column, expected[rank].column);
     }
     cr_assert_eq(fc_speed_before(map, 3), 64 + 64 + 21);
 }

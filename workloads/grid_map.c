@@ -28,7 +28,7 @@ static int64_t speed_of(const fc_grid_map *map, int column) {
     return map->speed_before[column + 1] - map->speed_before[column];
 }
 
-fc_grid_map *fc_grid_map_new(fc_grid grid, bool by_columns, const fc_place *places, size_t extra_bytes) {
+fc_grid_map *fc_grid_map_new(fc_grid grid, fc_grid_order filling, const fc_place *places, size_t extra_bytes) {
     size_t ranks = (size_t)(grid.rows * grid.columns);
     fc_grid_map *map = g_malloc0(sizeof *map + sizeof(fc_grid_position) * ranks +
                                  sizeof(int64_t) * (size_t)(grid.columns + 1) + extra_bytes);
@@ -52,7 +52,7 @@ fc_grid_map *fc_grid_map_new(fc_grid grid, bool by_columns, const fc_place *plac
         rated_rank *alike = order + first * grid.rows;
         qsort(alike, (size_t)(part.rows * part.columns), sizeof *order, in_rank_order);
         for (int i = 0; i < part.rows * part.columns; i++) {
-            fc_grid_position position = fc_grid_position_of(NULL, part, by_columns, i);
+            fc_grid_position position = fc_grid_position_of(NULL, part, filling, i);
             map->positions[alike[i].rank] = (fc_grid_position){position.row, first + position.column};
         }
     }
@@ -63,13 +63,22 @@ void *fc_grid_map_extra(const fc_grid_map *map) {
     return map ? map->extra : NULL;
 }
 
-fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, bool by_columns, int world_rank) {
+static fc_grid_position in_order(fc_grid grid, bool by_columns, int number) {
     int p = (int)grid.rows;
     int q = (int)grid.columns;
+    return by_columns ? (fc_grid_position){number % p, number / p} : (fc_grid_position){number / q, number % q};
+}
+
+fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, fc_grid_order filling, int world_rank) {
     if (map)
         return map->positions[world_rank];
-    return by_columns ? (fc_grid_position){world_rank % p, world_rank / p}
-                      : (fc_grid_position){world_rank / q, world_rank % q};
+    fc_grid tile = fc_tiles_cover(filling.tile, grid) ? filling.tile : (fc_grid){1, 1};
+    int size = (int)(tile.rows * tile.columns);
+    fc_grid_position among = in_order((fc_grid){grid.rows / tile.rows, grid.columns / tile.columns},
+                                      filling.by_columns, world_rank / size);
+    fc_grid_position within = in_order(tile, filling.by_columns, world_rank % size);
+    return (fc_grid_position){among.row * (int)tile.rows + within.row,
+                              among.column * (int)tile.columns + within.column};
 }
 
 int64_t fc_speed_before(const fc_grid_map *map, int column) {

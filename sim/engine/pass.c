@@ -24,6 +24,7 @@ static void run_rank(void *argument, int id) {
     } else {
         job->workload->run(job->workload->prepare(&rank->common, job->settings));
         fc_check_outside_sample(rank);
+        fc_queue_wait(&rank->common, FC_QUEUE_END);
         fc_finish_computing(rank);
         fc_driver_drain(rank);
         rank->finished = true;

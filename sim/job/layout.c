@@ -1,5 +1,7 @@
 #include "job/layout.h"
 
+#include "model/kernel_cost.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -241,8 +243,7 @@ void fc_room_add_accelerated(fc_room *room, const fc_nodes *nodes, int64_t on_a_
     if (!accelerator->kernels)
         return;
     double rate = accelerator->kernels[FC_DGEMM_SLOT].rate;
-    double link =
-        accelerator->link_bandwidth / (double)accelerator->link_sharers / (accelerator->link_duplex ? 1 : 2);
+    double link = fc_far_bandwidth(type) / 2;
     room->accelerated.flops_per_byte = MAX(room->accelerated.flops_per_byte, rate / link);
     room->accelerated.speedup =
         MAX(room->accelerated.speedup,
@@ -254,6 +255,7 @@ fc_room fc_layout_room(const fc_layout *layout) {
     for (guint i = 0; i < layout->segments->len; i++) {
         const segment *part = &g_array_index(layout->segments, segment, i);
         room.ranks += part->nodes.count * ranks_of(&part->filling);
+        room.ranks_on_a_node = i == 0 || room.ranks_on_a_node == ranks_of(&part->filling) ? ranks_of(&part->filling) : 0;
         room.bytes_per_rank =
             MIN(room.bytes_per_rank, part->nodes.type->memory_bytes / ranks_of(&part->filling));
         fc_room_add_accelerated(&room, &part->nodes, part->filling.accelerator_ranks);

@@ -16,8 +16,7 @@ static int add_needs(const fc_job *job, const void *settings, int first, node_ne
     return rank;
 }
 
-/* An APU's memory is a part of the node's. With coherent memory, the host holds what an accelerator cannot.
- */
+/* An APU's memory is a part of the node's. With coherent memory, or a workload that spills, the host holds what an accelerator cannot. */
 static fc_memory_use fullest(const fc_job *job, const void *settings) {
     fc_memory_use most = {.present = 1};
     node_needs needed;
@@ -25,6 +24,7 @@ static fc_memory_use fullest(const fc_job *job, const void *settings) {
         int node = job->places[first].node;
         const fc_node_type *type = fc_type_of(job->platform, node);
         int64_t kind = type->accelerator.host_memory;
+        kind = job->demand.spills && kind == FC_SEPARATE_MEMORY ? FC_COHERENT_MEMORY : kind;
         end = add_needs(job, settings, first, needed);
         for (int memory = (int)type->accelerator.count; memory >= 0; memory--) {
             double present = (double)(memory > 0 ? type->accelerator.memory_bytes : type->memory_bytes);
@@ -42,7 +42,7 @@ static fc_memory_use fullest(const fc_job *job, const void *settings) {
 double *fc_job_spills(const fc_job *job) {
     double *spills = g_new0(double, (size_t)job->ranks);
     node_needs needed;
-    for (int rank = 0, end = 0; rank < job->ranks; rank++) {
+    for (int rank = 0, end = 0; rank < job->ranks && !job->demand.spills; rank++) {
         const fc_accelerator *accelerator = &fc_type_of(job->platform, job->places[rank].node)->accelerator;
         if (accelerator->host_memory != FC_COHERENT_MEMORY || fc_home_of(job, rank) == FC_IN_HOST)
             continue;

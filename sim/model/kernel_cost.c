@@ -4,18 +4,35 @@
 
 #include <math.h>
 
+/* Linear between the entries, and constant beyond them. */
+static fc_at_k at_k(const fc_kernel_speed *speed, double k) {
+    if (!speed->by_k)
+        return (fc_at_k){k, 1, speed->half_m, speed->half_n};
+    const fc_at_k *below = speed->by_k->entries;
+    const fc_at_k *last = below + speed->by_k->count - 1;
+    while (below < last && below[1].k <= k)
+        below++;
+    if (below == last || k <= below->k)
+        return *below;
+    double part = (k - below->k) / (below[1].k - below->k);
+    return (fc_at_k){k, below->speed + part * (below[1].speed - below->speed),
+                     below->half_m + part * (below[1].half_m - below->half_m),
+                     below->half_n + part * (below[1].half_n - below->half_n)};
+}
+
 double fc_kernel_time(const fc_kernel_speed *speed, const fc_kernel *kernel, int threads, double m, double n,
                       double k) {
     double bytes = fc_kernel_bytes(speed, kernel, m, n, k);
     double busy_s = bytes / speed->bandwidth;
     if (kernel->flops) {
-        double shape = 1 + speed->half_m / MAX(m, 1) + speed->half_n / MAX(n, 1) + speed->half_k / MAX(k, 1);
-        double arithmetic_s = kernel->flops(m, n, k) / speed->rate * shape;
+        fc_at_k here = at_k(speed, k);
+        double shape = 1 + here.half_m / MAX(m, 1) + here.half_n / MAX(n, 1) + speed->half_k / MAX(k, 1);
+        double arithmetic_s = kernel->flops(m, n, k) / (speed->rate * here.speed) * shape;
         busy_s = MAX(busy_s, arithmetic_s);
     }
     if (speed->cache_gain > 1 && bytes <= (double)speed->cache_bytes)
         busy_s /= speed->cache_gain;
-    return speed->overhead_s + (kernel->threaded ? busy_s / threads : busy_s);
+    return speed->overhead_s + busy_s / threads;
 }
 
 double fc_crowding(int64_t busy_cores, int64_t cores) {
@@ -43,4 +60,10 @@ double fc_variation_factor(double variation, uint64_t key) {
         return 1;
     double log_variance = log1p(variation * variation);
     return exp(sqrt(log_variance) * fc_normal(key) - log_variance / 2);
+}
+
+double fc_far_bandwidth(const fc_node_type *type) {
+    const fc_accelerator *model = &type->accelerator;
+    return MIN(model->link_bandwidth * (model->link_duplex ? 2 : 1) / (double)model->link_sharers,
+               type->memory_bandwidth * (double)type->sockets / (double)model->count);
 }

@@ -11,9 +11,17 @@ static inline double fc_kernel_bytes(const fc_kernel_speed *speed, const fc_kern
 }
 
 /* A roofline whose compute roof follows Hockney's n-half in each dimension:
- * overhead + max(flops / rate (1 + half_m/m + half_n/n + half_k/k), bytes / bandwidth) / threads */
+ * overhead + max(flops / rate (1 + half_m/m + half_n/n + half_k/k), bytes / bandwidth) / threads
+ * A table by k scales the rate, and replaces half_m and half_n. */
 double fc_kernel_time(const fc_kernel_speed *speed, const fc_kernel *kernel, int threads, double m, double n,
                       double k);
+
+/* How many threads run a call of a rank that has so many. */
+static inline int fc_threads_of(const fc_call *call, int own) {
+    if (call->threads > 0 && (call->kernel->threaded || call->kernel->divisible))
+        return call->threads;
+    return call->kernel->threaded ? own : 1;
+}
 
 /* 0 where one core of a socket is busy, and 1 where all are. */
 double fc_crowding(int64_t busy_cores, int64_t cores);
@@ -26,3 +34,7 @@ fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const
 
 /* A log-normal factor of mean 1 for a call's time, as a pure function of `key`. */
 double fc_variation_factor(double variation, uint64_t key);
+
+/* At which an accelerator's kernel reads and writes data in the host's memory: over its link, and no faster than
+ * that memory serves all the node's accelerators. */
+double fc_far_bandwidth(const fc_node_type *type);

@@ -123,7 +123,7 @@ static bool read_link(fc_config *group, fc_accelerator *accelerator, GError **er
 bool fc_accelerator_read(fc_config *group, const fc_kernel_table *kernels, fc_accelerator *accelerator,
                          GError **error) {
     accelerator->kernel_table = kernels;
-    accelerator->kernels = g_new0(fc_kernel_speed, (size_t)kernels->count);
+    accelerator->kernels = fc_speeds_new(kernels);
     accelerator->instance = (fc_instance){1, 1, 1};
     if (!group)
         return true;

@@ -12,6 +12,15 @@ static const fc_setting arithmetic_settings[] = {
      "the n at which a call reaches half of the rate", NULL},
     {"half_k", FC_NUMBER, SPEED(half_k), FC_OPTIONAL, 0, 1e6,
      "the k at which a call reaches half of the rate", NULL},
+    {"by_k", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "how the speed differs at some values of k", NULL},
+    {0},
+};
+static const fc_setting at_k_settings[] = {
+    {"k", FC_NUMBER, offsetof(fc_at_k, k), FC_REQUIRED, 1, 1e9, "the k at which these figures hold", NULL},
+    {"speed", FC_NUMBER, offsetof(fc_at_k, speed), FC_OPTIONAL, 1e-3, 1e3, "the factor on the rate at this k",
+     NULL},
+    {"half_m", FC_NUMBER, offsetof(fc_at_k, half_m), FC_OPTIONAL, 0, 1e6, "half_m at this k", NULL},
+    {"half_n", FC_NUMBER, offsetof(fc_at_k, half_n), FC_OPTIONAL, 0, 1e6, "half_n at this k", NULL},
     {0},
 };
 static const fc_setting movement_settings[] = {
@@ -36,11 +45,44 @@ void fc_derive(fc_config *group, const char *key, fc_type type, double *field, d
     fc_config_assume(group, key, fc_quantity(value, type).text, note);
 }
 
-static bool read_speed(fc_config *group, const fc_kernel *kernel, fc_kernel_speed *speed, GError **error) {
+/* Each speed's room for a table by k follows them all. */
+fc_kernel_speed *fc_speeds_new(const fc_kernel_table *table) {
+    return g_malloc0_n((size_t)table->count, sizeof(fc_kernel_speed) + sizeof(fc_by_k));
+}
+
+static fc_by_k *room_of(fc_kernel_speed *speeds, const fc_kernel_table *table, int slot) {
+    return (fc_by_k *)(speeds + table->count) + slot;
+}
+
+static bool read_by_k(fc_config *list, fc_kernel_speed *speed, fc_by_k *room, GError **error) {
+    if (!list || !fc_config_expect(list, FC_LIST, error))
+        return !list;
+    if (fc_config_count(list) > FC_MAX_DEPTHS)
+        return fc_refuse(error, list->where, "by_k: more than the limit of %d entries", FC_MAX_DEPTHS);
+    FC_EACH_CHILD (group, list) {
+        fc_at_k *entry = &room->entries[room->count++];
+        *entry = (fc_at_k){0, 1, speed->half_m, speed->half_n};
+        if (!fc_settings_bind(group, at_k_settings, entry, error))
+            return false;
+        if (room->count > 1 && entry->k <= entry[-1].k)
+            return fc_refuse(error, group->where, "by_k: each k must be greater than the one before");
+        speed->by_k = room;
+    }
+    return true;
+}
+
+static bool read_speed(fc_config *group, const fc_kernel *kernel, fc_kernel_speed *speed, fc_by_k *room,
+                       GError **error) {
     const fc_setting *tables[] = {movement_settings, kernel->flops ? arithmetic_settings : NULL, NULL};
     return fc_settings_known(group, tables, error) &&
            fc_settings_read(group, movement_settings, speed, error) &&
-           fc_settings_read(group, arithmetic_settings, speed, error);
+           fc_settings_read(group, arithmetic_settings, speed, error) &&
+           read_by_k(fc_config_get(group, "by_k"), speed, room, error);
+}
+
+static bool read_slot(fc_config *group, const fc_kernel_table *table, int slot, fc_kernel_speed *speeds,
+                      GError **error) {
+    return read_speed(group, table->kernels[slot], &speeds[slot], room_of(speeds, table, slot), error);
 }
 
 /* A platform must open without the plug-ins that it has figures for, so these may have any names. */
@@ -53,8 +95,9 @@ static bool read_own(const fc_config *group, const fc_kernel_table *table, fc_ke
         if (kernel && fc_kernel_is_shipped(table, kernel))
             return fc_refuse(error, entry->where,
                              "'%s' is one of flopcast's kernels, and belongs under 'kernels'", entry->name);
-        if (!read_speed(entry, kernel ? kernel : table->kernels[FC_DGEMM_SLOT],
-                        kernel ? &speeds[fc_kernel_slot(table, kernel)] : &(fc_kernel_speed){0}, error))
+        if (kernel ? !read_slot(entry, table, fc_kernel_slot(table, kernel), speeds, error)
+                   : !read_speed(entry, table->kernels[FC_DGEMM_SLOT], &(fc_kernel_speed){0}, &(fc_by_k){0},
+                                 error))
             return false;
     }
     return true;
@@ -93,7 +136,7 @@ bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_s
         return false;
     for (int slot = 0; slot < table->count; slot++) {
         fc_config *entry = fc_config_get(group, table->kernels[slot]->name);
-        if (entry && !read_speed(entry, table->kernels[slot], &speeds[slot], error))
+        if (entry && !read_slot(entry, table, slot, speeds, error))
             return false;
     }
     fc_config *dgemm = fc_config_group(group, "dgemm", error);

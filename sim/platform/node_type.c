@@ -51,6 +51,22 @@ static double lone_core_bandwidth(double socket_bandwidth) {
     return fmin(CLAMP(1.25e9 * sqrt(socket_bandwidth / 1e9), 10e9, 30e9), socket_bandwidth / 2);
 }
 
+/* A BLAS packs both factors before it multiplies. Packing A reads and writes each element, which costs a thin
+ * call as much as half_n more columns. B is transposed too, at twice that cost. C crosses the memory bus once
+ * for every k, and the multiplication hides a part of that. */
+static void derive_shape(fc_config *dgemm, fc_node_type *type) {
+    const double most_columns = 64, exposed = 0.5;
+    fc_kernel_speed *speed = &type->kernels[FC_DGEMM_SLOT];
+    double columns = round(fmin(sizeof(double) * speed->rate / type->core_bandwidth, most_columns));
+    for (const char *const *key = (const char *const[]){"half_m", "half_n", "half_k", "by_k", NULL}; *key; key++)
+        if (fc_config_get(dgemm, *key))
+            return;
+    fc_derive(dgemm, "half_m", FC_NUMBER, &speed->half_m, 2 * columns, "packing B at core_bandwidth");
+    fc_derive(dgemm, "half_n", FC_NUMBER, &speed->half_n, columns, "packing A at core_bandwidth");
+    fc_derive(dgemm, "half_k", FC_NUMBER, &speed->half_k, exposed * columns,
+              "half of C's traffic at core_bandwidth");
+}
+
 static bool read_processor(fc_config *group, fc_node_type *type, GError **error) {
     if (type->sockets > type->cores)
         return fc_refuse(error, fc_config_get(group, "sockets")->where,
@@ -72,6 +88,11 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     type->alone_bandwidth = type->alone_bandwidth > 0 ? type->alone_bandwidth : 1;
     fc_derive(group, "core_bandwidth", FC_BANDWIDTH, &type->core_bandwidth, even_share,
               "an even share of the socket's memory_bandwidth");
+    fc_config *kernels = fc_config_get(group, "kernels");
+    derive_shape(fc_config_get(kernels, "dgemm"), type);
+    fc_derive(fc_config_group(kernels, "first_touch", NULL), "bandwidth", FC_BANDWIDTH,
+              &type->kernels[FC_TOUCH_SLOT].bandwidth, type->core_bandwidth,
+              "huge pages, which the system clears at core_bandwidth");
     for (int slot = 0; slot < type->kernel_table->count; slot++) {
         double share = type->kernel_table->kernels[slot]->share_of_dgemm;
         fc_kernel_speed *speed = &type->kernels[slot];
@@ -148,7 +169,7 @@ bool fc_node_type_read(fc_config *group, const fc_network *network, const fc_ker
                        fc_node_type *type, GError **error) {
     *type = (fc_node_type){.name = group->name,
                            .kernel_table = kernels,
-                           .kernels = g_new0(fc_kernel_speed, (size_t)kernels->count),
+                           .kernels = fc_speeds_new(kernels),
                            .alone_rate = 1,
 
                            .link_bandwidth = network->bandwidth,

@@ -12,6 +12,7 @@ enum {
     FC_MAX_NODES = 1000000,
     FC_MAX_NODE_TYPES = 256,
     FC_MAX_PIECES = 32,
+    FC_MAX_DEPTHS = 16,
     FC_MAX_ACCELERATORS = 64,
     FC_MAX_RAILS = 64,
     FC_MAX_GATEWAYS = 4096
@@ -57,12 +58,24 @@ typedef struct {
     double idle_w, busy_w;
 } fc_power;
 
+/* How a kernel's speed differs at one k, as where a BLAS blocks for its caches. */
+typedef struct {
+    double k, speed; /* the latter multiplies the rate */
+    double half_m, half_n;
+} fc_at_k;
+
+typedef struct {
+    int count;
+    fc_at_k entries[FC_MAX_DEPTHS]; /* by rising k */
+} fc_by_k;
+
 /* One core's speed in a kernel, or a whole accelerator's. */
 typedef struct {
     double rate;      /* flop/s, on an unbounded call */
     double bandwidth; /* B/s */
     double overhead_s;
     double half_m, half_n, half_k; /* the extent at which each dimension alone halves the rate */
+    const fc_by_k *by_k;           /* or NULL */
     double variation;              /* from call to call: the standard deviation over the mean */
     int64_t cache_bytes;           /* a call that moves no more than this ... */
     double cache_gain;             /* ... is so many times faster */

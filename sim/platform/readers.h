@@ -24,6 +24,9 @@ bool fc_power_read(const fc_config *owner, fc_power *power, GError **error);
 void fc_derive(fc_config *group, const char *key, fc_type type, double *field, double value,
                const char *note);
 
+/* Zeroed speeds for all of a table's kernels, in one block for g_free. */
+fc_kernel_speed *fc_speeds_new(const fc_kernel_table *table);
+
 /* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other, by `dgemm_share`.
  */
 bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_speed *speeds, double *peak,

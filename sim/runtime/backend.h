@@ -20,6 +20,12 @@ typedef struct {
     unsigned ran[FC_COLLECTIVE_OPERATIONS][2];
 } fc_process;
 
+/* The calls of fc_queue that a rank has yet to wait for. */
+typedef struct {
+    GPtrArray *requests; /* oldest first; NULL until there is one */
+    int64_t waited;      /* the point before the oldest */
+} fc_call_queue;
+
 /* The first member of each runtime's own record of a rank. */
 struct fc_rank {
     fc_process *process;
@@ -31,6 +37,7 @@ struct fc_rank {
     fc_memory home; /* where fc_bulk puts its data */
     bool fetched;   /* it is between fc_fetch_to_host and fc_return_to_accelerator */
     GSList *memory;
+    fc_call_queue queue;
 
     struct fc_pending *pending;         /* its non-blocking collectives */
     struct fc_pending *spare, *records; /* for further collectives, and all that it has made */
@@ -140,6 +147,12 @@ void fc_backend_overhead(fc_rank *rank, double time_s);
 
 /* A collective's copy within the rank's own memory. */
 void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape);
+
+/* Starts a call behind the rank's earlier queued ones. Only fc_wait is given the request. */
+fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call);
+
+/* Whether so many pieces of a relay are to travel as one message. All members get the same answer. */
+bool fc_backend_joins(fc_rank *rank, int64_t pieces);
 
 /* Sets the loop's steps, head and tail, if it is to be sampled. */
 void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps);

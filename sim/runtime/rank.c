@@ -3,6 +3,7 @@
 
 void fc_rank_clear(fc_rank *rank) {
     fc_collectives_clear(rank);
+    g_clear_pointer(&rank->queue.requests, g_ptr_array_unref);
     g_slist_free_full(g_steal_pointer(&rank->memory), g_free);
 }
 

@@ -37,7 +37,8 @@ typedef struct {
     int activity;
     int peer, tag;   /* the peer is a world rank */
     int kernel;      /* a slot of the job's kernels */
-    bool unfinished; /* a later event of the same call follows */
+    bool unfinished; /* a later event of the same call follows; a pause with this is a wait for a message */
+    bool queued;     /* of a call of fc_queue, whose activity is the one in which it was queued */
     double start_s, end_s;
     double weight; /* how many such events of the whole run this one stands for */
     union {
@@ -61,7 +62,8 @@ static inline bool fc_event_is_on_device(const fc_event *event) {
 }
 
 static inline bool fc_event_is_messaging(const fc_event *event) {
-    return event->kind >= FC_EVENT_SEND && event->kind <= FC_EVENT_MERGED;
+    return (event->kind >= FC_EVENT_SEND && event->kind <= FC_EVENT_MERGED) ||
+           (event->kind == FC_EVENT_PAUSE && event->unfinished);
 }
 
 /* The event of a kernel call or of a GPU operation, without its rank and times. */

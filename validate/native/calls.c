@@ -56,6 +56,7 @@ static void work(void *given, void *owner) {
     fc_task *task = given;
     fc_helper *helper = owner;
     perform(helper->backend, task);
+    task->end_s = fc_native_clock();
     g_mutex_lock(&helper->lock);
     task->done = true;
     helper->pending--;
@@ -109,6 +110,8 @@ fc_event fc_task_event(const fc_rank *rank, const fc_task *task) {
     fc_event event = fc_call_event(rank->process->kernels, &task->call,
                                    task->context && !task->declined ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
     event.tag = task->declined ? FC_TAG_DECLINED : 0;
+    event.queued = task->queued;
+    event.activity = task->activity;
     return event;
 }
 

@@ -83,6 +83,7 @@ fc_gpu_body *fc_cuda_body_of(const fc_kernel *kernel) {
         fc_gpu_body *body;
     } copies[] = {{&fc_copy, fc_copy_on_gpu},
                   {&fc_permute, fc_copy_on_gpu},
+                  {&fc_merge_rows, fc_copy_on_gpu},
                   {&fc_transpose, fc_transpose_on_gpu},
                   {&fc_pack_rows, fc_move_rows_on_gpu},
                   {&fc_unpack_rows, fc_move_rows_on_gpu},

@@ -203,6 +203,8 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
         request->staged = g_malloc((size_t)bytes);
         data = fc_control(request->staged);
     }
+    if (data.fresh && data.base && data.memory == FC_IN_HOST)
+        fc_release_pages(data, bytes);
     extent size = extent_of(bytes);
     MPI_Irecv(fc_address(data), size.count, size.type, source_of(from), tag, comm->group->mpi, &request->mpi);
     extent_clear(&size);
@@ -250,8 +252,9 @@ bool fc_probe(const fc_comm *comm, int from, int tag) {
 void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
     fc_check_receive(comm, from, tag, 0);
     double start_s = fc_native_mark(comm->rank);
-    MPI_Probe(source_of(from), tag, comm->group->mpi, MPI_STATUS_IGNORE);
-    fc_native_record(comm->rank, &(fc_event){.kind = FC_EVENT_PAUSE}, start_s);
+    MPI_Status status;
+    MPI_Probe(source_of(from), tag, comm->group->mpi, &status);
+    fc_native_record(comm->rank, &(fc_event){.kind = FC_EVENT_PAUSE, .peer = comm->group->world[status.MPI_SOURCE], .unfinished = true}, start_s);
 }
 
 bool fc_test(fc_rank *rank, fc_request *request) {

@@ -5,13 +5,37 @@ static bool can_offload(const fc_rank *rank) {
     return fc_has_accelerator(rank) && !rank->fetched;
 }
 
-static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
-    fc_check_kernel_call(rank, call);
-    fc_task task = {*call, can_offload(rank) ? fc_feeder_context(rank) : NULL};
+static fc_request *start(fc_rank *rank, fc_task task) {
     fc_request *request =
         fc_native_request_new(&(fc_request){.event = fc_task_event(rank, &task), .task = task});
     fc_task_start(rank, &request->task);
     return request;
+}
+
+static fc_request *hand_to_helper(fc_rank *rank, const fc_call *call) {
+    fc_check_kernel_call(rank, call);
+    return start(rank, (fc_task){*call, can_offload(rank) ? fc_feeder_context(rank) : NULL});
+}
+
+fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call) {
+    bool resident = fc_memory_of_call(rank, call) == FC_IN_ACCELERATOR;
+    return start(rank, (fc_task){*call, resident ? fc_feeder_context(rank) : NULL, .queued = true,
+                                 .activity = rank->activity});
+}
+
+double fc_record_hidden(fc_rank *rank, double start_s, double end_s) {
+    FC_EACH_POINTER (fc_request, queued, rank->queue.requests) {
+        fc_event part = queued->event;
+        part.unfinished = true;
+        part.start_s = start_s;
+        part.end_s = fc_task_done(rank, &queued->task, false)
+                         ? MIN(queued->task.end_s - fc_native(rank)->start_s, end_s)
+                         : end_s;
+        if (part.end_s > start_s)
+            fc_native_write(rank, &part);
+        start_s = MAX(start_s, part.end_s);
+    }
+    return start_s;
 }
 
 fc_request *fc_offload(fc_rank *rank, const fc_call *call) {

@@ -43,6 +43,7 @@ double fc_native_time(fc_rank *rank, void *state, FILE *events) {
     fc_feeder_begin(self);
     self->start_s = fc_native_clock();
     self->job->workload->run(state);
+    fc_queue_wait(rank, FC_QUEUE_END);
     fc_feeder_drain(self);
     double time_s = fc_now(rank);
     fc_feeder_record(self);
@@ -129,15 +130,19 @@ double fc_stopwatch(fc_rank *rank) {
 }
 
 /* Events wait in a file, so that memory does not grow with the run. Its error flag is checked afterwards. */
+void fc_native_write(fc_rank *rank, fc_event *event) {
+    event->rank = rank->id;
+    (void)fwrite_unlocked(event, sizeof *event, 1, fc_native(rank)->events);
+}
+
 void fc_native_record(fc_rank *rank, fc_event *event, double start_s) {
     if (!fc_native(rank)->events)
         return;
-    event->rank = rank->id;
-    event->activity = rank->activity;
-    event->start_s = start_s;
     event->end_s = fc_now(rank);
-
-    (void)fwrite_unlocked(event, sizeof *event, 1, fc_native(rank)->events);
+    bool waits = fc_event_is_messaging(event) && event->kind != FC_EVENT_SEND;
+    event->start_s = waits && rank->queue.requests ? fc_record_hidden(rank, start_s, event->end_s) : start_s;
+    event->activity = event->queued ? event->activity : rank->activity;
+    fc_native_write(rank, event);
 }
 
 void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
@@ -154,6 +159,10 @@ int fc_backend_merge_point(const fc_ring *ring) {
 
 int fc_backend_merge(const fc_ring *ring, int round) {
     return 0;
+}
+
+bool fc_backend_joins(fc_rank *rank, int64_t pieces) {
+    return false;
 }
 
 bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {

@@ -57,6 +57,9 @@ static inline double fc_native_mark(fc_rank *rank) {
 /* Records what the rank has done since `start_s`. */
 void fc_native_record(fc_rank *rank, fc_event *event, double start_s);
 
+/* Records an event that has its activity and its times. */
+void fc_native_write(fc_rank *rank, fc_event *event);
+
 /* Gives the rank its job, prepares and fills the workload, readies its accelerator, and returns the
  * workload's state. */
 void *fc_native_prepare(fc_rank *rank, const fc_job *job);
@@ -86,6 +89,9 @@ typedef struct {
     void *context; /* on the accelerator; NULL for a call on a second thread of the host */
     bool done;
     bool declined; /* by the accelerator, so that the host made it */
+    bool queued;   /* by fc_queue, ... */
+    int activity;  /* ... in this activity */
+    double end_s;  /* by fc_native_clock, once the helper has done it */
 } fc_task;
 
 /* The task must stay where it is until it is done. */
@@ -95,6 +101,11 @@ bool fc_task_done(fc_rank *rank, fc_task *task, bool wait);
 /* Of a task that is done, or not yet started. The event of one that was declined has this tag. */
 enum { FC_TAG_DECLINED = 1 };
 fc_event fc_task_event(const fc_rank *rank, const fc_task *task);
+
+/* ---- offloads.c, which a program without MPI lacks ---- */
+
+/* Records the part of a wait for a message in which queued calls ran as theirs, and returns its end. */
+FC_IF_LINKED double fc_record_hidden(fc_rank *rank, double start_s, double end_s);
 
 /* ---- streams.c ---- */
 

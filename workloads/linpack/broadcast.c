@@ -27,16 +27,23 @@ static int sender_to(const fc_panel *panel, int distance) {
     return starts_ring ? 0 : distance - 1;
 }
 
+/* Only the owner has more than one rank to send to. */
 static void pass_on(void *context) {
     const fc_panel *panel = context;
     const fc_comm *row = &panel->lu->row;
     int before = fc_activity(row->rank, FC_IN_BROADCAST);
     int me = distance_of(panel);
-    if (me > 0)
-        fc_recv(row, panel->arrival.from, tag_of(panel), panel->buffer, fc_doubles(panel->doubles));
-    for (int to = me + 1; to < (me == 0 ? row->size : fc_least(me + 2, row->size)); to++)
-        if (sender_to(panel, to) == me)
-            fc_send(row, column_at(panel, to), tag_of(panel), panel->buffer, fc_doubles(panel->doubles));
+    fc_chain chain = {row, me > 0 ? panel->arrival.from : -1, -1, tag_of(panel), panel->buffer,
+                      fc_doubles(panel->doubles), panel->lu->settings->piece_bytes};
+    chain.data.fresh = panel->is_fresh;
+    for (int to = me + 1; to < (me == 0 ? row->size : fc_least(me + 2, row->size)); to++) {
+        if (sender_to(panel, to) == me) {
+            chain.to = column_at(panel, to);
+            fc_relay(&chain);
+        }
+    }
+    if (chain.to < 0)
+        fc_relay(&chain);
     fc_activity(row->rank, before);
 }
 
@@ -48,6 +55,8 @@ static void scatter_and_roll(const fc_panel *panel) {
     int spared = panel->lu->settings->bcast == FC_LONG_MODIFIED;
     int64_t bytes = fc_doubles(panel->doubles);
     fc_activity(row->rank, FC_IN_BROADCAST);
+    if (me > 0)
+        fc_panel_touch(panel, panel->buffer, panel->doubles);
     if (spared && me == 1) {
         fc_recv(row, panel->column, tag_of(panel), panel->buffer, bytes);
         return;

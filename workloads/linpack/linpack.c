@@ -23,6 +23,18 @@ static const fc_setting table[] = {
      "the process grid, PxQ; by default nearly square, using all ranks", NULL},
     {"pmap", FC_CHOICE, AT(pmap), "row", 0, 0, "whether consecutive ranks share a process row or column",
      mappings},
+    {"tile", FC_GRID, AT(tile), FC_OPTIONAL, 0, 0,
+     "the part of the grid that consecutive ranks fill, such as a node's; by default 1x1, or in the vendors' schedule the squarest of a node's size", NULL},
+    {"schedule", FC_CHOICE, AT(schedule), "any", 0, 0,
+     "stock HPL's schedule, or the vendors', which hides messages behind the update; by default the vendors' where the matrix is on accelerators",
+     (const char *const[]){"any", "stock", "vendor", NULL}},
+    {"panel", FC_CHOICE, AT(panel), "any", 0, 0,
+     "where a panel is factored if the matrix is on an accelerator; by default there in the vendors' schedule",
+     (const char *const[]){"any", "host", "accelerator", NULL}},
+    {"right_share", FC_NUMBER, AT(right_share), "0", 0, 1,
+     "in the vendors' schedule, the share of a rank's columns in the right part of its split update; 0 for the default", NULL},
+    {"piece", FC_BYTES, AT(piece_bytes), "0", 0, 0x1p40,
+     "the pieces in which a ring pipelines the panel; 0 for the default, which is 2 MiB in the vendors' schedule and otherwise the whole", NULL},
     {"bcast", FC_COUNT, AT(bcast), "1", 0, 5,
      "the panel broadcast: 0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
     {"depth", FC_COUNT, AT(depth), "1", 0, 16, "the look-ahead depth, in panels", NULL},
@@ -61,7 +73,7 @@ static const fc_setting table[] = {
 };
 
 static int depth_of(const fc_lu_settings *settings) {
-    return settings->grid.columns > 1 ? (int)settings->depth : 0;
+    return settings->grid.columns > 1 || fc_is_vendor(settings) ? (int)settings->depth : 0;
 }
 
 /* Sizes in doubles of a rank's buffers. */
@@ -76,12 +88,16 @@ static fc_deal columns_of(const fc_lu_settings *settings) {
                      settings->nb};
 }
 
+static fc_grid_order order_of(const fc_lu_settings *settings) {
+    return (fc_grid_order){settings->pmap == FC_COLUMN_MAJOR, settings->tile};
+}
+
 static share share_of(const fc_lu_settings *settings, int world_rank) {
     int p = (int)settings->grid.rows;
     int q = (int)settings->grid.columns;
     int64_t width = fc_least(settings->nb, settings->n);
     fc_grid_position position =
-        fc_grid_position_of(settings->map, settings->grid, settings->pmap == FC_COLUMN_MAJOR, world_rank);
+        fc_grid_position_of(settings->map, settings->grid, order_of(settings), world_rank);
     fc_deal columns = columns_of(settings);
     share own = {.row = position.row, .column = position.column};
     own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb}, own.row);
@@ -134,14 +150,10 @@ static fc_demand plan(void *given, fc_room room) {
                         .accelerator_use = resident                           ? FC_RESIDENT
                                            : settings->split != FC_SPLIT_NONE ? FC_SPLIT
                                                                               : FC_OFFLOADED,
-                        .uses_cores = true};
-    if (settings->split != FC_SPLIT_NONE && resident)
-        demand.refusal = "the CPU cores cannot take a share of DGEMM with matrix=accelerator; set split=none";
-    if (settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE)
-        demand.refusal = "cpu_share needs split=fixed or split=adaptive";
-    if (settings->starves)
-        demand.remark = "The matrix stays in the hosts' memory, and they cannot keep such accelerators busy. "
-                        "It goes to the accelerators only if n fits there, and every rank has one.";
+                        .refusal = settings->refusal,
+                        .uses_cores = true,
+                        .remark = settings->remark,
+                        .spills = settings->device_bytes > 0};
     add_typical_step(settings, &demand);
     return demand;
 }
@@ -150,7 +162,7 @@ static void *weigh(void *given, const fc_place *places) {
     fc_lu_settings *settings = given;
     int q = (int)settings->grid.columns;
     fc_grid_map *map =
-        fc_grid_map_new(settings->grid, settings->pmap == FC_COLUMN_MAJOR, places, fc_deal_table_bytes(q));
+        fc_grid_map_new(settings->grid, order_of(settings), places, fc_deal_table_bytes(q));
     fc_deal_table_fill(fc_grid_map_extra(map), map, q);
     settings->map = map;
     return map;
@@ -158,6 +170,25 @@ static void *weigh(void *given, const fc_place *places) {
 
 static fc_data doubles(fc_rank *rank, int64_t count) {
     return fc_bulk(rank, fc_doubles(count));
+}
+
+/* Only one process column factors at a time. So a rank whose cores are otherwise idle borrows all but one of
+ * those of each other rank in its row of the node's tile. */
+static void prepare_as_vendors(fc_lu *lu, fc_place place) {
+    const fc_lu_settings *settings = lu->settings;
+    int me = fc_world(lu->rank)->me;
+    bool resident = lu->a.memory == FC_IN_ACCELERATOR;
+    int lenders = 0;
+    int tile = (int)(settings->tile.rows * settings->tile.columns);
+    for (int other = me - me % tile; resident && other < me - me % tile + tile; other++)
+        lenders += other != me && share_of(settings, other).row == lu->column.me &&
+                   fc_place_of(lu->rank, other).node == place.node;
+    lu->threads = place.threads;
+    lu->panel_threads = place.threads + lenders * (place.threads - 1);
+    lu->sends = (fc_request **)fc_alloc(lu->rank, sizeof(fc_request *) * (size_t)lu->column.size);
+    double excess = fc_lu_bytes(settings, me) - (double)settings->device_bytes;
+    if (resident && settings->device_bytes > 0 && excess > 0)
+        lu->spilled_columns = (int64_t)ceil(excess / (double)fc_doubles(lu->a.ld));
 }
 
 static void *prepare(fc_rank *rank, const void *given) {
@@ -178,7 +209,6 @@ static void *prepare(fc_rank *rank, const void *given) {
                   .rival = doubles(rank, FC_PIVOT_FIELDS + 2 * settings->nb),
                   .slots = doubles(rank, own.u),
                   .u = doubles(rank, own.u),
-                  .lists = fc_bulk(rank, FC_LISTS * settings->nb * (int64_t)sizeof(int32_t)),
                   .x = doubles(rank, own.columns),
                   .sums = doubles(rank, own.rows),
                   .part = doubles(rank, own.rows)};
@@ -186,14 +216,19 @@ static void *prepare(fc_rank *rank, const void *given) {
         lu->cpu_share = settings->cpu_share > 0 ? settings->cpu_share : place.cpu_share;
     lu->row = fc_comm_split(fc_world(rank), own.row, own.column);
     lu->column = fc_comm_split(fc_world(rank), own.column, own.row);
-    for (int i = 0; i <= lu->depth; i++)
+    for (int i = 0; i <= lu->depth; i++) {
         lu->panels[i].buffer = doubles(rank, own.panel);
+        lu->panels[i].lists = fc_bulk(rank, FC_LISTS * settings->nb * (int64_t)sizeof(int32_t));
+    }
+    if (fc_is_vendor(settings))
+        prepare_as_vendors(lu, place);
     return lu;
 }
 
 static void run(void *state) {
-    fc_lu_factor(state);
-    fc_lu_solve(state);
+    fc_lu *lu = state;
+    (fc_is_vendor(lu->settings) ? fc_lu_factor_split : fc_lu_factor)(lu);
+    fc_lu_solve(lu);
 }
 
 static void table_row(const void *given, double time_s, char *row, size_t size) {

@@ -1,4 +1,4 @@
-/* The factorisation's main loop, with look-ahead. */
+/* A step's panel, and stock HPL's main loop with its look-ahead. */
 #include "workloads/linpack/linpack.h"
 
 static fc_panel *panel_at(const fc_lu *lu, int64_t ordinal) {
@@ -21,7 +21,9 @@ static holding holding_of(const fc_deal *deal, int owner, int64_t ordinal, int64
     return (holding){first, first + own, held - first - own};
 }
 
-static void locate(fc_lu *lu, fc_panel *panel, int64_t ordinal, int64_t index) {
+fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
+    fc_panel *panel = panel_at(lu, ordinal);
+    int64_t index = fc_loop_index(loop, ordinal);
     int64_t width = fc_least(lu->settings->nb, lu->settings->n - index * lu->settings->nb);
     int row = fc_deal_owner(&lu->rows, ordinal);
     holding rows = holding_of(&lu->rows, lu->column.me, ordinal, index, width);
@@ -40,7 +42,8 @@ static void locate(fc_lu *lu, fc_panel *panel, int64_t ordinal, int64_t index) {
                         .lower_rows = rows.left,
                         .next_column = columns.next,
                         .columns_left = columns.left,
-                        .buffer = panel->buffer};
+                        .buffer = panel->buffer,
+.lists = panel->lists};
 
     /* A panel that is sent nowhere is used where it lies. */
     bool travels = lu->row.size > 1;
@@ -49,12 +52,31 @@ static void locate(fc_lu *lu, fc_panel *panel, int64_t ordinal, int64_t index) {
                         : fc_at(lu->a, panel->lower_row, panel->first_column);
     panel->l1 = fc_matrix(fc_skip(panel->buffer, fc_doubles(lower_doubles)), width);
     panel->doubles = lower_doubles + width * (width + 1);
+
+    /* At each step stock HPL frees and allocates one buffer for L and U. A code for accelerators keeps its
+ * buffers, since they are pinned. */
+    int64_t u_doubles = lu->column.size > 1 ? width * panel->columns_left : 0;
+    panel->is_fresh =
+        !fc_is_vendor(lu->settings) && fc_place_of(lu->rank, fc_world(lu->rank)->me).accelerator < 0 && fc_doubles(panel->doubles + u_doubles) > FC_LARGEST_REUSED_BYTES;
+    return panel;
+}
+
+void fc_panel_touch(const fc_panel *panel, fc_data data, int64_t doubles) {
+    if (panel->is_fresh)
+        fc_compute(panel->lu->rank, &(fc_call){&fc_first_touch, doubles, .c = data});
+}
+
+void fc_lu_call(const fc_lu *lu, fc_call call) {
+    call.threads = lu->threads;
+    if (fc_is_vendor(lu->settings))
+        fc_queue(lu->rank, &call);
+    else
+        fc_compute(lu->rank, &call);
 }
 
 /* The panel's owners bring its columns up to date with the panels still pending, and factor it. */
 static fc_panel *produce(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
-    fc_panel *panel = panel_at(lu, ordinal);
-    locate(lu, panel, ordinal, fc_loop_index(loop, ordinal));
+    fc_panel *panel = fc_panel_begin(lu, loop, ordinal);
     if (panel->column == lu->row.me) {
         for (int64_t pending = ordinal - fc_least(ordinal, lu->depth); pending < ordinal; pending++)
             fc_panel_update(panel_at(lu, pending), panel->width, NULL);

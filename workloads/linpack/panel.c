@@ -15,33 +15,41 @@ static fc_data active(const fc_panel *panel, int64_t done, int64_t column) {
     return fc_at(panel->lu->a, first_active(panel, done), panel->first_column + column);
 }
 
+/* An accelerator takes the calls without a wait between them, as it does those of one fused kernel. */
+static void run(const fc_panel *panel, fc_call call) {
+    call.threads = panel->lu->panel_threads;
+    (fc_factors_on_accelerator(panel->lu) ? fc_queue : fc_compute)(panel->lu->rank, &call);
+}
+
+/* The host's side goes on once the accelerator has caught up. */
+static void finish(const fc_panel *panel) {
+    if (fc_factors_on_accelerator(panel->lu))
+        fc_queue_wait(panel->lu->rank, FC_QUEUE_END);
+}
+
 /* c (m x n) -= a b, by the BLAS call that suits the shape. */
 static void subtract_product(const fc_panel *panel, int64_t m, int64_t n, int64_t k, fc_data a, fc_data b,
                              fc_data c) {
     if (m == 0 || n == 0 || k == 0)
         return;
     if (k == 1)
-        fc_compute(panel->lu->rank, &(fc_call){&fc_dger, m, n, .a = a, .b = b, .c = c});
+        run(panel, (fc_call){&fc_dger, m, n, .a = a, .b = b, .c = c});
     else if (n == 1)
-        fc_compute(panel->lu->rank, &(fc_call){&fc_dgemv, m, k, .a = a, .b = b, .c = c});
+        run(panel, (fc_call){&fc_dgemv, m, k, .a = a, .b = b, .c = c});
     else
-        fc_compute(panel->lu->rank, &(fc_call){&fc_dgemm, m, n, k, .a = a, .b = b, .c = c});
+        run(panel, (fc_call){&fc_dgemm, m, n, k, .a = a, .b = b, .c = c});
 }
 
-typedef struct {
-    int64_t first, count;
-} span;
-
 /* Turns the pivot rows `rows` of some columns into rows of U. */
-static void solve_rows(const fc_panel *panel, span rows, span columns) {
+static void solve_rows(const fc_panel *panel, fc_span rows, fc_span columns) {
     if (rows.count > 1 && columns.count > 0)
-        fc_compute(panel->lu->rank, &(fc_call){&fc_dtrsm, rows.count, columns.count,
+        run(panel, (fc_call){&fc_dtrsm, rows.count, columns.count,
                                                .a = fc_at(panel->l1, rows.first, rows.first),
                                                .c = fc_at(panel->l1, rows.first, columns.first)});
 }
 
 /* Applies the factored columns `by` to the active rows of the columns just after them. */
-static void eliminate(const fc_panel *panel, span by, span columns) {
+static void eliminate(const fc_panel *panel, fc_span by, fc_span columns) {
     subtract_product(panel, active_rows(panel, columns.first), columns.count, by.count,
                      active(panel, columns.first, by.first), fc_at(panel->l1, by.first, columns.first),
                      active(panel, columns.first, columns.first));
@@ -53,38 +61,32 @@ static void pivot_column(const fc_panel *panel, int64_t column) {
     fc_call call = {&fc_pivot_search, active_rows(panel, column),
                     panel->width,     .a = active(panel, column, 0),
                     .c = lu->pivot,   .option = {column, panel->has_top, first_name, lu->column.size}};
-    fc_compute(lu->rank, &call);
+    run(panel, call);
+    finish(panel);
     if (lu->column.size > 1 && fc_series_begin(lu->rank, column, panel->width)) {
-        fc_collect(&lu->column, &(fc_collective_call){FC_COLLECTIVE_ALLREDUCE,
-                                                      0,
-                                                      lu->pivot,
-                                                      lu->rival,
-                                                      fc_doubles(FC_PIVOT_FIELDS + 2 * panel->width),
-                                                      {&fc_pivot_merge, .n = panel->width},
-                                                      .algorithm = "binary_exchange"});
+        fc_pivot_exchange(panel);
         fc_series_end(lu->rank);
     }
     call.kernel = &fc_pivot_apply;
     call.b = lu->pivot;
     call.c = fc_at(panel->l1, column, 0);
-    fc_compute(lu->rank, &call);
+    run(panel, call);
     if (active_rows(panel, column + 1) > 0)
-        fc_compute(lu->rank,
-                   &(fc_call){&fc_dscal, active_rows(panel, column + 1),
+        run(panel, (fc_call){&fc_dscal, active_rows(panel, column + 1),
                               .b = fc_at(panel->l1, column, column), .c = active(panel, column + 1, column)});
 }
 
 /* Cuts the columns into NDIV parts while there are more than NBMIN, and then into single ones.
  * The left-looking, Crout and right-looking variants differ only in when a part meets the others. */
-static void factor_columns(const fc_panel *panel, span columns) {
+static void factor_columns(const fc_panel *panel, fc_span columns) {
     const fc_lu_settings *settings = panel->lu->settings;
     bool is_leaf = columns.count <= settings->nbmin;
     int64_t variant = is_leaf ? settings->pfact : settings->rfact;
     int64_t leaves = (columns.count + settings->nbmin - 1) / settings->nbmin;
     int64_t width = is_leaf ? 1 : (leaves + settings->ndiv - 1) / settings->ndiv * settings->nbmin;
-    for (span done = {columns.first, 0}; done.count < columns.count; done.count += width) {
-        span part = {done.first + done.count, fc_least(width, columns.count - done.count)};
-        span rest = {part.first + part.count, columns.count - done.count - part.count};
+    for (fc_span done = {columns.first, 0}; done.count < columns.count; done.count += width) {
+        fc_span part = {done.first + done.count, fc_least(width, columns.count - done.count)};
+        fc_span rest = {part.first + part.count, columns.count - done.count - part.count};
         if (variant == FC_LEFT)
             solve_rows(panel, done, part);
         if (variant != FC_RIGHT)
@@ -108,13 +110,18 @@ void fc_panel_factor(const fc_panel *panel) {
     const fc_lu *lu = panel->lu;
     fc_activity(lu->rank, FC_IN_PANEL);
     int64_t bytes = fc_doubles(active_rows(panel, 0) * panel->width);
-    fc_fetch_to_host(lu->rank, bytes);
-    factor_columns(panel, (span){0, panel->width});
-    fc_return_to_accelerator(lu->rank, bytes);
+    if (!fc_factors_on_accelerator(lu))
+        fc_fetch_to_host(lu->rank, bytes);
+    factor_columns(panel, (fc_span){0, panel->width});
+    if (!fc_factors_on_accelerator(lu))
+        fc_return_to_accelerator(lu->rank, bytes);
     if (panel->has_top)
-        fc_compute(lu->rank, &(fc_call){&fc_copy, panel->width, panel->width, .a = panel->l1,
+        run(panel, (fc_call){&fc_copy, panel->width, panel->width, .a = panel->l1,
                                         .c = active(panel, 0, 0)});
+    if (lu->row.size > 1)
+        fc_panel_touch(panel, panel->l2, panel->lower_rows * panel->width);
     if (lu->row.size > 1 && panel->lower_rows > 0)
-        fc_compute(lu->rank, &(fc_call){&fc_copy, panel->lower_rows, panel->width,
+        run(panel, (fc_call){&fc_copy, panel->lower_rows, panel->width,
                                         .a = active(panel, panel->width, 0), .c = panel->l2});
+    finish(panel);
 }

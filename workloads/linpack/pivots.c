@@ -9,6 +9,23 @@ static double pivot_search_bytes(double m, double n, double k) {
     return sizeof(double) * m + FC_CACHE_LINE * n;
 }
 
+static void search_rows(fc_chunk *rows) {
+    const double *column = fc_address(fc_at(rows->call->a, 0, rows->call->option[0]));
+    int64_t *best = rows->context;
+    best[rows->number] =
+        rows->first < rows->end ? rows->first + (int64_t)fc_blas.idamax((int)(rows->end - rows->first), column + rows->first, 1) : 0;
+}
+
+/* The first row with the greatest value, on however many threads. */
+static int64_t best_row(const fc_call *call, const double *column) {
+    int threads = call->threads > 1 ? fc_kernel_thread_count() : 1;
+    int64_t *best = g_newa(int64_t, (size_t)threads);
+    fc_divided(search_rows, call, call->m, best);
+    for (int i = 1; i < threads; i++)
+        best[0] = fabs(column[best[i]]) > fabs(column[best[0]]) ? best[i] : best[0];
+    return best[0];
+}
+
 static void pivot_search_body(const fc_call *call) {
     double *record = fc_address(call->c);
     double *rows = record + FC_PIVOT_FIELDS;
@@ -18,7 +35,7 @@ static void pivot_search_body(const fc_call *call) {
     if (call->m == 0)
         return;
     const double *column = fc_address(fc_at(call->a, 0, call->option[0]));
-    int64_t best = (int64_t)fc_blas.idamax((int)call->m, column, 1);
+    int64_t best = best_row(call, column);
     record[FC_PIVOT_VALUE] = isnan(column[best]) ? INFINITY : fabs(column[best]);
     record[FC_PIVOT_NAME] = (double)(call->option[2] + best * call->option[3]);
     fc_blas.dcopy((int)call->n, fc_address(fc_at(call->a, best, 0)), (int)call->a.ld, rows, 1);
@@ -27,7 +44,7 @@ static void pivot_search_body(const fc_call *call) {
 }
 
 const fc_kernel fc_pivot_search = {"pivot_search", false, NULL, pivot_search_bytes,
-                                   .body = pivot_search_body};
+                                   .body = pivot_search_body, .divisible = true};
 
 static double pivot_row_bytes(double m, double n, double k) {
     return sizeof(double) * 2 * n;

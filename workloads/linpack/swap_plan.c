@@ -55,9 +55,10 @@ static int by_key(const void *a, const void *b) {
 static int *order_pieces(const fc_call *call, const int *lengths) {
     int rows = (int)call->n;
     int *position = g_new0(int, (size_t)rows);
-    if (call->option[FC_PLAN_ORDER] == FC_ORDER_CUBE) {
+    if (call->option[FC_PLAN_ORDER] != FC_ORDER_TREE) {
+        int cube = call->option[FC_PLAN_ORDER] == FC_ORDER_CUBE ? 1 << (g_bit_storage((gulong)rows) - 1) : rows;
         for (int distance = 0; distance < rows; distance++)
-            position[distance] = fc_cube_position(distance, 1 << (g_bit_storage((gulong)rows) - 1), rows);
+            position[distance] = fc_cube_position(distance, cube, rows);
         return position;
     }
     g_autofree ranked *pieces = g_new(ranked, (size_t)rows);
@@ -111,6 +112,7 @@ static void fill_lists(const fc_call *call, const places *touched, const fc_swap
     for (int i = 0; i < top; i++) {
         int source = touched->content[i];
         final_slots[i] = source < top ? next[0]++ : slot_of[source];
+        lists[FC_LIST_PLACE * call->m + final_slots[i]] = i;
         if (source < top)
             top_rows[final_slots[i]] = (int32_t)(call->option[FC_PLAN_TOP] + source);
     }

@@ -4,7 +4,7 @@
  * as m slots, in a piece for each process row: a slot starts with the top row that leaves, and is exchanged
  * for the outside row. The root's piece ends with the top rows that stay.
  *
- * The call: m, n = P and k = rows left in the whole matrix; a = the pivots' names; b = room for three lists
+ * The call: m, n = P and k = rows left in the whole matrix; a = the pivots' names; b = room for four lists
  * of m int32_t; c = the answer; and these options. */
 #pragma once
 
@@ -15,11 +15,12 @@ enum { FC_PLAN_ROOT, FC_PLAN_TOP, FC_PLAN_ORDER, FC_PLAN_BLOCK };
 /* The order of the pieces, the root's first. */
 enum {
     FC_ORDER_CUBE, /* every subcube of a binary exchange is contiguous */
-    FC_ORDER_TREE  /* the longer the piece, the fewer hops of a binomial tree it travels */
+    FC_ORDER_TREE, /* the longer the piece, the fewer hops of a binomial tree it travels */
+    FC_ORDER_RANKS /* as the process rows follow the root's */
 };
 
-/* The lists: each slot's top row and outside row, as local indices, and the slot of each row of U. */
-enum { FC_LIST_TOP, FC_LIST_OUTSIDE, FC_LIST_FINAL, FC_LISTS };
+/* The lists: each slot's top row and outside row, as local indices; the slot of each row of U; and the reverse. */
+enum { FC_LIST_TOP, FC_LIST_OUTSIDE, FC_LIST_FINAL, FC_LIST_PLACE, FC_LISTS };
 
 typedef struct {
     int32_t root_exchanges; /* how many slots of the root's piece have an outside row */

@@ -7,7 +7,7 @@ static void solve_for_u(const fc_lu *lu, fc_data l, int64_t width, fc_data u, in
     bool transposed = lu->column.size > 1;
     int64_t half = (width + 1) / 2;
     if (!lu->settings->splits_trsm || width <= (lu->settings->nb + 3) / 4) {
-        fc_compute(lu->rank, &(fc_call){&fc_dtrsm, width, columns, .a = l, .c = u, .option = {transposed}});
+        fc_lu_call(lu, (fc_call){&fc_dtrsm, width, columns, .a = l, .c = u, .option = {transposed}});
         return;
     }
     fc_data lower = transposed ? fc_at(u, 0, half) : fc_at(u, half, 0);
@@ -20,32 +20,36 @@ static void solve_for_u(const fc_lu *lu, fc_data l, int64_t width, fc_data u, in
 }
 
 /* With one process row, U is swapped and solved where it lies. Otherwise `u` holds it, transposed. */
-static void update_next(fc_panel *panel, int64_t columns, fc_data u, fc_watch *watch) {
+static void apply(const fc_panel *panel, fc_span columns, fc_data u, fc_watch *watch) {
     const fc_lu *lu = panel->lu;
     bool transposed = lu->column.size > 1;
-    fc_data top = fc_at(lu->a, panel->top, panel->next_column);
+    fc_data top = fc_lu_at(lu, panel->top, columns.first);
     if (!transposed) {
         fc_activity(lu->rank, FC_IN_SWAP);
-        fc_compute(lu->rank,
-                   &(fc_call){&fc_swap_rows, panel->width, columns, .a = fc_at(panel->l1, 0, panel->width),
-                              .c = fc_at(lu->a, 0, panel->next_column), .option = {panel->top}});
+        fc_lu_call(lu, (fc_call){&fc_swap_rows, panel->width, columns.count, .a = fc_at(panel->l1, 0, panel->width),
+                                 .c = fc_lu_at(lu, 0, columns.first), .option = {panel->top}});
         u = top;
     }
     fc_activity(lu->rank, FC_IN_UPDATE);
-    solve_for_u(lu, panel->l1, panel->width, u, columns);
+    solve_for_u(lu, panel->l1, panel->width, u, columns.count);
     if (transposed && panel->has_top)
-        fc_compute(lu->rank, &(fc_call){&fc_transpose, panel->width, columns, .a = u, .c = top});
-    fc_call product = {&fc_dgemm,
-                       panel->lower_rows,
-                       columns,
-                       panel->width,
-                       panel->l2,
-                       u,
-                       fc_at(lu->a, panel->lower_row, panel->next_column),
-                       {transposed}};
-    fc_lu_multiply(panel->lu, &product, watch);
-    panel->next_column += columns;
-    panel->columns_left -= columns;
+        fc_lu_call(lu, (fc_call){&fc_transpose, panel->width, columns.count, .a = u, .c = top});
+    fc_call product = {&fc_dgemm, panel->lower_rows, columns.count, panel->width, panel->l2, u,
+                       fc_lu_at(lu, panel->lower_row, columns.first), {transposed}};
+    if (!fc_is_vendor(lu->settings))
+        fc_lu_multiply(panel->lu, &product, watch);
+    else if (product.m > 0)
+        fc_lu_call(lu, product);
+}
+
+/* Columns that have spilled get calls of their own. */
+void fc_panel_apply(const fc_panel *panel, fc_span columns, fc_data u, fc_watch *watch) {
+    int64_t spilled = fc_least(panel->lu->spilled_columns - columns.first, columns.count);
+    spilled = spilled > 0 ? spilled : 0;
+    if (spilled > 0)
+        apply(panel, (fc_span){columns.first, spilled}, u, watch);
+    if (spilled < columns.count)
+        apply(panel, (fc_span){columns.first + spilled, columns.count - spilled}, fc_at(u, spilled, 0), watch);
 }
 
 void fc_panel_update(fc_panel *panel, int64_t columns, fc_watch *watch) {
@@ -53,20 +57,23 @@ void fc_panel_update(fc_panel *panel, int64_t columns, fc_watch *watch) {
     columns = fc_least(columns, panel->columns_left);
     if (columns == 0)
         return;
+    fc_span next = {panel->next_column, columns};
+    panel->next_column += columns;
+    panel->columns_left -= columns;
     fc_data u = lu->u;
     if (lu->column.size > 1) {
         fc_poll(watch);
         /* A second thread has to wait while this one is in MPI. */
-        u = fc_panel_swap(panel, columns, lu->settings->forward == FC_FORWARD_BY_THREAD ? NULL : watch);
+        u = fc_panel_swap(panel, next, lu->settings->forward == FC_FORWARD_BY_THREAD ? NULL : watch);
     }
     if (lu->settings->forward == FC_FORWARD_BY_THREAD) {
-        update_next(panel, columns, u, fc_poll(watch) ? watch : NULL);
+        fc_panel_apply(panel, next, u, fc_poll(watch) ? watch : NULL);
         return;
     }
     /* NB columns at a time until the watched panel has come and been passed on; then the rest at once. */
     for (int64_t done = 0; done < columns;) {
         int64_t chunk = fc_poll(watch) ? fc_least(lu->settings->nb, columns - done) : columns - done;
-        update_next(panel, chunk, fc_at(u, done, 0), NULL);
+        fc_panel_apply(panel, (fc_span){next.first + done, chunk}, fc_at(u, done, 0), NULL);
         done += chunk;
     }
 }

@@ -16,6 +16,7 @@ typedef struct {
     int64_t offset; /* bytes */
     int64_t ld;     /* doubles from one column to the next, in a matrix */
     fc_memory memory;
+    bool fresh; /* a receive into it pays for its page faults as the data arrives; see fc_first_touch */
 } fc_data;
 
 static inline fc_data fc_control(void *memory) {
@@ -23,7 +24,8 @@ static inline fc_data fc_control(void *memory) {
 }
 
 static inline fc_data fc_skip(fc_data data, int64_t bytes) {
-    return (fc_data){data.base, data.offset + bytes, data.ld, data.memory};
+    data.offset += bytes;
+    return data;
 }
 
 static inline int64_t fc_doubles(int64_t count) {
@@ -31,7 +33,8 @@ static inline int64_t fc_doubles(int64_t count) {
 }
 
 static inline fc_data fc_matrix(fc_data data, int64_t ld) {
-    return (fc_data){data.base, data.offset, ld > 1 ? ld : 1, data.memory};
+    data.ld = ld > 1 ? ld : 1;
+    return data;
 }
 
 static inline fc_data fc_at(fc_data matrix, int64_t row, int64_t column) {
@@ -50,6 +53,7 @@ typedef struct {
     int64_t m, n, k;
     fc_data a, b, c;
     int64_t option[4];
+    int threads; /* that a threaded or divisible kernel is to run on; 0 for the kernel's usual number */
 } fc_call;
 
 /* What goes between CUDA's <<< and >>>. */
@@ -81,4 +85,5 @@ struct fc_kernel {
      */
     double (*accelerator_bytes)(double m, double n, double k);
     bool matrix; /* an accelerator runs it on its matrix units, and not on its vector units */
+    bool divisible; /* it is not threaded, but runs on a call's `threads` if that asks for some */
 };

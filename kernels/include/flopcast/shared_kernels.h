@@ -53,9 +53,21 @@ extern const fc_kernel fc_copy;
 extern const fc_kernel fc_transpose;
 /* Column j of c (m x n) = column b[j] of a. Here and below b holds int32_t. */
 extern const fc_kernel fc_permute;
-/* Column i of c = row b[i] of a, for m rows of length n; the reverse; and both at once. */
+/* Column b[j] of c = column j of a (m x n): the rows of a transposed matrix go to their places. */
+extern const fc_kernel fc_merge_rows;
+/* Column i of c = row b[i] of a, for m rows of length n; the reverse; and both at once. With option[0], the
+ * column is b[option[0] + i]. */
 extern const fc_kernel fc_pack_rows, fc_unpack_rows, fc_exchange_rows;
 /* For i < m in turn, swaps rows option[0] + i and a[i] of c, which has n columns. */
 extern const fc_kernel fc_swap_rows;
+
+/* ---- Fresh memory ---- */
+
+/* The page faults of c (m), which loses its contents as if it had been freed and allocated again. */
+extern const fc_kernel fc_first_touch;
+
+/* glibc's malloc uses freed memory again for a buffer up to this size. A larger one is new from the system
+ * each time, and so a program calls fc_first_touch before it writes to it, or marks it `fresh` for a receive. */
+enum { FC_LARGEST_REUSED_BYTES = 32 << 20 };
 
 FC_END_PUBLIC

@@ -27,22 +27,23 @@ fc_event fc_event_of_call(const fc_sim_rank *rank, const fc_call *call) {
 }
 
 /* The share of a call's data that lies in the host's memory: bulk operands that were put there, and what has
- * spilled of the others. */
+ * spilled of the others. Only a DGEMM's operands have known sizes; any other call's count alike. */
 static double far_share(const fc_sim_rank *rank, const fc_call *call) {
     const fc_data operands[] = {call->a, call->b, call->c};
+    const double of_product[] = {(double)call->m * (double)call->k, (double)call->k * (double)call->n,
+                                 2 * (double)call->m * (double)call->n};
     double far = 0;
     double all = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(operands); i++) {
-        all += !operands[i].base && operands[i].memory != FC_NOWHERE;
-        far += !operands[i].base && operands[i].memory == FC_IN_HOST;
+        double part = operands[i].base ? 0 : call->kernel == &fc_dgemm ? of_product[i] : 1;
+        all += operands[i].memory != FC_NOWHERE ? part : 0;
+        far += operands[i].memory == FC_IN_HOST ? part : 0;
     }
     return far == 0 || rank->type->accelerator.host_memory == FC_ONE_POOL
                ? rank->spill
                : (far + (all - far) * rank->spill) / all;
 }
 
-/* Such data is read and written over the host link, and no faster than the host's memory serves
- * all its accelerators. */
 static fc_kernel_speed speed_on_device(const fc_sim_rank *rank, const fc_call *call) {
     const fc_node_type *type = rank->type;
     const fc_accelerator *model = &type->accelerator;
@@ -50,14 +51,12 @@ static fc_kernel_speed speed_on_device(const fc_sim_rank *rank, const fc_call *c
     double share = far_share(rank, call);
     if (share == 0)
         return speed;
-    double far = MIN(model->link_bandwidth * (model->link_duplex ? 2 : 1) / (double)model->link_sharers,
-                     type->memory_bandwidth * (double)type->sockets / (double)model->count);
     double far_bytes =
         share * fc_kernel_bytes(&speed, call->kernel, (double)call->m, (double)call->n, (double)call->k);
     for (int outward = 0; outward < 2; outward++)
         fc_link_count(rank->device, outward,
                       far_bytes / 2 / model->link_bandwidth * rank->weight * rank->fold);
-    speed.bandwidth = 1 / ((1 - share) / speed.bandwidth + share / far);
+    speed.bandwidth = 1 / ((1 - share) / speed.bandwidth + share / fc_far_bandwidth(type));
     return speed;
 }
 
@@ -67,7 +66,10 @@ static double time_in_crowd(fc_sim_rank *rank, const fc_call *call, const fc_eve
     bool on_device = event->kind == FC_EVENT_OFFLOAD;
     fc_kernel_speed speed =
         on_device ? speed_on_device(rank, call) : fc_speed_in_crowd(rank->type, event->kernel, crowding);
-    double time_s = fc_kernel_time(&speed, call->kernel, on_device ? 1 : rank->place.threads, (double)call->m,
+    if (on_device && event->queued)
+        speed.overhead_s = rank->type->accelerator.kernels[event->kernel].overhead_s +
+                           rank->type->accelerator.scheduler.dispatch_s;
+    double time_s = fc_kernel_time(&speed, call->kernel, on_device ? 1 : fc_threads_of(call, rank->place.threads), (double)call->m,
                                    (double)call->n, (double)call->k);
     fc_tally_call(rank, event->kernel, time_s / rank->speed);
     time_s = time_s * fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
@@ -89,9 +91,12 @@ static double crowding_in_collective(const fc_sim_rank *rank, const fc_call *cal
 }
 
 static double time_of(fc_sim_rank *rank, const fc_call *call, const fc_event *event) {
-    return time_in_crowd(rank, call, event,
-                         event->kernel == FC_SUM_SLOT ? crowding_in_collective(rank, call, event)
-                                                      : rank->crowding[call->kernel->threaded]);
+    int threads = fc_threads_of(call, rank->place.threads);
+    double crowding = event->kernel == FC_SUM_SLOT ? crowding_in_collective(rank, call, event)
+                                                   : rank->crowding[call->kernel->threaded || threads > 1];
+    if (threads > rank->place.threads)
+        crowding = MAX(crowding, fc_crowding(threads, rank->type->cores / rank->type->sockets));
+    return time_in_crowd(rank, call, event, crowding);
 }
 
 /* What the rank's next call would be, from its clock on. */
@@ -238,6 +243,32 @@ void fc_compute(fc_rank *rank, const fc_call *call) {
         start_call(fc_sim(rank), call, fc_is_staged(fc_sim(rank)->engine->job, rank->id, call));
     if (staged)
         fc_wait(rank, staged);
+}
+
+/* ---- Queued calls ---- */
+
+/* Nothing else takes time from the queue, so a call's end is known at once. */
+fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call) {
+    fc_sim_rank *self = fc_sim(rank);
+    fc_critical_path *path = self->engine->path;
+    if (call->kernel->stand_in)
+        call->kernel->stand_in(call, fc_seed(rank));
+    fc_event event = fc_event_of_call(self, call);
+    event.queued = true;
+    event.activity = rank->activity;
+    fc_request *request = fc_request_new(self, event.kind);
+    if (self->queue_end_s <= self->clock_s) {
+        fc_mark_release(path, self->queue_cause);
+        self->queue_cause = request->cause;
+        self->queue_end_s = self->clock_s;
+    } else {
+        fc_mark_release(path, request->cause);
+    }
+    request->cause = fc_mark_hold(self->queue_cause);
+    request->event = event;
+    request->done = true;
+    request->done_s = self->queue_end_s += time_of(self, call, &event);
+    return request;
 }
 
 /* ---- Typical answers, which all ranks that ask the same question share ---- */

@@ -31,6 +31,7 @@ struct fc_request {
     int source; /* in the group */
     void *buffer;
     fc_memory memory; /* that the buffer lies in */
+    bool fresh;       /* as in fc_data */
     double posted_s;
 };
 
@@ -73,6 +74,9 @@ struct fc_sim_rank {
     double weight;              /* how many steps of a loop the present one stands for */
     double fold;                /* how many exchanges of a series each of its messages stands for */
     fc_tally tally;
+
+    double queue_end_s;    /* when its queued calls will all have ended */
+    fc_mark *queue_cause;  /* when it queued the first of those that run back to back */
 
     fc_execution stretch; /* its latest kernel calls, which have yet to be executed; see executions.c */
     fc_timer timer;

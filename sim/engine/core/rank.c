@@ -79,7 +79,8 @@ fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory memory) {
 }
 
 /* How much of the rank's time rests on each approximation, and how much is its own work. */
-static void account(fc_sim_rank *rank, fc_event_kind kind, double time_s) {
+static void account(fc_sim_rank *rank, const fc_event *event, double time_s) {
+    fc_event_kind kind = event->unfinished && event->kind == FC_EVENT_PAUSE ? FC_EVENT_RECEIVE : event->kind;
     rank->engine->detail.events++;
     if (rank->fold > 1) {
         rank->engine->detail.spared_events += rank->fold - 1;
@@ -91,19 +92,40 @@ static void account(fc_sim_rank *rank, fc_event_kind kind, double time_s) {
         rank->tally.least_s += rank->weight * time_s;
 }
 
-void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
-    if (rank->engine->surveyed)
-        return;
-    account(rank, event->kind, rank->clock_s - start_s);
+static void record(fc_sim_rank *rank, fc_event *event, double start_s, double end_s) {
+    account(rank, event, end_s - start_s);
     event->rank = rank->id;
-    event->activity = rank->common.activity;
     event->start_s = start_s;
-    event->end_s = rank->clock_s;
+    event->end_s = end_s;
     event->weight = rank->weight;
     if (rank->engine->on_record)
         rank->engine->on_record(rank, event);
     if (rank->thread == 0)
         fc_observe(&rank->engine->observers, event);
+}
+
+/* A wait for a message costs nothing while queued calls run, so that part counts as theirs. Returns its end. */
+static double record_hidden(fc_sim_rank *rank, double start_s) {
+    FC_EACH_POINTER (const fc_request, queued, rank->common.queue.requests) {
+        double end_s = MIN(queued->done_s, rank->clock_s);
+        if (end_s <= start_s)
+            continue;
+        fc_event part = queued->event;
+        part.unfinished = true;
+        record(rank, &part, start_s, end_s);
+        start_s = end_s;
+    }
+    return start_s;
+}
+
+void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
+    if (rank->engine->surveyed)
+        return;
+    if (start_s < rank->queue_end_s && fc_event_is_messaging(event) && event->kind != FC_EVENT_SEND)
+        start_s = record_hidden(rank, start_s);
+    if (!event->queued)
+        event->activity = rank->common.activity;
+    record(rank, event, start_s, rank->clock_s);
 }
 
 void fc_draws_restart(fc_sim_rank *rank, int64_t step) {

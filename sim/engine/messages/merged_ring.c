@@ -165,7 +165,7 @@ int fc_backend_merge_point(const fc_ring *ring) {
     const fc_sim_rank *rank = fc_sim(ring->comm->rank);
     if (rank->engine->pass->every_message || rank->tally.surveying || ring->units * ring->unit_bytes == 0)
         return -1;
-    int run = longest_run(ring);
+    int run = ring->in_step ? 1 : longest_run(ring);
     int first = run == 1 || run == ring->size ? 0 : run + run % 2;
     return merged_rounds(ring, first) >= FEWEST_MERGED_ROUNDS ? first : -1;
 }
@@ -181,7 +181,7 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     rank->engine->detail.merged_rings = true;
     rank->engine->detail.spared_events += EVENTS_A_MESSAGE * self.rounds;
     rank->tally.spent_s[self.uneven ? FC_IN_UNEVEN_RINGS : FC_IN_RINGS] +=
-        self.point ? rank->weight * (rank->clock_s - self.start_s) : 0;
+        self.point ? rank->weight * MAX(rank->clock_s - MAX(self.start_s, rank->queue_end_s), 0) : 0;
     fc_event event = {
         .kind = FC_EVENT_MERGED,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],
@@ -191,4 +191,13 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     fc_tally_message(rank, event.peer, fc_control(NULL), event.bytes);
     fc_record(rank, &event, start_s);
     return self.rounds;
+}
+
+bool fc_backend_joins(fc_rank *rank, int64_t pieces) {
+    fc_engine *engine = fc_sim(rank)->engine;
+    if (engine->pass->every_message)
+        return false;
+    engine->detail.merged_rings = true;
+    engine->detail.spared_events += EVENTS_A_MESSAGE * (double)(pieces - 1);
+    return true;
 }

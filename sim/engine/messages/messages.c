@@ -70,6 +70,11 @@ static bool matches(const fc_message *message, const fc_group *group, int source
            (source == message->source || source == FC_ANY_SOURCE);
 }
 
+/* A fresh buffer's pages fault as they are written, which takes this long for each byte. */
+static double fault_s(const fc_message *message) {
+    return message->receive->fresh ? 1 / message->receiver->type->kernels[FC_TOUCH_SLOT].bandwidth : 0;
+}
+
 static void hand_over(fc_engine *engine, fc_message *message) {
     fc_request *receive = message->receive;
     if (message->bytes > receive->event.bytes && receive->event.bytes != FC_ANY_BYTES)
@@ -77,7 +82,7 @@ static void hand_over(fc_engine *engine, fc_message *message) {
     else if (message->payload && receive->buffer)
         memcpy(receive->buffer, message->payload, (size_t)message->bytes);
     receive->source = message->source;
-    receive->overhead_s = message->cost.receive_s;
+    receive->overhead_s = message->cost.receive_s + (message->send ? 0 : fault_s(message) * (double)message->bytes);
     if (message->bytes > 0 &&
         fc_end_at(message->receiver, receive->memory).accelerator != message->ends.to.accelerator)
         receive->overhead_s += fc_host_link_s(&message->receiver->type->accelerator, (double)message->bytes);
@@ -125,6 +130,8 @@ static void start_flow(fc_timer *timer) {
     fc_message *message = FC_OWNER(timer, fc_message, timer);
     if (message->send && message->bytes > 1)
         aim_at_buffer(message);
+    if (message->send && message->receive->fresh)
+        message->cost.bandwidth = 1 / (1 / message->cost.bandwidth + fault_s(message));
     fc_path path = fc_path_between(&message->ends, message->cost.bandwidth);
     double bytes = message->cost.wire_bytes;
     if (path.has_model) {
@@ -305,6 +312,7 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
         return request;
     request->buffer = fc_address(data);
     request->memory = fc_memory_of(&rank->common, data);
+    request->fresh = data.fresh && request->memory == FC_IN_HOST;
     request->posted_s = rank->clock_s;
     request->event.peer = peer;
     request->event.tag = tag;
@@ -375,7 +383,7 @@ void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
     const fc_message *message = *find_unexpected(comm, from, tag);
     g_assert(message);
     if (rank->clock_s > start_s)
-        fc_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE, .cause = fc_mark_hold(message->cause)}, start_s);
+        fc_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE, .peer = message->sender->id, .unfinished = true, .cause = fc_mark_hold(message->cause)}, start_s);
 }
 
 /* A trace may be of a part of a run, or of a program that cancelled its last requests. */

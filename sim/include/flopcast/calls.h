@@ -22,6 +22,18 @@ const void *fc_ask(fc_rank *rank, const fc_call *call, size_t answer_bytes);
  * there already, computes the call now. */
 fc_request *fc_offload(fc_rank *rank, const fc_call *call);
 
+/* Puts a call behind the rank's earlier queued ones, and returns at once, so that the rank can pass messages
+ * meanwhile. The call runs where its data lies. Nothing else waits for
+ * the queue, so the rank must do that before it touches the data. A rank ends only when its queue is empty. */
+void fc_queue(fc_rank *rank, const fc_call *call);
+
+/* A point in the queue is the number of calls up to there, as a CUDA event would mark it. */
+#define FC_QUEUE_END INT64_MAX
+int64_t fc_queue_point(const fc_rank *rank);
+
+/* Waits until the calls up to that point have ended. */
+void fc_queue_wait(fc_rank *rank, int64_t point);
+
 /* Between these two calls, a rank whose data lies on its accelerator works on a copy in the host's memory:
  * its kernels run on its cores, and its messages are the host's. `bytes` cross the host link at each. For any
  * other rank they do nothing. */

@@ -117,6 +117,18 @@ void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch);
 /* As fc_offload and fc_wait_watching. A rank with no accelerator computes on a second thread. */
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch);
 
+/* A rank's place in a chain that passes a buffer on. */
+typedef struct {
+    const fc_comm *comm;
+    int from, to; /* -1 at the chain's first rank, and at its last */
+    int tag;
+    fc_data data;
+    int64_t bytes, piece_bytes; /* with 0 for the latter, the buffer is one piece */
+} fc_chain;
+
+/* Receives the buffer, and passes each piece on as soon as it has come. */
+void fc_relay(const fc_chain *chain);
+
 /* Ranks in a circle, and a buffer with a piece for each. Position 0 is the root. */
 typedef struct {
     const fc_comm *comm;
@@ -128,6 +140,7 @@ typedef struct {
     const int32_t *starts;     /* size + 1 bounds of the pieces, in units; if NULL they are even */
     int tag;
     bool synchronous; /* it sends with fc_issend */
+    bool in_step;     /* its members have just waited for each other, so none is far behind */
     fc_watch *watch;  /* polled after each message; may be NULL */
 } fc_ring;
 

@@ -26,9 +26,11 @@ typedef struct {
         int64_t ranks;
         int64_t spill_bytes;   /* of the host's memory, that a rank's accelerator can use beyond its own */
         bool runs_any;         /* kernel, and not only DGEMM */
-        double flops_per_byte; /* that DGEMM does while a byte crosses the host link */
+        double flops_per_byte; /* that DGEMM does while a byte crosses the host link each way */
         double speedup;        /* of DGEMM, against the accelerator's share of the node's cores */
     } accelerated;
+
+    int64_t ranks_on_a_node; /* 0 if the nodes have different numbers */
 } fc_room;
 
 /* The module of that name, or `otherwise` if the name is NULL or there is no platform; -1 if there is none.
@@ -77,6 +79,8 @@ typedef struct {
      * these bytes over the time. */
     bool times_collective;
     double bus_bytes;
+
+    bool spills; /* a resident rank itself keeps in the host's memory what its accelerator has no room for */
 } fc_demand;
 
 typedef struct {
@@ -168,7 +172,7 @@ typedef struct {
 } fc_workload;
 
 /* Changes whenever a plug-in must be compiled again. */
-enum { FC_INTERFACE = 4 };
+enum { FC_INTERFACE = 5 };
 
 typedef struct {
     int interface;

@@ -22,6 +22,15 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call) {
     return NULL;
 }
 
+fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call) {
+    fc_compute(rank, call);
+    return NULL;
+}
+
+void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
+    fc_irecv(comm, from, tag, fc_control(NULL), 0);
+}
+
 void fc_offload_watching(fc_rank *rank, const fc_call *call, fc_watch *watch) {
     fc_offload(rank, call);
 }
