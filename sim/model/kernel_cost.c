@@ -39,11 +39,16 @@ double fc_crowding(int64_t busy_cores, int64_t cores) {
     return busy_cores >= cores ? 1 : (double)(busy_cores - 1) / (double)(cores - 1);
 }
 
-fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding) {
+fc_kernel_speed fc_speed_among(const fc_node_type *type, int slot, double computing, double streaming) {
     fc_kernel_speed speed = type->kernels[slot];
-    if (crowding < 1) {
-        speed.rate /= crowding + (1 - crowding) / type->alone_rate;
-        speed.bandwidth /= crowding + (1 - crowding) / type->alone_bandwidth;
+    double arithmetic = computing + (1 - computing) / type->alone_rate;
+    double movement = streaming + (1 - streaming) / type->alone_bandwidth;
+    speed.rate /= arithmetic;
+    speed.bandwidth /= movement;
+    if (speed.shape_is_traffic) {
+        speed.half_m *= movement / arithmetic;
+        speed.half_n *= movement / arithmetic;
+        speed.half_k *= movement / arithmetic;
     }
     return speed;
 }

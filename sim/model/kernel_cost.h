@@ -26,8 +26,13 @@ static inline int fc_threads_of(const fc_call *call, int own) {
 /* 0 where one core of a socket is busy, and 1 where all are. */
 double fc_crowding(int64_t busy_cores, int64_t cores);
 
-/* A kernel's speed on such a socket. Its time grows evenly from a lone core's to a full socket's. */
-fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding);
+/* A kernel's speed on a socket with one crowding of busy cores, and one of those that stream from memory. Its
+ * time grows evenly from a lone core's to a full socket's. */
+fc_kernel_speed fc_speed_among(const fc_node_type *type, int slot, double computing, double streaming);
+
+static inline fc_kernel_speed fc_speed_in_crowd(const fc_node_type *type, int slot, double crowding) {
+    return crowding < 1 ? fc_speed_among(type, slot, crowding, crowding) : type->kernels[slot];
+}
 
 /* A kernel's speed on an accelerator that holds its data, with the wait for the call. */
 fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const fc_kernel *kernel);
@@ -35,6 +40,6 @@ fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const
 /* A log-normal factor of mean 1 for a call's time, as a pure function of `key`. */
 double fc_variation_factor(double variation, uint64_t key);
 
-/* At which an accelerator's kernel reads and writes data in the host's memory: over its link, and no faster than
- * that memory serves all the node's accelerators. */
+/* At which an accelerator's kernel reads and writes data in the host's memory: over its link, and no faster
+ * than that memory serves all the node's accelerators. */
 double fc_far_bandwidth(const fc_node_type *type);

@@ -79,7 +79,23 @@ static void derive_bandwidths(fc_config *group, fc_accelerator *accelerator) {
               is_known ? "90 % of memory_bandwidth" : "as memory_bandwidth");
 }
 
+/* A GPU of today needs a large call to fill it: the shipped ones have halves of 128 at 50 Tflop/s. Older and
+ * imagined devices differ too much for a guess. */
+static void derive_shape(fc_config *group, fc_accelerator *accelerator) {
+    const double least_rate = 2e12;
+    fc_kernel_speed *speed = &accelerator->kernels[FC_DGEMM_SLOT];
+    fc_config *dgemm = fc_config_get(fc_config_get(group, "kernels"), "dgemm");
+    if (speed->rate < least_rate || fc_states_shape(dgemm) || accelerator->host_memory == FC_ONE_POOL)
+        return;
+    const char *note = "typical of GPUs of this rate";
+    double side = round(128 * sqrt(fmin(speed->rate / 50e12, 4)));
+    fc_derive(dgemm, "half_m", FC_NUMBER, &speed->half_m, side, note);
+    fc_derive(dgemm, "half_n", FC_NUMBER, &speed->half_n, side, note);
+    fc_derive(dgemm, "half_k", FC_NUMBER, &speed->half_k, round(side / 4), note);
+}
+
 static void derive_speeds(fc_config *group, fc_accelerator *accelerator) {
+    derive_shape(group, accelerator);
     derive_bandwidths(group, accelerator);
     fc_derive(group, "vector_peak", FC_FLOP_RATE, &accelerator->vector_peak, accelerator->peak, "as peak");
     fc_derive(group, "single_peak", FC_FLOP_RATE, &accelerator->single_peak,

@@ -95,6 +95,7 @@ static void assume_links(fc_config *group, const fc_network *network) {
     assume(group, "G", network->bandwidth, FC_BANDWIDTH, "one rail of the slower node's link");
     assume_same(group, "G_loaded", "G");
     assume(group, "both_ways", network->both_ways, FC_NUMBER, "default");
+    assume(group, "L_loaded", network->loaded_latency_s, FC_SECONDS, "default: no more than L");
     assume(group, "hop_latency", network->hop_latency_s, FC_SECONDS, "default");
 }
 

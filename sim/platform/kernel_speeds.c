@@ -54,6 +54,11 @@ static fc_by_k *room_of(fc_kernel_speed *speeds, const fc_kernel_table *table, i
     return (fc_by_k *)(speeds + table->count) + slot;
 }
 
+bool fc_states_shape(const fc_config *kernel) {
+    return fc_config_get(kernel, "half_m") || fc_config_get(kernel, "half_n") ||
+           fc_config_get(kernel, "half_k") || fc_config_get(kernel, "by_k");
+}
+
 static bool read_by_k(fc_config *list, fc_kernel_speed *speed, fc_by_k *room, GError **error) {
     if (!list || !fc_config_expect(list, FC_LIST, error))
         return !list;

@@ -55,16 +55,16 @@ static double lone_core_bandwidth(double socket_bandwidth) {
  * call as much as half_n more columns. B is transposed too, at twice that cost. C crosses the memory bus once
  * for every k, and the multiplication hides a part of that. */
 static void derive_shape(fc_config *dgemm, fc_node_type *type) {
-    const double most_columns = 64, exposed = 0.5;
+    const double most_columns = 64, exposed = 0.75;
     fc_kernel_speed *speed = &type->kernels[FC_DGEMM_SLOT];
     double columns = round(fmin(sizeof(double) * speed->rate / type->core_bandwidth, most_columns));
-    for (const char *const *key = (const char *const[]){"half_m", "half_n", "half_k", "by_k", NULL}; *key; key++)
-        if (fc_config_get(dgemm, *key))
-            return;
+    if (fc_states_shape(dgemm))
+        return;
+    speed->shape_is_traffic = true;
     fc_derive(dgemm, "half_m", FC_NUMBER, &speed->half_m, 2 * columns, "packing B at core_bandwidth");
     fc_derive(dgemm, "half_n", FC_NUMBER, &speed->half_n, columns, "packing A at core_bandwidth");
     fc_derive(dgemm, "half_k", FC_NUMBER, &speed->half_k, exposed * columns,
-              "half of C's traffic at core_bandwidth");
+              "three quarters of C's traffic at core_bandwidth");
 }
 
 static bool read_processor(fc_config *group, fc_node_type *type, GError **error) {
@@ -91,8 +91,9 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     fc_config *kernels = fc_config_get(group, "kernels");
     derive_shape(fc_config_get(kernels, "dgemm"), type);
     fc_derive(fc_config_group(kernels, "first_touch", NULL), "bandwidth", FC_BANDWIDTH,
-              &type->kernels[FC_TOUCH_SLOT].bandwidth, type->core_bandwidth,
-              "huge pages, which the system clears at core_bandwidth");
+              &type->kernels[FC_TOUCH_SLOT].bandwidth,
+              fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST),
+              "huge pages, which the system clears at half of a lone core's bandwidth");
     for (int slot = 0; slot < type->kernel_table->count; slot++) {
         double share = type->kernel_table->kernels[slot]->share_of_dgemm;
         fc_kernel_speed *speed = &type->kernels[slot];
@@ -135,13 +136,12 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth, copied,
               "half the memory bandwidth, as each byte is read and written");
     fc_config_assume(group, "L", type->sockets > 1 ? "0.75 us" : "0.5 us", "default");
+    double lone = fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST);
     if (!stated && type->alone_bandwidth > 1)
-        fc_config_assume(group, "G_loaded", fc_quantity(type->core_bandwidth / 2, FC_BANDWIDTH).text,
-                         "half of core_bandwidth");
-    fc_config_assume(
-        group, "G",
-        fc_quantity(fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST), FC_BANDWIDTH).text,
-        "half of a lone core's bandwidth, as it reads and writes each byte");
+        fc_config_assume(group, "G_loaded", fc_quantity(0.85 * lone, FC_BANDWIDTH).text,
+                         "85 % of G, as measured on Dahu");
+    fc_config_assume(group, "G", fc_quantity(lone, FC_BANDWIDTH).text,
+                     "half of a lone core's bandwidth, as it reads and writes each byte");
     fc_config_assume(group, "rendezvous", "4 KiB", "default");
     if (type->sockets > 1)
         fc_derive(group, "between_sockets", FC_BANDWIDTH, &type->socket_bandwidth,

@@ -80,6 +80,7 @@ typedef struct {
     int64_t cache_bytes;           /* a call that moves no more than this ... */
     double cache_gain;             /* ... is so many times faster */
     bool of_accelerator;
+    bool shape_is_traffic; /* its halves were derived from the bandwidth, and so follow it */
 } fc_kernel_speed;
 
 /* What one streaming multiprocessor holds, and the rules by which it hands that out. */
@@ -207,9 +208,10 @@ typedef struct {
     double bandwidth;   /* of a rail */
     int64_t rails;
     double hop_latency_s;
-    int64_t probes;        /* 2 where a probe sees only what an earlier call of MPI has taken in */
-    double both_ways;      /* what a node's link carries in both directions together, over its bandwidth */
-    double rank_bandwidth; /* what one rank sends and receives together; 0 if only the link limits it */
+    double loaded_latency_s; /* where every core has a rank that loads the link; 0 for no more than L */
+    int64_t probes;          /* 2 where a probe sees only what an earlier call of MPI has taken in */
+    double both_ways;        /* what a node's link carries in both directions together, over its bandwidth */
+    double rank_bandwidth;   /* what one rank sends and receives together; 0 if only the link limits it */
     fc_port port;
     fc_power power; /* of a switch */
     int64_t switches;

@@ -27,6 +27,9 @@ void fc_derive(fc_config *group, const char *key, fc_type type, double *field, d
 /* Zeroed speeds for all of a table's kernels, in one block for g_free. */
 fc_kernel_speed *fc_speeds_new(const fc_kernel_table *table);
 
+/* Whether a kernel's group, which may be NULL, says anything of its speed on thin shapes. */
+bool fc_states_shape(const fc_config *kernel);
+
 /* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other, by `dgemm_share`.
  */
 bool fc_kernels_read(fc_config *owner, const fc_kernel_table *table, fc_kernel_speed *speeds, double *peak,

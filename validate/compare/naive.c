@@ -63,7 +63,7 @@ fc_platform *fc_naive_platform(const fc_platform *platform, GError **error) {
     for (fc_network *network = naive->modules; network < naive->modules + naive->module_count; network++) {
         network->rails = INT32_MAX;
         network->probes = 1;
-        network->spawn_s = network->spawn_rank_s = 0;
+        network->spawn_s = network->spawn_rank_s = network->loaded_latency_s = 0;
     }
     for (int type = 0, node = 0; type < naive->type_count; node += (int)types[type++].count)
         if (types[type].count > 0)

@@ -78,9 +78,10 @@ static int64_t in_steps_of_128(double nb, int64_t least, int64_t most) {
     return (int64_t)fmin(fmax(round(nb / 128) * 128, (double)least), (double)most);
 }
 
-/* On the host, the panel's owners need N^2 NB / 2P flops of their cores in all, one column after another, and the
- * update 2 N^3 / 3PQ of the accelerators. The first is kept to about half of the second. On the accelerator, a
- * rank has about a hundred blocks each way. Below 256, DGEMM loses more than a smaller NB gains.
+/* On the host, the panel's owners need N^2 NB / 2P flops of their cores in all, one column after another, and
+ * the update 2 N^3 / 3PQ of the accelerators. The first is kept to about half of the second. On the
+ * accelerator, a rank has about a hundred blocks each way. Below 256, DGEMM loses more than a smaller NB
+ * gains.
  *
  * A given N may leave room only for a smaller workspace. If much of it spills, the link must keep up. */
 static int64_t resident_nb(const fc_lu_settings *settings, fc_room room) {
@@ -97,7 +98,8 @@ static int64_t resident_nb(const fc_lu_settings *settings, fc_room room) {
     if (fc_is_vendor(settings) && spilled > harmless_spill)
         return in_steps_of_128(streaming_nb(room) + 64, trial.nb, 4096);
     int64_t least = fc_is_vendor(settings) ? trial.nb * 3 / 4 : 128;
-    while (trial.n > 0 && trial.nb > least && !(fc_is_vendor(settings) ? fits_accelerator : can_be_resident)(&trial, room))
+    while (trial.n > 0 && trial.nb > least &&
+           !(fc_is_vendor(settings) ? fits_accelerator : can_be_resident)(&trial, room))
         trial.nb -= 64;
     return trial.nb;
 }
@@ -131,9 +133,11 @@ static bool belongs_in_accelerator(fc_lu_settings trial, fc_room room) {
 /* Why the keys that were given rule the vendors' schedule out, or NULL. */
 static const char *against_vendors(const fc_lu_settings *settings) {
     return settings->depth != 1 ? "the vendors' schedule always looks one panel ahead; give depth=1"
-           : settings->forward != FC_FORWARD_ANYHOW ? "the vendors' schedule neither polls nor has a thread that forwards; leave out forward"
-           : settings->split != FC_SPLIT_NONE || settings->splits_trsm ? "split and trsm are for schedule=stock"
-                                                                       : NULL;
+           : settings->forward != FC_FORWARD_ANYHOW
+               ? "the vendors' schedule neither polls nor has a thread that forwards; leave out forward"
+           : settings->split != FC_SPLIT_NONE || settings->splits_trsm
+               ? "split and trsm are for schedule=stock"
+               : NULL;
 }
 
 static void choose_place_and_schedule(fc_lu_settings *settings, fc_room room) {
@@ -141,23 +145,29 @@ static void choose_place_and_schedule(fc_lu_settings *settings, fc_room room) {
     bool asked = fc_is_vendor(settings);
     bool open = settings->schedule == FC_SCHEDULE_ANY;
     trial.schedule = asked || (open && !against_vendors(settings)) ? FC_SCHEDULE_VENDOR : FC_SCHEDULE_STOCK;
-    bool wants_accelerator = asked || settings->panel == FC_PANEL_ON_ACCELERATOR;
+    bool wants_accelerator = asked || settings->panel > FC_PANEL_ON_HOST;
     trial.grid = trial.grid.rows > 0 ? trial.grid : default_grid(room.ranks, 0);
     if (settings->matrix == FC_MATRIX_ANYWHERE) {
-        bool resident = (wants_accelerator && room.accelerated.runs_any) || belongs_in_accelerator(trial, room);
+        bool resident =
+            (wants_accelerator && room.accelerated.runs_any) || belongs_in_accelerator(trial, room);
         settings->matrix = resident ? FC_MATRIX_IN_ACCELERATOR : FC_MATRIX_IN_HOST;
         if (!resident && room.accelerated.runs_any && room.accelerated.speedup > most_speedup)
-            settings->remark = "The matrix stays in the hosts' memory, and they cannot keep such accelerators busy. "
-                               "It goes to the accelerators only if every rank has one, and n fits there or the schedule is the vendors'.";
+            settings->remark =
+                "The matrix stays in the hosts' memory, and they cannot keep such accelerators busy. "
+                "It goes to the accelerators only if every rank has one, and n fits there or the schedule is "
+                "the vendors'.";
     }
     bool resident = settings->matrix == FC_MATRIX_IN_ACCELERATOR;
     if (open)
         settings->schedule = resident ? trial.schedule : FC_SCHEDULE_STOCK;
     if (open && resident && settings->depth != 1)
-        settings->remark = "This depth means stock HPL's schedule. Vendors' codes always look one panel ahead, "
-                           "whatever HPL.dat says; give depth=1 for their schedule.";
+        settings->remark =
+            "This depth means stock HPL's schedule. Vendors' codes always look one panel ahead, "
+            "whatever HPL.dat says; give depth=1 for their schedule.";
     if (settings->panel == FC_PANEL_ANYWHERE)
-        settings->panel = fc_is_vendor(settings) && resident && room.accelerated.speedup > 0 ? FC_PANEL_ON_ACCELERATOR : FC_PANEL_ON_HOST;
+        settings->panel = fc_is_vendor(settings) && resident && room.accelerated.speedup > 0
+                              ? FC_PANEL_ON_ACCELERATOR
+                              : FC_PANEL_ON_HOST;
 }
 
 static const char *refusal_of(const fc_lu_settings *settings, fc_room room) {
@@ -165,11 +175,12 @@ static const char *refusal_of(const fc_lu_settings *settings, fc_room room) {
     if (fc_is_vendor(settings) && against_vendors(settings))
         return against_vendors(settings);
     if (fc_is_vendor(settings) && !resident && room.accelerated.ranks > 0)
-        return "the vendors' schedule keeps the matrix on accelerators that run every kernel; give schedule=stock, or accelerated=0";
+        return "the vendors' schedule keeps the matrix on accelerators that run every kernel; give "
+               "schedule=stock, or accelerated=0";
     if (!fc_is_vendor(settings) && settings->right_share > 0)
         return "right_share needs schedule=vendor";
-    if (settings->panel == FC_PANEL_ON_ACCELERATOR && !resident)
-        return "panel=accelerator needs matrix=accelerator";
+    if (settings->panel > FC_PANEL_ON_HOST && !resident)
+        return "this choice of panel needs matrix=accelerator";
     if (settings->piece_bytes > 0 && settings->bcast >= FC_LONG)
         return "piece is for the rings, which are bcast=0 to 3";
     if (settings->piece_bytes > 0 && settings->piece_bytes < LEAST_PIECE_BYTES)
@@ -178,8 +189,9 @@ static const char *refusal_of(const fc_lu_settings *settings, fc_room room) {
         return "the tile's rows and columns must divide the grid's";
     if (settings->split != FC_SPLIT_NONE && resident)
         return "the CPU cores cannot take a share of DGEMM with matrix=accelerator; set split=none";
-    return settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE ? "cpu_share needs split=fixed or split=adaptive"
-                                                                       : NULL;
+    return settings->cpu_share > 0 && settings->split == FC_SPLIT_NONE
+               ? "cpu_share needs split=fixed or split=adaptive"
+               : NULL;
 }
 
 static void choose_size(fc_lu_settings *settings, fc_room room) {
@@ -197,8 +209,9 @@ static void choose_size(fc_lu_settings *settings, fc_room room) {
     bool spills = resident && fc_is_vendor(settings) && !fits_accelerator(settings, room);
     settings->device_bytes = spills ? room.accelerator_bytes_per_rank : 0;
     if (spills)
-        settings->remark = "The matrix does not fit the accelerators. Its first columns stay in the hosts' memory, "
-                           "and cross the host links for each update.";
+        settings->remark =
+            "The matrix does not fit the accelerators. Its first columns stay in the hosts' memory, "
+            "and cross the host links for each update.";
 }
 
 void fc_lu_choose(fc_lu_settings *settings, fc_room room) {
@@ -209,8 +222,9 @@ void fc_lu_choose(fc_lu_settings *settings, fc_room room) {
     if (settings->grid.rows == 0 && settings->tile.rows > 0) {
         fc_grid tile = settings->tile;
         fc_grid tiles = default_grid(room.ranks / (tile.rows * tile.columns), 0);
-        settings->grid = tile.rows > tile.columns ? (fc_grid){tiles.rows * tile.rows, tiles.columns * tile.columns}
-                                                  : (fc_grid){tiles.columns * tile.rows, tiles.rows * tile.columns};
+        settings->grid = tile.rows > tile.columns
+                             ? (fc_grid){tiles.rows * tile.rows, tiles.columns * tile.columns}
+                             : (fc_grid){tiles.columns * tile.rows, tiles.rows * tile.columns};
     }
     if (settings->grid.rows == 0)
         settings->grid = default_grid(room.ranks, tiled);

@@ -24,17 +24,25 @@ static const fc_setting table[] = {
     {"pmap", FC_CHOICE, AT(pmap), "row", 0, 0, "whether consecutive ranks share a process row or column",
      mappings},
     {"tile", FC_GRID, AT(tile), FC_OPTIONAL, 0, 0,
-     "the part of the grid that consecutive ranks fill, such as a node's; by default 1x1, or in the vendors' schedule the squarest of a node's size", NULL},
+     "the part of the grid that consecutive ranks fill, such as a node's; by default 1x1, or in the vendors' "
+     "schedule the squarest of a node's size",
+     NULL},
     {"schedule", FC_CHOICE, AT(schedule), "any", 0, 0,
-     "stock HPL's schedule, or the vendors', which hides messages behind the update; by default the vendors' where the matrix is on accelerators",
+     "stock HPL's schedule, or the vendors', which hides messages behind the update; by default the vendors' "
+     "where the matrix is on accelerators",
      (const char *const[]){"any", "stock", "vendor", NULL}},
     {"panel", FC_CHOICE, AT(panel), "any", 0, 0,
-     "where a panel is factored if the matrix is on an accelerator; by default there in the vendors' schedule",
-     (const char *const[]){"any", "host", "accelerator", NULL}},
+     "what factors a panel: the rank's cores, those of its node's process row, or its accelerator; by "
+     "default the accelerator in the vendors' schedule",
+     (const char *const[]){"any", "host", "shared", "accelerator", NULL}},
     {"right_share", FC_NUMBER, AT(right_share), "0", 0, 1,
-     "in the vendors' schedule, the share of a rank's columns in the right part of its split update; 0 for the default", NULL},
+     "in the vendors' schedule, the share of a rank's columns in the right part of its split update; 0 for "
+     "the default",
+     NULL},
     {"piece", FC_BYTES, AT(piece_bytes), "0", 0, 0x1p40,
-     "the pieces in which a ring pipelines the panel; 0 for the default, which is 2 MiB in the vendors' schedule and otherwise the whole", NULL},
+     "the pieces in which a ring pipelines the panel; 0 for the default, which is 2 MiB in the vendors' "
+     "schedule and otherwise the whole",
+     NULL},
     {"bcast", FC_COUNT, AT(bcast), "1", 0, 5,
      "the panel broadcast: 0 ring, 2 two rings, 4 long; 1, 3 and 5 are their modified forms", NULL},
     {"depth", FC_COUNT, AT(depth), "1", 0, 16, "the look-ahead depth, in panels", NULL},
@@ -161,8 +169,7 @@ static fc_demand plan(void *given, fc_room room) {
 static void *weigh(void *given, const fc_place *places) {
     fc_lu_settings *settings = given;
     int q = (int)settings->grid.columns;
-    fc_grid_map *map =
-        fc_grid_map_new(settings->grid, order_of(settings), places, fc_deal_table_bytes(q));
+    fc_grid_map *map = fc_grid_map_new(settings->grid, order_of(settings), places, fc_deal_table_bytes(q));
     fc_deal_table_fill(fc_grid_map_extra(map), map, q);
     settings->map = map;
     return map;
@@ -172,19 +179,35 @@ static fc_data doubles(fc_rank *rank, int64_t count) {
     return fc_bulk(rank, fc_doubles(count));
 }
 
-/* Only one process column factors at a time. So a rank whose cores are otherwise idle borrows all but one of
- * those of each other rank in its row of the node's tile. */
+/* Only one process column factors at a time, so its ranks have their node's memory bus nearly to themselves.
+ * With panel=shared, cores that are otherwise idle also go to the rank of their process row that factors.
+ * Each lender keeps one. */
+static void share_node(fc_lu *lu, fc_place place) {
+    const fc_lu_settings *settings = lu->settings;
+    const fc_comm *world = fc_world(lu->rank);
+    int first = world->me;
+    while (first > 0 && fc_place_of(lu->rank, first - 1).node == place.node)
+        first--;
+    int lent = 0;
+    for (int other = first; other < world->size && fc_place_of(lu->rank, other).node == place.node; other++) {
+        fc_grid_position position =
+            fc_grid_position_of(settings->map, settings->grid, order_of(settings), other);
+        lu->panel_sharers += position.column == lu->row.me;
+        if (other != world->me && position.row == lu->column.me &&
+            fc_place_of(lu->rank, other).accelerator >= 0)
+            lent += fc_place_of(lu->rank, other).threads - 1;
+    }
+    if (settings->panel == FC_PANEL_ON_SHARED_CORES && lu->a.memory == FC_IN_ACCELERATOR)
+        lu->panel_threads = place.threads + lent;
+    else if (fc_is_vendor(settings))
+        lu->panel_threads = place.threads;
+}
+
 static void prepare_as_vendors(fc_lu *lu, fc_place place) {
     const fc_lu_settings *settings = lu->settings;
     int me = fc_world(lu->rank)->me;
     bool resident = lu->a.memory == FC_IN_ACCELERATOR;
-    int lenders = 0;
-    int tile = (int)(settings->tile.rows * settings->tile.columns);
-    for (int other = me - me % tile; resident && other < me - me % tile + tile; other++)
-        lenders += other != me && share_of(settings, other).row == lu->column.me &&
-                   fc_place_of(lu->rank, other).node == place.node;
     lu->threads = place.threads;
-    lu->panel_threads = place.threads + lenders * (place.threads - 1);
     lu->sends = (fc_request **)fc_alloc(lu->rank, sizeof(fc_request *) * (size_t)lu->column.size);
     double excess = fc_lu_bytes(settings, me) - (double)settings->device_bytes;
     if (resident && settings->device_bytes > 0 && excess > 0)
@@ -220,6 +243,7 @@ static void *prepare(fc_rank *rank, const void *given) {
         lu->panels[i].buffer = doubles(rank, own.panel);
         lu->panels[i].lists = fc_bulk(rank, FC_LISTS * settings->nb * (int64_t)sizeof(int32_t));
     }
+    share_node(lu, place);
     if (fc_is_vendor(settings))
         prepare_as_vendors(lu, place);
     return lu;

@@ -17,7 +17,7 @@ enum { FC_FORWARD_ANYHOW, FC_FORWARD_BY_POLLING, FC_FORWARD_BY_THREAD };
 enum { FC_MATRIX_ANYWHERE, FC_MATRIX_IN_HOST, FC_MATRIX_IN_ACCELERATOR };
 
 enum { FC_SCHEDULE_ANY, FC_SCHEDULE_STOCK, FC_SCHEDULE_VENDOR };
-enum { FC_PANEL_ANYWHERE, FC_PANEL_ON_HOST, FC_PANEL_ON_ACCELERATOR };
+enum { FC_PANEL_ANYWHERE, FC_PANEL_ON_HOST, FC_PANEL_ON_SHARED_CORES, FC_PANEL_ON_ACCELERATOR };
 enum { FC_SPLIT_NONE, FC_SPLIT_FIXED, FC_SPLIT_ADAPTIVE };
 
 enum { FC_IN_PANEL, FC_IN_BROADCAST, FC_IN_SWAP, FC_IN_UPDATE, FC_IN_SOLVE };
@@ -39,7 +39,7 @@ typedef struct {
     /* What fc_lu_choose has found. */
     const char *refusal, *remark; /* or NULL */
     int64_t device_bytes;         /* that a rank may fill before its columns spill; 0 if none do */
-    const fc_grid_map *map; /* of a weighted job, with the deal of the columns as its extra */
+    const fc_grid_map *map;       /* of a weighted job, with the deal of the columns as its extra */
 } fc_lu_settings;
 
 typedef struct fc_lu fc_lu;
@@ -77,9 +77,10 @@ struct fc_lu {
     fc_deal rows, columns;
     int64_t local_rows, local_columns;
     int depth;
-    double cpu_share; /* of the update's DGEMM, on an accelerator rank */
+    double cpu_share;           /* of the update's DGEMM, on an accelerator rank */
     int threads, panel_threads; /* that a call asks for; 0 as in stock HPL, where only BLAS has threads */
-    int64_t spilled_columns;    /* the first ones, which lie in the host's memory */
+    int panel_sharers;       /* the ranks of its process column on its node, which factor at the same time */
+    int64_t spilled_columns; /* the first ones, which lie in the host's memory */
 
     fc_data a;
     fc_panel *panels;      /* depth + 1, used in turn */

@@ -18,6 +18,7 @@ static fc_data active(const fc_panel *panel, int64_t done, int64_t column) {
 /* An accelerator takes the calls without a wait between them, as it does those of one fused kernel. */
 static void run(const fc_panel *panel, fc_call call) {
     call.threads = panel->lu->panel_threads;
+    call.sharers = panel->lu->panel_sharers;
     (fc_factors_on_accelerator(panel->lu) ? fc_queue : fc_compute)(panel->lu->rank, &call);
 }
 
@@ -43,9 +44,9 @@ static void subtract_product(const fc_panel *panel, int64_t m, int64_t n, int64_
 /* Turns the pivot rows `rows` of some columns into rows of U. */
 static void solve_rows(const fc_panel *panel, fc_span rows, fc_span columns) {
     if (rows.count > 1 && columns.count > 0)
-        run(panel, (fc_call){&fc_dtrsm, rows.count, columns.count,
-                                               .a = fc_at(panel->l1, rows.first, rows.first),
-                                               .c = fc_at(panel->l1, rows.first, columns.first)});
+        run(panel,
+            (fc_call){&fc_dtrsm, rows.count, columns.count, .a = fc_at(panel->l1, rows.first, rows.first),
+                      .c = fc_at(panel->l1, rows.first, columns.first)});
 }
 
 /* Applies the factored columns `by` to the active rows of the columns just after them. */
@@ -72,8 +73,8 @@ static void pivot_column(const fc_panel *panel, int64_t column) {
     call.c = fc_at(panel->l1, column, 0);
     run(panel, call);
     if (active_rows(panel, column + 1) > 0)
-        run(panel, (fc_call){&fc_dscal, active_rows(panel, column + 1),
-                              .b = fc_at(panel->l1, column, column), .c = active(panel, column + 1, column)});
+        run(panel, (fc_call){&fc_dscal, active_rows(panel, column + 1), .b = fc_at(panel->l1, column, column),
+                             .c = active(panel, column + 1, column)});
 }
 
 /* Cuts the columns into NDIV parts while there are more than NBMIN, and then into single ones.
@@ -116,12 +117,11 @@ void fc_panel_factor(const fc_panel *panel) {
     if (!fc_factors_on_accelerator(lu))
         fc_return_to_accelerator(lu->rank, bytes);
     if (panel->has_top)
-        run(panel, (fc_call){&fc_copy, panel->width, panel->width, .a = panel->l1,
-                                        .c = active(panel, 0, 0)});
+        run(panel, (fc_call){&fc_copy, panel->width, panel->width, .a = panel->l1, .c = active(panel, 0, 0)});
     if (lu->row.size > 1)
         fc_panel_touch(panel, panel->l2, panel->lower_rows * panel->width);
     if (lu->row.size > 1 && panel->lower_rows > 0)
-        run(panel, (fc_call){&fc_copy, panel->lower_rows, panel->width,
-                                        .a = active(panel, panel->width, 0), .c = panel->l2});
+        run(panel, (fc_call){&fc_copy, panel->lower_rows, panel->width, .a = active(panel, panel->width, 0),
+                             .c = panel->l2});
     finish(panel);
 }

@@ -54,6 +54,7 @@ typedef struct {
     fc_data a, b, c;
     int64_t option[4];
     int threads; /* that a threaded or divisible kernel is to run on; 0 for the kernel's usual number */
+    int sharers; /* the node's ranks that draw on its memory meanwhile, this one included; 0 for all */
 } fc_call;
 
 /* What goes between CUDA's <<< and >>>. */
@@ -84,6 +85,6 @@ struct fc_kernel {
     /* Optional: its bytes on an accelerator, which does not read a cache line that it is about to overwrite.
      */
     double (*accelerator_bytes)(double m, double n, double k);
-    bool matrix; /* an accelerator runs it on its matrix units, and not on its vector units */
+    bool matrix;    /* an accelerator runs it on its matrix units, and not on its vector units */
     bool divisible; /* it is not threaded, but runs on a call's `threads` if that asks for some */
 };

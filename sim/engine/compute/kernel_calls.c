@@ -11,7 +11,11 @@ static void rate_ranks(fc_engine *engine) {
     const fc_job *job = engine->job;
     g_autofree fc_core_rating *cores = fc_rate_cores(job);
     g_autofree double *spills = fc_job_spills(job);
+    g_autofree int *on_node = g_new0(int, (size_t)engine->platform->node_count);
+    for (int id = 0; id < job->ranks; id++)
+        on_node[job->places[id].node]++;
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
+        rank->node_ranks = on_node[rank->place.node];
         memcpy(rank->crowding, cores[rank->id].crowding, sizeof rank->crowding);
         rank->socket = cores[rank->id].socket;
         rank->spill = spills[rank->id];
@@ -66,11 +70,19 @@ static double time_in_crowd(fc_sim_rank *rank, const fc_call *call, const fc_eve
     bool on_device = event->kind == FC_EVENT_OFFLOAD;
     fc_kernel_speed speed =
         on_device ? speed_on_device(rank, call) : fc_speed_in_crowd(rank->type, event->kernel, crowding);
+    if (!on_device && call->sharers > 0) {
+        int64_t streaming = (int64_t)call->sharers * fc_threads_of(call, rank->place.threads);
+        int64_t sockets = rank->type->sockets;
+        speed = fc_speed_among(
+            rank->type, event->kernel, crowding,
+            MIN(crowding, fc_crowding((streaming + sockets - 1) / sockets, rank->type->cores / sockets)));
+    }
     if (on_device && event->queued)
         speed.overhead_s = rank->type->accelerator.kernels[event->kernel].overhead_s +
                            rank->type->accelerator.scheduler.dispatch_s;
-    double time_s = fc_kernel_time(&speed, call->kernel, on_device ? 1 : fc_threads_of(call, rank->place.threads), (double)call->m,
-                                   (double)call->n, (double)call->k);
+    double time_s =
+        fc_kernel_time(&speed, call->kernel, on_device ? 1 : fc_threads_of(call, rank->place.threads),
+                       (double)call->m, (double)call->n, (double)call->k);
     fc_tally_call(rank, event->kernel, time_s / rank->speed);
     time_s = time_s * fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
     if (!on_device) {

@@ -60,11 +60,13 @@ struct fc_sim_rank {
     const fc_node_type *type;
     double speed;      /* of its kernels, against its type's */
     double speed_seen; /* the factor in that from the real run that this one is compared with; otherwise 1 */
-    double placed_bytes; /* on its accelerator, if its own data lies on the host */
-    double spill;        /* the share of its data that its accelerator uses in the host's memory */
-    double crowding[2];  /* of its socket while it runs a kernel on one thread, and on all of them */
-    int socket;          /* -1 if it has that to itself */
-    uint64_t draws;      /* the key of its next call's variation, which starts afresh at each step */
+    double placed_bytes;  /* on its accelerator, if its own data lies on the host */
+    double spill;         /* the share of its data that its accelerator uses in the host's memory */
+    double crowding[2];   /* of its socket while it runs a kernel on one thread, and on all of them */
+    double network_bytes; /* that it has sent to other nodes */
+    int node_ranks;       /* itself included */
+    int socket;           /* -1 if it has that to itself */
+    uint64_t draws;       /* the key of its next call's variation, which starts afresh at each step */
     double clock_s;
     double progress_s;          /* when it last gave MPI the chance to take messages in */
     double next_departure_s[2]; /* the earliest of its next message between nodes, and within one */
@@ -75,8 +77,8 @@ struct fc_sim_rank {
     double fold;                /* how many exchanges of a series each of its messages stands for */
     fc_tally tally;
 
-    double queue_end_s;    /* when its queued calls will all have ended */
-    fc_mark *queue_cause;  /* when it queued the first of those that run back to back */
+    double queue_end_s;   /* when its queued calls will all have ended */
+    fc_mark *queue_cause; /* when it queued the first of those that run back to back */
 
     fc_execution stretch; /* its latest kernel calls, which have yet to be executed; see executions.c */
     fc_timer timer;

@@ -76,6 +76,8 @@ static void start_leg(member *self) {
         MAX(fc_one_way_s(&cost), MAX(cost.gap_s, cost.send_s + cost.late_send_s + cost.receive_s));
     path.limit = MIN(path.limit, state->mean_bytes / round_s);
     int rounds = (state->rounds + 1 - self->leg) / LEGS;
+    if (from->place.node != to->place.node)
+        point->members[self->ring->me].rank->network_bytes += rounds * state->mean_bytes;
     fc_flow_start(from->engine->machine, &self->flow, &path, rounds * state->mean_bytes, from->weight,
                   end_leg);
 }

@@ -9,6 +9,7 @@
  * Under one of SimGrid's network models the header arrives at once, and the flow has L and all k bytes. */
 #include "engine/messages/messages.h"
 
+#include "model/kernel_cost.h"
 #include "model/staging.h"
 
 #include <math.h>
@@ -82,7 +83,8 @@ static void hand_over(fc_engine *engine, fc_message *message) {
     else if (message->payload && receive->buffer)
         memcpy(receive->buffer, message->payload, (size_t)message->bytes);
     receive->source = message->source;
-    receive->overhead_s = message->cost.receive_s + (message->send ? 0 : fault_s(message) * (double)message->bytes);
+    receive->overhead_s =
+        message->cost.receive_s + (message->send ? 0 : fault_s(message) * (double)message->bytes);
     if (message->bytes > 0 &&
         fc_end_at(message->receiver, receive->memory).accelerator != message->ends.to.accelerator)
         receive->overhead_s += fc_host_link_s(&message->receiver->type->accelerator, (double)message->bytes);
@@ -206,6 +208,21 @@ static void depart(fc_timer *timer) {
         leave_node(timer);
 }
 
+/* A message waits behind those of its node's other ranks, which are taken to send as much as its sender
+ * has so far. The wait grows with the share of the time that they keep the link busy, until that is a tenth.
+ */
+static double queueing_s(const fc_sim_rank *sender, double latency_s) {
+    const double full_at = 0.1;
+    const fc_platform *platform = sender->engine->platform;
+    const fc_network *network = fc_network_of(platform, sender->place.node);
+    if (network->loaded_latency_s <= latency_s || sender->network_bytes == 0)
+        return 0;
+    double busy_s = sender->network_bytes * (sender->node_ranks - 1) /
+                    ((double)network->rails * platform->nodes[sender->place.node].link_bandwidth);
+    return (network->loaded_latency_s - latency_s) * fc_crowding(sender->node_ranks, sender->type->cores) *
+           (busy_s < full_at * sender->clock_s ? busy_s / (full_at * sender->clock_s) : 1);
+}
+
 /* A node's load slows its messages. In a job that computes, all its ranks count: each is always either
  * computing or polling. */
 fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes) {
@@ -213,6 +230,8 @@ fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes) {
     double load =
         sender->engine->job->demand.flops > 0 ? MAX(sender->crowding[0], ends->receiver->crowding[0]) : 0;
     fc_message_cost cost = fc_message_between(sender->engine->platform, ends->from, ends->to, bytes, load);
+    if (load > 0 && ends->from.node != ends->to.node)
+        cost.latency_s += queueing_s(sender, cost.latency_s);
     double starts = sender->common.streaming ? 0 : sender->fold;
     cost.send_s *= starts;
     cost.late_send_s *= starts;
@@ -260,6 +279,8 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     message->payload = data.base ? g_memdup2(fc_address(data), (size_t)bytes) : NULL;
     message->ends = likely_ends(sender, receiver, data, bytes);
     message->cost = fc_cost_between(&message->ends, bytes);
+    if (sender->place.node != receiver->place.node)
+        sender->network_bytes += message->cost.wire_bytes;
     message->weight = sender->weight;
     message->send = synchronous || message->cost.rendezvous ? request : NULL;
 
@@ -383,7 +404,12 @@ void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
     const fc_message *message = *find_unexpected(comm, from, tag);
     g_assert(message);
     if (rank->clock_s > start_s)
-        fc_record(rank, &(fc_event){.kind = FC_EVENT_PAUSE, .peer = message->sender->id, .unfinished = true, .cause = fc_mark_hold(message->cause)}, start_s);
+        fc_record(rank,
+                  &(fc_event){.kind = FC_EVENT_PAUSE,
+                              .peer = message->sender->id,
+                              .unfinished = true,
+                              .cause = fc_mark_hold(message->cause)},
+                  start_s);
 }
 
 /* A trace may be of a part of a run, or of a program that cancelled its last requests. */

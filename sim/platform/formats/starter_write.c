@@ -124,6 +124,17 @@ static void put_accelerator(GString *out, const fc_starter *of) {
     put_line(out, 2, NULL, "};");
 }
 
+/* Linpack's pivots pass as on an idle network on Dahu, where 32 ranks share a NIC. On Hamilton 8, with 128,
+ * its runs are explained by 160 us. This is the line through those two, and it goes no further. */
+static void put_loaded_latency(GString *out, const fc_starter *of) {
+    enum { ON_DAHU = 32, ON_HAMILTON = 128, HAMILTON_US = 160 };
+    int64_t microseconds =
+        (MIN(of->cores / of->rails, ON_HAMILTON) - ON_DAHU) * HAMILTON_US / (ON_HAMILTON - ON_DAHU);
+    if (microseconds > 0)
+        put_line(out, 1, "behind the messages of a rank on every core",
+                 "L_loaded = \"%d us [fitted: to Linpack on Hamilton 8]\";", (int)microseconds);
+}
+
 static void put_network(GString *out, const fc_starter *of) {
     enum { ON_A_SWITCH = 24, ON_A_ROUTER = 16, IN_A_GROUP = 8 };
     double x = ceil(cbrt((double)of->nodes) - 1e-9);
@@ -135,8 +146,10 @@ static void put_network(GString *out, const fc_starter *of) {
     put(out, 1, "bandwidth", typed(of, "link"),
         shows_rails ? "one NIC's link, in each direction" : "a node's link, in each direction");
     put(out, 1, "L", typed(of, "latency"), "latency");
-    if (of->accelerators == 0)
+    if (of->accelerators == 0) {
+        put_loaded_latency(out, of);
         put(out, 1, "node_gap", FC_USUAL_NODE_GAP, "between a node's messages; a guess");
+    }
     put(out, 1, "topology", fc_setting_named(fc_starter_settings, "topology")->choices[of->topology],
         "one of switch, fat-tree, torus, dragonfly");
     if (of->topology == FC_STARTER_FAT_TREE) {

@@ -3,6 +3,7 @@
 #include "base/statistics.h"
 #include "base/units.h"
 #include "platform/changes.h"
+#include "platform/follow.h"
 #include "validate/calibrate/fit/draft.h"
 #include "validate/calibrate/fit/least_squares.h"
 
@@ -77,7 +78,8 @@ static void complete(fc_draft *draft, fc_config *own, const fc_config *stated, b
         fc_draft_text(own, "memory",
                       fc_quantity(fc_gauge_quantile(evidence, FC_DEVICE_BYTES, 0), FC_BYTES).text,
                       basis_of(draft, FC_DEVICE_BYTES));
-    else if (!fc_config_get(stated, "memory"))
+    else if (!fc_config_get(stated, "memory") ||
+             fc_stated(stated, "memory", FC_BYTES) < fc_gauge_quantile(evidence, FC_DEVICE_HELD, 1))
         assume(draft, own, "memory", fmax(usual_bytes, fc_memory_for_runs(evidence, true, INFINITY, 1)),
                FC_BYTES);
     if (!fc_config_get(stated, "peak") && !fc_config_find(stated, "kernels.dgemm.rate")) {
@@ -148,6 +150,17 @@ static void fit_dgemm(fc_draft *draft, const fc_accelerator *before, const fc_co
     fc_draft_quantity(fc_draft_group(fc_draft_group(changes, "kernels"), "dgemm"), "rate", rate, FC_FLOP_RATE,
                       basis_of(draft, FC_DEVICE_DGEMM));
     report_scatter(draft, "DGEMM on the accelerator", FC_DEVICE_DGEMM, reached);
+}
+
+/* Linpack queues about five kernels for each column of a panel. */
+static void fit_dispatch(const fc_draft *draft, fc_config *changes) {
+    const double kernels_a_column = 5;
+    g_autoptr(GArray) delays = fc_samples_new();
+    FC_EACH (const fc_reading, panel, draft->evidence->device[FC_SQUARE_PANEL].all)
+        fc_samples_add(delays, fmin(panel->k * panel->k / panel->value / kernels_a_column, 1));
+    if (delays->len > 0)
+        fc_draft_quantity(changes, "dispatch", fc_median(delays), FC_SECONDS,
+                          basis_of(draft, FC_SQUARE_PANEL));
 }
 
 /* ---- The link to the host ---- */
@@ -241,6 +254,7 @@ bool fc_fit_accelerator(fc_draft *draft, fc_config *type, bool anchored, GError 
         fc_draft_group(fc_draft_group(fc_draft_group(change, "nodes"), type->name), "accelerator");
     fit_memory(draft, before, stated, changes);
     fit_dgemm(draft, before, stated, changes);
+    fit_dispatch(draft, changes);
     g_autoptr(fc_config) link = fc_config_new(FC_GROUP, "link", own->where);
     if (before->host_memory != FC_ONE_POOL)
         fit_link(draft, before, link);

@@ -111,6 +111,8 @@ static int64_t most_threads(const fc_evidence *evidence) {
         most = MAX(most, run->threads);
     FC_EACH_POINTER (const fc_table, table, evidence->tables)
         most = MAX(most, table->on_gpus ? 0 : table->ranks_on_a_node);
+    FC_EACH_POINTER (const fc_recorded_run, run, evidence->runs)
+        most = MAX(most, MIN(run->threads * run->ranks_on_a_node, 65536));
     return most;
 }
 
@@ -206,6 +208,7 @@ static bool fit_nodes(fc_draft *draft, const fc_calibration_request *request, GE
     write_shape(chosen, shape, stated);
     if (!check_tables_placed(draft, chosen, run, error))
         return false;
+    fc_fit_host(draft, chosen);
     if (!fc_config_get(chosen, "like"))
         complete_type(draft, chosen, run, request->anchor || run);
     if (run && probed->len == 0) {

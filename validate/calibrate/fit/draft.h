@@ -66,6 +66,9 @@ double fc_memory_for_runs(const fc_evidence *evidence, bool on_gpus, double hold
 /* Writes the speeds that timed calls give. `host_thread` adds the helper thread as an accelerator. */
 void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *type, bool host_thread);
 
+/* From the self-tests of NVIDIA's HPL, if there are any. */
+void fc_fit_host(fc_draft *draft, fc_config *type);
+
 /* Writes the cores' memory bandwidth, from STREAM and from hpcc's `run`, which may be NULL. */
 bool fc_fit_memory(fc_draft *draft, const fc_node_evidence *run, fc_config *type, GError **error);
 

@@ -154,7 +154,9 @@ static void fit_between(fc_draft *draft, const fc_platform *before, int module) 
     g_autoptr(GArray) links = links_of(draft, FC_BETWEEN, 0, old->wire->rendezvous_bytes, old->bandwidth);
     if (links->len == 0) {
         if (before->node_count > 1 && !draft->base)
-            fc_note(draft->undetermined, "Messages between nodes: nothing was measured.");
+            fc_note(draft->undetermined, draft->evidence->device[FC_NETWORK_IN_LINPACK].source
+                                             ? "Short messages between nodes: nothing was measured."
+                                             : "Messages between nodes: nothing was measured.");
         return;
     }
     g_autofree fc_port *ports = g_new0(fc_port, draft->types->len);

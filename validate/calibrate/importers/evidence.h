@@ -93,14 +93,21 @@ typedef enum {
     FC_LOCAL_COPY,      /* the same, counting what is read and what is written */
     FC_NOMINAL_MEMORY,  /* from the memory's clock and width */
     FC_DEVICE_DGEMM,    /* flop/s */
-    FC_DEVICE_BYTES,    /* the size of its memory */
-    FC_DEVICE_COUNT,    /* on a node, at least */
+    FC_SQUARE_PANEL, /* k^3 over the time to factor a panel of k x k, which is all delays between kernels */
+    FC_DEVICE_BYTES, /* the size of its memory */
+    FC_DEVICE_HELD,  /* bytes that it is known to have held */
+    FC_DEVICE_COUNT, /* on a node, at least */
+
+    /* What NVIDIA's HPL measures round its accelerators. */
+    FC_CORE_DGEMM,         /* flop/s of one of a rank's cores, ... */
+    FC_CORE_TRIAD,         /* ... and its bandwidth */
+    FC_NETWORK_IN_LINPACK, /* of a long message along a process row or column that spans nodes */
     FC_GAUGES
 } fc_gauge;
 
 typedef struct {
     double value;
-    double k;     /* of FC_DEVICE_DGEMM; 0 if unknown */
+    double k;     /* of a DGEMM; 0 if unknown */
     int from, to; /* of FC_PEER */
 } fc_reading;
 
@@ -148,7 +155,10 @@ typedef struct {
     const fc_link_evidence *link; /* the table of a ping-pong, until it is pooled */
     bool on_cores, on_gpus;       /* where it was made; with neither, its settings say */
     int64_t ranks_on_a_node;      /* of a run on GPUs; 0 if unknown */
-    bool threaded;                /* its ranks share out all the cores of their nodes */
+    int64_t threads;              /* of each of those ranks; 0 if unknown */
+    bool threaded;                /* its ranks share out all the cores of their nodes, ... */
+    bool by_socket;               /* ... with at least one on each socket */
+    bool by_vendor;               /* a vendor's Linpack made it */
     const fc_table *table;        /* of a collective, ... */
     int64_t bytes;                /* ... with its size */
 } fc_recorded_run;

@@ -47,8 +47,11 @@ fc_recorded_run *fc_hpl_run_add(const fc_import *file, int line, const fc_hpl_va
 typedef struct {
     fc_config *settings;
     bool threaded, on_gpus;
-    int64_t ranks_on_a_node; /* as NVIDIA's launch script prints them; otherwise 0 */
-    int launch_line;         /* of the latest of those */
+    bool panel_on_host;               /* as in NVIDIA's builds before 2023 */
+    int64_t ranks_on_a_node, threads; /* as NVIDIA's launch script prints them; otherwise 0 */
+    double device_columns;            /* that those builds keep on a GPU, ... */
+    bool spills;                      /* ... and whether they had to leave others out */
+    int launch_line;                  /* of the latest of those */
     fc_recorded_run *last;
     int failed_line; /* of the latest run that failed its residual test, from 1 */
 } header;
@@ -58,6 +61,35 @@ typedef struct {
 static GStrv parts_of_code(const fc_import *file, int line) {
     return fc_import_find(file, "W([RC])(?:([A-Z]?)([0-9]+)([0-9A-Z])([LCR])([0-9]+)([LCR])([0-9]+))?", &line,
                           line + 1);
+}
+
+/* Vendors' codes look one panel ahead, whatever HPL.dat says. */
+static bool describe_build(const fc_import *file, int line, header *above, bool by_amd, bool on_gpus) {
+    fc_recorded_run *run = above->last;
+    run->threaded = above->threaded || by_amd;
+    run->by_socket = by_amd;
+    run->on_gpus = on_gpus;
+    run->on_cores = !on_gpus;
+    run->by_vendor = on_gpus || run->threaded;
+    run->ranks_on_a_node = above->ranks_on_a_node;
+    run->threads = above->threads;
+    if (run->by_vendor)
+        fc_config_free(fc_config_take(run->settings, "depth"));
+    if (on_gpus && above->panel_on_host)
+        fc_config_set(run->settings, "panel", "host", run->where);
+    double columns = above->device_columns;
+    fc_gauge gauge = above->spills ? FC_DEVICE_BYTES : FC_DEVICE_HELD;
+    above->device_columns = 0;
+    above->spills = false;
+    if (columns == 0)
+        return true;
+    /* The workspace is two panels and two copies of U. */
+    double figures[3];
+    for (int i = 0; i < 3; i++)
+        figures[i] =
+            g_ascii_strtod(fc_config_get(run->settings, (const char *[]){"n", "grid", "nb"}[i])->text, NULL);
+    double bytes = sizeof(double) * figures[0] / figures[1] * (columns + 4 * figures[2]);
+    return !(bytes > 1e8 && bytes < 1e13) || fc_import_reading(file, line, gauge, (fc_reading){bytes});
 }
 
 /* N, NB, P, Q, the time and the rate follow the code. AMD's build may have a column SWP before them. */
@@ -85,12 +117,28 @@ static bool read_result(const fc_import *file, int line, char *figures, header *
         return fc_import_refuse(file, line,
                                 "HPL's N, time and rate do not agree here; is the line cut short?");
     fc_config_merge(above->last->settings, above->settings);
-    above->last->threaded = above->threaded || has_swp || *code[2] || g_ascii_isalpha(*code[4]);
-    above->last->on_gpus = above->on_gpus || (count > FIGURES && *words[FIGURES] == '(');
-    above->last->on_cores = !above->last->on_gpus;
-    above->last->ranks_on_a_node = above->ranks_on_a_node;
     fc_import_found(file, "HPL results", false);
-    return true;
+    return describe_build(file, line, above, has_swp || *code[2] || g_ascii_isalpha(*code[4]),
+                          above->on_gpus || (count > FIGURES && *words[FIGURES] == '('));
+}
+
+/* Of the lines by which a build is known, and those that say how it was launched. */
+static void read_sign(int line, const char *sign, header *above) {
+    if (g_str_has_prefix(sign, "lrank=")) {
+        int64_t ranks = g_ascii_strtoll(sign + strlen("lrank="), NULL, 10) + 1;
+        bool same_launch = !above->last || above->last->line < above->launch_line;
+        above->ranks_on_a_node = same_launch ? MAX(above->ranks_on_a_node, ranks) : ranks;
+        above->threads = g_ascii_strtoll(strrchr(sign, '=') + 1, NULL, 10);
+        above->launch_line = line;
+    }
+    if (g_str_has_prefix(sign, "GPU_COLS:")) {
+        above->device_columns = MAX(above->device_columns, g_ascii_strtod(strchr(sign, ':') + 1, NULL));
+        above->spills |= g_ascii_strtod(strrchr(sign, ':') + 1, NULL) > 0;
+    }
+    above->panel_on_host |= g_str_has_prefix(sign, "GPU_COLS:") || g_str_has_suffix(sign, "NVIDIA 1.");
+    above->on_gpus |= strstr(sign, "NVIDIA") || strstr(sign, "rocHPL") || g_str_has_prefix(sign, "GPU");
+    /* Intel's and AMD's builds for CPUs run a rank on each node or socket. */
+    above->threaded |= g_str_has_prefix(sign, "Column") || g_str_has_prefix(sign, "Heterogeneous");
 }
 
 static void read_remark(const fc_import *file, int line, const char *remark, const char *threshold,
@@ -106,16 +154,7 @@ static void read_remark(const fc_import *file, int line, const char *remark, con
         fc_config_set(above->settings, "swap_threshold", threshold, where);
     if (g_str_has_prefix(remark, "EQUIL"))
         fc_config_set(above->settings, "equil", g_str_has_suffix(remark, "no") ? "0" : "1", where);
-    if (g_str_has_prefix(remark, "lrank=")) {
-        int64_t ranks = g_ascii_strtoll(remark + strlen("lrank="), NULL, 10) + 1;
-        bool same_launch = !above->last || above->last->line < above->launch_line;
-        above->ranks_on_a_node = same_launch ? MAX(above->ranks_on_a_node, ranks) : ranks;
-        above->launch_line = line;
-    }
-    above->on_gpus = above->on_gpus || strstr(remark, "NVIDIA") || strstr(remark, "rocHPL");
-    /* Intel's and AMD's builds, which are known by their progress lines, run a rank on each node or socket.
-     */
-    above->threaded = above->threaded || g_str_has_prefix(remark, "Column");
+    read_sign(line, remark, above);
     if (g_str_has_suffix(remark, "FAILED") && above->last) {
         fc_import_note(file, "the run on line %d failed its residual test, and is left out.",
                        above->last->line + 1);
@@ -132,7 +171,10 @@ bool fc_import_hpl_log(const fc_import *file) {
         g_auto(GStrv) cell = fc_import_find(
             file,
             "^\\s*W[RC][A-Z]?[0-9]\\w*(\\s+[0-9].*)|SWAP\\s*:\\s*\\S+(?:\\s+\\(threshold = ([0-9]+))?|"
-            "EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=|HPL-NVIDIA|rocHPL|lrank=[0-9]{1,2}(?= cores=)|"
+            "EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=|Heterogeneous data entries|HPL-NVIDIA(?: "
+            "1\\.)?|rocHPL|"
+            "GPU Binding: Process|GPU_COLS:\\s*[0-9]{1,9}\\s+CPU_COLS:\\s*[0-9]{1,9}|lrank=[0-9]{1,2} "
+            "cores=[0-9]{0,4}|"
             "\\.\\.\\. FAILED",
             &line, file->line_count);
         if (!cell)

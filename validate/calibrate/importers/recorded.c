@@ -1,6 +1,7 @@
 #include "validate/calibrate/importers/recorded.h"
 
 #include "base/units.h"
+#include "flopcast/tuning.h"
 #include "workloads/workloads.h"
 
 int64_t fc_recorded_ranks(const fc_config *settings) {
@@ -10,23 +11,29 @@ int64_t fc_recorded_ranks(const fc_config *settings) {
     return valid ? grid.rows * grid.columns : 0;
 }
 
-/* As few ranks on a node as the platform allows, sharing out its cores. */
-static void spread_out(fc_config *settings, const fc_platform *platform, const char *where) {
-    int64_t on_a_node =
-        MAX(1, (fc_recorded_ranks(settings) + platform->node_count - 1) / platform->node_count);
+/* As few ranks on a node as the platform and the build allow, sharing out its cores. */
+static void spread_out(fc_config *settings, const fc_recorded_run *run, const fc_platform *platform) {
+    const char *where = run->where;
+    int64_t ranks = fc_recorded_ranks(settings);
+    int64_t on_a_node = MAX(run->by_socket ? MIN(fc_type_of(platform, 0)->sockets, ranks) : 1,
+                            (ranks + platform->node_count - 1) / platform->node_count);
     int64_t threads = MAX(1, fc_type_of(platform, 0)->cores / on_a_node);
     fc_config_override(settings, "layout.cpu_ranks", fc_quantity((double)on_a_node, FC_COUNT).text, where,
                        NULL);
     fc_config_override(settings, "layout.threads", fc_quantity((double)threads, FC_COUNT).text, where, NULL);
 }
 
-/* A run that had only some of a node's GPUs still gets a GPU's share of the cores. */
+/* A run that had only some of a node's GPUs still gets a GPU's share of the cores, unless its log says
+ * otherwise. */
 static void spread_over_gpus(fc_config *settings, const fc_recorded_run *run, const fc_platform *platform) {
     const fc_node_type *type = fc_first_accelerated(platform);
-    if (!type || run->ranks_on_a_node == 0 || run->ranks_on_a_node == type->accelerator.count)
+    if (!type || run->ranks_on_a_node == 0 ||
+        (run->ranks_on_a_node == type->accelerator.count && run->threads == 0))
         return;
     int64_t threads =
         type->cores / MAX(type->accelerator.count, run->ranks_on_a_node) - type->accelerator.driver_cores;
+    if (run->threads > 0)
+        threads = MIN(run->threads, type->cores / run->ranks_on_a_node - type->accelerator.driver_cores);
     const char *where = run->where;
     fc_config_override(settings, "layout.type", type->name, where, NULL);
     fc_config_override(settings, "layout.cpu_ranks", "0", where, NULL);
@@ -75,6 +82,17 @@ static bool asks_for_accelerators(const fc_config *settings) {
            (matrix && g_strcmp0(matrix->text, "accelerator") == 0);
 }
 
+/* The user's keys may describe another code, such as one that hands only DGEMM to the accelerators. */
+static void ask_for_vendors(fc_config *settings, const fc_recorded_run *run, bool has_gpus) {
+    const fc_config *matrix = fc_config_get(settings, "matrix");
+    bool described = (matrix && g_strcmp0(matrix->text, "host") == 0) ||
+                     (!run->on_gpus && asks_for_accelerators(settings));
+    for (const char *const *key = FC_KEYS("schedule", "depth", "forward", "split", "trsm"); *key; key++)
+        described = described || fc_config_get(settings, *key);
+    if (!described && (has_gpus || !run->on_gpus))
+        fc_config_set(settings, "schedule", "vendor", run->where);
+}
+
 /* A key that only other workloads have is for the other files, and so is a placement where a table has its
  * own. */
 static bool concerns(const fc_workload *workload, const fc_recorded_run *run, const char *key) {
@@ -102,7 +120,7 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
     if (run->on_gpus)
         spread_over_gpus(settings, run, platform);
     else if (run->threaded)
-        spread_out(settings, platform, run->where);
+        spread_out(settings, run, platform);
     if (run->link && run->link->reach == FC_WITHIN)
         fc_config_override(settings, "layout.nodes", "1", run->where, NULL);
     for (int i = 0; overrides && i < fc_config_count(overrides); i++) {
@@ -120,6 +138,8 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
         }
         g_ptr_array_add(settings->children, fc_config_copy(given));
     }
+    if (run->by_vendor)
+        ask_for_vendors(settings, run, gpus > 0 && accelerated->accelerator.runs == FC_RUNS_ANY);
     if (run->on_cores && accelerated && !asks_for_accelerators(settings))
         fc_config_set(settings, "accelerated", "0", run->where);
     return g_steal_pointer(&settings);
