@@ -7,7 +7,8 @@
 
 #define FC_WORKLOADS(each)                                                                                   \
     each(fc_linpack), each(fc_pingpong), each(fc_collective), each(fc_halo), each(fc_adi), each(fc_streams), \
-        each(fc_sar), each(fc_mpi_replay), each(fc_gpu_replay), each(fc_pic), each(fc_tasks), each(fc_mix)
+        each(fc_sar), each(fc_mpi_replay), each(fc_gpu_replay), each(fc_pic), each(fc_tasks), each(fc_mix),  \
+        each(fc_lone_kernel)
 extern const fc_workload FC_WORKLOADS(FC_NAME);
 
 /* NULL if there is none of that name. */

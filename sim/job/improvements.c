@@ -306,8 +306,8 @@ static void add_call_latency(lister *list) {
 
 /* A list of pieces that a type has from another changes there. */
 static void shorten_latencies(lister *list, const fc_config *config, const char *path) {
-    static const char *const keys[] = {"L",        "os",          "os_late", "or", "g",
-                                       "node_gap", "hop_latency", "latency", NULL};
+    static const char *const keys[] = {"L",        "os",          "os_late", "or",       "g",
+                                       "node_gap", "hop_latency", "latency", "L_loaded", NULL};
     bool is_latency = config->name && g_strv_contains(keys, config->name) && fc_config_figure(config);
     if (is_latency && config->text)
         shorten(list, config, path);

@@ -76,7 +76,10 @@ static void append_headline(GString *out, const fc_result *run) {
         g_string_append_printf(out, "  Mean      %s over the ranks, as OSU's benchmarks print it\n",
                                fc_seconds(run->mean_time_s).text);
     if (isfinite(run->bus_bytes_per_s))
-        g_string_append_printf(out, "  Bus       %s, as nccl-tests defines bus bandwidth\n",
+        g_string_append_printf(out,
+                               isfinite(run->mean_time_s)
+                                   ? "  Bus       %s, as nccl-tests defines bus bandwidth\n"
+                                   : "  Bus       %s, to and from memory\n",
                                fc_quantity(run->bus_bytes_per_s, FC_BANDWIDTH).text);
     for (int i = 0;
          i < run->algorithms.count && (isfinite(run->mean_time_s) || fc_result_setting(run, "library")); i++)

@@ -79,6 +79,9 @@ static fc_group_summary summarise(const fc_comparison *first, int cases, bool pu
                               : published      ? fc_spread_of(values).mean
                                                : fc_median(values);
     }
+    g_autoptr(GArray) errors = fc_absolute_shares(first, cases, FC_OWN_ERROR);
+    group.median = errors->len > 0 ? fc_median(errors) : NAN;
+    group.worst = errors->len > 0 ? fc_quantile(errors, 1) : NAN;
     group.rank_correlation =
         published && group.tested >= FEWEST_TO_RANK ? rank_correlation(first, cases) : NAN;
     return group;
@@ -132,6 +135,10 @@ static json_t *group_json(const fc_group_summary *group, bool published) {
          !published && *verdict; verdict++)
         json_object_set_new(summary, *verdict,
                             json_integer(fc_count_remarks(group->first, group->cases, *verdict)));
+    if (published) {
+        json_object_set_new(summary, "median_rate_error", json_real(group->median));
+        json_object_set_new(summary, "worst_rate_error", json_real(group->worst));
+    }
     return with_shares(summary, group->shares, published);
 }
 

@@ -29,6 +29,7 @@ typedef struct {
     const fc_comparison *first;
     int cases, tested;        /* a run that the platform was fitted to is no test */
     double shares[FC_SHARES]; /* the median of the tests' absolute values; their mean for published runs */
+    double median, worst;     /* of the tests' absolute errors; NaN if there are none */
     double rank_correlation;  /* Spearman's, between published rates and their predictions; or NaN */
 } fc_group_summary;
 

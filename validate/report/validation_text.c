@@ -62,7 +62,8 @@ static void append_group(GString *out, const fc_validation *validation, const fc
         if (each->placement && g_hash_table_add(placements, (void *)each->placement))
             g_string_append_printf(out, "  Simulated as %s\n", each->placement);
     if (isfinite(group->rank_correlation))
-        g_string_append_printf(out, "  Rank correlation %.2f\n", group->rank_correlation);
+        g_string_append_printf(out, "  Median %.1f %%, worst %.1f %%. Rank correlation %.2f\n",
+                               100 * group->median, 100 * group->worst, group->rank_correlation);
     g_string_append_c(out, '\n');
 }
 
@@ -81,11 +82,13 @@ char *fc_validation_key(const fc_validation *validation) {
     if (validation->published)
         return g_strdup(
             "Errors are in the rate, so + means predicted too fast. Noise is the standard deviation of the "
-            "repeated runs. Naive is the sum of the ranks' DGEMM rates. Blind: no figure was fitted to any "
-            "Linpack run. Dahu's predictions are not fully blind, because one modelling choice (how to apply "
-            "G_loaded) was made with these runs in view. Anchored: the DGEMM rate was fitted to one Linpack "
-            "run. Reconstruction: some settings are recalled or assumed. docs/validation.md lists every "
-            "choice that was made with these runs in view.");
+            "repeated runs. Naive is the sum of the ranks' DGEMM rates; for a GPU machine of the TOP500 it "
+            "is "
+            "the rate for each GPU of another machine with that device. Blind: no figure was fitted to any "
+            "Linpack run. Anchored: the DGEMM rate was fitted to one Linpack run. Predicted: the platform is "
+            "from flopcast new, whose device may have a rate that was fitted to another run. Reconstruction: "
+            "some settings are recalled or assumed. Some mechanisms were chosen with these runs in view, so "
+            "none is fully blind; docs/validation.md lists those choices.");
     bool has_second = validation->comparisons->len > 0 &&
                       isfinite(fc_comparison_at(validation, 0)->shares[FC_SECOND_ERROR]);
     return g_strconcat(

@@ -9,6 +9,10 @@ static void list_restricted(const fc_job_setup *setup, bool as_comments, FILE *o
         bool applies;
         const char *needed, *stock;
     } all[] = {{setup->weighted, "balance=weighted", "balance=virtual"},
+               {fc_is_vendor(settings), "schedule=vendor", "schedule=stock\nforward=poll\nright_share=0"},
+               {settings->panel == FC_PANEL_ON_SHARED_CORES, "panel=shared", "panel=host"},
+               {settings->panel == FC_PANEL_ON_ACCELERATOR, "panel=accelerator", "panel=host"},
+               {settings->piece_bytes > 0, "a pipelined broadcast", "piece=0"},
                {settings->forward == FC_FORWARD_BY_THREAD, "forward=thread", "forward=poll"},
                {settings->split == FC_SPLIT_FIXED, "split=fixed", "split=none"},
                {settings->split == FC_SPLIT_ADAPTIVE, "split=adaptive", "split=none"},
@@ -25,6 +29,16 @@ void fc_hpl_restrictions(const fc_job_setup *setup, FILE *out) {
     list_restricted(setup, false, out);
 }
 
+/* HPL knows no tiles, so each rank gets the number that has its position in HPL's grid. */
+static int number_in_hpl(const fc_job_setup *setup, int rank) {
+    const fc_lu_settings *settings = setup->settings;
+    bool by_columns = settings->pmap == FC_COLUMN_MAJOR;
+    fc_grid_position at =
+        fc_grid_position_of(NULL, settings->grid, (fc_grid_order){by_columns, settings->tile}, rank);
+    return (int)(by_columns ? at.column * settings->grid.rows + at.row
+                            : at.row * settings->grid.columns + at.column);
+}
+
 /* Hosts are numbered within the allocation, as the platform's nodes are. A lone host has no allocation,
  * without which Open MPI refuses a number. Cores that drive accelerators come last. */
 void fc_hpl_write_ranks(const fc_job_setup *setup, FILE *out) {
@@ -32,18 +46,39 @@ void fc_hpl_write_ranks(const fc_job_setup *setup, FILE *out) {
     const char *use = settings->matrix == FC_MATRIX_IN_ACCELERATOR ? "keeps its matrix on" : "hands DGEMM to";
     for (int rank = 0, core = 0; rank < setup->demand->ranks; rank++) {
         fc_place place = setup->places[rank];
+        int number = number_in_hpl(setup, rank);
         core = rank > 0 && place.node == setup->places[rank - 1].node ? core : 0;
         if (place.accelerator >= 0)
-            (void)fprintf(out, "# rank %d %s accelerator %d\n", rank, use, place.accelerator);
+            (void)fprintf(out, "# rank %d %s accelerator %d\n", number, use, place.accelerator);
         if (setup->platform_nodes == 1)
-            (void)fprintf(out, "rank %d=localhost slot=%d", rank, core);
+            (void)fprintf(out, "rank %d=localhost slot=%d", number, core);
         else
-            (void)fprintf(out, "rank %d=+n%d slot=%d", rank, place.node, core);
+            (void)fprintf(out, "rank %d=+n%d slot=%d", number, place.node, core);
         if (place.threads > 1)
             (void)fprintf(out, "-%d", core + place.threads - 1);
         (void)fputc('\n', out);
         core += place.threads;
     }
+}
+
+/* rocHPL makes its own tiles of consecutive ranks. NVIDIA's code follows the rank file. */
+static void write_vendors_cases(const fc_job_setup *setup, FILE *out) {
+    const fc_lu_settings *settings = setup->settings;
+    int on_a_node = 0;
+    while (on_a_node < setup->demand->ranks && setup->places[on_a_node].node == setup->places[0].node)
+        on_a_node++;
+    (void)fprintf(out,
+                  "# PROGRAM may be NVIDIA's hpl.sh, or AMD's rochpl or run_rochpl.\n"
+                  "for program; do :; done\n"
+                  "case $program in\n"
+                  "*rochpl) exec mpirun -np %d --map-by ppr:%d:node --bind-to none \"$@\" -i HPL.dat -f %.3g "
+                  "-P %d -Q %d",
+                  (int)setup->demand->ranks, on_a_node, settings->right_share, (int)settings->grid.rows,
+                  (int)settings->grid.columns);
+    if (settings->tile.rows * settings->tile.columns == on_a_node)
+        (void)fprintf(out, " -p %d -q %d", (int)settings->tile.rows, (int)settings->tile.columns);
+    (void)fprintf(out, " ;;\n*hpl.sh) export HPL_OOC_MODE=%d && set -- \"$@\" --dat HPL.dat ;;\nesac\n",
+                  setup->demand->spills);
 }
 
 void fc_hpl_write_script(const fc_job_setup *setup, FILE *out) {
@@ -56,6 +91,9 @@ void fc_hpl_write_script(const fc_job_setup *setup, FILE *out) {
                 "bound to.\n",
                 out);
     list_restricted(setup, true, out);
+    const fc_lu_settings *settings = setup->settings;
+    if (fc_is_vendor(settings) && settings->matrix == FC_MATRIX_IN_ACCELERATOR)
+        write_vendors_cases(setup, out);
     (void)fprintf(
         out,
         "case \"$(mpirun --version) $1\" in\n"

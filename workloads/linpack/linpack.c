@@ -208,7 +208,6 @@ static void prepare_as_vendors(fc_lu *lu, fc_place place) {
     int me = fc_world(lu->rank)->me;
     bool resident = lu->a.memory == FC_IN_ACCELERATOR;
     lu->threads = place.threads;
-    lu->sends = (fc_request **)fc_alloc(lu->rank, sizeof(fc_request *) * (size_t)lu->column.size);
     double excess = fc_lu_bytes(settings, me) - (double)settings->device_bytes;
     if (resident && settings->device_bytes > 0 && excess > 0)
         lu->spilled_columns = (int64_t)ceil(excess / (double)fc_doubles(lu->a.ld));

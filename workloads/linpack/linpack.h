@@ -86,7 +86,6 @@ struct fc_lu {
     fc_panel *panels;      /* depth + 1, used in turn */
     fc_data pivot, rival;  /* records of a pivot search */
     fc_data slots, u;      /* the rows of U in transit, and in order; both transposed */
-    fc_request **sends;    /* of the vendors' swap, one for each process row */
     fc_data x, sums, part; /* back substitution */
 };
 

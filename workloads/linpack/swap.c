@@ -9,9 +9,12 @@ bool fc_swaps_by_bits(const fc_lu_settings *settings, int64_t columns) {
 
 const fc_swap_plan *fc_swap_plan_of(const fc_panel *panel, int order) {
     const fc_lu *lu = panel->lu;
-    fc_call question = {&fc_plan_swap, panel->width, lu->column.size,
+    fc_call question = {&fc_plan_swap,
+                        panel->width,
+                        lu->column.size,
                         lu->settings->n - panel->index * lu->settings->nb,
-                        .a = fc_on_host(fc_at(panel->l1, 0, panel->width)), .b = fc_on_host(panel->lists),
+                        .a = fc_on_host(fc_at(panel->l1, 0, panel->width)),
+                        .b = fc_on_host(panel->lists),
                         .option = {panel->row, panel->top, order, lu->settings->nb}};
     fc_activity(lu->rank, FC_IN_SWAP);
     return fc_ask(lu->rank, &question, fc_swap_plan_bytes(lu->column.size));
@@ -20,21 +23,24 @@ const fc_swap_plan *fc_swap_plan_of(const fc_panel *panel, int order) {
 /* The vendors' swaps overlap in time, so each has the buffers' part that belongs to its columns. */
 fc_swap fc_swap_of(const fc_panel *panel, fc_span columns, const fc_swap_plan *plan) {
     const fc_lu *lu = panel->lu;
-    int64_t offset = fc_is_vendor(lu->settings) ? fc_least(lu->settings->nb, lu->settings->n) * columns.first : 0;
+    int64_t offset =
+        fc_is_vendor(lu->settings) ? fc_least(lu->settings->nb, lu->settings->n) * columns.first : 0;
     fc_swap swap = {panel, columns, plan,
                     .slots = fc_matrix(fc_skip(lu->slots, fc_doubles(offset)), columns.count),
                     .u = fc_matrix(fc_skip(lu->u, fc_doubles(offset)), columns.count)};
     int position = plan ? fc_swap_positions(plan)[lu->column.me] : 0;
     if (plan)
-        swap.own = position == 0 ? (fc_span){0, plan->root_exchanges} : fc_swap_pieces(plan, position, position + 1);
+        swap.own =
+            position == 0 ? (fc_span){0, plan->root_exchanges} : fc_swap_pieces(plan, position, position + 1);
     return swap;
 }
 
 void fc_swap_move(const fc_swap *swap, const fc_kernel *kernel, int list, fc_data packed, fc_span slots) {
     const fc_lu *lu = swap->panel->lu;
     if (slots.count > 0)
-        fc_lu_call(lu, (fc_call){kernel, slots.count, swap->columns.count, .a = fc_lu_at(lu, 0, swap->columns.first),
-                                 .b = fc_swap_list(swap, list, slots.first), .c = fc_at(packed, 0, slots.first)});
+        fc_lu_call(
+            lu, (fc_call){kernel, slots.count, swap->columns.count, .a = fc_lu_at(lu, 0, swap->columns.first),
+                          .b = fc_swap_list(swap, list, slots.first), .c = fc_at(packed, 0, slots.first)});
 }
 
 static fc_ring ring_of(const fc_swap *swap, fc_watch *watch) {
@@ -63,8 +69,9 @@ static void gather(const fc_swap *swap, fc_ring *ring) {
 }
 
 static void put_in_order(const fc_swap *swap) {
-    fc_lu_call(swap->panel->lu, (fc_call){&fc_permute, swap->columns.count, swap->panel->width, .a = swap->slots,
-                                          .b = fc_swap_list(swap, FC_LIST_FINAL, 0), .c = swap->u});
+    fc_lu_call(swap->panel->lu,
+               (fc_call){&fc_permute, swap->columns.count, swap->panel->width, .a = swap->slots,
+                         .b = fc_swap_list(swap, FC_LIST_FINAL, 0), .c = swap->u});
 }
 
 /* ---- HPL: a binomial tree spreads the top rows, and each rank exchanges them for its own ---- */
@@ -81,7 +88,8 @@ static void spread_and_roll(const fc_swap *swap, fc_watch *watch) {
 
 fc_data fc_panel_swap(const fc_panel *panel, fc_span columns, fc_watch *watch) {
     bool by_bits = fc_is_vendor(panel->lu->settings) || fc_swaps_by_bits(panel->lu->settings, columns.count);
-    fc_swap swap = fc_swap_of(panel, columns, fc_swap_plan_of(panel, by_bits ? FC_ORDER_CUBE : FC_ORDER_TREE));
+    fc_swap swap =
+        fc_swap_of(panel, columns, fc_swap_plan_of(panel, by_bits ? FC_ORDER_CUBE : FC_ORDER_TREE));
     (by_bits ? fc_swap_by_bits : spread_and_roll)(&swap, watch);
     return swap.u;
 }
@@ -94,20 +102,19 @@ void fc_swap_pack(fc_swap *swap) {
         return;
     fc_activity(rank, FC_IN_SWAP);
     pack_top(swap);
-    fc_swap_move(swap, swap->panel->has_top ? &fc_exchange_rows : &fc_pack_rows, FC_LIST_OUTSIDE, swap->slots, swap->own);
+    fc_swap_move(swap, swap->panel->has_top ? &fc_exchange_rows : &fc_pack_rows, FC_LIST_OUTSIDE, swap->slots,
+                 swap->own);
     swap->packed = fc_queue_point(rank);
 }
 
+/* One after another, as the root's NIC would take them anyway. */
 static void scatter_directly(const fc_swap *swap, const fc_ring *ring) {
-    fc_request **sends = swap->panel->lu->sends;
     for (int position = 1; position < ring->size; position++) {
         fc_span piece = fc_swap_pieces(swap->plan, position, position + 1);
-        sends[position] = piece.count > 0 ? fc_isend(ring->comm, ring->members[position], ring->tag,
-                                                     fc_at(swap->slots, 0, piece.first), piece.count * ring->unit_bytes)
-                                          : NULL;
+        if (piece.count > 0)
+            fc_send(ring->comm, ring->members[position], ring->tag, fc_at(swap->slots, 0, piece.first),
+                    piece.count * ring->unit_bytes);
     }
-    for (int position = 1; position < ring->size; position++)
-        fc_wait(ring->comm->rank, sends[position]);
 }
 
 void fc_swap_exchange(const fc_swap *swap) {

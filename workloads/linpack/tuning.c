@@ -1,6 +1,8 @@
 #include "flopcast/tuning.h"
 #include "workloads/linpack/tuning.h"
 
+#include <inttypes.h>
+
 const char *const fc_linpack_tuning[] = {"n=80%,90%",
                                          "nb=32,48,64,96,128,192,256,384,576,768,960,1152,1536,2048",
                                          "split=none,fixed",
@@ -10,6 +12,11 @@ const char *const fc_linpack_tuning[] = {"n=80%,90%",
                                          "swap=0,1,2",
                                          "forward=poll,thread",
                                          "matrix=host,accelerator",
+                                         "schedule=any",
+                                         "panel=any",
+                                         "right_share=any",
+                                         "tile=any",
+                                         "piece=any",
                                          NULL};
 
 static int64_t whole_blocks(const void *settings, int64_t n) {
@@ -33,9 +40,45 @@ static void openings(const fc_job_setup *start, FILE *out) {
                       memories->values[i], fc_list_for(start->tried, "n")->values[0]);
 }
 
+/* ---- The vendors' settings, each where it can matter ---- */
+
+/* On cores, the queue needs a thread besides the one that passes messages. */
+static void other_schedule(const fc_job_setup *setup, FILE *out) {
+    const fc_lu_settings *settings = setup->settings;
+    if (fc_is_vendor(settings))
+        (void)fputs("schedule=stock panel=host right_share=0 piece=0\n", out);
+    else if (settings->matrix == FC_MATRIX_IN_ACCELERATOR ||
+             (!setup->has_accelerators && setup->places->threads > 1))
+        (void)fputs("schedule=vendor depth=1 forward=any\n", out);
+}
+
+static void other_panels(const fc_job_setup *setup, FILE *out) {
+    if (((const fc_lu_settings *)setup->settings)->matrix == FC_MATRIX_IN_ACCELERATOR)
+        (void)fputs("panel=accelerator\npanel=shared\n", out);
+}
+
+static void other_right_shares(const fc_job_setup *setup, FILE *out) {
+    const fc_lu_settings *settings = setup->settings;
+    const double step = 0.15;
+    for (int sign = -1; sign <= 1 && fc_is_vendor(settings) && settings->grid.rows > 1; sign += 2)
+        (void)fprintf(out, "right_share=%.2f\n", settings->right_share + sign * step);
+}
+
+static void other_pieces(const fc_job_setup *setup, FILE *out) {
+    const fc_lu_settings *settings = setup->settings;
+    if (settings->piece_bytes > 0 && settings->grid.columns > 2)
+        (void)fprintf(out, "piece=%" PRId64 "\npiece=%" PRId64 "\n", settings->piece_bytes / 4,
+                      settings->piece_bytes * 4);
+}
+
 const fc_search fc_linpack_search = {
     .setup_keys = FC_KEYS("pmap", "trsm", "cpu_share", "swap_threshold", "equil", "pfact", "rfact", "nbmin",
                           "ndiv", "threshold"),
+    .neighbours = (const fc_named_writer[]){{"schedule", other_schedule},
+                                            {"panel", other_panels},
+                                            {"right_share", other_right_shares},
+                                            {"piece", other_pieces},
+                                            {0}},
     .openings = openings,
     .round_size = whole_blocks,
     .accelerator_keys = FC_KEYS("split", "matrix"),

@@ -149,6 +149,11 @@ static bool find_device(fc_starter *of, const fc_sources *sources, fc_platform *
     const fc_node_type *type = *file ? fc_first_accelerated(*file) : NULL;
     if (!type)
         return *file && fc_refuse(error, "device", "'%.40s' describes no accelerator", of->device);
+    if (of->larger && of->accelerator_bytes > type->accelerator.memory_bytes) {
+        g_clear_pointer(file, fc_platform_free);
+        fc_config_set(of->keys, "device", g_steal_pointer(&of->larger), "device");
+        return find_device(of, sources, file, error);
+    }
     of->shipped = &type->accelerator;
     of->accelerator_bytes = of->accelerator_bytes > 0 ? of->accelerator_bytes : of->shipped->memory_bytes;
     return of->host_link == 0 || of->shipped->host_memory != FC_ONE_POOL ||

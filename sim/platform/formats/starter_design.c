@@ -12,6 +12,8 @@ static const fc_setting design_settings[] = {
      "the machine that has this node", NULL},
     {"mesh_up_to", FC_COUNT, offsetof(fc_starter, mesh_up_to), FC_OPTIONAL, 0, FC_MAX_ACCELERATORS,
      "the most accelerators on a board that has no switch", NULL},
+    {"with_more_memory", FC_TEXT, offsetof(fc_starter, larger), FC_OPTIONAL, 0, 0,
+     "the device that a variant with more memory is nearer to", NULL},
     {"per_accelerator", FC_OTHER, 0, FC_OPTIONAL, 0, 0, "the keys that grow with the number of accelerators",
      NULL},
     {0},

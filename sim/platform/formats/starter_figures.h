@@ -16,6 +16,7 @@ typedef struct {
     int64_t accelerated_nodes;
     const fc_accelerator *shipped; /* the device's own figures, or NULL */
     const char *design;            /* its description, or NULL */
+    const char *larger;            /* the device for a variant with more memory, or NULL */
     int64_t mesh_up_to;            /* the design's boards of up to so many accelerators have no switch */
 } fc_starter;
 

@@ -135,8 +135,24 @@ static void put_loaded_latency(GString *out, const fc_starter *of) {
                  "L_loaded = \"%d us [fitted: to Linpack on Hamilton 8]\";", (int)microseconds);
 }
 
+/* A balanced dragonfly (Kim and others), as Slingshot's: for each node, a router has two local ports and a
+ * global one. Those are dealt out over its peers. */
+static void put_dragonfly(GString *out, const fc_starter *of) {
+    enum { ON_A_ROUTER = 16, IN_A_GROUP = 8 };
+    double routers = fmin(128, fmax(IN_A_GROUP, ceil(sqrt((double)of->nodes) / ON_A_ROUTER)));
+    double groups = ceil((double)of->nodes / ON_A_ROUTER / routers);
+    double ports[] = {2 * ON_A_ROUTER / routers, ON_A_ROUTER * routers / groups};
+    put(out, 1, "nodes_per_router", count_of(ON_A_ROUTER).text, "a guess");
+    put(out, 1, "routers_per_group", count_of(routers).text, "a guess");
+    for (int global = 0; global < 2; global++)
+        put(out, 1, global ? "global_bandwidth" : "local_bandwidth",
+            fc_quantity(fmin(ceil(ports[global]) * of->link, FC_FASTEST), FC_BANDWIDTH).text,
+            global ? "between two groups; a guess" : "between two routers of a group; a guess");
+    put(out, 1, "routing", "adaptive", "as on Slingshot and Aries; or minimal");
+}
+
 static void put_network(GString *out, const fc_starter *of) {
-    enum { ON_A_SWITCH = 24, ON_A_ROUTER = 16, IN_A_GROUP = 8 };
+    enum { ON_A_SWITCH = 24 };
     double x = ceil(cbrt((double)of->nodes) - 1e-9);
     double y = ceil(sqrt((double)of->nodes / x) - 1e-9);
     g_string_append(out, "\nnetwork = {\n");
@@ -161,11 +177,7 @@ static void put_network(GString *out, const fc_starter *of) {
         put(out, 1, "y", count_of(y).text, NULL);
         put(out, 1, "z", count_of(ceil((double)of->nodes / x / y)).text, NULL);
     } else if (of->topology == FC_STARTER_DRAGONFLY) {
-        put(out, 1, "nodes_per_router", count_of(ON_A_ROUTER).text, "a guess");
-        put(out, 1, "routers_per_group",
-            count_of(fmin(128, fmax(IN_A_GROUP, ceil(sqrt((double)of->nodes) / ON_A_ROUTER)))).text,
-            "a guess");
-        put(out, 1, "routing", "adaptive", "as on Slingshot and Aries; or minimal");
+        put_dragonfly(out, of);
     }
     g_string_append(out, "};\n");
 }

@@ -62,6 +62,7 @@ static void of_messages(json_t *losses, const fc_smpi *smpi, int number) {
                     costs(&inner->late_send_s) || costs(&inner->receive_s)),
          "os, or",
          "A host has the same overheads inside a node as between nodes. Latencies make up the difference.");
+    lose(losses, network->loaded_latency_s > 0, "L_loaded", "A message has its idle latency under any load.");
     lose(losses,
          network->wire->rendezvous_bytes != rendezvous ||
              (shared && type->inner_wire.rendezvous_bytes != rendezvous),

@@ -126,7 +126,7 @@ static void write_speed(fc_config *group, const fc_kernel *kernel, const fc_kern
     const char *const halves[] = {"half_m", "half_n", "half_k"};
     const double values[] = {speed->half_m, speed->half_n, speed->half_k};
     for (size_t i = 0; i < G_N_ELEMENTS(halves); i++)
-        if (values[i] >= 0.005)
+        if (values[i] >= 0.005 || (i == 0 && kernel == &fc_dgemm)) /* with none, DGEMM would get defaults */
             fc_draft_quantity(group, halves[i], values[i], FC_NUMBER, basis);
     fc_draft_quantity(group, "bandwidth", speed->bandwidth, FC_BANDWIDTH, basis);
     if (speed->overhead_s >= 1e-9)
@@ -211,6 +211,48 @@ static double drift_of(const GArray *calls, const fc_kernel_speed *speed) {
     return fmin(sqrt(fmax(scatter * scatter - variation * variation, 0)), 1);
 }
 
+/* How much faster than the fit the calls of one k were. Only those count that are long in m and n. */
+static double speed_at(const GArray *calls, const fc_kernel_speed *speed, double k) {
+    enum { FEWEST_CALLS = 8 };
+    g_autoptr(GArray) ratios = fc_samples_new();
+    FC_EACH (const fc_call_timing, call, calls)
+        if (call->k == k && MIN(call->m, call->n) > k)
+            fc_samples_add(ratios, modelled_s(speed, &fc_dgemm, call) / call->time_s);
+    return ratios->len < FEWEST_CALLS ? 0 : fc_median(ratios);
+}
+
+static int rising(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* A BLAS's blocking favours some values of k, which half_k cannot say. The table is written if they differ by
+ * more than the machine's drift could explain. */
+static void write_by_k(fc_config *dgemm, const GArray *calls, const fc_kernel_speed *speed, fc_basis basis) {
+    const double least_k = 32, least_difference = 0.03;
+    g_autoptr(GArray) depths = fc_samples_new();
+    FC_EACH (const fc_call_timing, call, calls)
+        if (call->k >= least_k && MIN(call->m, call->n) > call->k)
+            fc_samples_add(depths, call->k);
+    g_array_sort(depths, rising);
+    g_autoptr(fc_config) list = fc_config_new(FC_LIST, "by_k", dgemm->where);
+    double range[2] = {INFINITY, 0};
+    double last = 0;
+    FC_EACH (const double, k, depths) {
+        double factor = *k > last && fc_config_count(list) < FC_MAX_DEPTHS ? speed_at(calls, speed, *k) : 0;
+        last = *k;
+        if (factor < 0.5 || factor > 2)
+            continue;
+        fc_config *entry = fc_config_new(FC_GROUP, NULL, dgemm->where);
+        g_ptr_array_add(list->children, entry);
+        fc_draft_quantity(entry, "k", *k, FC_NUMBER, basis);
+        fc_draft_quantity(entry, "speed", factor, FC_NUMBER, basis);
+        range[0] = MIN(range[0], factor);
+        range[1] = MAX(range[1], factor);
+    }
+    if (range[1] / range[0] > 1 + MAX(least_difference, 2 * drift_of(calls, speed)))
+        g_ptr_array_add(dgemm->children, g_steal_pointer(&list));
+}
+
 /* The thread is one more core of the node, so its messages are the host's, and a kernel that was not timed on
  * it runs as on a core. */
 static void add_host_thread(fc_draft *draft, const fc_node_evidence *node, fc_config *type) {
@@ -250,10 +292,12 @@ void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *ty
         fc_note(draft->undetermined, "The speed of %s on %s, which the probe did not call.", missing->str,
                 node->name);
     int dgemm = FC_DGEMM_SLOT;
-    if (speeds[dgemm].rate > 0)
-        fc_draft_quantity(type, "drift",
-                          round(drift_of(node->calls[FC_BUSY][dgemm], &speeds[dgemm]) * 1e3) / 1e3, FC_NUMBER,
+    if (speeds[dgemm].rate > 0) {
+        const GArray *calls = node->calls[FC_BUSY][dgemm];
+        fc_draft_quantity(type, "drift", round(drift_of(calls, &speeds[dgemm]) * 1e3) / 1e3, FC_NUMBER,
                           measured);
+        write_by_k(fc_draft_group(fc_draft_group(type, "kernels"), "dgemm"), calls, &speeds[dgemm], measured);
+    }
     if (streaming_bandwidth(node) > 0)
         fc_draft_quantity(type, "core_bandwidth", streaming_bandwidth(node), FC_BANDWIDTH, measured);
     /* A core that seems slower alone has only met the machine's drift. */

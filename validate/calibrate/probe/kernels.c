@@ -26,6 +26,7 @@ static const struct {
      "task-pipeline tasks.1.on=cluster tasks.0.flops=$side00000 tasks.1.flops=3e8 "
      "tasks.2.serial_flops=$nb000000 repeat=2"},
     {FC_BUSY, 1, "halo n=$side columns=7 steps=200"},
+    {FC_BUSY, 1, "kernel name=first_touch m=$side000 calls=2"},
     {FC_BUSY, 2, "collective op=allreduce bytes=$side000 calls=30"},
 };
 

@@ -50,7 +50,7 @@ static void add_linpack(json_t *runs, const fc_gpu *gpu) {
     enum { NB = 128 };
     double order = fmin(fmin(cbrt(1.5 * gpu->dgemm_rate), 32768), sqrt(gpu->memory_bytes / sizeof(double)));
     int blocks = gpu->quick ? 4 : MAX((int)(order / NB), 4);
-    add(runs, json_sprintf("linpack n=%d nb=%d matrix=accelerator " ONE_GPU, blocks * NB, NB));
+    add(runs, json_sprintf("linpack n=%d nb=%d matrix=accelerator schedule=stock " ONE_GPU, blocks * NB, NB));
     add(runs, json_sprintf("linpack n=%d nb=%d matrix=host split=none " ONE_GPU, blocks / 2 * NB, NB));
 }
 
