@@ -3,7 +3,8 @@
 
 static void write_platform(void) {
     scratch_file("p.cfg", "format = 1; nodes = {\n"
-                          "  slow = { count = 2; cores = 6; memory = \"8 GiB\"; peak = \"5 Gflop/s\"; };\n"
+                          "  slow = { count = 2; cores = 6; memory = \"8 GiB\"; peak = \"5 Gflop/s\";\n"
+                          "    kernels = { dgemm = { half_k = 0; }; }; };\n"
                           "  fast = { like = \"slow\"; peak = \"15 Gflop/s\"; };\n"
                           "}; network = { bandwidth = \"25 GB/s\"; };");
 }

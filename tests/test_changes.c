@@ -343,7 +343,7 @@ Test(changes, check_gives_one_row_to_the_commonest_rate_of_a_gpus_kernels) {
     const char *out = flopcast("check a100").out;
     cr_assert(
         g_regex_match_simple("accelerator.kernels.\\*.rate +6.79 Tflop/s +70 % of vector_peak", out, 0, 0));
-    cr_assert(g_regex_match_simple("accelerator.kernels.dtrsm.rate +12.25 Tflop/s", out, 0, 0));
+    cr_assert(g_regex_match_simple("accelerator.kernels.dtrsm.rate +8.925 Tflop/s", out, 0, 0));
     cr_assert_null(strstr(out, "accelerator.kernels.stencil.rate"));
 }
 

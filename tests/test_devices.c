@@ -51,7 +51,7 @@ Test(devices, each_is_one_accelerator_that_states_what_it_sustains) {
         }
         double dgemm_share = device->kernels[FC_DGEMM_SLOT].rate / device->peak;
         double triad_share = device->sustained_bandwidth / device->memory_bandwidth;
-        cr_assert(dgemm_share > 0.45 && dgemm_share < 0.97 && triad_share > 0.55 && triad_share < 0.96, "%s",
+        cr_assert(dgemm_share > 0.4 && dgemm_share < 0.97 && triad_share > 0.55 && triad_share < 0.96, "%s",
                   *name);
     }
 }

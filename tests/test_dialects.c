@@ -172,7 +172,8 @@ Test(dialects, vendors_result_lines_are_read) {
         cr_assert_eq(number_at(run, "settings.bcast"), builds[i].bcast);
         cr_assert_eq(number_at(run, "settings.nbmin"), builds[i].nbmin);
     }
-    assert_contains(text_at(validation_of(builds[0].line), "notes.1"), "made on GPUs");
+    cr_assert_eq(number_at(validation_of(builds[0].line), "runs.0.accelerators"), 2);
+    assert_contains(flopcast("validate HPL.out -p dahu").out, "made on GPUs");
     scratch_file("HPL.out", "\nWRC03R3C48c 211   8000  200   2   1   2.00");
     assert_refused("validate HPL.out -p example", "HPL.out:2: ");
 }

@@ -4,6 +4,7 @@
 
 static const char *const machine =
     "nodes = { it = { count = 4; cores = 2; memory = \"8 GiB\"; kernels = { dgemm = { rate = \"1 Gflop/s\"; "
+    "half_k = 0; "
     "}; };\n"
     "  power = { idle = \"100 W\"; busy = \"300 W\"; };\n"
     "  accelerator = { kernels = { dgemm = { rate = \"4 Gflop/s\"; }; }; memory = \"8 GiB\";\n"

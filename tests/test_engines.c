@@ -65,6 +65,9 @@ static const struct {
      true},
     {"linpack n=900 nb=96 grid=<7|16>x1 layout.nodes=10 layout.accelerator_ranks=<2|4> "
      "matrix=<host|accelerator>"},
+    {"linpack n=900 nb=96 grid=<2x4|4x2> layout.nodes=10 layout.accelerator_ranks=<2|4> schedule=vendor "
+     "panel=<host|shared|accelerator> piece=<4KiB|1MiB>"},
+    {"kernel size=<64|900> ranks=<1|7>", .anywhere = true},
     {"pingpong bytes=<0|8|40000|3000000> pattern=<bounce|burst|exchange> trips=3", .anywhere = true},
     {"collective op=<barrier|bcast|reduce|allreduce|allgather|alltoall> bytes=<8|3000|80000> "
      "ranks=<7|16|28>",

@@ -143,6 +143,7 @@ static const struct {
     {"pic n=480 steps=2 iterations=3 cluster_nodes=8 booster_nodes=24 "
      "platform.modules.booster.spawn=1ms",
      "deep", 1},
+    {"kernel size=500 calls=3 on=cores", "example", 3},
     {"task-pipeline", "deep", 1},
     {"booster-pool", "deep", 1, true},
     {"mpi.txt", "example", 1},

@@ -242,7 +242,8 @@ Test(gpu_calibration, a_spoilt_matrix_is_refused_and_a_cut_one_is_left_out) {
 Test(gpu_calibration, hpls_self_tests_give_the_gpu_and_use_nothing_of_its_result) {
     const char *log = seed_text("nvidia_hpl_self_tests.out");
     const fc_accelerator *gpu = gpu_from(log, "");
-    assert_close(gpu->kernels[FC_DGEMM_SLOT].rate, 6e12, 1e-9);
+    const fc_kernel_speed *dgemm = &gpu->kernels[FC_DGEMM_SLOT];
+    assert_close(dgemm->rate / (1 + dgemm->half_k / 512), 6e12, 1e-3);
     assert_close(gpu->sustained_bandwidth, 800e9, 1e-9);
     assert_close(gpu->link_bandwidth, 12e9, 1e-9);
     cr_assert(gpu->count == 2 && !gpu->link_duplex);
@@ -418,7 +419,8 @@ Test(gpu_calibration, an_anchor_fits_the_processors_that_made_the_run) {
     type = calibrated("t.txt -p base.cfg --anchor");
     cr_assert_lt(type->accelerator.kernels[FC_DGEMM_SLOT].rate,
                  base->accelerator.kernels[FC_DGEMM_SLOT].rate);
-    assert_close(number_at(simulated("linpack -p out.cfg n=100000 nb=512 grid=2x2"), "gflops"), 8000, 0.005);
+    assert_close(number_at(json_of(flopcast("validate t.txt -p out.cfg --json")), "runs.0.gflops"), 8000,
+                 0.005);
 }
 
 /* ---- Real files, and damaged ones ---- */

@@ -100,7 +100,8 @@ Test(gpu_jobs, linpack_needs_no_key) {
 }
 
 Test(gpu_jobs, linpack_keeps_the_matrix_on_the_host_where_it_must_or_should) {
-    cr_assert_str_eq(text_at(simulated("linpack -p h100 n=110000"), "settings.matrix"), "host");
+    cr_assert_str_eq(text_at(simulated("linpack -p h100 n=110000 schedule=stock"), "settings.matrix"),
+                     "host");
     const json_t *boards = simulated("linpack -p tsubame-1 platform.nodes.x4600.count=4");
     cr_assert_str_eq(text_at(boards, "settings.matrix"), "host");
     cr_assert_eq(number_at(boards, "accelerators"), 4);
@@ -132,7 +133,7 @@ Test(gpu_jobs, a_lone_core_draws_10_to_30_gb_a_second) {
 }
 
 Test(gpu_jobs, a_shared_host_link_slows_linpacks_panels) {
-    const char *job = format("linpack -p %s n=60000 grid=4x1 " GPU ".link.bandwidth=2GB/s",
+    const char *job = format("linpack -p %s n=60000 grid=4x1 panel=host " GPU ".link.bandwidth=2GB/s",
                              made("one.cfg", "nodes=1 accelerators=4 device=h100"));
     cr_assert_gt(simulated_time(format("%s " GPU ".link.shared_by=4", job)), 2 * simulated_time(job));
 }
@@ -202,7 +203,7 @@ Test(gpu_jobs, no_job_drops_its_accelerators_in_silence) {
     cr_assert(has_note(simulated("halo -p cb.cfg steps=1 layout.nodes=5"), "4 left with accelerators"));
     cr_assert(has_note(simulated("tk.cfg accelerated=1"), "'booster' runs on the cores"));
     cr_assert(has_note(simulated("mix.cfg accelerated=3"), "runs on the cores"));
-    cr_assert(has_note(simulated("linpack -p h100 n=110000"), "stays in the hosts' memory"));
+    cr_assert(has_note(simulated("linpack -p h100 n=110000 schedule=stock"), "stays in the hosts' memory"));
     cr_assert_eq(
         number_at(simulated("halo -p cb.cfg steps=1 platform.nodes.accelerated.cores=2"), "accelerators"), 8);
 }
@@ -228,11 +229,11 @@ Test(gpu_jobs, another_device_keeps_the_nodes_mesh) {
     cr_assert_lt(a100_s, simulated_time(format("%s " GPU ".device=h100-pcie", job)));
 }
 
-Test(gpu_jobs, linpack_spills_where_memory_is_coherent) {
+Test(gpu_jobs, linpack_spills_what_does_not_fit) {
     const json_t *run = simulated(format("linpack -p %s n=240000", made("gh.cfg", "nodes=1 device=gh200")));
     cr_assert_str_eq(text_at(run, "settings.matrix"), "accelerator");
     cr_assert_geq(number_at(run, "settings.nb"), 256);
-    cr_assert(has_note(run, "does not fit its memory"));
+    cr_assert(has_note(run, "does not fit the accelerators"));
 }
 
 Test(gpu_jobs, a_board_for_dgemm_is_left_to_linpack) {
@@ -296,7 +297,7 @@ Test(gpu_jobs, whatever_a_result_counts_as_used_changes_its_time) {
     const struct {
         const char *job;
         unsigned uses; /* 1 accelerators, 2 fabric, 4 rails, 8 threads */
-    } cases[] = {{"linpack -p four.cfg n=40000 nb=1024", 15},
+    } cases[] = {{"linpack -p four.cfg n=40000 nb=1024 panel=host", 15},
                  {"halo -p four.cfg n=8000 steps=4", 7},
                  {"halo -p four.cfg n=8000 steps=4 layout.cpu_ranks=4 layout.threads=8", 12},
                  {"adi -p four.cfg n=128 steps=2", 7},
@@ -339,7 +340,7 @@ Test(gpu_jobs, explain_finds_a_gpus_memory_whose_bandwidth_is_only_guessed) {
 
 Test(gpu_jobs, explain_tells_the_memories_the_links_and_the_nics_apart) {
     skip_if_sanitized();
-    const char *job = format("explain linpack -p %s n=20000 nb=512 --engine fast --json",
+    const char *job = format("explain linpack -p %s n=20000 nb=512 panel=host --engine fast --json",
                              made("two.cfg", "nodes=2 accelerators=4 device=h100 rails=4 link=200Gb/s"));
     static const char *const plants[][2] = {{"platform.nodes.accelerated.memory_bandwidth=2GB/s", "memory"},
                                             {GPU ".memory_bandwidth=20GB/s", "accelerator memory"},

@@ -8,7 +8,7 @@ static const char *machine(const char *gpu, const char *network) {
     return format("nodes = { n = { count = 2; cores = 8; memory = \"64 GiB\"; core_bandwidth = \"10 GB/s\";"
                   "  kernels = { dgemm = { rate = \"10 Gflop/s\"; }; }; within = { L = \"1 us\"; };"
                   "  accelerator = { count = 4; memory = \"16 GiB\"; sustained_bandwidth = \"1000 GB/s\";"
-                  "    kernels = { dgemm = { rate = \"10 Tflop/s\"; }; };"
+                  "    kernels = { dgemm = { rate = \"10 Tflop/s\"; half_k = 0; }; };"
                   "    link = { bandwidth = \"20 GB/s\"; latency = \"10 us\"; }; %s }; }; };"
                   "network = { bandwidth = \"25 GB/s\"; L = \"2 us\"; %s };",
                   gpu, network);

@@ -128,7 +128,7 @@ Test(load, a_resident_matrix_spares_the_bus_and_must_fit_the_accelerator) {
         "linpack -p example nb=256 layout.type=gpu layout.cpu_ranks=0 layout.accelerator_ranks=1";
     cr_assert_lt(simulated_time(format("%s n=40000 matrix=accelerator", job)),
                  0.6 * simulated_time(format("%s n=40000 matrix=host", job)));
-    assert_refused(format("run %s n=200000 matrix=accelerator", job),
+    assert_refused(format("run %s n=200000 matrix=accelerator schedule=stock", job),
                    "on an accelerator of node 8, which has 12 GiB");
     assert_refused("run linpack -p example accelerated=0 matrix=accelerator", "no rank has an accelerator");
 }

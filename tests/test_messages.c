@@ -7,7 +7,8 @@
 static const char two_types[] =
     "nodes = { fast = { count = 2; cores = 4; memory = \"1 GiB\"; peak = \"2 Gflop/s\"; memory_bandwidth = "
     "\"80 GB/s\";\n"
-    "                   os = \"1 us\"; or = \"2 us\"; kernels = { dgemm = { rate = \"2 Gflop/s\"; }; };\n"
+    "                   os = \"1 us\"; or = \"2 us\"; kernels = { dgemm = { rate = \"2 Gflop/s\"; half_k = "
+    "0; }; };\n"
     "                   within = { L = \"0.3 us\"; G = \"0.1 ns/B\"; os = \"0.1 us\"; or = \"0.2 us\"; }; "
     "};\n"
     "          slow = { like = \"fast\"; os = \"3 us\"; or = \"4 us\"; g = \"20 us\"; }; };\n"

@@ -41,6 +41,8 @@ static const char *const jobs[] = {
     "linpack n=700 nb=96 grid=4x3 layout.accelerator_ranks=1 forward=thread split=fixed",
     "linpack n=500 nb=32 grid=4x4 swap=1 nbmin=4 ndiv=3 layout.accelerator_ranks=1",
     "linpack n=400 nb=64 grid=2x1 matrix=accelerator layout.accelerator_ranks=1",
+    "linpack n=600 nb=64 grid=2x3 schedule=vendor piece=8KiB layout.accelerator_ranks=2",
+    "kernel size=200 calls=3",
     "pingpong bytes=40000 pattern=burst trips=3",
     "collective op=allreduce bytes=80000 ranks=18 calls=2",
     "collective op=allgather bytes=800 ranks=6",

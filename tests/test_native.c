@@ -46,6 +46,32 @@ Test(native, a_second_thread_may_forward_the_panels) {
     assert_all_solve(6, format("--dat %s forward=thread trsm=split nb=7", every_variant(2)), 108);
 }
 
+/* With swap=2, the last panels take the binary exchange. */
+Test(native, the_vendors_schedule_solves_on_cores_and_on_accelerators) {
+    const char *on_accelerators = "matrix=accelerator layout.accelerator_ranks=6 backend=host";
+    for (int swap = 0; swap <= 2; swap++)
+        assert_all_solve(6, format("--dat %s schedule=vendor depth=1 nb=7", every_variant(swap)), 36);
+    for (const char *const *panel = WORDS("host", "shared", "accelerator"); *panel; panel++)
+        assert_all_solve(
+            6, format("n=333 nb=24 grid=3x2 tile=1x2 piece=1KiB panel=%s %s", *panel, on_accelerators), 1);
+    assert_all_solve(4, "n=333 nb=24 grid=4x1 schedule=vendor equil=0 right_share=0.01 layout.threads=3", 1);
+}
+
+Test(native, buffers_that_are_fresh_at_each_step_lose_no_data) {
+    skip_if_sanitized();
+    assert_all_solve(2, "n=4200 nb=1400 grid=1x2", 1);
+    assert_all_solve(3, "n=4500 nb=1200 grid=3x1 swap=0", 1);
+}
+
+Test(native, each_shared_kernel_runs_alone) {
+    for (const fc_kernel *const *kernel = fc_shared_kernels; *kernel; kernel++)
+        cr_assert(*kernel == &fc_timed ||
+                      program(FC_BIN "/flopcast-native",
+                              format("run kernel name=%s m=34 size=21 calls=2", (*kernel)->name))
+                              .status == 0,
+                  "%s", (*kernel)->name);
+}
+
 Test(native, a_host_thread_serves_as_the_accelerator) {
     assert_all_solve(
         4, "n=333 nb=32 grid=2x2 layout.cpu_ranks=1 layout.accelerator_ranks=1 --timeline t.json", 1);

@@ -263,9 +263,10 @@ Test(native_accelerators, linpack_solves_through_cublas_from_either_memory) {
         const json_t *run =
             on_mock(2, format("linpack n=150 nb=16 matrix=accelerator grid=%s " ON_ACCELERATORS, *grid));
         assert_passes(run, 2);
-        cr_assert_str_eq(declined_in(run), **grid == '1' ? "" : "plan_swap");
+        cr_assert_str_eq(declined_in(run), "");
         cr_assert(has_logged("cublasDgemm on managed") && has_logged("cublasDtrsm on managed"));
     }
+    assert_passes(on_mock(2, "linpack n=150 nb=16 grid=2x1 panel=accelerator " ON_ACCELERATORS), 2);
     assert_passes(on_mock(2, "linpack n=150 nb=16 grid=2x1 matrix=host " ON_ACCELERATORS), 2);
     cr_assert_str_eq(place_of("dgemm", 0), "both");
     cr_assert(has_logged("cublasXtDgemm on pinned") && !has_logged("cublasXtDgemm on pageable"));

@@ -12,6 +12,7 @@ static const json_t *tuned(const char *arguments) {
 static void write_platform(void) {
     scratch_file("p.cfg", "format = 1; nodes = {\n"
                           "  slow = { count = 2; cores = 2; memory = \"256 MiB\"; peak = \"1 Gflop/s\";\n"
+                          "    kernels = { dgemm = { half_k = 0; }; };\n"
                           "    power = { idle = \"100 W\"; busy = \"200 W\"; }; };\n"
                           "  fast = { like = \"slow\"; peak = \"4 Gflop/s\"; };\n"
                           "}; network = { bandwidth = \"5 GB/s\"; };");

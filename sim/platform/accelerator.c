@@ -85,7 +85,7 @@ static void derive_shape(fc_config *group, fc_accelerator *accelerator) {
     const double least_rate = 2e12;
     fc_kernel_speed *speed = &accelerator->kernels[FC_DGEMM_SLOT];
     fc_config *dgemm = fc_config_get(fc_config_get(group, "kernels"), "dgemm");
-    if (speed->rate < least_rate || fc_states_shape(dgemm) || accelerator->host_memory == FC_ONE_POOL)
+    if (speed->rate < least_rate || !fc_needs_shape(dgemm))
         return;
     const char *note = "typical of GPUs of this rate";
     double side = round(128 * sqrt(fmin(speed->rate / 50e12, 4)));

@@ -54,9 +54,12 @@ static fc_by_k *room_of(fc_kernel_speed *speeds, const fc_kernel_table *table, i
     return (fc_by_k *)(speeds + table->count) + slot;
 }
 
-bool fc_states_shape(const fc_config *kernel) {
-    return fc_config_get(kernel, "half_m") || fc_config_get(kernel, "half_n") ||
-           fc_config_get(kernel, "half_k") || fc_config_get(kernel, "by_k");
+bool fc_needs_shape(const fc_config *dgemm) {
+    for (const char *const *key = (const char *const[]){"half_m", "half_n", "half_k", "by_k", NULL}; *key;
+         key++)
+        if (fc_config_get(dgemm, *key))
+            return false;
+    return !fc_is_evidence(fc_config_get(dgemm, "rate"));
 }
 
 static bool read_by_k(fc_config *list, fc_kernel_speed *speed, fc_by_k *room, GError **error) {

@@ -58,13 +58,14 @@ static void derive_shape(fc_config *dgemm, fc_node_type *type) {
     const double most_columns = 64, exposed = 0.75;
     fc_kernel_speed *speed = &type->kernels[FC_DGEMM_SLOT];
     double columns = round(fmin(sizeof(double) * speed->rate / type->core_bandwidth, most_columns));
-    if (fc_states_shape(dgemm))
-        return;
-    speed->shape_is_traffic = true;
-    fc_derive(dgemm, "half_m", FC_NUMBER, &speed->half_m, 2 * columns, "packing B at core_bandwidth");
-    fc_derive(dgemm, "half_n", FC_NUMBER, &speed->half_n, columns, "packing A at core_bandwidth");
-    fc_derive(dgemm, "half_k", FC_NUMBER, &speed->half_k, exposed * columns,
-              "three quarters of C's traffic at core_bandwidth");
+    const char *note = "packing at core_bandwidth";
+    if (fc_needs_shape(dgemm)) {
+        fc_derive(dgemm, "half_m", FC_NUMBER, &speed->half_m, 2 * columns, note);
+        fc_derive(dgemm, "half_n", FC_NUMBER, &speed->half_n, columns, note);
+        fc_derive(dgemm, "half_k", FC_NUMBER, &speed->half_k, exposed * columns, note);
+    }
+    const fc_config *half_n = fc_config_get(dgemm, "half_n"); /* which calibrate may have written down */
+    speed->shape_is_traffic = half_n && g_strcmp0(half_n->note, note) == 0;
 }
 
 static bool read_processor(fc_config *group, fc_node_type *type, GError **error) {
@@ -90,8 +91,8 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
               "an even share of the socket's memory_bandwidth");
     fc_config *kernels = fc_config_get(group, "kernels");
     derive_shape(fc_config_get(kernels, "dgemm"), type);
-    fc_derive(fc_config_group(kernels, "first_touch", NULL), "bandwidth", FC_BANDWIDTH,
-              &type->kernels[FC_TOUCH_SLOT].bandwidth,
+    fc_derive(fc_config_group(kernels, type->kernel_table->kernels[FC_TOUCH_SLOT]->name, NULL), "bandwidth",
+              FC_BANDWIDTH, &type->kernels[FC_TOUCH_SLOT].bandwidth,
               fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST),
               "huge pages, which the system clears at half of a lone core's bandwidth");
     for (int slot = 0; slot < type->kernel_table->count; slot++) {

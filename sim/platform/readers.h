@@ -27,8 +27,9 @@ void fc_derive(fc_config *group, const char *key, fc_type type, double *field, d
 /* Zeroed speeds for all of a table's kernels, in one block for g_free. */
 fc_kernel_speed *fc_speeds_new(const fc_kernel_table *table);
 
-/* Whether a kernel's group, which may be NULL, says anything of its speed on thin shapes. */
-bool fc_states_shape(const fc_config *kernel);
+/* Whether a DGEMM that has its rate is to get defaults for thin shapes. A measured or fitted rate with no
+ * such terms already holds their cost. */
+bool fc_needs_shape(const fc_config *dgemm);
 
 /* Reads the speeds that are stated. DGEMM's rate and the peak each follow from the other, by `dgemm_share`.
  */

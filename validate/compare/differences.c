@@ -26,8 +26,8 @@ static fc_overrides *setup_of(const fc_result *run, const fc_result *other) {
     fc_overrides *setup = json_object();
     if (run->workload && other->workload)
         fc_overrides_set(setup, "workload", run->workload);
-    if (other->settings.items && g_strcmp0(run->workload, other->workload) == 0)
-        for (int i = 0; i < run->settings.count; i++)
+    for (int i = 0; i < run->settings.count && g_strcmp0(run->workload, other->workload) == 0; i++)
+        if (fc_result_setting(other, run->settings.items[i].name))
             fc_overrides_set(setup, run->settings.items[i].name, run->settings.items[i].value.text);
     if (run->platform && other->platform)
         fc_overrides_set(setup, "platform", run->platform);

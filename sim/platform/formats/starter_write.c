@@ -124,15 +124,15 @@ static void put_accelerator(GString *out, const fc_starter *of) {
     put_line(out, 2, NULL, "};");
 }
 
-/* Linpack's pivots pass as on an idle network on Dahu, where 32 ranks share a NIC. On Hamilton 8, with 128,
- * its runs are explained by 160 us. This is the line through those two, and it goes no further. */
+/* Short messages pass as on an idle network on Dahu, where 32 ranks share a NIC. On Hamilton 8, with 128,
+ * the runs are explained by 160 us. This is the line through those two, and it goes no further. */
 static void put_loaded_latency(GString *out, const fc_starter *of) {
     enum { ON_DAHU = 32, ON_HAMILTON = 128, HAMILTON_US = 160 };
     int64_t microseconds =
         (MIN(of->cores / of->rails, ON_HAMILTON) - ON_DAHU) * HAMILTON_US / (ON_HAMILTON - ON_DAHU);
     if (microseconds > 0)
         put_line(out, 1, "behind the messages of a rank on every core",
-                 "L_loaded = \"%d us [fitted: to Linpack on Hamilton 8]\";", (int)microseconds);
+                 "L_loaded = \"%d us [fitted: to runs on Hamilton 8]\";", (int)microseconds);
 }
 
 /* A balanced dragonfly (Kim and others), as Slingshot's: for each node, a router has two local ports and a

@@ -254,6 +254,11 @@ bool fc_fit_accelerator(fc_draft *draft, fc_config *type, bool anchored, GError 
         fc_draft_group(fc_draft_group(fc_draft_group(change, "nodes"), type->name), "accelerator");
     fit_memory(draft, before, stated, changes);
     fit_dgemm(draft, before, stated, changes);
+    if (draft->evidence->device[FC_DEVICE_DGEMM].source)
+        fc_draft_keep_shape(
+            fc_draft_group(fc_draft_group(changes, "kernels"), "dgemm"),
+            fc_config_get(fc_config_get(fc_config_get(platform->figures, "nodes"), type->name),
+                          "accelerator"));
     fit_dispatch(draft, changes);
     g_autoptr(fc_config) link = fc_config_new(FC_GROUP, "link", own->where);
     if (before->host_memory != FC_ONE_POOL)

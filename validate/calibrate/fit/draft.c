@@ -148,3 +148,12 @@ double fc_memory_for_runs(const fc_evidence *evidence, bool on_gpus, double hold
     }
     return MIN(most, 0x1p50);
 }
+
+void fc_draft_keep_shape(fc_config *dgemm, const fc_config *owner_before) {
+    const fc_config *before = fc_config_find(owner_before, "kernels.dgemm");
+    for (const char *const *key = (const char *const[]){"half_m", "half_n", "half_k", NULL}; *key; key++) {
+        const fc_config *half = fc_config_get(before, *key);
+        if (half && half->derived)
+            fc_draft_text(dgemm, *key, half->text, (fc_basis){FC_ASSUMED, half->note});
+    }
+}

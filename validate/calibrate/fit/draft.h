@@ -66,6 +66,10 @@ double fc_memory_for_runs(const fc_evidence *evidence, bool on_gpus, double hold
 /* Writes the speeds that timed calls give. `host_thread` adds the helper thread as an accelerator. */
 void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *type, bool host_thread);
 
+/* Writes down the default terms for thin shapes, which a DGEMM loses once its rate is measured or fitted.
+ * `owner_before` is the node type or the accelerator among a platform's figures. */
+void fc_draft_keep_shape(fc_config *dgemm, const fc_config *owner_before);
+
 /* From the self-tests of NVIDIA's HPL, if there are any. */
 void fc_fit_host(fc_draft *draft, fc_config *type);
 

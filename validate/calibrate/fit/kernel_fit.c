@@ -126,7 +126,7 @@ static void write_speed(fc_config *group, const fc_kernel *kernel, const fc_kern
     const char *const halves[] = {"half_m", "half_n", "half_k"};
     const double values[] = {speed->half_m, speed->half_n, speed->half_k};
     for (size_t i = 0; i < G_N_ELEMENTS(halves); i++)
-        if (values[i] >= 0.005 || (i == 0 && kernel == &fc_dgemm)) /* with none, DGEMM would get defaults */
+        if (values[i] >= 0.005)
             fc_draft_quantity(group, halves[i], values[i], FC_NUMBER, basis);
     fc_draft_quantity(group, "bandwidth", speed->bandwidth, FC_BANDWIDTH, basis);
     if (speed->overhead_s >= 1e-9)
