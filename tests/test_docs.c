@@ -76,6 +76,11 @@ Test(docs, the_tsubame_study_runs_at_a_smaller_size) {
     assert_contains(text_file("best/HPL.dat"), "Written by flopcast tune");
 }
 
+Test(docs, the_four_steps_run_as_written) {
+    cr_assert_eq(follow_study("four-steps.md", "slice.cfg", ""), 5);
+    assert_contains(text_file("board.html"), "51.14");
+}
+
 Test(docs, the_booster_study_runs_at_a_smaller_size) {
     cr_assert_eq(
         follow_study(
