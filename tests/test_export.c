@@ -16,6 +16,7 @@ static void write_machine(const char *network) {
         "m.cfg",
         format("format = 1;\n"
                "nodes = { n = { count = 16; cores = 4; memory = \"8 GiB\"; peak = \"100 Gflop/s\";\n"
+               "  kernels = { dgemm = { half_k = 0; }; };\n"
                "  memory_bandwidth = \"400 GB/s\"; within = { G = \"4 GB/s\"; }; }; };\n"
                "network = { bandwidth = \"1 GB/s\"; L = \"2 us\"; os = \"0.2 us\"; or = \"0.2 us\"; %s };\n",
                network));

@@ -171,8 +171,9 @@ Test(import, a_linpack_result_is_fitted_to_only_when_asked) {
     assert_contains(text_file("out.cfg"), "fitted: to the Linpack run of hpcc.txt:1");
     assert_close(number_at(simulated("linpack -p out.cfg n=8000 nb=100 grid=2x4"), "gflops"), 50, 0.002);
     assert_contains(flopcast("validate hpcc.txt -p out.cfg").out, "fitted, so not a test");
-    calibrate("-p example --anchor gflops=100 n=9000 nb=90 grid=2x2");
-    assert_close(number_at(simulated("linpack -p out.cfg n=9000 nb=90 grid=2x2"), "gflops"), 100, 0.002);
+    calibrate("-p example --anchor gflops=100 accelerated=0 n=9000 nb=90 grid=2x2");
+    assert_close(number_at(simulated("linpack -p out.cfg accelerated=0 n=9000 nb=90 grid=2x2"), "gflops"),
+                 100, 0.002);
     assert_refused("calibrate -p example --anchor gflops=1e6 n=9000 nb=90 grid=2x2 -o out.cfg",
                    "no DGEMM rate up to the peak");
 }

@@ -149,6 +149,13 @@ Test(linpack, gpu_nodes_get_the_vendors_schedule_and_it_hides_the_messages) {
     cr_assert_gt(simulated_time(format("%s piece=1TiB", ring)), 1.1 * simulated_time(ring));
 }
 
+Test(linpack, a_default_grid_is_no_taller_than_wide_and_leaves_none_of_a_few_gpus_idle) {
+    scratch_file("seven.cfg", flopcast("new nodes=7 accelerators=1 device=h100").out);
+    cr_assert_str_eq(text_at(simulated("linpack -p seven.cfg n=4000"), "settings.grid"), "1x7");
+    cr_assert_str_eq(text_at(simulated(format("%s n=4000 layout.nodes=2 tile=1x1", gpus())), "settings.grid"),
+                     "2x4");
+}
+
 Test(linpack, its_approximations_keep_to_the_exact_time) {
     const char *job = format("%s n=60000 nb=128", gpus());
     assert_close(simulated_time(job), simulated_time(format("%s --exact", job)), 0.02);
@@ -196,7 +203,7 @@ Test(linpack, the_emitted_script_starts_each_vendors_code) {
 
 static const json_t *validated(const char *log, const char *keys) {
     const char *path = corpus_path(format("linpack/logs/%s.out", log));
-    outcome done = flopcast(format("calibrate %s %s -o it.cfg --force", path, keys));
+    outcome done = flopcast(format("calibrate %s%s -o it.cfg --force", path, keys));
     cr_assert_eq(done.status, 0, "%s", done.err);
     const json_t *found = json_of(flopcast(format("validate %s -p it.cfg --json", path)));
     cr_assert_eq(json_array_size(part_of(found, "refused")), 0);
@@ -216,10 +223,29 @@ Test(linpack, nvidias_logs_are_predicted_from_their_self_tests) {
     }
 }
 
+Test(linpack, a_build_is_known_by_its_code_or_its_lines_or_by_the_users_word) {
+    scratch_file("cpus.cfg", flopcast("new nodes=4 cores=16 sockets=2").out);
+    gpus();
+    const struct {
+        const char *head, *keys;
+        double ranks_on_a_node;
+    } logs[] = {{"WR07R8C48o", "-p cpus.cfg", 2},
+                {"WC06C2C4", "-p cpus.cfg", 1},
+                {"WR01C2R4", "-p cpus.cfg schedule=vendor layout.threads=8", 2},
+                {"Local matrix size = 0.1 GBs\nWC11R2R32", "-p gpus.cfg", 4}};
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++) {
+        scratch_file("HPL.out", format("%s 8000 200 2 2 3.41 1.0000e+02\n", logs[i].head));
+        const json_t *run =
+            part_of(json_of(flopcast(format("validate HPL.out %s --json", logs[i].keys))), "runs.0");
+        cr_expect_str_eq(text_at(run, "settings.schedule"), "vendor", "%s", logs[i].head);
+        cr_expect_eq(4 / number_at(run, "nodes"), logs[i].ranks_on_a_node, "%s", logs[i].head);
+    }
+}
+
 Test(linpack, amds_build_has_a_rank_on_each_socket_and_intels_on_each_node) {
+    cr_assert_eq(number_at(validated("amd_hpl_1node", " --anchor nodes=4 cores=192 sockets=2 memory=1536GiB"),
+                           "nodes"),
+                 1);
     cr_assert_eq(
-        number_at(validated("amd_hpl_1node", "--anchor nodes=4 cores=192 sockets=2 memory=1536GiB"), "nodes"),
-        1);
-    cr_assert_eq(
-        number_at(validated("alaska_intelhpl_16node", "--anchor nodes=16 cores=32 sockets=2"), "nodes"), 16);
+        number_at(validated("alaska_intelhpl_16node", " --anchor nodes=16 cores=32 sockets=2"), "nodes"), 16);
 }

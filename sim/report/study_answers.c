@@ -86,7 +86,9 @@ static void append_restrictions(GString *answer, const GPtrArray *finalists) {
     g_string_append_printf(answer, " This set-up needs a vendor %s that supports", program);
     for (guint i = 0; i < best->stock->len; i++) {
         const char *key = fc_value_at(best->stock, i)->name;
-        g_string_append_printf(answer, "%s %s=%s", i > 0 ? " and" : "", key, fc_restricted_value(best, key));
+        const char *value = fc_restricted_value(best, key);
+        if (!g_str_equal(value, "any")) /* a key that this set-up leaves open asks for nothing */
+            g_string_append_printf(answer, "%s %s=%s", i > 0 ? " and" : "", key, value);
     }
     guint stock = 1;
     while (stock < finalists->len && fc_trial_at(finalists, stock)->stock->len > 0)

@@ -24,13 +24,14 @@ static fc_grid default_tile(fc_grid grid, int64_t on_a_node) {
 }
 
 /* The grid that uses the most ranks, with P <= Q <= 4 P; the squarest of those. Where nodes are to be tiles,
- * one that has them in two dimensions is worth a few ranks, and so is a squarer one. */
+ * one that has them in two dimensions is worth a few ranks, and so is a squarer one. A single row may then be
+ * twice as wide, since it has no swaps to send. */
 static fc_grid default_grid(int64_t ranks, int64_t on_a_node) {
     const double for_tiles = 0.03, for_each_doubling = 0.01;
     fc_grid best = {1, 1};
     double most = 0;
     for (int64_t p = 1; p * p <= ranks; p++) {
-        fc_grid grid = {p, fc_least(ranks / p, WIDEST_DEFAULT_GRID * p)};
+        fc_grid grid = {p, fc_least(ranks / p, WIDEST_DEFAULT_GRID * (on_a_node > 0 && p == 1 ? 2 : p))};
         double worth = (double)(p * grid.columns);
         fc_grid tile = default_tile(grid, on_a_node);
         if (on_a_node > 0)
@@ -83,7 +84,8 @@ static int64_t in_steps_of_128(double nb, int64_t least, int64_t most) {
  * accelerator, a rank has about a hundred blocks each way. Below 256, DGEMM loses more than a smaller NB
  * gains.
  *
- * A given N may leave room only for a smaller workspace. If much of it spills, the link must keep up. */
+ * A given N may leave room only for a smaller workspace. If much of it spills, the link must keep up, unless
+ * the host's panels could not. */
 static int64_t resident_nb(const fc_lu_settings *settings, fc_room room) {
     const double blocks = 96, harmless_spill = 0.1;
     double budget = share_of_accelerator * (double)room.accelerator_bytes_per_rank;
@@ -96,7 +98,8 @@ static int64_t resident_nb(const fc_lu_settings *settings, fc_room room) {
                                256, 1024);
     double spilled = 1 - (double)room.accelerator_bytes_per_rank / (sizeof(double) * side * side);
     if (fc_is_vendor(settings) && spilled > harmless_spill)
-        return in_steps_of_128(streaming_nb(room) + 64, trial.nb, 4096);
+        return in_steps_of_128(streaming_nb(room) + 64, trial.nb,
+                               settings->panel == FC_PANEL_ON_ACCELERATOR ? 4096 : trial.nb);
     int64_t least = fc_is_vendor(settings) ? trial.nb * 3 / 4 : 128;
     while (trial.n > 0 && trial.nb > least &&
            !(fc_is_vendor(settings) ? fits_accelerator : can_be_resident)(&trial, room))
@@ -222,7 +225,7 @@ void fc_lu_choose(fc_lu_settings *settings, fc_room room) {
     if (settings->grid.rows == 0 && settings->tile.rows > 0) {
         fc_grid tile = settings->tile;
         fc_grid tiles = default_grid(room.ranks / (tile.rows * tile.columns), 0);
-        settings->grid = tile.rows > tile.columns
+        settings->grid = tile.rows >= tile.columns
                              ? (fc_grid){tiles.rows * tile.rows, tiles.columns * tile.columns}
                              : (fc_grid){tiles.columns * tile.rows, tiles.rows * tile.columns};
     }

@@ -67,6 +67,12 @@ static void write_vendors_cases(const fc_job_setup *setup, FILE *out) {
     int on_a_node = 0;
     while (on_a_node < setup->demand->ranks && setup->places[on_a_node].node == setup->places[0].node)
         on_a_node++;
+    if (setup->demand->spills)
+        (void)fputs("# The matrix spills to the hosts' memory. NVIDIA's code can do that, but not rocHPL.\n",
+                    out);
+    if (settings->piece_bytes > 0)
+        (void)fprintf(out, "# The broadcast's pieces are assumed to have %lld bytes.\n",
+                      (long long)settings->piece_bytes);
     (void)fprintf(out,
                   "# PROGRAM may be NVIDIA's hpl.sh, or AMD's rochpl or run_rochpl.\n"
                   "for program; do :; done\n"

@@ -57,10 +57,11 @@ typedef struct {
 } header;
 
 /* The code has the mapping, depth, broadcast, RFACT, NDIV, PFACT and NBMIN, as in WR11C2R4. AMD's build adds
- * letters, as in WRC06R3C32c and WR0XR8C32. NVIDIA's ignores those settings, and prints WC0. */
+ * letters, as in WRC06R3C32c, WR07R8C48o and WR0XR8C32. NVIDIA's ignores those settings, and prints WC0. */
 static GStrv parts_of_code(const fc_import *file, int line) {
-    return fc_import_find(file, "W([RC])(?:([A-Z]?)([0-9]+)([0-9A-Z])([LCR])([0-9]+)([LCR])([0-9]+))?", &line,
-                          line + 1);
+    return fc_import_find(file,
+                          "W([RC])(?:([A-Z]?)([0-9]+)([0-9A-Z])([LCR])([0-9]+)([LCR])([0-9]+)([a-z]?))?",
+                          &line, line + 1);
 }
 
 /* Vendors' codes look one panel ahead, whatever HPL.dat says. */
@@ -118,7 +119,8 @@ static bool read_result(const fc_import *file, int line, char *figures, header *
                                 "HPL's N, time and rate do not agree here; is the line cut short?");
     fc_config_merge(above->last->settings, above->settings);
     fc_import_found(file, "HPL results", false);
-    return describe_build(file, line, above, has_swp || *code[2] || g_ascii_isalpha(*code[4]),
+    above->threaded |= fc_import_number(code[4]) > 5; /* Netlib's has no such broadcast */
+    return describe_build(file, line, above, has_swp || *code[2] || g_ascii_isalpha(*code[4]) || *code[9],
                           above->on_gpus || (count > FIGURES && *words[FIGURES] == '('));
 }
 
@@ -136,7 +138,8 @@ static void read_sign(int line, const char *sign, header *above) {
         above->spills |= g_ascii_strtod(strrchr(sign, ':') + 1, NULL) > 0;
     }
     above->panel_on_host |= g_str_has_prefix(sign, "GPU_COLS:") || g_str_has_suffix(sign, "NVIDIA 1.");
-    above->on_gpus |= strstr(sign, "NVIDIA") || strstr(sign, "rocHPL") || g_str_has_prefix(sign, "GPU");
+    above->on_gpus |= strstr(sign, "NVIDIA") || strstr(sign, "rocHPL") || g_str_has_prefix(sign, "GPU") ||
+                      g_str_has_prefix(sign, "Local matrix");
     /* Intel's and AMD's builds for CPUs run a rank on each node or socket. */
     above->threaded |= g_str_has_prefix(sign, "Column") || g_str_has_prefix(sign, "Heterogeneous");
 }
@@ -173,7 +176,8 @@ bool fc_import_hpl_log(const fc_import *file) {
             "^\\s*W[RC][A-Z]?[0-9]\\w*(\\s+[0-9].*)|SWAP\\s*:\\s*\\S+(?:\\s+\\(threshold = ([0-9]+))?|"
             "EQUIL\\s*:\\s*\\w+|Column=\\S+\\s+Fraction=|Heterogeneous data entries|HPL-NVIDIA(?: "
             "1\\.)?|rocHPL|"
-            "GPU Binding: Process|GPU_COLS:\\s*[0-9]{1,9}\\s+CPU_COLS:\\s*[0-9]{1,9}|lrank=[0-9]{1,2} "
+            "GPU Binding: Process|Local matrix size "
+            "+=|GPU_COLS:\\s*[0-9]{1,9}\\s+CPU_COLS:\\s*[0-9]{1,9}|lrank=[0-9]{1,2} "
             "cores=[0-9]{0,4}|"
             "\\.\\.\\. FAILED",
             &line, file->line_count);

@@ -138,6 +138,9 @@ fc_config *fc_recorded_settings(const fc_recorded_run *run, const fc_config *ove
         }
         g_ptr_array_add(settings->children, fc_config_copy(given));
     }
+    const fc_config *schedule = fc_config_get(settings, "schedule");
+    if (schedule && g_strcmp0(schedule->text, "vendor") == 0 && !fc_config_get(overrides, "depth"))
+        fc_config_free(fc_config_take(settings, "depth")); /* which such codes ignore */
     if (run->by_vendor)
         ask_for_vendors(settings, run, gpus > 0 && accelerated->accelerator.runs == FC_RUNS_ANY);
     if (run->on_cores && accelerated && !asks_for_accelerators(settings))
