@@ -88,8 +88,10 @@ static void rows_body(const fc_call *call) {
 }
 
 const fc_kernel fc_pack_rows = {"pack_rows", false, NULL, rows_bytes, .body = rows_body, .divisible = true};
-const fc_kernel fc_unpack_rows = {"unpack_rows", false, NULL, rows_bytes, .body = rows_body, .divisible = true};
-const fc_kernel fc_exchange_rows = {"exchange_rows", false, NULL, rows_bytes, .body = rows_body, .divisible = true};
+const fc_kernel fc_unpack_rows = {"unpack_rows",    false, NULL, rows_bytes, .body = rows_body,
+                                  .divisible = true};
+const fc_kernel fc_exchange_rows = {"exchange_rows",  false, NULL, rows_bytes, .body = rows_body,
+                                    .divisible = true};
 
 static void swap_in_columns(fc_chunk *columns) {
     const fc_call *call = columns->call;
@@ -109,4 +111,5 @@ static void swap_rows_body(const fc_call *call) {
     fc_divided(swap_in_columns, call, call->n, NULL);
 }
 
-const fc_kernel fc_swap_rows = {"swap_rows", false, NULL, rows_bytes, .body = swap_rows_body, .divisible = true};
+const fc_kernel fc_swap_rows = {"swap_rows",      false, NULL, rows_bytes, .body = swap_rows_body,
+                                .divisible = true};

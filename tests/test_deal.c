@@ -21,7 +21,8 @@ static void check(const fc_deal *deal) {
 }
 
 static fc_grid_map *weighted(int owners, const fc_place *places) {
-    fc_grid_map *map = fc_grid_map_new((fc_grid){1, owners}, (fc_grid_order){0}, places, fc_deal_table_bytes(owners));
+    fc_grid_map *map =
+        fc_grid_map_new((fc_grid){1, owners}, (fc_grid_order){0}, places, fc_deal_table_bytes(owners));
     fc_deal_table_fill(fc_grid_map_extra(map), map, owners);
     return map;
 }

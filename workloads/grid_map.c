@@ -28,7 +28,8 @@ static int64_t speed_of(const fc_grid_map *map, int column) {
     return map->speed_before[column + 1] - map->speed_before[column];
 }
 
-fc_grid_map *fc_grid_map_new(fc_grid grid, fc_grid_order filling, const fc_place *places, size_t extra_bytes) {
+fc_grid_map *fc_grid_map_new(fc_grid grid, fc_grid_order filling, const fc_place *places,
+                             size_t extra_bytes) {
     size_t ranks = (size_t)(grid.rows * grid.columns);
     fc_grid_map *map = g_malloc0(sizeof *map + sizeof(fc_grid_position) * ranks +
                                  sizeof(int64_t) * (size_t)(grid.columns + 1) + extra_bytes);
@@ -66,10 +67,12 @@ void *fc_grid_map_extra(const fc_grid_map *map) {
 static fc_grid_position in_order(fc_grid grid, bool by_columns, int number) {
     int p = (int)grid.rows;
     int q = (int)grid.columns;
-    return by_columns ? (fc_grid_position){number % p, number / p} : (fc_grid_position){number / q, number % q};
+    return by_columns ? (fc_grid_position){number % p, number / p}
+                      : (fc_grid_position){number / q, number % q};
 }
 
-fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, fc_grid_order filling, int world_rank) {
+fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, fc_grid_order filling,
+                                     int world_rank) {
     if (map)
         return map->positions[world_rank];
     fc_grid tile = fc_tiles_cover(filling.tile, grid) ? filling.tile : (fc_grid){1, 1};

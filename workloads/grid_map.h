@@ -13,8 +13,8 @@ typedef struct {
     int row, column;
 } fc_grid_position;
 
-/* The order in which ranks fill a grid. They fill one tile after another, if the tiles cover it exactly. Within
- * a tile, and among the tiles, neighbours share a row, or with `by_columns` a column. */
+/* The order in which ranks fill a grid. They fill one tile after another, if the tiles cover it exactly.
+ * Within a tile, and among the tiles, neighbours share a row, or with `by_columns` a column. */
 typedef struct {
     bool by_columns;
     fc_grid tile; /* may be zeros */
@@ -30,7 +30,8 @@ fc_grid_map *fc_grid_map_new(fc_grid grid, fc_grid_order filling, const fc_place
 void *fc_grid_map_extra(const fc_grid_map *map);
 
 /* With no map, ranks fill the grid in order and all columns are at full speed. */
-fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, fc_grid_order filling, int world_rank);
+fc_grid_position fc_grid_position_of(const fc_grid_map *map, fc_grid grid, fc_grid_order filling,
+                                     int world_rank);
 
 /* The sum of the speeds of the columns before this one, each from 1 to FC_FULL_SPEED. */
 int64_t fc_speed_before(const fc_grid_map *map, int column);

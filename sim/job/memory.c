@@ -16,7 +16,8 @@ static int add_needs(const fc_job *job, const void *settings, int first, node_ne
     return rank;
 }
 
-/* An APU's memory is a part of the node's. With coherent memory, or a workload that spills, the host holds what an accelerator cannot. */
+/* An APU's memory is a part of the node's. With coherent memory, or a workload that spills, the host holds
+ * what an accelerator cannot. */
 static fc_memory_use fullest(const fc_job *job, const void *settings) {
     fc_memory_use most = {.present = 1};
     node_needs needed;

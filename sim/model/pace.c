@@ -8,8 +8,8 @@ static double on_cores_s(const fc_means *means, const fc_call *call) {
     fc_kernel_speed speed =
         fc_speed_in_crowd(means->type, fc_kernel_slot(means->type->kernel_table, call->kernel),
                           fc_crowding(busy, means->type->cores));
-    return fc_kernel_time(&speed, call->kernel, fc_threads_of(call, (int)means->threads), (double)call->m, (double)call->n,
-                          (double)call->k) /
+    return fc_kernel_time(&speed, call->kernel, fc_threads_of(call, (int)means->threads), (double)call->m,
+                          (double)call->n, (double)call->k) /
            means->speed;
 }
 

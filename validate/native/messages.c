@@ -254,7 +254,11 @@ void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
     double start_s = fc_native_mark(comm->rank);
     MPI_Status status;
     MPI_Probe(source_of(from), tag, comm->group->mpi, &status);
-    fc_native_record(comm->rank, &(fc_event){.kind = FC_EVENT_PAUSE, .peer = comm->group->world[status.MPI_SOURCE], .unfinished = true}, start_s);
+    fc_native_record(comm->rank,
+                     &(fc_event){.kind = FC_EVENT_PAUSE,
+                                 .peer = comm->group->world[status.MPI_SOURCE],
+                                 .unfinished = true},
+                     start_s);
 }
 
 bool fc_test(fc_rank *rank, fc_request *request) {

@@ -74,7 +74,8 @@ static double memory(const void *given, int world_rank) {
     fc_halo_settings sized = *(const fc_halo_settings *)given;
     const fc_halo_settings *settings = &sized;
     sized.columns = sized.square ? sized.n : sized.columns;
-    fc_grid_position position = fc_grid_position_of(settings->map, settings->grid, (fc_grid_order){0}, world_rank);
+    fc_grid_position position =
+        fc_grid_position_of(settings->map, settings->grid, (fc_grid_order){0}, world_rank);
     return 2 * sizeof(double) * (double)(rows_of(settings, position.row).count + 4) *
            (double)(fc_halo_room(settings, position.column) + 2);
 }
@@ -85,7 +86,8 @@ static fc_data field(fc_rank *rank, int64_t rows, int64_t columns) {
 
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_halo_settings *settings = given;
-    fc_grid_position position = fc_grid_position_of(settings->map, settings->grid, (fc_grid_order){0}, fc_world(rank)->me);
+    fc_grid_position position =
+        fc_grid_position_of(settings->map, settings->grid, (fc_grid_order){0}, fc_world(rank)->me);
     int64_t room = fc_halo_room(settings, position.column);
     fc_block *self = fc_alloc(rank, sizeof *self);
     *self = (fc_block){.settings = settings,

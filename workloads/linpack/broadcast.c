@@ -33,8 +33,13 @@ static void pass_on(void *context) {
     const fc_comm *row = &panel->lu->row;
     int before = fc_activity(row->rank, FC_IN_BROADCAST);
     int me = distance_of(panel);
-    fc_chain chain = {row, me > 0 ? panel->arrival.from : -1, -1, tag_of(panel), panel->buffer,
-                      fc_doubles(panel->doubles), panel->lu->settings->piece_bytes};
+    fc_chain chain = {row,
+                      me > 0 ? panel->arrival.from : -1,
+                      -1,
+                      tag_of(panel),
+                      panel->buffer,
+                      fc_doubles(panel->doubles),
+                      panel->lu->settings->piece_bytes};
     chain.data.fresh = panel->is_fresh;
     for (int to = me + 1; to < (me == 0 ? row->size : fc_least(me + 2, row->size)); to++) {
         if (sender_to(panel, to) == me) {

@@ -1,6 +1,6 @@
-/* The pattern of HPL's two binary exchanges, of pivots and of rows. Ranks are named by their distance from the
- * root, and the first 2^k form a cube. Each rank beyond it hands its data to a partner inside, and gets the
- * result from there. Meanwhile those ranks spread what the root has sent to the first of them. */
+/* The pattern of HPL's two binary exchanges, of pivots and of rows. Ranks are named by their distance from
+ * the root, and the first 2^k form a cube. Each rank beyond it hands its data to a partner inside, and gets
+ * the result from there. Meanwhile those ranks spread what the root has sent to the first of them. */
 #pragma once
 
 #include "flopcast/flopcast.h"
@@ -8,8 +8,8 @@
 typedef struct {
     const fc_comm *comm;
     int root, tag;
-    int me, size;  /* the latter is the cube's */
-    int partner;   /* on the other side of the cube's edge; -1 if there is none */
+    int me, size; /* the latter is the cube's */
+    int partner;  /* on the other side of the cube's edge; -1 if there is none */
 } fc_cube;
 
 static inline fc_cube fc_cube_of(const fc_comm *comm, int root, int tag) {

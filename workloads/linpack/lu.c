@@ -43,7 +43,7 @@ fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
                         .next_column = columns.next,
                         .columns_left = columns.left,
                         .buffer = panel->buffer,
-.lists = panel->lists};
+                        .lists = panel->lists};
 
     /* A panel that is sent nowhere is used where it lies. */
     bool travels = lu->row.size > 1;
@@ -54,10 +54,11 @@ fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
     panel->doubles = lower_doubles + width * (width + 1);
 
     /* At each step stock HPL frees and allocates one buffer for L and U. A code for accelerators keeps its
- * buffers, since they are pinned. */
+     * buffers, since they are pinned. */
     int64_t u_doubles = lu->column.size > 1 ? width * panel->columns_left : 0;
-    panel->is_fresh =
-        !fc_is_vendor(lu->settings) && fc_place_of(lu->rank, fc_world(lu->rank)->me).accelerator < 0 && fc_doubles(panel->doubles + u_doubles) > FC_LARGEST_REUSED_BYTES;
+    panel->is_fresh = !fc_is_vendor(lu->settings) &&
+                      fc_place_of(lu->rank, fc_world(lu->rank)->me).accelerator < 0 &&
+                      fc_doubles(panel->doubles + u_doubles) > FC_LARGEST_REUSED_BYTES;
     return panel;
 }
 

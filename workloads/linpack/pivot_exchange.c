@@ -16,7 +16,8 @@ void fc_pivot_exchange(const fc_panel *panel) {
         fc_cube_exchange(&cube, cube.partner, own, candidate, diagonal, cube.partner == 0 ? width : 0);
         for (int span = 1; span < lu->column.size - cube.size; span *= 2) {
             int peer = fc_cube_peer_beyond(&cube, span);
-            fc_cube_exchange(&cube, peer, diagonal, peer > cube.me ? width : 0, diagonal, peer > cube.me ? 0 : width);
+            fc_cube_exchange(&cube, peer, diagonal, peer > cube.me ? width : 0, diagonal,
+                             peer > cube.me ? 0 : width);
         }
         fc_cube_exchange(&cube, cube.partner, own, 0, own, candidate);
         return;

@@ -13,7 +13,9 @@ static void search_rows(fc_chunk *rows) {
     const double *column = fc_address(fc_at(rows->call->a, 0, rows->call->option[0]));
     int64_t *best = rows->context;
     best[rows->number] =
-        rows->first < rows->end ? rows->first + (int64_t)fc_blas.idamax((int)(rows->end - rows->first), column + rows->first, 1) : 0;
+        rows->first < rows->end
+            ? rows->first + (int64_t)fc_blas.idamax((int)(rows->end - rows->first), column + rows->first, 1)
+            : 0;
 }
 
 /* The first row with the greatest value, on however many threads. */
@@ -43,8 +45,8 @@ static void pivot_search_body(const fc_call *call) {
         fc_blas.dcopy((int)call->n, fc_address(call->a), (int)call->a.ld, rows + call->n, 1);
 }
 
-const fc_kernel fc_pivot_search = {"pivot_search", false, NULL, pivot_search_bytes,
-                                   .body = pivot_search_body, .divisible = true};
+const fc_kernel fc_pivot_search = {
+    "pivot_search", false, NULL, pivot_search_bytes, .body = pivot_search_body, .divisible = true};
 
 static double pivot_row_bytes(double m, double n, double k) {
     return sizeof(double) * 2 * n;

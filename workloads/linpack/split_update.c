@@ -1,7 +1,7 @@
 /* The main loop of the vendors' Linpacks, after rocHPL (Chalmers, Kurzak, McDougall and Bauman, SC 2023).
  *
- * Kernels wait in a queue while the rank passes messages. Its trailing columns have three parts. The update of
- * the right part hides the next panel's broadcast, and the left part's swap. The update of the left part
+ * Kernels wait in a queue while the rank passes messages. Its trailing columns have three parts. The update
+ * of the right part hides the next panel's broadcast, and the left part's swap. The update of the left part
  * hides the right part's swap for the next panel. */
 #include "workloads/linpack/swap.h"
 
@@ -34,7 +34,8 @@ static void update(const fc_swap *part) {
         fc_panel_apply(part->panel, part->columns, fc_swap_unpack(part), NULL);
 }
 
-/* Only idle cores can factor a panel beside the update. Otherwise it goes first, since other ranks wait for it. */
+/* Only idle cores can factor a panel beside the update. Otherwise it goes first, since other ranks wait for
+ * it. */
 static void factor_and_update(const fc_panel *next, const step *current) {
     const fc_lu *lu = next->lu;
     bool owns = next->column == lu->row.me;
@@ -74,7 +75,8 @@ void fc_lu_factor_split(fc_lu *lu) {
     step current = advance(&(step){0}, fc_panel_begin(lu, &loop, 0), loop.steps > 1);
     while (fc_loop_next(&loop)) {
         if (loop.ordinal + 1 < loop.steps) {
-            current = advance(&current, fc_panel_begin(lu, &loop, loop.ordinal + 1), loop.ordinal + 2 < loop.steps);
+            current =
+                advance(&current, fc_panel_begin(lu, &loop, loop.ordinal + 1), loop.ordinal + 2 < loop.steps);
             continue;
         }
         update(&current.right);

@@ -36,8 +36,8 @@ void fc_swap_move(const fc_swap *swap, const fc_kernel *kernel, int list, fc_dat
 
 void fc_swap_by_bits(const fc_swap *swap, fc_watch *watch);
 
-/* The vendors' swap has three stages, so that its messages can pass while other columns are updated. The first
- * and the last are queued. With no plan, the last is a whole binary exchange. */
+/* The vendors' swap has three stages, so that its messages can pass while other columns are updated. The
+ * first and the last are queued. With no plan, the last is a whole binary exchange. */
 void fc_swap_pack(fc_swap *swap);
 void fc_swap_exchange(const fc_swap *swap);
 fc_data fc_swap_unpack(const fc_swap *swap);

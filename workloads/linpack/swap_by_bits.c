@@ -40,18 +40,18 @@ static void receive_u(const exchange *self, int distance, rows out) {
 static void move_in_u(const exchange *self, const fc_kernel *kernel, int list, fc_span slots) {
     const fc_swap *swap = self->swap;
     if (slots.count > 0)
-        fc_lu_call(swap->panel->lu,
-                   (fc_call){kernel, slots.count, swap->columns.count,
-                             .a = fc_lu_at(swap->panel->lu, 0, swap->columns.first),
-                             .b = fc_swap_list(swap, list, slots.first), .c = swap->u,
-                             .option = {(FC_LIST_PLACE - list) * swap->panel->width}});
+        fc_lu_call(swap->panel->lu, (fc_call){kernel, slots.count, swap->columns.count,
+                                              .a = fc_lu_at(swap->panel->lu, 0, swap->columns.first),
+                                              .b = fc_swap_list(swap, list, slots.first), .c = swap->u,
+                                              .option = {(FC_LIST_PLACE - list) * swap->panel->width}});
 }
 
 static void merge(const exchange *self, fc_span slots) {
     const fc_swap *swap = self->swap;
     if (slots.count > 0)
         fc_lu_call(swap->panel->lu,
-                   (fc_call){&fc_merge_rows, swap->columns.count, slots.count, .a = in_slots(self, slots).data,
+                   (fc_call){&fc_merge_rows, swap->columns.count, slots.count,
+                             .a = in_slots(self, slots).data,
                              .b = fc_swap_list(swap, FC_LIST_PLACE, slots.first), .c = swap->u});
 }
 
@@ -67,7 +67,8 @@ static fc_span subcube(const exchange *self, int distance, int span) {
 static void exchange_in_cube(const exchange *self) {
     const fc_cube *cube = &self->cube;
     int position = fc_cube_position(cube->me + cube->size, cube->size, cube->comm->size);
-    fc_span served = cube->partner >= 0 ? fc_swap_pieces(self->swap->plan, position, position + 1) : (fc_span){0};
+    fc_span served =
+        cube->partner >= 0 ? fc_swap_pieces(self->swap->plan, position, position + 1) : (fc_span){0};
     trade(self, cube->partner, cube->me == 0 ? whole_u(self) : nothing, in_slots(self, served));
     if (cube->me == 0)
         merge(self, served);

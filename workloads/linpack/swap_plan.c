@@ -56,7 +56,8 @@ static int *order_pieces(const fc_call *call, const int *lengths) {
     int rows = (int)call->n;
     int *position = g_new0(int, (size_t)rows);
     if (call->option[FC_PLAN_ORDER] != FC_ORDER_TREE) {
-        int cube = call->option[FC_PLAN_ORDER] == FC_ORDER_CUBE ? 1 << (g_bit_storage((gulong)rows) - 1) : rows;
+        int cube =
+            call->option[FC_PLAN_ORDER] == FC_ORDER_CUBE ? 1 << (g_bit_storage((gulong)rows) - 1) : rows;
         for (int distance = 0; distance < rows; distance++)
             position[distance] = fc_cube_position(distance, cube, rows);
         return position;

@@ -19,7 +19,8 @@ enum {
     FC_ORDER_RANKS /* as the process rows follow the root's */
 };
 
-/* The lists: each slot's top row and outside row, as local indices; the slot of each row of U; and the reverse. */
+/* The lists: each slot's top row and outside row, as local indices; the slot of each row of U; and the
+ * reverse. */
 enum { FC_LIST_TOP, FC_LIST_OUTSIDE, FC_LIST_FINAL, FC_LIST_PLACE, FC_LISTS };
 
 typedef struct {

@@ -26,16 +26,23 @@ static void apply(const fc_panel *panel, fc_span columns, fc_data u, fc_watch *w
     fc_data top = fc_lu_at(lu, panel->top, columns.first);
     if (!transposed) {
         fc_activity(lu->rank, FC_IN_SWAP);
-        fc_lu_call(lu, (fc_call){&fc_swap_rows, panel->width, columns.count, .a = fc_at(panel->l1, 0, panel->width),
-                                 .c = fc_lu_at(lu, 0, columns.first), .option = {panel->top}});
+        fc_lu_call(lu, (fc_call){&fc_swap_rows, panel->width, columns.count,
+                                 .a = fc_at(panel->l1, 0, panel->width), .c = fc_lu_at(lu, 0, columns.first),
+                                 .option = {panel->top}});
         u = top;
     }
     fc_activity(lu->rank, FC_IN_UPDATE);
     solve_for_u(lu, panel->l1, panel->width, u, columns.count);
     if (transposed && panel->has_top)
         fc_lu_call(lu, (fc_call){&fc_transpose, panel->width, columns.count, .a = u, .c = top});
-    fc_call product = {&fc_dgemm, panel->lower_rows, columns.count, panel->width, panel->l2, u,
-                       fc_lu_at(lu, panel->lower_row, columns.first), {transposed}};
+    fc_call product = {&fc_dgemm,
+                       panel->lower_rows,
+                       columns.count,
+                       panel->width,
+                       panel->l2,
+                       u,
+                       fc_lu_at(lu, panel->lower_row, columns.first),
+                       {transposed}};
     if (!fc_is_vendor(lu->settings))
         fc_lu_multiply(panel->lu, &product, watch);
     else if (product.m > 0)
@@ -49,7 +56,8 @@ void fc_panel_apply(const fc_panel *panel, fc_span columns, fc_data u, fc_watch 
     if (spilled > 0)
         apply(panel, (fc_span){columns.first, spilled}, u, watch);
     if (spilled < columns.count)
-        apply(panel, (fc_span){columns.first + spilled, columns.count - spilled}, fc_at(u, spilled, 0), watch);
+        apply(panel, (fc_span){columns.first + spilled, columns.count - spilled}, fc_at(u, spilled, 0),
+              watch);
 }
 
 void fc_panel_update(fc_panel *panel, int64_t columns, fc_watch *watch) {

@@ -67,7 +67,8 @@ extern const fc_kernel fc_swap_rows;
 extern const fc_kernel fc_first_touch;
 
 /* glibc's malloc uses freed memory again for a buffer up to this size. A larger one is new from the system
- * each time, and so a program calls fc_first_touch before it writes to it, or marks it `fresh` for a receive. */
+ * each time, and so a program calls fc_first_touch before it writes to it, or marks it `fresh` for a receive.
+ */
 enum { FC_LARGEST_REUSED_BYTES = 32 << 20 };
 
 FC_END_PUBLIC

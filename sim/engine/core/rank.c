@@ -104,7 +104,8 @@ static void record(fc_sim_rank *rank, fc_event *event, double start_s, double en
         fc_observe(&rank->engine->observers, event);
 }
 
-/* A wait for a message costs nothing while queued calls run, so that part counts as theirs. Returns its end. */
+/* A wait for a message costs nothing while queued calls run, so that part counts as theirs. Returns its end.
+ */
 static double record_hidden(fc_sim_rank *rank, double start_s) {
     FC_EACH_POINTER (const fc_request, queued, rank->common.queue.requests) {
         double end_s = MIN(queued->done_s, rank->clock_s);

@@ -24,7 +24,8 @@ fc_request *fc_offload(fc_rank *rank, const fc_call *call);
 
 /* Puts a call behind the rank's earlier queued ones, and returns at once, so that the rank can pass messages
  * meanwhile. The call runs where its data lies. Nothing else waits for
- * the queue, so the rank must do that before it touches the data. A rank ends only when its queue is empty. */
+ * the queue, so the rank must do that before it touches the data. A rank ends only when its queue is empty.
+ */
 void fc_queue(fc_rank *rank, const fc_call *call);
 
 /* A point in the queue is the number of calls up to there, as a CUDA event would mark it. */

@@ -12,14 +12,15 @@ static int64_t bytes_of(const fc_chain *chain, int64_t first, int64_t end) {
 static fc_request *take(const fc_chain *chain, int64_t first, int64_t end) {
     return chain->from < 0 || bytes_of(chain, first, end) <= 0
                ? NULL
-               : fc_irecv(chain->comm, chain->from, chain->tag, fc_skip(chain->data, first * chain->piece_bytes),
-                          bytes_of(chain, first, end));
+               : fc_irecv(chain->comm, chain->from, chain->tag,
+                          fc_skip(chain->data, first * chain->piece_bytes), bytes_of(chain, first, end));
 }
 
 static fc_request *pass(const fc_chain *chain, int64_t first, int64_t end) {
-    return chain->to < 0 ? NULL
-                         : fc_isend(chain->comm, chain->to, chain->tag,
-                                    fc_skip(chain->data, first * chain->piece_bytes), bytes_of(chain, first, end));
+    return chain->to < 0
+               ? NULL
+               : fc_isend(chain->comm, chain->to, chain->tag,
+                          fc_skip(chain->data, first * chain->piece_bytes), bytes_of(chain, first, end));
 }
 
 /* The simulator's approximation. All pieces but the last flow as one message, which a rank passes on as soon
