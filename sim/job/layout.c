@@ -254,11 +254,10 @@ fc_room fc_layout_room(const fc_layout *layout) {
     fc_room room = {0, INT64_MAX, 0};
     for (guint i = 0; i < layout->segments->len; i++) {
         const segment *part = &g_array_index(layout->segments, segment, i);
-        room.ranks += part->nodes.count * ranks_of(&part->filling);
-        room.ranks_on_a_node =
-            i == 0 || room.ranks_on_a_node == ranks_of(&part->filling) ? ranks_of(&part->filling) : 0;
-        room.bytes_per_rank =
-            MIN(room.bytes_per_rank, part->nodes.type->memory_bytes / ranks_of(&part->filling));
+        int64_t ranks = ranks_of(&part->filling);
+        room.ranks += part->nodes.count * ranks;
+        room.bytes_per_rank = MIN(room.bytes_per_rank, part->nodes.type->memory_bytes / ranks);
+        room.ranks_on_a_node = i == 0 || room.ranks_on_a_node == ranks ? ranks : 0;
         fc_room_add_accelerated(&room, &part->nodes, part->filling.accelerator_ranks);
     }
     return room;

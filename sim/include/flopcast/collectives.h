@@ -127,7 +127,7 @@ typedef struct {
 } fc_chain;
 
 /* Receives the buffer, and passes each piece on as soon as it has come. */
-void fc_relay(const fc_chain *chain);
+void fc_relay(const fc_chain *given);
 
 /* Ranks in a circle, and a buffer with a piece for each. Position 0 is the root. */
 typedef struct {

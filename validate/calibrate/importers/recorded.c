@@ -17,7 +17,7 @@ static void spread_out(fc_config *settings, const fc_recorded_run *run, const fc
     int64_t ranks = fc_recorded_ranks(settings);
     int64_t on_a_node = MAX(run->by_socket ? MIN(fc_type_of(platform, 0)->sockets, ranks) : 1,
                             (ranks + platform->node_count - 1) / platform->node_count);
-    int64_t threads = MAX(1, fc_type_of(platform, 0)->cores / on_a_node);
+    int64_t threads = MAX(1, fc_type_of(platform, 0)->cores / MAX(on_a_node, 1));
     fc_config_override(settings, "layout.cpu_ranks", fc_quantity((double)on_a_node, FC_COUNT).text, where,
                        NULL);
     fc_config_override(settings, "layout.threads", fc_quantity((double)threads, FC_COUNT).text, where, NULL);
