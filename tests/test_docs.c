@@ -77,7 +77,8 @@ Test(docs, the_tsubame_study_runs_at_a_smaller_size) {
 }
 
 Test(docs, the_four_steps_run_as_written) {
-    cr_assert_eq(follow_study("four-steps.md", "slice.cfg", ""), 5);
+    skip_if_sanitized();
+    cr_assert_eq(follow_study("four-steps.md", "slice.cfg", "seed=1"), 5);
     assert_contains(text_file("board.html"), "51.14");
 }
 

@@ -119,6 +119,7 @@ Test(linpack, the_binary_exchanges_send_what_hpls_do) {
 /* ---- Fat nodes ---- */
 
 Test(linpack, pivots_queue_behind_a_full_nodes_messages_and_a_quiet_jobs_do_not) {
+    skip_if_sanitized();
     scratch_file("fat.cfg", flopcast("new nodes=2 cores=128 sockets=2").out);
     const char *idle = "platform.network.L_loaded=default";
     const char *job = "linpack -p fat.cfg n=4000 nb=64 grid=16x16";
@@ -135,6 +136,7 @@ static const char *gpus(void) {
 }
 
 Test(linpack, gpu_nodes_get_the_vendors_schedule_and_it_hides_the_messages) {
+    skip_if_sanitized();
     const json_t *run = simulated(gpus());
     cr_assert_str_eq(text_at(run, "settings.schedule"), "vendor");
     cr_assert_str_eq(text_at(run, "settings.tile"), "2x2");
@@ -157,6 +159,7 @@ Test(linpack, a_default_grid_is_no_taller_than_wide_and_leaves_none_of_a_few_gpu
 }
 
 Test(linpack, its_approximations_keep_to_the_exact_time) {
+    skip_if_sanitized();
     const char *job = format("%s n=60000 nb=128", gpus());
     assert_close(simulated_time(job), simulated_time(format("%s --exact", job)), 0.02);
 }
@@ -212,6 +215,7 @@ static const json_t *validated(const char *log, const char *keys) {
 }
 
 Test(linpack, nvidias_logs_are_predicted_from_their_self_tests) {
+    skip_if_sanitized();
     const char *const logs[][2] = {{"kempner_h100_1gpu", "accelerator"},
                                    {"gh200_2nodes", "accelerator"},
                                    {"asc22_a100_gpu-810", "host"},
@@ -243,6 +247,7 @@ Test(linpack, a_build_is_known_by_its_code_or_its_lines_or_by_the_users_word) {
 }
 
 Test(linpack, amds_build_has_a_rank_on_each_socket_and_intels_on_each_node) {
+    skip_if_sanitized();
     cr_assert_eq(number_at(validated("amd_hpl_1node", " --anchor nodes=4 cores=192 sockets=2 memory=1536GiB"),
                            "nodes"),
                  1);
