@@ -66,9 +66,8 @@ Test(native, buffers_that_are_fresh_at_each_step_lose_no_data) {
 Test(native, each_shared_kernel_runs_alone) {
     for (const fc_kernel *const *kernel = fc_shared_kernels; *kernel; kernel++)
         cr_assert(*kernel == &fc_timed ||
-                      program(FC_BIN "/flopcast-native",
-                              format("run kernel name=%s m=34 size=21 calls=2", (*kernel)->name))
-                              .status == 0,
+                      native(1, format("run kernel name=%s m=34 size=21 calls=2", (*kernel)->name)).status ==
+                          0,
                   "%s", (*kernel)->name);
 }
 
