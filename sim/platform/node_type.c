@@ -51,6 +51,10 @@ static double lone_core_bandwidth(double socket_bandwidth) {
     return fmin(CLAMP(1.25e9 * sqrt(socket_bandwidth / 1e9), 10e9, 30e9), socket_bandwidth / 2);
 }
 
+static double half_of_lone_core(const fc_node_type *type) {
+    return fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST);
+}
+
 /* A BLAS packs both factors before it multiplies. Packing A reads and writes each element, which costs a thin
  * call as much as half_n more columns. B is transposed too, at twice that cost. C crosses the memory bus once
  * for every k, and the multiplication hides a part of that. */
@@ -92,8 +96,7 @@ static bool read_processor(fc_config *group, fc_node_type *type, GError **error)
     fc_config *kernels = fc_config_get(group, "kernels");
     derive_shape(fc_config_get(kernels, "dgemm"), type);
     fc_derive(fc_config_group(kernels, type->kernel_table->kernels[FC_TOUCH_SLOT]->name, NULL), "bandwidth",
-              FC_BANDWIDTH, &type->kernels[FC_TOUCH_SLOT].bandwidth,
-              fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST),
+              FC_BANDWIDTH, &type->kernels[FC_TOUCH_SLOT].bandwidth, half_of_lone_core(type),
               "huge pages, which the system clears at half of a lone core's bandwidth");
     for (int slot = 0; slot < type->kernel_table->count; slot++) {
         double share = type->kernel_table->kernels[slot]->share_of_dgemm;
@@ -137,7 +140,7 @@ static bool read_within(fc_config *group, fc_node_type *type, GError **error) {
     fc_derive(group, "bandwidth", FC_BANDWIDTH, &type->inner_bandwidth, copied,
               "half the memory bandwidth, as each byte is read and written");
     fc_config_assume(group, "L", type->sockets > 1 ? "0.75 us" : "0.5 us", "default");
-    double lone = fmin(type->core_bandwidth * type->alone_bandwidth / 2, FC_FASTEST);
+    double lone = half_of_lone_core(type);
     if (!stated && type->alone_bandwidth > 1)
         fc_config_assume(group, "G_loaded", fc_quantity(0.85 * lone, FC_BANDWIDTH).text,
                          "85 % of G, as measured on Dahu");

@@ -13,10 +13,6 @@ static double median_of(const fc_draft *draft, fc_gauge gauge) {
     return fc_gauge_quantile(draft->evidence, gauge, 0.5);
 }
 
-static fc_basis basis_of(const fc_draft *draft, fc_gauge gauge) {
-    return (fc_basis){FC_MEASURED, draft->evidence->device[gauge].source};
-}
-
 /* Reports how far the readings of a gauge lie from the figure that stands for them all. */
 static void report_scatter(fc_draft *draft, const char *what, fc_gauge gauge, double figure) {
     g_autoptr(GArray) errors = fc_samples_new();
@@ -77,7 +73,7 @@ static void complete(fc_draft *draft, fc_config *own, const fc_config *stated, b
     if (evidence->device[FC_DEVICE_BYTES].source)
         fc_draft_text(own, "memory",
                       fc_quantity(fc_gauge_quantile(evidence, FC_DEVICE_BYTES, 0), FC_BYTES).text,
-                      basis_of(draft, FC_DEVICE_BYTES));
+                      fc_gauge_basis(draft, FC_DEVICE_BYTES));
     else if (!fc_config_get(stated, "memory") ||
              fc_stated(stated, "memory", FC_BYTES) < fc_gauge_quantile(evidence, FC_DEVICE_HELD, 1))
         assume(draft, own, "memory", fmax(usual_bytes, fc_memory_for_runs(evidence, true, INFINITY, 1)),
@@ -120,7 +116,7 @@ static void fit_memory(fc_draft *draft, const fc_accelerator *before, const fc_c
     double nominal = median_of(draft, FC_NOMINAL_MEMORY);
     if (sustained == 0)
         return;
-    fc_draft_quantity(changes, "sustained_bandwidth", sustained, FC_BANDWIDTH, basis_of(draft, gauge));
+    fc_draft_quantity(changes, "sustained_bandwidth", sustained, FC_BANDWIDTH, fc_gauge_basis(draft, gauge));
     if (gauge == FC_TRIAD)
         report_scatter(draft, "the accelerator's memory", gauge, sustained);
     if (nominal >= sustained)
@@ -148,7 +144,7 @@ static void fit_dgemm(fc_draft *draft, const fc_accelerator *before, const fc_co
             lift(draft, changes, "peak", before->peak, reached, FC_FLOP_RATE);
     }
     fc_draft_quantity(fc_draft_group(fc_draft_group(changes, "kernels"), "dgemm"), "rate", rate, FC_FLOP_RATE,
-                      basis_of(draft, FC_DEVICE_DGEMM));
+                      fc_gauge_basis(draft, FC_DEVICE_DGEMM));
     report_scatter(draft, "DGEMM on the accelerator", FC_DEVICE_DGEMM, reached);
 }
 
@@ -160,7 +156,7 @@ static void fit_dispatch(const fc_draft *draft, fc_config *changes) {
         fc_samples_add(delays, fmin(panel->k * panel->k / panel->value / kernels_a_column, 1));
     if (delays->len > 0)
         fc_draft_quantity(changes, "dispatch", fc_median(delays), FC_SECONDS,
-                          basis_of(draft, FC_SQUARE_PANEL));
+                          fc_gauge_basis(draft, FC_SQUARE_PANEL));
 }
 
 /* ---- The link to the host ---- */
@@ -201,7 +197,7 @@ static double fit_bandwidth(fc_draft *draft, const fc_accelerator *before, fc_co
         return 0;
     }
     bandwidth = in > 0 && out > 0 ? (in + out) / 2 : median_of(draft, gauge);
-    fc_draft_quantity(link, "bandwidth", bandwidth, FC_BANDWIDTH, basis_of(draft, gauge));
+    fc_draft_quantity(link, "bandwidth", bandwidth, FC_BANDWIDTH, fc_gauge_basis(draft, gauge));
     report_scatter(draft, "long copies to the accelerator", FC_TO_DEVICE, bandwidth);
     report_scatter(draft, "long copies from the accelerator", FC_TO_HOST, bandwidth);
     return bandwidth;
@@ -222,13 +218,13 @@ static void fit_link(fc_draft *draft, const fc_accelerator *before, fc_config *l
                                      "copies with bandwidthTest --mode=shmoo.");
     if (both_ways > 0) {
         bool full = both_ways > G_SQRT2 * bandwidth;
-        fc_draft_text(link, "duplex", full ? "full" : "half", basis_of(draft, FC_BOTH_WAYS));
+        fc_draft_text(link, "duplex", full ? "full" : "half", fc_gauge_basis(draft, FC_BOTH_WAYS));
         report_scatter(draft, "copies both ways at once", FC_BOTH_WAYS, (full ? 2 : 1) * bandwidth);
     }
     double gpus = fc_gauge_quantile(draft->evidence, FC_DEVICE_COUNT, 1);
     if (among_all > 0 && gpus >= (double)before->count && gpus > 1) {
         double sharers = CLAMP(round(bandwidth / among_all), 1, gpus);
-        fc_draft_quantity(link, "shared_by", sharers, FC_COUNT, basis_of(draft, FC_LINK_AMONG_ALL));
+        fc_draft_quantity(link, "shared_by", sharers, FC_COUNT, fc_gauge_basis(draft, FC_LINK_AMONG_ALL));
         report_scatter(draft, "copies of all accelerators at once", FC_LINK_AMONG_ALL, bandwidth / sharers);
     }
 }

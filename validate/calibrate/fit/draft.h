@@ -66,6 +66,11 @@ double fc_memory_for_runs(const fc_evidence *evidence, bool on_gpus, double hold
 /* Writes the speeds that timed calls give. `host_thread` adds the helper thread as an accelerator. */
 void fc_fit_kernels(fc_draft *draft, const fc_node_evidence *node, fc_config *type, bool host_thread);
 
+/* Of a figure that a gauge's readings give. */
+static inline fc_basis fc_gauge_basis(const fc_draft *draft, fc_gauge gauge) {
+    return (fc_basis){FC_MEASURED, draft->evidence->device[gauge].source};
+}
+
 /* Writes down the default terms for thin shapes, which a DGEMM loses once its rate is measured or fitted.
  * `owner_before` is the node type or the accelerator among a platform's figures. */
 void fc_draft_keep_shape(fc_config *dgemm, const fc_config *owner_before);

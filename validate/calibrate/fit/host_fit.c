@@ -4,10 +4,6 @@
 #include "validate/calibrate/fit/draft.h"
 #include "validate/calibrate/fit/least_squares.h"
 
-static fc_basis basis_of(const fc_draft *draft, fc_gauge gauge) {
-    return (fc_basis){FC_MEASURED, draft->evidence->device[gauge].source};
-}
-
 /* A flop takes (1 + half_k / k) / rate. */
 static void fit_cores(fc_draft *draft, fc_config *type) {
     fc_least_squares system = {.count = 2};
@@ -18,13 +14,14 @@ static void fit_cores(fc_draft *draft, fc_config *type) {
     fc_least_squares_solve(&system, line);
     if (line[0] > 0 && line[1] < 1e6 * line[0]) {
         fc_config *dgemm = fc_draft_group(fc_draft_group(type, "kernels"), "dgemm");
-        fc_draft_quantity(dgemm, "rate", 1 / line[0], FC_FLOP_RATE, basis_of(draft, FC_CORE_DGEMM));
-        fc_draft_quantity(dgemm, "half_k", line[1] / line[0], FC_NUMBER, basis_of(draft, FC_CORE_DGEMM));
+        fc_draft_quantity(dgemm, "rate", 1 / line[0], FC_FLOP_RATE, fc_gauge_basis(draft, FC_CORE_DGEMM));
+        fc_draft_quantity(dgemm, "half_k", line[1] / line[0], FC_NUMBER,
+                          fc_gauge_basis(draft, FC_CORE_DGEMM));
     }
     double triad = fc_gauge_quantile(draft->evidence, FC_CORE_TRIAD, 0.5);
     if (triad > 0)
         fc_draft_quantity(type, "core_bandwidth", FC_TRIAD_WITH_WRITE_ALLOCATE * triad, FC_BANDWIDTH,
-                          basis_of(draft, FC_CORE_TRIAD));
+                          fc_gauge_basis(draft, FC_CORE_TRIAD));
 }
 
 /* The slowest of the tests is taken to have crossed the network. It shows what one message gets. */
@@ -33,7 +30,7 @@ static void fit_network(fc_draft *draft) {
     fc_config *network = fc_config_get(draft->settings, "network");
     if (bandwidth > 0 && network && !fc_config_get(network, "G") && !fc_config_get(network, "file"))
         fc_draft_quantity(network, "bandwidth", bandwidth, FC_BANDWIDTH,
-                          basis_of(draft, FC_NETWORK_IN_LINPACK));
+                          fc_gauge_basis(draft, FC_NETWORK_IN_LINPACK));
 }
 
 void fc_fit_host(fc_draft *draft, fc_config *type) {

@@ -221,10 +221,6 @@ static double speed_at(const GArray *calls, const fc_kernel_speed *speed, double
     return ratios->len < FEWEST_CALLS ? 0 : fc_median(ratios);
 }
 
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A BLAS's blocking favours some values of k, which half_k cannot say. The table is written if they differ by
  * more than the machine's drift could explain. */
 static void write_by_k(fc_config *dgemm, const GArray *calls, const fc_kernel_speed *speed, fc_basis basis) {
@@ -233,7 +229,7 @@ static void write_by_k(fc_config *dgemm, const GArray *calls, const fc_kernel_sp
     FC_EACH (const fc_call_timing, call, calls)
         if (call->k >= least_k && MIN(call->m, call->n) > call->k)
             fc_samples_add(depths, call->k);
-    g_array_sort(depths, rising);
+    g_array_sort(depths, fc_by_leading_double);
     g_autoptr(fc_config) list = fc_config_new(FC_LIST, "by_k", dgemm->where);
     double range[2] = {INFINITY, 0};
     double last = 0;
