@@ -9,10 +9,6 @@ enum { FC_FULL_SPEED = 64 };
 
 typedef struct fc_grid_map fc_grid_map;
 
-typedef struct {
-    int row, column;
-} fc_grid_position;
-
 /* The order in which ranks fill a grid. They fill one tile after another, if the tiles cover it exactly.
  * Within a tile, and among the tiles, neighbours share a row, or with `by_columns` a column. */
 typedef struct {

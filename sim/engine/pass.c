@@ -9,13 +9,15 @@
 #include "engine/sampling/sampling.h"
 #include "engine/simgrid/simgrid.h"
 #include "engine/summary/summary.h"
+#include "engine/symmetry/symmetry.h"
 
 /* Only the pages that a rank touches take memory: usually two or three. */
 enum { STACK_BYTES = 128 << 10 };
 
-static void run_rank(void *argument, int id) {
+static void run_rank(void *argument, int fiber) {
     fc_engine *engine = argument;
     const fc_job *job = engine->job;
+    int id = fiber < engine->present_count ? engine->present[fiber] : fiber;
     fc_sim_rank *rank = &engine->ranks[id];
     if (id >= job->ranks) {
         fc_thread_serve(rank);
@@ -49,7 +51,29 @@ static void create_ranks(fc_engine *engine) {
                               .fold = 1};
     }
     for (int id = 0; id < job->starting; id++)
-        fc_wake(&engine->ranks[world->world[id] = id]);
+        world->world[id] = id;
+}
+
+/* The fibers of the ranks' further threads follow those of the ranks. */
+static void start_ranks(fc_engine *engine) {
+    const fc_job *job = engine->job;
+    if (engine->pass->rows > 1) {
+        fc_stand_ins_init(engine);
+    } else {
+        int *all = fc_engine_alloc(engine, sizeof(int) * (size_t)job->ranks, NULL);
+        for (int id = 0; id < job->ranks; id++)
+            all[id] = id;
+        engine->present = all;
+        engine->present_count = job->ranks;
+    }
+    int fibers = engine->present_count * fc_host_threads(job);
+    engine->fibers = fc_fibers_new(fibers, STACK_BYTES, run_rank, engine);
+    for (int fiber = 0; fiber < fibers; fiber++) {
+        int id = fiber < engine->present_count ? engine->present[fiber] : fiber;
+        engine->ranks[id].fiber = fiber;
+        if (id < job->starting)
+            fc_wake(&engine->ranks[id]);
+    }
 }
 
 static int count_of(const char *const *names) {
@@ -71,17 +95,15 @@ static fc_machine *machine_for(const fc_engine *engine) {
 
 bool fc_engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
                     GError **error) {
-    *engine =
-        (fc_engine){.job = job,
-                    .platform = job->platform,
-                    .options = options,
-                    .process = fc_process_of(job),
-                    .limits = {count_of(job->workload->activities), count_of(job->workload->stages),
-                               job->demand.part_count, fc_host_threads(job), job->recording != NULL},
-                    .pass = pass,
-                    .names = g_string_chunk_new(1U << 12U),
-                    .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
-                    .ready_end = &engine->ready};
+    *engine = (fc_engine){.job = job,
+                          .platform = job->platform,
+                          .options = options,
+                          .process = fc_process_of(job),
+                          .limits = {count_of(job->workload->activities), count_of(job->workload->stages),
+                                     job->demand.part_count, fc_host_threads(job), job->recording != NULL},
+                          .pass = pass,
+                          .names = g_string_chunk_new(1U << 12U),
+                          .ready_end = &engine->ready};
     engine->process.period = pass->period;
     engine->machine = machine_for(engine);
     create_ranks(engine);
@@ -94,11 +116,12 @@ bool fc_engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *
     fc_devices_init(engine);
     fc_threads_init(engine);
     fc_sampling_init(engine);
-    if (!fc_observers_init(&engine->observers, job, options, error))
+    start_ranks(engine);
+    if (!fc_observers_init(&engine->observers, job, options, engine->stand_ins, error))
         return false;
     engine->path = fc_observer_state(&engine->observers, &fc_critical_path_observer);
-    return engine->fibers ||
-           fc_fail(error, "there is not enough address space for the stacks of %d ranks", job->ranks);
+    return engine->fibers || fc_fail(error, "there is not enough address space for the stacks of %d ranks",
+                                     engine->present_count);
 }
 
 void fc_engine_clear(fc_engine *engine) {
@@ -123,7 +146,7 @@ static void resume_ready_ranks(fc_engine *engine) {
         engine->ready = rank->next_ready;
         if (!engine->ready)
             engine->ready_end = &engine->ready;
-        fc_fiber_resume(engine->fibers, (int)(rank - engine->ranks));
+        fc_fiber_resume(engine->fibers, rank->fiber);
     }
 }
 
@@ -165,8 +188,10 @@ fc_result *fc_pass_run(const fc_job *job, const fc_run_options *options, fc_pass
         g_propagate_error(error, engine.error);
         return NULL;
     }
-    if (!fc_sampling_end(&engine) || !fc_check_finished(&engine, error))
+    if ((engine.grid && pass->rows_differ) || !fc_sampling_end(&engine) || !fc_check_finished(&engine, error))
         return NULL;
+    if (engine.grid)
+        fc_stand_ins_conclude(&engine);
     engine.detail.contended = engine.machine->contended;
     engine.detail.gathered_sharing = engine.machine->gathered;
     engine.detail.events += engine.machine->rated;

@@ -3,6 +3,7 @@
 #include "engine/choice.h"
 #include "engine/engine.h"
 #include "engine/pass.h"
+#include "engine/symmetry/symmetry.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -35,6 +36,11 @@ static fc_result *run_passes(const order *ordered, GError **error) {
         pass->number++;
         if (run && pass->stands)
             return fc_result_unpack(run);
+        if (pass->rows > 1 && !pass->stands && !pass->abandoned && (!run || pass->rows_differ)) {
+            pass->rows = 1;
+            pass->rows_differ = pass->rows_differ ? pass->rows_differ : "the workload fails on one row alone";
+            continue;
+        }
         if (!run && !pass->stands && !pass->abandoned && pass->took_arrays) {
             pass->no_arrays = true;
             continue;
@@ -66,6 +72,7 @@ fc_result *fc_simulate_job(const fc_job *job, const fc_run_options *options, GEr
                       .no_arrays = exact || job->platform->network_model != FC_HLOGGP,
                       .exact = exact,
                       .period = 1};
+    pass->rows = pass->every_message ? 1 : fc_symmetric_rows(job, options, &pass->rows_differ);
     fc_choice_begin(pass, job, options);
     fc_result *run = run_passes(&(order){job, options, pass}, error);
     munmap(pass, bytes);

@@ -158,6 +158,11 @@ char *fc_detail_text(const fc_result *run) {
 
     g_string_append_printf(text, run->exact ? ", with no approximations." : " (estimated error %.1f %%).",
                            ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
+    if (detail->symmetric_rows > 0)
+        g_string_append_printf(text, " One process row stood for all %s.",
+                               fc_thousands(detail->symmetric_rows).text);
+    else if (detail->not_symmetric)
+        g_string_append_printf(text, " Every rank was simulated, because %s.", detail->not_symmetric);
     g_string_append(text, detail->folded_series ? " Repeated small exchanges were folded into a few." : "");
     g_string_append(text, detail->merged_rolls ? " Ring allgathers were merged." : "");
     g_string_append(text, detail->on_arrays ? " Large collectives were worked out round by round." : "");

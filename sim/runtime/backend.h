@@ -39,6 +39,9 @@ struct fc_rank {
     GSList *memory;
     fc_call_queue queue;
 
+    int others;                 /* the absent ranks that it stands for, ... */
+    const fc_grid_lines *lines; /* ... and its communicators if there are any */
+
     struct fc_pending *pending;         /* its non-blocking collectives */
     struct fc_pending *spare, *records; /* for further collectives, and all that it has made */
     bool in_fused_kernel;               /* what it computes now overlaps its messages, as in NCCL's kernels */
@@ -56,6 +59,11 @@ static inline fc_memory fc_memory_of(const fc_rank *rank, fc_data data) {
 static inline fc_memory fc_memory_of_call(const fc_rank *rank, const fc_call *call) {
     fc_memory memory = MAX(call->a.memory, MAX(call->b.memory, call->c.memory));
     return rank->fetched ? FC_IN_HOST : memory == FC_NOWHERE ? rank->home : memory;
+}
+
+/* Whether the rank stands for all other members. */
+static inline bool fc_stands_for_all(const fc_comm *comm) {
+    return comm->rank->others > 0 && comm->group == comm->rank->lines->column.group;
 }
 
 void fc_rank_clear(fc_rank *rank);
@@ -153,6 +161,9 @@ fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call);
 
 /* Whether so many pieces of a relay are to travel as one message. All members get the same answer. */
 bool fc_backend_joins(fc_rank *rank, int64_t pieces);
+
+/* As fc_mean_share, of a rank that stands for others. */
+double fc_backend_share(fc_rank *rank, double share);
 
 /* Sets the loop's steps, head and tail, if it is to be sampled. */
 void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps);

@@ -41,6 +41,7 @@ typedef struct {
     bool queued;     /* of a call of fc_queue, whose activity is the one in which it was queued */
     double start_s, end_s;
     double weight; /* how many such events of the whole run this one stands for */
+    double spared; /* the share of it that the ranks which its rank stands for do not do, on average */
     union {
         int64_t m;
         int64_t post; /* of a receive: its number among those of its rank */
@@ -87,7 +88,21 @@ typedef struct {
     char *const *kinds;
     const char *const *activities;
     const fc_kernel_table *kernels;
+
+    /* Where only some ranks have events: for each rank the one that stands for it, and how many others each
+     * of those stands for. Otherwise NULL and 0. */
+    const int *stand_ins;
+    int others;
 } fc_cast;
+
+static inline int fc_cast_stand_in(const fc_cast *cast, int rank) {
+    return cast->stand_ins ? cast->stand_ins[rank] : rank;
+}
+
+/* How many such events all ranks have in the whole run. */
+static inline double fc_event_count(const fc_cast *cast, const fc_event *event) {
+    return event->weight * (1 + cast->others) * (1 - event->spared);
+}
 
 /* How many accelerators its ranks use. */
 int fc_cast_devices(const fc_cast *cast);

@@ -165,6 +165,10 @@ bool fc_backend_joins(fc_rank *rank, int64_t pieces) {
     return false;
 }
 
+double fc_backend_share(fc_rank *rank, double share) {
+    return 1;
+}
+
 bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {
     return true;
 }

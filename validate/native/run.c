@@ -192,7 +192,7 @@ fc_result *fc_run_natively(const fc_plan *plan, const fc_run_options *options, G
     const fc_accelerator_backend *backend = NULL;
     bool fits = settle_on_hosts(job, &hosts, error);
     fits = take_devices(job, hosts, &backend, fits ? error : NULL) && fits;
-    bool observed = fc_observers_init(&observers, job, &own, fits ? error : NULL);
+    bool observed = fc_observers_init(&observers, job, &own, NULL, fits ? error : NULL);
     g_autoptr(FILE) events = fits && observed ? fc_spool_new(error) : NULL;
     if (!fc_native_agree(error))
         return NULL;

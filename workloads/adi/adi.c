@@ -40,6 +40,11 @@ static fc_demand plan(void *given, fc_room room) {
                                       : NULL};
 }
 
+static fc_grid_position position_of(const void *given, int world_rank) {
+    int columns = (int)((const fc_adi_settings *)given)->grid.columns;
+    return (fc_grid_position){world_rank / columns, world_rank % columns};
+}
+
 static double memory(const void *given, int world_rank) {
     const fc_adi_settings *chosen = given;
     int p = (int)chosen->grid.rows;
@@ -57,16 +62,15 @@ static fc_data field(const fc_adi_box *box) {
 
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_adi_settings *chosen = given;
-    const fc_comm *world = fc_world(rank);
-    int places[2] = {world->me / (int)chosen->grid.columns, world->me % (int)chosen->grid.columns};
+    fc_grid_lines lines = fc_grid_split(rank, position_of(chosen, fc_world(rank)->me));
     fc_adi_box *box = fc_alloc(rank, sizeof *box);
     *box = (fc_adi_box){chosen, rank, .factors = fc_bulk(rank, fc_doubles(2 * chosen->n))};
     for (int axis = 0; axis < 2; axis++) {
-        fc_comm line = fc_comm_split(world, places[!axis], places[axis]);
-        box->axes[axis] = (fc_adi_axis){line, fc_share_start(chosen->n, line.me, line.size),
-                                        fc_share_length(chosen->n, line.me, line.size),
-                                        axis ? box->axes[0].stride * (box->axes[0].count + 2)
-                                             : FC_ADI_FIELDS * (chosen->n + 2)};
+        fc_comm line = axis ? lines.row : lines.column;
+        int place = axis == 0 && fc_stands_for(rank) > 1 ? line.size - 1 : line.me; /* as long as any */
+        box->axes[axis] = (fc_adi_axis){
+            line, fc_share_start(chosen->n, place, line.size), fc_share_length(chosen->n, place, line.size),
+            axis ? box->axes[0].stride * (box->axes[0].count + 2) : FC_ADI_FIELDS * (chosen->n + 2)};
     }
     fc_data *buffers[] = {&box->out, &box->in, &box->boundary};
     fc_data *fields[] = {&box->u, &box->rhs, &box->forcing};
@@ -178,4 +182,5 @@ const fc_workload fc_adi = {
     .probed = "steps=1",
     .fill = fill,
     .check = check,
-    .check_name = "deviation"};
+    .check_name = "deviation",
+    .symmetry = &(const fc_symmetry){position_of}};

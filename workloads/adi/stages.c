@@ -3,6 +3,8 @@
 
 #include "flopcast/helpers.h"
 
+#include <math.h>
+
 /* A line that crosses ranks is solved in a pipeline, over so many bundles of lines. */
 enum { BUNDLES = 8 };
 
@@ -70,31 +72,88 @@ static void exchange_faces(const fc_adi_box *box) {
     }
 }
 
-static void sweep(const fc_adi_box *box, int axis, bool backward, int64_t first, int64_t rows) {
-    const fc_adi_axis *along = &box->axes[axis];
-    int ahead = backward ? -1 : 1;
-    face before = face_of(box, box->rhs, axis, backward ? along->count : -1, first, rows);
-    fc_request *incoming = expect(box, &along->line, along->line.me - ahead, before);
-    if (incoming) {
-        fc_wait(box->rank, incoming);
-        copy(box, box->in, before.data, rows);
-    }
-    fc_call call = call_on(box, axis ? &fc_adi_z : &fc_adi_y, fc_control(NULL),
-                           fc_skip(box->factors, fc_doubles(2 * along->first)),
-                           face_of(box, box->rhs, axis, 0, first, rows).data);
-    *(axis ? &call.n : &call.k) = rows;
-    call.option[2] = backward;
-    fc_compute(box->rank, &call);
-    send(box, &along->line, along->line.me + ahead,
-         face_of(box, box->rhs, axis, backward ? 0 : along->count - 1, first, rows));
+/* Some of the lines along an axis, and the way in which they are being solved. */
+typedef struct {
+    int axis;
+    bool backward;
+    int64_t first, rows;
+} bundle;
+
+static face face_before(const fc_adi_box *box, bundle lines) {
+    return face_of(box, box->rhs, lines.axis, lines.backward ? box->axes[lines.axis].count : -1, lines.first,
+                   lines.rows);
 }
 
-static void solve_along(const fc_adi_box *box, int axis) {
+static fc_request *expect_lines(const fc_adi_box *box, bundle lines) {
+    const fc_comm *line = &box->axes[lines.axis].line;
+    return expect(box, line, line->me + (lines.backward ? 1 : -1), face_before(box, lines));
+}
+
+static void take_lines(const fc_adi_box *box, bundle lines, fc_request *incoming) {
+    if (!incoming)
+        return;
+    fc_wait(box->rank, incoming);
+    copy(box, box->in, face_before(box, lines).data, lines.rows);
+}
+
+static void sweep(const fc_adi_box *box, bundle lines) {
+    const fc_adi_axis *along = &box->axes[lines.axis];
+    fc_call call = call_on(box, lines.axis ? &fc_adi_z : &fc_adi_y, fc_control(NULL),
+                           fc_skip(box->factors, fc_doubles(2 * along->first)),
+                           face_of(box, box->rhs, lines.axis, 0, lines.first, lines.rows).data);
+    *(lines.axis ? &call.n : &call.k) = lines.rows;
+    call.option[2] = lines.backward;
+    fc_compute(box->rank, &call);
+}
+
+static void pass_lines(const fc_adi_box *box, bundle lines) {
+    const fc_adi_axis *along = &box->axes[lines.axis];
+    send(box, &along->line, along->line.me + (lines.backward ? -1 : 1),
+         face_of(box, box->rhs, lines.axis, lines.backward ? 0 : along->count - 1, lines.first, lines.rows));
+}
+
+/* Returns the receive of what the rank before passes on at the same time. */
+static fc_request *sweep_ahead(const fc_adi_box *box, bundle lines) {
+    sweep(box, lines);
+    fc_request *incoming = expect_lines(box, lines);
+    pass_lines(box, lines);
+    return incoming;
+}
+
+/* A rank that stands for the whole pipeline fills it itself, while the others only wait. From then on no
+ * bundle has to wait for the one before it. */
+static void sweep_for_all(const fc_adi_box *box, const bundle *all, int count) {
+    int hops = box->axes[0].line.size - 1;
+    double share = fc_mean_share(box->rank, 0);
+    for (int hop = 0; hop < hops; hop++) {
+        if (!fc_series_begin(box->rank, hop, hops))
+            continue;
+        take_lines(box, all[0], sweep_ahead(box, all[0]));
+        fc_series_end(box->rank);
+    }
+    fc_mean_share(box->rank, share);
+    fc_request *incoming[BUNDLES] = {NULL};
+    for (int i = 0; i < count; i++)
+        incoming[i] = sweep_ahead(box, all[i]);
+    for (int i = 0; i < count; i++)
+        take_lines(box, all[i], incoming[i]);
+}
+
+static void solve_along(const fc_adi_box *box, int axis, bool backward) {
     int64_t rows = box->axes[!axis].count;
-    int bundles = box->axes[axis].line.size == 1 ? 1 : rows < BUNDLES ? (int)rows : BUNDLES;
-    for (int turn = 0; turn < 2 * bundles; turn++)
-        sweep(box, axis, turn >= bundles, fc_share_start(rows, turn % bundles, bundles),
-              fc_share_length(rows, turn % bundles, bundles));
+    int count = box->axes[axis].line.size == 1 ? 1 : rows < BUNDLES ? (int)rows : BUNDLES;
+    bundle all[BUNDLES] = {{0}};
+    for (int i = 0; i < count; i++)
+        all[i] = (bundle){axis, backward, fc_share_start(rows, i, count), fc_share_length(rows, i, count)};
+    if (axis == 0 && fc_stands_for(box->rank) > 1) {
+        sweep_for_all(box, all, count);
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        take_lines(box, all[i], expect_lines(box, all[i]));
+        sweep(box, all[i]);
+        pass_lines(box, all[i]);
+    }
 }
 
 void fc_adi_stage(void *box, int stage) {
@@ -105,10 +164,15 @@ void fc_adi_stage(void *box, int stage) {
                    : stage == FC_ADI_X ? call_on(self, &fc_adi_x, fc_control(NULL), self->factors, self->rhs)
                                        : call_on(self, &fc_adi_add, self->rhs, fc_control(NULL), self->u);
     call.option[2] = fc_adi_step(self->settings);
-    if (stage == FC_ADI_FACES)
+    double mean_rows = (double)self->settings->n / self->axes[0].line.size;
+    fc_mean_share(self->rank, fmin(mean_rows / (double)self->axes[0].count, 1));
+    if (stage == FC_ADI_FACES) {
         exchange_faces(self);
-    else if (stage == FC_ADI_Y || stage == FC_ADI_Z)
-        solve_along(self, stage == FC_ADI_Z);
-    else
+    } else if (stage == FC_ADI_Y || stage == FC_ADI_Z) {
+        solve_along(self, stage == FC_ADI_Z, false);
+        solve_along(self, stage == FC_ADI_Z, true);
+    } else {
         fc_compute(self->rank, &call);
+    }
+    fc_mean_share(self->rank, 1);
 }

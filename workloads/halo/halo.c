@@ -69,13 +69,17 @@ static void *weigh(void *given, const fc_place *places) {
     return map;
 }
 
+static fc_grid_position position_of(const void *given, int world_rank) {
+    const fc_halo_settings *settings = given;
+    return fc_grid_position_of(settings->map, settings->grid, (fc_grid_order){0}, world_rank);
+}
+
 /* The search for the largest n changes only that. */
 static double memory(const void *given, int world_rank) {
     fc_halo_settings sized = *(const fc_halo_settings *)given;
     const fc_halo_settings *settings = &sized;
     sized.columns = sized.square ? sized.n : sized.columns;
-    fc_grid_position position =
-        fc_grid_position_of(settings->map, settings->grid, (fc_grid_order){0}, world_rank);
+    fc_grid_position position = position_of(settings, world_rank);
     return 2 * sizeof(double) * (double)(rows_of(settings, position.row).count + 4) *
            (double)(fc_halo_room(settings, position.column) + 2);
 }
@@ -86,16 +90,17 @@ static fc_data field(fc_rank *rank, int64_t rows, int64_t columns) {
 
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_halo_settings *settings = given;
-    fc_grid_position position =
-        fc_grid_position_of(settings->map, settings->grid, (fc_grid_order){0}, fc_world(rank)->me);
+    fc_grid_position position = position_of(settings, fc_world(rank)->me);
+    fc_grid_lines lines = fc_grid_split(rank, position);
+    int row = fc_stands_for(rank) > 1 ? lines.column.size - 1 : position.row; /* the last is as tall as any */
     int64_t room = fc_halo_room(settings, position.column);
     fc_block *self = fc_alloc(rank, sizeof *self);
     *self = (fc_block){.settings = settings,
                        .rank = rank,
-                       .rows = rows_of(settings, position.row),
+                       .row = lines.row,
+                       .column = lines.column,
+                       .rows = rows_of(settings, row),
                        .columns = fc_halo_columns(settings, position.column)};
-    self->row = fc_comm_split(fc_world(rank), position.row, position.column);
-    self->column = fc_comm_split(fc_world(rank), position.column, position.row);
     self->now = field(rank, self->rows.count, room);
     self->next = field(rank, self->rows.count, room);
     self->first_row = fc_bulk(rank, sizeof(int32_t));
@@ -149,8 +154,11 @@ static void step(fc_block *self) {
     exchange_edges(self);
     fc_activity(self->rank, FC_IN_SWEEP);
     double start_s = timed ? fc_stopwatch(self->rank) : 0;
+    double mean_rows = (double)self->settings->n / self->column.size;
+    fc_mean_share(self->rank, fmin(mean_rows / (double)self->rows.count, 1));
     fc_compute(self->rank, &(fc_call){&fc_stencil, self->rows.count, self->columns.count, .a = self->now,
                                       .c = self->next});
+    fc_mean_share(self->rank, 1);
     self->swept_s += timed ? fc_stopwatch(self->rank) - start_s : 0;
     fc_data swept = self->next;
     self->next = self->now;
@@ -216,4 +224,5 @@ const fc_workload fc_halo = {.name = "halo",
                              .run = run,
                              .fill = fill,
                              .check = check,
-                             .check_name = "deviation"};
+                             .check_name = "deviation",
+                             .symmetry = &(const fc_symmetry){position_of}};

@@ -32,6 +32,7 @@ static void pass_on(void *context) {
     const fc_panel *panel = context;
     const fc_comm *row = &panel->lu->row;
     int before = fc_activity(row->rank, FC_IN_BROADCAST);
+    double share = fc_panel_share(panel, panel->width);
     int me = distance_of(panel);
     fc_chain chain = {row,
                       me > 0 ? panel->arrival.from : -1,
@@ -49,6 +50,7 @@ static void pass_on(void *context) {
     }
     if (chain.to < 0)
         fc_relay(&chain);
+    fc_mean_share(row->rank, share);
     fc_activity(row->rank, before);
 }
 
@@ -87,13 +89,16 @@ void fc_broadcast_begin(fc_panel *panel) {
     int me = distance_of(panel);
     if (row->size == 1)
         return;
-    if (panel->lu->settings->bcast >= FC_LONG)
+    if (panel->lu->settings->bcast >= FC_LONG) {
+        double before = fc_panel_share(panel, panel->width);
         scatter_and_roll(panel);
-    else if (me == 0)
+        fc_mean_share(row->rank, before);
+    } else if (me == 0) {
         pass_on(panel);
-    else
+    } else {
         panel->arrival =
             (fc_watch){row, column_at(panel, sender_to(panel, me)), tag_of(panel), pass_on, panel};
+    }
 }
 
 void fc_broadcast_finish(fc_panel *panel) {

@@ -86,7 +86,6 @@ static int depth_of(const fc_lu_settings *settings) {
 
 /* Sizes in doubles of a rank's buffers. */
 typedef struct {
-    int row, column;
     int64_t rows, columns, ld;
     int64_t panel, u;
 } share;
@@ -100,16 +99,19 @@ static fc_grid_order order_of(const fc_lu_settings *settings) {
     return (fc_grid_order){settings->pmap == FC_COLUMN_MAJOR, settings->tile};
 }
 
-static share share_of(const fc_lu_settings *settings, int world_rank) {
+static fc_grid_position position_of(const void *given, int world_rank) {
+    const fc_lu_settings *settings = given;
+    return fc_grid_position_of(settings->map, settings->grid, order_of(settings), world_rank);
+}
+
+static share share_at(const fc_lu_settings *settings, fc_grid_position position) {
     int p = (int)settings->grid.rows;
     int q = (int)settings->grid.columns;
     int64_t width = fc_least(settings->nb, settings->n);
-    fc_grid_position position =
-        fc_grid_position_of(settings->map, settings->grid, order_of(settings), world_rank);
     fc_deal columns = columns_of(settings);
-    share own = {.row = position.row, .column = position.column};
-    own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb}, own.row);
-    own.columns = fc_deal_held(&columns, own.column);
+    share own = {0};
+    own.rows = fc_deal_held(&(fc_deal){NULL, p, settings->n, settings->nb}, position.row);
+    own.columns = fc_deal_held(&columns, position.column);
     own.ld =
         ((own.rows + 7) / 8 | 1) * 8; /* an odd number of cache lines spreads a row over the cache's sets */
     own.panel = width * ((q > 1 ? own.rows : 0) + width + 1);
@@ -117,10 +119,13 @@ static share share_of(const fc_lu_settings *settings, int world_rank) {
     return own;
 }
 
-double fc_lu_bytes(const fc_lu_settings *settings, int world_rank) {
-    share own = share_of(settings, world_rank);
+static double bytes_of(const fc_lu_settings *settings, share own) {
     return sizeof(double) * ((double)(own.ld + 1) * (double)(own.columns + 2) +
                              (depth_of(settings) + 1) * (double)own.panel + 2 * (double)own.u);
+}
+
+double fc_lu_bytes(const fc_lu_settings *settings, int world_rank) {
+    return bytes_of(settings, share_at(settings, position_of(settings, world_rank)));
 }
 
 static double memory(const void *settings, int world_rank) {
@@ -190,8 +195,7 @@ static void share_node(fc_lu *lu, fc_place place) {
         first--;
     int lent = 0;
     for (int other = first; other < world->size && fc_place_of(lu->rank, other).node == place.node; other++) {
-        fc_grid_position position =
-            fc_grid_position_of(settings->map, settings->grid, order_of(settings), other);
+        fc_grid_position position = position_of(settings, other);
         lu->panel_sharers += position.column == lu->row.me;
         if (other != world->me && position.row == lu->column.me &&
             fc_place_of(lu->rank, other).accelerator >= 0)
@@ -203,12 +207,11 @@ static void share_node(fc_lu *lu, fc_place place) {
         lu->panel_threads = place.threads;
 }
 
-static void prepare_as_vendors(fc_lu *lu, fc_place place) {
+static void prepare_as_vendors(fc_lu *lu, fc_place place, share own) {
     const fc_lu_settings *settings = lu->settings;
-    int me = fc_world(lu->rank)->me;
     bool resident = lu->a.memory == FC_IN_ACCELERATOR;
     lu->threads = place.threads;
-    double excess = fc_lu_bytes(settings, me) - (double)settings->device_bytes;
+    double excess = bytes_of(settings, own) - (double)settings->device_bytes;
     if (resident && settings->device_bytes > 0 && excess > 0)
         lu->spilled_columns = (int64_t)ceil(excess / (double)fc_doubles(lu->a.ld));
 }
@@ -216,10 +219,15 @@ static void prepare_as_vendors(fc_lu *lu, fc_place place) {
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_lu_settings *settings = given;
     fc_place place = fc_place_of(rank, fc_world(rank)->me);
-    share own = share_of(settings, fc_world(rank)->me);
+    fc_grid_position position = position_of(settings, fc_world(rank)->me);
+    fc_grid_lines lines = fc_grid_split(rank, position);
+    position.row = fc_stands_for(rank) > 1 ? 0 : position.row; /* the first has the most rows */
+    share own = share_at(settings, position);
     fc_lu *lu = fc_alloc(rank, sizeof *lu);
     *lu = (fc_lu){.settings = settings,
                   .rank = rank,
+                  .row = lines.row,
+                  .column = lines.column,
                   .rows = {NULL, (int)settings->grid.rows, settings->n, settings->nb},
                   .columns = columns_of(settings),
                   .local_rows = own.rows,
@@ -236,15 +244,13 @@ static void *prepare(fc_rank *rank, const void *given) {
                   .part = doubles(rank, own.rows)};
     if (settings->split != FC_SPLIT_NONE && place.accelerator >= 0)
         lu->cpu_share = settings->cpu_share > 0 ? settings->cpu_share : place.cpu_share;
-    lu->row = fc_comm_split(fc_world(rank), own.row, own.column);
-    lu->column = fc_comm_split(fc_world(rank), own.column, own.row);
     for (int i = 0; i <= lu->depth; i++) {
         lu->panels[i].buffer = doubles(rank, own.panel);
         lu->panels[i].lists = fc_bulk(rank, FC_LISTS * settings->nb * (int64_t)sizeof(int32_t));
     }
     share_node(lu, place);
     if (fc_is_vendor(settings))
-        prepare_as_vendors(lu, place);
+        prepare_as_vendors(lu, place, own);
     return lu;
 }
 
@@ -285,5 +291,7 @@ const fc_workload fc_linpack = {
     .fill = fc_lu_fill,
     .check = fc_lu_check,
     .check_name = "residual",
-    .table = &(const fc_run_table){
-        "T/V                N    NB     P     Q               Time                 Gflops", table_row}};
+    .table =
+        &(const fc_run_table){
+            "T/V                N    NB     P     Q               Time                 Gflops", table_row},
+    .symmetry = &(const fc_symmetry){position_of, true}};

@@ -59,6 +59,7 @@ typedef struct {
     int64_t top;     /* the first row of the diagonal block, in that process row */
     int64_t first_row, first_column;
     int64_t lower_row, lower_rows;     /* below the diagonal block */
+    double mean_rows;                  /* of those, in the process rows that the rank stands for */
     int64_t next_column, columns_left; /* to its right, and still to be updated */
 
     fc_data buffer; /* what is broadcast: l2, then l1 */
@@ -101,6 +102,17 @@ static inline bool fc_is_vendor(const fc_lu_settings *settings) {
     return settings->schedule == FC_SCHEDULE_VENDOR;
 }
 
+/* Such a rank plays the busiest of its process column: it is the root of every exchange, and has as many rows
+ * as any. */
+static inline bool fc_is_stand_in(const fc_lu *lu) {
+    return fc_stands_for(lu->rank) > 1;
+}
+
+/* The most that a process row holds of so many consecutive rows, which begin with a block. */
+static inline int64_t fc_most_rows(const fc_lu *lu, int64_t rows) {
+    return fc_deal_held(&(fc_deal){NULL, lu->column.size, rows, lu->settings->nb}, 0);
+}
+
 /* Data that both sides can reach, as the host's cores and its MPI see it. */
 static inline fc_data fc_on_host(fc_data data) {
     data.memory = FC_IN_HOST;
@@ -129,6 +141,9 @@ fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal);
 
 /* A call of a swap or an update. The vendors' schedule queues it. */
 void fc_lu_call(const fc_lu *lu, fc_call call);
+
+/* Of work that grows with the panel's lower rows and `more` others: see fc_mean_share, which it calls. */
+double fc_panel_share(const fc_panel *panel, int64_t more);
 
 /* Pays for the first write to so many doubles of a panel's buffer. */
 void fc_panel_touch(const fc_panel *panel, fc_data data, int64_t doubles);

@@ -1,6 +1,8 @@
 /* A step's panel, and stock HPL's main loop with its look-ahead. */
 #include "workloads/linpack/linpack.h"
 
+#include <math.h>
+
 static fc_panel *panel_at(const fc_lu *lu, int64_t ordinal) {
     return &lu->panels[ordinal % (lu->depth + 1)];
 }
@@ -21,12 +23,20 @@ static holding holding_of(const fc_deal *deal, int owner, int64_t ordinal, int64
     return (holding){first, first + own, held - first - own};
 }
 
+/* A stand-in's panel is as tall as any, and so is the part below the diagonal block. */
+static holding tallest_holding(const fc_lu *lu, int64_t rows, int64_t width) {
+    int64_t left = fc_most_rows(lu, rows - width);
+    return (holding){lu->local_rows - fc_most_rows(lu, rows), lu->local_rows - left, left};
+}
+
 fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
     fc_panel *panel = panel_at(lu, ordinal);
     int64_t index = fc_loop_index(loop, ordinal);
     int64_t width = fc_least(lu->settings->nb, lu->settings->n - index * lu->settings->nb);
-    int row = fc_deal_owner(&lu->rows, ordinal);
-    holding rows = holding_of(&lu->rows, lu->column.me, ordinal, index, width);
+    int64_t rows_left = lu->settings->n - index * lu->settings->nb;
+    int row = fc_is_stand_in(lu) ? lu->column.me : fc_deal_owner(&lu->rows, ordinal);
+    holding rows = fc_is_stand_in(lu) ? tallest_holding(lu, rows_left, width)
+                                      : holding_of(&lu->rows, lu->column.me, ordinal, index, width);
     holding columns = holding_of(&lu->columns, lu->row.me, ordinal, index, width);
     *panel = (fc_panel){.lu = lu,
                         .ordinal = ordinal,
@@ -35,11 +45,13 @@ fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
                         .row = row,
                         .column = fc_deal_owner(&lu->columns, ordinal),
                         .has_top = row == lu->column.me,
-                        .top = holding_of(&lu->rows, row, ordinal, index, width).first,
+                        .top = row == lu->column.me ? rows.first
+                                                    : holding_of(&lu->rows, row, ordinal, index, width).first,
                         .first_row = rows.first,
                         .first_column = columns.first,
                         .lower_row = rows.next,
                         .lower_rows = rows.left,
+                        .mean_rows = (double)(rows_left - width) / lu->column.size,
                         .next_column = columns.next,
                         .columns_left = columns.left,
                         .buffer = panel->buffer,
@@ -60,6 +72,11 @@ fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
                       fc_place_of(lu->rank, fc_world(lu->rank)->me).accelerator < 0 &&
                       fc_doubles(panel->doubles + u_doubles) > FC_LARGEST_REUSED_BYTES;
     return panel;
+}
+
+double fc_panel_share(const fc_panel *panel, int64_t more) {
+    double most = (double)(panel->lower_rows + more);
+    return fc_mean_share(panel->lu->rank, most > 0 ? fmin((panel->mean_rows + (double)more) / most, 1) : 1);
 }
 
 void fc_panel_touch(const fc_panel *panel, fc_data data, int64_t doubles) {

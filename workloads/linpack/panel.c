@@ -65,7 +65,9 @@ static void pivot_column(const fc_panel *panel, int64_t column) {
     run(panel, call);
     finish(panel);
     if (lu->column.size > 1 && fc_series_begin(lu->rank, column, panel->width)) {
+        double before = fc_mean_share(lu->rank, 1);
         fc_pivot_exchange(panel);
+        fc_mean_share(lu->rank, before);
         fc_series_end(lu->rank);
     }
     call.kernel = &fc_pivot_apply;
@@ -110,6 +112,7 @@ static void factor_columns(const fc_panel *panel, fc_span columns) {
 void fc_panel_factor(const fc_panel *panel) {
     const fc_lu *lu = panel->lu;
     fc_activity(lu->rank, FC_IN_PANEL);
+    double before = fc_panel_share(panel, 0);
     int64_t bytes = fc_doubles(active_rows(panel, 0) * panel->width);
     if (!fc_factors_on_accelerator(lu))
         fc_fetch_to_host(lu->rank, bytes);
@@ -124,4 +127,5 @@ void fc_panel_factor(const fc_panel *panel) {
         run(panel, (fc_call){&fc_copy, panel->lower_rows, panel->width, .a = active(panel, panel->width, 0),
                              .c = panel->l2});
     finish(panel);
+    fc_mean_share(lu->rank, before);
 }

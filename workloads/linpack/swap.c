@@ -58,8 +58,11 @@ static fc_ring ring_of(const fc_swap *swap, fc_watch *watch) {
 }
 
 static void pack_top(const fc_swap *swap) {
-    if (swap->panel->has_top)
-        fc_swap_move(swap, &fc_pack_rows, FC_LIST_TOP, swap->slots, (fc_span){0, swap->panel->width});
+    if (!swap->panel->has_top)
+        return;
+    fc_swap_done_by(swap, 1);
+    fc_swap_move(swap, &fc_pack_rows, FC_LIST_TOP, swap->slots, (fc_span){0, swap->panel->width});
+    fc_swap_done_by_all(swap);
 }
 
 static void gather(const fc_swap *swap, fc_ring *ring) {
@@ -107,14 +110,25 @@ void fc_swap_pack(fc_swap *swap) {
     swap->packed = fc_queue_point(rank);
 }
 
-/* One after another, as the root's NIC would take them anyway. */
+/* One after another, as the root's NIC would take them anyway. A stand-in's are a series, of the mean size.
+ */
 static void scatter_directly(const fc_swap *swap, const fc_ring *ring) {
+    fc_rank *rank = ring->comm->rank;
+    bool stands_in = fc_is_stand_in(swap->panel->lu);
+    int64_t mean_bytes =
+        fc_swap_pieces(swap->plan, 1, ring->size).count * ring->unit_bytes / (ring->size - 1);
+    fc_swap_done_by(swap, 1);
     for (int position = 1; position < ring->size; position++) {
         fc_span piece = fc_swap_pieces(swap->plan, position, position + 1);
-        if (piece.count > 0)
+        if (stands_in && fc_series_begin(rank, position - 1, ring->size - 1)) {
+            fc_send(ring->comm, ring->members[position], ring->tag, swap->slots, mean_bytes);
+            fc_series_end(rank);
+        } else if (!stands_in && piece.count > 0) {
             fc_send(ring->comm, ring->members[position], ring->tag, fc_at(swap->slots, 0, piece.first),
                     piece.count * ring->unit_bytes);
+        }
     }
+    fc_swap_done_by_all(swap);
 }
 
 void fc_swap_exchange(const fc_swap *swap) {

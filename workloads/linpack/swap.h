@@ -27,6 +27,15 @@ static inline fc_span fc_swap_pieces(const fc_swap_plan *plan, int first, int en
     return (fc_span){fc_swap_starts(plan)[first], fc_swap_starts(plan)[end] - fc_swap_starts(plan)[first]};
 }
 
+/* So many ranks of the process column do what follows: see fc_mean_share. */
+static inline void fc_swap_done_by(const fc_swap *swap, int ranks) {
+    fc_mean_share(swap->panel->lu->rank, (double)ranks / swap->panel->lu->column.size);
+}
+
+static inline void fc_swap_done_by_all(const fc_swap *swap) {
+    fc_mean_share(swap->panel->lu->rank, 1);
+}
+
 static inline fc_data fc_swap_list(const fc_swap *swap, int list, int64_t slot) {
     return fc_skip(swap->panel->lists, (list * swap->panel->width + slot) * (int64_t)sizeof(int32_t));
 }

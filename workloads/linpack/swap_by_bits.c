@@ -30,10 +30,15 @@ static void trade(const exchange *self, int distance, rows out, rows in) {
     fc_cube_exchange(&self->cube, distance, out.data, out.doubles, in.data, in.doubles);
 }
 
-static void receive_u(const exchange *self, int distance, rows out) {
+/* U on its first way into a rank's buffer. */
+static rows new_u(const exchange *self) {
     rows u = whole_u(self);
     u.data.fresh = self->swap->panel->is_fresh;
-    trade(self, distance, out, u);
+    return u;
+}
+
+static void receive_u(const exchange *self, int distance, rows out) {
+    trade(self, distance, out, new_u(self));
 }
 
 /* As fc_swap_move, but to or from the slots' rows of U. */
@@ -69,7 +74,9 @@ static void exchange_in_cube(const exchange *self) {
     int position = fc_cube_position(cube->me + cube->size, cube->size, cube->comm->size);
     fc_span served =
         cube->partner >= 0 ? fc_swap_pieces(self->swap->plan, position, position + 1) : (fc_span){0};
-    trade(self, cube->partner, cube->me == 0 ? whole_u(self) : nothing, in_slots(self, served));
+    int beyond = cube->comm->size - cube->size;
+    fc_swap_done_by(self->swap, beyond);
+    trade(self, cube->partner, cube->me == 0 ? new_u(self) : nothing, in_slots(self, served));
     if (cube->me == 0)
         merge(self, served);
     for (int span = 1; span < cube->size; span *= 2) {
@@ -77,7 +84,8 @@ static void exchange_in_cube(const exchange *self) {
         fc_span mine = subcube(self, cube->me, span);
         fc_span theirs = subcube(self, peer, span);
         if (cube->me < span) {
-            trade(self, peer, whole_u(self), in_slots(self, theirs));
+            fc_swap_done_by(self->swap, span);
+            trade(self, peer, new_u(self), in_slots(self, theirs));
             merge(self, theirs);
         } else if (peer < span) {
             receive_u(self, peer, in_slots(self, mine));
@@ -88,7 +96,9 @@ static void exchange_in_cube(const exchange *self) {
         }
         fc_poll(self->watch);
     }
+    fc_swap_done_by(self->swap, beyond);
     trade(self, cube->partner, whole_u(self), nothing);
+    fc_swap_done_by_all(self->swap);
 }
 
 /* These ranks need the root's U for their top rows, and get the finished one at the end. */
@@ -115,7 +125,9 @@ void fc_swap_by_bits(const fc_swap *swap, fc_watch *watch) {
     const exchange self = {swap, fc_cube_of(&panel->lu->column, panel->row, FC_TAG_SWAP), watch};
     if (panel->has_top) {
         fc_panel_touch(panel, swap->u, whole_u(&self).doubles);
+        fc_swap_done_by(swap, 1);
         move_in_u(&self, &fc_pack_rows, FC_LIST_TOP, (fc_span){0, panel->width});
+        fc_swap_done_by_all(swap);
         move_in_u(&self, &fc_exchange_rows, FC_LIST_OUTSIDE, swap->own);
     } else {
         fc_swap_move(swap, &fc_pack_rows, FC_LIST_OUTSIDE, swap->slots, swap->own);

@@ -33,7 +33,8 @@ static void apply(const fc_panel *panel, fc_span columns, fc_data u, fc_watch *w
     }
     fc_activity(lu->rank, FC_IN_UPDATE);
     solve_for_u(lu, panel->l1, panel->width, u, columns.count);
-    if (transposed && panel->has_top)
+    /* The root has given up a block of rows, and so has time to spare for this. */
+    if (transposed && panel->has_top && !fc_is_stand_in(lu))
         fc_lu_call(lu, (fc_call){&fc_transpose, panel->width, columns.count, .a = u, .c = top});
     fc_call product = {&fc_dgemm,
                        panel->lower_rows,
@@ -43,10 +44,12 @@ static void apply(const fc_panel *panel, fc_span columns, fc_data u, fc_watch *w
                        u,
                        fc_lu_at(lu, panel->lower_row, columns.first),
                        {transposed}};
+    double before = fc_panel_share(panel, 0);
     if (!fc_is_vendor(lu->settings))
         fc_lu_multiply(panel->lu, &product, watch);
     else if (product.m > 0)
         fc_lu_call(lu, product);
+    fc_mean_share(lu->rank, before);
 }
 
 /* Columns that have spilled get calls of their own. */

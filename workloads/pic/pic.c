@@ -102,11 +102,17 @@ static double memory(const void *given, int world_rank) {
            (solves && chosen->placement == SPLIT ? 0 : fc_mover_bytes(chosen, rows));
 }
 
+/* The slabs are a single process column. */
+static fc_grid_position position_of(const void *given, int world_rank) {
+    return (fc_grid_position){world_rank, 0};
+}
+
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_pic_settings *chosen = given;
     const fc_comm *world = fc_world(rank);
-    int64_t first = fc_share_start(chosen->rows, world->me, world->size);
-    int64_t rows = fc_share_length(chosen->rows, world->me, world->size);
+    int place = fc_stands_for(rank) > 1 ? world->size - 1 : world->me; /* the last has as many rows as any */
+    int64_t first = fc_share_start(chosen->rows, place, world->size);
+    int64_t rows = fc_share_length(chosen->rows, place, world->size);
     bool solves = !fc_parents(rank);
     size_t history_bytes = sizeof(double) * FIGURES * (size_t)chosen->steps;
     state *self = fc_alloc(rank, sizeof *self);
@@ -150,13 +156,17 @@ static void gather_history(const state *self, const fc_comm *other_side) {
 
 /* In a split run, a rank skips the stages of the other half. */
 static void run_stage(state *self, int stage, double *figures) {
-    fc_stage(self->slab.comm->rank, stage);
+    const fc_comm *world = self->slab.comm;
+    double mean_rows = (double)self->slab.settings->rows / world->size;
+    fc_stage(world->rank, stage);
+    fc_mean_share(world->rank, fmin(mean_rows / (double)self->slab.rows, 1));
     if (stage == DEPOSIT && self->moves)
         fc_mover_deposit(&self->mover);
     else if (stage == SOLVE && self->solves)
         fc_solve_fields(&self->slab, figures);
     else if (stage == PUSH && self->moves)
         figures[KINETIC_ENERGY] = fc_mover_push(&self->mover);
+    fc_mean_share(world->rank, 1);
 }
 
 static void run_alone(void *prepared, int stage) {
@@ -226,4 +236,5 @@ const fc_workload fc_pic = {
     .stage = run_alone,
     .probed = "steps=1 placement=cluster cluster_nodes=0 booster_nodes=0",
     .check = check,
-    .check_name = "energy_drift"};
+    .check_name = "energy_drift",
+    .symmetry = &(const fc_symmetry){position_of, true}};

@@ -268,6 +268,7 @@ fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call) {
     fc_event event = fc_event_of_call(self, call);
     event.queued = true;
     event.activity = rank->activity;
+    event.spared = self->spared;
     fc_request *request = fc_request_new(self, event.kind);
     if (self->queue_end_s <= self->clock_s) {
         fc_mark_release(path, self->queue_cause);

@@ -8,6 +8,7 @@
 
 #include "base/pool.h"
 #include "engine/core/detail.h"
+#include "engine/core/rank_grid.h"
 #include "engine/fiber/fiber.h"
 #include "engine/machine/machine.h"
 #include "result/observers/critical_path.h"
@@ -36,7 +37,16 @@ struct fc_request {
 };
 
 /* The parts of a rank's time that an approximation of messages can spoil. */
-enum { FC_IN_SERIES, FC_IN_RINGS, FC_IN_UNEVEN_RINGS, FC_IN_WAITS, FC_DOUBTFUL_PARTS };
+enum {
+    FC_IN_SERIES,
+    FC_IN_RINGS,
+    FC_IN_UNEVEN_RINGS,
+    FC_IN_WAITS,
+    FC_ACROSS_ROWS,
+    FC_FROM_ROWS,
+    FC_IN_SPARED,
+    FC_DOUBTFUL_PARTS
+};
 
 /* What a rank has done so far, weights included. The approximations are checked against it. */
 typedef struct {
@@ -73,8 +83,9 @@ struct fc_sim_rank {
     double turn_s;              /* when it last awaited its turn */
     double polled_s;            /* when it last polled in vain, ... */
     int64_t futile_polls;       /* ... and how often it did so then */
-    double weight;              /* how many steps of a loop the present one stands for */
-    double fold;                /* how many exchanges of a series each of its messages stands for */
+    double weight;              /* how many steps of a loop the present one stands for, less what is spared */
+    double spared, whole_weight; /* 1 less its fc_mean_share; see fc_whole_weight */
+    double fold;                 /* how many exchanges of a series each of its messages stands for */
     fc_tally tally;
 
     double queue_end_s;   /* when its queued calls will all have ended */
@@ -87,6 +98,8 @@ struct fc_sim_rank {
     const fc_watch *watch; /* whose message also ends the wait */
     bool awaits_any;       /* any of its requests ends the wait */
     bool finished;
+    bool absent; /* another stands for it; see rank_grid.h */
+    int fiber;
     bool in_background; /* a kernel call of its own is running while it polls */
 
     /* The other parts' records of it. */
@@ -116,6 +129,10 @@ struct fc_engine {
                             message has used */
     GStringChunk *names; /* of resources */
     fc_sim_rank *ranks;
+    const fc_rank_grid *grid; /* NULL unless one row stands for all */
+    const int *present;       /* the ranks that are run */
+    int present_count;
+    const int *stand_ins; /* as in fc_cast */
     fc_fibers *fibers;
     fc_sim_rank *ready, **ready_end;
     fc_pool requests;
@@ -129,6 +146,8 @@ struct fc_engine {
     struct fc_turns *turns;
     struct fc_messaging *messaging;
     struct fc_links *links;
+    struct fc_bundles *bundles; /* NULL while each message takes its own path */
+    struct fc_mirror *mirror;
     struct fc_node_links *node_links;
     struct fc_gpus *gpus;
     GHashTable *answers;
@@ -138,6 +157,16 @@ struct fc_engine {
 
 static inline fc_sim_rank *fc_sim(fc_rank *rank) {
     return (fc_sim_rank *)rank;
+}
+
+/* The rank itself, unless it is absent. */
+static inline fc_sim_rank *fc_stand_in_of(const fc_sim_rank *rank) {
+    return &rank->engine->ranks[rank->absent ? rank->engine->stand_ins[rank->id] : rank->id];
+}
+
+/* How many steps of a loop the rank's present one stands for. */
+static inline double fc_whole_weight(const fc_sim_rank *rank) {
+    return rank->spared > 0 ? rank->whole_weight : rank->weight;
 }
 
 /* Counts the rank's accelerator among those that have worked. */
@@ -206,6 +235,9 @@ void fc_misuse(fc_sim_rank *rank, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Ends the pass, in favour of one that runs every step. `reason` is a literal. */
 G_NORETURN void fc_pass_abandon(fc_sim_rank *rank, const char *reason);
+
+/* The same, in favour of one that runs every rank. */
+G_NORETURN void fc_need_every_rank(fc_sim_rank *rank, const char *reason);
 
 /* Marks a call whose outcome a survey cannot know. In a survey it ends the pass. */
 static inline void fc_survey_refuse(fc_sim_rank *rank, const char *reason) {

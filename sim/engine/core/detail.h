@@ -11,6 +11,7 @@ typedef double fc_work[FC_WORK_KINDS];
 /* Which approximations a pass has taken, and what they saved. */
 typedef struct {
     int64_t steps, sampled_steps;
+    int rows; /* that one process row stood for; 0 if all were run */
     bool folded_series, merged_rings, on_arrays, gathered_sharing;
     bool contended, polled;
     double events;                          /* that it simulated, new rates of flows included */
@@ -21,7 +22,7 @@ typedef struct {
 /* Whether every step and every message has its events. */
 static inline bool fc_detail_is_whole(const fc_detail *detail) {
     return detail->sampled_steps == detail->steps && !detail->folded_series && !detail->merged_rings &&
-           !detail->on_arrays;
+           !detail->on_arrays && detail->rows == 0;
 }
 
 static inline bool fc_detail_is_exact(const fc_detail *detail) {
@@ -34,6 +35,8 @@ typedef struct {
     int64_t growth; /* the factor on the size of a sample */
     bool every_step, every_message, exact;
     bool no_arrays;
+    int rows;                  /* that one process row is to stand for; 1 if all are run */
+    const char *rows_differ;   /* why all must be; a literal, or NULL */
     double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */
     bool needs_arrays;         /* such a pass has given up */
     bool on_simgrid, may_move; /* its engine, and whether that is yet to be confirmed; see choice.h */

@@ -81,23 +81,30 @@ fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory memory) {
 /* How much of the rank's time rests on each approximation, and how much is its own work. */
 static void account(fc_sim_rank *rank, const fc_event *event, double time_s) {
     fc_event_kind kind = event->unfinished && event->kind == FC_EVENT_PAUSE ? FC_EVENT_RECEIVE : event->kind;
+    double *spent_s = rank->tally.spent_s;
+    time_s *= event->weight;
     rank->engine->detail.events++;
     if (rank->fold > 1) {
         rank->engine->detail.spared_events += rank->fold - 1;
-        rank->tally.spent_s[FC_IN_SERIES] += rank->weight * time_s;
+        spent_s[FC_IN_SERIES] += time_s;
     } else if (kind == FC_EVENT_SENT || kind == FC_EVENT_RECEIVE) {
-        rank->tally.spent_s[FC_IN_WAITS] += rank->weight * time_s;
+        spent_s[FC_IN_WAITS] += time_s;
     }
     if (kind <= FC_EVENT_SEND || kind == FC_EVENT_PAUSE)
-        rank->tally.least_s += rank->weight * time_s;
+        rank->tally.least_s += time_s;
+    if (rank->common.others > 0 && !fc_event_is_messaging(event))
+        spent_s[FC_IN_SPARED] += event->spared * time_s;
+    else if (rank->common.others > 0 && rank->engine->ranks[event->peer].absent &&
+             event->tag != FC_TAG_COLLECTIVE)
+        spent_s[kind == FC_EVENT_RECEIVE && rank->fold == 1 ? FC_FROM_ROWS : FC_ACROSS_ROWS] += time_s;
 }
 
 static void record(fc_sim_rank *rank, fc_event *event, double start_s, double end_s) {
-    account(rank, event, end_s - start_s);
     event->rank = rank->id;
     event->start_s = start_s;
     event->end_s = end_s;
-    event->weight = rank->weight;
+    event->weight = fc_whole_weight(rank);
+    account(rank, event, end_s - start_s);
     if (rank->engine->on_record)
         rank->engine->on_record(rank, event);
     if (rank->thread == 0)
@@ -124,8 +131,10 @@ void fc_record(fc_sim_rank *rank, fc_event *event, double start_s) {
         return;
     if (start_s < rank->queue_end_s && fc_event_is_messaging(event) && event->kind != FC_EVENT_SEND)
         start_s = record_hidden(rank, start_s);
-    if (!event->queued)
+    if (!event->queued) {
         event->activity = rank->common.activity;
+        event->spared += rank->spared * (1 - event->spared);
+    }
     record(rank, event, start_s, rank->clock_s);
 }
 
@@ -164,5 +173,10 @@ void fc_backend_stop(fc_rank *rank, const char *message) {
 void fc_pass_abandon(fc_sim_rank *rank, const char *reason) {
     if (!rank->engine->pass->abandoned)
         rank->engine->pass->abandoned = reason;
+    halt(rank);
+}
+
+void fc_need_every_rank(fc_sim_rank *rank, const char *reason) {
+    rank->engine->pass->rows_differ = reason;
     halt(rank);
 }

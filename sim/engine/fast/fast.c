@@ -11,6 +11,7 @@ typedef struct {
     fc_timer timer;
     double due_s;
     GPtrArray *unsettled; /* of fc_resource */
+    GPtrArray *links;     /* of the latest flow that was shared */
 } fast_machine;
 
 static fast_machine *fast_of(const fc_flow *flow) {
@@ -55,10 +56,11 @@ static void unsettle(fast_machine *fast, fc_resource *resource) {
 }
 
 /* Only an overfull resource can hold a flow back. SimGrid solves for all flows that its links connect, so it
- * is told of no others. A flow is given to it again when another of its resources fills up. */
+ * is told of no others. A flow is given to it again when another of its resources fills up. It counts
+ * on a link as often as its route names that. */
 static void share(fast_machine *fast, fc_flow *flow) {
-    fc_solver_link **links = g_newa(fc_solver_link *, flow->hop_count);
-    int count = 0;
+    GPtrArray *links = fast->links;
+    g_ptr_array_set_size(links, 0);
     if (flow->activity)
         fc_solver_flow_stop(flow->activity);
     else if (fast->machine.contended_flows++ == 0 && !fc_solver_start())
@@ -69,10 +71,10 @@ static void share(fast_machine *fast, fc_flow *flow) {
         hop->is_shared = hop->is_shared || fc_is_overfull(resource);
         if (hop->is_shared && !resource->link)
             resource->link = fc_solver_link_new(resource->capacity);
-        if (hop->is_shared)
-            links[count++] = resource->link;
+        for (int copy = 0; hop->is_shared && copy < hop->copies; copy++)
+            g_ptr_array_add(links, resource->link);
     }
-    flow->activity = fc_solver_flow_start(links, count, flow->limit);
+    flow->activity = fc_solver_flow_start((fc_solver_link **)links->pdata, (int)links->len, flow->limit);
 }
 
 /* A gathered change of rate is backdated to when it was due. Otherwise the first of a burst of flows would
@@ -148,7 +150,7 @@ static void transfer(fc_flow *flow, const fc_path *path) {
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
         if (fc_is_overfull(resource)) {
-            double spare = resource->capacity - (resource->demand - flow->limit);
+            double spare = (resource->capacity - resource->demand) / hop->copies + flow->limit;
             rate = fmin(rate, fmax(spare, resource->capacity / resource->flows));
             unsettle(fast_of(flow), resource);
         }
@@ -172,13 +174,17 @@ static void clear(fc_machine *machine) {
     fast_machine *fast = FC_OWNER(machine, fast_machine, machine);
     fc_event_queue_clear(&machine->queue);
     g_ptr_array_unref(fast->unsettled);
+    g_ptr_array_unref(fast->links);
     g_free(fast);
 }
 
 fc_machine *fc_fast_machine(bool (*should_gather)(const void *context), const void *context) {
     static const fc_machine_kind kind = {next, execute, transfer, NULL, cancel, clear};
     fast_machine *fast = g_new(fast_machine, 1);
-    *fast = (fast_machine){
-        {&kind, true, fc_event_queue_new()}, should_gather, context, .unsettled = g_ptr_array_new()};
+    *fast = (fast_machine){{&kind, true, fc_event_queue_new()},
+                           should_gather,
+                           context,
+                           .unsettled = g_ptr_array_new(),
+                           g_ptr_array_new()};
     return &fast->machine;
 }

@@ -49,7 +49,8 @@ typedef struct {
     fc_hop *hops;
     int flows;
     bool has_had_flow;
-    int server; /* its number while a collective is worked out on arrays, and otherwise 0 */
+    int server;    /* its number while a collective is worked out on arrays, and otherwise 0 */
+    int crossings; /* of the images of a bundle that is being made, and otherwise 0 */
 
     /* The engine's. */
     int changes;      /* since its flows' rates were settled, ... */
@@ -60,7 +61,12 @@ typedef struct {
 typedef struct {
     fc_resource *const *resources;
     int count;
+    const int *copies; /* how many flows one flow counts as on each; NULL for 1. Only `fast` takes them */
 } fc_route_taken;
+
+static inline int fc_copies_on(const fc_route_taken *route, int hop) {
+    return route->copies ? route->copies[hop] : 1;
+}
 
 /* A processor's time is the only resource on its path. */
 typedef struct {
@@ -78,6 +84,7 @@ struct fc_hop {
     fc_resource *resource;
     fc_flow *flow;
     fc_hop *next, **link_to_me;
+    int copies;
     bool is_shared; /* the engine's */
 };
 

@@ -30,7 +30,7 @@ static void add_cost_of_flow(fc_machine *machine) {
 double fc_path_rate(const fc_path *path) {
     double rate = path->limit;
     for (int hop = 0; hop < path->there.count; hop++)
-        rate = MIN(rate, path->there.resources[hop]->capacity);
+        rate = MIN(rate, path->there.resources[hop]->capacity / fc_copies_on(&path->there, hop));
     return rate;
 }
 
@@ -50,14 +50,15 @@ void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, doub
                      : flow->short_path;
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = path->there.resources[hop - flow->hops];
-        *hop = (fc_hop){resource, flow, resource->hops, &resource->hops};
+        *hop = (fc_hop){resource, flow, resource->hops, &resource->hops,
+                        fc_copies_on(&path->there, (int)(hop - flow->hops))};
         if (hop->next)
             hop->next->link_to_me = &hop->next;
         resource->hops = hop;
-        resource->flows++;
+        resource->flows += hop->copies;
         resource->has_had_flow = true;
-        resource->demand += flow->limit;
-        resource->alone_s += amount / flow->limit;
+        resource->demand += hop->copies * flow->limit;
+        resource->alone_s += hop->copies * amount / flow->limit;
         machine->contended |= fc_is_overfull(resource);
     }
     add_cost_of_flow(machine);
@@ -86,9 +87,10 @@ void fc_flow_leave(fc_flow *flow, double left) {
         *hop->link_to_me = hop->next;
         if (hop->next)
             hop->next->link_to_me = hop->link_to_me;
-        bool last = --resource->flows == 0;
-        resource->demand = last ? 0 : resource->demand - flow->limit;
-        resource->alone_s = last ? 0 : resource->alone_s - flow->amount / flow->limit;
+        resource->flows -= hop->copies;
+        bool last = resource->flows == 0;
+        resource->demand = last ? 0 : resource->demand - hop->copies * flow->limit;
+        resource->alone_s = last ? 0 : resource->alone_s - hop->copies * flow->amount / flow->limit;
         resource->carried += (flow->amount - left) * flow->weight;
     }
     flow->machine->flows--;

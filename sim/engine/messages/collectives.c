@@ -1,5 +1,8 @@
 /* The approximation of a large collective: its members meet once, and its rounds are worked out on arrays of
- * clocks. The arrays see no other traffic, so the communicator must have its links to itself. */
+ * clocks. The arrays see no other traffic, so the communicator must have its links to itself.
+ *
+ * The arrays also serve any collective with absent members, which enter when their stand-ins do. */
+#include "engine/messages/absent_members.h"
 #include "engine/messages/arrays.h"
 #include "flopcast/shared_kernels.h"
 #include "platform/topology.h"
@@ -99,12 +102,47 @@ static void record(fc_sim_rank *rank, const member *self, double start_s) {
         fc_record(rank, &event, start_s);
 }
 
+static void on_complete_with_absent(fc_sync_point *point) {
+    fc_engine *engine = point->engine;
+    g_autofree const fc_pending **calls = g_new(const fc_pending *, (size_t)point->size);
+    g_autofree fc_array_member *outcomes = g_new(fc_array_member, (size_t)point->size);
+    const fc_sim_rank *last = point->members[0].rank;
+    for (int number = 0; number < point->size; number++) {
+        calls[number] = ((const member *)point->members[number].record)->collective;
+        last = point->members[number].rank->clock_s > last->clock_s ? point->members[number].rank : last;
+    }
+    fc_array_report report = fc_collect_with_absent(calls, point->size, outcomes);
+    for (int number = 0; number < point->size; number++) {
+        member *own = point->members[number].record;
+        own->outcome = outcomes[number];
+        own->cause = fc_mark_now(last);
+    }
+    engine->detail.arrays_doubt_s += fc_whole_weight(last) * report.doubt_s;
+    fc_sync_release(point);
+}
+
+static bool collect_with_absent(fc_pending *collective) {
+    const fc_comm *comm = &collective->comm;
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    int present = comm->size - comm->group->absent;
+    if (!fc_can_collect_with_absent(collective))
+        fc_need_every_rank(rank, "a collective across the process rows needs each rank's own part");
+    double start_s = rank->clock_s;
+    member self = {collective};
+    fc_sync_join(comm, FC_TAG_COLLECTIVE, present, present > 1 ? comm->rank->lines->row.me : 0, &self,
+                 "call a collective", on_complete_with_absent);
+    record(rank, &self, start_s);
+    return true;
+}
+
 bool fc_backend_collect(fc_pending *collective) {
     const fc_comm *comm = &collective->comm;
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_engine *engine = rank->engine;
     fc_group *group = comm->group;
-    if (comm->size < FEWEST_MEMBERS || engine->pass->no_arrays || rank->tally.surveying ||
+    if (group->absent > 0 && !rank->tally.surveying)
+        return collect_with_absent(collective);
+    if (engine->grid || comm->size < FEWEST_MEMBERS || engine->pass->no_arrays || rank->tally.surveying ||
         fc_host_threads(engine->job) > 1)
         return false;
     if (group->own_links == 0)

@@ -48,7 +48,8 @@ fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature call, bool 
     }
     guint place = (guint)(ledger->made[comm->me]++ - ledger->dropped);
     if (place == ledger->entries->len)
-        g_array_append_vals(ledger->entries, &(entry){call, on_gpus, comm->rank->id, comm->size}, 1);
+        g_array_append_vals(ledger->entries,
+                            &(entry){call, on_gpus, comm->rank->id, comm->size - group->absent}, 1);
     entry *first = &g_array_index(ledger->entries, entry, place);
     fc_check_same_collective(comm->rank, call, first->caller, first->call);
     fc_agreement agreed = {first->call.bytes, first->on_gpus, ledger->made[comm->me], group->map};
@@ -149,6 +150,8 @@ static void divide(fc_sync_point *point) {
 }
 
 fc_comm fc_comm_split(const fc_comm *parent, int colour, int key) {
+    if (parent->group->absent > 0)
+        fc_need_every_rank(fc_sim(parent->rank), "the workload splits a communicator that spans the rows");
     split request = {.colour = colour, .key = key, .old_rank = parent->me};
     fc_sync_join(parent, SPLIT_TAG, parent->size, parent->me, &request, "split a communicator", divide);
     return request.result;

@@ -4,7 +4,7 @@
 #include "engine/core/core.h"
 
 struct fc_group {
-    int size;
+    int size, absent;         /* the latter have stand-ins among the members */
     fc_group *twin;           /* the other side's, in an inter-communicator; otherwise itself */
     int part;                 /* that is on the other side, for parents */
     int nodes;                /* that its members are on; 0 until someone asks */

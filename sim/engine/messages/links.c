@@ -4,7 +4,7 @@
  * MPI libraries deal a host's traffic over its rails, so the rails of a link count as one wider link. But a
  * GPU keeps to its own NIC. So in a job with data on accelerators each rail of a link is a resource of its
  * own. */
-#include "engine/messages/messages.h"
+#include "engine/messages/mirror.h"
 #include "platform/topology.h"
 
 enum { PAGE = 1024 };
@@ -184,17 +184,22 @@ static fc_route_taken route(const fc_ends *ends, fc_resource **resources) {
     return (fc_route_taken){resources, count};
 }
 
-fc_path fc_path_between(const fc_ends *ends, double limit) {
-    fc_engine *engine = ends->sender->engine;
-    fc_path path = {fc_node_processor(engine, ends->from.node), fc_node_processor(engine, ends->to.node),
-                    route(ends, engine->links->there), limit,
-                    fc_has_network_model(ends->sender, ends->receiver)};
-    if (path.has_model)
-        path.back =
-            route(&(fc_ends){ends->receiver, ends->sender, ends->to, ends->from}, engine->links->back);
+fc_route_taken fc_route_between(const fc_ends *ends) {
     if (ends->from.accelerator >= 0)
         fc_note_working(ends->sender);
     if (ends->to.accelerator >= 0)
         fc_note_working(ends->receiver);
+    return route(ends, ends->sender->engine->links->there);
+}
+
+fc_path fc_path_between(const fc_ends *ends, double limit) {
+    fc_engine *engine = ends->sender->engine;
+    if (engine->bundles)
+        return fc_bundle_path(fc_bundle_of(ends, false), 1, limit);
+    fc_path path = {fc_node_processor(engine, ends->from.node), fc_node_processor(engine, ends->to.node),
+                    fc_route_between(ends), limit, fc_has_network_model(ends->sender, ends->receiver)};
+    if (path.has_model)
+        path.back =
+            route(&(fc_ends){ends->receiver, ends->sender, ends->to, ends->from}, engine->links->back);
     return path;
 }

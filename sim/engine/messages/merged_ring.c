@@ -2,8 +2,10 @@
  * in turn.
  *
  * A member that receives a watched message leaves the ring for a while and stalls it, which one flow cannot
- * show. So when such a message arrives, the flows are cancelled and the remaining rounds run one by one. */
-#include "engine/messages/messages.h"
+ * show. So when such a message arrives, the flows are cancelled and the remaining rounds run one by one.
+ *
+ * A rank that stands for all members is the only one to come, and its flows are bundles. */
+#include "engine/messages/mirror.h"
 #include "runtime/collectives/ring.h"
 
 #include <math.h>
@@ -15,6 +17,7 @@ enum { EVENTS_A_MESSAGE = 3 };
 
 typedef struct {
     const fc_ring *ring;
+    fc_sim_rank *rank;
     fc_sync_point *point;
     fc_flow flow;
     fc_mark *cause; /* the arrival of the last member */
@@ -60,15 +63,23 @@ static fc_flow_handler end_leg;
 static void start_leg(member *self) {
     const fc_sync_point *point = self->point;
     allgather *state = point->shared;
-    const fc_sim_rank *from = point->members[self->ring->me].rank;
-    int partner = fc_ring_partner(point->size, self->ring->me, self->leg);
-    const fc_sim_rank *to = point->members[partner].rank;
-    const fc_ends ends = {from, to, fc_end_at(from, fc_memory_of(&from->common, self->ring->data)),
-                          fc_end_at(to, fc_memory_of(&to->common, member_at(point, partner)->ring->data))};
-    fc_message_cost cost = fc_cost_between(&ends, state->longest_bytes);
-    fc_path path = fc_path_between(&ends, cost.bandwidth);
+    const fc_ring *ring = self->ring;
+    fc_sim_rank *from = self->rank;
+    int partner = fc_ring_partner(ring->size, ring->me, self->leg);
+    const fc_sim_rank *to = &from->engine->ranks[ring->comm->group->world[fc_ring_member(ring, partner)]];
+    fc_memory memory = fc_memory_of(&from->common, ring->data);
+    const fc_ends ends = {
+        from, to, fc_end_at(from, memory),
+        fc_end_at(to,
+                  to->absent ? memory : fc_memory_of(&to->common, member_at(point, partner)->ring->data))};
+    fc_bundle *bundle = to->absent ? fc_bundle_of(&ends, true) : NULL;
+    fc_message_cost cost =
+        bundle ? fc_bundle_cost(bundle, state->longest_bytes) : fc_cost_between(&ends, state->longest_bytes);
+    fc_path path =
+        bundle ? fc_bundle_path(bundle, 1, cost.bandwidth) : fc_path_between(&ends, cost.bandwidth);
+    double remote = bundle ? fc_bundle_remote_share(bundle) : from->place.node != to->place.node;
     cost.bandwidth = fc_path_rate(&path);
-    if (from->place.node != to->place.node) {
+    if (remote > 0) {
         state->narrowest = MIN(state->narrowest, cost.bandwidth);
         state->widest = MAX(state->widest, cost.bandwidth);
     }
@@ -76,8 +87,7 @@ static void start_leg(member *self) {
         MAX(fc_one_way_s(&cost), MAX(cost.gap_s, cost.send_s + cost.late_send_s + cost.receive_s));
     path.limit = MIN(path.limit, state->mean_bytes / round_s);
     int rounds = (state->rounds + 1 - self->leg) / LEGS;
-    if (from->place.node != to->place.node)
-        point->members[self->ring->me].rank->network_bytes += rounds * state->mean_bytes;
+    from->network_bytes += remote * rounds * state->mean_bytes;
     fc_flow_start(from->engine->machine, &self->flow, &path, rounds * state->mean_bytes, from->weight,
                   end_leg);
 }
@@ -112,19 +122,21 @@ static void on_complete(fc_sync_point *point) {
     const fc_ring *ring = member_at(point, 0)->ring;
     allgather state = {.rounds = member_at(point, 0)->rounds,
                        .mean_bytes = (double)(ring->units * ring->unit_bytes) / ring->size,
-                       .sending = ring->size,
+                       .sending = point->size,
                        .narrowest = INFINITY};
-    for (int position = 0; position < ring->size; position++) {
+    for (int position = 0; position < point->size; position++) {
         if (fc_watch_is_due(member_at(point, position)->ring->watch)) {
             conclude(point, 0);
             return;
         }
+    }
+    for (int position = 0; position < ring->size; position++) {
         int64_t units = fc_ring_start(ring, position + 1) - fc_ring_start(ring, position);
         state.longest_bytes = MAX(state.longest_bytes, units * ring->unit_bytes);
     }
     point->shared = g_memdup2(&state, sizeof state);
     point->on_header = on_header;
-    for (int position = 0; position < ring->size; position++) {
+    for (int position = 0; position < point->size; position++) {
         member_at(point, position)->point = point;
         member_at(point, position)->start_s = fc_clock(point->engine);
         start_leg(member_at(point, position));
@@ -167,7 +179,10 @@ int fc_backend_merge_point(const fc_ring *ring) {
     const fc_sim_rank *rank = fc_sim(ring->comm->rank);
     if (rank->engine->pass->every_message || rank->tally.surveying || ring->units * ring->unit_bytes == 0)
         return -1;
-    int run = ring->in_step ? 1 : longest_run(ring);
+    if (ring->comm->group->absent > 0 && !fc_stands_for_all(ring->comm))
+        fc_need_every_rank(fc_sim(ring->comm->rank),
+                           "a ring passes through several process rows and columns");
+    int run = ring->in_step || fc_stands_for_all(ring->comm) ? 1 : longest_run(ring);
     int first = run == 1 || run == ring->size ? 0 : run + run % 2;
     return merged_rounds(ring, first) >= FEWEST_MERGED_ROUNDS ? first : -1;
 }
@@ -175,9 +190,11 @@ int fc_backend_merge_point(const fc_ring *ring) {
 int fc_backend_merge(const fc_ring *ring, int round) {
     fc_sim_rank *rank = fc_sim(ring->comm->rank);
     double start_s = rank->clock_s;
-    member self = {.ring = ring, .rounds = merged_rounds(ring, round)};
+    member self = {ring, rank, .rounds = merged_rounds(ring, round)};
     rank->watch = ring->watch;
-    fc_sync_join(ring->comm, ring->tag, ring->size, ring->me, &self, "start a ring allgather", on_complete);
+    bool alone = fc_stands_for_all(ring->comm);
+    fc_sync_join(ring->comm, ring->tag, alone ? 1 : ring->size, alone ? 0 : ring->me, &self,
+                 "start a ring allgather", on_complete);
     rank->watch = NULL;
     rank->progress_s = rank->clock_s;
     rank->engine->detail.merged_rings = true;

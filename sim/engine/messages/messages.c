@@ -9,6 +9,7 @@
  * Under one of SimGrid's network models the header arrives at once, and the flow has L and all k bytes. */
 #include "engine/messages/messages.h"
 
+#include "engine/messages/mirror.h"
 #include "model/kernel_cost.h"
 #include "model/staging.h"
 
@@ -254,6 +255,19 @@ static fc_ends likely_ends(const fc_sim_rank *sender, const fc_sim_rank *receive
     return (fc_ends){sender, receiver, fc_end_at(sender, from), fc_end_at(receiver, to)};
 }
 
+/* As in LogGP, a burst of eager messages leaves g + (k-1) G apart. */
+double fc_begin_send(fc_sim_rank *sender, fc_request *request, const fc_message_cost *cost,
+                     bool within_node) {
+    double start_s = sender->clock_s;
+    sender->clock_s += cost->send_s + cost->late_send_s;
+    fc_record(sender, &request->event, start_s);
+    request->event.kind = FC_EVENT_SENT;
+    double *free_s = &sender->next_departure_s[within_node];
+    double departure_s = MAX(start_s + cost->send_s, *free_s);
+    *free_s = departure_s + cost->gap_s + (request->done ? cost->wire_bytes / cost->bandwidth : 0);
+    return departure_s;
+}
+
 static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes,
                              bool synchronous) {
     fc_sim_rank *sender = fc_sim(comm->rank);
@@ -266,6 +280,11 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     request->done = sender->tally.surveying;
     if (request->done)
         return request;
+    if (receiver->absent) {
+        fc_ends ends = likely_ends(sender, receiver, data, bytes);
+        request->event = (fc_event){FC_EVENT_SEND, .peer = receiver->id, .tag = tag, .bytes = bytes};
+        return fc_mirror_send(request, &ends, data, synchronous);
+    }
     fc_message *message = fc_pool_take(&engine->messaging->messages, sizeof *message);
     memset(message, 0, offsetof(fc_message, flow));
     message->engine = engine;
@@ -284,19 +303,11 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     message->weight = sender->weight;
     message->send = synchronous || message->cost.rendezvous ? request : NULL;
 
-    double start_s = sender->clock_s;
-    sender->clock_s += message->cost.send_s + message->cost.late_send_s;
     request->event.peer = receiver->id;
-    fc_record(sender, &request->event, start_s);
-    message->cause = fc_mark_now(sender);
-    request->event.kind = FC_EVENT_SENT;
     request->done = !message->send;
-
-    /* As in LogGP, a burst of eager messages leaves g + (k-1) G apart. */
-    double *free_s = &sender->next_departure_s[sender->place.node == receiver->place.node];
-    double departure_s = MAX(start_s + message->cost.send_s, *free_s);
-    *free_s = departure_s + message->cost.gap_s +
-              (message->send ? 0 : message->cost.wire_bytes / message->cost.bandwidth);
+    double departure_s =
+        fc_begin_send(sender, request, &message->cost, sender->place.node == receiver->place.node);
+    message->cause = fc_mark_now(sender);
     fc_set_timer(engine, &message->timer, departure_s, depart);
     return request;
 }
@@ -342,6 +353,8 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     if (fc_is_observed(&rank->engine->observers, FC_EVENT_POST))
         fc_record(rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post}, rank->clock_s);
 
+    if (fc_is_from_absent(comm, from))
+        return fc_mirror_receive(request);
     fc_message **link = find_unexpected(comm, from, tag);
     fc_message *message = *link;
     if (!message) {
@@ -373,6 +386,7 @@ bool fc_watch_is_due(const fc_watch *watch) {
 bool fc_probe(const fc_comm *comm, int from, int tag) {
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_check_receive(comm, from, tag, 0);
+    fc_check_can_look(comm, from);
     fc_survey_refuse(rank, "the loop polls for messages");
     rank->engine->detail.polled = true;
     double by_s =
@@ -388,6 +402,7 @@ bool fc_probe(const fc_comm *comm, int from, int tag) {
 void fc_wait_for_message(const fc_comm *comm, int from, int tag) {
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_check_receive(comm, from, tag, 0);
+    fc_check_can_look(comm, from);
     fc_finish_computing(rank);
     double start_s = rank->clock_s;
     int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : comm->group->world[from];

@@ -22,7 +22,8 @@ static inline bool fc_has_network_model(const fc_sim_rank *from, const fc_sim_ra
     return from->engine->platform->network_model != FC_HLOGGP && from->place.node != to->place.node;
 }
 
-/* It lasts until the next call. */
+/* Each lasts until the next call of either. Where one row stands for all, the path is that of a bundle. */
+fc_route_taken fc_route_between(const fc_ends *ends);
 fc_path fc_path_between(const fc_ends *ends, double limit);
 
 /* Whether two messages of one size have the same path and the same costs. It may say no where they do. */
@@ -38,6 +39,10 @@ typedef void fc_link_visitor(const char *class, const char *name, double busy_s,
 void fc_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *context);
 
 fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes);
+
+/* Pays and records a send's overhead, and returns when the message departs. The request is done unless its
+ * sender waits for the delivery, and its event says what is sent. */
+double fc_begin_send(fc_sim_rank *sender, fc_request *request, const fc_message_cost *cost, bool within_node);
 
 /* ---- node_links.c: the links of a node's sockets and accelerators ---- */
 

@@ -9,7 +9,8 @@ static void add_busy_time(const fc_sim_rank *rank, const fc_event *event) {
     fc_live_part *part = &rank->engine->parts->all[rank->common.part];
     if ((event->kind == FC_EVENT_KERNEL || event->kind == FC_EVENT_OFFLOAD) &&
         (part->nodes || !fc_is_pooled(rank->engine->job)))
-        part->busy_s += event->weight * (event->end_s - event->start_s);
+        part->busy_s +=
+            fc_event_count(&rank->engine->observers.run.cast, event) * (event->end_s - event->start_s);
 }
 
 static void parts_clear(void *record) {

@@ -15,6 +15,13 @@ static const double of_series = 0.01;
 static const double of_any_approximation = 0.005;
 static const double of_polling = 0.01; /* under contention, where any change of timing changes what follows */
 
+/* The same for one row that stands for all. Real rows drift apart, which can hide a wait for a receive
+ * wholly.
+ */
+static const double of_receives_from_rows = 1;
+static const double of_messages_across_rows = 0.3;
+static const double of_spared_work = 0.15;
+
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
 static const double affordable_events = 0x1p23;
 
@@ -33,6 +40,10 @@ typedef struct {
 
     /* The most that any rank spends in folded and in merged messages. */
     double in_series, in_rings, in_uneven_rings;
+
+    /* The most that a stand-in spends in receives from absent ranks, in its other messages across the rows,
+     * and on work that the others are spared. */
+    double from_rows, across_rows, in_spared;
 } evidence;
 
 /* Where one rank is busy nearly all the time, the run cannot be much shorter, whatever the others' paces. */
@@ -44,7 +55,8 @@ static evidence evidence_of(const fc_engine *engine, double time_s) {
                      .unsettled = (loops->longer_s + loops->shorter_s) / time_s};
     double least_s = 0;
     int folding = 0;
-    for (const fc_sim_rank *rank = engine->ranks; rank < engine->ranks + engine->job->ranks; rank++) {
+    for (int i = 0; i < engine->present_count; i++) {
+        const fc_sim_rank *rank = &engine->ranks[engine->present[i]];
         const double *spent_s = rank->tally.spent_s;
         least_s = MAX(least_s, rank->tally.least_s);
         folding += spent_s[FC_IN_SERIES] > 0;
@@ -52,7 +64,10 @@ static evidence evidence_of(const fc_engine *engine, double time_s) {
         seen.in_series = MAX(seen.in_series, spent_s[FC_IN_SERIES] / time_s);
         seen.in_rings = MAX(seen.in_rings, spent_s[FC_IN_RINGS] / time_s);
         seen.in_uneven_rings = MAX(seen.in_uneven_rings, spent_s[FC_IN_UNEVEN_RINGS] / time_s);
-        seen.in_waits += spent_s[FC_IN_WAITS] / time_s / engine->job->ranks;
+        seen.in_waits += spent_s[FC_IN_WAITS] / time_s / engine->present_count;
+        seen.across_rows = MAX(seen.across_rows, spent_s[FC_ACROSS_ROWS] / time_s);
+        seen.from_rows = MAX(seen.from_rows, spent_s[FC_FROM_ROWS] / time_s);
+        seen.in_spared = MAX(seen.in_spared, spent_s[FC_IN_SPARED] / time_s);
     }
     seen.lag = MAX(loops->longer_s, MIN(loops->shorter_s, time_s - least_s)) / time_s;
     seen.excess = ABS(seen.excess) / MAX(folding, 1);
@@ -98,8 +113,23 @@ static bool leaves_arrays(const fc_engine *engine, double error) {
     return true;
 }
 
-/* A further pass may cost more the larger the estimated error is: eight times as much for twice the error.
- * Ranks that have not settled spoil only the breakdown, so they count for no more than a small doubt. A
+/* A further pass may cost more the larger the estimated error is: eight times as much for twice the error. */
+static bool is_affordable(double events, double error) {
+    return events <= affordable_events * pow(error / tolerance, 3);
+}
+
+/* A pass over every rank has a smaller sample. It is given a few minutes at most. */
+static bool leaves_symmetry(const fc_engine *engine, double error) {
+    const double most_events = 0x1p30;
+    double events = (engine->detail.events - engine->machine->rated) * engine->detail.rows / 2;
+    if (engine->detail.rows == 0 || engine->options->coarse || !(error > tolerance) ||
+        !is_affordable(events, error) || events > most_events)
+        return false;
+    engine->pass->rows_differ = "one process row cannot show the time of the messages between the rows";
+    return true;
+}
+
+/* Ranks that have not settled spoil only the breakdown, so they count for no more than a small doubt. A
  * coarse screening always stands. */
 void fc_pass_judge(fc_engine *engine, double end_s) {
     const double two_sided_95 = 2;
@@ -114,11 +144,15 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
     double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
+    double of_rows = of_receives_from_rows * seen.from_rows + of_messages_across_rows * seen.across_rows +
+                     of_spared_work * seen.in_spared;
     double blur = fmin(seen.unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);
-    pass->estimated_error =
-        hypot(hypot(error, of_arrays), !exact && detail->contended && detail->polled ? of_polling : 0);
+    pass->estimated_error = hypot(hypot(error, of_arrays + of_rows),
+                                  !exact && detail->contended && detail->polled ? of_polling : 0);
     pass->unsettled = seen.unsettled;
+    if (leaves_symmetry(engine, of_rows + of_arrays))
+        return;
 
     bool more_steps = of_steps > tolerance / 2 || blur > tolerance;
     bool more_messages = of_messages > tolerance / 2;
@@ -126,7 +160,7 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     double events = (detail->events + (more_messages ? detail->spared_events : 0)) *
                     fmin((double)growth, (double)detail->steps / fmax((double)detail->sampled_steps, 1));
     pass->stands = engine->options->coarse || !(doubt > tolerance) || !(more_steps || more_messages) ||
-                   events > affordable_events * pow(doubt / tolerance, 3);
+                   !is_affordable(events, doubt);
     if (pass->stands) {
         pass->stands = !leaves_arrays(engine, of_arrays);
         return;

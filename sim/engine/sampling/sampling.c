@@ -41,8 +41,8 @@ static int64_t samples_for(const fc_engine *engine, int64_t stages) {
     if (engine->options->coarse)
         return MAX(FEWEST_COARSE_SAMPLES, stages / 3);
     int64_t needed = MAX(FEWEST_SAMPLES, stages);
-    int64_t deep = MIN(3 * stages, AFFORDABLE_RANK_STEPS / engine->job->ranks);
-    int64_t ample = MIN(AMPLE_SAMPLES, CHEAP_RANK_STEPS / engine->job->ranks);
+    int64_t deep = MIN(3 * stages, AFFORDABLE_RANK_STEPS / engine->present_count);
+    int64_t ample = MIN(AMPLE_SAMPLES, CHEAP_RANK_STEPS / engine->present_count);
     return MAX(needed, MAX(deep, ample)) * engine->pass->growth;
 }
 
@@ -60,7 +60,7 @@ static fc_loop sample_of(const fc_engine *engine, fc_loop loop, int64_t stages, 
 /* To be worth its error, a sample must save 60 % of the steps, or 25 % in a large job. After one has failed,
  * the next must save 70 %, since it may fail too. */
 static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample) {
-    bool large = sample->count > AFFORDABLE_RANK_STEPS / engine->job->ranks;
+    bool large = sample->count > AFFORDABLE_RANK_STEPS / engine->present_count;
     double most = engine->pass->growth > 1 ? 0.3 : large ? 0.75 : 0.4;
     return (double)sample->steps < most * (double)sample->count;
 }
@@ -98,8 +98,8 @@ void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
     if (self->loop->record || self->thread > 0)
         return;
     if (engine->pass->every_step || !is_worthwhile(engine, &sample)) {
-        engine->detail.steps += self->id == 0 ? loop->count : 0;
-        engine->detail.sampled_steps += self->id == 0 ? loop->count : 0;
+        engine->detail.steps += self->fiber == 0 ? loop->count : 0;
+        engine->detail.sampled_steps += self->fiber == 0 ? loop->count : 0;
         return;
     }
     engine->pass->on_trust |= steps == FC_STEPS_UNKNOWN;
@@ -114,8 +114,8 @@ static void leave_loop(fc_sim_rank *rank) {
     fc_engine *engine = rank->engine;
     fc_loop_record *record = g_steal_pointer(&rank->loop->record);
     if (record->steps == FC_STEPS_UNKNOWN && engine->options->progress)
-        engine->options->progress((double)record->left / engine->job->ranks);
-    if (++record->left < engine->job->ranks)
+        engine->options->progress((double)record->left / engine->present_count);
+    if (++record->left < engine->present_count)
         return;
     if (record->steps == FC_STEPS_UNKNOWN)
         fc_survey_end(rank, record);
@@ -129,7 +129,9 @@ void fc_backend_step(const fc_loop *loop) {
     fc_sim_rank *self = fc_sim(loop->rank);
     const fc_run_options *options = self->engine->options;
     bool recorded = loop->tail > 0;
-    if (self->id == 0 && options->progress && (recorded || !self->loop->record) && !self->tally.surveying)
+    if (self->spared > 0)
+        fc_backend_share(loop->rank, 1);
+    if (self->fiber == 0 && options->progress && (recorded || !self->loop->record) && !self->tally.surveying)
         options->progress(fc_loop_done(loop));
     fc_draws_restart(self, fc_loop_index(loop, loop->ordinal) +
                                ((int64_t)((self->loop->begun - 1) & 0xfffffU) << INDEX_BITS));

@@ -15,5 +15,6 @@
 #include "flopcast/modules.h"
 #include "flopcast/rank.h"
 #include "flopcast/streams.h"
+#include "flopcast/symmetry.h"
 
 #include "flopcast/workload.h"

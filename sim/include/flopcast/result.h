@@ -138,6 +138,8 @@ typedef struct {
     int64_t passes;
     const char *not_sampled;
     bool on_arrays;
+    int64_t symmetric_rows;
+    const char *not_symmetric;
 } fc_result_detail;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "flopcast/modules.h"
 #include "flopcast/setting.h"
 #include "flopcast/streams.h"
+#include "flopcast/symmetry.h"
 
 FC_BEGIN_PUBLIC
 
@@ -169,10 +170,11 @@ typedef struct {
     const fc_balancing *balancing;
     const fc_streaming *streaming;
     const fc_run_table *table;
+    const fc_symmetry *symmetry;
 } fc_workload;
 
 /* Changes whenever a plug-in must be compiled again. */
-enum { FC_INTERFACE = 5 };
+enum { FC_INTERFACE = 6 };
 
 typedef struct {
     int interface;

@@ -10,18 +10,22 @@ typedef struct {
 } tally;
 
 typedef struct {
-    const fc_place *places;
+    const fc_cast *cast;
     double *last_end_s, *dgemm_s; /* of each rank */
+    double *lead_s;               /* of the ranks that each stands for, since it last met them */
     double *kernel_s;             /* by slot */
     tally *kinds;
-    int64_t messages; /* that were sent, whatever their weight */
+    double messages; /* that were sent, whatever their weight */
 } breakdown;
 
 static bool begin(void *state, const fc_watched *run, GError **error) {
     const fc_cast *cast = &run->cast;
     breakdown *self = state;
-    *self = (breakdown){cast->places, g_new0(double, (size_t)cast->ranks),
-                        g_new0(double, (size_t)cast->ranks), g_new0(double, (size_t)cast->kernels->count),
+    *self = (breakdown){cast,
+                        g_new0(double, (size_t)cast->ranks),
+                        g_new0(double, (size_t)cast->ranks),
+                        g_new0(double, (size_t)cast->ranks),
+                        g_new0(double, (size_t)cast->kernels->count),
                         g_new0(tally, g_strv_length((GStrv)cast->kinds))};
     for (int rank = 0; rank < cast->ranks; rank++)
         self->kinds[cast->places[rank].kind].ranks++;
@@ -32,24 +36,35 @@ static void clear(void *state) {
     breakdown *self = state;
     g_free(self->last_end_s);
     g_free(self->dgemm_s);
+    g_free(self->lead_s);
     g_free(self->kernel_s);
     g_free(self->kinds);
 }
 
-/* A gap between a rank's events, which only a real run has, is booked to the later one's activity. */
+/* A gap between a rank's events, which only a real run has, is booked to the later one's activity. Ranks that
+ * compute less than their stand-in wait for it in their next message across the rows. */
 static void observe(void *state, const fc_event *event) {
     breakdown *self = state;
-    tally *sums = &self->kinds[self->places[event->rank].kind];
-    *(event->kind == FC_EVENT_ABSENT ? &sums->idle_s : &sums->activity_s[event->activity]) +=
-        event->weight * (event->end_s - self->last_end_s[event->rank]);
-    double spent_s = event->weight * (event->end_s - event->start_s);
+    const fc_cast *cast = self->cast;
+    tally *sums = &self->kinds[cast->places[event->rank].kind];
+    double ranks = 1 + cast->others;
+    double spent_s = ranks * event->weight * (event->end_s - event->start_s);
+    double passed_s = ranks * event->weight * (event->end_s - self->last_end_s[event->rank]);
     if (fc_event_computes(event)) {
-        self->kernel_s[event->kernel] += spent_s;
-        self->dgemm_s[event->rank] += event->kernel == FC_DGEMM_SLOT ? spent_s : 0;
+        double spared_s = event->spared * spent_s;
+        self->lead_s[event->rank] += spared_s;
+        passed_s -= spared_s;
+        self->kernel_s[event->kernel] += spent_s - spared_s;
+        self->dgemm_s[event->rank] += event->kernel == FC_DGEMM_SLOT ? (spent_s - spared_s) / ranks : 0;
     } else if (fc_event_is_messaging(event)) {
-        sums->messaging_s += spent_s;
+        bool across = fc_cast_stand_in(cast, event->peer) != event->peer;
+        self->messages += event->kind == FC_EVENT_SEND ? ranks * (across ? 1 - event->spared : 1) : 0;
+        double lead_s = across ? self->lead_s[event->rank] : 0;
+        self->lead_s[event->rank] -= lead_s;
+        passed_s += lead_s;
+        sums->messaging_s += spent_s + lead_s;
     }
-    self->messages += event->kind == FC_EVENT_SEND;
+    *(event->kind == FC_EVENT_ABSENT ? &sums->idle_s : &sums->activity_s[event->activity]) += passed_s;
     self->last_end_s[event->rank] = event->end_s;
 }
 
@@ -90,17 +105,18 @@ static void report_kernels(const breakdown *self, const fc_watched *run, fc_resu
         return;
     FC_LIST_RESERVE(result, result->rank_dgemm_s, cast->ranks);
     for (int rank = 0; rank < cast->ranks; rank++)
-        FC_LIST_ADD(result->rank_dgemm_s) = self->dgemm_s[rank] / repetitions;
+        FC_LIST_ADD(result->rank_dgemm_s) = self->dgemm_s[fc_cast_stand_in(cast, rank)] / repetitions;
 }
 
 static bool report(void *state, const fc_watched *run, fc_result *result, GError **error) {
     breakdown *self = state;
     const fc_cast *cast = &run->cast;
-    for (int rank = 0; run->idle_s && rank < cast->ranks; rank++)
-        self->kinds[cast->places[rank].kind].idle_s += run->idle_s[rank];
-    for (int rank = 0; rank < cast->ranks; rank++)
+    for (int rank = 0; rank < cast->ranks; rank++) {
+        int active = fc_cast_stand_in(cast, rank);
         self->kinds[cast->places[rank].kind].idle_s +=
-            (run->end_s - self->last_end_s[rank]) * fc_time_map_slope(&run->map);
+            (run->idle_s ? run->idle_s[active] : 0) + self->lead_s[active] / (1 + cast->others) +
+            (run->end_s - self->last_end_s[active]) * fc_time_map_slope(&run->map);
+    }
     tally all = {0};
     FC_LIST_RESERVE(result, result->rank_kinds, g_strv_length((GStrv)cast->kinds));
     for (int kind = 0; cast->kinds[kind]; kind++) {
@@ -120,7 +136,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     result->messaging_s = mean.messaging_s;
     if (run->job->demand.times_collective)
         result->mean_time_s = result->time_s - MAX(all.idle_s, 0) / all.ranks / run->job->demand.repetitions;
-    result->messages = self->messages;
+    result->messages = (int64_t)(self->messages + 0.5);
     report_kernels(self, run, result);
     return true;
 }

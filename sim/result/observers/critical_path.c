@@ -20,7 +20,7 @@ struct fc_critical_path {
     fc_pool marks;
     int kinds, nodes;
     double *late_s;      /* by the kinds of the waiting rank and of the late one */
-    double *node_late_s; /* by the late one's node */
+    double *rank_late_s; /* by the late one */
 };
 
 static fc_mark *mark_new(fc_critical_path *path, fc_mark *before, int rank) {
@@ -37,11 +37,11 @@ static bool begin(void *state, const fc_watched *run, GError **error) {
     *path = (fc_critical_path){cast, g_new(fc_mark *, (size_t)cast->ranks),
                                .kinds = (int)g_strv_length((GStrv)cast->kinds)};
     for (int rank = 0; rank < cast->ranks; rank++) {
-        path->heads[rank] = mark_new(path, NULL, rank);
+        path->heads[rank] = fc_cast_stand_in(cast, rank) == rank ? mark_new(path, NULL, rank) : NULL;
         path->nodes = MAX(path->nodes, cast->places[rank].node + 1);
     }
     path->late_s = g_new0(double, (size_t)path->kinds *(size_t)path->kinds);
-    path->node_late_s = g_new0(double, (size_t)path->nodes);
+    path->rank_late_s = g_new0(double, (size_t)cast->ranks);
     return true;
 }
 
@@ -50,7 +50,7 @@ static void clear(void *state) {
     fc_pool_clear(&path->marks);
     g_free(path->heads);
     g_free(path->late_s);
-    g_free(path->node_late_s);
+    g_free(path->rank_late_s);
 }
 
 fc_mark *fc_mark_hold(fc_mark *mark) {
@@ -91,7 +91,7 @@ static void observe(void *state, const fc_event *event) {
         double late_s = event->weight * (MIN(event->cause->end_s, event->end_s) - event->start_s);
         if (late_s > 0 && event->kind != FC_EVENT_ABSENT) {
             path->late_s[path->cast->places[event->rank].kind * path->kinds + late.kind] += late_s;
-            path->node_late_s[late.node] += late_s;
+            path->rank_late_s[event->cause->rank] += late_s;
         }
         fc_mark_release(path, head);
         head = event->cause;
@@ -110,7 +110,12 @@ static void observe(void *state, const fc_event *event) {
     path->heads[event->rank] = head;
 }
 
-static fc_node_shares top_nodes(const double *amounts, int nodes, fc_result *result) {
+/* A stand-in's amount holds for all the ranks that it stands for. */
+static fc_node_shares top_nodes(const fc_critical_path *path, const double *by_rank, fc_result *result) {
+    int nodes = path->nodes;
+    g_autofree double *amounts = g_new0(double, (size_t)nodes);
+    for (int rank = 0; rank < path->cast->ranks; rank++)
+        amounts[path->cast->places[rank].node] += by_rank[fc_cast_stand_in(path->cast, rank)];
     fc_node_shares top;
     FC_LIST_RESERVE(result, top, nodes);
     double total = 0;
@@ -130,7 +135,7 @@ static void report_waits(const fc_critical_path *path, double repetitions, fc_re
     const fc_cast *cast = path->cast;
     g_autofree int *ranks = g_new0(int, (size_t)path->kinds);
     for (int rank = 0; rank < cast->ranks; rank++)
-        ranks[cast->places[rank].kind]++;
+        ranks[cast->places[rank].kind] += fc_cast_stand_in(cast, rank) == rank;
     FC_LIST_RESERVE(result, result->waits, path->kinds * path->kinds);
     for (int pair = 0; pair < path->kinds * path->kinds; pair++) {
         int waiting = ranks[pair / path->kinds];
@@ -141,23 +146,23 @@ static void report_waits(const fc_critical_path *path, double repetitions, fc_re
                                path->late_s[pair] / waiting / repetitions};
     }
     FC_LIST_SORT(result->waits, fc_kind_wait, time_s);
-    result->awaited_nodes = top_nodes(path->node_late_s, path->nodes, result);
+    result->awaited_nodes = top_nodes(path, path->rank_late_s, result);
 }
 
 static bool report(void *state, const fc_watched *run, fc_result *result, GError **error) {
     const fc_critical_path *path = state;
     const fc_cast *cast = path->cast;
-    const fc_mark *last = path->heads[0];
+    const fc_mark *last = path->heads[fc_cast_stand_in(cast, 0)];
     for (int rank = 1; rank < cast->ranks; rank++)
-        last = path->heads[rank]->end_s > last->end_s ? path->heads[rank] : last;
+        last = path->heads[rank] && path->heads[rank]->end_s > last->end_s ? path->heads[rank] : last;
     g_autofree fc_mark *by_kind = g_new0(fc_mark, (size_t)path->kinds);
-    g_autofree double *by_node = g_new0(double, (size_t)path->nodes);
+    g_autofree double *by_rank = g_new0(double, (size_t)cast->ranks);
     double total_s = 0;
     for (const fc_mark *mark = last; mark; mark = mark->before) {
         for (int cell = 0; cell < FC_MAX_ACTIVITIES * PLACES; cell++) {
             double spent_s = mark->spent_s[cell / PLACES][cell % PLACES];
             by_kind[cast->places[mark->rank].kind].spent_s[cell / PLACES][cell % PLACES] += spent_s;
-            by_node[cast->places[mark->rank].node] += spent_s;
+            by_rank[mark->rank] += spent_s;
             total_s += spent_s;
         }
     }
@@ -177,7 +182,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
                                scale * spent_s[IN_MESSAGES]};
     }
     FC_LIST_SORT(result->critical_path, fc_path_part, time_s);
-    result->critical_nodes = top_nodes(by_node, path->nodes, result);
+    result->critical_nodes = top_nodes(path, by_rank, result);
     report_waits(path, run->job->demand.repetitions, result);
     return true;
 }

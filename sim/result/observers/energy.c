@@ -8,6 +8,7 @@ enum { IN_NODES, IN_ACCELERATORS, IN_SWITCHES, CONSUMERS };
 
 typedef struct {
     const fc_job *job;
+    const fc_cast *cast;
     int *nodes; /* of each rank on the platform, which a real run's places do not keep */
     double idle_w[CONSUMERS], load_j[CONSUMERS];
     bool accelerators_unstated;
@@ -24,6 +25,7 @@ static bool begin(void *state, const fc_watched *run, GError **error) {
         return false;
     meter *energy = state;
     energy->job = job;
+    energy->cast = &run->cast;
     energy->nodes = g_new(int, (size_t)job->ranks);
     g_autofree bool *used = g_new0(bool, (size_t)platform->node_count);
     for (int rank = 0; rank < job->ranks; rank++)
@@ -59,26 +61,26 @@ static void observe(void *state, const fc_event *event) {
     int node = energy->nodes[event->rank];
     const fc_node_type *type = fc_type_of(platform, node);
     const fc_network *network = &platform->modules[type->module];
+    double count = fc_event_count(energy->cast, event);
     if (event->kind == FC_EVENT_KERNEL) {
         int cores = energy->job->kernels->kernels[event->kernel]->threaded
                         ? energy->job->places[event->rank].threads
                         : 1;
-        energy->load_j[IN_NODES] += event->weight * (event->end_s - event->start_s) * cores /
-                                    (double)type->cores * load_w(type->power);
+        energy->load_j[IN_NODES] +=
+            count * (event->end_s - event->start_s) * cores / (double)type->cores * load_w(type->power);
     } else if (event->kind == FC_EVENT_OFFLOAD && !event->unfinished) {
         /* The rank's wait would count the bus and the other ranks' turns too. */
         const fc_kernel *kernel = energy->job->kernels->kernels[event->kernel];
         fc_kernel_speed speed = fc_speed_on_accelerator(&type->accelerator, kernel);
         energy->load_j[IN_ACCELERATORS] +=
-            event->weight *
-            fc_kernel_time(&speed, kernel, 1, (double)event->m, (double)event->n, (double)event->k) *
+            count * fc_kernel_time(&speed, kernel, 1, (double)event->m, (double)event->n, (double)event->k) *
             load_w(type->accelerator.power);
     } else if (event->kind == FC_EVENT_OCCUPANCY) {
         energy->load_j[IN_ACCELERATORS] +=
-            event->weight * (event->end_s - event->start_s) * load_w(type->accelerator.power);
+            count * (event->end_s - event->start_s) * load_w(type->accelerator.power);
     } else if ((event->kind == FC_EVENT_SEND || event->kind == FC_EVENT_MERGED) &&
                energy->nodes[event->peer] != node) {
-        energy->load_j[IN_SWITCHES] += event->weight * (double)event->bytes /
+        energy->load_j[IN_SWITCHES] += count * (double)event->bytes /
                                        ((double)network->rails * type->link_bandwidth) *
                                        switches_per_node(network) * load_w(network->power);
     }

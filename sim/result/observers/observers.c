@@ -21,13 +21,16 @@ static void enlist(fc_observers *observers, const fc_observer *observer, void *s
 }
 
 bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_options *options,
-                       GError **error) {
-    *observers =
-        (fc_observers){{job,
-                        options,
-                        {job->ranks, job->places, job->kinds, job->workload->activities, job->kernels},
-                        fc_time_map_new()},
-                       g_new0(void *, OBSERVERS)};
+                       const int *stand_ins, GError **error) {
+    int others = -1;
+    for (int rank = 0; rank < (stand_ins ? job->ranks : 1); rank++)
+        others += !stand_ins || stand_ins[rank] == stand_ins[0];
+    *observers = (fc_observers){
+        {job,
+         options,
+         {job->ranks, job->places, job->kinds, job->workload->activities, job->kernels, stand_ins, others},
+         fc_time_map_new()},
+        g_new0(void *, OBSERVERS)};
     for (int kind = 0; kind < FC_EVENT_KINDS; kind++)
         observers->listeners[kind] = g_new0(fc_listener, OBSERVERS + 1);
     for (int i = 0; i < OBSERVERS; i++) {

@@ -49,9 +49,10 @@ typedef struct {
     fc_listener *listeners[FC_EVENT_KINDS]; /* each list ends with zeros */
 } fc_observers;
 
-/* Clear them even if this fails. They may not move, and `options` must outlast them. */
+/* Clear them even if this fails. They may not move, and `options` must outlast them. `stand_ins` is as
+ * in fc_cast. */
 bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_options *options,
-                       GError **error);
+                       const int *stand_ins, GError **error);
 void fc_observers_clear(fc_observers *observers);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_observers, fc_observers_clear)
 

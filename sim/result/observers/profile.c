@@ -74,8 +74,9 @@ static void widen(histogram *profile) {
     profile->bin_s *= 2;
 }
 
-static double flops_of(const fc_kernel *kernel, const fc_event *event) {
-    return event->weight * kernel->flops((double)event->m, (double)event->n, (double)event->k);
+static double flops_of(const fc_cast *cast, const fc_event *event) {
+    return fc_event_count(cast, event) *
+           cast->kernels->kernels[event->kernel]->flops((double)event->m, (double)event->n, (double)event->k);
 }
 
 /* Ranks come to a sample at different times, so each one's events are stretched on a clock of its own. */
@@ -96,7 +97,7 @@ static void observe(void *state, const fc_event *event) {
                event->weight * event->occupancy * (event->end_s - event->start_s));
     /* A rank's wait for a tiled DGEMM counts its flops. */
     if (event->kind == FC_EVENT_LAUNCH && kernel->flops && event->kernel != FC_DGEMM_SLOT)
-        spread(bins_of(profile, FLOPS), BINS, start_s / profile->bin_s, end, flops_of(kernel, event));
+        spread(bins_of(profile, FLOPS), BINS, start_s / profile->bin_s, end, flops_of(profile->cast, event));
     if (fc_event_is_on_device(event) || event->kind == FC_EVENT_ABSENT)
         return;
     spread(bins_of(profile, series_of(profile->cast->places[event->rank].kind, event->activity)), BINS,
@@ -107,7 +108,7 @@ static void observe(void *state, const fc_event *event) {
     start_s = *call_start_s >= 0 ? *call_start_s : start_s;
     *call_start_s = event->unfinished ? start_s : -1;
     if (!event->unfinished)
-        spread(bins_of(profile, FLOPS), BINS, start_s / profile->bin_s, end, flops_of(kernel, event));
+        spread(bins_of(profile, FLOPS), BINS, start_s / profile->bin_s, end, flops_of(profile->cast, event));
 }
 
 /* A series in bins of reported time, as an amount a second divided by `unit`. */
@@ -137,7 +138,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     for (int kind = 0; cast->kinds[kind]; kind++) {
         int ranks = 0;
         for (int rank = 0; rank < cast->ranks; rank++)
-            ranks += cast->places[rank].kind == kind;
+            ranks += cast->places[rank].kind == kind && fc_cast_stand_in(cast, rank) == rank;
         if (ranks == 0)
             continue;
         fc_kind_profile *of = &FC_LIST_ADD(shown->rank_kinds);

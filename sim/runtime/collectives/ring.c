@@ -18,6 +18,12 @@ static fc_request *receive_units(const fc_ring *ring, int from, int64_t first, i
                     fc_skip(ring->data, first * ring->unit_bytes), (end - first) * ring->unit_bytes);
 }
 
+/* A root that stands for the whole ring says how many of its members send as it does. */
+static void count_senders(const fc_ring *ring, int senders) {
+    if (fc_stands_for_all(ring->comm))
+        fc_mean_share(ring->comm->rank, (double)senders / ring->size);
+}
+
 /* Binomial tree: lg p a + n (p - 1) / p b. */
 void fc_ring_scatter(const fc_ring *ring) {
     fc_rank *rank = ring->comm->rank;
@@ -26,8 +32,10 @@ void fc_ring_scatter(const fc_ring *ring) {
         if (ring->me % span == 0 && child < ring->size) {
             int64_t first = fc_ring_start(ring, child);
             int64_t end = fc_ring_start(ring, MIN(child + span, ring->size));
+            count_senders(ring, (ring->size + span - 1) / (2 * span));
             fc_wait(rank, child == ring->me ? receive_units(ring, child - span, first, end)
                                             : send_units(ring, child, first, end));
+            count_senders(ring, ring->size);
         }
         fc_poll(ring->watch);
     }

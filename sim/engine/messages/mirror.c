@@ -1,0 +1,165 @@
+/* An absent rank keeps in step with its stand-in. So it is ready for a message that is sent to it, and it
+ * sends one at the moment at which the receive is posted. The traffic of both ways is in the bundles of the
+ * sends, so a receive also waits until those have been delivered. */
+#include "engine/messages/mirror.h"
+
+#include <string.h>
+
+/* Of one stand-in. */
+typedef struct {
+    int under_way;       /* its sends */
+    int64_t surplus;     /* of its sends over its completed receives */
+    fc_request *waiting; /* receives that wait only for those */
+    GBytes *control;     /* the data of its latest send, if that had any */
+} image_box;
+
+typedef struct {
+    fc_timer timer;
+    fc_sim_rank *rank;
+    fc_request *request; /* NULL for an eager send */
+    fc_bundle *bundle;
+    double bytes, bandwidth, share, weight;
+    fc_flow flow;
+} mirrored;
+
+typedef struct fc_mirror {
+    fc_pool messages;
+    int count;
+    image_box boxes[];
+} fc_mirror;
+
+static void mirror_clear(void *record) {
+    fc_mirror *mirror = record;
+    for (int i = 0; i < mirror->count; i++)
+        g_clear_pointer(&mirror->boxes[i].control, g_bytes_unref);
+    fc_pool_clear(&mirror->messages);
+}
+
+void fc_mirror_init(fc_engine *engine) {
+    size_t bytes = sizeof(fc_mirror) + sizeof(image_box) * (size_t)engine->present_count;
+    engine->mirror = fc_engine_alloc(engine, bytes, mirror_clear);
+    engine->mirror->count = engine->present_count;
+}
+
+static image_box *box_of(const fc_sim_rank *rank) {
+    return &rank->engine->mirror->boxes[rank->common.lines->row.me];
+}
+
+static mirrored *take(fc_sim_rank *rank, fc_request *request) {
+    mirrored *message = fc_pool_take(&rank->engine->mirror->messages, sizeof *message);
+    memset(message, 0, offsetof(mirrored, flow));
+    message->rank = rank;
+    message->request = request;
+    return message;
+}
+
+static fc_bundle *bundle_between(const fc_ends *ends, fc_sim_rank *rank) {
+    const fc_grid_position *positions = rank->engine->grid->positions;
+    if (positions[ends->sender->id].column != positions[ends->receiver->id].column)
+        fc_need_every_rank(rank, "a message goes to another process row and column at once");
+    if (rank->common.pending)
+        fc_need_every_rank(rank, "the ranks run non-blocking collectives");
+    return fc_bundle_of(ends, false);
+}
+
+/* Rows that are in step send as much as they receive. One that only waits is a stage of a pipeline, and has a
+ * lag that no single row can show. */
+static void complete_receive(fc_request *request) {
+    fc_engine *engine = request->rank->engine;
+    image_box *box = box_of(request->rank);
+    if (--box->surplus < 0)
+        engine->pass->rows_differ = "the process rows wait for each other in turn";
+    else if (request->buffer &&
+             (!box->control || (int64_t)g_bytes_get_size(box->control) != request->event.bytes))
+        engine->pass->rows_differ = "a rank needs values from another process row";
+    else if (request->buffer)
+        memcpy(request->buffer, g_bytes_get_data(box->control, NULL), (size_t)request->event.bytes);
+    fc_request_complete(request, fc_clock(engine));
+}
+
+/* ---- Sending ---- */
+
+static void deliver(fc_flow *flow) {
+    mirrored *message = FC_OWNER(flow, mirrored, flow);
+    fc_engine *engine = message->rank->engine;
+    image_box *box = box_of(message->rank);
+    if (message->request)
+        fc_request_complete(message->request, fc_clock(engine));
+    fc_pool_return(&engine->mirror->messages, message);
+    if (--box->under_way > 0)
+        return;
+    for (; box->waiting; box->waiting = box->waiting->next)
+        complete_receive(box->waiting);
+}
+
+static void start_flow(fc_timer *timer) {
+    mirrored *message = FC_OWNER(timer, mirrored, timer);
+    fc_path path = fc_bundle_path(message->bundle, message->share, message->bandwidth);
+    fc_flow_start(message->rank->engine->machine, &message->flow, &path, message->bytes, message->weight,
+                  deliver);
+}
+
+/* A buffer that is marked as fresh is so at the receiver. */
+static double bandwidth_into(const fc_sim_rank *rank, const fc_message_cost *cost, bool fresh) {
+    return fresh ? 1 / (1 / cost->bandwidth + 1 / rank->type->kernels[FC_TOUCH_SLOT].bandwidth)
+                 : cost->bandwidth;
+}
+
+fc_request *fc_mirror_send(fc_request *request, const fc_ends *ends, fc_data data, bool synchronous) {
+    fc_sim_rank *rank = request->rank;
+    int64_t bytes = request->event.bytes;
+    fc_bundle *bundle = bundle_between(ends, rank);
+    fc_message_cost cost = fc_bundle_cost(bundle, bytes);
+    request->done = !synchronous && !cost.rendezvous;
+    mirrored *message = take(rank, request->done ? NULL : request);
+    message->bundle = bundle;
+    message->bytes = cost.wire_bytes;
+    message->bandwidth = bandwidth_into(rank, &cost, data.fresh && ends->from.accelerator < 0);
+    message->share = 1 - rank->spared;
+    message->weight = rank->weight;
+    rank->network_bytes += cost.wire_bytes * message->share * fc_bundle_remote_share(bundle);
+
+    image_box *box = box_of(rank);
+    box->under_way++;
+    box->surplus++;
+    g_clear_pointer(&box->control, g_bytes_unref);
+    box->control = data.base ? g_bytes_new(fc_address(data), (size_t)bytes) : NULL;
+
+    request->event.spared = 1 - fc_bundle_coverage(bundle);
+    double departure_s = fc_begin_send(rank, request, &cost, fc_bundle_remote_share(bundle) == 0);
+    request->cause = message->request ? fc_mark_now(rank) : NULL;
+    fc_set_timer(rank->engine, &message->timer, departure_s + cost.latency_s, start_flow);
+    return request;
+}
+
+/* ---- Receiving ---- */
+
+static void arrive(fc_timer *timer) {
+    mirrored *message = FC_OWNER(timer, mirrored, timer);
+    fc_request *request = message->request;
+    image_box *box = box_of(message->rank);
+    fc_pool_return(&message->rank->engine->mirror->messages, message);
+    if (box->under_way == 0) {
+        complete_receive(request);
+        return;
+    }
+    request->next = box->waiting;
+    box->waiting = request;
+}
+
+/* It is timed as a message the other way, whose bundle the rank is likely to have already. */
+fc_request *fc_mirror_receive(fc_request *request) {
+    fc_sim_rank *rank = request->rank;
+    if (request->source == FC_ANY_SOURCE)
+        fc_need_every_rank(rank, "a rank receives from any process row");
+    const fc_sim_rank *sender = &rank->engine->ranks[request->event.peer];
+    fc_memory memory = request->event.bytes > 0 ? request->memory : FC_IN_HOST;
+    fc_bundle *bundle =
+        bundle_between(&(fc_ends){rank, sender, fc_end_at(rank, memory), fc_end_at(sender, memory)}, rank);
+    fc_message_cost cost = fc_bundle_cost(bundle, request->event.bytes);
+    cost.bandwidth = bandwidth_into(rank, &cost, request->fresh);
+    request->overhead_s = cost.receive_s;
+    fc_set_timer(rank->engine, &take(rank, request)->timer,
+                 rank->clock_s + fc_one_way_s(&cost) - cost.receive_s, arrive);
+    return request;
+}

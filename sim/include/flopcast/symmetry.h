@@ -1,0 +1,39 @@
+/* Process grids whose rows all do the same, so that the simulator may let one row stand for all. A real run,
+ * and one with --exact, runs every rank. */
+#pragma once
+
+#include "flopcast/rank.h"
+
+#include <stdbool.h>
+
+FC_BEGIN_PUBLIC
+
+typedef struct {
+    int row, column;
+} fc_grid_position;
+
+/* With this table a workload vouches that the ranks of a process column do the same at the same time. */
+typedef struct {
+    /* The rank's place in the grid. A row of -1 says that this job's rows differ. */
+    fc_grid_position (*position)(const void *settings, int world_rank);
+    bool wraps; /* the first row follows the last; otherwise nothing is sent beyond either */
+} fc_symmetry;
+
+/* A rank's process row and process column. So row.me is its column. */
+typedef struct {
+    fc_comm row, column;
+} fc_grid_lines;
+
+/* Splits the world both ways. Like fc_comm_split it is collective, and belongs in `prepare`. */
+fc_grid_lines fc_grid_split(fc_rank *rank, fc_grid_position position);
+
+/* How many ranks this one stands for, itself included: 1, or its whole process column. A stand-in should do
+ * what the busiest of them does. */
+int fc_stands_for(const fc_rank *rank);
+
+/* Of the calls and messages that follow, the ranks that it stands for do this share on average, and wait for
+ * the rest of the time. Returns the share before. Each step of a loop begins with 1. Other ranks ignore it.
+ */
+double fc_mean_share(fc_rank *rank, double share);
+
+FC_END_PUBLIC
