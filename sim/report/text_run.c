@@ -162,6 +162,7 @@ char *fc_detail_text(const fc_result *run) {
     g_string_append(text, detail->merged_rolls ? " Ring allgathers were merged." : "");
     g_string_append(text, detail->on_arrays ? " Large collectives were worked out round by round." : "");
     g_string_append(text, detail->gathered_sharing ? " Link shares were updated in batches." : "");
+    g_string_append(text, detail->short_messages ? " Small messages did not compete for links." : "");
     if (detail->not_sampled)
         g_string_append_printf(text, " Every step was simulated, because %s.", detail->not_sampled);
     g_string_append(text, run->exact ? "" : " --exact simulates everything.");

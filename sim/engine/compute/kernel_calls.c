@@ -374,7 +374,7 @@ void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
     if (watch)
         self->progress_s = self->clock_s; /* it polls all the time */
-    while (fc_poll(watch) && request && !request->done) {
+    while (fc_poll(watch) && request && !fc_request_has_ended(request)) {
         double start_s = self->clock_s;
         self->awaited = request;
         self->watch = watch;
@@ -383,7 +383,8 @@ void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
         self->progress_s = self->clock_s;
         fc_event part = request->event;
         part.unfinished = true;
-        fc_record(self, &part, start_s);
+        if (self->clock_s > start_s)
+            fc_record(self, &part, start_s);
     }
     fc_wait(rank, request);
 }

@@ -8,6 +8,7 @@
 
 #include "base/pool.h"
 #include "engine/core/detail.h"
+#include "engine/core/match_queue.h"
 #include "engine/fiber/fiber.h"
 #include "engine/machine/machine.h"
 #include "result/observers/critical_path.h"
@@ -17,7 +18,7 @@ typedef struct fc_engine fc_engine;
 typedef struct fc_sim_rank fc_sim_rank;
 
 struct fc_request {
-    fc_request *next; /* among its rank's posted receives */
+    fc_match_entry entry; /* among its rank's posted receives */
     fc_sim_rank *rank;
     fc_event event; /* what the wait for it will record; the peer is FC_ANY_SOURCE until a sender is known */
     bool done;
@@ -27,8 +28,8 @@ struct fc_request {
     fc_mark *cause;    /* what its completion follows from: at first its own start */
 
     /* Of a receive. */
-    fc_group *group;
-    int source; /* in the group */
+    fc_timer timer; /* see fc_request_has_ended */
+    int source;     /* in the group */
     void *buffer;
     fc_memory memory; /* that the buffer lies in */
     bool fresh;       /* as in fc_data */
@@ -36,7 +37,7 @@ struct fc_request {
 };
 
 /* The parts of a rank's time that an approximation of messages can spoil. */
-enum { FC_IN_SERIES, FC_IN_RINGS, FC_IN_UNEVEN_RINGS, FC_IN_WAITS, FC_DOUBTFUL_PARTS };
+enum { FC_IN_SERIES, FC_IN_RINGS, FC_IN_UNEVEN_RINGS, FC_IN_WAITS, FC_IN_SHORT_PATH, FC_DOUBTFUL_PARTS };
 
 /* What a rank has done so far, weights included. The approximations are checked against it. */
 typedef struct {
@@ -231,4 +232,10 @@ double fc_next_variation(fc_sim_rank *rank, double variation);
 bool fc_polled(fc_sim_rank *rank, bool found);
 
 fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind);
+
+/* A receive may be completed ahead of its time. */
 void fc_request_complete(fc_request *request, double time_s);
+
+/* For a rank that does not simply wait for it: whether it has ended by the rank's clock. If it was completed
+ * ahead of that, it is completed again when its time comes. */
+bool fc_request_has_ended(fc_request *request);

@@ -12,6 +12,7 @@ typedef double fc_work[FC_WORK_KINDS];
 typedef struct {
     int64_t steps, sampled_steps;
     bool folded_series, merged_rings, on_arrays, gathered_sharing;
+    bool short_messages;
     bool contended, polled;
     double events;                          /* that it simulated, new rates of flows included */
     double spared_events;                   /* that folding and merging left out */
@@ -25,7 +26,7 @@ static inline bool fc_detail_is_whole(const fc_detail *detail) {
 }
 
 static inline bool fc_detail_is_exact(const fc_detail *detail) {
-    return fc_detail_is_whole(detail) && !detail->gathered_sharing;
+    return fc_detail_is_whole(detail) && !detail->gathered_sharing && !detail->short_messages;
 }
 
 /* It lies in memory that the pass's process shares with its parent, so that it outlasts a crash. */

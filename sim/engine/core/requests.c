@@ -20,6 +20,21 @@ void fc_request_complete(fc_request *request, double time_s) {
     }
 }
 
+static void complete_in_time(fc_timer *timer) {
+    fc_request *request = FC_OWNER(timer, fc_request, timer);
+    fc_request_complete(request, request->done_s);
+}
+
+bool fc_request_has_ended(fc_request *request) {
+    const fc_sim_rank *rank = request->rank;
+    if (request->done && rank && request->event.kind == FC_EVENT_RECEIVE &&
+        request->done_s > MAX(rank->clock_s, fc_clock(rank->engine))) {
+        request->done = false;
+        fc_set_timer(rank->engine, &request->timer, request->done_s, complete_in_time);
+    }
+    return request->done;
+}
+
 bool fc_polled(fc_sim_rank *rank, bool found) {
     enum { MOST_FUTILE_POLLS = 1 << 24 };
     rank->futile_polls = found || rank->clock_s > rank->polled_s ? 0 : rank->futile_polls + 1;
@@ -33,7 +48,7 @@ bool fc_polled(fc_sim_rank *rank, bool found) {
 bool fc_test(fc_rank *rank, fc_request *request) {
     if (request && !request->done)
         fc_catch_up(fc_sim(rank));
-    return !request || fc_polled(fc_sim(rank), request->done);
+    return !request || fc_polled(fc_sim(rank), fc_request_has_ended(request));
 }
 
 /* The wait is recorded by the fc_wait that follows, so the rank's clock stays. */
@@ -45,7 +60,7 @@ int fc_wait_any(fc_rank *rank, fc_request *const *requests, int count) {
         self->awaits_any = true;
         for (int i = 0; i < count; i++) {
             self->awaited = requests[i] ? requests[i] : self->awaited;
-            if (requests[i] && requests[i]->done) {
+            if (requests[i] && fc_request_has_ended(requests[i])) {
                 self->awaited = NULL;
                 self->awaits_any = false;
                 self->clock_s = start_s;

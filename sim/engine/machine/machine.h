@@ -49,6 +49,7 @@ typedef struct {
     fc_hop *hops;
     int flows;
     bool has_had_flow;
+    double short_busy_s, short_latest_s; /* of the messages that have no flow; see short_path.c */
     int server; /* its number while a collective is worked out on arrays, and otherwise 0 */
 
     /* The engine's. */
@@ -140,6 +141,9 @@ double fc_path_rate(const fc_path *path);
 /* Starts the flow now. In the resources' `carried` it counts `weight` times. */
 void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, double amount, double weight,
                    fc_flow_handler *done);
+
+/* Counts an amount as carried over the path, without a flow. */
+void fc_flow_skip(fc_machine *machine, const fc_path *path, double amount, double weight);
 
 /* Stops a flow without calling its handler. Returns the amount that was left. */
 double fc_flow_cancel(fc_flow *flow);

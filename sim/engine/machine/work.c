@@ -64,6 +64,12 @@ void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, doub
     machine->kind->transfer(flow, path);
 }
 
+void fc_flow_skip(fc_machine *machine, const fc_path *path, double amount, double weight) {
+    for (int hop = 0; hop < path->there.count; hop++)
+        path->there.resources[hop]->carried += amount * weight;
+    machine->cost_s += activity_s;
+}
+
 /* The bits of a time count its units in the last place. Each bin of times remembers one end. */
 double fc_tied_end(fc_machine *machine, double end_s) {
     enum { TIE_ULPS = 256, BIN_ULPS = 2 * TIE_ULPS };

@@ -33,6 +33,7 @@ typedef struct {
 
     /* The most that any rank spends in folded and in merged messages. */
     double in_series, in_rings, in_uneven_rings;
+    double unshared; /* the most that sharing the links might have cost a rank's small messages */
 } evidence;
 
 /* Where one rank is busy nearly all the time, the run cannot be much shorter, whatever the others' paces. */
@@ -52,6 +53,7 @@ static evidence evidence_of(const fc_engine *engine, double time_s) {
         seen.in_series = MAX(seen.in_series, spent_s[FC_IN_SERIES] / time_s);
         seen.in_rings = MAX(seen.in_rings, spent_s[FC_IN_RINGS] / time_s);
         seen.in_uneven_rings = MAX(seen.in_uneven_rings, spent_s[FC_IN_UNEVEN_RINGS] / time_s);
+        seen.unshared = MAX(seen.unshared, spent_s[FC_IN_SHORT_PATH] / time_s);
         seen.in_waits += spent_s[FC_IN_WAITS] / time_s / engine->job->ranks;
     }
     seen.lag = MAX(loops->longer_s, MIN(loops->shorter_s, time_s - least_s)) / time_s;
@@ -109,7 +111,7 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     evidence seen = evidence_of(engine, time_s);
     double of_steps = seen.lag + seen.trend + seen.mismatch + two_sided_95 * seen.noise;
     double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
-                         of_series * seen.in_series + seen.excess;
+                         of_series * seen.in_series + seen.excess + seen.unshared;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);

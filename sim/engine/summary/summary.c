@@ -103,7 +103,8 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
                                       pass->estimated_error,
                                       pass->number,
                                       detail->sampled_steps == detail->steps ? pass->why : NULL,
-                                      detail->on_arrays};
+                                      detail->on_arrays,
+                                      detail->short_messages};
     if (pass->unsettled > most_unsettled)
         fc_result_note(run, "The sampled steps ended before the slowest rank's delay had reached all other "
                             "ranks. The total time follows the slowest rank, but some of the time shown as "

@@ -138,6 +138,7 @@ typedef struct {
     int64_t passes;
     const char *not_sampled;
     bool on_arrays;
+    bool short_messages;
 } fc_result_detail;
 
 typedef struct {
