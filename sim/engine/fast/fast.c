@@ -1,5 +1,6 @@
 #include "engine/fast/fast.h"
 
+#include "engine/fast/patterns.h"
 #include "engine/simgrid/solver.h"
 
 #include <math.h>
@@ -11,6 +12,9 @@ typedef struct {
     fc_timer timer;
     double due_s;
     GPtrArray *unsettled; /* of fc_resource */
+    fc_patterns *patterns;
+    GArray *unknown; /* the components whose patterns SimGrid is being asked about */
+    bool has_solver;
 } fast_machine;
 
 static fast_machine *fast_of(const fc_flow *flow) {
@@ -26,7 +30,7 @@ static fc_handler finish, settle;
 static void set_rate(fc_flow *flow, double left, double rate) {
     flow->rate = rate;
     flow->end_s = flow->machine->queue.now_s + left / rate;
-    if (flow->activity)
+    if (flow->is_contended)
         flow->end_s = fc_tied_end(flow->machine, flow->end_s);
     fc_event_queue_cancel(&flow->machine->queue, &flow->timer);
     fc_event_queue_set(&flow->machine->queue, &flow->timer, flow->end_s, finish);
@@ -61,9 +65,6 @@ static void share(fast_machine *fast, fc_flow *flow) {
     int count = 0;
     if (flow->activity)
         fc_solver_flow_stop(flow->activity);
-    else if (fast->machine.contended_flows++ == 0 && !fc_solver_start())
-        fast->machine.failure =
-            "the fast engine gets wrong rates from this version of SimGrid; use --engine simgrid";
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
         hop->is_shared = hop->is_shared || fc_is_overfull(resource);
@@ -78,14 +79,11 @@ static void share(fast_machine *fast, fc_flow *flow) {
 /* A gathered change of rate is backdated to when it was due. Otherwise the first of a burst of flows would
  * gain on the others at every hop. A new rate may change those of other flows, but only across overfull
  * resources. */
-static void take_rates(fast_machine *fast, const fc_resource *resource, bool solved) {
-    const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
+static void take_rates(fast_machine *fast, const fc_resource *resource) {
     for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
         fc_flow *flow = hop->flow;
         fast->machine.rated++;
-        double rate = flow->activity && solved
-                          ? fmax(fc_solver_flow_rate(flow->activity), starved * flow->limit)
-                          : flow->limit;
+        double rate = flow->fair_rate;
         if (fabs(rate - flow->rate) <= 1e-12 * rate)
             continue;
         double overdue_s =
@@ -97,30 +95,64 @@ static void take_rates(fast_machine *fast, const fc_resource *resource, bool sol
     }
 }
 
-static bool holds_contender(const fc_resource *resource) {
-    for (const fc_hop *hop = resource->hops; hop; hop = hop->next)
-        for (int other = 0; other < hop->flow->hop_count; other++)
-            if (fc_is_overfull(hop->flow->hops[other].resource))
-                return true;
-    return false;
+static bool is_fully_shared(const fc_flow *flow) {
+    for (const fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++)
+        if (!hop->is_shared && fc_is_overfull(hop->resource))
+            return false;
+    return true;
 }
 
-/* Where the contention has only ended, the flows go back to their limits, and SimGrid need not be asked. */
+/* SimGrid hears of a flow only when it must be asked about it. */
+static void ask_simgrid(fast_machine *fast) {
+    const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
+    if (!fast->has_solver && !fc_solver_start())
+        fast->machine.failure =
+            "the fast engine gets wrong rates from this version of SimGrid; use --engine simgrid";
+    fast->has_solver = true;
+    const fc_component *first = (const fc_component *)fast->unknown->data;
+    for (const fc_component *component = first; component < first + fast->unknown->len; component++) {
+        fc_flow *const *flows = fc_component_flows(fast->patterns, component);
+        for (size_t i = 0; i < component->count; i++)
+            if (!is_fully_shared(flows[i]))
+                share(fast, flows[i]);
+    }
+    fc_solver_solve();
+    for (const fc_component *component = first; component < first + fast->unknown->len; component++) {
+        fc_flow *const *flows = fc_component_flows(fast->patterns, component);
+        for (size_t i = 0; i < component->count; i++)
+            flows[i]->fair_rate = MAX(fc_solver_flow_rate(flows[i]->activity), starved * flows[i]->limit);
+        fc_pattern_remember(fast->patterns, component);
+    }
+    g_array_set_size(fast->unknown, 0);
+}
+
+/* A flow whose contention has ended goes back to its limit. */
+static void find_fair_rates(fast_machine *fast, fc_flow *flow) {
+    fc_component component = fc_component_of(fast->patterns, flow);
+    if (component.count > 0 && !component.is_contended)
+        flow->fair_rate = flow->limit;
+    if (!component.is_contended)
+        return;
+    fc_flow *const *flows = fc_component_flows(fast->patterns, &component);
+    for (size_t i = 0; i < component.count; i++) {
+        fast->machine.contended_flows += !flows[i]->is_contended;
+        flows[i]->is_contended = true;
+    }
+    if (!fc_pattern_recall(fast->patterns, &component))
+        g_array_append_val(fast->unknown, component);
+}
+
 static void settle(fc_timer *timer) {
     fast_machine *fast = FC_OWNER(timer, fast_machine, timer);
     GPtrArray *unsettled = fast->unsettled;
-    bool contended = false;
-    for (guint i = 0; i < unsettled->len; i++) {
-        const fc_resource *resource = unsettled->pdata[i];
-        contended = contended || holds_contender(resource);
-        for (const fc_hop *hop = resource->hops; hop && fc_is_overfull(resource); hop = hop->next)
-            if (!hop->is_shared)
-                share(fast, hop->flow);
-    }
-    if (contended)
-        fc_solver_solve();
+    fc_patterns_begin_round(fast->patterns);
     for (guint i = 0; i < unsettled->len; i++)
-        take_rates(fast, unsettled->pdata[i], contended);
+        for (const fc_hop *hop = ((fc_resource *)unsettled->pdata[i])->hops; hop; hop = hop->next)
+            find_fair_rates(fast, hop->flow);
+    if (fast->unknown->len > 0)
+        ask_simgrid(fast);
+    for (guint i = 0; i < unsettled->len; i++)
+        take_rates(fast, unsettled->pdata[i]);
     for (guint i = 0; i < unsettled->len; i++)
         ((fc_resource *)unsettled->pdata[i])->changes = 0;
     g_ptr_array_set_size(unsettled, 0);
@@ -145,6 +177,8 @@ static void finish(fc_timer *timer) {
 /* Until SimGrid is asked, a new flow gets what is spare, or an even share if that is more. */
 static void transfer(fc_flow *flow, const fc_path *path) {
     double rate = flow->limit;
+    flow->visit = 0;
+    flow->is_contended = false;
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
         if (fc_is_overfull(resource)) {
@@ -172,13 +206,19 @@ static void clear(fc_machine *machine) {
     fast_machine *fast = FC_OWNER(machine, fast_machine, machine);
     fc_event_queue_clear(&machine->queue);
     g_ptr_array_unref(fast->unsettled);
+    g_array_unref(fast->unknown);
+    fc_patterns_free(fast->patterns);
     g_free(fast);
 }
 
 fc_machine *fc_fast_machine(bool (*should_gather)(const void *context), const void *context) {
     static const fc_machine_kind kind = {next, execute, transfer, NULL, cancel, clear};
     fast_machine *fast = g_new(fast_machine, 1);
-    *fast = (fast_machine){
-        {&kind, true, fc_event_queue_new()}, should_gather, context, .unsettled = g_ptr_array_new()};
+    *fast = (fast_machine){{&kind, true, fc_event_queue_new()},
+                           should_gather,
+                           context,
+                           .unsettled = g_ptr_array_new(),
+                           fc_patterns_new(),
+                           g_array_new(FALSE, FALSE, sizeof(fc_component))};
     return &fast->machine;
 }

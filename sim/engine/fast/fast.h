@@ -3,7 +3,8 @@
  *
  * While the limits of the flows on a resource add up to no more than its capacity, each runs at its limit.
  * Once they exceed it, all of them are handed to SimGrid's solver. It is asked again at every change, unless
- * that is too slow: the run then gathers the changes of a short while. */
+ * it has solved the same pattern before; see patterns.h. Where that is too slow, the run gathers the changes
+ * of a short while. */
 #pragma once
 
 #include "engine/machine/machine.h"

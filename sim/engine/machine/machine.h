@@ -56,6 +56,7 @@ typedef struct {
     int changes;      /* since its flows' rates were settled, ... */
     double changed_s; /* ... and the mean of their times */
     void *link;
+    uint64_t visit; /* see patterns.c */
 } fc_resource;
 
 typedef struct {
@@ -88,7 +89,10 @@ struct fc_flow {
     fc_flow_handler *done;
     double amount, limit, weight;
     double rate, start_s, end_s; /* as far as the engine knows them */
-    void *activity;              /* the engine's */
+    void *activity;              /* the engine's, as are the next three */
+    double fair_rate;            /* as last found */
+    uint64_t visit;
+    bool is_contended;
     int hop_count;
     fc_hop *hops; /* `short_path`, or memory of its own for a longer one */
     fc_hop short_path[4];

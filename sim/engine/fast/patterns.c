@@ -1,0 +1,101 @@
+#include "engine/fast/patterns.h"
+
+#include "base/random.h"
+
+#include <string.h>
+
+enum { ANSWERS = 1 << 14, RATES = 1 << 19 };
+
+typedef struct {
+    uint64_t pattern;
+    size_t first, count; /* among all rates that were ever noted */
+} answer;
+
+/* An answer lasts until another takes its place, or until newer rates overwrite its own. */
+struct fc_patterns {
+    uint64_t visits, round_start; /* flows and resources are numbered as they are visited */
+    fc_flow **flows;              /* of this round */
+    size_t flow_count, flow_capacity;
+    size_t rates_noted;
+    answer answers[ANSWERS];
+    double rates[RATES];
+};
+
+fc_patterns *fc_patterns_new(void) {
+    return g_new0(fc_patterns, 1);
+}
+
+void fc_patterns_free(fc_patterns *patterns) {
+    g_free(patterns->flows);
+    g_free(patterns);
+}
+
+void fc_patterns_begin_round(fc_patterns *patterns) {
+    patterns->round_start = patterns->visits;
+    patterns->flow_count = 0;
+}
+
+static uint64_t bits_of(double figure) {
+    uint64_t bits = 0;
+    memcpy(&bits, &figure, sizeof bits);
+    return bits;
+}
+
+static void visit_flow(fc_patterns *patterns, fc_flow *flow) {
+    if (flow->visit > patterns->round_start)
+        return;
+    flow->visit = ++patterns->visits;
+    if (patterns->flow_count == patterns->flow_capacity) {
+        patterns->flow_capacity = MAX(2 * patterns->flow_capacity, 64);
+        patterns->flows = g_renew(fc_flow *, patterns->flows, patterns->flow_capacity);
+    }
+    patterns->flows[patterns->flow_count++] = flow;
+}
+
+/* Breadth first. The pattern has each flow's limit, and the number and capacity of each of its overfull
+ * resources. */
+fc_component fc_component_of(fc_patterns *patterns, fc_flow *flow) {
+    fc_component found = {patterns->flow_count};
+    uint64_t start = patterns->visits;
+    visit_flow(patterns, flow);
+    for (size_t next = found.first; next < patterns->flow_count; next++) {
+        const fc_flow *member = patterns->flows[next];
+        uint64_t own = bits_of(member->limit);
+        for (const fc_hop *hop = member->hops; hop < member->hops + member->hop_count; hop++) {
+            fc_resource *resource = hop->resource;
+            if (!fc_is_overfull(resource))
+                continue;
+            if (resource->visit <= start) {
+                resource->visit = ++patterns->visits;
+                for (const fc_hop *other = resource->hops; other; other = other->next)
+                    visit_flow(patterns, other->flow);
+            }
+            own = fc_hash(own, resource->visit - start) ^ bits_of(resource->capacity);
+            found.is_contended = true;
+        }
+        found.pattern = fc_hash(found.pattern, own);
+    }
+    found.count = patterns->flow_count - found.first;
+    return found;
+}
+
+fc_flow *const *fc_component_flows(const fc_patterns *patterns, const fc_component *component) {
+    return patterns->flows + component->first;
+}
+
+bool fc_pattern_recall(const fc_patterns *patterns, const fc_component *component) {
+    const answer *known = &patterns->answers[component->pattern % ANSWERS];
+    if (known->pattern != component->pattern || known->count != component->count ||
+        patterns->rates_noted - known->first > RATES)
+        return false;
+    for (size_t i = 0; i < known->count; i++)
+        patterns->flows[component->first + i]->fair_rate = patterns->rates[(known->first + i) % RATES];
+    return true;
+}
+
+void fc_pattern_remember(fc_patterns *patterns, const fc_component *component) {
+    patterns->answers[component->pattern % ANSWERS] =
+        (answer){component->pattern, patterns->rates_noted, component->count};
+    for (size_t i = 0; i < component->count; i++)
+        patterns->rates[patterns->rates_noted++ % RATES] = patterns->flows[component->first + i]->fair_rate;
+}
