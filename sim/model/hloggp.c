@@ -28,6 +28,15 @@ static void cross(crossing *way, const fc_wire *wire, double rail_bandwidth, int
     way->rendezvous |= bytes >= wire->rendezvous_bytes;
 }
 
+static bool has_one_leg_without_delay(const fc_platform *platform) {
+    return platform->module_count == 1 && platform->modules[0].hop_latency_s == 0;
+}
+
+bool fc_costs_go_by_type(const fc_platform *platform) {
+    return has_one_leg_without_delay(platform) && !platform->modules[0].topology->whole &&
+           g_hash_table_size(platform->node_wires) == 0;
+}
+
 static crossing crossing_of(const fc_platform *platform, int from, int to, int64_t bytes, double load) {
     const fc_wire *wire = fc_wire_between(platform, from, to);
     const fc_whole_network *whole = platform->modules[0].topology->whole;
@@ -42,7 +51,7 @@ static crossing crossing_of(const fc_platform *platform, int from, int to, int64
     }
     if (wire)
         cross(&way, wire, rail_bandwidth, bytes, load);
-    if (from == to || (platform->module_count == 1 && platform->modules[0].hop_latency_s == 0))
+    if (from == to || has_one_leg_without_delay(platform))
         return way;
     fc_leg legs[FC_MAX_MODULES];
     int links[FC_MAX_SWITCH_HOPS];

@@ -16,6 +16,9 @@ double fc_piecewise_at(const fc_piecewise *function, int64_t bytes);
 fc_message_cost fc_hloggp(const fc_platform *platform, int from_node, int to_node, int64_t bytes,
                           double load);
 
+/* Whether two nodes matter to a message's cost only by their types and their links' bandwidths. */
+bool fc_costs_go_by_type(const fc_platform *platform);
+
 /* The ways that a message can take. */
 typedef enum {
     FC_BY_NETWORK,     /* between two nodes; see fc_crosses_host_link */

@@ -60,11 +60,17 @@ fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const
     return speed;
 }
 
+fc_lognormal fc_lognormal_of(double variation) {
+    double log_variance = variation == 0 ? 0 : log1p(variation * variation);
+    return (fc_lognormal){-log_variance / 2, sqrt(log_variance)};
+}
+
+double fc_lognormal_at(fc_lognormal law, uint64_t key) {
+    return law.sigma == 0 ? 1 : exp(law.sigma * fc_normal(key) + law.mu);
+}
+
 double fc_variation_factor(double variation, uint64_t key) {
-    if (variation == 0)
-        return 1;
-    double log_variance = log1p(variation * variation);
-    return exp(sqrt(log_variance) * fc_normal(key) - log_variance / 2);
+    return fc_lognormal_at(fc_lognormal_of(variation), key);
 }
 
 double fc_far_bandwidth(const fc_node_type *type) {

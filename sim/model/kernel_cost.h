@@ -40,6 +40,13 @@ fc_kernel_speed fc_speed_on_accelerator(const fc_accelerator *accelerator, const
 /* A log-normal factor of mean 1 for a call's time, as a pure function of `key`. */
 double fc_variation_factor(double variation, uint64_t key);
 
+/* The same in two steps, for many draws from one law. */
+typedef struct {
+    double mu, sigma;
+} fc_lognormal;
+fc_lognormal fc_lognormal_of(double variation);
+double fc_lognormal_at(fc_lognormal law, uint64_t key);
+
 /* At which an accelerator's kernel reads and writes data in the host's memory: over its link, and no faster
  * than that memory serves all the node's accelerators. */
 double fc_far_bandwidth(const fc_node_type *type);

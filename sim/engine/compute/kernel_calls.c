@@ -7,110 +7,6 @@
 
 #include <string.h>
 
-static void rate_ranks(fc_engine *engine) {
-    const fc_job *job = engine->job;
-    g_autofree fc_core_rating *cores = fc_rate_cores(job);
-    g_autofree double *spills = fc_job_spills(job);
-    g_autofree int *on_node = g_new0(int, (size_t)engine->platform->node_count);
-    for (int id = 0; id < job->ranks; id++)
-        on_node[job->places[id].node]++;
-    for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
-        rank->node_ranks = on_node[rank->place.node];
-        memcpy(rank->crowding, cores[rank->id].crowding, sizeof rank->crowding);
-        rank->socket = cores[rank->id].socket;
-        rank->spill = spills[rank->id];
-        rank->speed_seen = engine->options->rank_speeds ? engine->options->rank_speeds[rank->id] : 1;
-        rank->speed = cores[rank->id].speed * rank->speed_seen;
-        fc_draws_restart(rank, -1);
-    }
-}
-
-fc_event fc_event_of_call(const fc_sim_rank *rank, const fc_call *call) {
-    bool on_device = fc_memory_of_call(&rank->common, call) == FC_IN_ACCELERATOR;
-    return fc_call_event(rank->engine->process.kernels, call, on_device ? FC_EVENT_OFFLOAD : FC_EVENT_KERNEL);
-}
-
-/* The share of a call's data that lies in the host's memory: bulk operands that were put there, and what has
- * spilled of the others. Only a DGEMM's operands have known sizes; any other call's count alike. */
-static double far_share(const fc_sim_rank *rank, const fc_call *call) {
-    const fc_data operands[] = {call->a, call->b, call->c};
-    const double of_product[] = {(double)call->m * (double)call->k, (double)call->k * (double)call->n,
-                                 2 * (double)call->m * (double)call->n};
-    double far = 0;
-    double all = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(operands); i++) {
-        double part = operands[i].base ? 0 : call->kernel == &fc_dgemm ? of_product[i] : 1;
-        all += operands[i].memory != FC_NOWHERE ? part : 0;
-        far += operands[i].memory == FC_IN_HOST ? part : 0;
-    }
-    return far == 0 || rank->type->accelerator.host_memory == FC_ONE_POOL
-               ? rank->spill
-               : (far + (all - far) * rank->spill) / all;
-}
-
-static fc_kernel_speed speed_on_device(const fc_sim_rank *rank, const fc_call *call) {
-    const fc_node_type *type = rank->type;
-    const fc_accelerator *model = &type->accelerator;
-    fc_kernel_speed speed = fc_speed_on_accelerator(model, call->kernel);
-    double share = far_share(rank, call);
-    if (share == 0)
-        return speed;
-    double far_bytes =
-        share * fc_kernel_bytes(&speed, call->kernel, (double)call->m, (double)call->n, (double)call->k);
-    for (int outward = 0; outward < 2; outward++)
-        fc_link_count(rank->device, outward,
-                      far_bytes / 2 / model->link_bandwidth * rank->weight * rank->fold);
-    speed.bandwidth = 1 / ((1 - share) / speed.bandwidth + share / fc_far_bandwidth(type));
-    return speed;
-}
-
-/* On its cores, or on its even share of an accelerator that holds its data. Coupling was measured on the
- * cores. */
-static double time_in_crowd(fc_sim_rank *rank, const fc_call *call, const fc_event *event, double crowding) {
-    bool on_device = event->kind == FC_EVENT_OFFLOAD;
-    fc_kernel_speed speed =
-        on_device ? speed_on_device(rank, call) : fc_speed_in_crowd(rank->type, event->kernel, crowding);
-    if (!on_device && call->sharers > 0) {
-        int64_t streaming = (int64_t)call->sharers * fc_threads_of(call, rank->place.threads);
-        int64_t sockets = rank->type->sockets;
-        speed = fc_speed_among(
-            rank->type, event->kernel, crowding,
-            MIN(crowding, fc_crowding((streaming + sockets - 1) / sockets, rank->type->cores / sockets)));
-    }
-    if (on_device && event->queued)
-        speed.overhead_s = rank->type->accelerator.kernels[event->kernel].overhead_s +
-                           rank->type->accelerator.scheduler.dispatch_s;
-    double time_s =
-        fc_kernel_time(&speed, call->kernel, on_device ? 1 : fc_threads_of(call, rank->place.threads),
-                       (double)call->m, (double)call->n, (double)call->k);
-    fc_tally_call(rank, event->kernel, time_s / rank->speed);
-    time_s = time_s * fc_next_variation(rank, speed.variation) * rank->fold / rank->speed;
-    if (!on_device) {
-        bool coupled = rank->common.stage > 0 && rank->engine->job->coefficients;
-        return coupled ? time_s * rank->engine->job->coefficients[rank->id][rank->common.stage - 1] : time_s;
-    }
-    fc_note_working(rank);
-    rank->device->work_s += time_s * rank->weight;
-    return time_s * rank->device->users;
-}
-
-/* A collective sums and copies what has only just arrived. While that fits a core's cache, the other cores do
- * not slow it. A platform that describes the kernel's use of the cache knows better. */
-static double crowding_in_collective(const fc_sim_rank *rank, const fc_call *call, const fc_event *event) {
-    enum { CACHED_BYTES = 256 << 10 };
-    bool cached = fc_doubles(call->m) <= CACHED_BYTES && rank->type->kernels[event->kernel].cache_bytes == 0;
-    return cached ? 0 : rank->crowding[0];
-}
-
-static double time_of(fc_sim_rank *rank, const fc_call *call, const fc_event *event) {
-    int threads = fc_threads_of(call, rank->place.threads);
-    double crowding = event->kernel == FC_SUM_SLOT ? crowding_in_collective(rank, call, event)
-                                                   : rank->crowding[call->kernel->threaded || threads > 1];
-    if (threads > rank->place.threads)
-        crowding = MAX(crowding, fc_crowding(threads, rank->type->cores / rank->type->sockets));
-    return time_in_crowd(rank, call, event, crowding);
-}
-
 /* What the rank's next call would be, from its clock on. */
 static fc_execution execution_of(fc_sim_rank *rank, bool on_device, double time_s) {
     fc_execution execution = {fc_node_processor(rank->engine, rank->place.node),
@@ -140,28 +36,7 @@ static void compute(fc_sim_rank *rank, fc_event *event, double time_s) {
 static void spend(fc_sim_rank *rank, const fc_call *call) {
     fc_event event = fc_event_of_call(rank, call);
     if (!rank->common.in_fused_kernel)
-        compute(rank, &event, time_of(rank, call, &event));
-}
-
-double fc_call_time(fc_sim_rank *rank, const fc_call *call) {
-    fc_event event = fc_event_of_call(rank, call);
-    return time_of(rank, call, &event);
-}
-
-/* A buffer that is nowhere, as a replay's, counts as the host's. */
-static fc_call copy_into(fc_data to, const fc_copy_shape *shape) {
-    to.memory = MAX(to.memory, FC_IN_HOST);
-    return (fc_call){fc_shared_kernels[FC_TRANSFER_SLOT],
-                     (shape->bytes * shape->count + fc_doubles(1) - 1) / fc_doubles(1), 1, .c = to};
-}
-
-/* A GPU packs all pieces at once. */
-double fc_copy_time(fc_sim_rank *rank, fc_data to, const fc_copy_shape *shape) {
-    fc_call call = copy_into(to, shape);
-    double blocks = fc_memory_of(&rank->common, to) == FC_IN_HOST ? (double)shape->blocks : 0;
-    fc_event event = fc_event_of_call(rank, &call);
-    return time_in_crowd(rank, &call, &event, crowding_in_collective(rank, &call, &event)) +
-           blocks * rank->engine->job->libraries.pack_s * rank->fold / rank->speed;
+        compute(rank, &event, fc_time_of_call(rank, call, &event));
 }
 
 void fc_backend_overhead(fc_rank *rank, double time_s) {
@@ -171,7 +46,7 @@ void fc_backend_overhead(fc_rank *rank, double time_s) {
 }
 
 void fc_backend_copy(fc_rank *rank, fc_data to, fc_data from, const fc_copy_shape *shape) {
-    fc_call call = copy_into(to, shape);
+    fc_call call = fc_copy_call(to, shape);
     fc_event event = fc_event_of_call(fc_sim(rank), &call);
     fc_copy_pieces(to, from, shape);
     if (!rank->in_fused_kernel)
@@ -279,7 +154,7 @@ fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call) {
     request->cause = fc_mark_hold(self->queue_cause);
     request->event = event;
     request->done = true;
-    request->done_s = self->queue_end_s += time_of(self, call, &event);
+    request->done_s = self->queue_end_s += fc_time_of_call(self, call, &event);
     return request;
 }
 
@@ -310,7 +185,7 @@ static gboolean question_equal(const void *a, const void *b) {
 }
 
 void fc_compute_init(fc_engine *engine) {
-    rate_ranks(engine);
+    fc_call_times_init(engine);
     engine->answers = g_hash_table_new_full(question_hash, question_equal, g_free, NULL);
 }
 
@@ -363,7 +238,7 @@ static fc_request *start_in_background(fc_sim_rank *rank, const fc_call *call, b
     fc_request *request = fc_request_new(rank, event.kind);
     request->event = event;
     *started = (background_call){
-        execution_of(rank, event.kind == FC_EVENT_OFFLOAD, time_of(rank, call, &event)), request};
+        execution_of(rank, event.kind == FC_EVENT_OFFLOAD, fc_time_of_call(rank, call, &event)), request};
     started->execution.done = end_in_background;
     rank->in_background = true;
     fc_execution_start(rank->engine->machine, &started->execution);

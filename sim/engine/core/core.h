@@ -133,6 +133,8 @@ struct fc_engine {
     struct fc_node_links *node_links;
     struct fc_gpus *gpus;
     GHashTable *answers;
+    struct fc_known_call *known_calls;
+    struct fc_known_messages *known_messages;
     struct fc_loops *loops;
     struct fc_parts *parts; /* NULL unless the job is modular */
 };
@@ -219,13 +221,15 @@ void fc_tally_call(fc_sim_rank *rank, int slot, double time_s);
 void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes);
 
 /* What a kernel call, or a collective's copy into `to`, would take now. They count as the rank's work, and
- * leave its clock alone. compute/kernel_calls.c has all three. */
+ * leave its clock alone. compute/call_times.c has all three. */
 double fc_call_time(fc_sim_rank *rank, const fc_call *call);
 double fc_copy_time(fc_sim_rank *rank, fc_data to, const fc_copy_shape *shape);
 fc_event fc_event_of_call(const fc_sim_rank *rank, const fc_call *call);
 
-/* Restarts the rank's random numbers for a step; and draws the factor on the time of its next call. */
+/* Restarts the rank's random numbers for a step; and draws the key, or the factor on the time, of its next
+ * call. */
 void fc_draws_restart(fc_sim_rank *rank, int64_t step);
+uint64_t fc_next_draw(fc_sim_rank *rank);
 double fc_next_variation(fc_sim_rank *rank, double variation);
 
 /* Returns `found`. A rank that polls on and on while its clock stands still is stopped. */

@@ -133,8 +133,12 @@ void fc_draws_restart(fc_sim_rank *rank, int64_t step) {
     rank->draws = fc_hash(fc_hash(rank->engine->process.seed, (uint64_t)rank->id), (uint64_t)step);
 }
 
+uint64_t fc_next_draw(fc_sim_rank *rank) {
+    return fc_hash(rank->draws++, 0);
+}
+
 double fc_next_variation(fc_sim_rank *rank, double variation) {
-    return fc_variation_factor(variation, fc_hash(rank->draws++, 0));
+    return fc_variation_factor(variation, fc_next_draw(rank));
 }
 
 fc_limits fc_backend_limits(fc_rank *rank) {

@@ -2,8 +2,6 @@
 
 #include "base/random.h"
 
-#include <string.h>
-
 enum { ANSWERS = 1 << 14, RATES = 1 << 19 };
 
 typedef struct {
@@ -35,12 +33,6 @@ void fc_patterns_begin_round(fc_patterns *patterns) {
     patterns->flow_count = 0;
 }
 
-static uint64_t bits_of(double figure) {
-    uint64_t bits = 0;
-    memcpy(&bits, &figure, sizeof bits);
-    return bits;
-}
-
 static void visit_flow(fc_patterns *patterns, fc_flow *flow) {
     if (flow->visit > patterns->round_start)
         return;
@@ -60,7 +52,7 @@ fc_component fc_component_of(fc_patterns *patterns, fc_flow *flow) {
     visit_flow(patterns, flow);
     for (size_t next = found.first; next < patterns->flow_count; next++) {
         const fc_flow *member = patterns->flows[next];
-        uint64_t own = bits_of(member->limit);
+        uint64_t own = fc_bits_of(member->limit);
         for (const fc_hop *hop = member->hops; hop < member->hops + member->hop_count; hop++) {
             fc_resource *resource = hop->resource;
             if (!fc_is_overfull(resource))
@@ -70,7 +62,7 @@ fc_component fc_component_of(fc_patterns *patterns, fc_flow *flow) {
                 for (const fc_hop *other = resource->hops; other; other = other->next)
                     visit_flow(patterns, other->flow);
             }
-            own = fc_hash(own, resource->visit - start) ^ bits_of(resource->capacity);
+            own = fc_hash(own, resource->visit - start) ^ fc_bits_of(resource->capacity);
             found.is_contended = true;
         }
         found.pattern = fc_hash(found.pattern, own);

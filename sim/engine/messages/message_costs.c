@@ -1,7 +1,54 @@
 /* What a message costs between two ranks: the model's figures, under the load and the folding of the moment.
  */
+#include "base/random.h"
 #include "engine/messages/messages.h"
 #include "model/kernel_cost.h"
+
+enum { KNOWN_BITS = 9, KEY_WORDS = 4 };
+
+/* The model's latest answers. Nodes of one class have the same costs. */
+typedef struct fc_known_messages {
+    struct {
+        uint64_t key[KEY_WORDS];
+        fc_message_cost cost;
+    } latest[1U << KNOWN_BITS];
+    uint32_t classes[]; /* of each node, from 1 */
+} fc_known_messages;
+
+void fc_message_costs_init(fc_engine *engine) {
+    const fc_platform *platform = engine->platform;
+    fc_known_messages *known = engine->known_messages =
+        fc_engine_alloc(engine, sizeof *known + sizeof(uint32_t) * (size_t)platform->node_count, NULL);
+    bool by_type = fc_costs_go_by_type(platform);
+    uint32_t classes = 0;
+    for (const fc_node *node = platform->nodes; node < platform->nodes + platform->node_count; node++) {
+        classes += !by_type || node == platform->nodes || node->type != node[-1].type ||
+                   node->link_bandwidth != node[-1].link_bandwidth;
+        known->classes[node - platform->nodes] = classes;
+    }
+}
+
+static uint64_t key_of(const fc_known_messages *known, fc_end end) {
+    return (uint64_t)known->classes[end.node] << 32U | (uint32_t)end.accelerator;
+}
+
+static const fc_message_cost *cost_in_model(const fc_ends *ends, int64_t bytes, double load) {
+    const fc_engine *engine = ends->sender->engine;
+    fc_known_messages *known = engine->known_messages;
+    const uint64_t key[KEY_WORDS] = {key_of(known, ends->from), key_of(known, ends->to),
+                                     (uint64_t)bytes << 1U | (ends->from.node == ends->to.node),
+                                     fc_bits_of(load)};
+    size_t place = fc_cache_place(key, KEY_WORDS, KNOWN_BITS);
+    uint64_t difference = 0;
+    for (int word = 0; word < KEY_WORDS; word++)
+        difference |= key[word] ^ known->latest[place].key[word];
+    if (difference != 0) {
+        for (int word = 0; word < KEY_WORDS; word++)
+            known->latest[place].key[word] = key[word];
+        known->latest[place].cost = fc_message_between(engine->platform, ends->from, ends->to, bytes, load);
+    }
+    return &known->latest[place].cost;
+}
 
 /* A message waits behind those of its node's other ranks, which are taken to send as much as its sender
  * has so far. The wait grows with the share of the time that they keep the link busy, until that is a tenth.
@@ -24,7 +71,7 @@ fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes) {
     const fc_sim_rank *sender = ends->sender;
     double load =
         sender->engine->job->demand.flops > 0 ? MAX(sender->crowding[0], ends->receiver->crowding[0]) : 0;
-    fc_message_cost cost = fc_message_between(sender->engine->platform, ends->from, ends->to, bytes, load);
+    fc_message_cost cost = *cost_in_model(ends, bytes, load);
     if (load > 0 && ends->from.node != ends->to.node)
         cost.latency_s += queueing_s(sender, cost.latency_s);
     double starts = sender->common.streaming ? 0 : sender->fold;

@@ -37,6 +37,7 @@ size_t fc_nic_count(const fc_engine *engine);
 typedef void fc_link_visitor(const char *class, const char *name, double busy_s, void *context);
 void fc_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *context);
 
+void fc_message_costs_init(fc_engine *engine);
 fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes);
 
 /* ---- node_links.c: the links of a node's sockets and accelerators ---- */
