@@ -14,7 +14,8 @@ typedef struct fc_fibers fc_fibers;
 fc_fibers *fc_fibers_new(int count, size_t stack_bytes, void (*body)(void *, int), void *argument);
 void fc_fibers_free(fc_fibers *fibers);
 
-/* Runs a fiber until it yields or returns. Aborts if it has overrun its stack. */
+/* Runs a fiber until it yields or returns. Aborts if a fiber has overrun its stack: before the one that this
+ * harms runs, or when it returns. */
 void fc_fiber_resume(fc_fibers *fibers, int fiber);
 
 /* From the running fiber, back to whoever resumed it. */
