@@ -6,6 +6,7 @@ option(FLOPCAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanit
 option(FLOPCAST_CUDA "Build the CUDA back end, where nvcc is found" ON)
 option(FLOPCAST_MPI "Build flopcast-native and the recorder, where an MPI is found" ON)
 option(FLOPCAST_TESTS "Build the tests, where Criterion and an MPI are found" ON)
+option(FLOPCAST_LTO "Optimise the engine at link time, in a release build with GCC" ON)
 option(FLOPCAST_FUZZ "Build the fuzzer, with clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,7 +31,12 @@ endif()
 if(FLOPCAST_FUZZ)
   list(APPEND host_options -fsanitize=fuzzer-no-link)
 endif()
-list(APPEND host_options -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -fno-semantic-interposition)
+# The engine fills and copies small records all the time. On x86, GCC would clear each with `rep stos`, and read back
+# as one vector what it has just stored in halves. Both stall the processor. -mtune adds no newer instructions.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(tuning -mtune=skylake -fno-tree-slp-vectorize)
+endif()
+list(APPEND host_options -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -fno-semantic-interposition ${tuning})
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>"
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wold-style-definition;-Wvla>"
   "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${FLOPCAST_STRICT}>>:--Werror=all-warnings>")

@@ -17,6 +17,18 @@ add_dependencies(fc_sim flopcast-router)
 flopcast_library(fc_engine OBJECT engine)
 target_link_libraries(fc_engine PUBLIC fc_sim PkgConfig::SimGrid Boost::context)
 
+# A message or a kernel call passes through many small functions in these files. Optimising only them together keeps
+# the links short.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_lto LANGUAGES C)
+if(has_lto AND FLOPCAST_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
+  file(GLOB hot_files engine/pass.c engine/core/*.c engine/compute/*.c engine/fast/*.c engine/machine/*.c
+    engine/messages/*.c model/hloggp.c model/device_messages.c model/kernel_cost.c platform/topology.c runtime/misuse.c
+    runtime/messages.c runtime/rank.c runtime/collectives/run.c runtime/collectives/moves.c trace/event.c base/lanes.c
+    trace/mpi/script.c trace/simgrid/*.c)
+  set_source_files_properties(${hot_files} PROPERTIES COMPILE_OPTIONS -flto=auto)
+endif()
+
 # The engine, all beneath it, and the shipped workloads.
 add_library(libflopcast SHARED)
 target_link_libraries(libflopcast PRIVATE -Wl,--whole-archive fc_workloads fc_sim fc_kernels -Wl,--no-whole-archive fc_engine)
