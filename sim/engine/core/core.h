@@ -8,6 +8,7 @@
 
 #include "base/pool.h"
 #include "engine/core/detail.h"
+#include "engine/core/match_queue.h"
 #include "engine/core/rank_grid.h"
 #include "engine/fiber/fiber.h"
 #include "engine/machine/machine.h"
@@ -18,7 +19,7 @@ typedef struct fc_engine fc_engine;
 typedef struct fc_sim_rank fc_sim_rank;
 
 struct fc_request {
-    fc_request *next; /* among its rank's posted receives */
+    fc_match_entry entry; /* among its rank's posted receives */
     fc_sim_rank *rank;
     fc_event event; /* what the wait for it will record; the peer is FC_ANY_SOURCE until a sender is known */
     bool done;
@@ -28,8 +29,8 @@ struct fc_request {
     fc_mark *cause;    /* what its completion follows from: at first its own start */
 
     /* Of a receive. */
-    fc_group *group;
-    int source; /* in the group */
+    fc_timer timer; /* see fc_request_has_ended */
+    int source;     /* in the group */
     void *buffer;
     fc_memory memory; /* that the buffer lies in */
     bool fresh;       /* as in fc_data */
@@ -42,6 +43,7 @@ enum {
     FC_IN_RINGS,
     FC_IN_UNEVEN_RINGS,
     FC_IN_WAITS,
+    FC_IN_SHORT_PATH,
     FC_ACROSS_ROWS,
     FC_FROM_ROWS,
     FC_IN_SPARED,
@@ -151,6 +153,8 @@ struct fc_engine {
     struct fc_node_links *node_links;
     struct fc_gpus *gpus;
     GHashTable *answers;
+    struct fc_known_call *known_calls;
+    struct fc_known_messages *known_messages;
     struct fc_loops *loops;
     struct fc_parts *parts; /* NULL unless the job is modular */
 };
@@ -250,17 +254,25 @@ void fc_tally_call(fc_sim_rank *rank, int slot, double time_s);
 void fc_tally_message(fc_sim_rank *rank, int peer, fc_data sent, int64_t bytes);
 
 /* What a kernel call, or a collective's copy into `to`, would take now. They count as the rank's work, and
- * leave its clock alone. compute/kernel_calls.c has all three. */
+ * leave its clock alone. compute/call_times.c has all three. */
 double fc_call_time(fc_sim_rank *rank, const fc_call *call);
 double fc_copy_time(fc_sim_rank *rank, fc_data to, const fc_copy_shape *shape);
 fc_event fc_event_of_call(const fc_sim_rank *rank, const fc_call *call);
 
-/* Restarts the rank's random numbers for a step; and draws the factor on the time of its next call. */
+/* Restarts the rank's random numbers for a step; and draws the key, or the factor on the time, of its next
+ * call. */
 void fc_draws_restart(fc_sim_rank *rank, int64_t step);
+uint64_t fc_next_draw(fc_sim_rank *rank);
 double fc_next_variation(fc_sim_rank *rank, double variation);
 
 /* Returns `found`. A rank that polls on and on while its clock stands still is stopped. */
 bool fc_polled(fc_sim_rank *rank, bool found);
 
 fc_request *fc_request_new(fc_sim_rank *rank, fc_event_kind kind);
+
+/* A receive may be completed ahead of its time. */
 void fc_request_complete(fc_request *request, double time_s);
+
+/* For a rank that does not simply wait for it: whether it has ended by the rank's clock. If it was completed
+ * ahead of that, it is completed again when its time comes. */
+bool fc_request_has_ended(fc_request *request);

@@ -49,6 +49,7 @@ typedef struct {
     fc_hop *hops;
     int flows;
     bool has_had_flow;
+    double short_busy_s, short_latest_s; /* of the messages that have no flow; see short_path.c */
     int server;    /* its number while a collective is worked out on arrays, and otherwise 0 */
     int crossings; /* of the images of a bundle that is being made, and otherwise 0 */
 
@@ -56,6 +57,7 @@ typedef struct {
     int changes;      /* since its flows' rates were settled, ... */
     double changed_s; /* ... and the mean of their times */
     void *link;
+    uint64_t visit; /* see patterns.c */
 } fc_resource;
 
 typedef struct {
@@ -94,7 +96,10 @@ struct fc_flow {
     fc_flow_handler *done;
     double amount, limit, weight;
     double rate, start_s, end_s; /* as far as the engine knows them */
-    void *activity;              /* the engine's */
+    void *activity;              /* the engine's, as are the next three */
+    double fair_rate;            /* as last found */
+    uint64_t visit;
+    bool is_contended;
     int hop_count;
     fc_hop *hops; /* `short_path`, or memory of its own for a longer one */
     fc_hop short_path[4];
@@ -147,6 +152,9 @@ double fc_path_rate(const fc_path *path);
 /* Starts the flow now. In the resources' `carried` it counts `weight` times. */
 void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, double amount, double weight,
                    fc_flow_handler *done);
+
+/* Counts an amount as carried over the path, without a flow. */
+void fc_flow_skip(fc_machine *machine, const fc_path *path, double amount, double weight);
 
 /* Stops a flow without calling its handler. Returns the amount that was left. */
 double fc_flow_cancel(fc_flow *flow);

@@ -5,22 +5,25 @@
 
 #include <string.h>
 
+typedef struct mirrored mirrored;
+
 /* Of one stand-in. */
 typedef struct {
-    int under_way;       /* its sends */
-    int64_t surplus;     /* of its sends over its completed receives */
-    fc_request *waiting; /* receives that wait only for those */
-    GBytes *control;     /* the data of its latest send, if that had any */
+    int under_way;     /* its sends */
+    int64_t surplus;   /* of its sends over its completed receives */
+    mirrored *waiting; /* receives that wait only for those */
+    GBytes *control;   /* the data of its latest send, if that had any */
 } image_box;
 
-typedef struct {
+struct mirrored {
+    mirrored *next; /* among those that wait */
     fc_timer timer;
     fc_sim_rank *rank;
     fc_request *request; /* NULL for an eager send */
     fc_bundle *bundle;
     double bytes, bandwidth, share, weight;
     fc_flow flow;
-} mirrored;
+};
 
 typedef struct fc_mirror {
     fc_pool messages;
@@ -64,7 +67,8 @@ static fc_bundle *bundle_between(const fc_ends *ends, fc_sim_rank *rank) {
 
 /* Rows that are in step send as much as they receive. One that only waits is a stage of a pipeline, and has a
  * lag that no single row can show. */
-static void complete_receive(fc_request *request) {
+static void complete_receive(mirrored *message) {
+    fc_request *request = message->request;
     fc_engine *engine = request->rank->engine;
     image_box *box = box_of(request->rank);
     if (--box->surplus < 0)
@@ -75,6 +79,7 @@ static void complete_receive(fc_request *request) {
     else if (request->buffer)
         memcpy(request->buffer, g_bytes_get_data(box->control, NULL), (size_t)request->event.bytes);
     fc_request_complete(request, fc_clock(engine));
+    fc_pool_return(&engine->mirror->messages, message);
 }
 
 /* ---- Sending ---- */
@@ -88,8 +93,11 @@ static void deliver(fc_flow *flow) {
     fc_pool_return(&engine->mirror->messages, message);
     if (--box->under_way > 0)
         return;
-    for (; box->waiting; box->waiting = box->waiting->next)
-        complete_receive(box->waiting);
+    while (box->waiting) {
+        mirrored *receive = box->waiting;
+        box->waiting = receive->next;
+        complete_receive(receive);
+    }
 }
 
 static void start_flow(fc_timer *timer) {
@@ -136,15 +144,13 @@ fc_request *fc_mirror_send(fc_request *request, const fc_ends *ends, fc_data dat
 
 static void arrive(fc_timer *timer) {
     mirrored *message = FC_OWNER(timer, mirrored, timer);
-    fc_request *request = message->request;
     image_box *box = box_of(message->rank);
-    fc_pool_return(&message->rank->engine->mirror->messages, message);
     if (box->under_way == 0) {
-        complete_receive(request);
+        complete_receive(message);
         return;
     }
-    request->next = box->waiting;
-    box->waiting = request;
+    message->next = box->waiting;
+    box->waiting = message;
 }
 
 /* It is timed as a message the other way, whose bundle the rank is likely to have already. */

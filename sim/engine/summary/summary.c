@@ -104,6 +104,7 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
                                       pass->number,
                                       detail->sampled_steps == detail->steps ? pass->why : NULL,
                                       detail->on_arrays,
+                                      detail->short_messages,
                                       detail->rows > 0 ? detail->rows : FC_MISSING,
                                       pass->rows_differ};
     if (pass->unsettled > most_unsettled)
