@@ -137,6 +137,29 @@ Test(detail, ranks_that_never_settle_still_add_up_to_the_time) {
                  number_at(run, "time_s"), 1e-6);
 }
 
+/* ---- Loops that rebalance ---- */
+
+static const json_t *rebalanced(const char *settings) {
+    skip_if_sanitized();
+    return assert_within(
+        format("halo -p example accelerated=0 layout.cpu_ranks=2 grid=2x8 n=4000" SLOW " %s", settings),
+        0.01);
+}
+
+Test(detail, settled_periods_are_sampled_after_the_columns_have_moved) {
+    const json_t *run = rebalanced("steps=20050 rebalance=100");
+    cr_assert_eq(number_at(run, "detail.steps"), 20050);
+    cr_assert_lt(number_at(run, "detail.steps_simulated"), 1500);
+}
+
+Test(detail, the_sweeps_of_long_periods_are_sampled_too) {
+    for (const char *const *length = WORDS("rebalance=1000", "rebalance=9000"); *length; length++) {
+        const json_t *run = rebalanced(format("steps=20000 %s", *length));
+        cr_assert_eq(number_at(run, "detail.steps"), 20000);
+        cr_assert_lt(number_at(run, "detail.steps_simulated"), 2500);
+    }
+}
+
 /* ---- Loops that nobody vouches for ---- */
 
 Test(detail, a_period_is_found_and_sampled_whole) {

@@ -38,6 +38,7 @@ struct fc_rank {
     bool fetched;   /* it is between fc_fetch_to_host and fc_return_to_accelerator */
     GSList *memory;
     fc_call_queue queue;
+    double share_before, share_after; /* of the steps of fc_run_periods, round those of the present loop */
 
     struct fc_pending *pending;         /* its non-blocking collectives */
     struct fc_pending *spare, *records; /* for further collectives, and all that it has made */
@@ -61,6 +62,18 @@ static inline fc_memory fc_memory_of_call(const fc_rank *rank, const fc_call *ca
 void fc_rank_clear(fc_rank *rank);
 void fc_collectives_clear(fc_rank *rank);
 
+/* The loops of fc_run_periods differ from others in the size of their samples. */
+typedef enum { FC_PLAIN_LOOP, FC_UNSETTLED_PERIOD, FC_LOOP_OF_PERIODS, FC_SETTLED_PERIOD } fc_loop_role;
+
+typedef struct {
+    fc_loop_role role;
+    int64_t length; /* of each period in a loop of them; otherwise 0 */
+} fc_nesting;
+
+static inline fc_loop fc_loop_whole(fc_rank *rank, int64_t count) {
+    return (fc_loop){.rank = rank, .count = count, .steps = count, .head = count, .tail = 0, .ordinal = -1};
+}
+
 /* How many steps each one between the head and the tail stands for. */
 static inline double fc_loop_stride(const fc_loop *loop) {
     int64_t plain = loop->head + loop->tail;
@@ -68,7 +81,9 @@ static inline double fc_loop_stride(const fc_loop *loop) {
 }
 
 static inline double fc_loop_done(const fc_loop *loop) {
-    return (double)loop->ordinal / (double)MAX(loop->steps, 1);
+    const fc_rank *rank = loop->rank;
+    return rank->share_before +
+           (1 - rank->share_after - rank->share_before) * (double)loop->ordinal / (double)MAX(loop->steps, 1);
 }
 
 /* What all members of a communicator must pass alike. */
@@ -155,7 +170,7 @@ fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call);
 bool fc_backend_joins(fc_rank *rank, int64_t pieces);
 
 /* Sets the loop's steps, head and tail, if it is to be sampled. */
-void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps);
+void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps, fc_nesting nesting);
 
 /* The loop has moved to its next ordinal. */
 void fc_backend_step(const fc_loop *loop);

@@ -2,8 +2,8 @@
 #include "runtime/backend.h"
 
 fc_loop fc_loop_vouched(fc_rank *rank, int64_t count, int64_t stages, fc_steps steps) {
-    fc_loop loop = {.rank = rank, .count = count, .steps = count, .head = count, .tail = 0, .ordinal = -1};
-    fc_backend_sample(&loop, stages, steps);
+    fc_loop loop = fc_loop_whole(rank, count);
+    fc_backend_sample(&loop, stages, steps, (fc_nesting){FC_PLAIN_LOOP});
     return loop;
 }
 

@@ -145,7 +145,7 @@ void fc_native_record(fc_rank *rank, fc_event *event, double start_s) {
     fc_native_write(rank, event);
 }
 
-void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
+void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps, fc_nesting nesting) {
 }
 
 void fc_backend_step(const fc_loop *loop) {

@@ -143,7 +143,8 @@ static void exchange_edges(const fc_block *self) {
     }
 }
 
-static void step(fc_block *self) {
+static void step(void *block) {
+    fc_block *self = block;
     bool timed = self->settings->rebalance > 0;
     fc_activity(self->rank, FC_IN_EXCHANGE);
     exchange_edges(self);
@@ -159,17 +160,8 @@ static void step(fc_block *self) {
 
 static void run(void *prepared) {
     fc_block *self = prepared;
-    const fc_halo_settings *settings = self->settings;
-    int64_t length = settings->rebalance > 0 ? settings->rebalance : 1;
-    for (fc_loop period =
-             fc_loop_vouched(self->rank, (settings->steps + length - 1) / length, 1, FC_STEPS_ALIKE);
-         fc_loop_next(&period);) {
-        int64_t first = fc_loop_index(&period, period.ordinal) * length;
-        if (settings->rebalance > 0 && first > 0)
-            fc_rebalance(self);
-        for (int64_t made = 0; made < length && first + made < settings->steps; made++)
-            step(self);
-    }
+    fc_run_periods(self->rank,
+                   &(fc_periods){self->settings->steps, self->settings->rebalance, step, fc_rebalance, self});
 }
 
 /* The field starts as its lowest mode, which each sweep only scales. */

@@ -43,5 +43,5 @@ int64_t fc_halo_room(const fc_halo_settings *settings, int column);
 void fc_rebalance_prepare(fc_block *block);
 
 /* Collective: moves the cuts between process columns so that the last sweeps would have taken equally long.
- */
-void fc_rebalance(fc_block *block);
+ * Returns whether they have moved. */
+bool fc_rebalance(void *prepared);

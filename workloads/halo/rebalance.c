@@ -99,12 +99,13 @@ static void move_columns(fc_block *block) {
         fc_wait(block->rank, block->requests[peer]);
 }
 
-void fc_rebalance(fc_block *block) {
+bool fc_rebalance(void *prepared) {
+    fc_block *block = prepared;
     int me = block->row.me;
     fc_activity(block->rank, FC_IN_REBALANCE);
     gather_times(block);
     if (!choose_cuts(block))
-        return;
+        return false;
     move_columns(block);
     memcpy(block->cuts, block->new_cuts, sizeof(int64_t) * (size_t)(block->row.size + 1));
     block->columns = (fc_span){block->cuts[me], block->cuts[me + 1] - block->cuts[me]};
@@ -115,4 +116,5 @@ void fc_rebalance(fc_block *block) {
     for (int i = 0; i < 2 && me == block->row.size - 1; i++)
         fc_compute(block->rank, &(fc_call){&fc_copy, block->rows.count, 1, .a = block->zeros,
                                            .c = fc_at(fields[i], 0, block->columns.count)});
+    return true;
 }

@@ -44,8 +44,8 @@ static void leave_sample(fc_sim_rank *rank) {
     fc_loop_place *place = rank->loop;
     fc_loop_record *record = place->record;
     double span_s = rank->clock_s - place->start_s;
-    place->skipped_s += (rank->weight - 1) * span_s;
-    rank->weight = 1;
+    place->skipped_s += (rank->weight - record->weight) * span_s;
+    rank->weight = record->weight;
     record->shortest_s = MIN(record->shortest_s, span_s);
     if (span_s >= record->longest_s) {
         record->longest_s = span_s;
@@ -68,7 +68,7 @@ void fc_pace_step(fc_sim_rank *rank, const fc_loop *loop) {
     if (stratum == 0) {
         place->start_s = rank->clock_s;
         rank->tally.least_s = MAX(rank->tally.least_s, rank->clock_s);
-        rank->weight = fc_loop_stride(loop);
+        rank->weight *= fc_loop_stride(loop);
     } else if (stratum == strata / 2) {
         place->middle_s = rank->clock_s;
     } else if (stratum == strata) {
@@ -105,7 +105,7 @@ static void stretch(fc_engine *engine, double start_s, double end_s, double by_s
 void fc_pace_end(fc_engine *engine, const fc_loop_record *record) {
     fc_loops *loops = engine->loops;
     int64_t strata = strata_of(engine, &record->shape);
-    double skipped = fc_loop_stride(&record->shape) - 1;
+    double skipped = record->weight * (fc_loop_stride(&record->shape) - 1);
     double span_s = (record->longest_s + record->front_s[strata] - record->front_s[0]) / 2;
     loops->longer_s += skipped * (record->longest_s - span_s);
     loops->shorter_s += skipped * (span_s - record->shortest_s);
@@ -118,6 +118,9 @@ void fc_pace_end(fc_engine *engine, const fc_loop_record *record) {
 double fc_now(fc_rank *rank) {
     fc_sim_rank *self = fc_sim(rank);
     fc_catch_up(self);
-    return fc_stopwatch(rank) + (self->weight - 1) * (self->clock_s - self->loop->start_s) +
-           MAX(self->loop->skipped_s, self->engine->loops->skipped_s);
+    const fc_loop_place *place = self->loop;
+    double outer_weight = place->outer.record ? place->record->weight : 1;
+    return fc_stopwatch(rank) + (self->weight - outer_weight) * (self->clock_s - place->start_s) +
+           (outer_weight - 1) * (self->clock_s - place->outer.start_s) +
+           MAX(place->skipped_s, self->engine->loops->skipped_s);
 }

@@ -8,6 +8,7 @@ enum {
     FEWEST_SAMPLES = 128,
     AMPLE_SAMPLES = 320,
     FEWEST_DRIFTING_PERIODS = 8,
+    FEWEST_SETTLED_PERIODS = 4,
     CHEAP_RANK_STEPS = 1 << 17,
     AFFORDABLE_RANK_STEPS = 1 << 19
 };
@@ -46,37 +47,54 @@ static int64_t samples_for(const fc_engine *engine, int64_t stages) {
     return MAX(needed, MAX(deep, ample)) * engine->pass->growth;
 }
 
+/* The settled periods of fc_run_periods share one sample's worth of steps. */
+static int64_t share_of(int64_t samples, fc_nesting nesting) {
+    if (nesting.role == FC_LOOP_OF_PERIODS)
+        return MAX(samples / nesting.length, FEWEST_SETTLED_PERIODS);
+    return nesting.role == FC_SETTLED_PERIOD ? samples / FEWEST_SETTLED_PERIODS : samples;
+}
+
 /* An even number of whole periods. Where the steps are alike, the head lets the ranks settle first. */
-static fc_loop sample_of(const fc_engine *engine, fc_loop loop, int64_t stages, fc_steps steps) {
+static fc_loop sample_of(const fc_engine *engine, fc_loop loop, int64_t stages, fc_steps steps,
+                         fc_nesting nesting) {
     int64_t period = engine->pass->period;
-    int64_t periods = (samples_for(engine, stages) + 2 * period - 1) / (2 * period) * 2;
+    int64_t plain = MAX(FC_PLAIN_STEPS / MAX(nesting.length, 1), 1);
+    int64_t periods = (share_of(samples_for(engine, stages), nesting) + 2 * period - 1) / (2 * period) * 2;
     periods = MAX(periods, (steps == FC_STEPS_ALIKE ? 2 : FEWEST_DRIFTING_PERIODS) * engine->pass->growth);
-    loop.head = MAX(FC_PLAIN_STEPS, steps == FC_STEPS_ALIKE ? periods * period / 2 : 0);
-    loop.tail = FC_PLAIN_STEPS + MAX(loop.count - loop.head - FC_PLAIN_STEPS, 0) % period;
+    loop.head = MAX(plain, steps == FC_STEPS_ALIKE ? periods * period / 2 : 0);
+    loop.tail = plain + MAX(loop.count - loop.head - plain, 0) % period;
     loop.steps = loop.head + periods * period + loop.tail;
     return loop;
 }
 
-/* To be worth its error, a sample must save 60 % of the steps, or 25 % in a large job. After one has failed,
- * the next must save 70 %, since it may fail too. */
-static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample) {
-    bool large = sample->count > AFFORDABLE_RANK_STEPS / engine->job->ranks;
+/* To be worth its error, a sample must save 60 % of the steps, or 25 % in a large job or a loop of loops.
+ * After one has failed, the next must save 70 %, since it may fail too. */
+static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample, fc_loop_role role) {
+    bool large = role != FC_PLAIN_LOOP || sample->count > AFFORDABLE_RANK_STEPS / engine->job->ranks;
     double most = engine->pass->growth > 1 ? 0.3 : large ? 0.75 : 0.4;
     return (double)sample->steps < most * (double)sample->count;
 }
 
 /* ---- A rank's way through its loops ---- */
 
+/* The periods that are run count their own steps. */
+static void count_steps(fc_detail *detail, const fc_loop *loop, fc_nesting nesting) {
+    bool of_periods = nesting.role == FC_LOOP_OF_PERIODS;
+    detail->steps += of_periods ? (loop->count - loop->steps) * nesting.length : loop->count;
+    detail->sampled_steps += of_periods ? 0 : loop->steps;
+}
+
 /* The ranks' first loops share a record, and so do their second ones. */
-static fc_loop_record *record_for(fc_sim_rank *rank, const fc_loop *loop, fc_steps steps) {
+static fc_loop_record *record_for(fc_sim_rank *rank, const fc_loop *loop, fc_steps steps,
+                                  fc_nesting nesting) {
     fc_engine *engine = rank->engine;
     GPtrArray *records = engine->loops->records;
     if (rank->loop->recorded == records->len) {
         fc_loop_record *record = g_new(fc_loop_record, 1);
-        *record = (fc_loop_record){*loop, steps, .shortest_s = INFINITY};
+        *record = (fc_loop_record){*loop, steps, records->len, rank->weight, .shortest_s = INFINITY};
+        record->of_periods = nesting.role == FC_LOOP_OF_PERIODS;
         g_ptr_array_add(records, record);
-        engine->detail.steps += loop->count;
-        engine->detail.sampled_steps += loop->steps;
+        count_steps(&engine->detail, loop, nesting);
         if (steps == FC_STEPS_UNKNOWN)
             fc_survey_begin(record);
         else
@@ -88,18 +106,21 @@ static fc_loop_record *record_for(fc_sim_rank *rank, const fc_loop *loop, fc_ste
     return record;
 }
 
-/* A loop within a sampled one, or on a further thread, runs every step. */
-void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
+/* A loop on a further thread runs every step. So does one within a sampled loop, unless it is a period of
+ * that. */
+void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps, fc_nesting nesting) {
     fc_sim_rank *self = fc_sim(loop->rank);
     fc_engine *engine = self->engine;
     fc_steps known = steps == FC_STEPS_UNKNOWN ? engine->pass->surveyed : steps;
-    fc_loop sample = sample_of(engine, *loop, stages, known);
-    self->loop->begun++;
-    if (self->loop->record || self->thread > 0)
+    fc_loop sample = sample_of(engine, *loop, stages, known, nesting);
+    fc_loop_place *place = self->loop;
+    bool nests = place->record && place->record->of_periods && nesting.role == FC_SETTLED_PERIOD;
+    place->begun++;
+    if ((place->record && !nests) || self->thread > 0)
         return;
-    if (engine->pass->every_step || !is_worthwhile(engine, &sample)) {
-        engine->detail.steps += self->id == 0 ? loop->count : 0;
-        engine->detail.sampled_steps += self->id == 0 ? loop->count : 0;
+    if (engine->pass->every_step || !is_worthwhile(engine, &sample, nesting.role)) {
+        if (self->id == 0)
+            count_steps(&engine->detail, loop, nesting);
         return;
     }
     engine->pass->on_trust |= steps == FC_STEPS_UNKNOWN;
@@ -107,12 +128,16 @@ void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps) {
     *loop = sample;
     if (known == FC_STEPS_UNKNOWN)
         loop->steps = loop->count;
-    self->loop->record = record_for(self, loop, known);
+    place->outer = (fc_outer_place){place->record, place->start_s, place->middle_s};
+    place->record = record_for(self, loop, known, nesting);
 }
 
 static void leave_loop(fc_sim_rank *rank) {
     fc_engine *engine = rank->engine;
-    fc_loop_record *record = g_steal_pointer(&rank->loop->record);
+    fc_loop_record *record = rank->loop->record;
+    rank->loop->record = g_steal_pointer(&rank->loop->outer.record);
+    rank->loop->start_s = rank->loop->outer.start_s;
+    rank->loop->middle_s = rank->loop->outer.middle_s;
     if (record->steps == FC_STEPS_UNKNOWN && engine->options->progress)
         engine->options->progress((double)record->left / engine->job->ranks);
     if (++record->left < engine->job->ranks)
@@ -121,7 +146,7 @@ static void leave_loop(fc_sim_rank *rank) {
         fc_survey_end(rank, record);
     else
         fc_pace_end(engine, record);
-    record_free(g_steal_pointer(&engine->loops->records->pdata[rank->loop->recorded - 1]));
+    record_free(g_steal_pointer(&engine->loops->records->pdata[record->number]));
 }
 
 void fc_backend_step(const fc_loop *loop) {

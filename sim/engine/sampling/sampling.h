@@ -17,7 +17,10 @@ typedef struct {
 typedef struct {
     fc_loop shape;
     fc_steps steps;
-    int left; /* ranks that are through */
+    guint number;    /* among the records */
+    double weight;   /* of the step of another loop in which it lies, or 1 */
+    bool of_periods; /* its steps are loops, which may be sampled too */
+    int left;        /* ranks that are through */
 
     /* Of a sample; pace.c says what a span is. */
     double *front_s; /* for each stratum, and for the end: when the last rank came to it */
@@ -38,11 +41,18 @@ typedef struct {
     double excess_s;     /* of all its series over that pace, weights included */
 } fc_series_place;
 
+/* What a rank keeps of a sample of periods while it is in a sample of one period's steps. */
+typedef struct {
+    fc_loop_record *record;
+    double start_s, middle_s;
+} fc_outer_place;
+
 /* A rank's place in its loops. */
 typedef struct fc_loop_place {
     fc_loop_record *record; /* NULL outside a sample or a survey */
     guint begun, recorded;  /* its loops so far, and those of them with a record */
     double start_s, middle_s;
+    fc_outer_place outer;
     double skipped_s;      /* that its finished samples have saved it */
     uint64_t last_control; /* its tally's, in the stratum before */
     int64_t older_entries; /* of its streams, before this half of the sample */

@@ -38,6 +38,19 @@ bool fc_loop_next(fc_loop *loop);
 /* The step of the whole loop that an ordinal stands for: decide sizes by it. */
 int64_t fc_loop_index(const fc_loop *loop, int64_t ordinal);
 
+/* Equal steps, with an adjustment such as a rebalancing between one period of them and the next. */
+typedef struct {
+    int64_t steps;
+    int64_t length; /* of a period, in steps; 0 for a single period */
+    void (*step)(void *argument);
+    bool (*adjust)(void *argument); /* says, alike on all ranks, whether later steps now cost otherwise */
+    void *argument;
+} fc_periods;
+
+/* Runs them. The simulator runs every period until an adjustment changes nothing. It may sample the later
+ * periods, and the steps within any period. All ranks must give the same figures. */
+void fc_run_periods(fc_rank *rank, const fc_periods *periods);
+
 /* Put these round each of `turns` equal exchanges of bulk data. If the first returns false, skip the exchange
  * and fc_series_end. The simulator may let a few turns stand for all. */
 bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns);
