@@ -41,6 +41,17 @@ Test(limits, the_most_ranks) {
                            "limit of 262,144");
 }
 
+/* At their usual size, the stacks alone would take 2.5 GiB. */
+Test(limits, stacks_shrink_under_a_limit_on_address_space_and_a_failure_names_it) {
+    const char *job =
+        "run collective -p example platform.nodes.plain.count=2000 accelerated=0 op=barrier ranks=20000";
+    assert_works("--as=2000000000", job);
+    outcome done = capped("--as=536870912", job);
+    cr_assert_eq(done.status, 1, "%s", done.err);
+    assert_contains(done.err,
+                    "20,000 ranks need about 1.013 GiB of address space, but 'ulimit -v' allows 512 MiB");
+}
+
 Test(limits, large_and_deep_files) {
     g_autoptr(GString) text = g_string_new(
         "format = 1; base = \"example\"; nodes = { plain = { count = 100000; }; };\nexceptions = (");

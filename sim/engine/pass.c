@@ -8,10 +8,8 @@
 #include "engine/modules/parts.h"
 #include "engine/sampling/sampling.h"
 #include "engine/simgrid/simgrid.h"
+#include "engine/stacks.h"
 #include "engine/summary/summary.h"
-
-/* Only the pages that a rank touches take memory: usually two or three. */
-enum { STACK_BYTES = 128 << 10 };
 
 static void run_rank(void *argument, int id) {
     fc_engine *engine = argument;
@@ -71,17 +69,16 @@ static fc_machine *machine_for(const fc_engine *engine) {
 
 bool fc_engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
                     GError **error) {
-    *engine =
-        (fc_engine){.job = job,
-                    .platform = job->platform,
-                    .options = options,
-                    .process = fc_process_of(job),
-                    .limits = {count_of(job->workload->activities), count_of(job->workload->stages),
-                               job->demand.part_count, fc_host_threads(job), job->recording != NULL},
-                    .pass = pass,
-                    .names = g_string_chunk_new(1U << 12U),
-                    .fibers = fc_fibers_new(job->ranks * fc_host_threads(job), STACK_BYTES, run_rank, engine),
-                    .ready_end = &engine->ready};
+    *engine = (fc_engine){.job = job,
+                          .platform = job->platform,
+                          .options = options,
+                          .process = fc_process_of(job),
+                          .limits = {count_of(job->workload->activities), count_of(job->workload->stages),
+                                     job->demand.part_count, fc_host_threads(job), job->recording != NULL},
+                          .pass = pass,
+                          .names = g_string_chunk_new(1U << 12U),
+                          .fibers = fc_stacks_new(job, run_rank, engine),
+                          .ready_end = &engine->ready};
     engine->process.period = pass->period;
     engine->machine = machine_for(engine);
     create_ranks(engine);
@@ -97,8 +94,7 @@ bool fc_engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *
     if (!fc_observers_init(&engine->observers, job, options, error))
         return false;
     engine->path = fc_observer_state(&engine->observers, &fc_critical_path_observer);
-    return engine->fibers ||
-           fc_fail(error, "there is not enough address space for the stacks of %d ranks", job->ranks);
+    return engine->fibers || fc_stacks_refused(job, error);
 }
 
 void fc_engine_clear(fc_engine *engine) {
