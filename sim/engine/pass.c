@@ -8,11 +8,9 @@
 #include "engine/modules/parts.h"
 #include "engine/sampling/sampling.h"
 #include "engine/simgrid/simgrid.h"
+#include "engine/stacks.h"
 #include "engine/summary/summary.h"
 #include "engine/symmetry/symmetry.h"
-
-/* Only the pages that a rank touches take memory: usually two or three. */
-enum { STACK_BYTES = 128 << 10 };
 
 static void run_rank(void *argument, int fiber) {
     fc_engine *engine = argument;
@@ -67,7 +65,7 @@ static void start_ranks(fc_engine *engine) {
         engine->present_count = job->ranks;
     }
     int fibers = engine->present_count * fc_host_threads(job);
-    engine->fibers = fc_fibers_new(fibers, STACK_BYTES, run_rank, engine);
+    engine->fibers = fc_stacks_new(job, engine->present_count, run_rank, engine);
     for (int fiber = 0; fiber < fibers; fiber++) {
         int id = fiber < engine->present_count ? engine->present[fiber] : fiber;
         engine->ranks[id].fiber = fiber;
@@ -120,8 +118,7 @@ bool fc_engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *
     if (!fc_observers_init(&engine->observers, job, options, engine->stand_ins, error))
         return false;
     engine->path = fc_observer_state(&engine->observers, &fc_critical_path_observer);
-    return engine->fibers || fc_fail(error, "there is not enough address space for the stacks of %d ranks",
-                                     engine->present_count);
+    return engine->fibers || fc_stacks_refused(job, engine->present_count, error);
 }
 
 void fc_engine_clear(fc_engine *engine) {
