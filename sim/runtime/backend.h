@@ -70,8 +70,15 @@ static inline bool fc_stands_for_all(const fc_comm *comm) {
 void fc_rank_clear(fc_rank *rank);
 void fc_collectives_clear(fc_rank *rank);
 
-/* The loops of fc_run_periods differ from others in the size of their samples. */
-typedef enum { FC_PLAIN_LOOP, FC_UNSETTLED_PERIOD, FC_LOOP_OF_PERIODS, FC_SETTLED_PERIOD } fc_loop_role;
+/* The loops of fc_run_periods differ from others in the size of their samples, and a closing loop is not
+ * counted. */
+typedef enum {
+    FC_PLAIN_LOOP,
+    FC_CLOSING_LOOP,
+    FC_UNSETTLED_PERIOD,
+    FC_LOOP_OF_PERIODS,
+    FC_SETTLED_PERIOD
+} fc_loop_role;
 
 typedef struct {
     fc_loop_role role;

@@ -7,6 +7,13 @@ fc_loop fc_loop_vouched(fc_rank *rank, int64_t count, int64_t stages, fc_steps s
     return loop;
 }
 
+fc_loop fc_loop_closing(fc_rank *rank, int64_t count, int64_t stages) {
+    fc_loop loop = fc_loop_whole(rank, count);
+    rank->share_before = 1;
+    fc_backend_sample(&loop, stages, FC_STEPS_SMOOTH, (fc_nesting){FC_CLOSING_LOOP});
+    return loop;
+}
+
 fc_loop fc_loop_over(fc_rank *rank, int64_t count, int64_t stages) {
     return fc_loop_vouched(rank, count, stages, FC_STEPS_UNKNOWN);
 }

@@ -99,7 +99,7 @@ void fc_lu_solve(const fc_lu *lu) {
     int64_t unknowns = fc_deal_held_before(&lu->columns, lu->row.me, lu->settings->n);
     if (unknowns < lu->local_columns && lu->local_rows > 0)
         start_from_b(lu, fc_at(lu->a, 0, unknowns));
-    fc_loop loop = fc_loop_vouched(lu->rank, fc_lu_blocks(lu->settings), lu->row.size, FC_STEPS_SMOOTH);
+    fc_loop loop = fc_loop_closing(lu->rank, fc_lu_blocks(lu->settings), lu->row.size);
     while (fc_loop_next(&loop)) {
         if (fc_deal_owner(&lu->columns, loop.count - 1 - loop.ordinal) != lu->row.me)
             continue;

@@ -70,6 +70,8 @@ static fc_loop sample_of(const fc_engine *engine, fc_loop loop, int64_t stages, 
 /* To be worth its error, a sample must save 60 % of the steps, or 25 % in a large job or a loop of loops.
  * After one has failed, the next must save 70 %, since it may fail too. */
 static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample, fc_loop_role role) {
+    if (role == FC_CLOSING_LOOP && engine->detail.sampled_steps == engine->detail.steps)
+        return false;
     bool large = role != FC_PLAIN_LOOP || sample->count > AFFORDABLE_RANK_STEPS / engine->present_count;
     double most = engine->pass->growth > 1 ? 0.3 : large ? 0.75 : 0.4;
     return (double)sample->steps < most * (double)sample->count;
@@ -79,6 +81,8 @@ static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample, fc_loo
 
 /* The periods that are run count their own steps. */
 static void count_steps(fc_detail *detail, const fc_loop *loop, fc_nesting nesting) {
+    if (nesting.role == FC_CLOSING_LOOP)
+        return;
     bool of_periods = nesting.role == FC_LOOP_OF_PERIODS;
     detail->steps += of_periods ? (loop->count - loop->steps) * nesting.length : loop->count;
     detail->sampled_steps += of_periods ? 0 : loop->steps;

@@ -32,6 +32,10 @@ typedef enum {
 /* As fc_loop_over, but you vouch for the steps, so there is no survey. The loop may not be left early. */
 fc_loop fc_loop_vouched(fc_rank *rank, int64_t count, int64_t stages, fc_steps steps);
 
+/* As fc_loop_vouched with FC_STEPS_SMOOTH, for a loop that follows the main one and takes little of the time.
+ * It is sampled only if that was, and counts neither among the result's steps nor for the progress. */
+fc_loop fc_loop_closing(fc_rank *rank, int64_t count, int64_t stages);
+
 /* Moves to the next step, or to the first. Returns false after the last. */
 bool fc_loop_next(fc_loop *loop);
 
