@@ -41,6 +41,18 @@ double fc_link_bandwidth(const fc_platform *platform, int link) {
            (link % FC_NODE_LINKS == FC_LINK_BOTH ? network->both_ways : 1);
 }
 
+bool fc_link_never_fills(const fc_platform *platform, int link) {
+    const fc_network *network = platform->modules;
+    if (platform->module_count > 1 || is_of_node(platform, link) || !network->topology->nodes_behind)
+        return false;
+    int first = 0;
+    int count = network->topology->nodes_behind(network, link - network->first_link, &first);
+    double supply = 0;
+    for (int node = first; node < MIN(first + count, platform->node_count); node++)
+        supply += platform->nodes[node].link_bandwidth;
+    return count > 0 && supply <= network->topology->bandwidth(network, link - network->first_link);
+}
+
 char *fc_link_name(const fc_platform *platform, int link) {
     static const char *const parts[] = {"out", "in", "in and out", "memory"};
     const fc_gateways *gateways = gateways_with(platform, link);

@@ -36,6 +36,10 @@ struct fc_topology {
     int64_t (*switch_count)(const fc_network *network); /* of a rail; NULL if it is not known */
     int64_t (*room)(const fc_network *network);         /* for nodes; NULL for any number */
     const fc_whole_network *whole;                      /* or NULL */
+
+    /* How many nodes, from the position `first` on, are at one end of all that crosses the link. May be NULL.
+     */
+    int (*nodes_behind)(const fc_network *network, int link, int *first);
 };
 
 extern const fc_topology fc_single_switch, fc_fat_tree, fc_dragonfly, fc_torus, fc_simgrid_topology;
@@ -49,6 +53,10 @@ enum { FC_LINK_OUT, FC_LINK_IN, FC_LINK_BOTH, FC_LINK_MEMORY, FC_NODE_LINKS };
 int fc_link_rails(const fc_platform *platform, int link);
 double fc_link_bandwidth(const fc_platform *platform, int link);
 char *fc_link_name(const fc_platform *platform, int link);
+
+/* Whether the links of the nodes behind a switch's link cannot fill it, so that it never holds a flow back.
+ */
+bool fc_link_never_fills(const fc_platform *platform, int link);
 
 /* What a link is, for comparing like with like: "node link", "memory", "switch link" or "gateway". A whole
  * network does not tell its links apart, and each is a "link". */

@@ -184,8 +184,9 @@ fc_request *fc_backend_queue(fc_rank *rank, const fc_call *call);
 /* Whether so many pieces of a relay are to travel as one message. All members get the same answer. */
 bool fc_backend_joins(fc_rank *rank, int64_t pieces);
 
-/* As fc_mean_share, of a rank that stands for others. */
+/* As fc_mean_share and fc_repeat, of a rank that stands for others. */
 double fc_backend_share(fc_rank *rank, double share);
+void fc_backend_repeat(fc_rank *rank, int64_t turns);
 
 /* Sets the loop's steps, head and tail, if it is to be sampled. */
 void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps, fc_nesting nesting);

@@ -20,3 +20,11 @@ double fc_mean_share(fc_rank *rank, double share) {
         fc_misused(rank, "gave fc_mean_share %g, which is not from 0 to 1", share);
     return rank->others > 0 ? fc_backend_share(rank, share) : 1;
 }
+
+void fc_repeat(fc_rank *rank, int64_t turns) {
+    if (turns < 1 || (turns > 1 && rank->others == 0))
+        fc_misused(rank, "gave fc_repeat %" G_GINT64_FORMAT " turns, but stands for %d ranks", turns,
+                   fc_stands_for(rank));
+    if (rank->others > 0)
+        fc_backend_repeat(rank, turns);
+}

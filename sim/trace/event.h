@@ -46,7 +46,7 @@ typedef struct {
         int64_t m;
         int64_t post; /* of a receive: its number among those of its rank */
     };
-    int64_t n, k, bytes;
+    int64_t n, k, bytes; /* a send to an absent rank has its repeats as n */
     int64_t message; /* its number among those of its sender, which ties a wait to the send that ended it */
     fc_mark *cause;  /* what the rank had to wait for, if it had to and the critical path is followed */
 

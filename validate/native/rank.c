@@ -169,6 +169,9 @@ double fc_backend_share(fc_rank *rank, double share) {
     return 1;
 }
 
+void fc_backend_repeat(fc_rank *rank, int64_t turns) {
+}
+
 bool fc_series_begin(fc_rank *rank, int64_t turn, int64_t turns) {
     return true;
 }

@@ -123,14 +123,10 @@ static fc_request *sweep_ahead(const fc_adi_box *box, bundle lines) {
 /* A rank that stands for the whole pipeline fills it itself, while the others only wait. From then on no
  * bundle has to wait for the one before it. */
 static void sweep_for_all(const fc_adi_box *box, const bundle *all, int count) {
-    int hops = box->axes[0].line.size - 1;
     double share = fc_mean_share(box->rank, 0);
-    for (int hop = 0; hop < hops; hop++) {
-        if (!fc_series_begin(box->rank, hop, hops))
-            continue;
-        take_lines(box, all[0], sweep_ahead(box, all[0]));
-        fc_series_end(box->rank);
-    }
+    fc_repeat(box->rank, box->axes[0].line.size - 1);
+    take_lines(box, all[0], sweep_ahead(box, all[0]));
+    fc_repeat(box->rank, 1);
     fc_mean_share(box->rank, share);
     fc_request *incoming[BUNDLES] = {NULL};
     for (int i = 0; i < count; i++)

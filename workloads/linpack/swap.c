@@ -110,24 +110,24 @@ void fc_swap_pack(fc_swap *swap) {
     swap->packed = fc_queue_point(rank);
 }
 
-/* One after another, as the root's NIC would take them anyway. A stand-in's are a series, of the mean size.
- */
+/* One after another, as the root's NIC would take them anyway. */
 static void scatter_directly(const fc_swap *swap, const fc_ring *ring) {
-    fc_rank *rank = ring->comm->rank;
-    bool stands_in = fc_is_stand_in(swap->panel->lu);
-    int64_t mean_bytes =
-        fc_swap_pieces(swap->plan, 1, ring->size).count * ring->unit_bytes / (ring->size - 1);
-    fc_swap_done_by(swap, 1);
     for (int position = 1; position < ring->size; position++) {
         fc_span piece = fc_swap_pieces(swap->plan, position, position + 1);
-        if (stands_in && fc_series_begin(rank, position - 1, ring->size - 1)) {
-            fc_send(ring->comm, ring->members[position], ring->tag, swap->slots, mean_bytes);
-            fc_series_end(rank);
-        } else if (!stands_in && piece.count > 0) {
+        if (piece.count > 0)
             fc_send(ring->comm, ring->members[position], ring->tag, fc_at(swap->slots, 0, piece.first),
                     piece.count * ring->unit_bytes);
-        }
     }
+}
+
+/* A stand-in repeats one piece of the mean size, to a row that is far away as most are. */
+static void scatter_for_all(const fc_swap *swap, const fc_ring *ring) {
+    int others = ring->size - 1;
+    fc_swap_done_by(swap, 1);
+    fc_repeat(ring->comm->rank, others);
+    fc_send(ring->comm, ring->members[ring->size / 2], ring->tag, swap->slots,
+            fc_swap_pieces(swap->plan, 1, ring->size).count * ring->unit_bytes / others);
+    fc_repeat(ring->comm->rank, 1);
     fc_swap_done_by_all(swap);
 }
 
@@ -139,7 +139,7 @@ void fc_swap_exchange(const fc_swap *swap) {
     fc_activity(ring.comm->rank, FC_IN_SWAP);
     fc_queue_wait(ring.comm->rank, swap->packed);
     if (swap->panel->has_top)
-        scatter_directly(swap, &ring);
+        (fc_is_stand_in(swap->panel->lu) ? scatter_for_all : scatter_directly)(swap, &ring);
     else if (swap->own.count > 0)
         fc_recv(ring.comm, swap->panel->row, ring.tag, fc_at(swap->u, 0, swap->own.first),
                 swap->own.count * ring.unit_bytes);

@@ -248,8 +248,10 @@ static fc_request *start_in_background(fc_sim_rank *rank, const fc_call *call, b
 
 void fc_wait_watching(fc_rank *rank, fc_request *request, fc_watch *watch) {
     fc_sim_rank *self = fc_sim(rank);
-    if (watch)
+    if (watch) {
         self->progress_s = self->clock_s; /* it polls all the time */
+        self->engine->detail.watched = true;
+    }
     while (fc_poll(watch) && request && !fc_request_has_ended(request)) {
         double start_s = self->clock_s;
         self->awaited = request;

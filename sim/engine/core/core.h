@@ -88,6 +88,7 @@ struct fc_sim_rank {
     double weight;              /* how many steps of a loop the present one stands for, less what is spared */
     double spared, whole_weight; /* 1 less its fc_mean_share; see fc_whole_weight */
     double fold;                 /* how many exchanges of a series each of its messages stands for */
+    int64_t repeats;             /* of fc_repeat, which is a factor in that */
     fc_tally tally;
 
     double queue_end_s;   /* when its queued calls will all have ended */

@@ -15,7 +15,8 @@ typedef struct {
     bool folded_series, merged_rings, on_arrays, gathered_sharing;
     bool short_messages;
     bool contended, polled;
-    double events;                          /* that it simulated, new rates of flows included */
+    bool watched;  /* a rank has waited for work and for a message at once, and so has not had to poll */
+    double events; /* that it simulated, new rates of flows included */
     double spared_events;                   /* that folding and merging left out */
     double arrays_messages, arrays_doubt_s; /* what collectives on arrays left out, and their time in doubt */
 } fc_detail;

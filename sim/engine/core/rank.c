@@ -84,7 +84,7 @@ static void account(fc_sim_rank *rank, const fc_event *event, double time_s) {
     double *spent_s = rank->tally.spent_s;
     time_s *= event->weight;
     rank->engine->detail.events++;
-    if (rank->fold > 1) {
+    if (rank->fold > (double)MAX(rank->repeats, 1)) {
         rank->engine->detail.spared_events += rank->fold - 1;
         spent_s[FC_IN_SERIES] += time_s;
     } else if (kind == FC_EVENT_SENT || kind == FC_EVENT_RECEIVE) {

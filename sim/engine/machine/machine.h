@@ -42,6 +42,7 @@ typedef struct {
     const char *name;
     double capacity;         /* in a second */
     fc_processor *processor; /* whose time it is; NULL for a link */
+    bool never_fills;        /* other resources always hold its flows back first */
 
     double demand;  /* the sum of its flows' limits */
     double carried; /* in the whole run, weights included */
@@ -131,6 +132,7 @@ struct fc_machine {
     fc_event_queue queue;
 
     bool contended, gathered; /* a resource has been overfull; changes of rates have been gathered */
+    double patience;          /* the share of a flow's time for which gathered changes may wait */
     int64_t contended_flows;
     double rated; /* how often a flow's rate has been looked at again */
     double
@@ -163,7 +165,7 @@ double fc_flow_cancel(fc_flow *flow);
 
 /* Sums of limits carry rounding errors, which must not make a link that is exactly full look overfull. */
 static inline bool fc_is_overfull(const fc_resource *resource) {
-    return resource->demand > resource->capacity * (1 + 1e-10);
+    return resource->demand > resource->capacity * (1 + 1e-10) && !resource->never_fills;
 }
 
 /* The end of a flow that others have held up: that time, or a recent end from which only rounding parts it. A

@@ -219,9 +219,12 @@ void fc_bundles_withdraw(fc_engine *engine) {
             bundle->resources[hop]->carried = MAX(bundle->resources[hop]->carried - bundle->meter.carried, 0);
 }
 
+/* Row by row, since neighbouring columns use the same records. */
 void fc_bundles_deal(fc_engine *engine) {
-    FC_EACH_POINTER (const fc_bundle, bundle, engine->bundles->made) {
-        for (int shift = 0; bundle->meter.carried > 0 && shift < engine->grid->rows; shift++) {
+    for (int shift = 0; shift < engine->grid->rows; shift++) {
+        FC_EACH_POINTER (const fc_bundle, bundle, engine->bundles->made) {
+            if (bundle->meter.carried == 0)
+                continue;
             fc_ends image = image_of(engine, &bundle->is, shift);
             fc_route_taken route = image.sender ? fc_route_between(&image) : (fc_route_taken){NULL};
             for (int hop = 0; hop < route.count; hop++)

@@ -134,6 +134,7 @@ fc_request *fc_mirror_send(fc_request *request, const fc_ends *ends, fc_data dat
     box->control = data.base ? g_bytes_new(fc_address(data), (size_t)bytes) : NULL;
 
     request->event.spared = 1 - fc_bundle_coverage(bundle);
+    request->event.n = MAX(rank->repeats, 1);
     double departure_s = fc_begin_send(rank, request, &cost, fc_bundle_remote_share(bundle) == 0);
     request->cause = message->request ? fc_mark_now(rank) : NULL;
     fc_set_timer(rank->engine, &message->timer, departure_s + cost.latency_s, start_flow);

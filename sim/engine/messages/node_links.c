@@ -4,7 +4,7 @@
 
 typedef struct {
     fc_resource host[2], port[2]; /* in and out. Of accelerators that share a host link, the first has it */
-    fc_resource *mesh;            /* to each of the others, or NULL */
+    fc_resource **mesh;           /* to each of the others; NULL where it is not used */
 } device_links;
 
 typedef struct fc_node_links {
@@ -67,11 +67,13 @@ static fc_resource *mesh_link(fc_engine *engine, int node, int from, int to) {
     const fc_accelerator *model = model_on(engine, node);
     device_links *own = &links_on(engine, node)[from];
     if (!own->mesh)
-        own->mesh = fc_engine_alloc(engine, sizeof(fc_resource) * (size_t)model->count, NULL);
-    if (!own->mesh[to].name)
-        own->mesh[to] = (fc_resource){fc_engine_name(engine, "node %d fabric from %d to %d", node, from, to),
-                                      model->fabric.pairs[from * model->count + to]};
-    return &own->mesh[to];
+        own->mesh = fc_engine_alloc(engine, sizeof(fc_resource *) * (size_t)model->count, NULL);
+    if (!own->mesh[to]) {
+        own->mesh[to] = fc_engine_alloc(engine, sizeof(fc_resource), NULL);
+        *own->mesh[to] = (fc_resource){fc_engine_name(engine, "node %d fabric from %d to %d", node, from, to),
+                                       model->fabric.pairs[from * model->count + to]};
+    }
+    return own->mesh[to];
 }
 
 int fc_fabric_route(fc_engine *engine, fc_end from, fc_end to, fc_resource **resources) {
@@ -88,7 +90,7 @@ int fc_fabric_route(fc_engine *engine, fc_end from, fc_end to, fc_resource **res
 }
 
 static void visit_used(const char *class, const fc_resource *link, fc_link_visitor *visit, void *context) {
-    if (link->carried > 0)
+    if (link && link->carried > 0)
         visit(class, link->name, link->carried / link->capacity, context);
 }
 
@@ -106,7 +108,7 @@ void fc_node_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *
             for (int outward = 0; outward < 2; outward++)
                 visit_used("fabric", &own->port[outward], visit, context);
             for (int to = 0; own->mesh && to < count; to++)
-                visit_used("fabric", &own->mesh[to], visit, context);
+                visit_used("fabric", own->mesh[to], visit, context);
         }
     }
 }

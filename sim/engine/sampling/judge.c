@@ -21,6 +21,7 @@ static const double of_polling = 0.01; /* under contention, where any change of 
 static const double of_receives_from_rows = 1;
 static const double of_messages_across_rows = 0.3;
 static const double of_spared_work = 0.15;
+static const double times_when_polling = 3; /* real rows then find a message at different times */
 
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
 static const double affordable_events = 0x1p23;
@@ -148,6 +149,7 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
     double of_rows = of_receives_from_rows * seen.from_rows + of_messages_across_rows * seen.across_rows +
                      of_spared_work * seen.in_spared;
+    of_rows *= detail->polled && !detail->watched ? times_when_polling : 1;
     double blur = fmin(seen.unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);
     pass->estimated_error = hypot(hypot(error, of_arrays + of_rows),

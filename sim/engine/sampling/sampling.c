@@ -36,13 +36,15 @@ void fc_sampling_init(fc_engine *engine) {
 
 /* ---- The sample's size ---- */
 
-/* The sample must fill the pipeline once, and does so three times where that is affordable. Where it is
- * cheap, it is also large enough to average out the steps' own variation. */
+/* The sample must fill the pipeline once, and does so three times where that is affordable; one row can
+ * always afford twice. Where it is cheap, it is also large enough to average out the steps' own variation. */
 static int64_t samples_for(const fc_engine *engine, int64_t stages) {
     if (engine->options->coarse)
         return MAX(FEWEST_COARSE_SAMPLES, stages / 3);
     int64_t needed = MAX(FEWEST_SAMPLES, stages);
     int64_t deep = MIN(3 * stages, AFFORDABLE_RANK_STEPS / engine->present_count);
+    if (engine->grid)
+        deep = CLAMP(CHEAP_RANK_STEPS / engine->present_count, 2 * stages, 3 * stages);
     int64_t ample = MIN(AMPLE_SAMPLES, CHEAP_RANK_STEPS / engine->present_count);
     return MAX(needed, MAX(deep, ample)) * engine->pass->growth;
 }

@@ -52,6 +52,12 @@ double fc_backend_share(fc_rank *rank, double share) {
     return before;
 }
 
+void fc_backend_repeat(fc_rank *rank, int64_t turns) {
+    fc_sim_rank *self = fc_sim(rank);
+    self->fold = self->fold / (double)MAX(self->repeats, 1) * (double)turns;
+    self->repeats = turns;
+}
+
 static void take_over_accelerator(fc_engine *engine, const fc_sim_rank *rank, const fc_sim_rank *stand_in) {
     if (engine->working[stand_in->place.node] >> (unsigned)stand_in->place.accelerator & 1U)
         fc_note_working(rank);

@@ -36,4 +36,8 @@ int fc_stands_for(const fc_rank *rank);
  */
 double fc_mean_share(fc_rank *rank, double share);
 
+/* What a stand-in does next stands for so many equal turns in a row, until this is called with 1. It is for a
+ * root that serves each row, or a pipeline through the rows. Only a stand-in may give more than 1. */
+void fc_repeat(fc_rank *rank, int64_t turns);
+
 FC_END_PUBLIC

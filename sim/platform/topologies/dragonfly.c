@@ -104,6 +104,14 @@ static int route(const fc_network *network, int from, int to, int *links) {
     return count;
 }
 
+static int nodes_behind(const fc_network *network, int link, int *first) {
+    const dragonfly *shape = network->shape;
+    bool local = link < local_link_count(network);
+    int count = (int)(shape->nodes_per_router * (local ? 1 : shape->routers_per_group));
+    *first = (local ? link : link - local_link_count(network)) / 2 * count;
+    return shape->routing == ADAPTIVE ? count : 0;
+}
+
 static char *describe(const fc_network *network) {
     const dragonfly *shape = network->shape;
     return g_strdup_printf("a dragonfly of %d groups of %d routers, with %s routing", group_count(network),
@@ -115,5 +123,6 @@ static int64_t switch_count(const fc_network *network) {
     return group_count(network) * ((const dragonfly *)network->shape)->routers_per_group;
 }
 
-const fc_topology fc_dragonfly = {"dragonfly", settings, sizeof(dragonfly), link_count,   bandwidth,
-                                  link_name,   route,    describe,          switch_count, room};
+const fc_topology fc_dragonfly = {"dragonfly", settings,    sizeof(dragonfly), link_count,   bandwidth,
+                                  link_name,   route,       describe,          switch_count, room,
+                                  NULL,        nodes_behind};

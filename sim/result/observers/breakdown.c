@@ -58,7 +58,8 @@ static void observe(void *state, const fc_event *event) {
         self->dgemm_s[event->rank] += event->kernel == FC_DGEMM_SLOT ? (spent_s - spared_s) / ranks : 0;
     } else if (fc_event_is_messaging(event)) {
         bool across = fc_cast_stand_in(cast, event->peer) != event->peer;
-        self->messages += event->kind == FC_EVENT_SEND ? ranks * (across ? 1 - event->spared : 1) : 0;
+        self->messages +=
+            event->kind == FC_EVENT_SEND ? ranks * (across ? (1 - event->spared) * (double)event->n : 1) : 0;
         double lead_s = across ? self->lead_s[event->rank] : 0;
         self->lead_s[event->rank] -= lead_s;
         passed_s += lead_s;
