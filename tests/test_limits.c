@@ -102,8 +102,8 @@ static int status_once_all_end(GPid process, int err) {
  * case. */
 Test(limits, an_interrupt_leaves_no_file_and_no_process, .timeout = 120) {
     const char *const *lines =
-        WORDS("run frontier --exact --timeline t.json --otf2 archive --report r.html",
-              "sweep tsubame-2007-11 nb=64,96,128 --exact --dir cache --report r.html");
+        WORDS("run frontier --exact --insist --timeline t.json --otf2 archive --report r.html",
+              "sweep tsubame-2007-11 nb=64,96,128 --exact --insist --dir cache --report r.html");
     for (; *lines; lines++) {
         int out = 0, err = 0;
         GPid process = start(*lines, &out, &err);

@@ -1,10 +1,13 @@
 #include "base/child.h"
 
+#include "base/meter.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +17,11 @@
 #endif
 
 static int parent_channel = -1;
+static volatile double *parent_gauge; /* in shared memory: the share of this process's task that is done */
+
+static void tell_parent(double done) {
+    *parent_gauge = done;
+}
 
 /* The answer is the error's code or 0, in one byte, and then its message or the task's bytes. Takes those
  * over. */
@@ -44,13 +52,23 @@ void fc_end_with_parent(void *parent) {
         _exit(1);
 }
 
-static G_NORETURN void be_child(fc_child_task *task, const void *argument, int index, int channel,
-                                pid_t parent) {
+typedef struct {
+    pid_t process; /* 0 for none */
+    int channel, index;
+    volatile double *gauge; /* NULL if nobody watches */
+} child;
+
+static G_NORETURN void be_child(fc_child_task *task, const void *argument, child self, pid_t parent) {
     fc_end_with_parent(&parent);
     (void)setlocale(LC_NUMERIC, "C");
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plug-in prints must not spoil the result */
-    parent_channel = channel;
-    bool answered = answer(task, argument, index);
+    parent_channel = self.channel;
+    parent_gauge = self.gauge;
+    fc_meter meter = {.tell = self.gauge ? tell_parent : NULL};
+    fc_meter_forget();
+    fc_meter_begin(&meter);
+    fc_meter_next(1);
+    bool answered = answer(task, argument, self.index);
     (void)fflush(stdout);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_do_leak_check(); /* _exit would skip it */
@@ -58,15 +76,12 @@ static G_NORETURN void be_child(fc_child_task *task, const void *argument, int i
     _exit(answered ? 0 : 1);
 }
 
-typedef struct {
-    pid_t process; /* 0 for none */
-    int channel, index;
-} child;
-
 static bool start(child *new, fc_child_task *task, const void *argument, int index, GError **error) {
     int channel[2];
     pid_t parent = getpid();
     (void)fflush(NULL); /* or a child that calls exit would write the same again */
+    if (new->gauge)
+        *new->gauge = 0;
     bool piped = pipe(channel) == 0;
     pid_t process = piped ? fork() : -1;
     if (process < 0) {
@@ -77,10 +92,10 @@ static bool start(child *new, fc_child_task *task, const void *argument, int ind
     }
     if (process == 0) {
         close(channel[0]);
-        be_child(task, argument, index, channel[1], parent);
+        be_child(task, argument, (child){0, channel[1], index, new->gauge}, parent);
     }
     close(channel[1]);
-    *new = (child){process, channel[0], index};
+    *new = (child){process, channel[0], index, new->gauge};
     return true;
 }
 
@@ -110,22 +125,29 @@ static GString *finish(child *running, GError **error) {
     return NULL;
 }
 
-GString *fc_run_in_child(fc_child_task *task, const void *argument, GError **error) {
-    child only = {0};
-    return start(&only, task, argument, 0, error) ? finish(&only, error) : NULL;
+/* The children that work on a list of tasks. */
+typedef struct {
+    child *children;
+    int count;
+    double *gauges;
+    const double *weights;
+    double whole, finished; /* the weights of all tasks, and of those that have answered */
+} brood;
+
+static double weight_of(const brood *self, int index) {
+    return self->weights ? self->weights[index] : 1;
 }
 
-/* One of the children that has begun to answer. */
-static child *first_to_answer(child *children, int count) {
-    g_autofree struct pollfd *channels = g_new(struct pollfd, (size_t)count);
-    for (int i = 0; i < count; i++)
-        channels[i] = (struct pollfd){children[i].process ? children[i].channel : -1, POLLIN, 0};
-    for (;;) {
-        poll(channels, (nfds_t)count, -1);
-        for (int i = 0; i < count; i++)
-            if (channels[i].revents)
-                return &children[i];
-    }
+static brood brood_new(int workers, const double *weights, int tasks) {
+    brood self = {g_new0(child, (size_t)workers), workers, MAP_FAILED, weights};
+    if (fc_meter_is_watched())
+        self.gauges = mmap(NULL, sizeof(double) * (size_t)workers, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; self.gauges != MAP_FAILED && i < workers; i++)
+        self.children[i].gauge = &self.gauges[i];
+    for (int index = 0; index < tasks; index++)
+        self.whole += weight_of(&self, index);
+    return self;
 }
 
 static void free_answer(void *answer) {
@@ -133,27 +155,62 @@ static void free_answer(void *answer) {
         g_string_free(answer, TRUE);
 }
 
+static void brood_clear(brood *self) {
+    for (child *each = self->children; each < self->children + self->count; each++)
+        if (each->process && kill(each->process, SIGTERM) == 0)
+            free_answer(finish(each, NULL));
+    if (self->gauges != MAP_FAILED)
+        munmap(self->gauges, sizeof(double) * (size_t)self->count);
+    g_free(self->children);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(brood, brood_clear)
+
+static void report(const brood *self) {
+    double done = self->finished;
+    for (const child *each = self->children; each < self->children + self->count; each++)
+        done += each->process && each->gauge ? *each->gauge * weight_of(self, each->index) : 0;
+    fc_meter_report(self->whole > 0 ? done / self->whole : 0);
+}
+
+/* One of the children that has begun to answer. */
+static child *first_to_answer(const brood *self) {
+    enum { BETWEEN_REPORTS_MS = 100 };
+    g_autofree struct pollfd *channels = g_new(struct pollfd, (size_t)self->count);
+    for (int i = 0; i < self->count; i++)
+        channels[i] = (struct pollfd){self->children[i].process ? self->children[i].channel : -1, POLLIN, 0};
+    for (;;) {
+        poll(channels, (nfds_t)self->count, self->gauges != MAP_FAILED ? BETWEEN_REPORTS_MS : -1);
+        report(self);
+        for (int i = 0; i < self->count; i++)
+            if (channels[i].revents)
+                return &self->children[i];
+    }
+}
+
+GString *fc_run_in_child(fc_child_task *task, const void *argument, GError **error) {
+    g_auto(brood) one = brood_new(1, NULL, 1);
+    return start(one.children, task, argument, 0, error) ? finish(first_to_answer(&one), error) : NULL;
+}
+
 GPtrArray *fc_run_in_children(fc_child_task *task, const void *argument, int count, int workers,
-                              void (*progress)(double done), GError **error) {
-    workers = MIN(count, workers > 0 ? workers : (int)g_get_num_processors());
-    g_autofree child *children = g_new0(child, (size_t)workers);
+                              const double *weights, GError **error) {
+    g_auto(brood) all =
+        brood_new(MIN(count, workers > 0 ? workers : (int)g_get_num_processors()), weights, count);
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(free_answer);
     g_ptr_array_set_size(results, count);
-    bool well = true;
-    for (int started = 0, done = 0; well && done < count; done++) {
-        for (int i = 0; well && i < workers && started < count; i++)
-            well = children[i].process || start(&children[i], task, argument, started++, error);
-        child *ready = well ? first_to_answer(children, workers) : NULL;
-        if (ready)
-            results->pdata[ready->index] = finish(ready, error);
-        well = ready && results->pdata[ready->index];
-        if (progress)
-            progress((double)(done + 1) / count);
+    for (int started = 0, done = 0; done < count; done++) {
+        for (int i = 0; i < all.count && started < count; i++)
+            if (!all.children[i].process && !start(&all.children[i], task, argument, started++, error))
+                return NULL;
+        child *ready = first_to_answer(&all);
+        results->pdata[ready->index] = finish(ready, error);
+        if (!results->pdata[ready->index])
+            return NULL;
+        all.finished += weight_of(&all, ready->index);
+        report(&all);
     }
-    for (int i = 0; i < workers; i++)
-        if (children[i].process && kill(children[i].process, SIGTERM) == 0)
-            free_answer(finish(&children[i], NULL));
-    return well ? g_steal_pointer(&results) : NULL;
+    return g_steal_pointer(&results);
 }
 
 /* The first of these variables that is set, or 0. */

@@ -2,9 +2,11 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "base/meter.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 enum { PIECE_BYTES = 4096, LONGEST_CHARACTER = 4, LONGEST_LINE_MIB = 16 };
@@ -51,6 +53,8 @@ bool fc_text_stream(const char *path, fc_decoding decoding,
                     bool (*take)(void *context, char *piece, GError **error), void *context, GError **error) {
     fc_note_input(path);
     gzFile file = gzopen(path, "rb");
+    struct stat about;
+    double file_bytes = stat(path, &about) == 0 ? (double)MAX(about.st_size, 1) : 1;
     GError *cause = NULL;
     position at = {1};
     bool goes_on = true;
@@ -60,6 +64,7 @@ bool fc_text_stream(const char *path, fc_decoding decoding,
         const char *start = g_str_has_prefix(bytes, mark) ? bytes + strlen(mark) : bytes;
         g_autofree char *piece = decoding == FC_AS_UTF8 ? g_utf8_make_valid(start, -1) : g_strdup(start);
         unify_line_ends(piece, &at);
+        fc_meter_report_reading((double)gzoffset(file) / file_bytes);
         goes_on = take(context, piece, &cause) &&
                   (strlen(bytes) == length ||
                    fc_refuse_at(&cause, path, at.line,

@@ -123,6 +123,30 @@ fc_label fc_joules(double energy_j) {
     return scaled(energy_j, 1e-6, 1e3, NAMES("uJ", "mJ", "J", "kJ", "MJ", "GJ", "TJ"));
 }
 
+fc_label fc_duration(double time_s) {
+    static const struct {
+        const char *name;
+        double size_s, most;
+    } spans[] = {{"s", 1, 99.5},
+                 {"min", 60, 99.5},
+                 {"hours", 3600, 48},
+                 {"days", 86400, 730},
+                 {"years", 31557600, INFINITY}};
+    size_t span = 0;
+    while (span + 1 < G_N_ELEMENTS(spans) && time_s >= spans[span].most * spans[span].size_s)
+        span++;
+    double count = time_s / spans[span].size_s;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(digits, sizeof digits,
+                    count >= 1e6               ? "%.0e"
+                    : span > 0 && count < 9.95 ? "%.1f"
+                                               : "%.0f",
+                    count);
+    fc_label label;
+    g_snprintf(label.text, sizeof label.text, "%s %s", digits, spans[span].name);
+    return label;
+}
+
 fc_label fc_percentage(double share, double margin) {
     fc_label label;
     double percent = round(1000 * share) / 10 + 0.0; /* and not -0.0 */

@@ -17,6 +17,9 @@ fc_label fc_quantity(double value, fc_type type);
 
 fc_label fc_joules(double energy_j);
 
+/* A time that someone has to wait, as roughly as it can be known: "8 s", "40 min", "2.5 hours", "12 days". */
+fc_label fc_duration(double time_s);
+
 /* "4.2 %", or with a margin that would show, "4.2 ± 0.6 %". Both are given as shares. */
 fc_label fc_percentage(double share, double margin);
 

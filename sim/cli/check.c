@@ -2,6 +2,7 @@
 #include "base/config_file.h"
 #include "base/files.h"
 
+#include "base/units.h"
 #include "cli/command.h"
 #include "report/text.h"
 
@@ -50,6 +51,22 @@ static bool check_platform(const char *given, char *const *words, findings found
     return true;
 }
 
+static void describe_cost(const fc_plan *plan, GString *out, json_t *shown) {
+    const double costs_s[] = {fc_plan_cost(plan, NULL), fc_plan_cost(plan, &(fc_run_options){.exact = true})};
+    json_object_set_new(shown, "cost",
+                        json_pack("{s:f, s:f}", "cpu_s", costs_s[0], "exact_cpu_s", costs_s[1]));
+    g_autofree char *usual =
+        g_strconcat(costs_s[0] < 1 ? "under " : "about ", fc_duration(MAX(costs_s[0], 1)).text, NULL);
+    g_autoptr(GString) words = g_string_new(NULL);
+    g_string_printf(words, "Simulating it takes %s of CPU time", usual);
+    if (costs_s[1] > 1.5 * MAX(costs_s[0], 1))
+        g_string_append_printf(words, ", or about %s with --exact", fc_duration(costs_s[1]).text);
+    g_string_append(words, MAX(costs_s[0], costs_s[1]) > FC_MOST_UNASKED_S
+                               ? ". A run of over an hour needs --insist."
+                               : ".");
+    fc_text_wrap(out, "  ", words->str);
+}
+
 static json_t *describe_job(const fc_plan *plan, GString *out) {
     const fc_result *job = fc_plan_outline(plan);
     const char *key = fc_plan_workload(plan)->size_key;
@@ -67,6 +84,7 @@ static json_t *describe_job(const fc_plan *plan, GString *out) {
              (const char *const[]){"workload", "platform", "settings", "ranks", "notes", NULL};
          *name; name++)
         json_object_set(shown, *name, json_object_get(whole, *name));
+    describe_cost(plan, out, shown);
     return shown;
 }
 
@@ -157,6 +175,8 @@ static bool check(const fc_arguments *arguments, GError **error) {
     g_autoptr(json_t) document = json_object();
     g_autoptr(GString) text = g_string_new(NULL);
     return examine(arguments, (findings){document, text, arguments->context}, error) &&
+           (!arguments->engine || json_object_get(document, "jobs") ||
+            fc_refuse(error, "--engine", "this option needs a job to check")) &&
            fc_show(arguments, json_incref(document), text->str, NULL, error);
 }
 
@@ -164,8 +184,9 @@ const fc_command fc_check_command = {
     .name = "check",
     .usage = "PLATFORM|JOB|WORKLOAD|TRACE [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary =
-        "Show a platform's totals and the origin of its figures, whether a job fits, or what a trace holds",
-    .options = (const char *const[]){"platform", "dat", NULL},
+        "Show a platform's totals and the origin of its figures, whether a job fits and how long it takes to "
+        "simulate, or what a trace holds",
+    .options = (const char *const[]){"platform", "dat", "engine", NULL},
     .examples = "  flopcast check tsubame-1\n"
                 "  flopcast check tsubame-2007-11\n"
                 "  flopcast check linpack -p example grid=8x16\n",

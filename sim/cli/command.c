@@ -1,13 +1,16 @@
 #include "cli/command.h"
 
+#include "base/child.h"
 #include "base/config_file.h"
 #include "base/options.h"
+#include "cli/progress.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
 void fc_print(const char *text) {
+    fc_progress_clear();
     (void)fputs(text, stdout);
     (void)fflush(stdout);
 }
@@ -21,6 +24,10 @@ static void print_json(json_t *members) {
 
 bool fc_show(const fc_arguments *arguments, json_t *document, const char *text, const char *page,
              GError **error) {
+    if (arguments->helps) {
+        json_decref(document);
+        return true;
+    }
     bool written = !arguments->report || fc_output_write(arguments->report, page, error);
     if (arguments->json)
         print_json(document);
@@ -73,6 +80,11 @@ bool fc_read_count(const char *option, const char *text, int least, int most, in
     return true;
 }
 
+bool fc_read_crew(const fc_arguments *arguments, fc_crew_request *crew, GError **error) {
+    *crew = (fc_crew_request){0, arguments->directory, arguments->insist};
+    return fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &crew->workers, error);
+}
+
 static void free_options(GOptionEntry *options) {
     for (const GOptionEntry *option = options; option->long_name; option++) {
         if (option->arg == G_OPTION_ARG_FILENAME)
@@ -93,6 +105,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"dat", 0, 0, G_OPTION_ARG_FILENAME, &into->dat,
          "run every case in the workload's input file, such as an HPL.dat", "FILE"},
         {"exact", 0, 0, G_OPTION_ARG_NONE, &into->exact, "simulate every step and every message", NULL},
+        {"insist", 0, 0, G_OPTION_ARG_NONE, &into->insist, "simulate even if that would take over an hour",
+         NULL},
         {"engine", 0, 0, G_OPTION_ARG_FILENAME, &into->engine,
          "simgrid or fast; by default simgrid, unless the job is large", "ENGINE"},
         {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &into->timeline,
@@ -117,7 +131,8 @@ static GOptionEntry *options_of(const fc_command *command, fc_arguments *into, g
         {"workers", 0, 0, G_OPTION_ARG_FILENAME, &into->workers,
          "how many simulations to run at a time; by default one per core", "N"},
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &into->directory,
-         "the cache folder for finished points; by default ~/.cache/flopcast", "DIR"},
+         "the folder of finished runs, to resume from or to share under srun; by default ~/.cache/flopcast",
+         "DIR"},
         {"csv", 0, 0, G_OPTION_ARG_NONE, &into->csv, "print CSV instead of a table", NULL},
         {"report", 0, 0, G_OPTION_ARG_FILENAME, &into->report,
          "write a self-contained HTML report with charts", "FILE.html"},
@@ -188,6 +203,15 @@ static bool run_command(const fc_program *program, const fc_command *command, in
         return show_help(program, command, options);
     if (!arguments.words)
         arguments.words = g_new0(char *, 1);
+    /* The first copy meets the same errors, and a launcher would end it if another copy failed. */
+    arguments.helps = fc_is_further_copy() && (command->launched == FC_SHARES_RUNS ||
+                                               (command->launched == FC_SHARES_SAMPLES && arguments.samples));
+    if (arguments.helps) {
+        (void)command->run(&arguments, NULL);
+        return true;
+    }
+    if (!program->silent)
+        fc_progress_watch();
     bool declared = program->silent || declare_outputs(command, &arguments, error);
     return (program->agree ? program->agree(error) : declared) && command->run(&arguments, error);
 }

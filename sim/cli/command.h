@@ -4,13 +4,14 @@
 #include "base/output.h"
 #include "base/overrides.h"
 #include "report/html.h"
-#include "result/result.h"
+#include "study/crew.h"
 
 /* The options that any command may have. Those that a command does not list stay zero. */
 typedef struct {
     fc_context *context;
+    bool helps;  /* this is a launcher's further copy, which shares the runs and shows nothing */
     GStrv words; /* the arguments that are not options */
-    gboolean json, exact, anchor, published, csv, force;
+    gboolean json, exact, anchor, published, csv, force, insist;
     char *platform, *dat, *timeline, *timeline_ranks, *timeline_window, *output, *launcher, *samples;
     char *report, *workers, *directory, *aim, *budget, *emit, *otf2, *ti_trace, *engine;
 } fc_arguments;
@@ -24,6 +25,11 @@ typedef struct {
     const fc_output_kind *output;  /* what -o names; NULL for a platform */
     const char *examples;
     bool takes_job; /* so that its help lists the workloads' keys */
+    enum {
+        FC_EACH_FOR_ITSELF,
+        FC_SHARES_RUNS,
+        FC_SHARES_SAMPLES
+    } launched; /* what copies under a launcher do */
     bool (*run)(const fc_arguments *arguments, GError **error);
 } fc_command;
 
@@ -66,6 +72,9 @@ bool fc_present(const fc_arguments *arguments, const json_t *document, fc_page_w
 
 /* Reads an option's whole number. If the option is not given, `count` is left alone. */
 bool fc_read_count(const char *option, const char *text, int least, int most, int *count, GError **error);
+
+/* Reads --workers, --dir and --insist. */
+bool fc_read_crew(const fc_arguments *arguments, fc_crew_request *crew, GError **error);
 
 /* What --help shows. With no command, the program's. */
 char *fc_help(const fc_program *program, const fc_command *command, const GOptionEntry *options);

@@ -7,7 +7,12 @@
 static bool simulate_side(const fc_arguments *arguments, char *const *words, fc_side *side, GError **error) {
     g_autoptr(fc_job_request) request = fc_request_from(arguments, words, error);
     g_autoptr(fc_plan) plan = request ? fc_plan_new(request, 0, error) : NULL;
-    return plan && fc_side_predict(side, plan, arguments->exact, error);
+    g_auto(fc_crew) crew = {0};
+    if (!plan || !fc_crew_open(&crew, (fc_crew_request){.insist = arguments->insist}, FC_NO_STUDY, error))
+        return false;
+    double cost_s = fc_plan_cost(plan, &(fc_run_options){.exact = arguments->exact});
+    return fc_crew_affords(&crew, "this job", (fc_bill){cost_s, cost_s}, arguments->exact, error) &&
+           fc_side_predict(side, plan, arguments->exact, error);
 }
 
 static bool compare(const fc_arguments *arguments, GError **error) {
@@ -40,7 +45,7 @@ const fc_command fc_compare_command = {
     .usage = "A [B] [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Show how two runs, A and B, differ and where they first drift apart. Each is an OTF2 archive "
                "or a --json result. With -p, B is a job to simulate, or by default a replay of A",
-    .options = (const char *const[]){"platform", "exact", "engine", "report", NULL},
+    .options = (const char *const[]){"platform", "exact", "engine", "insist", "report", NULL},
     .examples = "  flopcast compare recording -p ours.cfg --report drift.html\n"
                 "  mpirun -np 2 flopcast-native run halo --otf2 real && flopcast compare real halo grid=1x2 "
                 "-p ours.cfg\n"

@@ -1,12 +1,10 @@
 /* flopcast explain */
-#include "base/child.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "report/study_report.h"
 
 static bool explain(const fc_arguments *arguments, GError **error) {
-    int workers = 0;
-    if (!fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &workers, error))
+    fc_crew_request crew;
+    if (!fc_read_crew(arguments, &crew, error))
         return false;
     fc_context_pin_plugins(arguments->context);
     g_autoptr(fc_job_request) request = fc_request_from(arguments, arguments->words, error);
@@ -15,12 +13,9 @@ static bool explain(const fc_arguments *arguments, GError **error) {
         return fc_refuse(error, arguments->dat,
                          "the job has %d runs, and explain takes one; choose one with KEY=VALUE", runs);
 
-    fc_run_options options = {
-        .exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)};
+    fc_run_options options = {.exact = arguments->exact, .profile = arguments->report};
     g_auto(fc_explanation) explanation = {0};
-    bool well = runs > 0 && fc_explain(request, &options, workers, &explanation, error);
-    fc_progress_end();
-    if (!well)
+    if (runs == 0 || !fc_explain(request, &options, crew, &explanation, error))
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) page = g_string_new(NULL);
@@ -35,8 +30,10 @@ const fc_command fc_explain_command = {
     .name = "explain",
     .usage = "JOB|WORKLOAD [-p PLATFORM] [KEY=VALUE...] [OPTION...]",
     .summary = "Show the critical path and who waits for whom, and rank the upgrades that would help most",
-    .options = (const char *const[]){"platform", "dat", "exact", "engine", "report", "workers", NULL},
+    .options = (const char *const[]){"platform", "dat", "exact", "engine", "report", "workers", "dir",
+                                     "insist", NULL},
     .examples = "  flopcast explain tsubame-2006-11 --report why.html\n"
                 "  flopcast explain linpack -p dahu-slow-nodes n=100000\n",
     .takes_job = true,
+    .launched = FC_SHARES_RUNS,
     .run = explain};

@@ -1,6 +1,6 @@
 /* flopcast-native probe, and trial, which probes round a run. */
+#include "base/meter.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "validate/calibrate/probe/session.h"
 #include "validate/native/native.h"
 #include "validate/report/reports.h"
@@ -31,9 +31,10 @@ static bool probe(const fc_arguments *arguments, GError **error) {
         check_output(arguments, error);
     if (!fc_native_agree(error))
         return false;
-    json_t *document =
-        fc_probe_machine(&order, fc_native_process() == 0 ? fc_progress_begin(0, 1) : NULL, error);
-    fc_progress_end();
+    fc_meter meter = {0};
+    fc_meter_begin(&meter);
+    json_t *document = fc_probe_machine(&order, fc_meter_report, error);
+    fc_meter_end(&meter);
     return publish(arguments, document, error);
 }
 

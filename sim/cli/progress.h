@@ -1,8 +1,8 @@
-/* A line on stderr that shows how far a run is, if that is a terminal. */
+/* A line on stderr that shows how far the work has come and the time left, if that is a terminal. */
 #pragma once
 
-#include "flopcast/simulator.h"
+/* From now on the line follows the outermost meter of base/meter.h. */
+void fc_progress_watch(void);
 
-/* Returns the function to report to for run `index` of `count`, or NULL if nothing would be shown. */
-fc_progress *fc_progress_begin(int index, int count);
-void fc_progress_end(void);
+/* Takes the line away, so that something else can be printed. */
+void fc_progress_clear(void);

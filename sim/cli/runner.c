@@ -1,7 +1,7 @@
 #include "cli/runner.h"
 
+#include "base/meter.h"
 #include "base/units.h"
-#include "cli/progress.h"
 #include "report/study_report.h"
 
 #include <math.h>
@@ -75,15 +75,57 @@ static bool check_folder(const char *option, const char *what, const char *folde
     return fc_output_check(folder, error);
 }
 
-/* Plans every run, so that none is refused after others have run. Returns their number. */
-static int check_runs(fc_job_request *request, GError **error) {
-    int runs = request ? fc_job_request_runs(request, error) : 0;
-    for (int run = 0; run < runs; run++) {
-        g_autoptr(fc_plan) plan = fc_plan_new(request, run, error);
+typedef struct {
+    const fc_runner *runner;
+    const fc_arguments *arguments;
+    fc_job_request *request;
+    fc_run_options options;
+    int count, samples;
+    fc_crew crew;
+    fc_bill bill;
+} batch;
+
+static void batch_clear(batch *self) {
+    fc_job_request_free(self->request);
+    fc_crew_clear(&self->crew);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
+
+/* Nothing is known of a real run, so all count the same. */
+static double cost_of(const batch *self, const fc_plan *plan) {
+    return self->runner->cost ? self->runner->cost(plan, &self->options) : 1;
+}
+
+/* Plans every run, so that none is refused after others have run. They run one after another. */
+static bool check_runs(batch *self, GError **error) {
+    self->count = self->request ? fc_job_request_runs(self->request, error) : 0;
+    for (int run = 0; run < self->count; run++) {
+        g_autoptr(fc_plan) plan = fc_plan_new(self->request, run, error);
         if (!plan)
-            return 0;
+            return false;
+        double cost_s = cost_of(self, plan);
+        self->bill.total_s += (1 + self->samples) * cost_s;
+        self->bill.longest_s += cost_s;
     }
-    return runs;
+    return self->count > 0;
+}
+
+static bool check_outputs(batch *self, GError **error) {
+    const fc_arguments *arguments = self->arguments;
+    return read_timeline(arguments, self->request, &self->options.timeline, error) &&
+           check_folder("--otf2", "an archive", arguments->otf2, self->request, error) &&
+           check_folder("--ti-trace", "a trace", arguments->ti_trace, self->request, error);
+}
+
+static bool check_cost(batch *self, GError **error) {
+    const fc_arguments *arguments = self->arguments;
+    if (self->samples == 0 && (arguments->workers || arguments->directory))
+        return fc_refuse(error, NULL, "--%s needs --samples N", arguments->workers ? "workers" : "dir");
+    fc_crew_request crew;
+    return fc_read_crew(arguments, &crew, error) &&
+           fc_crew_open(&self->crew, crew, self->samples > 0 ? FC_SHARED_STUDY : FC_NO_STUDY, error) &&
+           fc_crew_affords(&self->crew, "this job", self->bill, arguments->exact, error);
 }
 
 /* Rows appear as their runs end, under one heading. */
@@ -129,42 +171,65 @@ static void keep_best_profile(GPtrArray *runs, guint *best) {
         runs->pdata[loser] = fc_result_without_profile(runs->pdata[loser]);
 }
 
+/* A copy that helps makes only samples, and so has no result. */
+static bool make_run(batch *self, int index, fc_result **run, GError **error) {
+    g_autoptr(fc_plan) plan = fc_plan_new(self->request, index, error);
+    fc_meter_next(cost_of(self, plan));
+    if (!self->arguments->helps) {
+        *run = self->runner->run(plan, &self->options, error);
+        if (!*run)
+            return false;
+    }
+    fc_meter_report(1);
+    return self->samples == 0 ||
+           self->runner->add_samples(&self->crew, plan, self->options.exact, self->samples, *run, error);
+}
+
+static bool make_runs(batch *self, GPtrArray *runs, GError **error) {
+    const fc_workload *workload = fc_job_request_workload(self->request, error);
+    g_auto(fc_meter) meter = {self->bill.total_s,
+                              .expected_s = self->runner->cost ? fc_crew_time(&self->crew, self->bill) : 0};
+    fc_meter_begin(&meter);
+    guint best = 0;
+    for (int index = 0; index < self->count; index++) {
+        g_autofree char *doing = g_strdup_printf("run %d of %d", index + 1, self->count);
+        meter.doing = self->count > 1 ? doing : NULL;
+        g_autoptr(fc_result) run = NULL;
+        if (!make_run(self, index, &run, error))
+            return false;
+        if (!run)
+            continue;
+        if (!self->runner->silent && !self->arguments->json && workload->table)
+            print_row(workload, run, index, self->count);
+        g_ptr_array_add(runs, g_steal_pointer(&run));
+        keep_best_profile(runs, &best);
+    }
+    return true;
+}
+
 bool fc_run_batch(const fc_runner *runner, const fc_arguments *arguments, GError **error) {
-    enum { MOST_SAMPLES = 1000 };
-    fc_run_options options = {.exact = arguments->exact,
-                              .profile = arguments->report,
-                              .archive = arguments->otf2,
-                              .ti_trace = arguments->ti_trace};
-    if (!fc_read_count("--samples", arguments->samples, 2, MOST_SAMPLES, &options.samples, error))
+    g_auto(batch) self = {runner, arguments,
+                          .options = {.exact = arguments->exact,
+                                      .profile = arguments->report,
+                                      .archive = arguments->otf2,
+                                      .progress = runner->cost ? NULL : fc_meter_report,
+                                      .ti_trace = arguments->ti_trace}};
+    if (!fc_read_count("--samples", arguments->samples, 2, FC_MAX_SAMPLES, &self.samples, error))
         return false;
-    g_autoptr(fc_job_request) request =
+    self.request =
         runner->replays
             ? fc_request_completed(fc_job_request_of_trace(arguments->context, arguments->words[0]),
                                    arguments, arguments->words + 1, error)
             : fc_request_from(arguments, arguments->words, error);
-    if (request)
-        fc_job_request_set_processes(request, runner->launched);
-    int count = check_runs(request, error);
-    bool valid = count > 0 && (runner->silent ||
-                               (read_timeline(arguments, request, &options.timeline, error) &&
-                                check_folder("--otf2", "an archive", arguments->otf2, request, error) &&
-                                check_folder("--ti-trace", "a trace", arguments->ti_trace, request, error)));
+    if (self.request)
+        fc_job_request_set_processes(self.request, runner->launched);
+    bool silent = runner->silent || arguments->helps;
+    bool valid = check_runs(&self, error) && (silent || check_outputs(&self, error)) &&
+                 (!runner->cost || check_cost(&self, error));
     if ((runner->agree && !runner->agree(error)) || !valid)
         return false;
-    const fc_workload *workload = fc_job_request_workload(request, error);
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)fc_result_free);
-    guint best = 0;
-    for (int index = 0; index < count; index++) {
-        g_autoptr(fc_plan) plan = fc_plan_new(request, index, error);
-        options.progress = fc_progress_begin(index, count);
-        fc_result *run = runner->run(plan, &options, error);
-        fc_progress_end();
-        if (!run)
-            return false;
-        if (!runner->silent && !arguments->json && workload->table)
-            print_row(workload, run, index, count);
-        g_ptr_array_add(runs, run);
-        keep_best_profile(runs, &best);
-    }
-    return runner->silent || (show_runs(arguments, runs, workload, error) && all_passed(runs, error));
+    return make_runs(&self, runs, error) &&
+           (silent || (show_runs(arguments, runs, fc_job_request_workload(self.request, error), error) &&
+                       all_passed(runs, error)));
 }

@@ -1,7 +1,5 @@
 /* flopcast sweep */
-#include "base/child.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "report/study_report.h"
 
 #include <unistd.h>
@@ -11,21 +9,17 @@ static bool sweep(const fc_arguments *arguments, GError **error) {
     if (!job)
         return false;
     fc_sweep_request request = {
-        job,
-        arguments->words + 1,
-        arguments->directory,
-        0,
-        {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
+        job, arguments->words + 1,
+        .options = {.exact = arguments->exact, .profile = arguments->report && !arguments->helps}};
     if (arguments->csv && arguments->json)
         return fc_refuse(error, NULL,
                          "--csv and --json both write to stdout; run the sweep once for each (finished "
                          "points are cached)");
-    if (!fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
+    if (!fc_read_crew(arguments, &request.crew, error))
         return false;
     g_auto(fc_sweep) found = {0};
     bool well = fc_sweep_run(&request, &found, error);
-    fc_progress_end();
-    if (!well || !found.ranking.runs)
+    if (!well || arguments->helps)
         return well;
     if (found.reused > 0 && isatty(STDERR_FILENO))
         (void)fprintf(stderr, "%d of the points were already finished.\n", found.reused);
@@ -45,8 +39,8 @@ const fc_command fc_sweep_command = {
     .usage = "JOB|WORKLOAD [-p PLATFORM] KEY=VALUES... [OPTION...]\n\n"
              "VALUES is a list such as 1,2,4, or a range such as 1:8, 64:512:64 or 1KiB:1MiB:x2",
     .summary = "Run every combination of lists and ranges, on all cores, and resume where a sweep stopped",
-    .options =
-        (const char *const[]){"platform", "dat", "exact", "engine", "csv", "report", "workers", "dir", NULL},
+    .options = (const char *const[]){"platform", "dat", "exact", "engine", "csv", "report", "workers", "dir",
+                                     "insist", NULL},
     .examples =
         "  flopcast sweep tsubame-2007-11 balance=equal,virtual,weighted nb=576,864 --report study.html\n"
         "  flopcast sweep linpack -p example balance=virtual nb=512 accelerated=0:100:25%\n"
@@ -54,4 +48,5 @@ const fc_command fc_sweep_command = {
         "platform.exceptions.0.speed=0.5:1:0.1\n"
         "  srun -n 64 flopcast sweep linpack -p ours.cfg nb=64:512:32 bcast=0:5 --dir points --csv\n",
     .takes_job = true,
+    .launched = FC_SHARES_RUNS,
     .run = sweep};

@@ -1,7 +1,5 @@
 /* flopcast tune */
-#include "base/child.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "report/study_report.h"
 
 static bool tune_each_size(const fc_arguments *arguments, fc_sweep_request request, fc_size_tuning *tuning,
@@ -14,12 +12,9 @@ static bool tune_each_size(const fc_arguments *arguments, fc_sweep_request reque
                                 : "--emit",
             "with a list of sizes, tune tries every %s at each for its time; leave this option out",
             tuning->key);
-    request.options = (fc_run_options){.exact = arguments->exact, .progress = fc_progress_begin(0, 1)};
-    bool well = fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error) &&
-                fc_size_tuning_run(&request, tuning, error);
-    fc_progress_end();
-    if (!well || tuning->choices->len == 0)
-        return well;
+    request.options = (fc_run_options){.exact = arguments->exact};
+    if (!fc_read_crew(arguments, &request.crew, error) || !fc_size_tuning_run(&request, tuning, error))
+        return false;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) page = g_string_new(NULL);
     fc_text_size_tuning(text, tuning);
@@ -38,26 +33,23 @@ static bool tune(const fc_arguments *arguments, GError **error) {
         return false;
     if (by_size.key)
         return tune_each_size(arguments, (fc_sweep_request){job, words}, &by_size, error);
-    fc_tune_request request = {
-        job,
-        arguments->words + 1,
-        FC_AIM_SPEED,
-        BUDGET,
-        0,
-        arguments->emit,
-        arguments->force,
-        {.exact = arguments->exact, .profile = arguments->report, .progress = fc_progress_begin(0, 1)}};
+    fc_tune_request request = {job,
+                               arguments->words + 1,
+                               FC_AIM_SPEED,
+                               BUDGET,
+                               {0},
+                               arguments->helps ? NULL : arguments->emit,
+                               arguments->force,
+                               {.exact = arguments->exact, .profile = arguments->report}};
     if (g_strcmp0(arguments->aim, "efficiency") == 0)
         request.aim = FC_AIM_EFFICIENCY;
     else if (arguments->aim && !g_str_equal(arguments->aim, "speed"))
         return fc_refuse(error, "--aim", "expected speed or efficiency");
     if (!fc_read_count("--budget", arguments->budget, 2, FC_MAX_RUNS, &request.budget, error) ||
-        !fc_read_count("--workers", arguments->workers, 1, FC_MAX_WORKERS, &request.workers, error))
+        !fc_read_crew(arguments, &request.crew, error))
         return false;
     g_auto(fc_tuning) tuning = {0};
-    bool well = fc_tune(&request, &tuning, error);
-    fc_progress_end();
-    if (!well)
+    if (!fc_tune(&request, &tuning, error))
         return false;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) page = g_string_new(NULL);
@@ -74,11 +66,13 @@ const fc_command fc_tune_command = {
     .summary = "Search for the best problem size, block size, grid, algorithms and balancing, and write "
                "HPL's input files",
     .options = (const char *const[]){"platform", "dat", "exact", "engine", "aim", "budget", "emit", "report",
-                                     "workers", NULL},
+                                     "workers", "dir", "insist", NULL},
     .examples =
         "  flopcast tune linpack -p example --emit best/\n"
         "  flopcast tune tsubame-2006-11 --aim efficiency --report tuning.html\n"
         "  flopcast tune collective -p ours.cfg op=allreduce bytes=8:8MiB:x4\n"
-        "  flopcast tune linpack -p ours.cfg n=100000 nb=192,256,384 balance=equal,virtual forward=poll\n",
+        "  flopcast tune linpack -p ours.cfg n=100000 nb=192,256,384 balance=equal,virtual forward=poll\n"
+        "  srun -n 16 flopcast tune linpack -p ours.cfg --dir runs\n",
     .takes_job = true,
+    .launched = FC_SHARES_RUNS,
     .run = tune};

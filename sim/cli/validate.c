@@ -1,6 +1,6 @@
 /* flopcast validate */
+#include "base/meter.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "validate/commands/commands.h"
 #include "validate/compare/suite.h"
 #include "validate/report/reports.h"
@@ -10,11 +10,13 @@ static bool validate(const fc_arguments *arguments, GError **error) {
         return fc_refuse(error, "--published",
                          "this option uses the shipped platforms, and takes no -p, -o or --launcher");
     fc_order order = {arguments->context, arguments->words,    arguments->platform,
-                      arguments->output,  arguments->launcher, .progress = fc_progress_begin(0, 1)};
-    g_autoptr(fc_validation) found =
-        arguments->published ? fc_compare_published(order.context, order.words, order.progress, error)
-                             : fc_validate(&order, error);
-    fc_progress_end();
+                      arguments->output,  arguments->launcher, .progress = fc_meter_report};
+    fc_meter meter = {0};
+    fc_meter_begin(&meter);
+    g_autoptr(fc_validation) found = arguments->published
+                                         ? fc_compare_published(order.context, order.words, error)
+                                         : fc_validate(&order, error);
+    fc_meter_end(&meter);
     if (!found)
         return false;
     g_autoptr(GString) text = g_string_new(NULL);

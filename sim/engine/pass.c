@@ -2,6 +2,7 @@
 
 #include "engine/choice.h"
 #include "engine/compute/compute.h"
+#include "engine/core/progress.h"
 #include "engine/fast/fast.h"
 #include "engine/gpu/device.h"
 #include "engine/messages/messages.h"
@@ -124,6 +125,7 @@ static void resume_ready_ranks(fc_engine *engine) {
         if (!engine->ready)
             engine->ready_end = &engine->ready;
         fc_fiber_resume(engine->fibers, (int)(rank - engine->ranks));
+        fc_pass_progress(engine);
     }
 }
 
@@ -152,6 +154,7 @@ static bool run_to_end(fc_engine *engine) {
         if ((engine->pass->on_simgrid && fc_choice_changes(engine, false)) || returns_to_arrays(engine))
             return false;
         timer->handler(timer);
+        fc_pass_progress(engine);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The library's way into the engine: one simulation, and on request an interval for its time, from further
  * runs that differ as real ones would. */
 #include "base/child.h"
+#include "base/meter.h"
 #include "base/random.h"
 #include "base/statistics.h"
 #include "engine/engine.h"
@@ -9,27 +10,39 @@
 
 #include <math.h>
 
-enum { MOST_SAMPLES = 1000 };
-
 typedef struct {
-    const fc_job *job;
+    const fc_plan *plan;
     const fc_run_options *options;
 } order;
 
-static GString *simulate_sample(const void *argument, int index, GError **error) {
-    const order *ordered = argument;
-    fc_job job = *ordered->job;
-    job.seed = (int64_t)(fc_hash((uint64_t)job.seed, (uint64_t)index) >> 11U);
+/* A sample has a seed of its own, from which each node's speed is drawn too. */
+static fc_result *simulate_once(const fc_plan *plan, const fc_run_options *options, GError **error) {
+    fc_job job = *plan->job;
+    job.seed += options->seed_shift;
+    if (options->sample == 0)
+        return fc_simulate_job(&job, options, error);
+    job.seed = (int64_t)(fc_hash((uint64_t)job.seed, (uint64_t)options->sample - 1) >> 11U);
     g_autofree double *speeds = g_new(double, (size_t)job.ranks);
     for (int rank = 0; rank < job.ranks; rank++) {
         int node = job.places[rank].node;
-        speeds[rank] = (ordered->options->rank_speeds ? ordered->options->rank_speeds[rank] : 1) /
+        speeds[rank] = (options->rank_speeds ? options->rank_speeds[rank] : 1) /
                        fc_variation_factor(fc_type_of(job.platform, node)->drift,
                                            fc_hash((uint64_t)job.seed, (uint64_t)node));
     }
-    return fc_result_pack(fc_simulate_job(
-        &job, &(fc_run_options){.exact = ordered->options->exact, .summary = true, .rank_speeds = speeds},
-        error));
+    fc_run_options drifted = *options;
+    drifted.rank_speeds = speeds;
+    return fc_simulate_job(&job, &drifted, error);
+}
+
+static GString *simulate_sample(const void *argument, int index, GError **error) {
+    const order *ordered = argument;
+    const fc_run_options *given = ordered->options;
+    fc_run_options options = {.exact = given->exact,
+                              .summary = true,
+                              .seed_shift = given->seed_shift,
+                              .rank_speeds = given->rank_speeds,
+                              .sample = index + 1};
+    return fc_result_pack(simulate_once(ordered->plan, &options, error));
 }
 
 static bool states_drift(const fc_platform *platform) {
@@ -53,32 +66,46 @@ static void set_interval(fc_time_interval *interval, GArray *times) {
     interval->high_s = fmax(fc_quantile(times, 0.95), median_s * exp(spread.mean + reach));
 }
 
-static bool add_samples(fc_result *result, const fc_job *job, const fc_run_options *options, GError **error) {
-    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate_sample, &(order){job, options},
-                                                      options->samples, 0, options->progress, error);
-    if (!answers)
-        return false;
+bool fc_result_set_samples(fc_result *result, const fc_plan *plan, const double *times_s, int count,
+                           GError **error) {
+    if (count < 2 || count > FC_MAX_SAMPLES)
+        return fc_refuse(error, "samples", "expected from 2 to %d times", FC_MAX_SAMPLES);
     g_autoptr(GArray) times = fc_samples_new();
     fc_time_interval *interval = result->samples = fc_result_alloc(result, sizeof *interval);
-    interval->count = options->samples;
-    FC_LIST_RESERVE(result, interval->times_s, options->samples);
-    for (guint i = 0; i < answers->len; i++) {
-        g_autoptr(fc_result) sample = fc_result_unpack(answers->pdata[i]);
-        fc_samples_add(times, FC_LIST_ADD(interval->times_s) = sample->time_s);
-    }
+    interval->count = count;
+    FC_LIST_RESERVE(result, interval->times_s, count);
+    for (int i = 0; i < count; i++)
+        fc_samples_add(times, FC_LIST_ADD(interval->times_s) = times_s[i]);
     set_interval(interval, times);
-    if (!fc_states_variation(job->platform) && !states_drift(job->platform))
+    if (!fc_states_variation(plan->job->platform) && !states_drift(plan->job->platform))
         fc_result_note(result, "The platform states no variation and no drift, so the samples differ only in "
                                "the workload's own random choices.");
     return true;
+}
+
+static bool add_samples(fc_result *result, const fc_plan *plan, const fc_run_options *options,
+                        GError **error) {
+    fc_meter_next(options->samples);
+    g_autoptr(GPtrArray) answers =
+        fc_run_in_children(simulate_sample, &(order){plan, options}, options->samples, 0, NULL, error);
+    if (!answers)
+        return false;
+    g_autofree double *times_s = g_new(double, answers->len);
+    for (guint i = 0; i < answers->len; i++) {
+        g_autoptr(fc_result) sample = fc_result_unpack(answers->pdata[i]);
+        times_s[i] = sample->time_s;
+    }
+    return fc_result_set_samples(result, plan, times_s, options->samples, error);
 }
 
 static bool check_options(const fc_job *job, const fc_run_options *options, GError **error) {
     fc_timeline_request shown = options->timeline;
     if (job->launched > 0)
         return fc_refuse(error, NULL, "this plan is for a real run, and cannot be simulated");
-    if (options->samples < 0 || options->samples == 1 || options->samples > MOST_SAMPLES)
-        return fc_refuse(error, "samples", "expected 0, or a whole number from 2 to %d", MOST_SAMPLES);
+    if (options->samples < 0 || options->samples == 1 || options->samples > FC_MAX_SAMPLES)
+        return fc_refuse(error, "samples", "expected 0, or a whole number from 2 to %d", FC_MAX_SAMPLES);
+    if (options->sample < 0 || (options->sample > 0 && options->samples > 0))
+        return fc_refuse(error, "sample", "expected 0, or a number from 1 in a run without `samples`");
     if (shown.path && (shown.first_rank < 0 || shown.first_rank > MIN(shown.last_rank, job->ranks - 1)))
         return fc_refuse(error, "timeline", "expected a range with some of the ranks 0 to %d",
                          job->ranks - 1);
@@ -93,11 +120,19 @@ static bool check_options(const fc_job *job, const fc_run_options *options, GErr
 
 fc_result *fc_simulate(const fc_plan *plan, const fc_run_options *options, GError **error) {
     options = options ? options : &(fc_run_options){0};
-    fc_job job = *plan->job;
-    job.seed += options->seed_shift;
-    g_autoptr(fc_result) result =
-        check_options(&job, options, error) ? fc_simulate_job(&job, options, error) : NULL;
-    return result && (options->samples == 0 || add_samples(result, &job, options, error))
+    if (!check_options(plan->job, options, error))
+        return NULL;
+    g_auto(fc_meter) meter = {1 + options->samples, .tell = options->progress};
+    fc_meter_begin(&meter);
+    fc_meter_next(1);
+    g_autoptr(fc_result) result = simulate_once(plan, options, error);
+    fc_meter_report(1);
+    return result && (options->samples == 0 || add_samples(result, plan, options, error))
                ? g_steal_pointer(&result)
                : NULL;
+}
+
+double fc_plan_cost(const fc_plan *plan, const fc_run_options *options) {
+    options = options ? options : &(fc_run_options){0};
+    return plan->job->launched > 0 ? 0 : (1 + options->samples) * fc_job_cost(plan->job, options);
 }

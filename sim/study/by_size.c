@@ -51,10 +51,10 @@ bool fc_size_tuning_run(const fc_sweep_request *request, fc_size_tuning *tuning,
     const double least_gain = 1.01;
     if (!fc_sweep_run(request, &tuning->sweep, error))
         return false;
-    const fc_runs *points = tuning->sweep.ranking.runs ? tuning->sweep.points : NULL;
+    const fc_runs *points = tuning->sweep.points;
     guint values = (guint)MAX(fc_list_for(fc_list_at(tuning->sweep.axes, 0), tuning->key)->count, 1);
     tuning->choices = g_array_new(FALSE, FALSE, sizeof(fc_size_choice));
-    for (guint first = 0, kept = 0; points && first < points->len; first += values) {
+    for (guint first = 0, kept = 0; first < points->len; first += values) {
         const fc_run *runs = fc_run_at(points, first);
         const fc_run *best = runs;
         for (const fc_run *run = runs; run < runs + values; run++)

@@ -1,5 +1,6 @@
 #include "study/explain.h"
 
+#include "base/meter.h"
 #include "study/seeds.h"
 #include "study/values.h"
 
@@ -11,7 +12,8 @@ enum { AS_IT_IS, FIRST_CHANGE };
 typedef struct {
     const fc_job_request *job;
     const fc_run_options *options;
-    int workers;
+    fc_crew *crew;
+    double each_s; /* the cost of a run */
     fc_explanation *found;
     GPtrArray *runs; /* of each case, with the job's own seed */
 } inquiry;
@@ -25,13 +27,14 @@ static fc_result *simulate_with(const inquiry *asked, char *const *words, int sh
     for (; *words; words++)
         fc_job_request_set_word(request, *words, NULL);
     g_autoptr(fc_plan) plan = fc_plan_new(request, 0, error);
-    return plan ? fc_simulate_shifted(plan, asked->options->exact, shift, error) : NULL;
+    return plan ? fc_simulate_shifted(asked->crew, plan, asked->options->exact, shift, error) : NULL;
 }
 
 static fc_result *with_another_seed(const void *argument, int index, int shift, GError **error) {
     const inquiry *asked = argument;
-    return index == AS_IT_IS ? fc_simulate_shifted(asked->found->plan, asked->options->exact, shift, error)
-                             : simulate_with(asked, advice_of(asked, index)->words, shift, error);
+    return index == AS_IT_IS
+               ? fc_simulate_shifted(asked->crew, asked->found->plan, asked->options->exact, shift, error)
+               : simulate_with(asked, advice_of(asked, index)->words, shift, error);
 }
 
 static fc_result *with_own_seed(const void *argument, int index, GError **error) {
@@ -40,7 +43,7 @@ static fc_result *with_own_seed(const void *argument, int index, GError **error)
                               .summary = true,
                               .profile = asked->options->profile,
                               .critical_path = true};
-    return index == AS_IT_IS ? fc_simulate(asked->found->plan, &options, error)
+    return index == AS_IT_IS ? fc_crew_simulate(asked->crew, asked->found->plan, &options, error)
                              : with_another_seed(asked, index, 0, error);
 }
 
@@ -70,8 +73,14 @@ static fc_result *with_own_set_up(const void *argument, int position, GError **e
 
 /* A policy may answer a better machine with a worse size and ranks, so the job's own are tried too. */
 static bool try_own_set_up(const inquiry *asked, GError **error) {
-    g_autoptr(GPtrArray) kept = fc_results_in_children(with_own_set_up, asked, (int)asked->found->advice->len,
-                                                       asked->workers, NULL, error);
+    g_autofree double *costs_s = g_new(double, asked->found->advice->len);
+    for (guint i = 0; i < asked->found->advice->len; i++) {
+        g_auto(GStrv) words = keeping_set_up(asked, FIRST_CHANGE + (int)i);
+        costs_s[i] = words ? asked->each_s : 0;
+    }
+    g_autoptr(GPtrArray) kept = fc_crew_run(
+        asked->crew,
+        (fc_crew_order){with_own_set_up, asked, (int)asked->found->advice->len, .costs_s = costs_s}, error);
     for (int index = FIRST_CHANGE; kept && index < (int)asked->runs->len; index++) {
         void **run = &kept->pdata[index - FIRST_CHANGE];
         if (!*run || fc_result_merit(*run) <= fc_result_merit(asked->runs->pdata[index]))
@@ -88,8 +97,7 @@ static bool try_own_set_up(const inquiry *asked, GError **error) {
 /* Sets the gain of each case. The changes get more seeds only if the job's noise would blur their gains. */
 static bool measure(const inquiry *asked, fc_gain *gains, GError **error) {
     const double slight = 0.002;
-    g_auto(fc_seeds)
-        seeds = {with_another_seed, asked, fc_result_merit, asked->workers, asked->options->progress};
+    g_auto(fc_seeds) seeds = {with_another_seed, asked, fc_result_merit, asked->crew, asked->each_s};
     for (guint i = 0; i < asked->runs->len; i++)
         fc_seeds_add(&seeds, asked->runs->pdata[i]);
     const fc_result *as_it_is = asked->runs->pdata[AS_IT_IS];
@@ -118,17 +126,25 @@ static void set_gains(const inquiry *asked, const fc_gain *gains) {
     asked->found->noise.margin = fmax(asked->found->noise.margin, loss);
 }
 
-bool fc_explain(fc_job_request *job, const fc_run_options *options, int workers, fc_explanation *explanation,
-                GError **error) {
+bool fc_explain(fc_job_request *job, const fc_run_options *options, fc_crew_request request,
+                fc_explanation *explanation, GError **error) {
     *explanation = (fc_explanation){fc_plan_new(job, 0, error)};
-    if (!explanation->plan)
+    g_auto(fc_crew) crew = {0};
+    if (!explanation->plan || !fc_crew_open(&crew, request, FC_SHARED_STUDY, error))
         return false;
     GArray *advice = explanation->advice = g_array_new(FALSE, FALSE, sizeof(fc_advice));
     for (const fc_improvement *change = fc_plan_improvements(explanation->plan); change->resource; change++)
         g_array_append_vals(advice, &(fc_advice){{0}, change, g_strdupv((GStrv)change->words)}, 1);
-    inquiry asked = {job, options, workers, explanation};
-    g_autoptr(GPtrArray) runs = fc_results_in_children(with_own_seed, &asked, FIRST_CHANGE + (int)advice->len,
-                                                       workers, options->progress, error);
+    inquiry asked = {job, options, &crew, fc_plan_cost(explanation->plan, options), explanation};
+    int cases = FIRST_CHANGE + (int)advice->len;
+    fc_bill bill = {0};
+    fc_bill_add(&bill, cases + fc_further_seeds(explanation->plan), asked.each_s);
+    if (!fc_crew_affords(&crew, "this explanation", bill, options->exact, error))
+        return false;
+    g_auto(fc_meter) meter = {bill.total_s, .expected_s = fc_crew_time(&crew, bill)};
+    fc_meter_begin(&meter);
+    g_autoptr(GPtrArray) runs =
+        fc_crew_run(&crew, (fc_crew_order){with_own_seed, &asked, cases, asked.each_s}, error);
     asked.runs = runs;
     g_autofree fc_gain *gains = g_new0(fc_gain, FIRST_CHANGE + advice->len);
     if (!runs || !try_own_set_up(&asked, error) || !measure(&asked, gains, error))

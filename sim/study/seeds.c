@@ -3,7 +3,6 @@
  * 5 % for those of a chaotic run, which are not quite. */
 #include "study/seeds.h"
 
-#include "base/child.h"
 #include "base/statistics.h"
 
 #include <math.h>
@@ -19,35 +18,19 @@ static double student_for(int seeds) {
 
 /* ---- Running them ---- */
 
-fc_result *fc_simulate_shifted(const fc_plan *plan, bool exact, int shift, GError **error) {
+fc_result *fc_simulate_shifted(fc_crew *crew, fc_plan *plan, bool exact, int shift, GError **error) {
     if (shift > 0 && !fc_plan_setup(plan).varies)
         return NULL;
-    fc_result *run =
-        fc_simulate(plan, &(fc_run_options){.exact = exact, .summary = true, .seed_shift = shift}, error);
+    fc_result *run = fc_crew_simulate(
+        crew, plan, &(fc_run_options){.exact = exact, .summary = true, .seed_shift = shift}, error);
     if (!run && shift > 0)
         g_prefix_error(error,
                        "with seed=%.0f: ", fc_result_setting(fc_plan_outline(plan), "seed")->number + shift);
     return run;
 }
 
-typedef struct {
-    fc_result_task *task;
-    const void *argument;
-} result_order;
-
-static GString *packed_result(const void *argument, int index, GError **error) {
-    const result_order *order = argument;
-    return fc_result_pack(order->task(order->argument, index, error));
-}
-
-GPtrArray *fc_results_in_children(fc_result_task *task, const void *argument, int count, int workers,
-                                  fc_progress *progress, GError **error) {
-    g_autoptr(GPtrArray) answers =
-        fc_run_in_children(packed_result, &(result_order){task, argument}, count, workers, progress, error);
-    GPtrArray *results = answers ? g_ptr_array_new_with_free_func((GDestroyNotify)fc_result_free) : NULL;
-    for (guint i = 0; results && i < answers->len; i++)
-        g_ptr_array_add(results, fc_result_unpack(answers->pdata[i]));
-    return results;
+int fc_further_seeds(const fc_plan *plan) {
+    return fc_plan_setup(plan).varies ? (FEW + MANY) / 2 - 1 : 0;
 }
 
 void fc_seeds_add(fc_seeds *seeds, const fc_result *run) {
@@ -119,9 +102,10 @@ static bool extend(fc_seeds *seeds, int reference, const GArray *cases, int coun
     list_missing(seeds, reference, count, missing);
     for (guint i = 0; cases && i < cases->len; i++)
         list_missing(seeds, g_array_index(cases, int, i), count, missing);
-    g_autoptr(GPtrArray) made =
-        fc_results_in_children(make_missing, &(seed_order){seeds, missing}, (int)missing->len, seeds->workers,
-                               seeds->progress, error);
+    g_autoptr(GPtrArray) made = fc_crew_run(
+        seeds->crew,
+        (fc_crew_order){make_missing, &(seed_order){seeds, missing}, (int)missing->len, seeds->each_s},
+        error);
     for (guint i = 0; made && i < missing->len; i++) {
         int index = g_array_index(missing, missing_run, i).index;
         g_ptr_array_add(runs_of(seeds, index), made->pdata[i] ? made->pdata[i] : run_of(seeds, index, 0));

@@ -2,7 +2,7 @@
  * the same seeds, so that what they have in common cancels. */
 #pragma once
 
-#include "result/result.h"
+#include "study/crew.h"
 #include "study/gain.h"
 
 /* The run of a case with `shift` added to its seed; or NULL with no error if seeds cannot change it. */
@@ -12,10 +12,10 @@ typedef struct {
     fc_seeded_task *task;
     const void *argument;
     fc_score *score;
-    int workers;
-    fc_progress *progress; /* may be NULL */
-    GPtrArray *runs;       /* for each case, an array of its results by shift */
-    GPtrArray *made;       /* those of them that the task has made */
+    fc_crew *crew;
+    double each_s;   /* the cost of a run */
+    GPtrArray *runs; /* for each case, an array of its results by shift */
+    GPtrArray *made; /* those of them that the task has made */
 } fc_seeds;
 
 /* Adds a case, whose run with its own seed must outlast `seeds`. */
@@ -34,9 +34,7 @@ bool fc_seeds_pair(fc_seeds *seeds, int reference, const GArray *cases, fc_gain 
 bool fc_seeds_rank(fc_seeds *seeds, int leader, fc_gain *gains, GError **error);
 
 /* An fc_seeded_task's answer for a plan. */
-fc_result *fc_simulate_shifted(const fc_plan *plan, bool exact, int shift, GError **error);
+fc_result *fc_simulate_shifted(fc_crew *crew, fc_plan *plan, bool exact, int shift, GError **error);
 
-/* An array of what `task` returns for each index, which may be NULL, from forked processes. */
-typedef fc_result *fc_result_task(const void *argument, int index, GError **error);
-GPtrArray *fc_results_in_children(fc_result_task *task, const void *argument, int count, int workers,
-                                  fc_progress *progress, GError **error);
+/* The further runs that a case usually needs. */
+int fc_further_seeds(const fc_plan *plan);

@@ -14,12 +14,14 @@ bool fc_store_open(fc_store *store, const char *directory, GError **error);
 void fc_store_clear(fc_store *store);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_store, fc_store_clear)
 
-char *fc_store_key(const fc_store *store, fc_plan *plan, bool exact);
+/* The name under which a run is kept. Its options may not ask for files, `samples` or `rank_speeds`. */
+char *fc_store_name(const fc_store *store, fc_plan *plan, const fc_run_options *options);
 
-/* Makes the key this process's own until it ends. Without `wait`, false if another has it. */
-bool fc_store_claim(const fc_store *store, const char *key, bool wait);
+/* Makes the name this process's own until it ends; false if another has it. With `wait` it waits until no
+ * other owns it, and then shares it with all that have waited. */
+bool fc_store_claim(const fc_store *store, const char *name, bool wait);
+bool fc_store_has(const fc_store *store, const char *name);
 
-/* The run with `shift` added to the job's seed. NULL if there is none, or if it is damaged. */
-fc_result *fc_store_load(const fc_store *store, const char *key, int shift);
-bool fc_store_save(const fc_store *store, const char *key, int shift, const fc_result *result,
-                   GError **error);
+/* NULL if there is no such run, or if it is damaged. */
+fc_result *fc_store_load(const fc_store *store, const char *name);
+bool fc_store_save(const fc_store *store, const char *name, const fc_result *result, GError **error);

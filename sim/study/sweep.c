@@ -1,19 +1,21 @@
 #include "study/sweep.h"
 
 #include "base/child.h"
+#include "base/meter.h"
+#include "base/random.h"
 #include "study/seeds.h"
-#include "study/store.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     const fc_sweep_request *request;
     fc_job_request *job; /* with the keys that have one value */
-    fc_store store;
+    fc_crew *crew;
     fc_sweep *sweep;
-    GArray *pending; /* the numbers of the points that this pass takes */
-    bool waits;      /* for points that other processes are at */
+    GArray *valid;   /* the numbers of the points whose files could be read */
+    double *costs_s; /* of each of those */
 } sweeper;
 
 /* ---- Running the points ---- */
@@ -23,64 +25,72 @@ static fc_plan *plan_at(const sweeper *state, const fc_run *point, GError **erro
     return fc_plan_new(request, 0, error);
 }
 
-/* NULL with no error if another process is at it, or if seeds cannot change it. */
-static fc_result *finish_point(const sweeper *state, const fc_run *point, int shift, bool *reused,
-                               GError **error) {
+static const fc_run *valid_point(const sweeper *state, guint position) {
+    return fc_run_at(state->sweep->points, g_array_index(state->valid, guint, position));
+}
+
+static fc_result *finish_point(const sweeper *state, const fc_run *point, int shift, GError **error) {
     g_autoptr(fc_plan) plan = plan_at(state, point, error);
-    if (!plan)
-        return NULL;
-    bool exact = state->request->options.exact;
-    g_autofree char *key = fc_store_key(&state->store, plan, exact);
-    if (shift > 0 ? !fc_plan_setup(plan).varies : !fc_store_claim(&state->store, key, state->waits))
-        return NULL;
-    g_autoptr(fc_result) run = fc_store_load(&state->store, key, shift);
-    *reused = run != NULL;
-    if (!*reused)
-        run = fc_simulate_shifted(plan, exact, shift, error);
-    return run && (*reused || fc_store_save(&state->store, key, shift, run, error)) ? g_steal_pointer(&run)
-                                                                                    : NULL;
+    return plan ? fc_simulate_shifted(state->crew, plan, state->request->options.exact, shift, error) : NULL;
 }
 
-/* A point's failure is its outcome, and not the sweep's. So the answer is the packed result or the error's
- * message, and then one byte: 0, REUSED or the error's code. */
-enum { REUSED = 'r' };
-
-static GString *try_point(const void *argument, int position, GError **error) {
-    const sweeper *state = argument;
-    g_autoptr(GError) cause = NULL;
-    bool reused = false;
-    const fc_run *point = fc_run_at(state->sweep->points, g_array_index(state->pending, guint, position));
-    GString *answer = fc_result_pack(finish_point(state, point, 0, &reused, &cause));
-    if (cause)
-        return g_string_append_c(g_string_append(answer, cause->message), (char)cause->code);
-    return g_string_append_c(answer, reused ? REUSED : 0);
+static fc_result *try_point(const void *argument, int position, GError **error) {
+    return finish_point(argument, valid_point(argument, (guint)position), 0, error);
 }
 
-static void take_answer(fc_sweep *sweep, fc_run *point, GString *answer) {
-    char outcome = answer->str[answer->len - 1];
-    g_string_truncate(answer, answer->len - 1);
-    sweep->reused += outcome == REUSED;
-    if (outcome == 0 || outcome == REUSED)
-        point->result = fc_result_unpack(answer);
-    else
-        point->failure = g_error_new_literal(FC_ERROR, outcome, answer->str);
-}
-
-/* Takes the points that have no outcome yet, starting at `first`. */
-static bool make_pass(sweeper *state, guint first, int workers, GError **error) {
-    fc_runs *points = state->sweep->points;
-    g_autoptr(GArray) pending = state->pending = g_array_new(FALSE, FALSE, sizeof(guint));
-    for (guint i = 0; i < points->len; i++) {
-        guint index = (first + i) % points->len;
-        if (!fc_run_at(points, index)->result && !fc_run_at(points, index)->failure)
-            g_array_append_val(pending, index);
+/* A point's failure is its outcome, and not the sweep's. */
+static bool run_points(const sweeper *state, GError **error) {
+    g_autoptr(GArray) outcomes = fc_crew_try(
+        state->crew, (fc_crew_order){try_point, state, (int)state->valid->len, .costs_s = state->costs_s},
+        error);
+    for (guint i = 0; outcomes && i < outcomes->len; i++) {
+        fc_outcome *outcome = &g_array_index(outcomes, fc_outcome, i);
+        fc_run *point = fc_run_at(state->sweep->points, g_array_index(state->valid, guint, i));
+        point->result = g_steal_pointer(&outcome->result);
+        point->failure = g_steal_pointer(&outcome->failure);
+        state->sweep->reused += outcome->reused && state->crew->copies == 1;
     }
-    g_autoptr(GPtrArray) answers =
-        fc_run_in_children(try_point, state, (int)pending->len, workers,
-                           first == 0 ? state->request->options.progress : NULL, error);
-    for (guint i = 0; answers && i < pending->len; i++)
-        take_answer(state->sweep, fc_run_at(points, g_array_index(pending, guint, i)), answers->pdata[i]);
-    return answers != NULL;
+    return outcomes != NULL;
+}
+
+/* ---- What they will cost ---- */
+
+/* Planning takes time too. So a large sweep is cut into stretches, and one point stands for each. */
+static guint stretches_of(const sweeper *state) {
+    enum { MOST = 64 };
+    return MIN(state->valid->len, MOST);
+}
+
+static guint start_of(const sweeper *state, guint stretch) {
+    return state->valid->len * stretch / stretches_of(state);
+}
+
+/* The place in a stretch is random, so that it cannot fall in step with an axis. Lists mostly rise, so the
+ * last point is always taken. A point that is finished or invalid costs only its process. */
+static GString *cost_of_stretch(const void *argument, int stretch, GError **error) {
+    const sweeper *state = argument;
+    guint first = start_of(state, (guint)stretch);
+    guint end = start_of(state, (guint)stretch + 1);
+    guint position = end == state->valid->len ? end - 1 : first + (guint)(fc_hash(1, first) % (end - first));
+    g_autoptr(fc_plan) plan = plan_at(state, valid_point(state, position), NULL);
+    fc_run_options options = {.exact = state->request->options.exact, .summary = true};
+    g_autofree char *name = plan ? fc_store_name(&state->crew->store, plan, &options) : NULL;
+    double cost_s = name && !fc_store_has(&state->crew->store, name) ? fc_plan_cost(plan, &options) : 0.001;
+    return g_string_new_len((const char *)&cost_s, sizeof cost_s);
+}
+
+static bool estimate(const sweeper *state, fc_bill *bill, GError **error) {
+    g_auto(fc_meter) meter = {.doing = "planning"};
+    fc_meter_begin(&meter);
+    g_autoptr(GPtrArray) answers = fc_run_in_children(cost_of_stretch, state, (int)stretches_of(state),
+                                                      state->crew->workers, NULL, error);
+    for (guint stretch = 0; answers && stretch < answers->len; stretch++) {
+        for (guint i = start_of(state, stretch); i < start_of(state, stretch + 1); i++) {
+            memcpy(&state->costs_s[i], ((const GString *)answers->pdata[stretch])->str, sizeof(double));
+            fc_bill_add(bill, 1, state->costs_s[i]);
+        }
+    }
+    return answers && fc_crew_affords(state->crew, "this sweep", *bill, state->request->options.exact, error);
 }
 
 /* Lists the points, and reads the files of each before any is run. Returns the workload, or NULL if no point
@@ -99,6 +109,7 @@ static const fc_workload *list_points(const sweeper *state, const fc_lists *axes
         point->point = fc_axes_point(sweep->axes, i);
         const fc_workload *own = fc_read_files_at(state->job, point->point, &point->failure);
         workload = own ? own : workload;
+        g_array_append_vals(state->valid, &i, point->failure == NULL);
     }
     return workload;
 }
@@ -145,15 +156,13 @@ static void find_idle_keys(fc_sweep *sweep) {
 
 static fc_result *with_another_seed(const void *argument, int index, int shift, GError **error) {
     const sweeper *state = argument;
-    return finish_point(state, fc_run_at(state->sweep->ranking.runs, (guint)index), shift, &(bool){false},
-                        error);
+    return finish_point(state, fc_run_at(state->sweep->ranking.runs, (guint)index), shift, error);
 }
 
 /* A run that fails with another seed leaves the points as they are, and unranked. */
-static void rank_with_seeds(const sweeper *state) {
+static void rank_with_seeds(const sweeper *state, double each_s) {
     fc_ranking *ranking = &state->sweep->ranking;
-    g_auto(fc_seeds) seeds = {with_another_seed, state, fc_result_merit, state->request->workers,
-                              state->request->options.progress};
+    g_auto(fc_seeds) seeds = {with_another_seed, state, fc_result_merit, state->crew, each_s};
     for (guint i = 0; i < ranking->runs->len; i++)
         fc_seeds_add(&seeds, fc_run_at(ranking->runs, i)->result);
     g_autofree fc_gain *gains = g_new0(fc_gain, ranking->runs->len);
@@ -170,6 +179,7 @@ static void rank_with_seeds(const sweeper *state) {
 static bool profile_first(const sweeper *state, GError **error) {
     fc_run *first = fc_run_at(state->sweep->ranking.runs, (guint)state->sweep->ranking.first);
     g_autoptr(fc_plan) plan = plan_at(state, first, error);
+    fc_meter_next(plan ? fc_plan_cost(plan, &state->request->options) : 0);
     fc_result *again = plan ? fc_simulate(plan, &state->request->options, error) : NULL;
     if (!again)
         return false;
@@ -189,33 +199,32 @@ static bool check_any_valid(const fc_runs *points, GError **error) {
     return fc_refuse(error, NULL, "%s", fc_run_at(points, 0)->failure->message);
 }
 
-/* Every copy takes whatever points are free. The first then waits for the others', or makes them itself if
- * their process has gone. */
 bool fc_sweep_run(const fc_sweep_request *request, fc_sweep *sweep, GError **error) {
-    guint copy = (guint)fc_launched_copy();
-    guint copies = (guint)MAX(fc_launched_copies(), 1);
-    int workers = request->workers == 0 && copies > 1 ? 1 : request->workers;
     *sweep = (fc_sweep){fc_lists_new(), fc_runs_new(), .idle_keys = g_ptr_array_new(),
                         g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(fc_lists) axes = fc_axes_read(request->job, request->words, true, error);
-    g_auto(fc_store) store = {0};
-    if (!axes || !fc_store_open(&store, request->directory, error))
+    g_auto(fc_crew) crew = {0};
+    if (!axes || !fc_crew_open(&crew, request->crew, FC_RESUMING_STUDY, error))
         return false;
     g_autoptr(fc_job_request) job = fc_job_request_copy(request->job);
-    sweeper state = {request, job, store, sweep};
+    g_autoptr(GArray) valid = g_array_new(FALSE, FALSE, sizeof(guint));
+    g_autofree double *costs_s = g_new(double, (size_t)fc_axes_points(axes));
+    sweeper state = {request, job, &crew, sweep, valid, costs_s};
     const fc_workload *workload = list_points(&state, axes);
-    if (!make_pass(&state, (guint)((size_t)sweep->points->len * copy / copies), workers, error))
+    fc_bill bill = {0};
+    if (!estimate(&state, &bill, error))
         return false;
-    if (copy > 0 && copies > 1)
-        return true;
-    state.waits = true;
-    if (!make_pass(&state, 0, workers, error) || !check_any_valid(sweep->points, error))
+    const double usual_further_runs = 2;
+    double mean_s = bill.total_s / MAX(valid->len, 1);
+    g_auto(fc_meter)
+        meter = {bill.total_s + usual_further_runs * mean_s, .expected_s = fc_crew_time(&crew, bill)};
+    fc_meter_begin(&meter);
+    if (!run_points(&state, error) || !check_any_valid(sweep->points, error))
         return false;
-    sweep->reused = copies > 1 ? 0 : sweep->reused;
     find_idle_keys(sweep);
     sweep->ranking = fc_ranking_new(sweep->points, workload);
     if (sweep->ranking.runs->len > 1 && sweep->ranking.comparable)
-        rank_with_seeds(&state);
+        rank_with_seeds(&state, mean_s);
     return !request->options.profile || sweep->ranking.first < 0 || profile_first(&state, error);
 }
 

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "study/axes.h"
+#include "study/crew.h"
 #include "study/ranking.h"
 
 typedef struct {
     const fc_job_request *job;
-    char *const *words;     /* KEY=VALUES; ends with NULL */
-    const char *directory;  /* of finished points; NULL for the user's cache */
-    int workers;            /* 0 for one on each core, or one in each copy that a launcher started */
+    char *const *words; /* KEY=VALUES; ends with NULL */
+    fc_crew_request crew;
     fc_run_options options; /* with `profile`, the leading point is run again to get one */
 } fc_sweep_request;
 
@@ -21,8 +21,7 @@ typedef struct {
     int reused; /* points that were found finished */
 } fc_sweep;
 
-/* In a copy that a launcher started, other than the first, it leaves `ranking` zero. Clear it even if this
- * fails. */
+/* Clear it even if this fails. */
 bool fc_sweep_run(const fc_sweep_request *request, fc_sweep *sweep, GError **error);
 void fc_sweep_clear(fc_sweep *sweep);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_sweep, fc_sweep_clear)

@@ -17,13 +17,11 @@ static void trial_free(fc_trial *trial) {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_trial, trial_free)
 
-fc_trials fc_trials_new(const fc_job_request *job, fc_aim aim, int budget, int workers,
-                        fc_progress *progress) {
+fc_trials fc_trials_new(const fc_job_request *job, fc_aim aim, int budget, fc_crew *crew) {
     return (fc_trials){job,
                        aim,
                        budget,
-                       workers,
-                       progress,
+                       crew,
                        g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        fc_values_array_new(),
@@ -132,13 +130,15 @@ bool fc_trials_add(fc_trials *trials, const fc_values *choice, GError **error) {
 }
 
 typedef struct {
+    fc_crew *crew;
     const GPtrArray *trials;
     fc_run_options options;
 } order;
 
 static fc_result *simulate_trial(const void *argument, int index, GError **error) {
     const order *ordered = argument;
-    return fc_simulate(fc_trial_at(ordered->trials, (guint)index)->plan, &ordered->options, error);
+    return fc_crew_simulate(ordered->crew, fc_trial_at(ordered->trials, (guint)index)->plan,
+                            &ordered->options, error);
 }
 
 static double efficiency_of(const fc_result *run) {
@@ -151,9 +151,17 @@ fc_score *fc_score_for(fc_aim aim) {
 
 bool fc_trials_simulate(const fc_trials *trials, const GPtrArray *some, fc_run_options options,
                         GError **error) {
-    options.progress = NULL;
-    g_autoptr(GPtrArray) runs = fc_results_in_children(simulate_trial, &(order){some, options},
-                                                       (int)some->len, trials->workers, NULL, error);
+    g_autofree double *costs_s = g_new(double, some->len);
+    fc_bill bill = {0};
+    for (guint i = 0; i < some->len; i++)
+        fc_bill_add(&bill, 1, costs_s[i] = fc_plan_cost(fc_trial_at(some, i)->plan, &options));
+    if (!fc_crew_affords(trials->crew, "a step of this tuning", bill, options.exact, error))
+        return false;
+    g_autoptr(GPtrArray) runs =
+        fc_crew_run(trials->crew,
+                    (fc_crew_order){simulate_trial, &(order){trials->crew, some, options}, (int)some->len,
+                                    .costs_s = costs_s},
+                    error);
     for (guint i = 0; runs && i < some->len; i++) {
         fc_trial *trial = some->pdata[i];
         double screened = trial->score;
@@ -182,9 +190,5 @@ bool fc_trials_screen(fc_trials *trials, const GPtrArray *choices, GError **erro
             return false;
         g_ptr_array_add(fresh, trial);
     }
-    bool well = fc_trials_simulate(trials, fresh, (fc_run_options){.coarse = true}, error);
-    const double share_of_screening = 0.7;
-    if (trials->progress)
-        trials->progress(share_of_screening * trials->all->len / trials->budget);
-    return well;
+    return fc_trials_simulate(trials, fresh, (fc_run_options){.coarse = true}, error);
 }

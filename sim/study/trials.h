@@ -2,6 +2,7 @@
 #pragma once
 
 #include "study/axes.h"
+#include "study/crew.h"
 #include "study/gain.h"
 
 typedef enum { FC_AIM_SPEED, FC_AIM_EFFICIENCY } fc_aim;
@@ -22,8 +23,8 @@ typedef struct {
 typedef struct {
     const fc_job_request *job;
     fc_aim aim;
-    int budget, workers;
-    fc_progress *progress;
+    int budget;
+    fc_crew *crew;
     GPtrArray *all;         /* of fc_trial, in the order tried */
     GHashTable *known;      /* the same, by what they run */
     GPtrArray *passed_over; /* the choices that would have taken too long to screen */
@@ -33,8 +34,7 @@ typedef struct {
     bool ran_out;           /* the budget kept a choice from being screened */
 } fc_trials;
 
-fc_trials fc_trials_new(const fc_job_request *job, fc_aim aim, int budget, int workers,
-                        fc_progress *progress);
+fc_trials fc_trials_new(const fc_job_request *job, fc_aim aim, int budget, fc_crew *crew);
 void fc_trials_clear(fc_trials *trials);
 
 static inline fc_trial *fc_trial_at(const GPtrArray *trials, guint position) {

@@ -1,6 +1,7 @@
 /* A coordinate search: one knob at a time is turned from the best set-up so far, until none helps. */
 #include "study/tune.h"
 
+#include "base/meter.h"
 #include "study/knobs.h"
 #include "study/listed.h"
 #include "study/seeds.h"
@@ -140,13 +141,15 @@ static void choose_finalists(const fc_trials *trials, GPtrArray *finalists) {
 }
 
 typedef struct {
+    fc_crew *crew;
     const GPtrArray *finalists;
     bool exact;
 } final;
 
 static fc_result *with_another_seed(const void *argument, int index, int shift, GError **error) {
     const final *held = argument;
-    return fc_simulate_shifted(fc_trial_at(held->finalists, (guint)index)->plan, held->exact, shift, error);
+    return fc_simulate_shifted(held->crew, fc_trial_at(held->finalists, (guint)index)->plan, held->exact,
+                               shift, error);
 }
 
 static bool pair_with(fc_seeds *seeds, guint count, guint first, fc_gain *gains, GError **error) {
@@ -159,10 +162,13 @@ static bool pair_with(fc_seeds *seeds, guint count, guint first, fc_gain *gains,
 
 /* Sorts the finalists, and gives each its gain over the first. That is the one with the highest score, unless
  * more seeds clearly prefer another. */
-static bool judge(const fc_tune_request *request, GPtrArray *finalists, fc_gain *noise, GError **error) {
+static bool judge(const fc_tune_request *request, fc_tuning *tuning, GError **error) {
+    GPtrArray *finalists = tuning->finalists;
+    fc_gain *noise = &tuning->noise;
     g_ptr_array_sort(finalists, best_first);
-    g_auto(fc_seeds) seeds = {with_another_seed, &(final){finalists, request->options.exact},
-                              fc_score_for(request->aim), request->workers};
+    g_auto(fc_seeds) seeds = {with_another_seed, &(final){&tuning->crew, finalists, request->options.exact},
+                              fc_score_for(request->aim), &tuning->crew,
+                              fc_plan_cost(fc_trial_at(finalists, 0)->plan, &request->options)};
     for (guint i = 0; i < finalists->len; i++)
         fc_seeds_add(&seeds, fc_trial_at(finalists, i)->run);
     g_autofree fc_gain *gains = g_new(fc_gain, finalists->len);
@@ -205,24 +211,54 @@ static bool check_request(const fc_tune_request *request, const fc_lists *axes, 
     return !request->emit || fc_emit_declare(request->emit, fc_plan_workload(start), request->force, error);
 }
 
+/* What the search and the final will cost, if all set-ups cost as much as the first. A search seldom tries
+ * more than a few values of each knob, whatever its budget. */
+static fc_bill bill_of(const fc_tune_request *request, const fc_trials *trials, double *final_s) {
+    enum { TRIED_OF_A_KNOB = 4, USUAL_FINALISTS = 4 };
+    const fc_plan *start = fc_trial_at(trials->all, 0)->plan;
+    int screened = MIN(request->budget, 1 + TRIED_OF_A_KNOB * (int)trials->knobs->len);
+    fc_bill bill = {0};
+    fc_bill_add(&bill, MIN(screened, USUAL_FINALISTS) * (1 + fc_further_seeds(start)),
+                fc_plan_cost(start, &request->options));
+    *final_s = bill.total_s;
+    fc_bill_add(&bill, screened, fc_plan_cost(start, &(fc_run_options){.coarse = true}));
+    return bill;
+}
+
+static bool find_best(const fc_tune_request *request, fc_tuning *tuning, GError **error) {
+    fc_trials *trials = &tuning->trials;
+    double final_s = 0;
+    fc_bill bill = bill_of(request, trials, &final_s);
+    if (!fc_crew_affords(&tuning->crew, "this tuning", bill, request->options.exact, error))
+        return false;
+    g_auto(fc_meter) meter = {bill.total_s, final_s, .expected_s = fc_crew_time(&tuning->crew, bill)};
+    fc_meter_begin(&meter);
+    if (!search(trials, error) || !search_stock(trials, error) || !spend_the_rest(trials, error) ||
+        !fc_check_one_problem(trials, error))
+        return false;
+    choose_finalists(trials, tuning->finalists);
+    meter.whole = meter.before + meter.part + final_s;
+    meter.after = 0;
+    return fc_trials_simulate(trials, tuning->finalists, request->options, error) &&
+           judge(request, tuning, error);
+}
+
 bool fc_tune(const fc_tune_request *request, fc_tuning *tuning, GError **error) {
-    *tuning = (fc_tuning){fc_trials_new(request->job, request->aim, request->budget, request->workers,
-                                        request->options.progress),
-                          g_ptr_array_new(), fc_runs_new(), .written = g_ptr_array_new_with_free_func(g_free),
+    *tuning = (fc_tuning){{{0}},
+                          fc_trials_new(request->job, request->aim, request->budget, &tuning->crew),
+                          g_ptr_array_new(),
+                          fc_runs_new(),
+                          .written = g_ptr_array_new_with_free_func(g_free),
                           g_ptr_array_new_with_free_func(g_free)};
     fc_trials *trials = &tuning->trials;
     const fc_lists *axes = trials->axes = fc_axes_read(request->job, request->words, false, error);
     g_autoptr(fc_values) given = axes ? fc_axes_point(axes, 0) : NULL;
     if (!given || !fc_read_listed_files(request->job, axes, error) || !fc_trials_add(trials, given, error) ||
-        !check_request(request, axes, fc_trial_at(trials->all, 0)->plan, error))
+        !check_request(request, axes, fc_trial_at(trials->all, 0)->plan, error) ||
+        !fc_crew_open(&tuning->crew, request->crew, FC_SHARED_STUDY, error))
         return false;
     fc_set_knobs(trials, tuning->notes);
-    if (!search(trials, error) || !search_stock(trials, error) || !spend_the_rest(trials, error) ||
-        !fc_check_one_problem(trials, error))
-        return false;
-    choose_finalists(trials, tuning->finalists);
-    if (!fc_trials_simulate(trials, tuning->finalists, request->options, error) ||
-        !judge(request, tuning->finalists, &tuning->noise, error))
+    if (!find_best(request, tuning, error))
         return false;
     for (guint i = 0; i < tuning->finalists->len; i++) {
         fc_trial *trial = tuning->finalists->pdata[i];
@@ -243,4 +279,5 @@ void fc_tuning_clear(fc_tuning *tuning) {
     g_ptr_array_unref(tuning->written);
     g_ptr_array_unref(tuning->notes);
     fc_trials_clear(&tuning->trials);
+    fc_crew_clear(&tuning->crew);
 }

@@ -8,14 +8,15 @@ typedef struct {
     const fc_job_request *job;
     char *const *words; /* KEY=VALUES; ends with NULL */
     fc_aim aim;
-    int budget;             /* of set-ups to screen */
-    int workers;            /* 0 for one on each core */
+    int budget; /* of set-ups to screen */
+    fc_crew_request crew;
     const char *emit;       /* a folder for the workload's files, or NULL, ... */
     bool force;             /* ... and whether they may replace any file */
     fc_run_options options; /* for the finalists */
 } fc_tune_request;
 
 typedef struct {
+    fc_crew crew;
     fc_trials trials;     /* the first is the job as given */
     GPtrArray *finalists; /* some of those, best first */
     fc_runs *runs;        /* of the finalists, with their values of the keys that the user listed */

@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include "base/meter.h"
+
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -43,6 +45,8 @@ fc_trace *fc_trace_read(const char *path, const fc_config *settings, GError **er
     g_autoptr(fc_trace) trace = g_new(fc_trace, 1);
     *trace = (fc_trace){g_strdup(path), format_of(path, error), .digest = g_checksum_new(G_CHECKSUM_SHA256),
                         .contents = json_array(), .notes = json_array()};
+    g_auto(fc_meter) meter = {.doing = "reading the trace", .reads = true};
+    fc_meter_begin(&meter);
     if (!trace->format || !trace->format->read(trace, settings, error))
         return NULL;
     return g_steal_pointer(&trace);

@@ -167,8 +167,7 @@ static GString *simulate(const void *argument, int index, GError **error) {
     return run ? fc_result_pack(run) : NULL;
 }
 
-fc_validation *fc_compare_published(fc_context *context, char *const *words, fc_progress *progress,
-                                    GError **error) {
+fc_validation *fc_compare_published(fc_context *context, char *const *words, GError **error) {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) comparisons = g_array_new(FALSE, FALSE, sizeof(fc_comparison));
     g_autoptr(GPtrArray) machines = g_ptr_array_new();
@@ -183,7 +182,7 @@ fc_validation *fc_compare_published(fc_context *context, char *const *words, fc_
                   "or tsubame");
         return NULL;
     }
-    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate, &chosen, (int)lines->len, 0, progress, error);
+    g_autoptr(GPtrArray) answers = fc_run_in_children(simulate, &chosen, (int)lines->len, 0, NULL, error);
     fc_validation *validation = answers ? fc_validation_new(true) : NULL;
     for (guint i = 0; validation && i < lines->len; i++) {
         fc_comparison each = g_array_index(comparisons, fc_comparison, i);

@@ -73,5 +73,4 @@ int fc_count_remarks(const fc_comparison *first, int cases, const char *remark);
 json_t *fc_validation_json(const fc_validation *validation);
 
 /* Simulates the published runs whose group or job holds every one of `words`. */
-fc_validation *fc_compare_published(fc_context *context, char *const *words, fc_progress *progress,
-                                    GError **error);
+fc_validation *fc_compare_published(fc_context *context, char *const *words, GError **error);

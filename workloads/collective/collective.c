@@ -95,6 +95,15 @@ static const char *refusal_of(settings *chosen) {
     return chosen->refusal;
 }
 
+static fc_effort effort_of(const settings *chosen) {
+    return (fc_effort){.events = (double)chosen->calls * (double)chosen->ranks,
+                       .collectives = (double)chosen->calls,
+                       .operation = (fc_collective_operation)chosen->op,
+                       .bytes = piece_bytes(chosen),
+                       .algorithm = chosen->pieces == FC_UNEVEN_PIECES ? NULL : forced_name(chosen),
+                       .nonblocking = chosen->overlap_s > 0};
+}
+
 /* Messages that all contend cost as much as a thousand events each. */
 static fc_demand plan(void *given, fc_room room) {
     enum { MANY_RANKS = 32, EVENTS_A_PAIR = 1000 };
@@ -108,7 +117,8 @@ static fc_demand plan(void *given, fc_room room) {
                            (double)chosen->calls * ranks * ranks * (ranks >= MANY_RANKS ? EVENTS_A_PAIR : 1),
                        .refusal = refusal_of(chosen),
                        .times_collective = true,
-                       .bus_bytes = bus_bytes(chosen)};
+                       .bus_bytes = bus_bytes(chosen),
+                       .effort = effort_of(chosen)};
 }
 
 static double memory(const void *chosen, int world_rank) {

@@ -52,6 +52,7 @@ static fc_demand plan(void *given, fc_room room) {
                        .flops = smooth_flops((double)chosen->cells, 0, 0) * (double)chosen->steps,
                        .repetitions = 1,
                        .events = 5.0 * (double)chosen->ranks * (double)chosen->steps,
+                       .effort = {.steps = chosen->steps},
                        .refusal = chosen->cells < chosen->ranks
                                       ? "each rank needs a cell; give more cells or fewer ranks"
                                       : NULL};

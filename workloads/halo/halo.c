@@ -56,6 +56,8 @@ static fc_demand plan(void *given, fc_room room) {
                        .flops = steps * fc_stencil.flops((double)chosen->n, (double)chosen->columns, 0),
                        .repetitions = 1,
                        .events = steps * (double)ranks * FC_SIDES,
+                       .effort = {chosen->steps / (chosen->rebalance > 0 ? chosen->rebalance : 1), 1,
+                                  FC_STEPS_ALIKE, steps * (double)ranks * (1 + 4 * FC_SIDES)},
                        .typical = {{&fc_stencil, chosen->n / chosen->grid.rows + 1,
                                     chosen->columns / chosen->grid.columns + 1}},
                        .refusal =

@@ -163,6 +163,7 @@ static fc_demand plan(void *given, fc_room room) {
                         .remark = settings->remark,
                         .spills = settings->device_bytes > 0};
     add_typical_step(settings, &demand);
+    demand.effort = fc_lu_effort(settings);
     return demand;
 }
 

@@ -115,6 +115,8 @@ static inline fc_data fc_lu_at(const fc_lu *lu, int64_t row, int64_t column) {
 /* Of one rank's matrix and workspace. */
 double fc_lu_bytes(const fc_lu_settings *settings, int world_rank);
 
+fc_effort fc_lu_effort(const fc_lu_settings *settings);
+
 /* Chooses each setting that was left open, as a site would for that machine. */
 void fc_lu_choose(fc_lu_settings *settings, fc_room room);
 

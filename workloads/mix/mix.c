@@ -9,7 +9,7 @@
 
 enum { STATIC, DYNAMIC, FIXED };
 enum { IN_QUEUE, IN_CLUSTER, IN_OFFLOAD, IN_BOOSTER };
-enum { CLUSTER, BOOSTER, MOST_JOBS = 10000 };
+enum { CLUSTER, BOOSTER, MOST_JOBS = 10000, EVENTS_AN_OFFLOAD = 12 };
 
 typedef struct {
     const char *where, *name;
@@ -127,7 +127,11 @@ static fc_demand plan(void *given, fc_room room) {
     for (int64_t i = 0; i < chosen->listed.count; i++)
         for (int64_t copy = 0; copy < listed[i].copies; copy++)
             add_job(chosen, &room, &listed[i], number++, copy);
-    return (fc_demand){.repetitions = 1, .parts = chosen->parts, .part_count = 2 * number};
+    fc_demand demand = {.repetitions = 1, .parts = chosen->parts, .part_count = 2 * number};
+    for (int part = 0; part < demand.part_count; part++)
+        demand.effort.events += EVENTS_AN_OFFLOAD * (double)chosen->jobs[part % number]->offloads *
+                                (double)chosen->parts[part].ranks;
+    return demand;
 }
 
 /* Its ranks have no fixed nodes whose memory could be checked. */

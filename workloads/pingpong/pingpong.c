@@ -31,7 +31,8 @@ static fc_demand plan(void *given, fc_room room) {
     const settings *chosen = given;
     int64_t in_a_trip[] = {2, chosen->burst, 1};
     double messages = (double)(chosen->trips * in_a_trip[chosen->pattern]);
-    return (fc_demand){.ranks = 2, .repetitions = messages, .events = messages};
+    return (fc_demand){
+        .ranks = 2, .repetitions = messages, .events = messages, .effort.events = 2 * messages};
 }
 
 static double memory(const void *given, int world_rank) {

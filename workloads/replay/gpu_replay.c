@@ -36,6 +36,7 @@ static fc_demand plan(void *given, fc_room room) {
     return (fc_demand){.ranks = 1,
                        .repetitions = 1,
                        .host_threads = chosen->host_threads,
+                       .effort.launches = trace ? chosen->script->steps->len : 0,
                        .refusal = trace ? NULL : "no trace is given; see flopcast replay --help"};
 }
 

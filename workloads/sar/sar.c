@@ -72,7 +72,8 @@ static fc_demand plan(void *given, fc_room room) {
     fc_demand demand = {.ranks = chosen->ranks,
                         .repetitions = 1,
                         .host_threads = chosen->host_threads,
-                        .events = (double)chosen->ranks};
+                        .events = (double)chosen->ranks,
+                        .effort.launches = (double)chosen->frames * (KERNELS + 2)};
     for (int step = 0; step < KERNELS; step++)
         demand.flops +=
             (double)chosen->frames *

@@ -48,6 +48,9 @@ static fc_demand plan(void *given, fc_room room) {
     else if ((double)(settings->slots * entries_of(settings)) * (double)settings->ranks >
              FC_MAX_STREAM_ENTRIES)
         demand.refusal = "ranks x streams x kernels is more than the limit of 1,000,000 launches and copies";
+    int64_t entries =
+        settings->launches.count > 0 ? settings->launches.count : settings->slots * entries_of(settings);
+    demand.effort.launches = (double)entries * (double)settings->ranks;
     return demand;
 }
 

@@ -2,6 +2,7 @@
 #include "engine/messages/arrays.h"
 
 #include "base/each.h"
+#include "engine/core/progress.h"
 #include "engine/messages/batch.h"
 
 #include <math.h>
@@ -128,6 +129,7 @@ static void deliver(calculation *self, int sender, const fc_move *sent) {
 }
 
 static void end_round(calculation *self) {
+    fc_pass_progress_on_arrays(self->members->rank->engine, self->active->len);
     if (!self->has_data)
         return;
     FC_EACH (const int, number, self->active)

@@ -65,6 +65,11 @@ static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample) {
     return (double)sample->steps < most * (double)sample->count;
 }
 
+int64_t fc_steps_to_simulate(const fc_engine *engine, int64_t count, int64_t stages, fc_steps steps) {
+    fc_loop sample = sample_of(engine, (fc_loop){.count = count}, stages, steps);
+    return engine->pass->every_step || !is_worthwhile(engine, &sample) ? count : sample.steps;
+}
+
 /* ---- A rank's way through its loops ---- */
 
 /* The ranks' first loops share a record, and so do their second ones. */

@@ -63,6 +63,9 @@ typedef struct fc_loops {
 /* Call it once the host threads have their records. */
 void fc_sampling_init(fc_engine *engine);
 
+/* Of such a loop. The engine needs only its job, its options and its pass. */
+int64_t fc_steps_to_simulate(const fc_engine *engine, int64_t count, int64_t stages, fc_steps steps);
+
 /* For a rank that has come to its end. */
 void fc_check_outside_sample(fc_sim_rank *rank);
 

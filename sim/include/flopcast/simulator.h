@@ -13,7 +13,7 @@
 
 FC_BEGIN_PUBLIC
 
-enum { FC_MAX_RANKS = 262144, FC_MAX_RUNS = 10000 };
+enum { FC_MAX_RANKS = 262144, FC_MAX_RUNS = 10000, FC_MAX_SAMPLES = 1000 };
 
 /* ---- Errors ---- */
 
@@ -192,7 +192,8 @@ const char *fc_plan_digest(fc_plan *plan);
 
 /* ---- Simulating ---- */
 
-/* Called now and then with the part of the work that is done, from 0 to 1. */
+/* Called about ten times a second with the share of the work that is done, from 0 to 1. The share falls when
+ * a further pass turns out to be needed. */
 typedef void fc_progress(double done);
 
 typedef struct {
@@ -215,14 +216,23 @@ typedef struct {
     int seed_shift;     /* is added to the job's seed */
     fc_timeline_request timeline;
     const char *archive;       /* the folder for an OTF2 archive, or NULL */
-    fc_progress *progress;     /* may be NULL. It may be called in the simulation's own process. */
+    fc_progress *progress;     /* may be NULL */
     const double *rank_speeds; /* for each of the plan's ranks, a factor on its kernels' speed; or NULL */
     const char *ti_trace;      /* the folder for a time-independent trace, which implies `exact`; or NULL */
+    int sample;                /* make only the run of `samples` with this number, from 1; or 0 */
 } fc_run_options;
+
+/* About how many seconds of CPU time fc_simulate takes with these options, which may be NULL. It follows from
+ * a count of the work, and so is the same on every computer. docs/jobs.md says how well it holds. */
+double fc_plan_cost(const fc_plan *plan, const fc_run_options *options);
 
 /* The simulation runs in a forked process, so a workload that crashes gives an error. `options` may be NULL.
  */
 fc_result *fc_simulate(const fc_plan *plan, const fc_run_options *options, fc_error **error);
+
+/* Gives a run of the plan its `samples`, from the times of runs that were made one by one with `sample`. */
+bool fc_result_set_samples(fc_result *result, const fc_plan *plan, const double *times_s, int count,
+                           fc_error **error);
 
 /* ---- Results ---- */
 

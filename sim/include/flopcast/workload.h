@@ -1,6 +1,8 @@
 /* What a workload says of itself, and how a plug-in offers one. */
 #pragma once
 
+#include "flopcast/collectives.h"
+#include "flopcast/loop.h"
 #include "flopcast/modules.h"
 #include "flopcast/setting.h"
 #include "flopcast/streams.h"
@@ -53,6 +55,23 @@ typedef enum {
     FC_ON_CORES   /* it runs them on its cores */
 } fc_accelerator_use;
 
+/* What a job's simulation has to do, for the estimate of its cost and the time left. It changes no result.
+ * With zeros, every one of the demand's `events` is taken to be simulated. */
+typedef struct {
+    int64_t steps, stages; /* of the main loop, as fc_loop_over is given them, ... */
+    fc_steps known;        /* ... and what fc_loop_vouched is told */
+    double events; /* calls, sends, receives and waits of an exact run, in place of the demand's figure */
+    double merged_events; /* that are left of those once series are folded and rings are merged */
+    double launches;      /* and copies, in streams */
+
+    /* So many calls of one collective on all ranks, besides those events. */
+    double collectives;
+    fc_collective_operation operation;
+    int64_t bytes;
+    const char *algorithm;
+    bool nonblocking;
+} fc_effort;
+
 /* What a job needs, as its workload's `plan` works it out. */
 typedef struct {
     int64_t ranks;
@@ -81,6 +100,7 @@ typedef struct {
     double bus_bytes;
 
     bool spills; /* a resident rank itself keeps in the host's memory what its accelerator has no room for */
+    fc_effort effort;
 } fc_demand;
 
 typedef struct {
@@ -172,7 +192,7 @@ typedef struct {
 } fc_workload;
 
 /* Changes whenever a plug-in must be compiled again. */
-enum { FC_INTERFACE = 5 };
+enum { FC_INTERFACE = 6 };
 
 typedef struct {
     int interface;

@@ -1,12 +1,13 @@
 /* The dry run. A rank blocks only where it must on every machine, so a deadlock here is one in every replay.
  */
+#include "base/meter.h"
 #include "base/random.h"
 #include "trace/mpi/matching.h"
 
 #include <string.h>
 
 /* Ranks take turns of so many actions, so that few messages are under way at once. */
-enum { TURN = 256 };
+enum { TURN = 256, BETWEEN_REPORTS = 4096 };
 
 /* A receive is complete once its mailbox has been sent `number` messages. */
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
     fc_dry_run run;
     runner *ranks;
     GQueue ready;
-    guint kept; /* mailboxes, when some were last dropped */
+    int64_t taken; /* actions */
+    guint kept;    /* mailboxes, when some were last dropped */
 } course;
 
 static guint envelope_hash(const void *key) {
@@ -172,6 +174,8 @@ static bool act(course *all, runner *self, const fc_action *action) {
 static void take_turn(course *all, runner *self) {
     for (int done = 0; done < TURN; done++) {
         const fc_action *action = fc_lane_next(&self->actions);
+        if (++all->taken % BETWEEN_REPORTS == 0)
+            fc_meter_report((double)all->taken / (double)all->run.script->action_count);
         if (!action || !act(all, self, action)) {
             self->blocked = action;
             return;
@@ -229,6 +233,7 @@ fc_dry_run fc_dry_run_of(const fc_trace *trace) {
     course all = {{trace, script, g_hash_table_new_full(envelope_hash, envelope_equal, g_free, NULL)},
                   g_new0(runner, (size_t)script->rank_count)};
     fc_collectives_begin(&all.run);
+    fc_meter_rest();
     for (int rank = 0; rank < script->rank_count; rank++) {
         runner *self = all.ranks[rank].link.data = &all.ranks[rank];
         self->rank = rank;

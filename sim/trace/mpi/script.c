@@ -128,6 +128,7 @@ static void hash_action(fc_mpi_script *script, const fc_action *action) {
 static int64_t append(fc_mpi_script *script, int rank, const fc_action *action) {
     hash_action(script, action);
     script->events++;
+    script->action_count++;
     return fc_lanes_add(script->actions, rank, action);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/lanes.h"
+#include "base/meter.h"
 #include "trace/trace.h"
 
 typedef enum {
@@ -111,6 +112,7 @@ typedef struct {
     GHashTable *path_numbers;
     int64_t messages, bytes, collectives;
     double events; /* of a replay, roughly */
+    int64_t action_count;
     uint64_t hash; /* of the actions */
 
     /* Of an archive that one of our runs wrote. */
@@ -158,3 +160,8 @@ bool fc_script_finish(fc_trace *trace, const char *const causes[FC_FAULTS], GErr
 
 /* The computing in each region, with those inside it, by its name. */
 json_t *fc_script_regions(const fc_mpi_script *script);
+
+/* Tells the meter that so many equal parts are to be read. The dry run takes about a fifth as long. */
+static inline void fc_script_expect(double parts) {
+    fc_meter_expect(1.2 * parts);
+}

@@ -1,5 +1,6 @@
 /* One rank's events, turned into actions. Time outside MPI is computing, and time inside is left to the
  * simulation. */
+#include "base/meter.h"
 #include "trace/otf2/cursor.h"
 
 #include <inttypes.h>
@@ -232,7 +233,7 @@ static OTF2_CallbackCode on_end(OTF2_LocationRef location, OTF2_TimeStamp ticks,
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static bool read_all(fc_cursor *at, OTF2_EvtReader *events, uint64_t *count) {
+static bool read_all(fc_cursor *at, OTF2_EvtReader *events, uint64_t expected, uint64_t *count) {
     OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
     OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
     OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
@@ -246,7 +247,15 @@ static bool read_all(fc_cursor *at, OTF2_EvtReader *events, uint64_t *count) {
     fc_cursor_take_collectives(callbacks);
     OTF2_Reader_RegisterEvtCallbacks(at->reading->reader, events, callbacks, at);
     OTF2_EvtReaderCallbacks_Delete(callbacks);
-    return OTF2_Reader_ReadAllLocalEvents(at->reading->reader, events, count) == OTF2_SUCCESS;
+    enum { AT_A_TIME = 1 << 16 };
+    bool read = true;
+    *count = 0;
+    fc_meter_next(1);
+    for (uint64_t more = AT_A_TIME; read && more == AT_A_TIME; *count += more) {
+        read = OTF2_Reader_ReadLocalEvents(at->reading->reader, events, AT_A_TIME, &more) == OTF2_SUCCESS;
+        fc_meter_report((double)(*count + more) / (double)MAX(expected, 1));
+    }
+    return read;
 }
 
 /* A location's own definitions, which it need not have, translate its ids and correct its clock. */
@@ -273,7 +282,7 @@ bool fc_otf2_read_events(fc_otf2_reading *reading, fc_mpi_script *script, const 
     if (own)
         OTF2_Reader_CloseDefReader(reading->reader, own);
     fc_otf2_listen();
-    read = read && read_all(&at, events, &count);
+    read = read && read_all(&at, events, location->events, &count);
     if (events)
         OTF2_Reader_CloseEvtReader(reading->reader, events);
 

@@ -260,6 +260,7 @@ static bool read_archive(fc_trace *trace, const fc_config *settings, GError **er
         OTF2_Reader_SelectLocation(reading.reader, g_array_index(reading.ranks, uint64_t, rank));
     OTF2_Reader_OpenDefFiles(reading.reader);
     OTF2_Reader_OpenEvtFiles(reading.reader);
+    fc_script_expect(trace->ranks);
     for (int rank = 0; rank < trace->ranks; rank++)
         if (!read_rank(&reading, script, stem, rank, error))
             return false;

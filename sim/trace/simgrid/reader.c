@@ -1,4 +1,5 @@
 /* SimGrid's time-independent traces, whose lines are turned into actions. */
+#include "base/meter.h"
 #include "base/units.h"
 #include "trace/simgrid/files.h"
 #include "trace/simgrid/lines.h"
@@ -289,7 +290,9 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
         ranks[rank] = (rank_state){.open = g_tree_new_full(in_order, NULL, g_free, NULL),
                                    g_tree_new_full(in_order, NULL, g_free, NULL)};
     bool read = true;
+    fc_script_expect(files->len);
     for (guint i = 0; read && i < files->len; i++) {
+        fc_meter_next(1);
         in.file = files->pdata[i];
         read = fc_lines_read(in.file, FC_AS_UTF8, read_line, &in, error);
     }
