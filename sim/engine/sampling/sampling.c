@@ -43,7 +43,7 @@ static int64_t samples_for(const fc_engine *engine, int64_t stages) {
         return MAX(FEWEST_COARSE_SAMPLES, stages / 3);
     int64_t needed = MAX(FEWEST_SAMPLES, stages);
     int64_t deep = MIN(3 * stages, AFFORDABLE_RANK_STEPS / engine->present_count);
-    if (engine->grid)
+    if (engine->pass->rows > 1)
         deep = CLAMP(CHEAP_RANK_STEPS / engine->present_count, 2 * stages, 3 * stages);
     int64_t ample = MIN(AMPLE_SAMPLES, CHEAP_RANK_STEPS / engine->present_count);
     return MAX(needed, MAX(deep, ample)) * engine->pass->growth;
@@ -77,6 +77,11 @@ static bool is_worthwhile(const fc_engine *engine, const fc_loop *sample, fc_loo
     bool large = role != FC_PLAIN_LOOP || sample->count > AFFORDABLE_RANK_STEPS / engine->present_count;
     double most = engine->pass->growth > 1 ? 0.3 : large ? 0.75 : 0.4;
     return (double)sample->steps < most * (double)sample->count;
+}
+
+int64_t fc_steps_to_simulate(const fc_engine *engine, int64_t count, int64_t stages, fc_steps steps) {
+    fc_loop sample = sample_of(engine, (fc_loop){.count = count}, stages, steps, (fc_nesting){FC_PLAIN_LOOP});
+    return engine->pass->every_step || !is_worthwhile(engine, &sample, FC_PLAIN_LOOP) ? count : sample.steps;
 }
 
 /* ---- A rank's way through its loops ---- */
