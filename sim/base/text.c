@@ -32,6 +32,13 @@ static void unify_line_ends(char *text, position *at) {
     at->line += ends;
 }
 
+static bool is_ascii(const char *bytes, size_t length) {
+    unsigned char all = 0;
+    for (size_t i = 0; i < length; i++)
+        all |= (unsigned char)bytes[i];
+    return all < 0x80;
+}
+
 /* A piece goes on to the end of its last character. Returns its length, which is 0 at the end of the file. */
 static size_t read_piece(gzFile file, char bytes[static PIECE_BYTES + LONGEST_CHARACTER]) {
     int length = file ? gzread(file, bytes, PIECE_BYTES) : 0;
@@ -58,7 +65,9 @@ bool fc_text_stream(const char *path, fc_decoding decoding,
     const char *mark = "\xef\xbb\xbf";
     for (size_t length = 0; goes_on && (length = read_piece(file, bytes)) > 0; mark = "") {
         const char *start = g_str_has_prefix(bytes, mark) ? bytes + strlen(mark) : bytes;
-        g_autofree char *piece = decoding == FC_AS_UTF8 ? g_utf8_make_valid(start, -1) : g_strdup(start);
+        g_autofree char *piece = decoding == FC_AS_UTF8 && !is_ascii(bytes, length)
+                                     ? g_utf8_make_valid(start, -1)
+                                     : g_strdup(start);
         unify_line_ends(piece, &at);
         goes_on = take(context, piece, &cause) &&
                   (strlen(bytes) == length ||
@@ -88,19 +97,34 @@ typedef struct {
     int64_t number;
 } splitter;
 
+static bool take_line(splitter *self, char *text, char *end, GError **error) {
+    while (end > text && g_ascii_isspace(end[-1]))
+        end--;
+    *end = '\0';
+    while (g_ascii_isspace(*text))
+        text++;
+    bool goes_on = !*text || *text == '#' || self->take(self->context, text, self->number, error);
+    self->number += goes_on;
+    return goes_on;
+}
+
+/* Only a line that lies in several pieces is copied. */
 static bool take_lines(void *context, char *piece, GError **error) {
     splitter *self = context;
+    GString *line = self->line;
     bool goes_on = true;
-    for (char *end = NULL; goes_on && *piece; piece = end + (*end == '\n')) {
-        end = strchrnul(piece, '\n');
-        g_string_append_len(self->line, piece, end - piece);
-        if (self->line->len >= LONGEST_LINE_MIB << 20U) {
+    while (goes_on && *piece) {
+        char *text = piece;
+        char *end = strchrnul(text, '\n');
+        bool has_ended = *end == '\n';
+        piece = end + has_ended;
+        if (has_ended && line->len == 0) {
+            goes_on = take_line(self, text, end, error);
+        } else if (g_string_append_len(line, text, end - text)->len >= LONGEST_LINE_MIB << 20U) {
             goes_on = fc_refuse(error, NULL, "expected a line of at most %d MiB", LONGEST_LINE_MIB);
-        } else if (*end) {
-            char *text = g_strstrip(self->line->str);
-            goes_on = !*text || *text == '#' || self->take(self->context, text, self->number, error);
-            self->number += goes_on;
-            g_string_truncate(self->line, 0);
+        } else if (has_ended) {
+            goes_on = take_line(self, line->str, line->str + line->len, error);
+            g_string_truncate(line, 0);
         }
     }
     if (!goes_on)

@@ -183,9 +183,7 @@ int fc_script_take_slot(fc_mpi_script *script, int rank) {
     GArray *spare = script->ranks[rank].free_slots;
     if (spare->len == 0)
         return script->ranks[rank].slots++;
-    int slot = g_array_index(spare, int, spare->len - 1);
-    g_array_set_size(spare, spare->len - 1);
-    return slot;
+    return g_array_index(spare, int, --spare->len);
 }
 
 void fc_script_free_slot(fc_mpi_script *script, int rank, int slot) {

@@ -96,18 +96,23 @@ void fc_line_parser_free(fc_line_parser *parser) {
 /* ---- Numbers ---- */
 
 /* Most are short whole numbers, for which strtod would take a third of the reading. */
-static double number_at(char *word, char **end) {
+static bool take_digits(char **rest, double *value) {
     enum { EXACT_DIGITS = 15 };
-    double value = 0;
-    for (*end = word; g_ascii_isdigit(**end) && *end < word + EXACT_DIGITS; ++*end)
-        value = 10 * value + (**end - '0');
-    return **end ? g_ascii_strtod(word, end) : value;
+    uint64_t digits = 0;
+    char *end = *rest;
+    for (; *end >= '0' && *end <= '9'; end++)
+        digits = 10 * digits + (uint64_t)(*end - '0');
+    if (end == *rest || end - *rest > EXACT_DIGITS || (*end && (*end != ' ' || g_ascii_isspace(end[1]))))
+        return false;
+    *value = (double)(int64_t)digits;
+    *rest = end + (*end == ' ');
+    return true;
 }
 
 static bool parse_number(char **rest, const struct verb *verb, double *value, GError **error) {
     char *word = fc_next_word(rest);
     char *end = NULL;
-    *value = word ? number_at(word, &end) : 0;
+    *value = word ? g_ascii_strtod(word, &end) : 0;
     if (!word)
         return fc_refuse(
             error, NULL, "'%s' has too few numbers. %s", verb->name,
@@ -118,18 +123,22 @@ static bool parse_number(char **rest, const struct verb *verb, double *value, GE
            fc_refuse(error, NULL, "'%s': expected a number, not '%.40s'", verb->name, word);
 }
 
+static bool is_whole(double value) {
+    return value == floor(value);
+}
+
 /* SimGrid writes a negative number for any source, any tag and no peer. */
 static bool is_in_range(const fc_line_parser *parser, char letter, double value, GError **error) {
     const double most_flops = 1e30;
-    bool whole = value == floor(value);
-    if (letter == 'r' && !(whole && value >= 0 && value < parser->ranks))
+    if (letter == 'r' && !(is_whole(value) && value >= 0 && value < parser->ranks))
         return fc_refuse(error, NULL, "the root %g is none of the trace's ranks, which are 0 to %d", value,
                          parser->ranks - 1);
-    if ((letter == 'p' || letter == 'q') && !(whole && value < parser->ranks))
+    if ((letter == 'p' || letter == 'q') && !(is_whole(value) && value < parser->ranks))
         return fc_refuse(error, NULL, "there is no rank %g among the trace's %d", value, parser->ranks);
-    if ((letter == 't' || letter == 'u') && !(whole && value >= DERIVED && value < sizeof type_bytes))
+    if ((letter == 't' || letter == 'u') &&
+        !(is_whole(value) && value >= DERIVED && value < sizeof type_bytes))
         return fc_refuse(error, NULL, "%g is none of SimGrid's datatypes", value);
-    if (strchr("cPLf", letter) &&
+    if ((letter == 'c' || letter == 'P' || letter == 'L' || letter == 'f') &&
         (value < 0 || value > (letter == 'f' ? most_flops : FC_MAX_TRACE_BYTES / 32)))
         return fc_refuse(error, NULL, "%g is out of range for %s", value,
                          letter == 'f' ? "an amount of work" : "a count");
@@ -187,7 +196,7 @@ static bool parse_arguments(const fc_line_parser *parser, const char *form, char
             return true;
         for (int i = 0; i < (g_ascii_isupper(*letter) ? parser->ranks : *letter != '|'); i++) {
             double value = 0;
-            if (!parse_number(&rest, given->verb, &value, error) ||
+            if (!(take_digits(&rest, &value) || parse_number(&rest, given->verb, &value, error)) ||
                 !is_in_range(parser, *letter, value, error))
                 return false;
             take_number(parser, *letter, i, value, given, into);
@@ -303,7 +312,8 @@ bool fc_line_parse(fc_line_parser *parser, char *text, fc_line *into, GError **e
         return fc_refuse(error, NULL, "this is rank %d, but there are only %d files, and each rank needs one",
                          rank, parser->ranks);
     const struct verb *verb = verbs;
-    while (verb < verbs + G_N_ELEMENTS(verbs) && (*verb->name != *name || strcmp(verb->name, name) != 0))
+    while (verb < verbs + G_N_ELEMENTS(verbs) &&
+           (verb->name[0] != name[0] || verb->name[1] != name[1] || strcmp(verb->name, name) != 0))
         verb++;
     if (verb == verbs + G_N_ELEMENTS(verbs))
         return fc_refuse(

@@ -2,18 +2,15 @@
 #include "base/units.h"
 #include "trace/simgrid/files.h"
 #include "trace/simgrid/lines.h"
+#include "trace/simgrid/requests.h"
 
-typedef struct {
-    int from, to, tag, slot;
-    int64_t number;
-    int64_t mark, mark_line; /* the address and the line of the action that may have completed it */
-} request;
+typedef fc_named_request request;
 
 typedef struct {
     bool initialised, finalized;
-    bool split;    /* it has shown a communicator that is smaller than the world */
-    GTree *open;   /* its requests that are under way, ... */
-    GTree *marked; /* ... and those that may be */
+    bool split;               /* it has shown a communicator that is smaller than the world */
+    fc_named_requests open;   /* its requests that are under way, ... */
+    fc_named_requests marked; /* ... and those that may be */
 } rank_state;
 
 typedef struct {
@@ -31,45 +28,16 @@ static int64_t add(const reading *in, const fc_line *at, fc_action action) {
 
 /* ---- Requests, which a wait names by their two ranks and their tag ---- */
 
-static int in_order(const void *a, const void *b, void *context) {
-    const request *x = a;
-    const request *y = b;
-    int64_t differences[] = {x->from - y->from, x->to - y->to, (int64_t)x->tag - y->tag,
-                             x->number - y->number};
-    for (size_t i = 0; i < G_N_ELEMENTS(differences); i++)
-        if (differences[i] != 0)
-            return differences[i] < 0 ? -1 : 1;
-    return 0;
-}
-
-static request *oldest_like(GTree *requests, request sought) {
-    GTreeNode *node = g_tree_lower_bound(requests, &sought);
-    request *found = node ? g_tree_node_key(node) : NULL;
-    return found && found->from == sought.from && found->to == sought.to && found->tag == sought.tag ? found
-                                                                                                     : NULL;
-}
-
 /* The oldest that fits, or else one with a wildcard. With none it is a null request. */
-static request *take_named(const reading *in, const fc_line *at) {
-    GTree *trees[] = {in->ranks[at->rank].open, in->ranks[at->rank].marked};
+static bool take_named(const reading *in, const fc_line *at, request *taken) {
+    fc_named_requests *sets[] = {&in->ranks[at->rank].open, &in->ranks[at->rank].marked};
     for (unsigned way = 0; way < 8; way++) {
-        request *found =
-            oldest_like(trees[way & 1U], (request){way & 2U ? FC_ANY_SOURCE : at->peer, at->second_peer,
-                                                   way & 4U ? FC_ANY_TAG : at->tag});
-        if (found) {
-            g_tree_steal(trees[way & 1U], found);
-            return found;
-        }
+        request like = {way & 2U ? FC_ANY_SOURCE : at->peer, at->second_peer,
+                        way & 4U ? FC_ANY_TAG : at->tag};
+        if (fc_named_requests_take(sets[way & 1U], &like, taken))
+            return true;
     }
-    return NULL;
-}
-
-static request *take_first(GTree *requests) {
-    GTreeNode *node = g_tree_node_first(requests);
-    request *first = node ? g_tree_node_key(node) : NULL;
-    if (first)
-        g_tree_steal(requests, first);
-    return first;
+    return false;
 }
 
 static void wait_for(const reading *in, const fc_line *at, int slot) {
@@ -77,10 +45,9 @@ static void wait_for(const reading *in, const fc_line *at, int slot) {
     fc_script_free_slot(in->script, at->rank, slot);
 }
 
-/* The next three take a request that is in neither tree. */
+/* The next three take a request that is in neither set. */
 static void complete(const reading *in, const fc_line *at, request *taken) {
     wait_for(in, at, taken->slot);
-    g_free(taken);
 }
 
 /* A trace says neither whether a test succeeded, nor which requests a 'waitall' had. Such a line marks a
@@ -88,25 +55,25 @@ static void complete(const reading *in, const fc_line *at, request *taken) {
 static void mark(const reading *in, const fc_line *at, request *taken) {
     taken->mark = add(in, at, (fc_action){FC_DO_NOTHING});
     taken->mark_line = at->number;
-    g_tree_insert(in->ranks[at->rank].marked, taken, NULL);
+    fc_named_requests_add(&in->ranks[at->rank].marked, taken);
 }
 
-static void complete_at_mark(const reading *in, int rank, request *taken) {
+static void complete_at_mark(const reading *in, int rank, const request *taken) {
     fc_script_amend(in->script, rank, taken->mark,
                     &(fc_action){FC_DO_WAIT, .slot = taken->slot, .line = taken->mark_line});
     fc_script_free_slot(in->script, rank, taken->slot);
-    g_free(taken);
 }
 
 /* The line may give the number of its requests, of which some may be null. */
 static void wait_all(reading *in, const fc_line *at) {
-    const rank_state *own = &in->ranks[at->rank];
-    int64_t room = at->how_many < 0 ? INT64_MAX : at->how_many - g_tree_nnodes(own->open);
+    rank_state *own = &in->ranks[at->rank];
+    int64_t room = at->how_many < 0 ? INT64_MAX : at->how_many - own->open.count;
     in->partial_waits += room < 0;
-    for (request *next = NULL; room >= g_tree_nnodes(own->marked) && (next = take_first(own->marked));)
-        complete(in, at, next);
-    for (request *next = NULL; (next = take_first(own->open));)
-        (room < 0 ? mark : complete)(in, at, next);
+    request next;
+    while (room >= own->marked.count && fc_named_requests_take(&own->marked, NULL, &next))
+        complete(in, at, &next);
+    while (fc_named_requests_take(&own->open, NULL, &next))
+        (room < 0 ? mark : complete)(in, at, &next);
 }
 
 static int start(const reading *in, const fc_line *at, fc_action_kind kind, int peer, unsigned detail) {
@@ -121,15 +88,13 @@ static int start(const reading *in, const fc_line *at, fc_action_kind kind, int 
 
 /* A marked request is taken to be complete once another like it starts. */
 static void follow(reading *in, const fc_line *at, int from, int to, int slot) {
-    const rank_state *own = &in->ranks[at->rank];
+    rank_state *own = &in->ranks[at->rank];
     if (slot < 0)
         return;
-    for (request *old = NULL; (old = oldest_like(own->marked, (request){from, to, at->tag}));) {
-        g_tree_steal(own->marked, old);
-        complete_at_mark(in, at->rank, old);
-    }
-    g_tree_insert(own->open, g_memdup2(&(request){from, to, at->tag, slot, ++in->requests}, sizeof(request)),
-                  NULL);
+    const request started = {from, to, at->tag, slot, ++in->requests};
+    for (request old; fc_named_requests_take(&own->marked, &started, &old);)
+        complete_at_mark(in, at->rank, &old);
+    fc_named_requests_add(&own->open, &started);
 }
 
 /* ---- Lines ---- */
@@ -153,7 +118,7 @@ static void exchange(const reading *in, fc_line *at) {
 
 static void act(reading *in, fc_line *at) {
     rank_state *own = &in->ranks[at->rank];
-    request *named = at->meaning == FC_LINE_WAIT || at->meaning == FC_LINE_TEST ? take_named(in, at) : NULL;
+    request named;
     switch (at->meaning) {
     case FC_LINE_NOTHING:
         break;
@@ -181,15 +146,15 @@ static void act(reading *in, fc_line *at) {
         exchange(in, at);
         break;
     case FC_LINE_WAIT:
-        if (named)
-            complete(in, at, named);
+        if (take_named(in, at, &named))
+            complete(in, at, &named);
         break;
     case FC_LINE_WAIT_ALL:
         wait_all(in, at);
         break;
     case FC_LINE_TEST:
-        if (named)
-            mark(in, at, named);
+        if (take_named(in, at, &named))
+            mark(in, at, &named);
         break;
     case FC_LINE_COMM_SIZE:
     case FC_LINE_COMM_SPLIT:
@@ -240,8 +205,8 @@ static bool end_ranks(reading *in, const fc_trace *trace, GError **error) {
         if (!in->ranks[rank].finalized && (all_initialised || any_finalized))
             return fc_refuse(error, in->script->ranks[rank].file,
                              "the trace is cut short: rank %d has no 'finalize'", rank);
-        for (request *next = NULL; (next = take_first(in->ranks[rank].marked));)
-            complete_at_mark(in, rank, next);
+        for (request next; fc_named_requests_take(&in->ranks[rank].marked, NULL, &next);)
+            complete_at_mark(in, rank, &next);
         wait_all(in, &(fc_line){rank, .how_many = -1});
     }
     return true;
@@ -285,9 +250,6 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
     g_autoptr(fc_line_parser) parser = fc_line_parser_new(files, trace->ranks);
     g_autofree rank_state *ranks = in.ranks = g_new0(rank_state, (size_t)trace->ranks);
     in.parser = parser;
-    for (int rank = 0; rank < trace->ranks; rank++)
-        ranks[rank] = (rank_state){.open = g_tree_new_full(in_order, NULL, g_free, NULL),
-                                   g_tree_new_full(in_order, NULL, g_free, NULL)};
     bool read = true;
     for (guint i = 0; read && i < files->len; i++) {
         in.file = files->pdata[i];
@@ -295,8 +257,8 @@ static bool read_trace(fc_trace *trace, const fc_config *settings, GError **erro
     }
     read = read && end_ranks(&in, trace, error);
     for (int rank = 0; rank < trace->ranks; rank++) {
-        g_tree_unref(ranks[rank].open);
-        g_tree_unref(ranks[rank].marked);
+        fc_named_requests_clear(&ranks[rank].open);
+        fc_named_requests_clear(&ranks[rank].marked);
     }
     return read && finish(&in, trace, error);
 }
