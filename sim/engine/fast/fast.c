@@ -131,14 +131,7 @@ static void find_fair_rates(fast_machine *fast, fc_flow *flow) {
     fc_component component = fc_component_of(fast->patterns, flow);
     if (component.count > 0 && !component.is_contended)
         flow->fair_rate = flow->limit;
-    if (!component.is_contended)
-        return;
-    fc_flow *const *flows = fc_component_flows(fast->patterns, &component);
-    for (size_t i = 0; i < component.count; i++) {
-        fast->machine.contended_flows += !flows[i]->is_contended;
-        flows[i]->is_contended = true;
-    }
-    if (!fc_pattern_recall(fast->patterns, &component))
+    else if (component.is_contended && !fc_pattern_recall(fast->patterns, &component))
         g_array_append_val(fast->unknown, component);
 }
 
@@ -146,9 +139,16 @@ static void settle(fc_timer *timer) {
     fast_machine *fast = FC_OWNER(timer, fast_machine, timer);
     GPtrArray *unsettled = fast->unsettled;
     fc_patterns_begin_round(fast->patterns);
-    for (guint i = 0; i < unsettled->len; i++)
-        for (const fc_hop *hop = ((fc_resource *)unsettled->pdata[i])->hops; hop; hop = hop->next)
+    for (guint i = 0; i < unsettled->len; i++) {
+        const fc_resource *resource = unsettled->pdata[i];
+        for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
+            if (!hop->flow->is_contended && fc_is_overfull(resource)) {
+                hop->flow->is_contended = true;
+                fast->machine.contended_flows++;
+            }
             find_fair_rates(fast, hop->flow);
+        }
+    }
     if (fast->unknown->len > 0)
         ask_simgrid(fast);
     for (guint i = 0; i < unsettled->len; i++)

@@ -33,6 +33,12 @@ void fc_patterns_begin_round(fc_patterns *patterns) {
     patterns->flow_count = 0;
 }
 
+/* Enough for the few words of one flow, which then go through fc_hash together. */
+static uint64_t mix(uint64_t bits, uint64_t word) {
+    bits = (bits + word) * 0x9e3779b97f4a7c15U;
+    return bits ^ bits >> 32U;
+}
+
 static void visit_flow(fc_patterns *patterns, fc_flow *flow) {
     if (flow->visit > patterns->round_start)
         return;
@@ -44,25 +50,26 @@ static void visit_flow(fc_patterns *patterns, fc_flow *flow) {
     patterns->flows[patterns->flow_count++] = flow;
 }
 
-/* Breadth first. The pattern has each flow's limit, and the number and capacity of each of its overfull
- * resources. */
+/* Breadth first. The pattern has each flow's limit and the numbers of its overfull resources, and the
+ * capacity of each of those where it first appears. */
 fc_component fc_component_of(fc_patterns *patterns, fc_flow *flow) {
     fc_component found = {patterns->flow_count};
     uint64_t start = patterns->visits;
     visit_flow(patterns, flow);
     for (size_t next = found.first; next < patterns->flow_count; next++) {
         const fc_flow *member = patterns->flows[next];
-        uint64_t own = fc_bits_of(member->limit);
+        uint64_t own = mix(0, fc_bits_of(member->limit));
         for (const fc_hop *hop = member->hops; hop < member->hops + member->hop_count; hop++) {
             fc_resource *resource = hop->resource;
             if (!fc_is_overfull(resource))
                 continue;
             if (resource->visit <= start) {
                 resource->visit = ++patterns->visits;
+                own = mix(own, fc_bits_of(resource->capacity));
                 for (const fc_hop *other = resource->hops; other; other = other->next)
                     visit_flow(patterns, other->flow);
             }
-            own = fc_hash(own, resource->visit - start) ^ fc_bits_of(resource->capacity);
+            own = mix(own, resource->visit - start);
             found.is_contended = true;
         }
         found.pattern = fc_hash(found.pattern, own);

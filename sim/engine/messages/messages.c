@@ -29,6 +29,7 @@ void fc_messages_init(fc_engine *engine) {
     fc_messaging *messaging = engine->messaging =
         fc_engine_alloc(engine, sizeof *messaging + sizeof(double) * fc_nic_count(engine), messaging_clear);
     fc_message_costs_init(engine);
+    fc_known_routes_init(engine);
     messaging->mailboxes = boxes;
     messaging->mailbox_count = job->ranks;
     messaging->has_short_path = !engine->pass->on_simgrid && !engine->pass->every_message;

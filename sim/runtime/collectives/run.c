@@ -30,7 +30,9 @@ static void post(fc_pending *self, int first) {
     }
     if (self->schedule.overhead_s > 0)
         fc_backend_overhead(rank, self->schedule.overhead_s);
-    g_ptr_array_set_size(self->requests, (int)all);
+    if (all > self->requests->len)
+        g_ptr_array_set_size(self->requests, (int)all);
+    self->posted = all;
     void **next[] = {self->requests->pdata, self->requests->pdata + sends};
     bool replays = fc_backend_limits(rank).replays;
     for (const fc_move *move = self->moves.items + first; move < end; move++)
@@ -70,12 +72,12 @@ static bool begin_rounds(fc_pending *self) {
 
 /* Goes on until there is a message to wait for, and returns its request; or NULL at the end. */
 static fc_request *next_request(fc_pending *self) {
-    while (self->waited == self->requests->len) {
+    while (self->waited == self->posted) {
         for (int i = self->deferred; i < self->moves.count; i++)
             if (!fc_is_message(&self->moves.items[i]))
                 do_locally(self, &self->moves.items[i]);
         self->moves.count = 0;
-        self->waited = self->requests->len = 0;
+        self->waited = self->posted = 0;
         if (!begin_rounds(self))
             return NULL;
     }

@@ -170,7 +170,7 @@ struct fc_pending {
     fc_moves moves;
     int deferred;         /* the first of those that is a message, or waits for one */
     GPtrArray *requests;  /* the sends, and then the receives, ... */
-    guint waited;         /* ... of which so many are complete */
+    guint posted, waited; /* ... of which so many are in use, and complete */
     fc_data temporary[2]; /* in the host's memory, and in the accelerator's */
     int64_t temporary_bytes[2];
 };
