@@ -1,5 +1,6 @@
 #include "engine/fast/fast.h"
 
+#include "base/each.h"
 #include "engine/fast/patterns.h"
 #include "engine/simgrid/solver.h"
 
@@ -60,11 +61,11 @@ static void unsettle(fast_machine *fast, fc_resource *resource) {
 
 /* Only an overfull resource can hold a flow back. SimGrid solves for all flows that its links connect, so it
  * is told of no others. A flow is given to it again when another of its resources fills up. */
-static void share(fast_machine *fast, fc_flow *flow) {
+static void share(fc_flow *flow) {
+    if (flow->activity)
+        return;
     fc_solver_link **links = g_newa(fc_solver_link *, flow->hop_count);
     int count = 0;
-    if (flow->activity)
-        fc_solver_flow_stop(flow->activity);
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
         hop->is_shared = hop->is_shared || fc_is_overfull(resource);
@@ -102,27 +103,39 @@ static bool is_fully_shared(const fc_flow *flow) {
     return true;
 }
 
+static void prepare_to_share(fc_flow *flow) {
+    if (flow->activity && is_fully_shared(flow))
+        fc_solver_flow_affected(flow->activity);
+    else if (flow->activity)
+        fc_solver_flow_stop(g_steal_pointer(&flow->activity));
+}
+
+static void read_rate(fc_flow *flow) {
+    const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
+    double rate = fc_solver_flow_rate(flow->activity);
+    flow->fair_rate = MAX(rate, starved * flow->limit);
+}
+
+static void for_unknown_flows(const fast_machine *fast, fc_flow_handler *handle) {
+    FC_EACH (const fc_component, component, fast->unknown) {
+        fc_flow *const *flows = fc_component_flows(fast->patterns, component);
+        for (size_t i = 0; i < component->count; i++)
+            handle(flows[i]);
+    }
+}
+
 /* SimGrid hears of a flow only when it must be asked about it. */
 static void ask_simgrid(fast_machine *fast) {
-    const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
     if (!fast->has_solver && !fc_solver_start())
         fast->machine.failure =
             "the fast engine gets wrong rates from this version of SimGrid; use --engine simgrid";
     fast->has_solver = true;
-    const fc_component *first = (const fc_component *)fast->unknown->data;
-    for (const fc_component *component = first; component < first + fast->unknown->len; component++) {
-        fc_flow *const *flows = fc_component_flows(fast->patterns, component);
-        for (size_t i = 0; i < component->count; i++)
-            if (!is_fully_shared(flows[i]))
-                share(fast, flows[i]);
-    }
+    for_unknown_flows(fast, prepare_to_share);
+    for_unknown_flows(fast, share);
     fc_solver_solve();
-    for (const fc_component *component = first; component < first + fast->unknown->len; component++) {
-        fc_flow *const *flows = fc_component_flows(fast->patterns, component);
-        for (size_t i = 0; i < component->count; i++)
-            flows[i]->fair_rate = MAX(fc_solver_flow_rate(flows[i]->activity), starved * flows[i]->limit);
+    for_unknown_flows(fast, read_rate);
+    FC_EACH (const fc_component, component, fast->unknown)
         fc_pattern_remember(fast->patterns, component);
-    }
     g_array_set_size(fast->unknown, 0);
 }
 

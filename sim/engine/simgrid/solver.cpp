@@ -46,7 +46,8 @@ struct Adapter {
     s4u::Host *host = nullptr; /* at both ends of every flow */
 
     std::vector<s4u::CommPtr> retiring;
-    std::vector<Action *> held; /* suspended until the next solution */
+    std::vector<Action *> held;     /* suspended until the next solution */
+    std::vector<Action *> affected; /* by the changes since the last solution, and not held */
 
     std::deque<fc_solver_link> links_made;
     std::vector<std::unique_ptr<Flow>> shelved{shelves};
@@ -80,13 +81,17 @@ void step() {
 }
 
 /* That scan would make a burst of new flows quadratic, so they are retired in batches. Suspended, they cost
- * the solver nothing. */
+ * the solver nothing. The older flows that they meet are suspended too, or each batch would solve for those.
+ */
 void retire_if_many() {
     constexpr size_t batch = 128;
     if (adapter->retiring.size() < batch)
         return;
     for (const s4u::CommPtr &comm : adapter->retiring)
         adapter->held.emplace_back(comm->get_data<Action>())->suspend();
+    for (Action *action : adapter->affected)
+        adapter->held.emplace_back(action)->suspend();
+    adapter->affected.clear();
     step();
 }
 
@@ -128,6 +133,7 @@ void fc_solver_solve(void) {
     for (Action *action : adapter->held)
         resume(action);
     adapter->held.clear();
+    adapter->affected.clear();
     step();
 }
 
@@ -143,6 +149,7 @@ fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, do
     if (old && old->limit == limit &&
         std::equal(links, links + count, old->links.begin(), old->links.end())) {
         resume(old->action);
+        adapter->affected.push_back(old->action);
         return reinterpret_cast<fc_solver_flow *>(old.release());
     }
     retire_if_many();
@@ -159,6 +166,10 @@ fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, do
     comm->set_data(action);
     adapter->retiring.push_back(std::move(comm));
     return reinterpret_cast<fc_solver_flow *>(new Flow{action, {links, links + count}, limit, shelf});
+}
+
+void fc_solver_flow_affected(fc_solver_flow *flow) {
+    adapter->affected.push_back(reinterpret_cast<Flow *>(flow)->action);
 }
 
 double fc_solver_flow_rate(const fc_solver_flow *flow) {

@@ -17,6 +17,11 @@ fc_solver_link *fc_solver_link_new(double capacity);
 
 /* A new flow has a rate, and may be stopped, only after the next solution. */
 fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, double limit);
+
+/* Names an older flow that new ones are about to meet, which keeps a burst of those cheap. It too may be
+ * stopped only after the next solution. */
+void fc_solver_flow_affected(fc_solver_flow *flow);
+
 void fc_solver_solve(void);
 double fc_solver_flow_rate(const fc_solver_flow *flow);
 void fc_solver_flow_stop(fc_solver_flow *flow);
