@@ -102,7 +102,7 @@ const char *platform_refusal(const char *text) {
 static scenario playing;
 
 static fc_demand plan(void *settings, fc_room room) {
-    return (fc_demand){.ranks = playing.ranks, .repetitions = 1};
+    return (fc_demand){.ranks = playing.ranks, .repetitions = 1, .events = playing.approximate ? 1e7 : 0};
 }
 
 static double memory(const void *settings, int world_rank) {
@@ -133,7 +133,10 @@ const json_t *play(scenario what, GError **error) {
     g_autoptr(fc_job) job =
         settings ? fc_job_new(&(fc_job){&workload, .platform = platform_of(what.platform)}, settings, error)
                  : NULL;
-    g_autoptr(fc_result) result = job ? fc_simulate_job(job, &(fc_run_options){.exact = true}, error) : NULL;
+    if (job && what.approximate)
+        job->engine = FC_FAST_ENGINE;
+    g_autoptr(fc_result) result =
+        job ? fc_simulate_job(job, &(fc_run_options){.exact = !what.approximate}, error) : NULL;
     return result ? keep(fc_result_json(result)) : NULL;
 }
 

@@ -46,6 +46,7 @@ typedef struct {
     const char *layout; /* as in a job file; NULL for a rank on each node */
     int ranks;
     rank_body *body;
+    bool approximate; /* as a large job on the engine `fast`, and not with --exact */
 } scenario;
 
 /* The result, or NULL and an error. A body checks values with g_assert, since it runs in a child. */

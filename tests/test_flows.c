@@ -109,6 +109,17 @@ ON_BOTH(a_flow_that_is_held_back_elsewhere_leaves_its_share) {
     cr_assert_float_eq(all[3].end_s, 5, 1e-9);
 }
 
+ON_BOTH(a_pattern_has_its_old_rates_only_with_its_old_figures) {
+    /* Four pairs, one after another: twice the same, then on a wider resource, then with one lower limit. */
+    resources[2].capacity = 1.25 * giga;
+    transfer all[] = {{1, 1, 1},     {1, 1, 1},     {2, 1, 1, 10},      {2, 1, 1, 10},
+                      {4, 1, 1, 20}, {4, 1, 1, 20}, {1, 0.5, 0.25, 30}, {1, 1.5, 1, 30}};
+    const double ends_s[] = {2, 12, 21.6, 32};
+    run(all, 8);
+    for (int i = 0; i < 8; i++)
+        cr_assert_float_eq(all[i].end_s, ends_s[i / 2], 1e-9);
+}
+
 static fc_flow *doomed;
 static double left_at_cancel;
 
