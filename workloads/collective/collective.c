@@ -183,7 +183,8 @@ void fc_collective_call_once(const fc_collective_state *self) {
 
 static void run(void *prepared) {
     const fc_collective_state *self = prepared;
-    for (int64_t call = 0; call < self->settings->calls; call++)
+    for (fc_loop call = fc_loop_vouched(self->world->rank, self->settings->calls, 1, FC_STEPS_ALIKE);
+         fc_loop_next(&call);)
         fc_collective_call_once(self);
 }
 
