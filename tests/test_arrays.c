@@ -61,6 +61,27 @@ Test(arrays, they_give_way_where_full_links_draw_the_ranks_apart) {
                  number_at(simulated(format("%s --exact", job)), "time_s"), 0.01);
 }
 
+static const char wide_torus[] = "topology = \"torus\"; x = 11; y = 10; z = 10;";
+
+Test(arrays, costly_messages_that_replace_them_share_links_coarsely) {
+    skip_if_sanitized();
+    const char *job = job_on("topology = \"torus\"; x = 8; y = 8; z = 4;",
+                             "op=alltoall algorithm=pairwise bytes=64KiB ranks=256");
+    const json_t *run = simulated(job);
+    cr_assert(!ran_on_arrays(run));
+    cr_assert(json_is_true(part_of(run, "detail.gathered_sharing")));
+    assert_close(number_at(run, "time_s"), simulated_time(format("%s --exact", job)), 0.01);
+}
+
+Test(arrays, no_pass_is_begun_whose_contention_would_cost_too_much) {
+    skip_if_sanitized();
+    const json_t *run = simulated(
+        job_on(wide_torus, "op=allgather ranks=16000 platform.nodes.n.cores=16 platform.nodes.n.count=1000"));
+    cr_assert(ran_on_arrays(run));
+    cr_assert_eq(number_at(run, "detail.passes"), 1);
+    cr_assert_gt(number_at(run, "detail.estimated_error"), 0.1);
+}
+
 Test(arrays, a_collective_of_few_messages_does_not_use_them) {
     cr_assert(!ran_on_arrays(simulated(job_on("", "op=allreduce algorithm=ring ranks=40 bytes=4MiB"))));
 }

@@ -137,6 +137,32 @@ Test(detail, ranks_that_never_settle_still_add_up_to_the_time) {
                  number_at(run, "time_s"), 1e-6);
 }
 
+/* ---- Repeated collectives, and small jobs whose links are full ---- */
+
+Test(detail, the_calls_of_a_collective_are_sampled) {
+    const char *job = "collective -p example accelerated=0 layout.cpu_ranks=2 ranks=20 bytes=3000 calls=3000";
+    const json_t *run = assert_within(job, 0.01);
+    cr_assert(is_sampled(run));
+    assert_close(number_at(run, "mean_time_s"),
+                 number_at(simulated(format("%s --exact", job)), "mean_time_s"), 0.01);
+}
+
+Test(detail, a_job_of_few_messages_batches_its_link_shares_once_they_are_costly) {
+    skip_if_sanitized();
+    g_autoptr(GString) job = g_string_new(
+        "format = 1; workload = \"tasks\"; platform = \"deep\";"
+        "groups = ({ name = \"cluster\"; nodes = 5; }, { name = \"booster\"; nodes = 19; }); data = (");
+    enum { COUNT = 53 };
+    for (int i = 0; i < COUNT; i++)
+        g_string_append_printf(job, "{ name = \"d%d\"; bytes = \"%d MB\"; initial = true; }%s", i,
+                               1 + i * 7 % 30, i + 1 < COUNT ? "," : "); tasks = (");
+    for (int i = 0; i < COUNT; i++)
+        g_string_append_printf(job, "{ name = \"t%d\"; on = \"booster\"; inout = \"d%d\"; flops = 1e9; }%s",
+                               i, i, i + 1 < COUNT ? "," : ");");
+    const json_t *run = assert_within(format("%s --engine fast", scratch_file("j.cfg", job->str)), 0.01);
+    cr_assert(json_is_true(part_of(run, "detail.gathered_sharing")));
+}
+
 /* ---- Loops that rebalance ---- */
 
 static const json_t *rebalanced(const char *settings) {

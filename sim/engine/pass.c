@@ -11,6 +11,8 @@
 #include "engine/stacks.h"
 #include "engine/summary/summary.h"
 
+#include <math.h>
+
 static void run_rank(void *argument, int id) {
     fc_engine *engine = argument;
     const fc_job *job = engine->job;
@@ -54,17 +56,20 @@ static int count_of(const char *const *names) {
     return names ? (int)g_strv_length((GStrv)names) : 0;
 }
 
-/* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. */
+/* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. Even a
+ * job of few events can be costly in that way. */
 static bool should_gather(const void *context) {
     enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
     const fc_engine *engine = context;
-    return engine->job->ranks >= MANY_RANKS || engine->machine->rated > 2 * engine->detail.events + FEW_RATES;
+    return (engine->job->ranks >= MANY_RANKS && !engine->pass->exact) ||
+           engine->machine->rated > 2 * engine->detail.events + FEW_RATES;
 }
 
 static fc_machine *machine_for(const fc_engine *engine) {
     int64_t model = engine->platform->network_model;
+    bool in_full = engine->options->exact || engine->options->ti_trace;
     return engine->pass->on_simgrid ? fc_simgrid_machine(model == FC_HLOGGP ? NULL : fc_network_models[model])
-                                    : fc_fast_machine(engine->pass->exact ? NULL : should_gather, engine);
+                                    : fc_fast_machine(in_full ? NULL : should_gather, engine);
 }
 
 bool fc_engine_init(fc_engine *engine, const fc_job *job, const fc_run_options *options, fc_pass *pass,
@@ -123,13 +128,28 @@ static void resume_ready_ranks(fc_engine *engine) {
     }
 }
 
+/* The more a pass without arrays costs, the longer changes of rates may wait. That is still much closer than
+ * arrays in doubt. */
+static void coarsen_sharing(const fc_engine *engine, double work) {
+    const double cheap_work = 0x1p21, patience_at_that = 0.05;
+    fc_machine *machine = engine->machine;
+    if (work > cheap_work && machine->contended && engine->pass->most_patience > FC_PATIENCE) {
+        machine->gathered = true;
+        machine->patience = fmin(patience_at_that * work / cheap_work, engine->pass->most_patience);
+    }
+}
+
 /* A pass that has left the arrays goes back to them once it has had its share of work. */
 static bool returns_to_arrays(const fc_engine *engine) {
     const double simgrid_work_a_second = 0x1p22;
     fc_pass *pass = engine->pass;
     double work = pass->on_simgrid ? engine->machine->cost_s * simgrid_work_a_second
                                    : engine->detail.events + engine->machine->rated;
-    if (pass->most_work == 0 || work <= pass->most_work)
+    if (pass->most_work == 0)
+        return false;
+    if (!pass->on_simgrid)
+        coarsen_sharing(engine, fmax(work - pass->arrays_work, pass->expected_work));
+    if (work <= pass->most_work)
         return false;
     pass->most_work = 0;
     pass->no_arrays = false;

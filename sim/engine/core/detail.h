@@ -16,6 +16,7 @@ typedef struct {
     double events;                          /* that it simulated, new rates of flows included */
     double spared_events;                   /* that folding and merging left out */
     double arrays_messages, arrays_doubt_s; /* what collectives on arrays left out, and their time in doubt */
+    double arrays_held_hops; /* the links crossed by those of their messages that a full link held up */
 } fc_detail;
 
 /* Whether every step and every message has its events. */
@@ -35,7 +36,10 @@ typedef struct {
     bool every_step, every_message, exact;
     bool no_arrays;
     double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */
-    bool needs_arrays;         /* such a pass has given up */
+    double arrays_work;        /* what the pass before it took, ... */
+    double expected_work;      /* ... and about how much more contention will make this one take */
+    double most_patience;      /* with which it may gather changes of rates */
+    bool needs_arrays;         /* it has given up */
     bool on_simgrid, may_move; /* its engine, and whether that is yet to be confirmed; see choice.h */
     const char *why;           /* the reason for more steps than in the first pass; a literal, or NULL */
     fc_steps surveyed;         /* what a survey has found of the loops that nobody vouches for, ... */

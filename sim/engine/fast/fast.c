@@ -44,8 +44,8 @@ static void unsettle(fast_machine *fast, fc_resource *resource) {
     fast->machine.gathered =
         fast->machine.gathered || (fast->should_gather && fast->should_gather(fast->context));
     double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
-    double due_s =
-        fast->machine.queue.now_s + (fast->machine.gathered ? FC_PATIENCE * fmax(typical_s, 0) : 0);
+    double due_s = fast->machine.queue.now_s +
+                   (fast->machine.gathered ? fast->machine.patience * fmax(typical_s, 0) : 0);
     if (fast->unsettled->len == 0 || due_s < fast->due_s) {
         fast->due_s = due_s;
         fc_event_queue_cancel(&fast->machine.queue, &fast->timer);
@@ -180,5 +180,6 @@ fc_machine *fc_fast_machine(bool (*should_gather)(const void *context), const vo
     fast_machine *fast = g_new(fast_machine, 1);
     *fast = (fast_machine){
         {&kind, true, fc_event_queue_new()}, should_gather, context, .unsettled = g_ptr_array_new()};
+    fast->machine.patience = FC_PATIENCE;
     return &fast->machine;
 }

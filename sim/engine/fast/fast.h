@@ -8,7 +8,8 @@
 
 #include "engine/machine/machine.h"
 
-/* Gathered changes of a flow's rate wait for at most this share of its time. */
+/* Gathered changes of a flow's rate wait for at most this share of its time, unless the machine's `patience`
+ * is raised. */
 #define FC_PATIENCE 0.01
 
 /* `should_gather` is asked until it says yes. It is NULL never to gather. */

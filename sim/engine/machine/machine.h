@@ -119,6 +119,7 @@ struct fc_machine {
     fc_event_queue queue;
 
     bool contended, gathered; /* a resource has been overfull; changes of rates have been gathered */
+    double patience;          /* the share of a flow's time for which gathered changes may wait */
     int64_t contended_flows;
     double rated; /* how often a flow's rate has been looked at again */
     double

@@ -97,6 +97,7 @@ static int take_round(calculation *self, int number, int round, double copies, d
             send(self, number, move, copies);
             own->bytes += copies * weight * (double)move->shape.bytes;
             self->report.messages += copies * weight;
+            self->report.worked++;
         } else if (!fc_is_message(move)) {
             double time_s = copies * time_of(self, number, move);
             *(at->posted ? &at->after_s : &self->clocks[number].now_s) += time_s;
@@ -146,6 +147,7 @@ static void end_batch(calculation *self, double weight) {
     self->report.doubt_s += weight * (traits & FC_ROUNDS_ALIKE   ? of_rings * doubt.sharing_s
                                       : traits & FC_ROUNDS_SHIFT ? doubt.sharing_s
                                                                  : MAX(doubt.sharing_s, doubt.spreading_s));
+    self->report.held_hops += weight * doubt.held_hops;
     FC_EACH (const kept_move, kept, self->deferred)
         change_data(self, kept->member, &kept->move);
     g_array_set_size(self->deferred, 0);

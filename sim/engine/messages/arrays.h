@@ -15,7 +15,8 @@ typedef struct {
 /* How far a calculation can be trusted, and what it has spared. */
 typedef struct {
     double doubt_s;
-    double messages;
+    double messages, held_hops; /* see fc_batch_doubt */
+    double worked;              /* the messages that it has gone through */
 } fc_array_report;
 
 /* About how many messages a schedule has. */

@@ -53,6 +53,7 @@ struct fc_batch {
     GArray *ways, *links, *messages;
     GArray *busy;            /* the servers that have a queue */
     GArray *queued, *active; /* of entry */
+    double held_hops;
 };
 
 #define AT(array, type, index) (&g_array_index(array, type, index))
@@ -238,6 +239,8 @@ static void share_link(fc_batch *batch, server *link, entry *queue) {
         if (now_s >= leaves_s) {
             first_end_s = gone == 0 ? now_s : first_end_s;
             message *each = AT(batch->messages, message, active[gone++].message);
+            if (now_s > each->end_s * (1 + 1e-9))
+                batch->held_hops += each->copies * AT(batch->ways, way, each->way)->links;
             each->end_s = MAX(each->end_s, now_s);
             continue;
         }
@@ -332,11 +335,12 @@ fc_batch_doubt fc_batch_finish(fc_batch *batch, double weight) {
             link->end_s = MAX(link->end_s, each->end_s);
         }
     }
-    fc_batch_doubt doubt = {0};
+    fc_batch_doubt doubt = {.held_hops = batch->held_hops};
+    batch->held_hops = 0;
     FC_EACH (const int, number, batch->busy) {
         const server *link = AT(batch->servers, server, *number);
-        doubt =
-            (fc_batch_doubt){MAX(doubt.sharing_s, doubt_on(link)), MAX(doubt.spreading_s, link->spreading_s)};
+        doubt.sharing_s = MAX(doubt.sharing_s, doubt_on(link));
+        doubt.spreading_s = MAX(doubt.spreading_s, link->spreading_s);
     }
     FC_EACH (const int, number, batch->links) {
         server *link = AT(batch->servers, server, *number);

@@ -30,6 +30,7 @@ typedef struct {
     double sharing_s; /* for which links may be shared otherwise than was taken */
     double
         spreading_s; /* by which a shared link draws ranks apart: it multiplies a small lead, and its error */
+    double held_hops; /* the links crossed by the messages that a link has held up */
 } fc_batch_doubt;
 
 /* Advances the clocks until all messages are complete, and empties the batch. In the links' use they count

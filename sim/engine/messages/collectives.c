@@ -7,6 +7,9 @@
 /* Below these, meeting costs about as much as the messages do. */
 enum { FEWEST_MEMBERS = 32, FEWEST_MESSAGES = 1024 };
 
+/* The CPU time of the arrays, which is the same on both engines, and so counts against moving to another. */
+static const double message_cost_s = 0.7e-6, member_cost_s = 6e-6;
+
 typedef struct {
     const fc_pending *collective;
     fc_array_member outcome;
@@ -74,6 +77,8 @@ static void on_complete(fc_sync_point *point) {
     detail->arrays_doubt_s +=
         last->weight * (held_s + (engine->machine->flows > 0 ? end_s - last->clock_s : report.doubt_s));
     detail->arrays_messages += report.messages;
+    detail->arrays_held_hops += report.held_hops;
+    engine->machine->cost_s += message_cost_s * report.worked + member_cost_s * point->size;
     fc_sync_release(point);
 }
 

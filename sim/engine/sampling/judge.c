@@ -14,6 +14,7 @@ static const double of_uneven_rings = 0.6;
 static const double of_series = 0.01;
 static const double of_any_approximation = 0.005;
 static const double of_polling = 0.01; /* under contention, where any change of timing changes what follows */
+static const double of_patience = 0.1; /* of what a pass without arrays has beyond the usual */
 
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
 static const double affordable_events = 0x1p23;
@@ -81,9 +82,11 @@ static int64_t growth_for(const evidence *seen, double error) {
 /* Collectives go back from arrays to messages where those are few, or where the arrays are in doubt or would
  * leave a trace incomplete. How much contention will cost cannot be told beforehand, so that pass is given
  * about two seconds' more work than this one took. That is up to four times as much where the doubt is large,
- * but less on many ranks, where each new rate of a flow costs more. */
+ * but less on many ranks, where each new rate of a flow costs more. It is not begun if the messages that were
+ * held up would take all of that. */
 static bool leaves_arrays(const fc_engine *engine, double error) {
     const double few_messages = 2e4, many_ranks = 3072, most_messages = 6e5, more_work = 0x1p23;
+    const double work_a_held_hop = 16, most_patience = 0.25, patience_a_doubt = 8;
     const fc_run_options *options = engine->options;
     fc_pass *pass = engine->pass;
     double messages = engine->detail.arrays_messages;
@@ -92,9 +95,16 @@ static bool leaves_arrays(const fc_engine *engine, double error) {
     if (!engine->detail.on_arrays || pass->needs_arrays || options->coarse || !wanted ||
         messages > most_messages)
         return false;
+    double by_doubt = error / (3 * tolerance);
+    double by_ranks = fmax(many_ranks / engine->job->ranks, fmin(by_doubt / 4, 1));
+    double work = more_work * (traced ? 1 : fmin(CLAMP(by_doubt, 1, 4), by_ranks));
+    pass->expected_work = work_a_held_hop * engine->detail.arrays_held_hops;
+    if (!traced && pass->expected_work > work)
+        return false;
     pass->no_arrays = true;
-    double factor = traced ? 1 : MIN(CLAMP(error / (3 * tolerance), 1, 4), many_ranks / engine->job->ranks);
-    pass->most_work = engine->detail.events + factor * more_work;
+    pass->arrays_work = engine->detail.events;
+    pass->most_work = pass->arrays_work + work;
+    pass->most_patience = fmin(patience_a_doubt * error, most_patience);
     return true;
 }
 
@@ -111,6 +121,7 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
                          of_series * seen.in_series + seen.excess;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
+    of_sharing += of_patience * fmax(engine->machine->patience - FC_PATIENCE, 0);
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
     double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
