@@ -63,10 +63,10 @@ static void unsettle(fast_machine *fast, fc_resource *resource) {
 /* Only an overfull resource can hold a flow back. SimGrid solves for all flows that its links connect, so it
  * is told of no others. A flow is given to it again when another of its resources fills up. It counts
  * on a link as often as its route names that. */
-static void share(fast_machine *fast, fc_flow *flow) {
+static void share(fc_flow *flow) {
     if (flow->activity)
         return;
-    GPtrArray *links = fast->links;
+    GPtrArray *links = fast_of(flow)->links;
     g_ptr_array_set_size(links, 0);
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
