@@ -154,18 +154,18 @@ static void resume_ready_ranks(fc_engine *engine) {
     }
 }
 
-/* The more a pass without arrays costs, the longer changes of rates may wait. That is still much closer than
- * arrays in doubt. */
-static void coarsen_sharing(const fc_engine *engine, double work) {
+/* The more work a pass has had, the longer changes of rates may wait. */
+static void coarsen_sharing(const fc_engine *engine, double work, double most_patience) {
     const double cheap_work = 0x1p21, patience_at_that = 0.05;
     fc_machine *machine = engine->machine;
-    if (work > cheap_work && machine->contended && engine->pass->most_patience > FC_PATIENCE) {
+    if (work > cheap_work && machine->contended && most_patience > FC_PATIENCE) {
         machine->gathered = true;
-        machine->patience = fmin(patience_at_that * work / cheap_work, engine->pass->most_patience);
+        machine->patience = fmin(patience_at_that * work / cheap_work, most_patience);
     }
 }
 
-/* A pass that has left the arrays goes back to them once it has had its share of work. */
+/* A pass that has left the arrays goes back to them once it has had its share of work. Until then even coarse
+ * sharing is much closer than arrays in doubt. */
 static bool returns_to_arrays(const fc_engine *engine) {
     const double simgrid_work_a_second = 0x1p22;
     fc_pass *pass = engine->pass;
@@ -174,7 +174,7 @@ static bool returns_to_arrays(const fc_engine *engine) {
     if (pass->most_work == 0)
         return false;
     if (!pass->on_simgrid)
-        coarsen_sharing(engine, fmax(work - pass->arrays_work, pass->expected_work));
+        coarsen_sharing(engine, fmax(work - pass->arrays_work, pass->expected_work), pass->most_patience);
     if (work <= pass->most_work)
         return false;
     pass->most_work = 0;
@@ -183,8 +183,9 @@ static bool returns_to_arrays(const fc_engine *engine) {
     return true;
 }
 
-/* Returns false if the pass is left to another. */
+/* Returns false if the pass is left to another. A whole row's bundles can meet on one link. */
 static bool run_to_end(fc_engine *engine) {
+    const double most_patience_of_rows = 0.15;
     fc_machine *machine = engine->machine;
     for (;;) {
         resume_ready_ranks(engine);
@@ -193,6 +194,8 @@ static bool run_to_end(fc_engine *engine) {
             return true;
         if ((engine->pass->on_simgrid && fc_choice_changes(engine, false)) || returns_to_arrays(engine))
             return false;
+        if (engine->grid)
+            coarsen_sharing(engine, machine->rated - engine->detail.events, most_patience_of_rows);
         timer->handler(timer);
         fc_pass_progress(engine);
     }

@@ -177,7 +177,8 @@ static int merged_rounds(const fc_ring *ring, int first) {
  */
 int fc_backend_merge_point(const fc_ring *ring) {
     const fc_sim_rank *rank = fc_sim(ring->comm->rank);
-    if (rank->engine->pass->every_message || rank->tally.surveying || ring->units * ring->unit_bytes == 0)
+    if ((rank->engine->pass->every_message && !fc_stands_for_all(ring->comm)) || rank->tally.surveying ||
+        ring->units * ring->unit_bytes == 0)
         return -1;
     if (ring->comm->group->absent > 0 && !fc_stands_for_all(ring->comm))
         fc_need_every_rank(fc_sim(ring->comm->rank),
@@ -200,7 +201,8 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     rank->engine->detail.merged_rings = true;
     rank->engine->detail.spared_events += EVENTS_A_MESSAGE * self.rounds;
     rank->tally.spent_s[self.uneven ? FC_IN_UNEVEN_RINGS : FC_IN_RINGS] +=
-        self.point ? rank->weight * MAX(rank->clock_s - MAX(self.start_s, rank->queue_end_s), 0) : 0;
+        self.point && !alone ? rank->weight * MAX(rank->clock_s - MAX(self.start_s, rank->queue_end_s), 0)
+                             : 0;
     fc_event event = {
         .kind = FC_EVENT_MERGED,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],

@@ -131,12 +131,14 @@ static bool is_affordable(double events, double error) {
     return events <= affordable_events * pow(error / tolerance, 3);
 }
 
-/* A pass over every rank has a smaller sample. It is given a few minutes at most. */
+/* A pass over every rank has a smaller sample. It is given a few minutes at most. A coarse screening puts
+ * up with more. */
 static bool leaves_symmetry(const fc_engine *engine, double error) {
-    const double most_events = 0x1p30;
+    const double most_events = 0x1p30, coarser = 3;
+    error /= engine->options->coarse ? coarser : 1;
     double events = (engine->detail.events - engine->machine->rated) * engine->detail.rows / 2;
-    if (engine->detail.rows == 0 || engine->options->coarse || !(error > tolerance) ||
-        !is_affordable(events, error) || events > most_events)
+    if (engine->detail.rows == 0 || !(error > tolerance) || !is_affordable(events, error) ||
+        events > most_events)
         return false;
     engine->pass->rows_differ = "one process row cannot show the time of the messages between the rows";
     return true;
