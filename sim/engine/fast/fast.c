@@ -12,6 +12,7 @@ typedef struct {
     const void *context;
     fc_timer timer;
     double due_s;
+    double usual_s;       /* that recent contending flows have taken */
     GPtrArray *unsettled; /* of fc_resource */
     GPtrArray *links;     /* of the latest flow that was shared */
     fc_patterns *patterns;
@@ -45,11 +46,14 @@ static void note_change(fast_machine *fast, fc_resource *resource, double time_s
 }
 
 /* The sharing of an overfull resource has changed. A run that gathers changes lets that wait for a small part
- * of a flow's time. */
+ * of a flow's time. Where its patience has been raised, a short flow waits as long as the usual one. */
 static void unsettle(fast_machine *fast, fc_resource *resource) {
+    const double remembered_changes = 1024;
     fast->machine.gathered =
         fast->machine.gathered || (fast->should_gather && fast->should_gather(fast->context));
     double typical_s = resource->alone_s / resource->flows * resource->demand / resource->capacity;
+    fast->usual_s += (typical_s - fast->usual_s) / remembered_changes;
+    typical_s = fast->machine.patience > FC_PATIENCE ? MAX(typical_s, fast->usual_s) : typical_s;
     double due_s = fast->machine.queue.now_s +
                    (fast->machine.gathered ? fast->machine.patience * fmax(typical_s, 0) : 0);
     if (fast->unsettled->len == 0 || due_s < fast->due_s) {

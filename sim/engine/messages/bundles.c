@@ -14,7 +14,7 @@ static const int64_t probed_bytes[] = {8, 1 << 20};
 enum { SIZES = G_N_ELEMENTS(probed_bytes), LONG_BYTES = 32 << 10 };
 
 typedef struct {
-    int sender, receiver;
+    int sender, column, distance; /* the receiver's column, and how many rows further on it is */
     fc_memory from, to;
     int paired;
 } identity;
@@ -40,7 +40,8 @@ typedef struct fc_bundles {
 
 static guint hash_of(const void *key) {
     const identity *is = key;
-    return (guint)fc_hash((uint64_t)is->sender, (uint64_t)is->receiver * 2 + (uint64_t)is->paired);
+    return (guint)fc_hash((uint64_t)is->sender << 32U | (uint32_t)is->column,
+                          (uint64_t)is->distance * 2 + (uint64_t)is->paired);
 }
 
 static gboolean is_same(const void *a, const void *b) {
@@ -71,14 +72,13 @@ void fc_bundles_init(fc_engine *engine) {
 static fc_ends image_of(const fc_engine *engine, const identity *is, int shift) {
     const fc_rank_grid *grid = engine->grid;
     fc_grid_position from = grid->positions[is->sender];
-    fc_grid_position to = grid->positions[is->receiver];
     int row = (from.row + shift) % grid->rows;
-    int other = row + (to.row - from.row) * (is->paired && shift % 2 ? -1 : 1);
+    int other = row + is->distance * (is->paired && shift % 2 ? -1 : 1);
     if (!grid->wraps && (other < 0 || other >= grid->rows))
         return (fc_ends){NULL};
     const fc_sim_rank *sender = &engine->ranks[grid->ranks[row * grid->columns + from.column]];
     const fc_sim_rank *receiver =
-        &engine->ranks[grid->ranks[(other + grid->rows) % grid->rows * grid->columns + to.column]];
+        &engine->ranks[grid->ranks[(other + grid->rows) % grid->rows * grid->columns + is->column]];
     return (fc_ends){sender, receiver, fc_end_at(sender, is->from), fc_end_at(receiver, is->to)};
 }
 
@@ -171,9 +171,26 @@ static fc_memory memory_at(fc_end end) {
     return end.accelerator >= 0 ? FC_IN_ACCELERATOR : FC_IN_HOST;
 }
 
+/* A bundle costs a route for each row. So far distances are rounded to two binary digits, which leaves few.
+ */
+static int rounded_distance(const fc_rank_grid *grid, int receiver) {
+    enum { NEAR = 4 };
+    int distance = grid->positions[receiver].row - grid->chosen_row;
+    if (ABS(distance) <= NEAR)
+        return distance;
+    int unit = 1 << (g_bit_storage((gulong)ABS(distance)) - 2);
+    int rounded = MIN((ABS(distance) + unit / 2) / unit * unit, grid->rows / 2);
+    return distance > 0 ? rounded : -rounded;
+}
+
 fc_bundle *fc_bundle_of(const fc_ends *ends, bool paired) {
     fc_engine *engine = ends->sender->engine;
-    identity is = {ends->sender->id, ends->receiver->id, memory_at(ends->from), memory_at(ends->to), paired};
+    identity is = {ends->sender->id,
+                   engine->grid->positions[ends->receiver->id].column,
+                   rounded_distance(engine->grid, ends->receiver->id),
+                   memory_at(ends->from),
+                   memory_at(ends->to),
+                   paired};
     fc_bundle *bundle = g_hash_table_lookup(engine->bundles->all, &is);
     if (!bundle) {
         bundle = bundle_new(engine, &is);
@@ -205,8 +222,8 @@ fc_path fc_bundle_path(fc_bundle *bundle, double share, double limit) {
     int *copies = (int *)g_array_set_size(engine->bundles->copies, (guint)bundle->count)->data;
     for (int hop = 0; hop < bundle->count; hop++)
         copies[hop] = MAX((int)(share * bundle->crossings[hop] + 0.5), 1);
-    return (fc_path){fc_node_processor(engine, engine->ranks[bundle->is.sender].place.node),
-                     fc_node_processor(engine, engine->ranks[bundle->is.receiver].place.node),
+    return (fc_path){fc_node_processor(engine, bundle->slowest->from.node),
+                     fc_node_processor(engine, bundle->slowest->to.node),
                      {bundle->resources, bundle->count, copies},
                      limit};
 }
