@@ -116,21 +116,39 @@ static double price_of_event(const work *all, bool on_simgrid) {
                       : on_fast_s * CLAMP(sqrt(all->ranks / ranks_in_cache), 1, 5);
 }
 
-/* A pass that may leave `simgrid` does so before that has cost much. */
 fc_pass_cost fc_cost_of_pass(const fc_job *job, const fc_run_options *options, const fc_pass *pass) {
     const double process_s = 0.01, rank_s = 15e-6, launch_s = 4e-6, arrays_message_s = 0.4e-6,
                  rate_s = 0.45e-6;
     const double most_s = 1e15;
     work all = work_of(job, options, pass);
-    double cpu_s = process_s + all.ranks * rank_s +
-                   all.events * price_of_event(&all, pass->on_simgrid && !pass->may_move) +
+    double cpu_s = process_s + all.ranks * rank_s + all.events * price_of_event(&all, pass->on_simgrid) +
                    all.launches * launch_s + all.arrays_messages * arrays_message_s + all.rates * rate_s;
     return (fc_pass_cost){{all.events, all.rates, all.arrays_messages}, fmin(cpu_s, most_s)};
 }
 
-/* Whether a further pass is needed shows only in the run. It is never much dearer than some seconds. */
-double fc_cost_of_passes(const fc_job *job, const fc_run_options *options, const fc_pass *first) {
+/* Whether further passes are needed shows only in the run. They are seldom dearer than some seconds. */
+static double cost_with_further_passes(const fc_job *job, const fc_run_options *options,
+                                       const fc_pass *first) {
     const double further_share = 1.5, most_further_s = 4;
+    fc_effort effort = effort_of(&job->demand);
+    bool approximates = !first->exact && (effort.steps > 0 || effort.collectives > 0);
     double cpu_s = fc_cost_of_pass(job, options, first).cpu_s;
-    return cpu_s + (first->exact || options->coarse ? 0 : fmin(further_share * cpu_s, most_further_s));
+    return cpu_s + (approximates && !options->coarse ? fmin(further_share * cpu_s, most_further_s) : 0);
+}
+
+/* A job that is free to choose ends on `simgrid` if it is cheap there, and otherwise on `fast`: see choice.h.
+ * It may have tried the other first. */
+double fc_cost_of_passes(const fc_job *job, const fc_run_options *options, const fc_pass *first) {
+    const double most_on_simgrid_s = 1;
+    if (!first->may_move)
+        return cost_with_further_passes(job, options, first);
+    fc_pass other = *first;
+    other.on_simgrid = true;
+    double on_simgrid_s = fc_cost_of_pass(job, options, &other).cpu_s;
+    if (first->on_simgrid && on_simgrid_s <= most_on_simgrid_s)
+        return on_simgrid_s;
+    other.on_simgrid = false;
+    bool tries_simgrid = first->on_simgrid || on_simgrid_s <= most_on_simgrid_s;
+    return cost_with_further_passes(job, options, &other) +
+           (tries_simgrid ? fmin(on_simgrid_s, most_on_simgrid_s) : 0);
 }
