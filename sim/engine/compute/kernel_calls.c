@@ -1,4 +1,4 @@
-/* Kernel calls: on a rank's own cores, or on its share of an accelerator that holds its data. */
+/* The ways to make a kernel call: at once, staged, queued or in the background. call_times.c has its time. */
 #include "base/random.h"
 #include "engine/compute/compute.h"
 #include "engine/gpu/device.h"

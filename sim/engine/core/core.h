@@ -135,7 +135,6 @@ struct fc_engine {
     GHashTable *answers;
     struct fc_known_call *known_calls;
     struct fc_known_messages *known_messages;
-    struct fc_known_routes *known_routes; /* may be NULL */
     struct fc_loops *loops;
     struct fc_parts *parts; /* NULL unless the job is modular */
 };

@@ -167,7 +167,7 @@ static int network_route(const fc_ends *ends, fc_resource **resources) {
 static fc_route_taken route(const fc_ends *ends, fc_resource **resources) {
     fc_engine *engine = ends->sender->engine;
     if (ends->from.accelerator < 0 && ends->to.accelerator < 0)
-        return (fc_route_taken){resources, fc_known_route(ends, resources, network_route)};
+        return (fc_route_taken){resources, network_route(ends, resources)};
     fc_way way = fc_way_between(engine->platform, ends->from, ends->to);
     int count = way == FC_BY_FABRIC ? fc_fabric_route(engine, ends->from, ends->to, resources)
                 : way == FC_BY_NETWORK || way == FC_BY_HOST_MEMORY ? network_route(ends, resources)

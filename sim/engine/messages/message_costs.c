@@ -6,12 +6,14 @@
 
 enum { KNOWN_BITS = 9, KEY_WORDS = 4 };
 
+typedef struct {
+    uint64_t key[KEY_WORDS];
+    fc_message_cost cost;
+} known_cost;
+
 /* The model's latest answers. Nodes of one class have the same costs. */
 typedef struct fc_known_messages {
-    struct {
-        uint64_t key[KEY_WORDS];
-        fc_message_cost cost;
-    } latest[1U << KNOWN_BITS];
+    known_cost latest[1U << KNOWN_BITS];
     uint32_t classes[]; /* of each node, from 1 */
 } fc_known_messages;
 
@@ -38,16 +40,12 @@ static const fc_message_cost *cost_in_model(const fc_ends *ends, int64_t bytes, 
     const uint64_t key[KEY_WORDS] = {key_of(known, ends->from), key_of(known, ends->to),
                                      (uint64_t)bytes << 1U | (ends->from.node == ends->to.node),
                                      fc_bits_of(load)};
-    size_t place = fc_cache_place(key, KEY_WORDS, KNOWN_BITS);
-    uint64_t difference = 0;
-    for (int word = 0; word < KEY_WORDS; word++)
-        difference |= key[word] ^ known->latest[place].key[word];
-    if (difference != 0) {
-        for (int word = 0; word < KEY_WORDS; word++)
-            known->latest[place].key[word] = key[word];
-        known->latest[place].cost = fc_message_between(engine->platform, ends->from, ends->to, bytes, load);
-    }
-    return &known->latest[place].cost;
+    known_cost *latest = &known->latest[fc_cache_place(key, KEY_WORDS, KNOWN_BITS)];
+    if (latest->key[0] != key[0] || latest->key[1] != key[1] || latest->key[2] != key[2] ||
+        latest->key[3] != key[3])
+        *latest = (known_cost){{key[0], key[1], key[2], key[3]},
+                               fc_message_between(engine->platform, ends->from, ends->to, bytes, load)};
+    return &latest->cost;
 }
 
 /* A message waits behind those of its node's other ranks, which are taken to send as much as its sender

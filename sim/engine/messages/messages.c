@@ -29,7 +29,6 @@ void fc_messages_init(fc_engine *engine) {
     fc_messaging *messaging = engine->messaging =
         fc_engine_alloc(engine, sizeof *messaging + sizeof(double) * fc_nic_count(engine), messaging_clear);
     fc_message_costs_init(engine);
-    fc_known_routes_init(engine);
     messaging->mailboxes = boxes;
     messaging->mailbox_count = job->ranks;
     messaging->has_short_path = !engine->pass->on_simgrid && !engine->pass->every_message;
@@ -44,12 +43,14 @@ void fc_messages_init(fc_engine *engine) {
 
 /* Bulk data from where the sender keeps its own goes where the receiver does. Other data goes to the kind of
  * memory that it comes from. */
-static fc_ends likely_ends(const fc_sim_rank *sender, const fc_sim_rank *receiver, fc_data data,
-                           int64_t bytes) {
-    fc_memory from = bytes > 0 ? fc_memory_of(&sender->common, data) : FC_IN_HOST;
-    bool is_bulk = bytes > 0 && !data.base && data.memory != FC_NOWHERE;
-    fc_memory to = is_bulk && sender->common.home == from ? receiver->common.home : from;
-    return (fc_ends){sender, receiver, fc_end_at(sender, from), fc_end_at(receiver, to)};
+static void aim(fc_message *message, const fc_data *data) {
+    const fc_sim_rank *sender = message->ends.sender = message->sender;
+    const fc_sim_rank *receiver = message->ends.receiver = message->receiver;
+    fc_memory from = message->bytes > 0 ? fc_memory_of(&sender->common, *data) : FC_IN_HOST;
+    bool is_bulk = message->bytes > 0 && !data->base && data->memory != FC_NOWHERE;
+    message->ends.from = fc_end_at(sender, from);
+    message->ends.to =
+        fc_end_at(receiver, is_bulk && sender->common.home == from ? receiver->common.home : from);
 }
 
 static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data, int64_t bytes,
@@ -77,7 +78,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     message->bytes = request->event.bytes = bytes;
     message->number = request->event.message = ++sender->mailbox->messages_sent;
     message->payload = data.base ? g_memdup2(fc_address(data), (size_t)bytes) : NULL;
-    message->ends = likely_ends(sender, receiver, data, bytes);
+    aim(message, &data);
     message->cost = fc_cost_between(&message->ends, bytes);
     if (sender->place.node != receiver->place.node)
         sender->network_bytes += message->cost.wire_bytes;

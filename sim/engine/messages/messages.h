@@ -40,15 +40,6 @@ void fc_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *conte
 void fc_message_costs_init(fc_engine *engine);
 fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes);
 
-/* ---- known_routes.c ---- */
-
-void fc_known_routes_init(fc_engine *engine);
-
-/* Lists the links between two hosts' memories, in room for FC_MAX_HOPS, and returns their number. The second
- * asks the first only for a route that it does not know. */
-typedef int fc_route_finder(const fc_ends *ends, fc_resource **resources);
-int fc_known_route(const fc_ends *ends, fc_resource **resources, fc_route_finder *find);
-
 /* ---- node_links.c: the links of a node's sockets and accelerators ---- */
 
 void fc_node_links_init(fc_engine *engine);
