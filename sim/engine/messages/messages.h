@@ -45,15 +45,6 @@ fc_message_cost fc_cost_between(const fc_ends *ends, int64_t bytes);
  * sender waits for the delivery, and its event says what is sent. */
 double fc_begin_send(fc_sim_rank *sender, fc_request *request, const fc_message_cost *cost, bool within_node);
 
-/* ---- known_routes.c ---- */
-
-void fc_known_routes_init(fc_engine *engine);
-
-/* Lists the links between two hosts' memories, in room for FC_MAX_HOPS, and returns their number. The second
- * asks the first only for a route that it does not know. */
-typedef int fc_route_finder(const fc_ends *ends, fc_resource **resources);
-int fc_known_route(const fc_ends *ends, fc_resource **resources, fc_route_finder *find);
-
 /* ---- node_links.c: the links of a node's sockets and accelerators ---- */
 
 void fc_node_links_init(fc_engine *engine);
