@@ -235,7 +235,7 @@ Test(detail, a_seeded_search) {
     outcome made = program(g_find_program_in_path("awk"), "-v here=" BENCHMARK " -v built=" FC_BUILT "/.. "
                                                           "-v count=11 -v seed=3 -f " BENCHMARK "/cases.awk");
     g_auto(GStrv) lines = g_strsplit(made.out, "\n", 0);
-    cr_assert_eq(g_strv_length(lines), 12, "%s", made.err);
+    cr_assert_eq(g_strv_length(lines), 15, "%s", made.err);
     for (GStrv line = lines; **line; line++)
         assert_within(strchr(*line, ' ') + 1, 0.02);
 }

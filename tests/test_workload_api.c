@@ -20,7 +20,7 @@ static const char *functions_in(const char *files) {
 static const char *api(void) {
     return functions_in(HEADERS "rank.h " HEADERS "data.h " HEADERS "calls.h " HEADERS "messages.h " HEADERS
                                 "collectives.h " HEADERS "loop.h " HEADERS "streams.h " HEADERS
-                                "modules.h " HEADERS "graph.h kernels/include/flopcast/kernel.h");
+                                "modules.h " HEADERS "symmetry.h " HEADERS "graph.h kernels/include/flopcast/kernel.h");
 }
 
 static bool lists(const char *list, const char *name) {

@@ -1,4 +1,4 @@
-# Prints `count` random jobs from `seed`, one to a line: a group's name, then the arguments of flopcast run.
+# Prints `count` random jobs from `seed`, and a quarter as many on equal nodes, one to a line: a group's name, then the arguments of flopcast run.
 # `here` is this folder, and `built` the build's. Park and Miller's generator gives the same jobs with any awk.
 function pick(list,  n, items) {
     n = split(list, items)
@@ -91,6 +91,24 @@ function plugin(cost,  ranks) {
         " clock=" pick("index index counter") machine(ranks)
 }
 
+# Equal nodes and mostly computing, where one process row may stand for all.
+function symmetric(  name, grid, nb, words) {
+    name = pick("linpack linpack linpack vendor vendor halo adi pic")
+    words = " -p " here "/uniform.cfg" topology() net "bandwidth=" pick("5 25 100") "GB/s" net "L=" pick("1 5") "us"
+    grid = pick("8x8 4x16 6x16 12x8 4x32")
+    nb = pick("96 128 192")
+    if (name == "linpack")
+        return "linpack accelerated=0 grid=" grid " nb=" nb " n=" nb * pick("600 900") + pick("0 77") \
+            " bcast=" pick("0 1 1 2 3 4 5") " depth=" pick("0 1 1 2") " swap=" pick("0 1 1") \
+            " forward=" pick("poll thread thread") words
+    if (name == "vendor")
+        return "linpack grid=" grid " nb=" pick("256 512") " bcast=" pick("0 1 1 2") " panel=" pick("any host") words
+    if (name == "pic")
+        return "pic placement=cluster n=" pick("1920 3900") " particles=" pick("64 256") " steps=100 iterations=20" words
+    words = " grid=" grid pick("@ @accelerated=0") words
+    return name == "halo" ? "halo n=" pick("8000 20011 40000") " steps=4000" words : "adi n=" pick("192 400") " steps=600" words
+}
+
 # These have no loop to sample, but may merge rolls and gather the sharing of links.
 function other(  name) {
     name = pick("collective collective collective pingpong streams sar task-pipeline booster-pool")
@@ -113,5 +131,10 @@ BEGIN {
               name == "adi" ? adi() : name == "pic" ? pic() : name == "other" ? other() : plugin(name)
         gsub("@", " ", job)
         print name, job
+    }
+    for (made = 0; made < count / 4; made++) {
+        job = symmetric()
+        gsub("@", " ", job)
+        print "symmetric", job
     }
 }

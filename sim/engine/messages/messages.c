@@ -79,11 +79,11 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     request->done = sender->tally.surveying;
     if (request->done)
         return request;
-    if (receiver->absent) {
-        fc_ends ends = likely_ends(sender, receiver, data, bytes);
-        request->event = (fc_event){FC_EVENT_SEND, .peer = receiver->id, .tag = tag, .bytes = bytes};
-        return fc_mirror_send(request, &ends, data, synchronous);
-    }
+    request->event.peer = receiver->id;
+    request->event.tag = tag;
+    request->event.bytes = bytes;
+    if (receiver->absent)
+        return fc_mirror_send(request, data, synchronous);
     fc_message *message = fc_pool_take(&engine->messaging->messages, sizeof *message);
     message->notice.is_set = message->timer.is_set = message->is_unexpected = message->awaits_receive = false;
     message->receive = NULL;
@@ -93,8 +93,8 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     message->receiver = receiver;
     message->entry.group = comm->group->twin;
     message->entry.source = comm->me;
-    message->entry.tag = request->event.tag = tag;
-    message->bytes = request->event.bytes = bytes;
+    message->entry.tag = tag;
+    message->bytes = bytes;
     message->number = request->event.message = ++sender->mailbox->messages_sent;
     message->payload = data.base ? g_memdup2(fc_address(data), (size_t)bytes) : NULL;
     aim(message, &data);
@@ -103,8 +103,6 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
         sender->network_bytes += message->cost.wire_bytes;
     message->weight = sender->weight;
     message->send = synchronous || message->cost.rendezvous ? request : NULL;
-
-    request->event.peer = receiver->id;
     request->done = !message->send;
     double departure_s =
         fc_begin_send(sender, request, &message->cost, sender->place.node == receiver->place.node);

@@ -56,13 +56,16 @@ static mirrored *take(fc_sim_rank *rank, fc_request *request) {
     return message;
 }
 
-static fc_bundle *bundle_between(const fc_ends *ends, fc_sim_rank *rank) {
-    const fc_grid_position *positions = rank->engine->grid->positions;
-    if (positions[ends->sender->id].column != positions[ends->receiver->id].column)
+/* That of a message from the request's rank to its peer, between two memories of one kind. */
+static fc_bundle *bundle_for(const fc_request *request, fc_memory memory) {
+    fc_sim_rank *rank = request->rank;
+    const fc_sim_rank *peer = &rank->engine->ranks[request->event.peer];
+    if (fc_stand_in_of(peer) != rank)
         fc_need_every_rank(rank, "a message goes to another process row and column at once");
     if (rank->common.pending)
         fc_need_every_rank(rank, "the ranks run non-blocking collectives");
-    return fc_bundle_of(ends, false);
+    memory = request->event.bytes > 0 ? memory : FC_IN_HOST;
+    return fc_bundle_of(&(fc_ends){rank, peer, fc_end_at(rank, memory), fc_end_at(peer, memory)}, false);
 }
 
 /* Rows that are in step send as much as they receive. One that only waits is a stage of a pipeline, and has a
@@ -113,16 +116,17 @@ static double bandwidth_into(const fc_sim_rank *rank, const fc_message_cost *cos
                  : cost->bandwidth;
 }
 
-fc_request *fc_mirror_send(fc_request *request, const fc_ends *ends, fc_data data, bool synchronous) {
+fc_request *fc_mirror_send(fc_request *request, fc_data data, bool synchronous) {
     fc_sim_rank *rank = request->rank;
     int64_t bytes = request->event.bytes;
-    fc_bundle *bundle = bundle_between(ends, rank);
+    fc_memory memory = fc_memory_of(&rank->common, data);
+    fc_bundle *bundle = bundle_for(request, memory);
     fc_message_cost cost = fc_bundle_cost(bundle, bytes);
     request->done = !synchronous && !cost.rendezvous;
     mirrored *message = take(rank, request->done ? NULL : request);
     message->bundle = bundle;
     message->bytes = cost.wire_bytes;
-    message->bandwidth = bandwidth_into(rank, &cost, data.fresh && ends->from.accelerator < 0);
+    message->bandwidth = bandwidth_into(rank, &cost, data.fresh && memory == FC_IN_HOST);
     message->share = 1 - rank->spared;
     message->weight = rank->weight;
     rank->network_bytes += cost.wire_bytes * message->share * fc_bundle_remote_share(bundle);
@@ -159,11 +163,7 @@ fc_request *fc_mirror_receive(fc_request *request) {
     fc_sim_rank *rank = request->rank;
     if (request->source == FC_ANY_SOURCE)
         fc_need_every_rank(rank, "a rank receives from any process row");
-    const fc_sim_rank *sender = &rank->engine->ranks[request->event.peer];
-    fc_memory memory = request->event.bytes > 0 ? request->memory : FC_IN_HOST;
-    fc_bundle *bundle =
-        bundle_between(&(fc_ends){rank, sender, fc_end_at(rank, memory), fc_end_at(sender, memory)}, rank);
-    fc_message_cost cost = fc_bundle_cost(bundle, request->event.bytes);
+    fc_message_cost cost = fc_bundle_cost(bundle_for(request, request->memory), request->event.bytes);
     cost.bandwidth = bandwidth_into(rank, &cost, request->fresh);
     request->overhead_s = cost.receive_s;
     fc_set_timer(rank->engine, &take(rank, request)->timer,

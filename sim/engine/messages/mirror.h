@@ -36,7 +36,7 @@ void fc_bundles_deal(fc_engine *engine);
 void fc_mirror_init(fc_engine *engine);
 
 /* Each takes a request that has been filled in, and returns it. */
-fc_request *fc_mirror_send(fc_request *request, const fc_ends *ends, fc_data data, bool synchronous);
+fc_request *fc_mirror_send(fc_request *request, fc_data data, bool synchronous);
 fc_request *fc_mirror_receive(fc_request *request);
 
 /* Whether a receive's sender may be absent. */
