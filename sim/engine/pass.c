@@ -56,13 +56,14 @@ static int count_of(const char *const *names) {
     return names ? (int)g_strv_length((GStrv)names) : 0;
 }
 
-/* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. Even a
- * job of few events can be costly in that way. */
+/* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. A job
+ * of few events stays exact until sharing has taken about a second. */
 static bool should_gather(const void *context) {
-    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20 };
+    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20, AFFORDABLE_RATES = 1 << 21 };
     const fc_engine *engine = context;
-    return (engine->job->ranks >= MANY_RANKS && !engine->pass->exact) ||
-           engine->machine->rated > 2 * engine->detail.events + FEW_RATES;
+    double rates = engine->machine->rated - 2 * engine->detail.events;
+    return engine->pass->exact ? rates > AFFORDABLE_RATES
+                               : engine->job->ranks >= MANY_RANKS || rates > FEW_RATES;
 }
 
 static fc_machine *machine_for(const fc_engine *engine) {

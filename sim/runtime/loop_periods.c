@@ -22,23 +22,21 @@ static bool run_period(fc_rank *rank, const fc_periods *periods, int64_t first, 
     return changed;
 }
 
-void fc_run_periods(fc_rank *rank, const fc_periods *given) {
-    fc_periods periods = *given;
-    int64_t length = periods.length = given->length > 0 ? MIN(given->length, given->steps) : given->steps;
+void fc_run_periods(fc_rank *rank, const fc_periods *periods) {
+    fc_periods cut = *periods;
+    int64_t length = cut.length = periods->length > 0 ? MIN(periods->length, periods->steps) : periods->steps;
     int64_t first = 0;
-    for (bool changed = true; changed && first < MIN(periods.steps, MOST_UNSETTLED_PERIODS * length);
+    for (bool changed = true; changed && first < MIN(cut.steps, MOST_UNSETTLED_PERIODS * length);
          first += length)
-        changed =
-            run_period(rank, &periods, first, length < periods.steps ? FC_UNSETTLED_PERIOD : FC_PLAIN_LOOP);
-    if (first < periods.steps) {
-        fc_loop period =
-            begin(rank, (periods.steps - first) / length, (fc_nesting){FC_LOOP_OF_PERIODS, length});
+        changed = run_period(rank, &cut, first, length < cut.steps ? FC_UNSETTLED_PERIOD : FC_PLAIN_LOOP);
+    if (first < cut.steps) {
+        fc_loop period = begin(rank, (cut.steps - first) / length, (fc_nesting){FC_LOOP_OF_PERIODS, length});
         while (fc_loop_next(&period))
-            run_period(rank, &periods, first + fc_loop_index(&period, period.ordinal) * length,
+            run_period(rank, &cut, first + fc_loop_index(&period, period.ordinal) * length,
                        FC_SETTLED_PERIOD);
         first += period.count * length;
     }
-    if (first < periods.steps)
-        run_period(rank, &periods, first, FC_SETTLED_PERIOD);
+    if (first < cut.steps)
+        run_period(rank, &cut, first, FC_SETTLED_PERIOD);
     rank->share_before = rank->share_after = 0;
 }

@@ -80,10 +80,10 @@ static int64_t growth_for(const evidence *seen, double error) {
 }
 
 /* Collectives go back from arrays to messages where those are few, or where the arrays are in doubt or would
- * leave a trace incomplete. How much contention will cost cannot be told beforehand, so that pass is given
- * about two seconds' more work than this one took. That is up to four times as much where the doubt is large,
- * but less on many ranks, where each new rate of a flow costs more. It is not begun if the messages that were
- * held up would take all of that. */
+ * leave a trace incomplete. How much contention will cost can only be guessed beforehand, so that pass is
+ * given about two seconds' more work than this one took. That is up to four times as much where the doubt is
+ * large, but less on many ranks, where each new rate of a flow costs more. It is not begun if the messages
+ * that were held up would take all of that. */
 static bool leaves_arrays(const fc_engine *engine, double error) {
     const double few_messages = 2e4, many_ranks = 3072, most_messages = 6e5, more_work = 0x1p23;
     const double work_a_held_hop = 16, most_patience = 0.25, patience_a_doubt = 8;
