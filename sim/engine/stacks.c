@@ -10,6 +10,9 @@
  * usual size. The shipped ones use under half of the least. */
 enum { USUAL_BYTES = 128 << 10, LEAST_BYTES = 32 << 10 };
 
+/* About what a rank needs beside its stack. Advice on a limit allows twice that. */
+enum { RECORD_BYTES = 4 << 10 };
+
 static int fibers_of(const fc_job *job) {
     return job->ranks * fc_host_threads(job);
 }
@@ -29,13 +32,16 @@ static size_t stack_bytes(const fc_job *job) {
     return bytes;
 }
 
+/* Stacks that only just fit would leave no room for the ranks' records, and a failed allocation aborts. */
 fc_fibers *fc_stacks_new(const fc_job *job, void (*body)(void *, int), void *argument) {
+    if ((double)(stack_bytes(job) + RECORD_BYTES) * fibers_of(job) > limit_bytes())
+        return NULL;
     return fc_fibers_new(fibers_of(job), stack_bytes(job), body, argument);
 }
 
 bool fc_stacks_refused(const fc_job *job, GError **error) {
-    const double program_bytes = 256 << 20, record_bytes = 8 << 10; /* the second for each fiber */
-    double needed = program_bytes + ((double)stack_bytes(job) + record_bytes) * fibers_of(job);
+    const double program_bytes = 256 << 20;
+    double needed = program_bytes + ((double)stack_bytes(job) + 2.0 * RECORD_BYTES) * fibers_of(job);
     g_autofree char *limit =
         isfinite(limit_bytes())
             ? g_strdup_printf("'ulimit -v' allows %s; raise it to %.0f or more",
