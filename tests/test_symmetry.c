@@ -6,7 +6,7 @@
 #define UNIFORM " -p " FC_SOURCE "/validate/benchmark/uniform.cfg "
 #define ROWS FC_BUILT "/rows.so" UNIFORM
 #define POWER                                                                                                \
-    " platform.nodes.equal.power.idle=100W platform.nodes.equal.power.busy=400W "                            \
+    "platform.nodes.equal.power.idle=100W platform.nodes.equal.power.busy=400W "                             \
     "platform.network.topology=fat-tree platform.network.nodes_per_switch=4 platform.network.uplinks=4"
 
 typedef struct {
@@ -48,7 +48,7 @@ static void assert_same_use(pair runs, const char *class, double relative) {
 static void assert_same_breakdown(pair runs, double most) {
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach ((json_t *)part_of(runs.exact, "breakdown_s"), name, value) {
+    json_object_foreach((json_t *)part_of(runs.exact, "breakdown_s"), name, value) {
         double row_s = number_at(part_of(runs.row, "breakdown_s"), name);
         cr_assert_leq(fabs(row_s - json_number_value(value)), most * number_at(runs.exact, "time_s"),
                       "%s takes %g s, and not %g s", name, row_s, json_number_value(value));
@@ -68,8 +68,8 @@ Test(symmetry, a_ring_has_the_time_the_messages_and_the_links_of_all_rows) {
     assert_same_use(runs, "switch link", 1e-4);
 }
 
-/* A switch has four rows of two nodes. Only its last row sends to another switch, and the middle row is not one
- * of those: 16 MB through one uplink of 2 x 12.5 GB/s. */
+/* A switch has four rows of two nodes. Only its last row sends to another switch, and the middle row is not
+ * one of those: 16 MB through one uplink of 2 x 12.5 GB/s. */
 Test(symmetry, a_link_that_only_absent_rows_cross_sets_the_pace) {
     const char *job = ROWS "grid=12x16 bytes=1MB work=1 platform.network.topology=fat-tree "
                            "platform.network.nodes_per_switch=8 platform.network.uplinks=1";
@@ -114,7 +114,8 @@ Test(symmetry, a_program_that_breaks_its_promise_runs_on_every_rank) {
 
 Test(symmetry, rows_that_differ_run_on_every_rank) {
     assert_every_rank(ROWS "platform.exceptions.0.node=1 platform.exceptions.0.speed=0.9", "differ in speed");
-    assert_every_rank(ROWS "platform.exceptions.0.node=1 platform.exceptions.0.bandwidth=1GB/s", "links differ");
+    assert_every_rank(ROWS "platform.exceptions.0.node=1 platform.exceptions.0.bandwidth=1GB/s",
+                      "links differ");
     assert_every_rank(ROWS "platform.nodes.equal.kernels.dgemm.variation=0.1", "vary");
     assert_every_rank(ROWS "grid=12x6", "cut into nodes");
 }
@@ -174,14 +175,14 @@ Test(symmetry, adi_fills_its_pipeline) {
 
 Test(symmetry, pic_on_one_module) {
     skip_if_sanitized();
-    both_ways("pic" UNIFORM "placement=cluster n=3840 particles=256 steps=30 iterations=20");
+    both_ways("pic" UNIFORM "placement=cluster n=3840 particles=512 steps=300 iterations=2");
 }
 
 /* ---- Back substitution ---- */
 
 Test(symmetry, a_sample_of_the_back_substitution_takes_its_time) {
     skip_if_sanitized();
-    const char *job = "linpack" UNIFORM "accelerated=0 grid=1x48 nb=32 n=64000";
+    const char *job = "linpack" UNIFORM "accelerated=0 grid=2x48 nb=32 n=64000 bcast=0";
     pair runs = {simulated(job), simulated(format("%s --exact", job))};
     cr_assert_eq(number_at(runs.row, "detail.steps"), 2000);
     cr_assert_lt(number_at(runs.row, "detail.steps_simulated"), 1000);

@@ -10,6 +10,9 @@
  * usual size. The shipped ones use under half of the least. */
 enum { USUAL_BYTES = 128 << 10, LEAST_BYTES = 32 << 10 };
 
+/* About what a rank needs beside its stack. Advice on a limit allows twice that. */
+enum { RECORD_BYTES = 4 << 10 };
+
 static double limit_bytes(void) {
     struct rlimit limit;
     return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur
@@ -25,15 +28,18 @@ static size_t stack_bytes(const fc_job *job, int fibers) {
     return bytes;
 }
 
+/* Stacks that only just fit would leave no room for the ranks' records, and a failed allocation aborts. */
 fc_fibers *fc_stacks_new(const fc_job *job, int ranks, void (*body)(void *, int), void *argument) {
     int fibers = ranks * fc_host_threads(job);
+    if ((double)(stack_bytes(job, fibers) + RECORD_BYTES) * fibers > limit_bytes())
+        return NULL;
     return fc_fibers_new(fibers, stack_bytes(job, fibers), body, argument);
 }
 
 bool fc_stacks_refused(const fc_job *job, int ranks, GError **error) {
-    const double program_bytes = 256 << 20, record_bytes = 8 << 10; /* the second for each fiber */
+    const double program_bytes = 256 << 20;
     int fibers = ranks * fc_host_threads(job);
-    double needed = program_bytes + ((double)stack_bytes(job, fibers) + record_bytes) * fibers;
+    double needed = program_bytes + ((double)stack_bytes(job, fibers) + 2.0 * RECORD_BYTES) * fibers;
     g_autofree char *limit =
         isfinite(limit_bytes())
             ? g_strdup_printf("'ulimit -v' allows %s; raise it to %.0f or more",

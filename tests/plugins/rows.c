@@ -81,7 +81,9 @@ static double pass_values(const state *self) {
         shift(&self->lines.column, 1, false, fc_control(&value), fc_control(&other), sizeof value);
         return other;
     }
-    fc_allreduce(fc_world(self->rank), &(fc_reduction){fc_control(&value), fc_control(&other), sizeof value,
+    fc_allreduce(fc_world(self->rank), &(fc_reduction){fc_control(&value),
+                                                       fc_control(&other),
+                                                       sizeof value,
                                                        {&fc_combine, 1, .option = {FC_SUM}}});
     return value / 100;
 }

@@ -27,12 +27,16 @@ double fc_short_path_take(const fc_message *message) {
         return -1;
     fc_path path = fc_path_between(&message->ends, cost->bandwidth);
     fc_resource *const *links = path.there.resources;
+    double *doubts_s = &message->sender->tally.spent_s[FC_IN_SHORT_PATH];
     double doubt_s = 0; /* the wait that sharing might have cost it */
     for (int hop = 0; hop < path.there.count; hop++) {
         double own_s = fc_copies_on(&path.there, hop) * cost->wire_bytes / links[hop]->capacity;
         double shared_s = own_s / fc_copies_on(&path.there, hop) * links[hop]->flows;
-        if (own_s > 0 && recent_s(links[hop], message->header_s, leak) + own_s + shared_s > most_s)
+        if (own_s > 0 && recent_s(links[hop], message->header_s, leak) + own_s + shared_s > most_s) {
+            /* As a flow it will not meet those that are still on the link. */
+            *doubts_s += message->weight * recent_s(links[hop], message->header_s, 1);
             return -1;
+        }
         doubt_s = MAX(doubt_s, shared_s + recent_s(links[hop], message->header_s, 1));
     }
     for (int hop = 0; hop < path.there.count; hop++) {
@@ -44,6 +48,6 @@ double fc_short_path_take(const fc_message *message) {
     fc_flow_skip(engine->machine, &path, cost->wire_bytes, message->weight);
     engine->detail.short_messages = true;
     engine->detail.spared_events += EVENTS_SPARED;
-    message->sender->tally.spent_s[FC_IN_SHORT_PATH] += message->weight * doubt_s;
+    *doubts_s += message->weight * doubt_s;
     return cost->wire_bytes / fc_path_rate(&path);
 }
