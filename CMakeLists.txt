@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(flopcast VERSION 0.7.0 DESCRIPTION "Simulator of heterogeneous supercomputers" LANGUAGES C CXX)
+project(flopcast VERSION 0.8.0 DESCRIPTION "Simulator of heterogeneous supercomputers" LANGUAGES C CXX)
 
 option(FLOPCAST_STRICT "Treat warnings as errors" OFF)
 option(FLOPCAST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

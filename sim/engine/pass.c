@@ -184,9 +184,19 @@ static bool returns_to_arrays(const fc_engine *engine) {
     return true;
 }
 
-/* Returns false if the pass is left to another. A whole row's bundles can meet on one link. */
+/* Where new rates are most of a pass's work. One that has no other approximation to speak of holds out longer
+ * than a screening, or a row whose bundles all meet on one link. */
+static void bound_sharing(const fc_engine *engine) {
+    const double of_screening = 0.25, of_one_row = 0.15, usual = 0.08, holds_out = 8;
+    double work = engine->machine->rated - engine->detail.events;
+    if (engine->options->coarse || engine->grid)
+        coarsen_sharing(engine, work, engine->options->coarse ? of_screening : of_one_row);
+    else if (!engine->pass->exact && engine->pass->most_work == 0)
+        coarsen_sharing(engine, work / holds_out, usual);
+}
+
+/* Returns false if the pass is left to another. */
 static bool run_to_end(fc_engine *engine) {
-    const double most_patience_of_rows = 0.15;
     fc_machine *machine = engine->machine;
     for (;;) {
         resume_ready_ranks(engine);
@@ -195,8 +205,8 @@ static bool run_to_end(fc_engine *engine) {
             return true;
         if ((engine->pass->on_simgrid && fc_choice_changes(engine, false)) || returns_to_arrays(engine))
             return false;
-        if (engine->grid)
-            coarsen_sharing(engine, machine->rated - engine->detail.events, most_patience_of_rows);
+        if (machine->gathered)
+            bound_sharing(engine);
         timer->handler(timer);
         fc_pass_progress(engine);
     }

@@ -14,7 +14,7 @@ static const double of_uneven_rings = 0.6;
 static const double of_series = 0.01;
 static const double of_any_approximation = 0.005;
 static const double of_polling = 0.01; /* under contention, where any change of timing changes what follows */
-static const double of_patience = 0.1; /* of what a pass without arrays has beyond the usual */
+static const double of_patience = 0.1; /* of what it is beyond the usual, if ranks mostly wait */
 
 /* The same for one row that stands for all. Real rows drift apart, which can hide a wait for a receive
  * wholly.
@@ -126,19 +126,19 @@ static bool leaves_arrays(const fc_engine *engine, double error) {
     return true;
 }
 
-/* A further pass may cost more the larger the estimated error is: eight times as much for twice the error. */
+/* A further pass may cost more the larger the estimated error is: eight times as much for twice the error,
+ * but no more than a minute or two. */
 static bool is_affordable(double events, double error) {
-    return events <= affordable_events * pow(error / tolerance, 3);
+    const double most_events = 0x1p29;
+    return events <= fmin(affordable_events * pow(error / tolerance, 3), most_events);
 }
 
-/* A pass over every rank has a smaller sample. It is given a few minutes at most. A coarse screening puts
- * up with more. */
+/* A pass over every rank has a smaller sample. A coarse screening puts up with a larger error. */
 static bool leaves_symmetry(const fc_engine *engine, double error) {
-    const double most_events = 0x1p30, coarser = 3;
+    const double coarser = 3;
     error /= engine->options->coarse ? coarser : 1;
     double events = (engine->detail.events - engine->machine->rated) * engine->detail.rows / 2;
-    if (engine->detail.rows == 0 || !(error > tolerance) || !is_affordable(events, error) ||
-        events > most_events)
+    if (engine->detail.rows == 0 || !(error > tolerance) || !is_affordable(events, error))
         return false;
     engine->pass->rows_differ = "one process row cannot show the time of the messages between the rows";
     return true;
@@ -156,7 +156,8 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
                          of_series * seen.in_series + seen.excess + seen.unshared;
     double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
-    of_sharing += of_patience * fmax(engine->machine->patience - FC_PATIENCE, 0);
+    of_sharing += of_patience * fmax(engine->machine->patience - FC_PATIENCE, 0) *
+                  fmin(2 * (seen.in_waits + seen.in_rings + seen.across_rows), 1);
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
     double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
