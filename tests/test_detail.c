@@ -27,8 +27,9 @@ static void assert_sampled(const char *job) {
     cr_assert(is_sampled(assert_within(job, 0.02)), "%s", job);
 }
 
+/* Small messages may still go without flows. */
 static void assert_every_step(const char *job, const char *reason) {
-    const json_t *run = assert_within(job, 1e-9);
+    const json_t *run = assert_within(job, 1e-4);
     cr_assert_not(is_sampled(run), "%s", job);
     assert_contains(text_at(run, "detail.not_sampled"), reason);
 }

@@ -185,20 +185,46 @@ Test(short_path, a_wait_for_any_ends_with_the_earliest) {
 
 static void node_to_node(const fc_comm *world) {
     if (world->me < 512)
-        fc_send(world, world->me + 512, 0, sized, 101);
+        fc_send(world, world->me + 512, 0, sized, 41);
     else
-        fc_recv(world, world->me - 512, 0, sized, 101);
+        fc_recv(world, world->me - 512, 0, sized, 41);
 }
 
 static void all_to_one(const fc_comm *world) {
     if (world->me > 0)
-        fc_send(world, 0, 0, sized, 101);
+        fc_send(world, 0, 0, sized, 41);
     for (int source = 1; world->me == 0 && source < world->size; source++)
-        fc_recv(world, source, 0, sized, 101);
+        fc_recv(world, source, 0, sized, 41);
 }
 
-/* L 5 + 512 times 0.1 us. Alone, each message would take 5.1 us. */
+/* L 5 + 512 times 0.04 us. Alone, each message would take 5.04 us. */
 Test(short_path, many_small_messages_still_fill_a_link) {
-    expect_time((scenario){without_overheads, "{ cpu_ranks = 512; }", 1024, node_to_node}, 56.2e-6, 0.005);
-    expect_time((scenario){without_overheads, NULL, 513, all_to_one}, 56.2e-6, 0.005);
+    expect_time((scenario){without_overheads, "{ cpu_ranks = 512; }", 1024, node_to_node}, 25.48e-6, 0.005);
+    expect_time((scenario){without_overheads, NULL, 513, all_to_one}, 25.48e-6, 0.005);
+}
+
+/* Fair sharing keeps a node's ranks in step. If some of their messages went ahead, the run would be 6 %
+ * shorter. */
+Test(short_path, ranks_that_share_a_link_stay_in_step) {
+    const char *job = "collective -p dahu op=allreduce bytes=256 calls=60 algorithm=recursive_doubling "
+                      "overlap=1us --engine fast";
+    skip_if_sanitized();
+    assert_close(simulated_time(job), simulated_time(format("%s --exact", job)), 0.005);
+}
+
+static void all_to_one_often(const fc_comm *world) {
+    for (int round = 0; round < 10; round++) {
+        if (world->me > 0)
+            fc_send(world, 0, 0, sized, 41);
+        for (int source = 1; world->me == 0 && source < world->size; source++)
+            fc_recv(world, source, 0, sized, 41);
+        fc_bcast(world, 0, sized, 1);
+    }
+}
+
+Test(short_path, a_job_that_it_puts_in_doubt_is_run_again_without) {
+    scenario what = {without_overheads, NULL, 8, all_to_one_often};
+    const json_t *run = expect_time(what, time_of(what), 1e-9);
+    cr_assert(!took_short_path(run));
+    cr_assert_eq(number_at(run, "detail.passes"), 2);
 }

@@ -34,7 +34,7 @@ typedef struct {
     int number;     /* from 1 */
     int64_t growth; /* the factor on the size of a sample */
     bool every_step, every_message, exact;
-    bool no_arrays;
+    bool no_arrays, no_short_path;
     double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */
     bool needs_arrays;         /* such a pass has given up */
     bool on_simgrid, may_move; /* its engine, and whether that is yet to be confirmed; see choice.h */

@@ -31,7 +31,8 @@ void fc_messages_init(fc_engine *engine) {
     fc_message_costs_init(engine);
     messaging->mailboxes = boxes;
     messaging->mailbox_count = job->ranks;
-    messaging->has_short_path = !engine->pass->on_simgrid && !engine->pass->every_message;
+    messaging->has_short_path =
+        !engine->pass->on_simgrid && !engine->pass->every_message && !engine->pass->no_short_path;
     messaging->has_gaps = fc_engine_alloc(engine, sizeof(bool) * (size_t)engine->platform->node_count, NULL);
     for (fc_sim_rank *rank = engine->ranks; rank < engine->ranks + job->ranks; rank++) {
         rank->mailbox = &boxes[rank->id];

@@ -111,8 +111,8 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     evidence seen = evidence_of(engine, time_s);
     double of_steps = seen.lag + seen.trend + seen.mismatch + two_sided_95 * seen.noise;
     double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
-                         of_series * seen.in_series + seen.excess + seen.unshared;
-    double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
+                         of_series * seen.in_series + seen.excess;
+    double of_sharing = (detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0) + seen.unshared;
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
     double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
@@ -124,10 +124,12 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
 
     bool more_steps = of_steps > tolerance / 2 || blur > tolerance;
     bool more_messages = of_messages > tolerance / 2;
+    bool more_flows = seen.unshared > tolerance / 2;
     int64_t growth = more_steps ? growth_for(&seen, of_steps) : 1;
     double events = (detail->events + (more_messages ? detail->spared_events : 0)) *
                     fmin((double)growth, (double)detail->steps / fmax((double)detail->sampled_steps, 1));
-    pass->stands = engine->options->coarse || !(doubt > tolerance) || !(more_steps || more_messages) ||
+    pass->stands = engine->options->coarse || !(doubt > tolerance) ||
+                   !(more_steps || more_messages || more_flows) ||
                    events > affordable_events * pow(doubt / tolerance, 3);
     if (pass->stands) {
         pass->stands = !leaves_arrays(engine, of_arrays);
@@ -136,5 +138,6 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     pass->most_work = 0;
     pass->growth *= growth;
     pass->every_message |= more_messages;
+    pass->no_short_path |= more_flows;
     pass->why = more_steps ? chief_doubt(&seen) : pass->why;
 }
