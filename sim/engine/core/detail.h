@@ -37,7 +37,7 @@ typedef struct {
     int number;     /* from 1 */
     int64_t growth; /* the factor on the size of a sample */
     bool every_step, every_message, exact;
-    bool no_arrays;
+    bool no_arrays, no_short_path;
     int rows;                  /* that one process row is to stand for; 1 if all are run */
     const char *rows_differ;   /* why all must be; a literal, or NULL */
     double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */

@@ -154,8 +154,8 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     evidence seen = evidence_of(engine, time_s);
     double of_steps = seen.lag + seen.trend + seen.mismatch + two_sided_95 * seen.noise;
     double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
-                         of_series * seen.in_series + seen.excess + seen.unshared;
-    double of_sharing = detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0;
+                         of_series * seen.in_series + seen.excess;
+    double of_sharing = (detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0) + seen.unshared;
     of_sharing += of_patience * fmax(engine->machine->patience - FC_PATIENCE, 0) *
                   fmin(2 * (seen.in_waits + seen.in_rings + seen.across_rows), 1);
     bool exact = fc_detail_is_exact(detail);
@@ -174,11 +174,12 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
 
     bool more_steps = of_steps > tolerance / 2 || blur > tolerance;
     bool more_messages = of_messages > tolerance / 2;
+    bool more_flows = seen.unshared > tolerance / 2;
     int64_t growth = more_steps ? growth_for(&seen, of_steps) : 1;
     double events = (detail->events + (more_messages ? detail->spared_events : 0)) *
                     fmin((double)growth, (double)detail->steps / fmax((double)detail->sampled_steps, 1));
-    pass->stands = engine->options->coarse || !(doubt > tolerance) || !(more_steps || more_messages) ||
-                   !is_affordable(events, doubt);
+    pass->stands = engine->options->coarse || !(doubt > tolerance) ||
+                   !(more_steps || more_messages || more_flows) || !is_affordable(events, doubt);
     if (pass->stands) {
         pass->stands = !leaves_arrays(engine, of_arrays);
         return;
@@ -186,5 +187,6 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     pass->most_work = 0;
     pass->growth *= growth;
     pass->every_message |= more_messages;
+    pass->no_short_path |= more_flows;
     pass->why = more_steps ? chief_doubt(&seen) : pass->why;
 }
