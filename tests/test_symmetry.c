@@ -5,6 +5,7 @@
 
 #define UNIFORM " -p " FC_SOURCE "/validate/benchmark/uniform.cfg "
 #define ROWS FC_BUILT "/rows.so" UNIFORM
+#define SLOW_NODE "platform.exceptions.0.node=1 platform.exceptions.0.speed=0.8"
 #define POWER                                                                                                \
     "platform.nodes.equal.power.idle=100W platform.nodes.equal.power.busy=400W "                             \
     "platform.network.topology=fat-tree platform.network.nodes_per_switch=4 platform.network.uplinks=4"
@@ -113,11 +114,11 @@ Test(symmetry, a_program_that_breaks_its_promise_runs_on_every_rank) {
 }
 
 Test(symmetry, rows_that_differ_run_on_every_rank) {
-    assert_every_rank(ROWS "platform.exceptions.0.node=1 platform.exceptions.0.speed=0.9", "differ in speed");
+    assert_every_rank(ROWS SLOW_NODE, "rows differ");
     assert_every_rank(ROWS "platform.exceptions.0.node=1 platform.exceptions.0.bandwidth=1GB/s",
-                      "links differ");
+                      "rows differ");
     assert_every_rank(ROWS "platform.nodes.equal.kernels.dgemm.variation=0.1", "vary");
-    assert_every_rank(ROWS "grid=12x6", "cut into nodes");
+    assert_every_rank(ROWS "grid=12x6", "rows differ");
 }
 
 Test(symmetry, a_run_that_is_mostly_messages_between_rows_is_repeated_on_every_rank) {
@@ -138,6 +139,30 @@ Test(symmetry, linpack_has_the_breakdown_energy_and_links_of_all_rows) {
     assert_same(runs, "energy_j", 0.01);
     assert_same(runs, "kernels_s.dgemm", 0.002);
     assert_same_use(runs, "node link", 0.05);
+}
+
+Test(symmetry, the_row_of_a_slow_node_is_a_class_of_its_own) {
+    skip_if_sanitized();
+    for (int swap = 0; swap < 2; swap++) {
+        pair runs = both_ways(format("linpack" UNIFORM POWER " " SLOW_NODE " accelerated=0 grid=8x8 nb=256 "
+                                     "n=153600 forward=thread swap=%d",
+                                     swap));
+        cr_assert_eq(number_at(runs.row, "detail.row_classes"), 2);
+        assert_same_breakdown(runs, 0.01);
+        assert_same(runs, "energy_j", 0.01);
+        assert_same_use(runs, "node link", 0.05);
+    }
+}
+
+Test(symmetry, the_critical_path_passes_through_the_slow_class) {
+    skip_if_sanitized();
+    const json_t *run =
+        part_of(runs_of(flopcast("explain linpack" UNIFORM SLOW_NODE " accelerated=0 grid=8x8 "
+                                 "nb=256 n=153600 forward=thread --json")),
+                "0");
+    cr_assert_eq(number_at(run, "detail.row_classes"), 2);
+    cr_assert_eq(number_at(run, "critical_nodes.0.node"), 1);
+    cr_assert_gt(number_at(run, "critical_nodes.0.share"), 0.8);
 }
 
 Test(symmetry, linpack_on_accelerators_counts_them_all) {
@@ -175,7 +200,7 @@ Test(symmetry, adi_fills_its_pipeline) {
 
 Test(symmetry, pic_on_one_module) {
     skip_if_sanitized();
-    both_ways("pic" UNIFORM "placement=cluster n=3840 particles=512 steps=300 iterations=2");
+    both_ways("pic" UNIFORM "placement=cluster accelerated=0 n=4800 particles=128 steps=400 iterations=10");
 }
 
 /* ---- Back substitution ---- */

@@ -16,11 +16,6 @@ typedef struct {
     double rates;           /* that contending flows are given, beyond the few that any job has */
 } work;
 
-/* The ranks that have fibers. All work is taken to be spread evenly over the job's ranks. */
-static int simulated_ranks(const fc_job *job, const fc_pass *pass) {
-    return job->ranks / pass->rows;
-}
-
 /* ---- Counting the work ---- */
 
 /* A workload that gives no steps may still say how large one is. */
@@ -44,8 +39,7 @@ static double share_of_steps(const fc_effort *effort, const fc_job *job, const f
     fc_pass copy = *pass;
     fc_steps known = effort->known == FC_STEPS_UNKNOWN ? pass->surveyed : effort->known;
     int64_t simulated = fc_steps_to_simulate(
-        &(fc_engine){
-            .job = job, .options = options, .pass = &copy, .present_count = simulated_ranks(job, pass)},
+        &(fc_engine){.job = job, .options = options, .pass = &copy, .present_count = pass->ranks},
         effort->steps, CLAMP(effort->stages, 0, FC_MAX_RANKS), known);
     return (double)simulated / (double)effort->steps +
            (known == FC_STEPS_UNKNOWN && simulated < effort->steps ? share_of_a_survey : 0);
@@ -101,7 +95,7 @@ static void add_collectives(work *all, const fc_job *job, const fc_pass *pass) {
 static work work_of(const fc_job *job, const fc_run_options *options, const fc_pass *pass) {
     fc_effort effort = effort_of(&job->demand);
     double events = effort.merged_events > 0 && !pass->every_message ? effort.merged_events : effort.events;
-    double ranks = simulated_ranks(job, pass);
+    double ranks = pass->ranks;
     double share = share_of_steps(&effort, job, options, pass) * ranks / job->ranks;
     work all = {ranks, share * (events + 2 * effort.launches), share * effort.launches};
     if (effort.collectives > 0 && (unsigned)effort.operation < FC_COLLECTIVE_OPERATIONS)

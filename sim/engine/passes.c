@@ -47,8 +47,9 @@ static fc_result *run_passes(const order *ordered, GError **error) {
         pass->number++;
         if (run && pass->stands)
             return fc_result_unpack(run);
-        if (pass->rows > 1 && !pass->stands && !pass->abandoned && (!run || pass->rows_differ)) {
-            pass->rows = 1;
+        if (pass->ranks < ordered->job->ranks && !pass->stands && !pass->abandoned &&
+            (!run || pass->rows_differ)) {
+            pass->ranks = ordered->job->ranks;
             pass->rows_differ = pass->rows_differ ? pass->rows_differ : "the workload fails on one row alone";
             continue;
         }
@@ -77,7 +78,7 @@ static void begin_first_pass(fc_pass *pass, const fc_job *job, const fc_run_opti
                       .no_arrays = exact || job->platform->network_model != FC_HLOGGP,
                       .exact = exact,
                       .period = 1};
-    pass->rows = pass->every_message ? 1 : fc_symmetric_rows(job, options, &pass->rows_differ);
+    pass->ranks = pass->every_message ? job->ranks : fc_ranks_to_run(job, options, &pass->rows_differ);
     fc_choice_begin(pass, job, options);
 }
 

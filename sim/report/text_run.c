@@ -158,7 +158,11 @@ char *fc_detail_text(const fc_result *run) {
 
     g_string_append_printf(text, run->exact ? ", with no approximations." : " (estimated error %.1f %%).",
                            ceil(1000 * fmax(detail->estimated_error, 0)) / 10);
-    if (detail->symmetric_rows > 0)
+    if (detail->row_classes > 1)
+        g_string_append_printf(text, " %s process rows stood for all %s.",
+                               fc_thousands(detail->row_classes).text,
+                               fc_thousands(detail->symmetric_rows).text);
+    else if (detail->symmetric_rows > 0)
         g_string_append_printf(text, " One process row stood for all %s.",
                                fc_thousands(detail->symmetric_rows).text);
     else if (detail->not_symmetric)

@@ -40,8 +40,8 @@ struct fc_rank {
     fc_call_queue queue;
     double share_before, share_after; /* of the steps of fc_run_periods, round those of the present loop */
 
-    int others;                 /* the absent ranks that it stands for, ... */
-    const fc_grid_lines *lines; /* ... and its communicators if there are any */
+    fc_rows rows;               /* that it stands for, ... */
+    const fc_grid_lines *lines; /* ... and then its communicators; otherwise NULL */
 
     struct fc_pending *pending;         /* its non-blocking collectives */
     struct fc_pending *spare, *records; /* for further collectives, and all that it has made */
@@ -62,9 +62,9 @@ static inline fc_memory fc_memory_of_call(const fc_rank *rank, const fc_call *ca
     return rank->fetched ? FC_IN_HOST : memory == FC_NOWHERE ? rank->home : memory;
 }
 
-/* Whether the rank stands for all other members. */
+/* Whether it is a stand-in's column, all of whose other members count as absent. */
 static inline bool fc_stands_for_all(const fc_comm *comm) {
-    return comm->rank->others > 0 && comm->group == comm->rank->lines->column.group;
+    return comm->rank->lines && comm->group == comm->rank->lines->column.group;
 }
 
 void fc_rank_clear(fc_rank *rank);

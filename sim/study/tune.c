@@ -12,6 +12,9 @@
 /* A smaller gain is not worth leaving a set-up for. */
 static const double least_gain = 1.001;
 
+/* An estimated error that only a large job keeps. */
+static const double large_error = 0.01;
+
 /* Whether the stock program can run it. */
 static bool is_stock(const fc_trial *trial) {
     return trial->stock->len == 0;
@@ -152,12 +155,24 @@ static fc_result *with_another_seed(const void *argument, int index, int shift, 
                                shift, error);
 }
 
-static bool pair_with(fc_seeds *seeds, guint count, guint first, fc_gain *gains, GError **error) {
+/* Runs with approximations are the long ones. Where those outweigh the first one's noise, the others need no
+ * further seed. */
+static bool pair_with(fc_seeds *seeds, const GPtrArray *finalists, guint first, fc_gain *gains,
+                      fc_gain *noise, GError **error) {
+    guint count = finalists->len;
+    const fc_result *reference = fc_trial_at(finalists, first)->run;
+    double approximations = fc_run_error(reference);
+    if (!fc_seeds_noise(seeds, (int)first, 2 * approximations, noise, error))
+        return false;
+    bool is_quiet = approximations >= large_error && noise->margin <= 2 * approximations;
+    for (guint i = 0; is_quiet && i < count; i++)
+        gains[i] = fc_gain_between(reference, fc_trial_at(finalists, i)->run, seeds->score, noise->margin);
+    noise->margin = fmax(noise->margin, approximations);
     g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(int));
     for (int i = 0; i < (int)count; i++)
         g_array_append_vals(others, &i, i != (int)first);
     gains[first] = (fc_gain){0, 0, 1};
-    return fc_seeds_pair(seeds, (int)first, others, gains, error);
+    return is_quiet || fc_seeds_pair(seeds, (int)first, others, gains, error);
 }
 
 /* Sorts the finalists, and gives each its gain over the first. That is the one with the highest score, unless
@@ -172,16 +187,13 @@ static bool judge(const fc_tune_request *request, fc_tuning *tuning, GError **er
     for (guint i = 0; i < finalists->len; i++)
         fc_seeds_add(&seeds, fc_trial_at(finalists, i)->run);
     g_autofree fc_gain *gains = g_new(fc_gain, finalists->len);
-    if (!pair_with(&seeds, finalists->len, 0, gains, error))
+    if (!pair_with(&seeds, finalists, 0, gains, noise, error))
         return false;
     guint first = 0;
     for (guint i = 1; i < finalists->len; i++)
         first = fc_gain_is_clear(gains[i]) && gains[i].gain > gains[first].gain ? i : first;
-    double approximations = fc_run_error(fc_trial_at(finalists, first)->run);
-    if ((first > 0 && !pair_with(&seeds, finalists->len, first, gains, error)) ||
-        !fc_seeds_noise(&seeds, (int)first, approximations, noise, error))
+    if (first > 0 && !pair_with(&seeds, finalists, first, gains, noise, error))
         return false;
-    noise->margin = fmax(noise->margin, approximations);
     for (guint i = 0; i < finalists->len; i++) {
         fc_trial_at(finalists, i)->gain = gains[i];
         fc_trial_at(finalists, i)->tied = i != first && (gains[i].gain > 0 || !fc_gain_is_clear(gains[i]));

@@ -39,6 +39,7 @@ typedef struct {
     int kernel;      /* a slot of the job's kernels */
     bool unfinished; /* a later event of the same call follows; a pause with this is a wait for a message */
     bool queued;     /* of a call of fc_queue, whose activity is the one in which it was queued */
+    bool across;     /* of a stand-in's message to or from other process rows */
     double start_s, end_s;
     double weight; /* how many such events of the whole run this one stands for */
     double spared; /* the share of it that the ranks which its rank stands for do not do, on average */
@@ -54,6 +55,7 @@ typedef struct {
     const char *name; /* or NULL */
     union {
         double issued_s;
+        double met_s;     /* of a message across the rows: when the last class of rows had come to it */
         double occupancy; /* the share of the warps' places that is taken */
     };
 } fc_event;
@@ -89,19 +91,22 @@ typedef struct {
     const char *const *activities;
     const fc_kernel_table *kernels;
 
-    /* Where only some ranks have events: for each rank the one that stands for it, and how many others each
-     * of those stands for. Otherwise NULL and 0. */
-    const int *stand_ins;
-    int others;
+    /* Where only some ranks have events: for each rank the one that stands for it, and for each of those how
+     * many it stands for. Otherwise both are NULL. */
+    const int *stand_ins, *stood_for;
 } fc_cast;
 
 static inline int fc_cast_stand_in(const fc_cast *cast, int rank) {
     return cast->stand_ins ? cast->stand_ins[rank] : rank;
 }
 
+static inline int fc_cast_count(const fc_cast *cast, int rank) {
+    return cast->stood_for ? cast->stood_for[rank] : 1;
+}
+
 /* How many such events all ranks have in the whole run. */
 static inline double fc_event_count(const fc_cast *cast, const fc_event *event) {
-    return event->weight * (1 + cast->others) * (1 - event->spared);
+    return event->weight * fc_cast_count(cast, event->rank) * (1 - event->spared);
 }
 
 /* How many accelerators its ranks use. */

@@ -67,7 +67,7 @@ static void shift(const fc_comm *comm, int ahead, bool from_any, fc_data out, fc
 
 /* Every second row works twice as long. */
 static void work_unevenly(const state *self) {
-    bool is_long = fc_stands_for(self->rank) > 1 || self->lines.column.me % 2;
+    bool is_long = fc_is_stand_in(self->rank) || self->lines.column.me % 2;
     fc_mean_share(self->rank, 0.75);
     fc_spend(self->rank, self->chosen->work_s * (is_long ? 2 : 1));
     fc_mean_share(self->rank, 1);

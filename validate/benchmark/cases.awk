@@ -91,16 +91,16 @@ function plugin(cost,  ranks) {
         " clock=" pick("index index counter") machine(ranks)
 }
 
-# Equal nodes and mostly computing, where one process row may stand for all.
+# Equal nodes and mostly computing, where one process row may stand for all, or for a class beside a flawed node.
 function symmetric(  name, grid, nb, words) {
     name = pick("linpack linpack linpack vendor vendor halo adi pic")
     words = " -p " here "/uniform.cfg" topology() net "bandwidth=" pick("5 25 100") "GB/s" net "L=" pick("1 5") "us"
-    grid = pick("8x8 4x16 6x16 12x8 4x32")
+    grid = pick("8x8 4x16 8x16 12x8 4x32")
     nb = pick("96 128 192")
     if (name == "linpack")
         return "linpack accelerated=0 grid=" grid " nb=" nb " n=" nb * pick("600 900") + pick("0 77") \
             " bcast=" pick("0 1 1 2 3 4 5") " depth=" pick("0 1 1 2") " swap=" pick("0 1 1") \
-            " forward=" pick("poll thread thread") words
+            " forward=" pick("poll thread thread") words (pick("0 1") ? flaws(8, "1GB/s") : "")
     if (name == "vendor")
         return "linpack grid=" grid " nb=" pick("256 512") " bcast=" pick("0 1 1 2") " panel=" pick("any host") words
     if (name == "pic")

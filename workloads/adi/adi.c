@@ -67,7 +67,7 @@ static void *prepare(fc_rank *rank, const void *given) {
     *box = (fc_adi_box){chosen, rank, .factors = fc_bulk(rank, fc_doubles(2 * chosen->n))};
     for (int axis = 0; axis < 2; axis++) {
         fc_comm line = axis ? lines.row : lines.column;
-        int place = axis == 0 && fc_stands_for(rank) > 1 ? line.size - 1 : line.me; /* as long as any */
+        int place = axis == 0 && fc_is_stand_in(rank) ? line.size - 1 : line.me; /* as long as any */
         box->axes[axis] = (fc_adi_axis){
             line, fc_share_start(chosen->n, place, line.size), fc_share_length(chosen->n, place, line.size),
             axis ? box->axes[0].stride * (box->axes[0].count + 2) : FC_ADI_FIELDS * (chosen->n + 2)};

@@ -141,7 +141,7 @@ static void solve_along(const fc_adi_box *box, int axis, bool backward) {
     bundle all[BUNDLES] = {{0}};
     for (int i = 0; i < count; i++)
         all[i] = (bundle){axis, backward, fc_share_start(rows, i, count), fc_share_length(rows, i, count)};
-    if (axis == 0 && fc_stands_for(box->rank) > 1) {
+    if (axis == 0 && fc_is_stand_in(box->rank)) {
         sweep_for_all(box, all, count);
         return;
     }

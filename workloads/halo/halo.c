@@ -94,7 +94,7 @@ static void *prepare(fc_rank *rank, const void *given) {
     const fc_halo_settings *settings = given;
     fc_grid_position position = position_of(settings, fc_world(rank)->me);
     fc_grid_lines lines = fc_grid_split(rank, position);
-    int row = fc_stands_for(rank) > 1 ? lines.column.size - 1 : position.row; /* the last is as tall as any */
+    int row = fc_is_stand_in(rank) ? lines.column.size - 1 : position.row; /* the last is as tall as any */
     int64_t room = fc_halo_room(settings, position.column);
     fc_block *self = fc_alloc(rank, sizeof *self);
     *self = (fc_block){.settings = settings,

@@ -222,7 +222,7 @@ static void *prepare(fc_rank *rank, const void *given) {
     fc_place place = fc_place_of(rank, fc_world(rank)->me);
     fc_grid_position position = position_of(settings, fc_world(rank)->me);
     fc_grid_lines lines = fc_grid_split(rank, position);
-    position.row = fc_stands_for(rank) > 1 ? 0 : position.row; /* the first has the most rows */
+    position.row = fc_is_stand_in(rank) ? 0 : position.row; /* the first has the most rows */
     share own = share_at(settings, position);
     fc_lu *lu = fc_alloc(rank, sizeof *lu);
     *lu = (fc_lu){.settings = settings,
@@ -295,4 +295,4 @@ const fc_workload fc_linpack = {
     .table =
         &(const fc_run_table){
             "T/V                N    NB     P     Q               Time                 Gflops", table_row},
-    .symmetry = &(const fc_symmetry){position_of, true}};
+    .symmetry = &(const fc_symmetry){position_of, true, true}};

@@ -59,7 +59,7 @@ typedef struct {
     int64_t top;     /* the first row of the diagonal block, in that process row */
     int64_t first_row, first_column;
     int64_t lower_row, lower_rows;     /* below the diagonal block */
-    double mean_rows;                  /* of those, in the process rows that the rank stands for */
+    double mean_rows;                  /* of those, in a stand-in's process rows */
     int64_t next_column, columns_left; /* to its right, and still to be updated */
 
     fc_data buffer; /* what is broadcast: l2, then l1 */
@@ -94,18 +94,16 @@ static inline int64_t fc_least(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
+static inline int64_t fc_most(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
 static inline int64_t fc_lu_blocks(const fc_lu_settings *settings) {
     return (settings->n + settings->nb - 1) / settings->nb;
 }
 
 static inline bool fc_is_vendor(const fc_lu_settings *settings) {
     return settings->schedule == FC_SCHEDULE_VENDOR;
-}
-
-/* Such a rank plays the busiest of its process column: it is the root of every exchange, and has as many rows
- * as any. */
-static inline bool fc_is_stand_in(const fc_lu *lu) {
-    return fc_stands_for(lu->rank) > 1;
 }
 
 /* The most that a process row holds of so many consecutive rows, which begin with a block. */

@@ -23,20 +23,33 @@ static holding holding_of(const fc_deal *deal, int owner, int64_t ordinal, int64
     return (holding){first, first + own, held - first - own};
 }
 
-/* A stand-in's panel is as tall as any, and so is the part below the diagonal block. */
-static holding tallest_holding(const fc_lu *lu, int64_t rows, int64_t width) {
-    int64_t left = fc_most_rows(lu, rows - width);
-    return (holding){lu->local_rows - fc_most_rows(lu, rows), lu->local_rows - left, left};
+/* A stand-in is the root of every exchange. Its panel is as tall as that of any row that it stands for, and
+ * so is the part below the diagonal block. For all rows together that needs no search. */
+static holding tallest_holding(const fc_lu *lu, int64_t ordinal, int64_t index, int64_t width,
+                               double *mean_rows) {
+    fc_rows rows = fc_stands_for(lu->rank);
+    bool all = rows.count == lu->column.size;
+    int64_t left = lu->settings->n - index * lu->settings->nb;
+    int64_t whole = all ? fc_most_rows(lu, left) : width;
+    int64_t lower = all ? fc_most_rows(lu, left - width) : 0;
+    *mean_rows = all ? (double)(left - width) / rows.count : 0;
+    for (int i = 0; !all && i < rows.count; i++) {
+        holding own = holding_of(&lu->rows, rows.numbers[i], ordinal, index, width);
+        whole = fc_most(whole, own.next + own.left - own.first);
+        lower = fc_most(lower, own.left);
+        *mean_rows += (double)own.left / rows.count;
+    }
+    return (holding){lu->local_rows - whole, lu->local_rows - lower, lower};
 }
 
 fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
     fc_panel *panel = panel_at(lu, ordinal);
     int64_t index = fc_loop_index(loop, ordinal);
     int64_t width = fc_least(lu->settings->nb, lu->settings->n - index * lu->settings->nb);
-    int64_t rows_left = lu->settings->n - index * lu->settings->nb;
-    int row = fc_is_stand_in(lu) ? lu->column.me : fc_deal_owner(&lu->rows, ordinal);
-    holding rows = fc_is_stand_in(lu) ? tallest_holding(lu, rows_left, width)
-                                      : holding_of(&lu->rows, lu->column.me, ordinal, index, width);
+    double mean_rows = 0;
+    int row = fc_is_stand_in(lu->rank) ? lu->column.me : fc_deal_owner(&lu->rows, ordinal);
+    holding rows = fc_is_stand_in(lu->rank) ? tallest_holding(lu, ordinal, index, width, &mean_rows)
+                                            : holding_of(&lu->rows, lu->column.me, ordinal, index, width);
     holding columns = holding_of(&lu->columns, lu->row.me, ordinal, index, width);
     *panel = (fc_panel){.lu = lu,
                         .ordinal = ordinal,
@@ -51,7 +64,7 @@ fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
                         .first_column = columns.first,
                         .lower_row = rows.next,
                         .lower_rows = rows.left,
-                        .mean_rows = (double)(rows_left - width) / lu->column.size,
+                        .mean_rows = mean_rows,
                         .next_column = columns.next,
                         .columns_left = columns.left,
                         .buffer = panel->buffer,

@@ -20,7 +20,7 @@ static step step_at(const fc_loop *loop, int64_t ordinal) {
 /* Those of the blocks from `first` up to `end`. */
 static rows rows_of(const fc_lu *lu, int64_t first, int64_t end) {
     int64_t nb = lu->settings->nb;
-    if (fc_is_stand_in(lu))
+    if (fc_is_stand_in(lu->rank))
         return (rows){fc_most_rows(lu, end * nb) - fc_most_rows(lu, (end - first) * nb),
                       fc_most_rows(lu, end * nb)};
     return (rows){fc_deal_held_before(&lu->rows, lu->column.me, first * nb),
@@ -68,7 +68,7 @@ static void solve_block(const fc_lu *lu, step at) {
     int64_t start = at.block * lu->settings->nb;
     int64_t column = fc_deal_held_before(&lu->columns, lu->row.me, start);
     int64_t width = fc_least(lu->settings->nb, lu->settings->n - start);
-    int root = fc_is_stand_in(lu) ? lu->column.me : fc_deal_owner(&lu->rows, at.block);
+    int root = fc_is_stand_in(lu->rank) ? lu->column.me : fc_deal_owner(&lu->rows, at.block);
     fc_data x = fc_at(lu->x, column, 0);
     if (root == lu->column.me) {
         int64_t top = rows_of(lu, 0, at.block).end;

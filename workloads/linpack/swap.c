@@ -139,7 +139,7 @@ void fc_swap_exchange(const fc_swap *swap) {
     fc_activity(ring.comm->rank, FC_IN_SWAP);
     fc_queue_wait(ring.comm->rank, swap->packed);
     if (swap->panel->has_top)
-        (fc_is_stand_in(swap->panel->lu) ? scatter_for_all : scatter_directly)(swap, &ring);
+        (fc_is_stand_in(ring.comm->rank) ? scatter_for_all : scatter_directly)(swap, &ring);
     else if (swap->own.count > 0)
         fc_recv(ring.comm, swap->panel->row, ring.tag, fc_at(swap->u, 0, swap->own.first),
                 swap->own.count * ring.unit_bytes);

@@ -34,7 +34,7 @@ static void apply(const fc_panel *panel, fc_span columns, fc_data u, fc_watch *w
     fc_activity(lu->rank, FC_IN_UPDATE);
     solve_for_u(lu, panel->l1, panel->width, u, columns.count);
     /* The root has given up a block of rows, and so has time to spare for this. */
-    if (transposed && panel->has_top && !fc_is_stand_in(lu))
+    if (transposed && panel->has_top && !fc_is_stand_in(lu->rank))
         fc_lu_call(lu, (fc_call){&fc_transpose, panel->width, columns.count, .a = u, .c = top});
     fc_call product = {&fc_dgemm,
                        panel->lower_rows,

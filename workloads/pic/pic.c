@@ -110,7 +110,7 @@ static fc_grid_position position_of(const void *given, int world_rank) {
 static void *prepare(fc_rank *rank, const void *given) {
     const fc_pic_settings *chosen = given;
     const fc_comm *world = fc_world(rank);
-    int place = fc_stands_for(rank) > 1 ? world->size - 1 : world->me; /* the last has as many rows as any */
+    int place = fc_is_stand_in(rank) ? world->size - 1 : world->me; /* the last has as many rows as any */
     int64_t first = fc_share_start(chosen->rows, place, world->size);
     int64_t rows = fc_share_length(chosen->rows, place, world->size);
     bool solves = !fc_parents(rank);

@@ -133,7 +133,7 @@ struct fc_engine {
     GStringChunk *names; /* of resources */
     fc_sim_rank *ranks;
     const fc_rank_grid *grid; /* NULL unless one row stands for all */
-    const int *present;       /* the ranks that are run */
+    const int *present;       /* the ranks that are run, row after row */
     int present_count;
     const int *stand_ins; /* as in fc_cast */
     fc_fibers *fibers;
@@ -177,6 +177,10 @@ static inline double fc_whole_weight(const fc_sim_rank *rank) {
 /* Counts the rank's accelerator among those that have worked. */
 static inline void fc_note_working(const fc_sim_rank *rank) {
     rank->engine->working[rank->place.node] |= UINT64_C(1) << (unsigned)rank->place.accelerator;
+}
+
+static inline bool fc_is_working(const fc_sim_rank *rank) {
+    return rank->engine->working[rank->place.node] >> (unsigned)rank->place.accelerator & 1U;
 }
 
 static inline fc_mark *fc_mark_now(const fc_sim_rank *rank) {

@@ -11,7 +11,7 @@ typedef double fc_work[FC_WORK_KINDS];
 /* Which approximations a pass has taken, and what they saved. */
 typedef struct {
     int64_t steps, sampled_steps;
-    int rows; /* that one process row stood for; 0 if all were run */
+    int rows, classes; /* of a process grid whose rows stood for others; otherwise 0 */
     bool folded_series, merged_rings, on_arrays, gathered_sharing;
     bool short_messages;
     bool contended, polled;
@@ -38,7 +38,7 @@ typedef struct {
     int64_t growth; /* the factor on the size of a sample */
     bool every_step, every_message, exact;
     bool no_arrays, no_short_path;
-    int rows;                  /* that one process row is to stand for; 1 if all are run */
+    int ranks;                 /* that are to be run; fewer than the job has where rows stand for others */
     const char *rows_differ;   /* why all must be; a literal, or NULL */
     double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */
     double arrays_work;        /* what the pass before it took, ... */

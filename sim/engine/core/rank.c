@@ -92,11 +92,11 @@ static void account(fc_sim_rank *rank, const fc_event *event, double time_s) {
     }
     if (kind <= FC_EVENT_SEND || kind == FC_EVENT_PAUSE)
         rank->tally.least_s += time_s;
-    if (rank->common.others > 0 && !fc_event_is_messaging(event))
+    if (!fc_event_is_messaging(event))
         spent_s[FC_IN_SPARED] += event->spared * time_s;
-    else if (rank->common.others > 0 && rank->engine->ranks[event->peer].absent &&
-             event->tag != FC_TAG_COLLECTIVE)
-        spent_s[kind == FC_EVENT_RECEIVE && rank->fold == 1 ? FC_FROM_ROWS : FC_ACROSS_ROWS] += time_s;
+    else if (event->across && event->tag != FC_TAG_COLLECTIVE)
+        spent_s[kind == FC_EVENT_RECEIVE && rank->fold == 1 ? FC_FROM_ROWS : FC_ACROSS_ROWS] +=
+            event->weight * MAX(event->end_s - MAX(event->start_s, event->met_s), 0);
 }
 
 static void record(fc_sim_rank *rank, fc_event *event, double start_s, double end_s) {

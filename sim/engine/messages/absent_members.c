@@ -6,6 +6,9 @@
 bool fc_can_collect_with_absent(const fc_pending *collective) {
     const fc_collective_call *call = &collective->call;
     bool has_values = call->data.base || call->other.base;
+    if (fc_sim(collective->comm.rank)->engine->grid->classes > 1 &&
+        (has_values || !fc_stands_for_all(&collective->comm)))
+        return false;
     return !collective->comm.rank->pending && !call->uneven && call->operation != FC_COLLECTIVE_NEIGHBOURS &&
            (!has_values || call->operation == FC_COLLECTIVE_REDUCE ||
             call->operation == FC_COLLECTIVE_ALLREDUCE);
@@ -59,10 +62,10 @@ fc_array_report fc_collect_with_absent(const fc_pending *const *calls, int count
 
     memset(outcomes, 0, sizeof *outcomes * (size_t)count);
     for (const fc_array_member *each = members; each < members + group->size; each++) {
-        fc_array_member *outcome = &outcomes[count > 1 ? engine->grid->positions[each->rank->id].column : 0];
+        fc_array_member *outcome = &outcomes[fc_place_among_present(group, each->rank)];
         outcome->clock_s = MAX(outcome->clock_s, each->clock_s);
-        outcome->local_s += each->local_s * count / group->size;
-        outcome->bytes += each->bytes * count / group->size;
+        outcome->local_s += each->local_s / fc_stand_in_of(each->rank)->common.rows.count;
+        outcome->bytes += each->bytes / fc_stand_in_of(each->rank)->common.rows.count;
     }
     if (calls[0]->call.data.base)
         reduce_values(calls, count);

@@ -68,12 +68,17 @@ void fc_bundles_init(fc_engine *engine) {
 
 /* ---- Making one ---- */
 
-/* The image so many rows on. It has no sender if it would leave the grid. */
+static fc_rows rows_of(const fc_engine *engine, const identity *is) {
+    return engine->ranks[is->sender].common.rows;
+}
+
+/* The image so many rows on, among those of its class. It has no sender if it would leave the grid. */
 static fc_ends image_of(const fc_engine *engine, const identity *is, int shift) {
     const fc_rank_grid *grid = engine->grid;
     fc_grid_position from = grid->positions[is->sender];
-    int row = (from.row + shift) % grid->rows;
-    int other = row + is->distance * (is->paired && shift % 2 ? -1 : 1);
+    fc_rows rows = rows_of(engine, is);
+    int row = rows.numbers[(rows.count / 2 + shift) % rows.count];
+    int other = row + is->distance * (is->paired && (row - from.row) % 2 ? -1 : 1);
     if (!grid->wraps && (other < 0 || other >= grid->rows))
         return (fc_ends){NULL};
     const fc_sim_rank *sender = &engine->ranks[grid->ranks[row * grid->columns + from.column]];
@@ -104,7 +109,7 @@ static void trace_images(fc_bundle *bundle, GArray *near) {
     const fc_bundles *bundles = bundle->engine->bundles;
     double longest_s[SIZES] = {0};
     g_ptr_array_set_size(bundles->routes, 0);
-    for (int shift = 0; shift < bundle->engine->grid->rows; shift++) {
+    for (int shift = 0; shift < rows_of(bundle->engine, &bundle->is).count; shift++) {
         fc_ends image = image_of(bundle->engine, &bundle->is, shift);
         if (!image.sender)
             continue;
@@ -173,9 +178,10 @@ static fc_memory memory_at(fc_end end) {
 
 /* A bundle costs a route for each row. So far distances are rounded to two binary digits, which leaves few.
  */
-static int rounded_distance(const fc_rank_grid *grid, int receiver) {
+static int rounded_distance(const fc_rank_grid *grid, const fc_ends *ends) {
     enum { NEAR = 4 };
-    int distance = grid->positions[receiver].row - grid->chosen_row;
+    int distance = grid->positions[ends->receiver->id].row - grid->positions[ends->sender->id].row;
+    distance = (distance + grid->rows + grid->rows / 2) % grid->rows - grid->rows / 2;
     if (ABS(distance) <= NEAR)
         return distance;
     int unit = 1 << (g_bit_storage((gulong)ABS(distance)) - 2);
@@ -187,7 +193,7 @@ fc_bundle *fc_bundle_of(const fc_ends *ends, bool paired) {
     fc_engine *engine = ends->sender->engine;
     identity is = {ends->sender->id,
                    engine->grid->positions[ends->receiver->id].column,
-                   rounded_distance(engine->grid, ends->receiver->id),
+                   rounded_distance(engine->grid, ends),
                    memory_at(ends->from),
                    memory_at(ends->to),
                    paired};
@@ -203,7 +209,7 @@ fc_bundle *fc_bundle_of(const fc_ends *ends, bool paired) {
 /* ---- Using one ---- */
 
 double fc_bundle_coverage(const fc_bundle *bundle) {
-    return (double)bundle->images / bundle->engine->grid->rows;
+    return (double)bundle->images / rows_of(bundle->engine, &bundle->is).count;
 }
 
 double fc_bundle_remote_share(const fc_bundle *bundle) {
@@ -240,7 +246,7 @@ void fc_bundles_withdraw(fc_engine *engine) {
 void fc_bundles_deal(fc_engine *engine) {
     for (int shift = 0; shift < engine->grid->rows; shift++) {
         FC_EACH_POINTER (const fc_bundle, bundle, engine->bundles->made) {
-            if (bundle->meter.carried == 0)
+            if (bundle->meter.carried == 0 || shift >= rows_of(engine, &bundle->is).count)
                 continue;
             fc_ends image = image_of(engine, &bundle->is, shift);
             fc_route_taken route = image.sender ? fc_route_between(&image) : (fc_route_taken){NULL};

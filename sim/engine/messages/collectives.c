@@ -94,6 +94,7 @@ static void record(fc_sim_rank *rank, const member *self, double start_s) {
               &(fc_event){.kind = FC_EVENT_MERGED,
                           .peer = comm->group->world[(comm->me + 1) % comm->size],
                           .tag = FC_TAG_COLLECTIVE,
+                          .across = comm->group->absent > 0,
                           .cause = self->cause,
                           .bytes = (int64_t)outcome->bytes},
               start_s);
@@ -129,13 +130,12 @@ static void on_complete_with_absent(fc_sync_point *point) {
 static bool collect_with_absent(fc_pending *collective) {
     const fc_comm *comm = &collective->comm;
     fc_sim_rank *rank = fc_sim(comm->rank);
-    int present = comm->size - comm->group->absent;
     if (!fc_can_collect_with_absent(collective))
         fc_need_every_rank(rank, "a collective across the process rows needs each rank's own part");
     double start_s = rank->clock_s;
     member self = {collective};
-    fc_sync_join(comm, FC_TAG_COLLECTIVE, present, present > 1 ? comm->rank->lines->row.me : 0, &self,
-                 "call a collective", on_complete_with_absent);
+    fc_sync_join(comm, FC_TAG_COLLECTIVE, fc_present_in(comm), fc_place_among_present(comm->group, rank),
+                 &self, "call a collective", on_complete_with_absent);
     record(rank, &self, start_s);
     return true;
 }

@@ -46,13 +46,17 @@ fc_agreement fc_backend_collective(const fc_comm *comm, fc_signature call, bool 
         ledger = comm->group->ledger = g_malloc0(sizeof *ledger + sizeof(int64_t) * (size_t)comm->size);
         ledger->entries = g_array_new(FALSE, FALSE, sizeof(entry));
     }
-    guint place = (guint)(ledger->made[comm->me]++ - ledger->dropped);
+    /* The stand-ins of a column have one number in it. */
+    const fc_rank_grid *grid = fc_sim(comm->rank)->engine->grid;
+    int64_t *made =
+        &ledger->made[fc_stands_for_all(comm) ? fc_class_of_rank(grid, comm->rank->id) : comm->me];
+    guint place = (guint)((*made)++ - ledger->dropped);
     if (place == ledger->entries->len)
         g_array_append_vals(ledger->entries,
                             &(entry){call, on_gpus, comm->rank->id, comm->size - group->absent}, 1);
     entry *first = &g_array_index(ledger->entries, entry, place);
     fc_check_same_collective(comm->rank, call, first->caller, first->call);
-    fc_agreement agreed = {first->call.bytes, first->on_gpus, ledger->made[comm->me], group->map};
+    fc_agreement agreed = {first->call.bytes, first->on_gpus, *made, group->map};
     if (--first->members_to_come == 0 && 2 * (place + 1) >= ledger->entries->len) {
         g_array_remove_range(ledger->entries, 0, place + 1);
         ledger->dropped += place + 1;

@@ -4,7 +4,7 @@
  * A member that receives a watched message leaves the ring for a while and stalls it, which one flow cannot
  * show. So when such a message arrives, the flows are cancelled and the remaining rounds run one by one.
  *
- * A rank that stands for all members is the only one to come, and its flows are bundles. */
+ * In a column of stand-ins only those come, and their flows are bundles. */
 #include "engine/messages/mirror.h"
 #include "runtime/collectives/ring.h"
 
@@ -66,13 +66,13 @@ static void start_leg(member *self) {
     const fc_ring *ring = self->ring;
     fc_sim_rank *from = self->rank;
     int partner = fc_ring_partner(ring->size, ring->me, self->leg);
-    const fc_sim_rank *to = &from->engine->ranks[ring->comm->group->world[fc_ring_member(ring, partner)]];
+    const fc_sim_rank *mirrored = fc_mirrored_peer(ring->comm, fc_ring_member(ring, partner));
+    const fc_sim_rank *to = mirrored ? mirrored : point->members[partner].rank;
     fc_memory memory = fc_memory_of(&from->common, ring->data);
     const fc_ends ends = {
         from, to, fc_end_at(from, memory),
-        fc_end_at(to,
-                  to->absent ? memory : fc_memory_of(&to->common, member_at(point, partner)->ring->data))};
-    fc_bundle *bundle = to->absent ? fc_bundle_of(&ends, true) : NULL;
+        fc_end_at(to, mirrored ? memory : fc_memory_of(&to->common, member_at(point, partner)->ring->data))};
+    fc_bundle *bundle = mirrored ? fc_bundle_of(&ends, true) : NULL;
     fc_message_cost cost =
         bundle ? fc_bundle_cost(bundle, state->longest_bytes) : fc_cost_between(&ends, state->longest_bytes);
     fc_path path =
@@ -193,20 +193,23 @@ int fc_backend_merge(const fc_ring *ring, int round) {
     double start_s = rank->clock_s;
     member self = {ring, rank, .rounds = merged_rounds(ring, round)};
     rank->watch = ring->watch;
-    bool alone = fc_stands_for_all(ring->comm);
-    fc_sync_join(ring->comm, ring->tag, alone ? 1 : ring->size, alone ? 0 : ring->me, &self,
+    bool across = fc_stands_for_all(ring->comm);
+    fc_sync_join(ring->comm, ring->tag, across ? fc_present_in(ring->comm) : ring->size,
+                 across ? fc_place_among_present(ring->comm->group, rank) : ring->me, &self,
                  "start a ring allgather", on_complete);
     rank->watch = NULL;
     rank->progress_s = rank->clock_s;
     rank->engine->detail.merged_rings = true;
     rank->engine->detail.spared_events += EVENTS_A_MESSAGE * self.rounds;
     rank->tally.spent_s[self.uneven ? FC_IN_UNEVEN_RINGS : FC_IN_RINGS] +=
-        self.point && !alone ? rank->weight * MAX(rank->clock_s - MAX(self.start_s, rank->queue_end_s), 0)
-                             : 0;
+        self.point && !across ? rank->weight * MAX(rank->clock_s - MAX(self.start_s, rank->queue_end_s), 0)
+                              : 0;
     fc_event event = {
         .kind = FC_EVENT_MERGED,
         .peer = ring->comm->group->world[fc_ring_member(ring, fc_ring_partner(ring->size, ring->me, 0))],
         .tag = ring->tag,
+        .across = across,
+        .met_s = self.point ? self.start_s : rank->clock_s,
         .cause = self.cause,
         .bytes = ring->units * ring->unit_bytes / ring->size * self.rounds};
     fc_tally_message(rank, event.peer, fc_control(NULL), event.bytes);

@@ -74,7 +74,8 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     fc_engine *engine = sender->engine;
     fc_check_send(comm, to, tag, bytes);
     fc_finish_computing(sender);
-    fc_sim_rank *receiver = &engine->ranks[comm->group->world[to]];
+    fc_sim_rank *mirrored = fc_mirrored_peer(comm, to);
+    fc_sim_rank *receiver = mirrored ? mirrored : &engine->ranks[comm->group->world[to]];
     fc_request *request = fc_request_new(sender, FC_EVENT_SEND);
     fc_tally_message(sender, receiver->id, data, bytes);
     request->done = sender->tally.surveying;
@@ -83,7 +84,7 @@ static fc_request *post_send(const fc_comm *comm, int to, int tag, fc_data data,
     request->event.peer = receiver->id;
     request->event.tag = tag;
     request->event.bytes = bytes;
-    if (receiver->absent)
+    if (mirrored)
         return fc_mirror_send(request, data, synchronous);
     fc_message *message = fc_pool_take(&engine->messaging->messages, sizeof *message);
     message->notice.is_set = message->timer.is_set = message->is_unexpected = message->awaits_receive = false;
@@ -126,7 +127,8 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     fc_sim_rank *rank = fc_sim(comm->rank);
     fc_check_receive(comm, from, tag, bytes);
     fc_finish_computing(rank);
-    int peer = from == FC_ANY_SOURCE ? FC_ANY_SOURCE : comm->group->world[from];
+    const fc_sim_rank *mirrored = fc_mirrored_peer(comm, from);
+    int peer = mirrored ? mirrored->id : from == FC_ANY_SOURCE ? FC_ANY_SOURCE : comm->group->world[from];
     fc_request *request = fc_request_new(rank, FC_EVENT_RECEIVE);
     request->entry.group = comm->group;
     request->entry.source = request->source = from;
@@ -147,7 +149,7 @@ fc_request *fc_irecv(const fc_comm *comm, int from, int tag, fc_data data, int64
     if (fc_is_observed(&rank->engine->observers, FC_EVENT_POST))
         fc_record(rank, &(fc_event){.kind = FC_EVENT_POST, .post = request->event.post}, rank->clock_s);
 
-    if (fc_is_from_absent(comm, from))
+    if (mirrored)
         return fc_mirror_receive(request);
     fc_match_receive(request);
     return request;

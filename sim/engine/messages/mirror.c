@@ -1,6 +1,9 @@
 /* An absent rank keeps in step with its stand-in. So it is ready for a message that is sent to it, and it
  * sends one at the moment at which the receive is posted. The traffic of both ways is in the bundles of the
- * sends, so a receive also waits until those have been delivered. */
+ * sends, so a receive also waits until those have been delivered.
+ *
+ * Where the rows form classes, a message may come from any of them. So it is sent only once all stand-ins of
+ * the column have posted their receives for it. */
 #include "engine/messages/mirror.h"
 
 #include <string.h>
@@ -12,6 +15,7 @@ typedef struct {
     int under_way;     /* its sends */
     int64_t surplus;   /* of its sends over its completed receives */
     mirrored *waiting; /* receives that wait only for those */
+    GQueue early;      /* receives that some other class has yet to post */
     GBytes *control;   /* the data of its latest send, if that had any */
 } image_box;
 
@@ -22,6 +26,7 @@ struct mirrored {
     fc_request *request; /* NULL for an eager send */
     fc_bundle *bundle;
     double bytes, bandwidth, share, weight;
+    double time_s; /* of a receive, from when it is sent */
     fc_flow flow;
 };
 
@@ -33,8 +38,10 @@ typedef struct fc_mirror {
 
 static void mirror_clear(void *record) {
     fc_mirror *mirror = record;
-    for (int i = 0; i < mirror->count; i++)
+    for (int i = 0; i < mirror->count; i++) {
         g_clear_pointer(&mirror->boxes[i].control, g_bytes_unref);
+        g_queue_clear(&mirror->boxes[i].early);
+    }
     fc_pool_clear(&mirror->messages);
 }
 
@@ -45,7 +52,7 @@ void fc_mirror_init(fc_engine *engine) {
 }
 
 static image_box *box_of(const fc_sim_rank *rank) {
-    return &rank->engine->mirror->boxes[rank->common.lines->row.me];
+    return &rank->engine->mirror->boxes[rank->fiber];
 }
 
 static mirrored *take(fc_sim_rank *rank, fc_request *request) {
@@ -56,14 +63,31 @@ static mirrored *take(fc_sim_rank *rank, fc_request *request) {
     return message;
 }
 
-/* That of a message from the request's rank to its peer, between two memories of one kind. */
-static fc_bundle *bundle_for(const fc_request *request, fc_memory memory) {
-    fc_sim_rank *rank = request->rank;
-    const fc_sim_rank *peer = &rank->engine->ranks[request->event.peer];
-    if (fc_stand_in_of(peer) != rank)
-        fc_need_every_rank(rank, "a message goes to another process row and column at once");
+fc_sim_rank *fc_find_mirrored_peer(const fc_comm *comm, int other) {
+    fc_sim_rank *rank = fc_sim(comm->rank);
+    const fc_rank_grid *grid = rank->engine->grid;
+    fc_grid_position at = grid->positions[rank->id];
+    if (other == FC_ANY_SOURCE)
+        fc_need_every_rank(rank, "a rank receives from any process row");
     if (rank->common.pending)
         fc_need_every_rank(rank, "the ranks run non-blocking collectives");
+    if (grid->classes > 1 && (!fc_stands_for_all(comm) || other == comm->me))
+        fc_need_every_rank(rank, "a message names one of several classes of process rows");
+    if (fc_stands_for_all(comm))
+        return other == comm->me
+                   ? NULL
+                   : &rank->engine->ranks[fc_rank_at(
+                         grid, (at.row + other - comm->me + grid->rows) % grid->rows, at.column)];
+    fc_sim_rank *peer = &rank->engine->ranks[comm->group->world[other]];
+    if (peer->absent && fc_stand_in_of(peer) != rank)
+        fc_need_every_rank(rank, "a message goes to another process row and column at once");
+    return peer->absent ? peer : NULL;
+}
+
+/* That of a message from the request's rank to its peer, between two memories of one kind. */
+static fc_bundle *bundle_for(const fc_request *request, fc_memory memory) {
+    const fc_sim_rank *rank = request->rank;
+    const fc_sim_rank *peer = &rank->engine->ranks[request->event.peer];
     memory = request->event.bytes > 0 ? memory : FC_IN_HOST;
     return fc_bundle_of(&(fc_ends){rank, peer, fc_end_at(rank, memory), fc_end_at(peer, memory)}, false);
 }
@@ -138,6 +162,7 @@ fc_request *fc_mirror_send(fc_request *request, fc_data data, bool synchronous) 
     box->control = data.base ? g_bytes_new(fc_address(data), (size_t)bytes) : NULL;
 
     request->event.spared = 1 - fc_bundle_coverage(bundle);
+    request->event.across = true;
     request->event.n = MAX(rank->repeats, 1);
     double departure_s = fc_begin_send(rank, request, &cost, fc_bundle_remote_share(bundle) == 0);
     request->cause = message->request ? fc_mark_now(rank) : NULL;
@@ -158,15 +183,36 @@ static void arrive(fc_timer *timer) {
     box->waiting = message;
 }
 
+/* Once each stand-in of the column has posted a receive, their messages leave together. */
+static void send_if_all_wait(fc_engine *engine, int column) {
+    const int stride = engine->grid->columns;
+    const fc_request *last = NULL;
+    for (int i = column; i < engine->present_count; i += stride) {
+        const mirrored *oldest = g_queue_peek_head(&engine->mirror->boxes[i].early);
+        if (!oldest)
+            return;
+        last = !last || oldest->request->posted_s > last->posted_s ? oldest->request : last;
+    }
+    for (int i = column; last && i < engine->present_count; i += stride) {
+        mirrored *message = g_queue_pop_head(&engine->mirror->boxes[i].early);
+        fc_mark *cause = fc_mark_hold(last->cause);
+        fc_mark_release(engine->path, message->request->cause);
+        message->request->cause = cause;
+        message->request->event.met_s = last->posted_s;
+        fc_set_timer(engine, &message->timer, last->posted_s + message->time_s, arrive);
+    }
+}
+
 /* It is timed as a message the other way, whose bundle the rank is likely to have already. */
 fc_request *fc_mirror_receive(fc_request *request) {
     fc_sim_rank *rank = request->rank;
-    if (request->source == FC_ANY_SOURCE)
-        fc_need_every_rank(rank, "a rank receives from any process row");
     fc_message_cost cost = fc_bundle_cost(bundle_for(request, request->memory), request->event.bytes);
     cost.bandwidth = bandwidth_into(rank, &cost, request->fresh);
     request->overhead_s = cost.receive_s;
-    fc_set_timer(rank->engine, &take(rank, request)->timer,
-                 rank->clock_s + fc_one_way_s(&cost) - cost.receive_s, arrive);
+    request->event.across = true;
+    mirrored *message = take(rank, request);
+    message->time_s = fc_one_way_s(&cost) - cost.receive_s;
+    g_queue_push_tail(&box_of(rank)->early, message);
+    send_if_all_wait(rank->engine, rank->common.lines->row.me);
     return request;
 }

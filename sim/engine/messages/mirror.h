@@ -39,14 +39,25 @@ void fc_mirror_init(fc_engine *engine);
 fc_request *fc_mirror_send(fc_request *request, fc_data data, bool synchronous);
 fc_request *fc_mirror_receive(fc_request *request);
 
-/* Whether a receive's sender may be absent. */
-static inline bool fc_is_from_absent(const fc_comm *comm, int from) {
-    return comm->group->absent > 0 &&
-           (from == FC_ANY_SOURCE || fc_sim(comm->rank)->engine->ranks[comm->group->world[from]].absent);
+fc_sim_rank *fc_find_mirrored_peer(const fc_comm *comm, int other);
+
+/* The rank that a member's number means, if messages to and from it are mirrored; otherwise NULL. */
+static inline fc_sim_rank *fc_mirrored_peer(const fc_comm *comm, int other) {
+    return comm->group->absent > 0 ? fc_find_mirrored_peer(comm, other) : NULL;
+}
+
+/* How many members of a group with absent ones are run, and the rank's place among those. */
+static inline int fc_present_in(const fc_comm *comm) {
+    return comm->size - comm->group->absent;
+}
+
+static inline int fc_place_among_present(const fc_group *group, const fc_sim_rank *rank) {
+    const fc_rank_grid *grid = rank->engine->grid;
+    return group == rank->common.world.group ? fc_stand_in_of(rank)->fiber : fc_class_of_rank(grid, rank->id);
 }
 
 /* An absent rank's message exists only once it is received, so nobody can look for it. */
 static inline void fc_check_can_look(const fc_comm *comm, int from) {
-    if (fc_is_from_absent(comm, from))
+    if (fc_mirrored_peer(comm, from))
         fc_need_every_rank(fc_sim(comm->rank), "a rank polls for a message from another process row");
 }

@@ -133,11 +133,12 @@ static bool is_affordable(double events, double error) {
     return events <= fmin(affordable_events * pow(error / tolerance, 3), most_events);
 }
 
-/* A pass over every rank has a smaller sample. A coarse screening puts up with a larger error. */
+/* A coarse screening puts up with a larger error. */
 static bool leaves_symmetry(const fc_engine *engine, double error) {
     const double coarser = 3;
     error /= engine->options->coarse ? coarser : 1;
-    double events = (engine->detail.events - engine->machine->rated) * engine->detail.rows / 2;
+    double events =
+        (engine->detail.events - engine->machine->rated) * engine->job->ranks / engine->present_count;
     if (engine->detail.rows == 0 || !(error > tolerance) || !is_affordable(events, error))
         return false;
     engine->pass->rows_differ = "one process row cannot show the time of the messages between the rows";

@@ -106,6 +106,7 @@ void fc_summarise(const fc_engine *engine, fc_result *run) {
                                       detail->on_arrays,
                                       detail->short_messages,
                                       detail->rows > 0 ? detail->rows : FC_MISSING,
+                                      detail->rows > 0 ? detail->classes : FC_MISSING,
                                       pass->rows_differ};
     if (pass->unsettled > most_unsettled)
         fc_result_note(run, "The sampled steps ended before the slowest rank's delay had reached all other "

@@ -6,4 +6,4 @@
 
 /* NULL if the workload says that this job's rows differ, or if its positions fill no grid. The caller frees
  * it with g_free. */
-fc_rank_grid *fc_rank_grid_new(const fc_job *job);
+fc_rank_grid *fc_rank_grid_new(const fc_job *job, const fc_run_options *options);

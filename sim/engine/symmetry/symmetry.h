@@ -4,11 +4,11 @@
 
 #include "engine/core/core.h"
 
-/* How many rows one row of this job may stand for, itself included. With 1, `why` gets a literal if the
- * workload has a symmetry that the machine or the options spoil, and otherwise NULL. */
-int fc_symmetric_rows(const fc_job *job, const fc_run_options *options, const char **why);
+/* How many of the job's ranks must be run. Where that is all of them, `why` gets a literal if the workload
+ * has a symmetry that the machine or the options spoil, and otherwise NULL. */
+int fc_ranks_to_run(const fc_job *job, const fc_run_options *options, const char **why);
 
-/* Leaves one row of the engine's ranks to be run. */
+/* Leaves one row of each class to be run. */
 void fc_stand_ins_init(fc_engine *engine);
 
 /* Once all have ended: gives the absent ranks, their accelerators and the links what is theirs. */

@@ -139,7 +139,7 @@ typedef struct {
     const char *not_sampled;
     bool on_arrays;
     bool short_messages;
-    int64_t symmetric_rows;
+    int64_t symmetric_rows, row_classes;
     const char *not_symmetric;
 } fc_result_detail;
 

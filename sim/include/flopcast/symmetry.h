@@ -17,6 +17,11 @@ typedef struct {
     /* The rank's place in the grid. A row of -1 says that this job's rows differ. */
     fc_grid_position (*position)(const void *settings, int world_rank);
     bool wraps; /* the first row follows the last; otherwise nothing is sent beyond either */
+
+    /* The ranks of a column also wait for each other in every step. Rows on different nodes then form
+     * classes, each with a row that stands for it. This needs `wraps`, and the world may carry no messages.
+     */
+    bool in_classes;
 } fc_symmetry;
 
 /* A rank's process row and process column. So row.me is its column. */
@@ -27,9 +32,17 @@ typedef struct {
 /* Splits the world both ways. Like fc_comm_split it is collective, and belongs in `prepare`. */
 fc_grid_lines fc_grid_split(fc_rank *rank, fc_grid_position position);
 
-/* How many ranks this one stands for, itself included: 1, or its whole process column. A stand-in should do
- * what the busiest of them does. */
-int fc_stands_for(const fc_rank *rank);
+/* Whether the rank stands for those of its column in several rows. It should then do what the busiest of them
+ * does. All stand-ins of a column have one number in it. */
+bool fc_is_stand_in(const fc_rank *rank);
+
+typedef struct {
+    const int *numbers; /* rising */
+    int count;
+} fc_rows;
+
+/* Those rows; none unless it is a stand-in. */
+fc_rows fc_stands_for(const fc_rank *rank);
 
 /* Of the calls and messages that follow, the ranks that it stands for do this share on average, and wait for
  * the rest of the time. Returns the share before. Each step of a loop begins with 1. Other ranks ignore it.

@@ -47,7 +47,7 @@ static void observe(void *state, const fc_event *event) {
     breakdown *self = state;
     const fc_cast *cast = self->cast;
     tally *sums = &self->kinds[cast->places[event->rank].kind];
-    double ranks = 1 + cast->others;
+    double ranks = fc_cast_count(cast, event->rank);
     double spent_s = ranks * event->weight * (event->end_s - event->start_s);
     double passed_s = ranks * event->weight * (event->end_s - self->last_end_s[event->rank]);
     if (fc_event_computes(event)) {
@@ -57,10 +57,10 @@ static void observe(void *state, const fc_event *event) {
         self->kernel_s[event->kernel] += spent_s - spared_s;
         self->dgemm_s[event->rank] += event->kernel == FC_DGEMM_SLOT ? (spent_s - spared_s) / ranks : 0;
     } else if (fc_event_is_messaging(event)) {
-        bool across = fc_cast_stand_in(cast, event->peer) != event->peer;
-        self->messages +=
-            event->kind == FC_EVENT_SEND ? ranks * (across ? (1 - event->spared) * (double)event->n : 1) : 0;
-        double lead_s = across ? self->lead_s[event->rank] : 0;
+        self->messages += event->kind == FC_EVENT_SEND
+                              ? ranks * (event->across ? (1 - event->spared) * (double)event->n : 1)
+                              : 0;
+        double lead_s = event->across ? self->lead_s[event->rank] : 0;
         self->lead_s[event->rank] -= lead_s;
         passed_s += lead_s;
         sums->messaging_s += spent_s + lead_s;
@@ -115,7 +115,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     for (int rank = 0; rank < cast->ranks; rank++) {
         int active = fc_cast_stand_in(cast, rank);
         self->kinds[cast->places[rank].kind].idle_s +=
-            (run->idle_s ? run->idle_s[active] : 0) + self->lead_s[active] / (1 + cast->others) +
+            (run->idle_s ? run->idle_s[active] : 0) + self->lead_s[active] / fc_cast_count(cast, active) +
             (run->end_s - self->last_end_s[active]) * fc_time_map_slope(&run->map);
     }
     tally all = {0};

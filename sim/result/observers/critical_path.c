@@ -88,7 +88,8 @@ static void observe(void *state, const fc_event *event) {
     fc_mark *head = path->heads[event->rank];
     if (event->cause) {
         fc_place late = path->cast->places[event->cause->rank];
-        double late_s = event->weight * (MIN(event->cause->end_s, event->end_s) - event->start_s);
+        double late_s = fc_cast_count(path->cast, event->rank) * event->weight *
+                        (MIN(event->cause->end_s, event->end_s) - event->start_s);
         if (late_s > 0 && event->kind != FC_EVENT_ABSENT) {
             path->late_s[path->cast->places[event->rank].kind * path->kinds + late.kind] += late_s;
             path->rank_late_s[event->cause->rank] += late_s;
@@ -110,12 +111,14 @@ static void observe(void *state, const fc_event *event) {
     path->heads[event->rank] = head;
 }
 
-/* A stand-in's amount holds for all the ranks that it stands for. */
+/* A stand-in's amount is shared among the ranks that it stands for. */
 static fc_node_shares top_nodes(const fc_critical_path *path, const double *by_rank, fc_result *result) {
     int nodes = path->nodes;
     g_autofree double *amounts = g_new0(double, (size_t)nodes);
-    for (int rank = 0; rank < path->cast->ranks; rank++)
-        amounts[path->cast->places[rank].node] += by_rank[fc_cast_stand_in(path->cast, rank)];
+    for (int rank = 0; rank < path->cast->ranks; rank++) {
+        int active = fc_cast_stand_in(path->cast, rank);
+        amounts[path->cast->places[rank].node] += by_rank[active] / fc_cast_count(path->cast, active);
+    }
     fc_node_shares top;
     FC_LIST_RESERVE(result, top, nodes);
     double total = 0;
@@ -135,7 +138,7 @@ static void report_waits(const fc_critical_path *path, double repetitions, fc_re
     const fc_cast *cast = path->cast;
     g_autofree int *ranks = g_new0(int, (size_t)path->kinds);
     for (int rank = 0; rank < cast->ranks; rank++)
-        ranks[cast->places[rank].kind] += fc_cast_stand_in(cast, rank) == rank;
+        ranks[cast->places[rank].kind]++;
     FC_LIST_RESERVE(result, result->waits, path->kinds * path->kinds);
     for (int pair = 0; pair < path->kinds * path->kinds; pair++) {
         int waiting = ranks[pair / path->kinds];

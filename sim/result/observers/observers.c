@@ -22,13 +22,13 @@ static void enlist(fc_observers *observers, const fc_observer *observer, void *s
 
 bool fc_observers_init(fc_observers *observers, const fc_job *job, const fc_run_options *options,
                        const int *stand_ins, GError **error) {
-    int others = -1;
-    for (int rank = 0; rank < (stand_ins ? job->ranks : 1); rank++)
-        others += !stand_ins || stand_ins[rank] == stand_ins[0];
+    int *stood_for = stand_ins ? g_new0(int, (size_t)job->ranks) : NULL;
+    for (int rank = 0; stand_ins && rank < job->ranks; rank++)
+        stood_for[stand_ins[rank]]++;
     *observers = (fc_observers){
         {job,
          options,
-         {job->ranks, job->places, job->kinds, job->workload->activities, job->kernels, stand_ins, others},
+         {job->ranks, job->places, job->kinds, job->workload->activities, job->kernels, stand_ins, stood_for},
          fc_time_map_new()},
         g_new0(void *, OBSERVERS)};
     for (int kind = 0; kind < FC_EVENT_KINDS; kind++)
@@ -55,6 +55,7 @@ void fc_observers_clear(fc_observers *observers) {
     for (int kind = 0; kind < FC_EVENT_KINDS; kind++)
         g_free(observers->listeners[kind]);
     g_free(observers->states);
+    g_free((void *)observers->run.cast.stood_for);
     fc_time_map_clear(&observers->run.map);
 }
 

@@ -101,7 +101,8 @@ static void observe(void *state, const fc_event *event) {
     if (fc_event_is_on_device(event) || event->kind == FC_EVENT_ABSENT)
         return;
     spread(bins_of(profile, series_of(profile->cast->places[event->rank].kind, event->activity)), BINS,
-           start_s / profile->bin_s, end, event->weight * (event->end_s - event->start_s));
+           start_s / profile->bin_s, end,
+           fc_cast_count(profile->cast, event->rank) * event->weight * (event->end_s - event->start_s));
     if (!fc_event_computes(event) || !kernel->flops)
         return;
     double *call_start_s = &profile->call_start_s[event->rank];
@@ -138,7 +139,7 @@ static bool report(void *state, const fc_watched *run, fc_result *result, GError
     for (int kind = 0; cast->kinds[kind]; kind++) {
         int ranks = 0;
         for (int rank = 0; rank < cast->ranks; rank++)
-            ranks += cast->places[rank].kind == kind && fc_cast_stand_in(cast, rank) == rank;
+            ranks += cast->places[rank].kind == kind;
         if (ranks == 0)
             continue;
         fc_kind_profile *of = &FC_LIST_ADD(shown->rank_kinds);
