@@ -26,12 +26,12 @@ Test(published, november_2007_needs_its_boards_its_block_size_and_its_bus) {
     cr_assert_lt(tflops("tsubame-2007-11 " BOARD ".link.bandwidth=300MB/s"), 0.8 * published_setup);
 }
 
-/* On all 1,300 steps the same job takes 17,541 s.
- */
+/* On all 1,300 steps and all ranks the same job takes 17,541 s. */
 Test(published, the_sample_of_november_2007_stands_for_every_step) {
     const json_t *run = simulated("tsubame-2007-11");
-    assert_close(number_at(run, "time_s"), 17541, MIN(0.012, number_at(run, "detail.estimated_error")));
-    cr_assert_lt(number_at(run, "detail.steps_simulated"), 180);
+    assert_close(number_at(run, "time_s"), 17541, MIN(0.01, number_at(run, "detail.estimated_error")));
+    cr_assert_lt(number_at(run, "detail.steps_simulated"), 400);
+    cr_assert_eq(number_at(run, "detail.symmetric_rows"), 36);
 }
 
 Test(published, tsubame_2) {

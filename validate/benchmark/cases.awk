@@ -105,7 +105,7 @@ function symmetric(  name, grid, nb, words) {
         return "linpack grid=" grid " nb=" pick("256 512") " bcast=" pick("0 1 1 2") " panel=" pick("any host") words
     if (name == "pic")
         return "pic placement=cluster n=" pick("1920 3900") " particles=" pick("64 256") " steps=100 iterations=20" words
-    words = " grid=" grid pick("@ @accelerated=0") words
+    words = " grid=" grid (pick("0 1") ? " accelerated=0" : "") words
     return name == "halo" ? "halo n=" pick("8000 20011 40000") " steps=4000" words : "adi n=" pick("192 400") " steps=600" words
 }
 
@@ -132,9 +132,6 @@ BEGIN {
         gsub("@", " ", job)
         print name, job
     }
-    for (made = 0; made < count / 4; made++) {
-        job = symmetric()
-        gsub("@", " ", job)
-        print "symmetric", job
-    }
+    for (made = 0; made < count / 4; made++)
+        print "symmetric", symmetric()
 }

@@ -16,9 +16,7 @@ static const double of_any_approximation = 0.005;
 static const double of_polling = 0.01; /* under contention, where any change of timing changes what follows */
 static const double of_patience = 0.1; /* of what it is beyond the usual, if ranks mostly wait */
 
-/* The same for one row that stands for all. Real rows drift apart, which can hide a wait for a receive
- * wholly.
- */
+/* The same for stand-ins. Real rows drift apart, which can hide all of a wait for a receive. */
 static const double of_receives_from_rows = 1;
 static const double of_messages_across_rows = 0.3;
 static const double of_spared_work = 0.15;
@@ -26,6 +24,9 @@ static const double times_when_polling = 3; /* real rows then find a message at 
 
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
 static const double affordable_events = 0x1p23;
+
+/* What it may cost at most: a minute or two; or, for the first on every rank, about half an hour. */
+static const double most_further_events = 0x1p29, most_on_every_rank = 0x1p33;
 
 /* The share of the time in doubt that collectives on arrays are taken to be wrong by. */
 static const double of_arrays_doubt = 0.25;
@@ -126,10 +127,8 @@ static bool leaves_arrays(const fc_engine *engine, double error) {
     return true;
 }
 
-/* A further pass may cost more the larger the estimated error is: eight times as much for twice the error,
- * but no more than a minute or two. */
-static bool is_affordable(double events, double error) {
-    const double most_events = 0x1p29;
+/* A further pass may cost more the larger the estimated error is: eight times as much for twice the error. */
+static bool is_affordable(double events, double error, double most_events) {
     return events <= fmin(affordable_events * pow(error / tolerance, 3), most_events);
 }
 
@@ -139,10 +138,16 @@ static bool leaves_symmetry(const fc_engine *engine, double error) {
     error /= engine->options->coarse ? coarser : 1;
     double events =
         (engine->detail.events - engine->machine->rated) * engine->job->ranks / engine->present_count;
-    if (engine->detail.rows == 0 || !(error > tolerance) || !is_affordable(events, error))
+    if (!engine->grid || !(error > tolerance) || !is_affordable(events, error, most_on_every_rank))
         return false;
     engine->pass->rows_differ = "one process row cannot show the time of the messages between the rows";
     return true;
+}
+
+static double error_of_rows(const fc_detail *detail, const evidence *seen) {
+    return (of_receives_from_rows * seen->from_rows + of_messages_across_rows * seen->across_rows +
+            of_spared_work * seen->in_spared) *
+           (detail->polled && !detail->watched ? times_when_polling : 1);
 }
 
 /* Ranks that have not settled spoil only the breakdown, so they count for no more than a small doubt. A
@@ -162,9 +167,7 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     bool exact = fc_detail_is_exact(detail);
     double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
     double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
-    double of_rows = of_receives_from_rows * seen.from_rows + of_messages_across_rows * seen.across_rows +
-                     of_spared_work * seen.in_spared;
-    of_rows *= detail->polled && !detail->watched ? times_when_polling : 1;
+    double of_rows = error_of_rows(detail, &seen);
     double blur = fmin(seen.unsettled / 2, 1.5 * tolerance);
     double doubt = fmax(error, blur);
     pass->estimated_error = hypot(hypot(error, of_arrays + of_rows),
@@ -180,7 +183,8 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     double events = (detail->events + (more_messages ? detail->spared_events : 0)) *
                     fmin((double)growth, (double)detail->steps / fmax((double)detail->sampled_steps, 1));
     pass->stands = engine->options->coarse || !(doubt > tolerance) ||
-                   !(more_steps || more_messages || more_flows) || !is_affordable(events, doubt);
+                   !(more_steps || more_messages || more_flows) ||
+                   !is_affordable(events, doubt, most_further_events);
     if (pass->stands) {
         pass->stands = !leaves_arrays(engine, of_arrays);
         return;

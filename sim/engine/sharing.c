@@ -1,0 +1,55 @@
+#include "engine/sharing.h"
+
+#include "engine/fast/fast.h"
+
+#include <math.h>
+
+/* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. A job
+ * of few events stays exact until sharing has taken about a second. */
+bool fc_should_gather(const void *context) {
+    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20, AFFORDABLE_RATES = 1 << 21 };
+    const fc_engine *engine = context;
+    double rates = engine->machine->rated - 2 * engine->detail.events;
+    return engine->pass->exact ? rates > AFFORDABLE_RATES
+                               : engine->job->ranks >= MANY_RANKS || rates > FEW_RATES;
+}
+
+/* The more work a pass has had, the longer changes of rates may wait. */
+static void coarsen_sharing(const fc_engine *engine, double work, double most_patience) {
+    const double cheap_work = 0x1p21, patience_at_that = 0.05;
+    fc_machine *machine = engine->machine;
+    if (work > cheap_work && machine->contended && most_patience > FC_PATIENCE) {
+        machine->gathered = true;
+        machine->patience = fmin(patience_at_that * work / cheap_work, most_patience);
+    }
+}
+
+/* A pass that has left the arrays goes back to them once it has had its share of work. Until then even coarse
+ * sharing is much closer than arrays in doubt. */
+bool fc_returns_to_arrays(const fc_engine *engine) {
+    const double simgrid_work_a_second = 0x1p22;
+    fc_pass *pass = engine->pass;
+    double work = pass->on_simgrid ? engine->machine->cost_s * simgrid_work_a_second
+                                   : engine->detail.events + engine->machine->rated;
+    if (pass->most_work == 0)
+        return false;
+    if (!pass->on_simgrid)
+        coarsen_sharing(engine, fmax(work - pass->arrays_work, pass->expected_work), pass->most_patience);
+    if (work <= pass->most_work)
+        return false;
+    pass->most_work = 0;
+    pass->no_arrays = false;
+    pass->needs_arrays = true;
+    return true;
+}
+
+/* Where new rates are most of a pass's work. One that has no other approximation to speak of holds out longer
+ * than a screening, or a row whose bundles all meet on one link. */
+void fc_bound_sharing(const fc_engine *engine) {
+    const double of_screening = 0.25, of_one_row = 0.15, usual = 0.08, holds_out = 8;
+    double work = engine->machine->rated - engine->detail.events;
+    if (engine->options->coarse || engine->grid)
+        coarsen_sharing(engine, work, engine->options->coarse ? of_screening : of_one_row);
+    else if (!engine->pass->exact && engine->pass->most_work == 0)
+        coarsen_sharing(engine, work / holds_out, usual);
+}
