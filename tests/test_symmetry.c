@@ -96,6 +96,11 @@ Test(symmetry, a_sum_counts_every_row) {
     assert_close(number_at(both_ways(ROWS "pattern=sum").row, "breakdown_s.work"), 20 * 0.01 * 2.88, 1e-9);
 }
 
+Test(symmetry, a_loop_with_a_sum_is_surveyed_and_sampled_on_one_row) {
+    const json_t *run = both_ways(ROWS "pattern=sum steps=2000").row;
+    cr_assert_lt(number_at(run, "detail.steps_simulated"), 1000);
+}
+
 static void assert_every_rank(const char *job, const char *reason) {
     const json_t *run = simulated(job);
     cr_assert_not(json_object_get(part_of(run, "detail"), "symmetric_rows"), "%s", job);
@@ -110,6 +115,7 @@ Test(symmetry, a_program_that_breaks_its_promise_runs_on_every_rank) {
     assert_every_rank(ROWS "pattern=diagonal", "another process row and column");
     assert_every_rank(ROWS "pattern=split", "splits a communicator");
     assert_every_rank(ROWS "pattern=gather", "own part");
+    assert_every_rank(ROWS "pattern=remainder", "last process row takes longer");
     assert_every_rank(ROWS "pattern=misplaced", "fails on one row");
 }
 
@@ -144,8 +150,8 @@ Test(symmetry, linpack_has_the_breakdown_energy_and_links_of_all_rows) {
 Test(symmetry, the_row_of_a_slow_node_is_a_class_of_its_own) {
     skip_if_sanitized();
     for (int swap = 0; swap < 2; swap++) {
-        pair runs = both_ways(format("linpack" UNIFORM POWER " " SLOW_NODE " accelerated=0 grid=8x8 nb=256 "
-                                     "n=153600 forward=thread swap=%d",
+        pair runs = both_ways(format("linpack" UNIFORM POWER " " SLOW_NODE " accelerated=0 grid=8x8 nb=512 "
+                                     "n=307200 forward=thread swap=%d",
                                      swap));
         cr_assert_eq(number_at(runs.row, "detail.row_classes"), 2);
         assert_same_breakdown(runs, 0.01);
@@ -158,7 +164,7 @@ Test(symmetry, the_critical_path_passes_through_the_slow_class) {
     skip_if_sanitized();
     const json_t *run =
         part_of(runs_of(flopcast("explain linpack" UNIFORM SLOW_NODE " accelerated=0 grid=8x8 "
-                                 "nb=256 n=153600 forward=thread --json")),
+                                 "nb=512 n=307200 forward=thread --json")),
                 "0");
     cr_assert_eq(number_at(run, "detail.row_classes"), 2);
     cr_assert_eq(number_at(run, "critical_nodes.0.node"), 1);
@@ -200,7 +206,8 @@ Test(symmetry, adi_fills_its_pipeline) {
 
 Test(symmetry, pic_on_one_module) {
     skip_if_sanitized();
-    both_ways("pic" UNIFORM "placement=cluster accelerated=0 n=4800 particles=128 steps=400 iterations=10");
+    both_ways("pic" UNIFORM "platform.nodes.equal.count=96 placement=cluster accelerated=0 n=9600 "
+                            "particles=128 steps=400 iterations=10");
 }
 
 /* ---- Back substitution ---- */

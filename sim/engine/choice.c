@@ -7,7 +7,7 @@ static const double most_cost_s = 0.6;
 static const double most_cost_on_fast_s = 0.25;
 
 void fc_choice_begin(fc_pass *pass, const fc_job *job, const fc_run_options *options) {
-    pass->may_move = job->engine == FC_ANY_ENGINE && !options->coarse && pass->ranks == job->ranks;
+    pass->may_move = job->engine == FC_ANY_ENGINE && !options->coarse && pass->absent == 0;
     pass->on_simgrid =
         job->engine == FC_SIMGRID_ENGINE || (pass->may_move && job->demand.events <= most_events_on_simgrid);
 }

@@ -39,7 +39,8 @@ static double share_of_steps(const fc_effort *effort, const fc_job *job, const f
     fc_pass copy = *pass;
     fc_steps known = effort->known == FC_STEPS_UNKNOWN ? pass->surveyed : effort->known;
     int64_t simulated = fc_steps_to_simulate(
-        &(fc_engine){.job = job, .options = options, .pass = &copy, .present_count = pass->ranks},
+        &(fc_engine){
+            .job = job, .options = options, .pass = &copy, .present_count = job->ranks - pass->absent},
         effort->steps, CLAMP(effort->stages, 0, FC_MAX_RANKS), known);
     return (double)simulated / (double)effort->steps +
            (known == FC_STEPS_UNKNOWN && simulated < effort->steps ? share_of_a_survey : 0);
@@ -95,7 +96,7 @@ static void add_collectives(work *all, const fc_job *job, const fc_pass *pass) {
 static work work_of(const fc_job *job, const fc_run_options *options, const fc_pass *pass) {
     fc_effort effort = effort_of(&job->demand);
     double events = effort.merged_events > 0 && !pass->every_message ? effort.merged_events : effort.events;
-    double ranks = pass->ranks;
+    double ranks = job->ranks - pass->absent;
     double share = share_of_steps(&effort, job, options, pass) * ranks / job->ranks;
     work all = {ranks, share * (events + 2 * effort.launches), share * effort.launches};
     if (effort.collectives > 0 && (unsigned)effort.operation < FC_COLLECTIVE_OPERATIONS)

@@ -19,7 +19,6 @@ struct fc_estimator {
 fc_estimator *fc_estimator_new(const fc_job *job, GError **error) {
     g_autoptr(fc_estimator) self = g_new0(fc_estimator, 1);
     self->pass = g_malloc0(sizeof(fc_pass) + sizeof(fc_work) * (size_t)job->ranks);
-    self->pass->ranks = job->ranks;
     if (!fc_engine_init(&self->engine, job, &self->options, self->pass, error))
         return NULL;
     self->map = fc_node_map_new(job->places, self->engine.ranks->common.world.group->world, job->ranks);

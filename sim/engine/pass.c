@@ -57,7 +57,7 @@ static void create_ranks(fc_engine *engine) {
 /* The fibers of the ranks' further threads follow those of the ranks. */
 static void start_ranks(fc_engine *engine) {
     const fc_job *job = engine->job;
-    if (engine->pass->ranks < job->ranks) {
+    if (engine->pass->absent > 0) {
         fc_stand_ins_init(engine);
     } else {
         int *all = fc_engine_alloc(engine, sizeof(int) * (size_t)job->ranks, NULL);

@@ -47,9 +47,10 @@ static fc_result *run_passes(const order *ordered, GError **error) {
         pass->number++;
         if (run && pass->stands)
             return fc_result_unpack(run);
-        if (pass->ranks < ordered->job->ranks && !pass->stands && !pass->abandoned &&
-            (!run || pass->rows_differ)) {
-            pass->ranks = ordered->job->ranks;
+        if (pass->absent > 0 && !pass->stands && !pass->abandoned && (!run || pass->rows_differ)) {
+            pass->absent = 0;
+            pass->row = FC_MIDDLE_ROW;
+            pass->surveyed = FC_STEPS_UNKNOWN;
             pass->rows_differ = pass->rows_differ ? pass->rows_differ : "the workload fails on one row alone";
             continue;
         }
@@ -78,7 +79,9 @@ static void begin_first_pass(fc_pass *pass, const fc_job *job, const fc_run_opti
                       .no_arrays = exact || job->platform->network_model != FC_HLOGGP,
                       .exact = exact,
                       .period = 1};
-    pass->ranks = pass->every_message ? job->ranks : fc_ranks_to_run(job, options, &pass->rows_differ);
+    if (!pass->every_message)
+        pass->absent = job->ranks - fc_ranks_to_run(job, options, &pass->rows_differ);
+    pass->row = pass->absent > 0 && !job->workload->symmetry->vouched ? FC_FIRST_ROW : FC_MIDDLE_ROW;
     fc_choice_begin(pass, job, options);
 }
 

@@ -40,6 +40,7 @@ struct fc_rank {
     fc_call_queue queue;
     double share_before, share_after; /* of the steps of fc_run_periods, round those of the present loop */
 
+    fc_grid_position position;  /* of a stand-in */
     fc_rows rows;               /* that it stands for, ... */
     const fc_grid_lines *lines; /* ... and then its communicators; otherwise NULL */
 

@@ -6,7 +6,7 @@ fc_grid_lines fc_grid_split(fc_rank *rank, fc_grid_position position) {
         fc_comm row = fc_comm_split(&rank->world, position.row, position.column);
         return (fc_grid_lines){row, fc_comm_split(&rank->world, position.column, position.row)};
     }
-    if (position.row != rank->rows.numbers[rank->rows.count / 2] || position.column != rank->lines->row.me)
+    if (position.row != rank->position.row || position.column != rank->position.column)
         fc_misused(rank, "gives fc_grid_split another position than its workload's symmetry has");
     return *rank->lines;
 }

@@ -2,9 +2,23 @@
 #include <flopcast/flopcast.h>
 #include <flopcast/kernels.h>
 
-enum { RING, LONG_WORK, VALUES, SUM, PIPELINE, ANY_SOURCE, PROBE, DIAGONAL, SPLIT, GATHER, MISPLACED };
-static const char *const patterns[] = {"ring",  "long_work", "values", "sum",    "pipeline",  "any_source",
-                                       "probe", "diagonal",  "split",  "gather", "misplaced", NULL};
+enum {
+    RING,
+    LONG_WORK,
+    VALUES,
+    SUM,
+    PIPELINE,
+    ANY_SOURCE,
+    PROBE,
+    DIAGONAL,
+    SPLIT,
+    GATHER,
+    MISPLACED,
+    REMAINDER
+};
+static const char *const patterns[] = {"ring",       "long_work", "values",   "sum",   "pipeline",
+                                       "any_source", "probe",     "diagonal", "split", "gather",
+                                       "misplaced",  "remainder", NULL};
 
 typedef struct {
     fc_grid grid;
@@ -109,9 +123,10 @@ static void communicate(const state *self) {
 static void run(void *prepared) {
     const state *self = prepared;
     int64_t pattern = self->chosen->pattern;
-    for (int64_t step = 0; step < self->chosen->steps; step++) {
+    for (fc_loop step = fc_loop_over(self->rank, self->chosen->steps, 1); fc_loop_next(&step);) {
         fc_activity(self->rank, 1);
         double factor = pattern == VALUES || pattern == SUM ? pass_values(self) : 1;
+        factor += pattern == REMAINDER && self->lines.column.me == self->lines.column.size - 1;
         communicate(self);
         fc_activity(self->rank, 0);
         if (pattern == LONG_WORK)
@@ -131,6 +146,6 @@ static const fc_workload rows = {.name = "rows",
                                  .memory = memory,
                                  .prepare = prepare,
                                  .run = run,
-                                 .symmetry = &(const fc_symmetry){position_of, true}};
+                                 .symmetry = &(const fc_symmetry){position_of, .wraps = true}};
 
 FC_PLUGIN(rows);

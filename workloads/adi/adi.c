@@ -183,4 +183,4 @@ const fc_workload fc_adi = {
     .fill = fill,
     .check = check,
     .check_name = "deviation",
-    .symmetry = &(const fc_symmetry){position_of}};
+    .symmetry = &(const fc_symmetry){position_of, .vouched = true}};

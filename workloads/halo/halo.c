@@ -219,4 +219,4 @@ const fc_workload fc_halo = {.name = "halo",
                              .fill = fill,
                              .check = check,
                              .check_name = "deviation",
-                             .symmetry = &(const fc_symmetry){position_of}};
+                             .symmetry = &(const fc_symmetry){position_of, .vouched = true}};

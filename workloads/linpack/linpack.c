@@ -295,4 +295,4 @@ const fc_workload fc_linpack = {
     .table =
         &(const fc_run_table){
             "T/V                N    NB     P     Q               Time                 Gflops", table_row},
-    .symmetry = &(const fc_symmetry){position_of, true, true}};
+    .symmetry = &(const fc_symmetry){position_of, .wraps = true, .in_classes = true, .vouched = true}};

@@ -28,8 +28,8 @@ static inline fc_span fc_swap_pieces(const fc_swap_plan *plan, int first, int en
 }
 
 /* So many ranks of the process column do what follows: see fc_mean_share. */
-static inline void fc_swap_done_by(const fc_swap *swap, int ranks) {
-    fc_mean_share(swap->panel->lu->rank, (double)ranks / swap->panel->lu->column.size);
+static inline void fc_swap_done_by(const fc_swap *swap, double ranks) {
+    fc_mean_share(swap->panel->lu->rank, ranks / swap->panel->lu->column.size);
 }
 
 static inline void fc_swap_done_by_all(const fc_swap *swap) {

@@ -84,7 +84,8 @@ static void exchange_in_cube(const exchange *self) {
         fc_span mine = subcube(self, cube->me, span);
         fc_span theirs = subcube(self, peer, span);
         if (cube->me < span) {
-            fc_swap_done_by(self->swap, span);
+            /* So many ranks send U. Each of the others sends the slots of as many. */
+            fc_swap_done_by(self->swap, span * (2 - (double)span / cube->comm->size));
             trade(self, peer, new_u(self), in_slots(self, theirs));
             merge(self, theirs);
         } else if (peer < span) {

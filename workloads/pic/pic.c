@@ -237,4 +237,4 @@ const fc_workload fc_pic = {
     .probed = "steps=1 placement=cluster cluster_nodes=0 booster_nodes=0",
     .check = check,
     .check_name = "energy_drift",
-    .symmetry = &(const fc_symmetry){position_of, true}};
+    .symmetry = &(const fc_symmetry){position_of, .wraps = true, .vouched = true}};

@@ -32,13 +32,18 @@ static inline bool fc_detail_is_exact(const fc_detail *detail) {
     return fc_detail_is_whole(detail) && !detail->gathered_sharing && !detail->short_messages;
 }
 
+/* Unless a workload vouches for its rows, the first and the last are each tried before the middle one. */
+typedef enum { FC_MIDDLE_ROW, FC_LAST_ROW, FC_FIRST_ROW } fc_row_choice;
+
 /* It lies in memory that the pass's process shares with its parent, so that it outlasts a crash. */
 typedef struct {
     int number;     /* from 1 */
     int64_t growth; /* the factor on the size of a sample */
     bool every_step, every_message, exact;
     bool no_arrays, no_short_path;
-    int ranks;                 /* that are to be run; fewer than the job has where rows stand for others */
+    int absent;        /* the ranks that others are to stand for */
+    fc_row_choice row; /* that stands for the others */
+    double edges_s;    /* the longer time of the passes on the first and the last row, until it is compared */
     const char *rows_differ;   /* why all must be; a literal, or NULL */
     double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */
     double arrays_work;        /* what the pass before it took, ... */
@@ -55,5 +60,5 @@ typedef struct {
     const char *abandoned; /* why it found that it must run every step, or NULL */
     bool stands;           /* its result is the answer */
     double estimated_error, unsettled;
-    fc_work work[]; /* of each rank, in the survey */
+    fc_work work[]; /* of each rank that is run, in the survey */
 } fc_pass;

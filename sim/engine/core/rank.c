@@ -78,6 +78,20 @@ fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory memory) {
     return (fc_data){.memory = FC_IN_ACCELERATOR};
 }
 
+/* Each class does the work of a root, which a slow one would really find done. */
+static void account_of_stand_in(fc_sim_rank *rank, const fc_event *event) {
+    double *spent_s = rank->tally.spent_s;
+    bool is_message = fc_event_is_messaging(event);
+    double time_s = event->weight * MAX(event->end_s - MAX(event->start_s, is_message ? event->met_s : 0), 0);
+    if (is_message && (!event->across || event->tag == FC_TAG_COLLECTIVE))
+        return;
+    if ((rank->engine->grid->classes > 1 && event->spared >= 0.5) ||
+        (event->kind == FC_EVENT_RECEIVE && rank->fold == 1))
+        spent_s[FC_FROM_ROWS] += time_s;
+    else
+        spent_s[is_message ? FC_ACROSS_ROWS : FC_IN_SPARED] += (is_message ? 1 : event->spared) * time_s;
+}
+
 /* How much of the rank's time rests on each approximation, and how much is its own work. */
 static void account(fc_sim_rank *rank, const fc_event *event, double time_s) {
     fc_event_kind kind = event->unfinished && event->kind == FC_EVENT_PAUSE ? FC_EVENT_RECEIVE : event->kind;
@@ -92,11 +106,8 @@ static void account(fc_sim_rank *rank, const fc_event *event, double time_s) {
     }
     if (kind <= FC_EVENT_SEND || kind == FC_EVENT_PAUSE)
         rank->tally.least_s += time_s;
-    if (!fc_event_is_messaging(event))
-        spent_s[FC_IN_SPARED] += event->spared * time_s;
-    else if (event->across && event->tag != FC_TAG_COLLECTIVE)
-        spent_s[kind == FC_EVENT_RECEIVE && rank->fold == 1 ? FC_FROM_ROWS : FC_ACROSS_ROWS] +=
-            event->weight * MAX(event->end_s - MAX(event->start_s, event->met_s), 0);
+    if (rank->engine->grid)
+        account_of_stand_in(rank, event);
 }
 
 static void record(fc_sim_rank *rank, fc_event *event, double start_s, double end_s) {

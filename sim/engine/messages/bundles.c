@@ -77,7 +77,7 @@ static fc_ends image_of(const fc_engine *engine, const identity *is, int shift) 
     const fc_rank_grid *grid = engine->grid;
     fc_grid_position from = grid->positions[is->sender];
     fc_rows rows = rows_of(engine, is);
-    int row = rows.numbers[(rows.count / 2 + shift) % rows.count];
+    int row = rows.numbers[(fc_chosen_among(grid, rows.count) + shift) % rows.count];
     int other = row + is->distance * (is->paired && (row - from.row) % 2 ? -1 : 1);
     if (!grid->wraps && (other < 0 || other >= grid->rows))
         return (fc_ends){NULL};
@@ -181,7 +181,8 @@ static fc_memory memory_at(fc_end end) {
 static int rounded_distance(const fc_rank_grid *grid, const fc_ends *ends) {
     enum { NEAR = 4 };
     int distance = grid->positions[ends->receiver->id].row - grid->positions[ends->sender->id].row;
-    distance = (distance + grid->rows + grid->rows / 2) % grid->rows - grid->rows / 2;
+    if (grid->wraps)
+        distance = (distance + grid->rows + grid->rows / 2) % grid->rows - grid->rows / 2;
     if (ABS(distance) <= NEAR)
         return distance;
     int unit = 1 << (g_bit_storage((gulong)ABS(distance)) - 2);

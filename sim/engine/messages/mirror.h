@@ -43,7 +43,9 @@ fc_sim_rank *fc_find_mirrored_peer(const fc_comm *comm, int other);
 
 /* The rank that a member's number means, if messages to and from it are mirrored; otherwise NULL. */
 static inline fc_sim_rank *fc_mirrored_peer(const fc_comm *comm, int other) {
-    return comm->group->absent > 0 ? fc_find_mirrored_peer(comm, other) : NULL;
+    return comm->group->absent > 0 && !fc_sim(comm->rank)->tally.surveying
+               ? fc_find_mirrored_peer(comm, other)
+               : NULL;
 }
 
 /* How many members of a group with absent ones are run, and the rank's place among those. */

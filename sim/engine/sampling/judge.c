@@ -45,8 +45,8 @@ typedef struct {
     double in_series, in_rings, in_uneven_rings;
     double unshared; /* the most that sharing the links might have cost a rank's small messages */
 
-    /* The most that a stand-in spends in receives from absent ranks, in its other messages across the rows,
-     * and on work that the others are spared. */
+    /* The most that a stand-in spends in receives from absent ranks or as the root of a class, in its other
+     * messages across the rows, and on work that the others are spared. */
     double from_rows, across_rows, in_spared;
 } evidence;
 
@@ -144,6 +144,20 @@ static bool leaves_symmetry(const fc_engine *engine, double error) {
     return true;
 }
 
+/* Border rows often have other work, and the last may have a remainder. */
+static bool checks_edges(fc_pass *pass, double time_s) {
+    if (pass->row != FC_MIDDLE_ROW) {
+        pass->edges_s = MAX(pass->edges_s, time_s);
+        pass->row = pass->row == FC_FIRST_ROW ? FC_LAST_ROW : FC_MIDDLE_ROW;
+        return true;
+    }
+    bool differ = pass->absent > 0 && pass->edges_s > (1 + tolerance / 2) * time_s;
+    pass->edges_s = 0;
+    if (differ)
+        pass->rows_differ = "the first or the last process row takes longer than the middle one";
+    return differ;
+}
+
 static double error_of_rows(const fc_detail *detail, const evidence *seen) {
     return (of_receives_from_rows * seen->from_rows + of_messages_across_rows * seen->across_rows +
             of_spared_work * seen->in_spared) *
@@ -173,7 +187,7 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     pass->estimated_error = hypot(hypot(error, of_arrays + of_rows),
                                   !exact && detail->contended && detail->polled ? of_polling : 0);
     pass->unsettled = seen.unsettled;
-    if (leaves_symmetry(engine, of_rows + of_arrays))
+    if (checks_edges(pass, time_s) || leaves_symmetry(engine, of_rows + of_arrays))
         return;
 
     bool more_steps = of_steps > tolerance / 2 || blur > tolerance;

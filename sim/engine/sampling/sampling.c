@@ -43,7 +43,7 @@ static int64_t samples_for(const fc_engine *engine, int64_t stages) {
         return MAX(FEWEST_COARSE_SAMPLES, stages / 3);
     int64_t needed = MAX(FEWEST_SAMPLES, stages);
     int64_t deep = MIN(3 * stages, AFFORDABLE_RANK_STEPS / engine->present_count);
-    if (engine->pass->ranks < engine->job->ranks)
+    if (engine->pass->absent > 0)
         deep = CLAMP(CHEAP_RANK_STEPS / engine->present_count, 2 * stages, 3 * stages);
     int64_t ample = MIN(AMPLE_SAMPLES, CHEAP_RANK_STEPS / engine->present_count);
     return MAX(needed, MAX(deep, ample)) * engine->pass->growth;

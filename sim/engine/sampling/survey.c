@@ -128,9 +128,10 @@ void fc_survey_conclude(const fc_engine *engine) {
     fc_pass *pass = engine->pass;
     pass->surveyed = engine->loops->drifting ? FC_STEPS_SMOOTH : FC_STEPS_ALIKE;
     pass->period = engine->loops->period;
-    for (int id = 0; id < engine->job->ranks; id++) {
-        memcpy(pass->work[id], engine->ranks[id].tally.work, sizeof(fc_work));
-        if (!engine->ranks[id].finished)
+    for (int i = 0; i < engine->present_count; i++) {
+        const fc_sim_rank *rank = &engine->ranks[engine->present[i]];
+        memcpy(pass->work[i], rank->tally.work, sizeof(fc_work));
+        if (!rank->finished)
             pass->abandoned = "the code after the loop needs the loop's messages";
     }
 }
@@ -140,9 +141,9 @@ double fc_survey_mismatch(const fc_engine *engine) {
     for (int kind = 0; kind < FC_WORK_KINDS; kind++) {
         double most = DBL_MIN;
         double worst = 0;
-        for (int id = 0; id < engine->job->ranks; id++) {
-            double surveyed = engine->pass->work[id][kind];
-            double sampled = engine->ranks[id].tally.work[kind];
+        for (int i = 0; i < engine->present_count; i++) {
+            double surveyed = engine->pass->work[i][kind];
+            double sampled = engine->ranks[engine->present[i]].tally.work[kind];
             most = MAX(most, MAX(surveyed, sampled));
             worst = MAX(worst, fabs(sampled - surveyed));
         }

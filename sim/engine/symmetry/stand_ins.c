@@ -26,10 +26,11 @@ static void mark_absent(fc_engine *engine) {
     engine->stand_ins = stand_ins;
 }
 
-/* The stand-ins of a column all have the middle number in it, so that they make the same calls. */
+/* The stand-ins of a column all have one number in it, so that they make the same calls. */
 void fc_stand_ins_init(fc_engine *engine) {
     fc_rank_grid **kept = fc_engine_alloc(engine, sizeof(fc_rank_grid *), grid_clear);
     const fc_rank_grid *grid = engine->grid = *kept = fc_rank_grid_new(engine->job, engine->options);
+    (*kept)->choice = engine->pass->row;
     int count = engine->present_count = grid->classes * grid->columns;
     int *present = fc_engine_alloc(engine, sizeof(int) * (size_t)count, NULL);
     fc_grid_lines *lines = fc_engine_alloc(engine, sizeof *lines * (size_t)count, NULL);
@@ -43,9 +44,10 @@ void fc_stand_ins_init(fc_engine *engine) {
             class > 0 ? lines[column].column.group : line_of(engine, column, grid->columns, grid->rows);
         own->absent = grid->rows - grid->classes;
         fc_rank *rank = &engine->ranks[present[i] = row->world[column]].common;
-        lines[i] =
-            (fc_grid_lines){{rank, row, column, grid->columns}, {rank, own, grid->rows / 2, grid->rows}};
+        lines[i] = (fc_grid_lines){{rank, row, column, grid->columns},
+                                   {rank, own, fc_chosen_among(grid, grid->rows), grid->rows}};
         rank->lines = &lines[i];
+        rank->position = grid->positions[rank->id];
         rank->rows = fc_rows_of_class(grid, class);
     }
     engine->present = present;

@@ -22,6 +22,9 @@ typedef struct {
      * classes, each with a row that stands for it. This needs `wraps`, and the world may carry no messages.
      */
     bool in_classes;
+
+    /* No row has more to do than a stand-in. Otherwise the simulator tries the first and the last row too. */
+    bool vouched;
 } fc_symmetry;
 
 /* A rank's process row and process column. So row.me is its column. */
