@@ -96,9 +96,10 @@ Test(symmetry, a_sum_counts_every_row) {
     assert_close(number_at(both_ways(ROWS "pattern=sum").row, "breakdown_s.work"), 20 * 0.01 * 2.88, 1e-9);
 }
 
-Test(symmetry, a_loop_with_a_sum_is_surveyed_and_sampled_on_one_row) {
+/* The survey's sums do not arrive, and so give other work than the sample's. */
+Test(symmetry, a_loop_with_a_sum_is_surveyed_on_one_row) {
     const json_t *run = both_ways(ROWS "pattern=sum steps=2000").row;
-    cr_assert_lt(number_at(run, "detail.steps_simulated"), 1000);
+    assert_contains(text_at(run, "detail.not_sampled"), "misses some");
 }
 
 static void assert_every_rank(const char *job, const char *reason) {
