@@ -208,7 +208,7 @@ Test(symmetry, adi_fills_its_pipeline) {
 Test(symmetry, pic_on_one_module) {
     skip_if_sanitized();
     both_ways("pic" UNIFORM "platform.nodes.equal.count=96 placement=cluster accelerated=0 n=9600 "
-                            "particles=128 steps=400 iterations=10");
+              "particles=128 steps=400 iterations=10");
 }
 
 /* ---- Back substitution ---- */

@@ -237,6 +237,24 @@ fc_path fc_bundle_path(fc_bundle *bundle, double share, double limit) {
 
 /* ---- The links' use ---- */
 
+double fc_bundles_crowded_s(const fc_engine *engine) {
+    g_autoptr(GHashTable) loads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    double most_s = 0;
+    FC_EACH_POINTER (const fc_bundle, bundle, engine->bundles->made) {
+        for (int hop = 0; bundle->is.distance == 0 && hop < bundle->count; hop++) {
+            fc_resource *link = bundle->resources[hop];
+            if (bundle->crossings[hop] < 2 || link->never_fills)
+                continue;
+            double *load_s = g_hash_table_lookup(loads, link);
+            if (!load_s)
+                g_hash_table_insert(loads, link, load_s = g_new0(double, 1));
+            *load_s += bundle->meter.carried * bundle->crossings[hop] / link->capacity;
+            most_s = MAX(most_s, *load_s);
+        }
+    }
+    return most_s;
+}
+
 void fc_bundles_withdraw(fc_engine *engine) {
     FC_EACH_POINTER (fc_bundle, bundle, engine->bundles->made)
         for (int hop = 0; hop < bundle->count - 1; hop++)

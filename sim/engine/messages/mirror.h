@@ -26,6 +26,9 @@ fc_message_cost fc_bundle_cost(const fc_bundle *bundle, int64_t bytes);
  */
 fc_path fc_bundle_path(fc_bundle *bundle, double share, double limit);
 
+/* The longest that any link has been busy with messages along the rows whose images meet on it. */
+double fc_bundles_crowded_s(const fc_engine *engine);
+
 /* At the end of a pass. The first takes the bundles' bytes off the links of their paths, and the second gives
  * each image's to all its links. */
 void fc_bundles_withdraw(fc_engine *engine);

@@ -2,6 +2,7 @@
  * reasons for these figures, and how well the estimate holds. */
 
 #include "engine/fast/fast.h"
+#include "engine/messages/mirror.h"
 #include "engine/sampling/sampling.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ static const double of_patience = 0.1; /* of what it is beyond the usual, if ran
 static const double of_receives_from_rows = 1;
 static const double of_messages_across_rows = 0.3;
 static const double of_spared_work = 0.15;
+static const double of_crowded_links = 0.15;
 static const double times_when_polling = 3; /* real rows then find a message at different times */
 
 /* What a further pass may cost when the estimate is just over the tolerance: a second or two. */
@@ -48,6 +50,7 @@ typedef struct {
     /* The most that a stand-in spends in receives from absent ranks or as the root of a class, in its other
      * messages across the rows, and on work that the others are spared. */
     double from_rows, across_rows, in_spared;
+    double crowded; /* the time of a link on which the images of messages along the rows meet */
 } evidence;
 
 /* Where one rank is busy nearly all the time, the run cannot be much shorter, whatever the others' paces. */
@@ -74,6 +77,7 @@ static evidence evidence_of(const fc_engine *engine, double time_s) {
         seen.from_rows = MAX(seen.from_rows, spent_s[FC_FROM_ROWS] / time_s);
         seen.in_spared = MAX(seen.in_spared, spent_s[FC_IN_SPARED] / time_s);
     }
+    seen.crowded = engine->grid ? fc_bundles_crowded_s(engine) / time_s : 0;
     seen.lag = MAX(loops->longer_s, MIN(loops->shorter_s, time_s - least_s)) / time_s;
     seen.excess = ABS(seen.excess) / MAX(folding, 1);
     return seen;
@@ -160,7 +164,7 @@ static bool checks_edges(fc_pass *pass, double time_s) {
 
 static double error_of_rows(const fc_detail *detail, const evidence *seen) {
     return (of_receives_from_rows * seen->from_rows + of_messages_across_rows * seen->across_rows +
-            of_spared_work * seen->in_spared) *
+            of_spared_work * seen->in_spared + of_crowded_links * seen->crowded) *
            (detail->polled && !detail->watched ? times_when_polling : 1);
 }
 
