@@ -56,7 +56,9 @@ typedef struct {
     int64_t width;
     int row, column; /* of the process that holds its diagonal block */
     bool has_top;    /* this rank is in that process row */
-    int64_t top;     /* the first row of the diagonal block, in that process row */
+    bool
+        is_root; /* the same; but a stand-in always has the top, and is the root only if one of its rows is */
+    int64_t top; /* the first row of the diagonal block, in that process row */
     int64_t first_row, first_column;
     int64_t lower_row, lower_rows;     /* below the diagonal block */
     double mean_rows;                  /* of those, in a stand-in's process rows */

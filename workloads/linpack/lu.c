@@ -23,8 +23,8 @@ static holding holding_of(const fc_deal *deal, int owner, int64_t ordinal, int64
     return (holding){first, first + own, held - first - own};
 }
 
-/* A stand-in is the root of every exchange. Its panel is as tall as that of any row that it stands for, and
- * so is the part below the diagonal block. For all rows together that needs no search. */
+/* A stand-in has the root's place in every exchange. Its panel is as tall as that of any row that it stands
+ * for, and so is the part below the diagonal block. For all rows together that needs no search. */
 static holding tallest_holding(const fc_lu *lu, int64_t ordinal, int64_t index, int64_t width,
                                double *mean_rows) {
     fc_rows rows = fc_stands_for(lu->rank);
@@ -42,6 +42,14 @@ static holding tallest_holding(const fc_lu *lu, int64_t ordinal, int64_t index, 
     return (holding){lu->local_rows - whole, lu->local_rows - lower, lower};
 }
 
+static bool holds_row(const fc_lu *lu, int row) {
+    fc_rows rows = fc_stands_for(lu->rank);
+    bool holds = rows.count == 0 ? row == lu->column.me : rows.count == lu->column.size;
+    for (int i = 0; !holds && i < rows.count; i++)
+        holds = rows.numbers[i] == row;
+    return holds;
+}
+
 fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
     fc_panel *panel = panel_at(lu, ordinal);
     int64_t index = fc_loop_index(loop, ordinal);
@@ -57,6 +65,7 @@ fc_panel *fc_panel_begin(fc_lu *lu, const fc_loop *loop, int64_t ordinal) {
                         .width = width,
                         .row = row,
                         .column = fc_deal_owner(&lu->columns, ordinal),
+                        .is_root = holds_row(lu, fc_deal_owner(&lu->rows, ordinal)),
                         .has_top = row == lu->column.me,
                         .top = row == lu->column.me ? rows.first
                                                     : holding_of(&lu->rows, row, ordinal, index, width).first,

@@ -58,9 +58,9 @@ static fc_ring ring_of(const fc_swap *swap, fc_watch *watch) {
 }
 
 static void pack_top(const fc_swap *swap) {
-    if (!swap->panel->has_top)
+    if (!swap->panel->is_root)
         return;
-    fc_swap_done_by(swap, 1);
+    fc_swap_done_by_root(swap);
     fc_swap_move(swap, &fc_pack_rows, FC_LIST_TOP, swap->slots, (fc_span){0, swap->panel->width});
     fc_swap_done_by_all(swap);
 }
@@ -79,11 +79,13 @@ static void put_in_order(const fc_swap *swap) {
 
 /* ---- HPL: a binomial tree spreads the top rows, and each rank exchanges them for its own ---- */
 
+/* A stand-in whose class has no root finds the spreading done. */
 static void spread_and_roll(const fc_swap *swap, fc_watch *watch) {
     fc_ring ring = ring_of(swap, watch);
     fc_panel_touch(swap->panel, swap->slots, swap->panel->width * swap->columns.count);
     pack_top(swap);
-    fc_ring_scatter(&ring);
+    if (swap->panel->is_root || !swap->panel->has_top)
+        fc_ring_scatter(&ring);
     fc_swap_move(swap, &fc_exchange_rows, FC_LIST_OUTSIDE, swap->slots, swap->own);
     gather(swap, &ring);
     put_in_order(swap);
@@ -123,7 +125,7 @@ static void scatter_directly(const fc_swap *swap, const fc_ring *ring) {
 /* A stand-in repeats one piece of the mean size, to a row that is far away as most are. */
 static void scatter_for_all(const fc_swap *swap, const fc_ring *ring) {
     int others = ring->size - 1;
-    fc_swap_done_by(swap, 1);
+    fc_swap_done_by_root(swap);
     fc_repeat(ring->comm->rank, others);
     fc_send(ring->comm, ring->members[ring->size / 2], ring->tag, swap->slots,
             fc_swap_pieces(swap->plan, 1, ring->size).count * ring->unit_bytes / others);
@@ -138,9 +140,9 @@ void fc_swap_exchange(const fc_swap *swap) {
     ring.in_step = true;
     fc_activity(ring.comm->rank, FC_IN_SWAP);
     fc_queue_wait(ring.comm->rank, swap->packed);
-    if (swap->panel->has_top)
+    if (swap->panel->is_root)
         (fc_is_stand_in(ring.comm->rank) ? scatter_for_all : scatter_directly)(swap, &ring);
-    else if (swap->own.count > 0)
+    else if (!swap->panel->has_top && swap->own.count > 0)
         fc_recv(ring.comm, swap->panel->row, ring.tag, fc_at(swap->u, 0, swap->own.first),
                 swap->own.count * ring.unit_bytes);
     gather(swap, &ring);

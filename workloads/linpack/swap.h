@@ -32,6 +32,12 @@ static inline void fc_swap_done_by(const fc_swap *swap, double ranks) {
     fc_mean_share(swap->panel->lu->rank, ranks / swap->panel->lu->column.size);
 }
 
+/* The root does, which is one of a stand-in's rows. */
+static inline void fc_swap_done_by_root(const fc_swap *swap) {
+    fc_rank *rank = swap->panel->lu->rank;
+    fc_mean_share(rank, 1.0 / (double)fc_most(fc_stands_for(rank).count, 1));
+}
+
 static inline void fc_swap_done_by_all(const fc_swap *swap) {
     fc_mean_share(swap->panel->lu->rank, 1);
 }

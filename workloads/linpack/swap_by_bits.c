@@ -126,8 +126,8 @@ void fc_swap_by_bits(const fc_swap *swap, fc_watch *watch) {
     const exchange self = {swap, fc_cube_of(&panel->lu->column, panel->row, FC_TAG_SWAP), watch};
     if (panel->has_top) {
         fc_panel_touch(panel, swap->u, whole_u(&self).doubles);
-        fc_swap_done_by(swap, 1);
-        move_in_u(&self, &fc_pack_rows, FC_LIST_TOP, (fc_span){0, panel->width});
+        fc_swap_done_by_root(swap);
+        move_in_u(&self, &fc_pack_rows, FC_LIST_TOP, (fc_span){0, panel->is_root ? panel->width : 0});
         fc_swap_done_by_all(swap);
         move_in_u(&self, &fc_exchange_rows, FC_LIST_OUTSIDE, swap->own);
     } else {

@@ -78,17 +78,15 @@ fc_data fc_bulk_in(fc_rank *rank, int64_t bytes, fc_memory memory) {
     return (fc_data){.memory = FC_IN_ACCELERATOR};
 }
 
-/* Each class does the work of a root, which a slow one would really find done. Work that is repeated fills a
- * pipeline through the rows, whose stages do not keep in step. */
+/* Work that is repeated fills a pipeline through the rows, whose stages do not keep in step. */
 static void account_of_stand_in(fc_sim_rank *rank, const fc_event *event) {
     double *spent_s = rank->tally.spent_s;
     bool is_message = fc_event_is_messaging(event);
     double time_s = event->weight * MAX(event->end_s - MAX(event->start_s, is_message ? event->met_s : 0), 0);
     if (is_message && (!event->across || event->tag == FC_TAG_COLLECTIVE))
         return;
-    bool is_root = rank->engine->grid->classes > 1 && event->spared >= 0.5;
     bool fills = rank->repeats > 1 && !is_message && !event->queued;
-    if (is_root || fills || (event->kind == FC_EVENT_RECEIVE && rank->fold == 1))
+    if (fills || (event->kind == FC_EVENT_RECEIVE && rank->fold == 1))
         spent_s[FC_FROM_ROWS] += time_s;
     else
         spent_s[is_message ? FC_ACROSS_ROWS : FC_IN_SPARED] += (is_message ? 1 : event->spared) * time_s;

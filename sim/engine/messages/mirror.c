@@ -93,12 +93,12 @@ static fc_bundle *bundle_for(const fc_request *request, fc_memory memory) {
 }
 
 /* Rows that are in step send as much as they receive. One that only waits is a stage of a pipeline, and has a
- * lag that no single row can show. */
+ * lag that no single row can show. Of several classes, only one need have sent. */
 static void complete_receive(mirrored *message) {
     fc_request *request = message->request;
     fc_engine *engine = request->rank->engine;
     image_box *box = box_of(request->rank);
-    if (--box->surplus < 0)
+    if (--box->surplus < 0 && engine->grid->classes == 1)
         engine->pass->rows_differ = "the process rows wait for each other in turn";
     else if (request->buffer &&
              (!box->control || (int64_t)g_bytes_get_size(box->control) != request->event.bytes))

@@ -47,7 +47,7 @@ typedef struct {
     double in_series, in_rings, in_uneven_rings;
     double unshared; /* the most that sharing the links might have cost a rank's small messages */
 
-    /* The most that a stand-in spends in receives from absent ranks or as the root of a class, in its other
+    /* The most that a stand-in spends in receives from absent ranks or in filling a pipeline, in its other
      * messages across the rows, and on work that the others are spared. */
     double from_rows, across_rows, in_spared;
     double crowded; /* the time of a link on which the images of messages along the rows meet */

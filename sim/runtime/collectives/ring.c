@@ -21,7 +21,7 @@ static fc_request *receive_units(const fc_ring *ring, int from, int64_t first, i
 /* A root that stands for the whole ring says how many of its members send as it does. */
 static void count_senders(const fc_ring *ring, int senders) {
     if (fc_stands_for_all(ring->comm))
-        fc_mean_share(ring->comm->rank, (double)senders / ring->size);
+        fc_mean_share(ring->comm->rank, MIN((double)senders / ring->comm->rank->rows.count, 1));
 }
 
 /* Binomial tree: lg p a + n (p - 1) / p b. */
