@@ -48,6 +48,10 @@ static const json_t *assert_published(const char *words, size_t count, double li
     return runs;
 }
 
+Test(published, a_machine_that_new_describes) {
+    assert_published("JEDI", 1, 0.05);
+}
+
 Test(published, a_quick_subset_of_dahu) {
     assert_published("settings anchored nb=128 depth=0 swap=1", 3, 0.03);
     assert_published("grids grid=16x60", 1, 0.05);

@@ -150,7 +150,7 @@ static bool set_new_platform(fc_job_request *request, fc_context *context, const
     g_autofree char *text = fc_platform_starter(context, words, error);
     fc_config *settings = text ? fc_config_parse(text, "the new platform", error) : NULL;
     g_autoptr(fc_platform) platform =
-        settings ? fc_platform_new("new", settings, &context->sources, error) : NULL;
+        settings ? fc_platform_from("new", settings, NULL, &context->sources, error) : NULL;
     if (platform)
         fc_job_request_set_platform(request, platform);
     return platform != NULL;

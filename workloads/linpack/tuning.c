@@ -24,8 +24,9 @@ static int64_t whole_blocks(const void *settings, int64_t n) {
     return n > nb ? n - n % nb : n;
 }
 
-/* Accelerators pay only with both a policy and large blocks. A matrix in their memory also needs a size of
- * its own. A job that starts with it there has no such step to take. */
+/* Accelerators pay only with both a policy and large blocks, and a rank for each node only if its cores take
+ * a share. A matrix in their memory also needs a size of its own. A job that starts with it there has no such
+ * step to take. */
 static void openings(const fc_job_setup *start, FILE *out) {
     if (((const fc_lu_settings *)start->settings)->matrix == FC_MATRIX_IN_ACCELERATOR)
         return;
@@ -35,6 +36,10 @@ static void openings(const fc_job_setup *start, FILE *out) {
     for (int i = 0; fc_list_for(start->tried, "split")->key && i < policies->count; i++)
         (void)fprintf(out, "balance='%s' nb='%s'\n", policies->values[i],
                       blocks->values[blocks->count * 3 / 4]);
+    const fc_value_list *splits = fc_list_for(start->tried, "split");
+    if (splits->count > 1 && policies->count > 1)
+        (void)fprintf(out, "balance='%s' nb='%s' split='%s'\n", policies->values[policies->count - 1],
+                      blocks->values[blocks->count * 3 / 4], splits->values[splits->count - 1]);
     for (int i = 1; i < memories->count; i++)
         (void)fprintf(out, "balance='%s' matrix='%s' n='%s'\n", policies->values[policies->count / 2],
                       memories->values[i], fc_list_for(start->tried, "n")->values[0]);
