@@ -90,7 +90,7 @@ static bool add_samples(fc_result *result, const fc_plan *plan, const fc_run_opt
         fc_run_in_children(simulate_sample, &(order){plan, options}, options->samples, 0, NULL, error);
     if (!answers)
         return false;
-    g_autofree double *times_s = g_new(double, answers->len);
+    g_autofree double *times_s = g_new0(double, (size_t)options->samples);
     for (guint i = 0; i < answers->len; i++) {
         g_autoptr(fc_result) sample = fc_result_unpack(answers->pdata[i]);
         times_s[i] = sample->time_s;

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "job/context.h"
 #include "job/request.h"
+#include "platform/changes.h"
 #include "validate/compare/validation.h"
 
 #include <math.h>

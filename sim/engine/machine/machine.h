@@ -42,7 +42,6 @@ typedef struct {
     const char *name;
     double capacity;         /* in a second */
     fc_processor *processor; /* whose time it is; NULL for a link */
-    bool never_fills;        /* other resources always hold its flows back first */
 
     double demand;  /* the sum of its flows' limits */
     double carried; /* in the whole run, weights included */
@@ -50,6 +49,7 @@ typedef struct {
     fc_hop *hops;
     int flows;
     bool has_had_flow;
+    bool never_fills; /* other resources always hold its flows back first; set it if that is known */
     double short_busy_s, short_latest_s; /* of the messages that have no flow; see short_path.c */
     int server;    /* its number while a collective is worked out on arrays, and otherwise 0 */
     int crossings; /* of the images of a bundle that is being made, and otherwise 0 */

@@ -185,7 +185,9 @@ static int rounded_distance(const fc_rank_grid *grid, const fc_ends *ends) {
         distance = (distance + grid->rows + grid->rows / 2) % grid->rows - grid->rows / 2;
     if (ABS(distance) <= NEAR)
         return distance;
-    int unit = 1 << (g_bit_storage((gulong)ABS(distance)) - 2);
+    int unit = 2;
+    while (4 * unit <= ABS(distance))
+        unit *= 2;
     int rounded = MIN((ABS(distance) + unit / 2) / unit * unit, grid->rows / 2);
     return distance > 0 ? rounded : -rounded;
 }

@@ -67,8 +67,8 @@ static fc_resource *link_resource(fc_engine *engine, int link, int rail) {
         g_autofree char *name = fc_link_name(engine->platform, link);
         *resource = (fc_resource){rails > 1 ? fc_engine_name(engine, "%s, rail %d", name, rail)
                                             : fc_engine_name(engine, "%s", name),
-                                  fc_link_bandwidth(engine->platform, link) / rails, NULL,
-                                  fc_link_never_fills(engine->platform, link)};
+                                  fc_link_bandwidth(engine->platform, link) / rails,
+                                  .never_fills = fc_link_never_fills(engine->platform, link)};
     }
     return resource;
 }
