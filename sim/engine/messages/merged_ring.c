@@ -221,7 +221,7 @@ bool fc_backend_joins(fc_rank *rank, int64_t pieces) {
     fc_engine *engine = fc_sim(rank)->engine;
     if (engine->pass->every_message)
         return false;
-    engine->detail.merged_rings = true;
+    engine->detail.merged_rings = engine->detail.joined_relays = true;
     engine->detail.spared_events += EVENTS_A_MESSAGE * (double)(pieces - 1);
     return true;
 }

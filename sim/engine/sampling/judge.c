@@ -13,6 +13,7 @@ static const double tolerance = 0.01;
 static const double of_rings = 0.15;
 static const double of_uneven_rings = 0.6;
 static const double of_series = 0.01;
+static const double of_relays = 0.1; /* of the waiting, where joined pieces contend and every rank is run */
 static const double of_any_approximation = 0.005;
 static const double of_polling = 0.01; /* under contention, where any change of timing changes what follows */
 static const double of_patience = 0.1; /* of what it is beyond the usual, if ranks mostly wait */
@@ -179,6 +180,8 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
     double of_steps = seen.lag + seen.trend + seen.mismatch + two_sided_95 * seen.noise;
     double of_messages = of_rings * seen.in_rings + of_uneven_rings * seen.in_uneven_rings +
                          of_series * seen.in_series + seen.excess;
+    of_messages +=
+        detail->joined_relays && detail->contended && !engine->grid ? of_relays * seen.in_waits : 0;
     double of_sharing = (detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0) + seen.unshared;
     of_sharing += of_patience * fmax(engine->machine->patience - FC_PATIENCE, 0) *
                   fmin(2 * (seen.in_waits + seen.in_rings + seen.across_rows), 1);
