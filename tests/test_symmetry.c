@@ -202,7 +202,9 @@ Test(symmetry, a_stencil_has_no_messages_beyond_its_borders) {
 
 Test(symmetry, adi_fills_its_pipeline) {
     skip_if_sanitized();
-    assert_same_breakdown(both_ways("adi" UNIFORM "accelerated=0 grid=4x64 n=512 steps=40"), 0.03);
+    assert_same_breakdown(
+        both_ways("adi" UNIFORM "platform.nodes.equal.count=128 accelerated=0 grid=4x256 n=2048 steps=8"),
+        0.03);
 }
 
 Test(symmetry, pic_on_one_module) {
