@@ -237,6 +237,13 @@ const json_t *really_run(int processes, const char *arguments) {
     return json_array_get(runs_of(native(processes, format("run %s --json", arguments))), 0);
 }
 
+GStrv flopcast_argv(const char *line) {
+    GStrv argv = g_strsplit(format("flopcast %s", line), " ", -1);
+    g_free(argv[0]);
+    argv[0] = g_strdup(FC_BIN "/flopcast");
+    return argv;
+}
+
 const json_t *part_of(const json_t *whole, const char *path) {
     g_auto(GStrv) steps = g_strsplit(path, ".", -1);
     for (GStrv step = steps; *step; step++)

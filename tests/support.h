@@ -23,6 +23,9 @@ const char *scratch_file(const char *name, const char *text);
 /* Text that lasts until the test ends. */
 const char *format(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
 
+/* The program and the words of `line`, for a test that starts it itself. */
+GStrv flopcast_argv(const char *line);
+
 /* A path under the corpus of real files. Skips the test if there is none. */
 const char *corpus_path(const char *relative);
 

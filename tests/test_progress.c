@@ -59,9 +59,7 @@ static void assert_shows(const char *line, const char *pattern) {
     if (terminal < 0 || grantpt(terminal) != 0 || unlockpt(terminal) != 0)
         cr_skip_test("there is no terminal");
     int screen = open(ptsname(terminal), O_WRONLY | O_NOCTTY);
-    g_auto(GStrv) argv = g_strsplit(format("flopcast %s", line), " ", -1);
-    g_free(argv[0]);
-    argv[0] = g_strdup(FC_BIN "/flopcast");
+    g_auto(GStrv) argv = flopcast_argv(line);
     GPid process = 0;
     cr_assert(g_spawn_async_with_fds(scratch_path(""), argv, NULL,
                                      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,

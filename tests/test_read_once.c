@@ -72,9 +72,7 @@ static void assert_one_version(const char *arguments, const char *file, const ch
     const char *line = format("sweep %s platform.network.L=1:12us --workers 1 --json --dir", arguments);
     scratch_file(file, before);
     const char *expected = flopcast(format("%s undisturbed", line)).out;
-    g_auto(GStrv) argv = g_strsplit(format("flopcast %s kept", line), " ", -1);
-    g_free(argv[0]);
-    argv[0] = g_strdup(FC_BIN "/flopcast");
+    g_auto(GStrv) argv = flopcast_argv(format("%s kept", line));
     GPid process = 0;
     int output = -1;
     cr_assert(g_spawn_async_with_pipes(scratch_path(""), argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,

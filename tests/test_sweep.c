@@ -60,9 +60,7 @@ static void lead_a_group(void *unused) {
 }
 
 Test(sweep, a_killed_sweep_resumes) {
-    g_auto(GStrv) argv = g_strsplit(format("flopcast %s --workers 2 --dir kept", twenty_five), " ", -1);
-    g_free(argv[0]);
-    argv[0] = g_strdup(FC_BIN "/flopcast");
+    g_auto(GStrv) argv = flopcast_argv(format("%s --workers 2 --dir kept", twenty_five));
     GPid process = 0;
     cr_assert(g_spawn_async(scratch_path(""), argv, NULL,
                             G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, lead_a_group, NULL,

@@ -1,9 +1,9 @@
 /* The figures here are fitted to the CPU times that docs/jobs.md lists. */
 #include "engine/cost.h"
 
+#include "engine/estimate.h"
 #include "engine/messages/arrays.h"
 #include "engine/sampling/sampling.h"
-#include "flopcast/shared_kernels.h"
 
 #include <math.h>
 
@@ -63,34 +63,27 @@ static double rates_for_a_message(const fc_schedule *schedule, int64_t bytes) {
 }
 
 static void add_collectives(work *all, const fc_job *job, const fc_pass *pass) {
-    const double events_a_message = 2.5, fewest_on_arrays = 1024, usual_sample = 0x1p22, fewest_rounds = 128;
+    const double events_a_message = 2.5;
     const fc_effort *effort = &job->demand.effort;
     g_autofree int *world = g_new(int, (size_t)job->ranks);
     for (int rank = 0; rank < job->ranks; rank++)
         world[rank] = rank;
     g_autofree fc_node_map *map = fc_node_map_new(job->places, world, job->ranks);
-    fc_data data = {.memory = fc_home_of(job, 0)};
-    fc_collective_call call = {effort->operation,
-                               0,
-                               data,
-                               data,
-                               effort->bytes,
-                               {fc_shared_kernels[FC_SUM_SLOT]},
-                               true,
-                               .algorithm = effort->algorithm};
     fc_schedule schedule;
-    fc_schedule_init(
-        &schedule, &job->libraries, &call,
-        &(fc_agreement){call.bytes, data.memory == FC_IN_ACCELERATOR && map->accelerated, 0, map});
+    fc_bulk_collective(
+        job, map,
+        &(fc_collective_call){effort->operation, .bytes = effort->bytes, .algorithm = effort->algorithm},
+        &schedule);
     double calls = effort->collectives;
     double messages = fc_schedule_messages(&schedule);
-    if (pass->no_arrays || effort->nonblocking || messages < fewest_on_arrays) {
+    if (pass->no_arrays || effort->nonblocking || messages < FC_FEWEST_ON_ARRAYS) {
         all->events += calls * messages * events_a_message;
-        all->rates += calls * messages * rates_for_a_message(&schedule, call.bytes);
+        all->rates += calls * messages * rates_for_a_message(&schedule, effort->bytes);
         return;
     }
     all->events += calls * job->ranks * 2;
-    all->arrays_messages += calls * fmin(messages, fmax(usual_sample / calls, fewest_rounds * job->ranks));
+    all->arrays_messages +=
+        calls * fmin(messages, fmax(FC_USUAL_ON_ARRAYS / calls, (double)FC_ENOUGH_ROUNDS * job->ranks));
 }
 
 static work work_of(const fc_job *job, const fc_run_options *options, const fc_pass *pass) {

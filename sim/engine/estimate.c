@@ -51,9 +51,8 @@ static fc_estimate call_once(fc_estimator *self) {
     return ends;
 }
 
-/* The second call stands for all after the first. */
-fc_estimate fc_estimate_collective(fc_estimator *estimator, const fc_collective_call *like, int64_t calls) {
-    const fc_job *job = estimator->engine.job;
+fc_collective_call fc_bulk_collective(const fc_job *job, const fc_node_map *map,
+                                      const fc_collective_call *like, fc_schedule *schedule) {
     fc_data data = {.memory = fc_home_of(job, 0)};
     fc_collective_call call = {like->operation,
                                0,
@@ -63,10 +62,16 @@ fc_estimate fc_estimate_collective(fc_estimator *estimator, const fc_collective_
                                {fc_shared_kernels[FC_SUM_SLOT]},
                                true,
                                .algorithm = like->algorithm};
-    bool on_gpus = data.memory == FC_IN_ACCELERATOR && estimator->map->accelerated;
+    bool on_gpus = data.memory == FC_IN_ACCELERATOR && map->accelerated;
+    fc_schedule_init(schedule, &job->libraries, &call, &(fc_agreement){call.bytes, on_gpus, 0, map});
+    return call;
+}
+
+/* The second call stands for all after the first. */
+fc_estimate fc_estimate_collective(fc_estimator *estimator, const fc_collective_call *like, int64_t calls) {
+    const fc_job *job = estimator->engine.job;
     fc_schedule schedule;
-    fc_schedule_init(&schedule, &job->libraries, &call,
-                     &(fc_agreement){call.bytes, on_gpus, 0, estimator->map});
+    fc_collective_call call = fc_bulk_collective(job, estimator->map, like, &schedule);
     for (int id = 0; id < job->ranks; id++) {
         fc_sim_rank *rank = &estimator->engine.ranks[id];
         memset(rank->next_departure_s, 0, sizeof rank->next_departure_s);

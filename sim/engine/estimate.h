@@ -3,6 +3,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "runtime/collectives/schedule.h"
 
 typedef struct fc_estimator fc_estimator;
 
@@ -18,3 +19,7 @@ typedef struct {
 /* The time of one of so many calls in a row, on bulk data. Only the operation, the bytes and the algorithm
  * of `like` count. */
 fc_estimate fc_estimate_collective(fc_estimator *estimator, const fc_collective_call *like, int64_t calls);
+
+/* Returns such a call among all of the job's ranks, which `map` places, and makes its schedule. */
+fc_collective_call fc_bulk_collective(const fc_job *job, const fc_node_map *map,
+                                      const fc_collective_call *like, fc_schedule *schedule);

@@ -14,10 +14,15 @@
 #include "engine/summary/summary.h"
 #include "engine/symmetry/symmetry.h"
 
+/* The fibers of the ranks' further threads follow those of the ranks. */
+static int id_of(const fc_engine *engine, int fiber) {
+    return fiber < engine->present_count ? engine->present[fiber] : fiber;
+}
+
 static void run_rank(void *argument, int fiber) {
     fc_engine *engine = argument;
     const fc_job *job = engine->job;
-    int id = fiber < engine->present_count ? engine->present[fiber] : fiber;
+    int id = id_of(engine, fiber);
     fc_sim_rank *rank = &engine->ranks[id];
     if (id >= job->ranks) {
         fc_thread_serve(rank);
@@ -54,7 +59,6 @@ static void create_ranks(fc_engine *engine) {
         world->world[id] = id;
 }
 
-/* The fibers of the ranks' further threads follow those of the ranks. */
 static void start_ranks(fc_engine *engine) {
     const fc_job *job = engine->job;
     if (engine->pass->absent > 0) {
@@ -69,7 +73,7 @@ static void start_ranks(fc_engine *engine) {
     int fibers = engine->present_count * fc_host_threads(job);
     engine->fibers = fc_stacks_new(job, engine->present_count, run_rank, engine);
     for (int fiber = 0; fiber < fibers; fiber++) {
-        int id = fiber < engine->present_count ? engine->present[fiber] : fiber;
+        int id = id_of(engine, fiber);
         engine->ranks[id].fiber = fiber;
         if (id < job->starting)
             fc_wake(&engine->ranks[id]);

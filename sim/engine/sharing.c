@@ -29,10 +29,10 @@ static void coarsen_sharing(const fc_engine *engine, double work, double most_pa
 bool fc_returns_to_arrays(const fc_engine *engine) {
     const double simgrid_work_a_second = 0x1p22;
     fc_pass *pass = engine->pass;
-    double work = pass->on_simgrid ? engine->machine->cost_s * simgrid_work_a_second
-                                   : engine->detail.events + engine->machine->rated;
     if (pass->most_work == 0)
         return false;
+    double work = pass->on_simgrid ? engine->machine->cost_s * simgrid_work_a_second
+                                   : engine->detail.events + engine->machine->rated;
     if (!pass->on_simgrid)
         coarsen_sharing(engine, fmax(work - pass->arrays_work, pass->expected_work), pass->most_patience);
     if (work <= pass->most_work)

@@ -179,8 +179,12 @@ static inline void fc_note_working(const fc_sim_rank *rank) {
     rank->engine->working[rank->place.node] |= UINT64_C(1) << (unsigned)rank->place.accelerator;
 }
 
+static inline bool fc_has_worked(const fc_engine *engine, int node, int accelerator) {
+    return engine->working[node] >> (unsigned)accelerator & 1U;
+}
+
 static inline bool fc_is_working(const fc_sim_rank *rank) {
-    return rank->engine->working[rank->place.node] >> (unsigned)rank->place.accelerator & 1U;
+    return fc_has_worked(rank->engine, rank->place.node, rank->place.accelerator);
 }
 
 static inline fc_mark *fc_mark_now(const fc_sim_rank *rank) {

@@ -45,7 +45,7 @@ typedef struct {
     int absent;        /* the ranks that others are to stand for */
     fc_row_choice row; /* that stands for the others */
     double edges_s;    /* the longer time of the passes on the first and the last row, until it is compared */
-    const char *rows_differ;   /* why all must be; a literal, or NULL */
+    const char *rows_differ;   /* why one row cannot stand for all; a literal, or NULL */
     double most_work;          /* for a pass that tries to do without arrays: when it gives up; otherwise 0 */
     double arrays_work;        /* what the pass before it took, ... */
     double expected_work;      /* ... and about how much more contention will make this one take */

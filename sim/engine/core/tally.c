@@ -17,10 +17,8 @@ static void note(fc_sim_rank *rank, uint64_t call, uint64_t size) {
 
 void fc_tally_call(fc_sim_rank *rank, int slot, double time_s) {
     rank->tally.work[FC_WORK_SECONDS] += time_s * rank->weight * rank->fold;
-    uint64_t bits = 0;
-    memcpy(&bits, &time_s, sizeof bits);
     if (rank->tally.surveying)
-        note(rank, (uint64_t)slot, bits);
+        note(rank, (uint64_t)slot, fc_bits_of(time_s));
 }
 
 static uint64_t hash_of_bytes(const char *data, int64_t bytes) {

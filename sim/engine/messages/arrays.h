@@ -4,6 +4,10 @@
 #include "engine/messages/messages.h"
 #include "runtime/collectives/schedule.h"
 
+/* With fewer messages, meeting costs about as much as they do. The usual sample of them is about a second's
+ * work. Repeated calls share it, as long as each keeps enough rounds. */
+enum { FC_FEWEST_ON_ARRAYS = 1024, FC_USUAL_ON_ARRAYS = 1 << 22, FC_ENOUGH_ROUNDS = 128 };
+
 typedef struct {
     fc_sim_rank *rank;
     const fc_member *member;

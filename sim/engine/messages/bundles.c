@@ -81,9 +81,9 @@ static fc_ends image_of(const fc_engine *engine, const identity *is, int shift) 
     int other = row + is->distance * (is->paired && (row - from.row) % 2 ? -1 : 1);
     if (!grid->wraps && (other < 0 || other >= grid->rows))
         return (fc_ends){NULL};
-    const fc_sim_rank *sender = &engine->ranks[grid->ranks[row * grid->columns + from.column]];
+    const fc_sim_rank *sender = &engine->ranks[fc_rank_at(grid, row, from.column)];
     const fc_sim_rank *receiver =
-        &engine->ranks[grid->ranks[(other + grid->rows) % grid->rows * grid->columns + is->column]];
+        &engine->ranks[fc_rank_at(grid, (other + grid->rows) % grid->rows, is->column)];
     return (fc_ends){sender, receiver, fc_end_at(sender, is->from), fc_end_at(receiver, is->to)};
 }
 

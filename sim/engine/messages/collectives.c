@@ -7,8 +7,8 @@
 #include "flopcast/shared_kernels.h"
 #include "platform/topology.h"
 
-/* Below these, meeting costs about as much as the messages do. */
-enum { FEWEST_MEMBERS = 32, FEWEST_MESSAGES = 1024 };
+/* With fewer, meeting costs about as much as the messages do. */
+enum { FEWEST_MEMBERS = 32 };
 
 /* The CPU time of the arrays, which is the same on both engines, and so counts against moving to another. */
 static const double message_cost_s = 0.7e-6, member_cost_s = 6e-6;
@@ -33,11 +33,10 @@ static bool has_own_links(const fc_engine *engine, const fc_group *group) {
     return engine->platform->module_count == 1 && engine->platform->modules[0].topology == &fc_single_switch;
 }
 
-/* About a second's work, which the sampled phases share. A message between two nodes that no others
- * join costs more with each link, and so does one between GPUs. A benchmark's repeated calls share that work,
- * as long as each keeps enough rounds. */
+/* The sampled phases share the usual sample. A message between two nodes that no others join costs more with
+ * each link, and so does one between GPUs. */
 static double most_messages(const fc_sync_point *point) {
-    const double usual = 0x1p22, links_of_equal_cost = 8, enough_rounds = 128;
+    const double links_of_equal_cost = 8;
     const fc_node_map *map = point->group->map;
     int links[FC_MAX_HOPS];
     int hops = 0;
@@ -48,9 +47,17 @@ static double most_messages(const fc_sync_point *point) {
     int phases = 0;
     for (int phase = 0; phase < schedule->count; phase++)
         phases += (schedule->phases[phase].algorithm->traits & (FC_ROUNDS_ALIKE | FC_ROUNDS_SHIFT)) != 0;
-    double most =
-        usual / MAX(phases, 1) / (1 + 2 * map->accelerated + hops / 6.0 / links_of_equal_cost / map->widest);
-    return MIN(most, MAX(most / MAX(point->engine->job->demand.repetitions, 1), enough_rounds * point->size));
+    double most = (double)FC_USUAL_ON_ARRAYS / MAX(phases, 1) /
+                  (1 + 2 * map->accelerated + hops / 6.0 / links_of_equal_cost / map->widest);
+    return MIN(most, MAX(most / MAX(point->engine->job->demand.repetitions, 1),
+                         (double)FC_ENOUGH_ROUNDS * point->size));
+}
+
+static const fc_sim_rank *last_to_come(const fc_sync_point *point) {
+    const fc_sim_rank *last = point->members[0].rank;
+    for (int number = 1; number < point->size; number++)
+        last = point->members[number].rank->clock_s > last->clock_s ? point->members[number].rank : last;
+    return last;
 }
 
 /* A member that would leave before the last has come is held until then. Flows from outside the collective
@@ -58,13 +65,12 @@ static double most_messages(const fc_sync_point *point) {
 static void on_complete(fc_sync_point *point) {
     fc_engine *engine = point->engine;
     g_autofree fc_array_member *members = g_new(fc_array_member, (size_t)point->size);
-    const fc_sim_rank *last = point->members[0].rank;
     for (int number = 0; number < point->size; number++) {
         fc_sim_rank *rank = point->members[number].rank;
         const member *own = point->members[number].record;
         members[number] = (fc_array_member){rank, &own->collective->member, rank->clock_s};
-        last = rank->clock_s > last->clock_s ? rank : last;
     }
+    const fc_sim_rank *last = last_to_come(point);
     fc_array_report report = fc_arrays_run(members, most_messages(point));
     double held_s = 0;
     double end_s = 0;
@@ -112,11 +118,9 @@ static void on_complete_with_absent(fc_sync_point *point) {
     fc_engine *engine = point->engine;
     g_autofree const fc_pending **calls = g_new(const fc_pending *, (size_t)point->size);
     g_autofree fc_array_member *outcomes = g_new(fc_array_member, (size_t)point->size);
-    const fc_sim_rank *last = point->members[0].rank;
-    for (int number = 0; number < point->size; number++) {
+    for (int number = 0; number < point->size; number++)
         calls[number] = ((const member *)point->members[number].record)->collective;
-        last = point->members[number].rank->clock_s > last->clock_s ? point->members[number].rank : last;
-    }
+    const fc_sim_rank *last = last_to_come(point);
     fc_array_report report = fc_collect_with_absent(calls, point->size, outcomes);
     for (int number = 0; number < point->size; number++) {
         member *own = point->members[number].record;
@@ -152,8 +156,8 @@ bool fc_backend_collect(fc_pending *collective) {
         return false;
     if (group->own_links == 0)
         group->own_links = has_own_links(engine, group) ? 1 : -1;
-    if (group->own_links < 0 ||
-        (comm->size < FEWEST_MESSAGES && fc_schedule_messages(&collective->schedule) < FEWEST_MESSAGES))
+    if (group->own_links < 0 || (comm->size < FC_FEWEST_ON_ARRAYS &&
+                                 fc_schedule_messages(&collective->schedule) < FC_FEWEST_ON_ARRAYS))
         return false;
     engine->pass->took_arrays = true;
     if (rank->common.pending)

@@ -7,7 +7,7 @@
 #include <math.h>
 
 static bool has_worked(const fc_engine *engine, const fc_device *device) {
-    return engine->working[device->node] >> (unsigned)device->number & 1U;
+    return fc_has_worked(engine, device->node, device->number);
 }
 
 /* Peak counts every core of the nodes used, and the accelerators used. */

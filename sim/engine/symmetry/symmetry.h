@@ -1,4 +1,4 @@
-/* The approximation in which one process row stands for all. docs/detail.md describes the method, and
+/* The approximation in which one process row stands for all. docs/symmetry.md describes the method, and
  * messages/mirror.h has the messages of such a pass. */
 #pragma once
 
