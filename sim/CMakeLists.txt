@@ -22,9 +22,9 @@ target_link_libraries(fc_engine PUBLIC fc_sim PkgConfig::SimGrid Boost::context)
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_lto LANGUAGES C)
 if(has_lto AND FLOPCAST_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
-  file(GLOB hot_files engine/pass.c engine/core/*.c engine/compute/*.c engine/fast/*.c engine/machine/*.c
+  file(GLOB hot_files engine/pass.c engine/sharing.c engine/core/*.c engine/compute/*.c engine/fast/*.c engine/machine/*.c
     engine/messages/*.c model/hloggp.c model/device_messages.c model/kernel_cost.c platform/topology.c runtime/misuse.c
-    runtime/messages.c runtime/rank.c runtime/collectives/run.c runtime/collectives/moves.c trace/event.c base/lanes.c
+    runtime/messages.c runtime/rank.c runtime/collectives/*.c trace/event.c base/lanes.c
     trace/mpi/script.c trace/simgrid/*.c)
   set_source_files_properties(${hot_files} PROPERTIES COMPILE_OPTIONS -flto=auto)
 endif()

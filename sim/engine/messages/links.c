@@ -54,23 +54,27 @@ void fc_links_visit(const fc_engine *engine, fc_link_visitor *visit, void *conte
     fc_node_links_visit(engine, visit, context);
 }
 
+G_GNUC_NO_INLINE static fc_resource *make_link(fc_engine *engine, fc_resource **page, int link, int rail,
+                                               int rails) {
+    if (!*page)
+        *page = fc_engine_alloc(engine, sizeof(fc_resource) * PAGE, NULL);
+    g_autofree char *name = fc_link_name(engine->platform, link);
+    fc_resource *resource = &(*page)[link % PAGE];
+    *resource = (fc_resource){rails > 1 ? fc_engine_name(engine, "%s, rail %d", name, rail)
+                                        : fc_engine_name(engine, "%s", name),
+                              fc_link_bandwidth(engine->platform, link) / rails,
+                              .never_fills = fc_link_never_fills(engine->platform, link)};
+    return resource;
+}
+
 /* A link with fewer rails, such as a gateway, carries several on one. */
-static fc_resource *link_resource(fc_engine *engine, int link, int rail) {
+static inline fc_resource *link_resource(fc_engine *engine, int link, int rail) {
     fc_links *links = engine->links;
     int rails = links->rails > 1 ? fc_link_rails(engine->platform, link) : 1;
     rail = rail < rails ? rail : rail % rails;
-    fc_resource **page = &links->pages[link / PAGE * links->rails + rail];
-    if (!*page)
-        *page = fc_engine_alloc(engine, sizeof(fc_resource) * PAGE, NULL);
-    fc_resource *resource = &(*page)[link % PAGE];
-    if (resource->capacity == 0) {
-        g_autofree char *name = fc_link_name(engine->platform, link);
-        *resource = (fc_resource){rails > 1 ? fc_engine_name(engine, "%s, rail %d", name, rail)
-                                            : fc_engine_name(engine, "%s", name),
-                                  fc_link_bandwidth(engine->platform, link) / rails,
-                                  .never_fills = fc_link_never_fills(engine->platform, link)};
-    }
-    return resource;
+    fc_resource **page = &links->pages[(unsigned)link / PAGE * (unsigned)links->rails + (unsigned)rail];
+    fc_resource *resource = *page ? &(*page)[(unsigned)link % PAGE] : NULL;
+    return resource && resource->capacity > 0 ? resource : make_link(engine, page, link, rail, rails);
 }
 
 static double load_of(void *engine, int link) {
