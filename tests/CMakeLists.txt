@@ -8,7 +8,7 @@ list(TRANSFORM sources REPLACE "^test_(.+)[.]c$" "\\1" OUTPUT_VARIABLE suites)
 # The event queue and the flows are tested in a program of their own, which shows that they need no other part of the engine.
 set(suites_apart event_queue flows)
 list(FILTER sources EXCLUDE REGEX "^test_(event_queue|flows)[.]c$")
-set(parts machine/event_queue.c machine/work.c fast/fast.c fast/patterns.c simgrid/library.cpp
+set(parts machine/event_queue.c machine/work.c fast/aggregates.c fast/fast.c fast/patterns.c simgrid/library.cpp
   simgrid/simgrid.cpp simgrid/solver.cpp)
 list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/sim/engine/)
 add_executable(flow-tests test_event_queue.c test_flows.c ${parts})

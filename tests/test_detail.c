@@ -152,8 +152,8 @@ Test(detail, a_job_of_few_messages_batches_its_link_shares_once_they_are_costly)
     skip_if_sanitized();
     g_autoptr(GString) job = g_string_new(
         "format = 1; workload = \"tasks\"; platform = \"deep\";"
-        "groups = ({ name = \"cluster\"; nodes = 5; }, { name = \"booster\"; nodes = 19; }); data = (");
-    enum { COUNT = 53 };
+        "groups = ({ name = \"cluster\"; nodes = 30; }, { name = \"booster\"; nodes = 100; }); data = (");
+    enum { COUNT = 100 };
     for (int i = 0; i < COUNT; i++)
         g_string_append_printf(job, "{ name = \"d%d\"; bytes = \"%d MB\"; initial = true; }%s", i,
                                1 + i * 7 % 30, i + 1 < COUNT ? "," : "); tasks = (");

@@ -120,6 +120,28 @@ ON_BOTH(a_pattern_has_its_old_rates_only_with_its_old_figures) {
         cr_assert_float_eq(all[i].end_s, ends_s[i / 2], 1e-9);
 }
 
+ON_BOTH(flows_on_one_path_end_in_the_order_of_what_they_have_left) {
+    /* Two move 0.5 GB each by 1 s, when a third comes. It ends 1.5 s later, and the second 2 s after that. */
+    transfer all[] = {{3, 4, INFINITY}, {3, 2, INFINITY}, {3, 0.5, INFINITY, .start_s = 1}};
+    run(all, 3);
+    cr_assert_float_eq(all[2].end_s, 2.5, 1e-9);
+    cr_assert_float_eq(all[1].end_s, 4.5, 1e-9);
+    cr_assert_float_eq(all[0].end_s, 6.5, 1e-9);
+}
+
+Test(flows, a_new_rate_costs_the_same_for_any_number_of_flows_on_one_path) {
+    /* Each end changes the rate of all that are left, which one by one would be half a million rates. */
+    enum { MANY = 1000 };
+    g_autofree transfer *all = g_new(transfer, MANY);
+    for (int i = 0; i < MANY; i++)
+        all[i] = (transfer){1, i + 1, INFINITY};
+    use(fc_fast_machine(NULL, NULL));
+    run(all, MANY);
+    cr_assert_float_eq(all[0].end_s, MANY, 1e-6);
+    cr_assert_float_eq(all[MANY - 1].end_s, MANY * (MANY + 1) / 2.0, 1e-6);
+    cr_assert_leq(machine->rated, 2 * MANY);
+}
+
 static fc_flow *doomed;
 static double left_at_cancel;
 
@@ -230,6 +252,11 @@ ON_BOTH(random_flows_end_when_max_min_sharing_says) {
             start_s += g_rand_boolean(random) ? some(random, trial, 0, 1) : 0;
             all[i] = (transfer){path, some(random, trial, 0.1, 3), .start_s = start_s};
             all[i].limit = g_rand_boolean(random) ? INFINITY : some(random, trial, 0.1, 1);
+            if (trial % 3 == 0 && i >= 3) { /* three aggregates */
+                const transfer *like = &all[g_rand_int(random) % 3];
+                all[i].path = like->path;
+                all[i].limit = like->limit;
+            }
         }
         double ends_s[FLOWS] = {0};
         reference_ends(all, ends_s);

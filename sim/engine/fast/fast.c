@@ -6,6 +6,12 @@
 
 #include <math.h>
 
+/* A flow that has joined an aggregate, whose rate it has had since that time. */
+typedef struct {
+    fc_flow *flow;
+    double since_s;
+} newcomer;
+
 typedef struct {
     fc_machine machine;
     bool (*should_gather)(const void *context);
@@ -14,7 +20,9 @@ typedef struct {
     double due_s;
     double usual_s;       /* that recent contending flows have taken */
     GPtrArray *unsettled; /* of fc_resource */
-    GPtrArray *links;     /* of the latest flow that was shared */
+    GPtrArray *links;     /* of the latest aggregate that was shared */
+    fc_pool aggregates;
+    GArray *joining; /* of newcomer */
     fc_patterns *patterns;
     GArray *unknown; /* the components whose patterns SimGrid is being asked about */
     bool has_solver;
@@ -28,16 +36,7 @@ static double left_of(const fc_flow *flow) {
     return fmin(flow->amount, (flow->end_s - flow->machine->queue.now_s) * flow->rate);
 }
 
-static fc_handler finish, settle;
-
-static void set_rate(fc_flow *flow, double left, double rate) {
-    flow->rate = rate;
-    flow->end_s = flow->machine->queue.now_s + left / rate;
-    if (flow->is_contended)
-        flow->end_s = fc_tied_end(flow->machine, flow->end_s);
-    fc_event_queue_cancel(&flow->machine->queue, &flow->timer);
-    fc_event_queue_set(&flow->machine->queue, &flow->timer, flow->end_s, finish);
-}
+static fc_handler settle;
 
 static void note_change(fast_machine *fast, fc_resource *resource, double time_s) {
     if (resource->changes++ == 0)
@@ -64,15 +63,17 @@ static void unsettle(fast_machine *fast, fc_resource *resource) {
     note_change(fast, resource, fast->machine.queue.now_s);
 }
 
+/* ---- Asking SimGrid ---- */
+
 /* Only an overfull resource can hold a flow back. SimGrid solves for all flows that its links connect, so it
- * is told of no others. A flow is given to it again when another of its resources fills up. It counts
+ * is told of no others. An aggregate is given to it again when another of its resources fills up. It counts
  * on a link as often as its route names that. */
-static void share(fc_flow *flow) {
-    if (flow->activity)
+static void share(fast_machine *fast, fc_aggregate *aggregate) {
+    if (aggregate->shared)
         return;
-    GPtrArray *links = fast_of(flow)->links;
+    GPtrArray *links = fast->links;
     g_ptr_array_set_size(links, 0);
-    for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+    for (fc_hop *hop = aggregate->hops; hop < aggregate->hops + aggregate->hop_count; hop++) {
         fc_resource *resource = hop->resource;
         hop->is_shared = hop->is_shared || fc_is_overfull(resource);
         if (hop->is_shared && !resource->link)
@@ -80,106 +81,124 @@ static void share(fc_flow *flow) {
         for (int copy = 0; hop->is_shared && copy < hop->copies; copy++)
             g_ptr_array_add(links, resource->link);
     }
-    flow->activity = fc_solver_flow_start((fc_solver_link **)links->pdata, (int)links->len, flow->limit);
+    aggregate->shared = fc_solver_flow_start((fc_solver_link **)links->pdata, (int)links->len,
+                                             aggregate->limit, aggregate->count);
 }
 
-/* A gathered change of rate is backdated to when it was due. Otherwise the first of a burst of flows would
- * gain on the others at every hop. A new rate may change those of other flows, but only across overfull
- * resources. */
-static void take_rates(fast_machine *fast, const fc_resource *resource) {
-    for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
-        fc_flow *flow = hop->flow;
-        fast->machine.rated++;
-        double rate = flow->fair_rate;
-        if (fabs(rate - flow->rate) <= 1e-12 * rate)
-            continue;
-        double overdue_s =
-            fast->machine.gathered ? fast->machine.queue.now_s - fmax(resource->changed_s, flow->start_s) : 0;
-        set_rate(flow, fmin(fmax(left_of(flow) + (flow->rate - rate) * overdue_s, 0), flow->amount), rate);
-        for (int other = 0; other < flow->hop_count; other++)
-            if (flow->hops[other].resource->changes == 0 && fc_is_overfull(flow->hops[other].resource))
-                note_change(fast, flow->hops[other].resource, resource->changed_s);
-    }
-}
-
-static bool is_fully_shared(const fc_flow *flow) {
-    for (const fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++)
+static void prepare_to_share(fast_machine *fast, fc_aggregate *aggregate) {
+    for (const fc_hop *hop = aggregate->hops; hop < aggregate->hops + aggregate->hop_count; hop++)
         if (!hop->is_shared && fc_is_overfull(hop->resource))
-            return false;
-    return true;
+            fc_aggregate_withdraw(aggregate);
+    if (aggregate->shared)
+        fc_solver_flow_affected(aggregate->shared);
 }
 
-static void prepare_to_share(fc_flow *flow) {
-    if (flow->activity && is_fully_shared(flow))
-        fc_solver_flow_affected(flow->activity);
-    else if (flow->activity)
-        fc_solver_flow_stop(g_steal_pointer(&flow->activity));
-}
-
-static void read_rate(fc_flow *flow) {
+static void read_rate(fast_machine *fast, fc_aggregate *aggregate) {
     const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
-    double rate = fc_solver_flow_rate(flow->activity);
-    flow->fair_rate = MAX(rate, starved * flow->limit);
+    double rate = fc_solver_flow_rate(aggregate->shared);
+    aggregate->fair_rate = MAX(rate, starved * aggregate->limit);
 }
 
-static void for_unknown_flows(const fast_machine *fast, fc_flow_handler *handle) {
+static void for_unknown(fast_machine *fast, void (*handle)(fast_machine *, fc_aggregate *)) {
     FC_EACH (const fc_component, component, fast->unknown) {
-        fc_flow *const *flows = fc_component_flows(fast->patterns, component);
+        fc_aggregate *const *members = fc_component_members(fast->patterns, component);
         for (size_t i = 0; i < component->count; i++)
-            handle(flows[i]);
+            handle(fast, members[i]);
     }
 }
 
-/* SimGrid hears of a flow only when it must be asked about it. */
+/* SimGrid hears of an aggregate only when it must be asked about it. */
 static void ask_simgrid(fast_machine *fast) {
     if (!fast->has_solver && !fc_solver_start())
         fast->machine.failure =
             "the fast engine gets wrong rates from this version of SimGrid; use --engine simgrid";
     fast->has_solver = true;
-    for_unknown_flows(fast, prepare_to_share);
-    for_unknown_flows(fast, share);
+    for_unknown(fast, prepare_to_share);
+    for_unknown(fast, share);
     fc_solver_solve();
-    for_unknown_flows(fast, read_rate);
+    for_unknown(fast, read_rate);
     FC_EACH (const fc_component, component, fast->unknown)
         fc_pattern_remember(fast->patterns, component);
     g_array_set_size(fast->unknown, 0);
 }
 
-/* A flow whose contention has ended goes back to its limit. */
-static void find_fair_rates(fast_machine *fast, fc_flow *flow) {
-    fc_component component = fc_component_of(fast->patterns, flow);
-    if (component.count > 0 && !component.is_contended)
-        flow->fair_rate = flow->limit;
-    else if (component.is_contended && !fc_pattern_recall(fast->patterns, &component))
-        g_array_append_val(fast->unknown, component);
+/* ---- Settling the rates ---- */
+
+static void aggregate_contenders(fast_machine *fast, const fc_resource *resource) {
+    for (fc_hop *const *next = &resource->hops; *next;) {
+        fc_flow *flow = (*next)->flow;
+        if (flow->rate == flow->limit && !fc_is_overfull(resource)) {
+            next = &(*next)->next;
+            continue;
+        }
+        fc_aggregate_join(&fast->aggregates, flow);
+        g_array_append_vals(fast->joining, &(newcomer){flow, MAX(resource->changed_s, flow->start_s)}, 1);
+    }
+}
+
+/* An aggregate whose contention has ended goes back to its limit. */
+static void find_fair_rates(fast_machine *fast, const fc_resource *resource) {
+    for (const fc_hop *hop = resource->aggregates; hop; hop = hop->next) {
+        fc_component component = fc_component_of(fast->patterns, hop->aggregate);
+        if (component.count > 0 && !component.is_contended)
+            hop->aggregate->fair_rate = hop->aggregate->limit;
+        else if (component.is_contended && !fc_pattern_recall(fast->patterns, &component))
+            g_array_append_val(fast->unknown, component);
+    }
+}
+
+/* A gathered change of rate is backdated to when it was due. Otherwise the first of a burst of flows would
+ * gain on the others at every hop. */
+static double overdue_s(const fast_machine *fast, double since_s) {
+    return fast->machine.gathered ? fast->machine.queue.now_s - since_s : 0;
+}
+
+/* A new rate may change those of other aggregates, but only across overfull resources. */
+static void take_rates(fast_machine *fast, const fc_resource *resource) {
+    for (const fc_hop *hop = resource->aggregates; hop; hop = hop->next) {
+        fc_aggregate *aggregate = hop->aggregate;
+        fast->machine.rated++;
+        if (fabs(aggregate->fair_rate - aggregate->rate) <= 1e-12 * aggregate->fair_rate)
+            continue;
+        fc_aggregate_set_rate(aggregate, aggregate->fair_rate, overdue_s(fast, resource->changed_s));
+        for (const fc_hop *other = aggregate->hops; other < aggregate->hops + aggregate->hop_count; other++)
+            if (other->resource->changes == 0 && fc_is_overfull(other->resource))
+                note_change(fast, other->resource, resource->changed_s);
+    }
+}
+
+static void enqueue_newcomers(fast_machine *fast) {
+    FC_EACH (const newcomer, joined, fast->joining) {
+        fc_flow *flow = joined->flow;
+        double left = left_of(flow) + (flow->rate - flow->aggregate->rate) * overdue_s(fast, joined->since_s);
+        fc_aggregate_enqueue(flow, CLAMP(left, 0, flow->amount));
+    }
+    fast->machine.contended_flows += fast->joining->len;
+    fast->machine.rated += fast->joining->len;
+    g_array_set_size(fast->joining, 0);
 }
 
 static void settle(fc_timer *timer) {
     fast_machine *fast = FC_OWNER(timer, fast_machine, timer);
     GPtrArray *unsettled = fast->unsettled;
+    for (guint i = 0; i < unsettled->len; i++)
+        aggregate_contenders(fast, unsettled->pdata[i]);
     fc_patterns_begin_round(fast->patterns);
-    for (guint i = 0; i < unsettled->len; i++) {
-        const fc_resource *resource = unsettled->pdata[i];
-        for (const fc_hop *hop = resource->hops; hop; hop = hop->next) {
-            if (!hop->flow->is_contended && fc_is_overfull(resource)) {
-                hop->flow->is_contended = true;
-                fast->machine.contended_flows++;
-            }
-            find_fair_rates(fast, hop->flow);
-        }
-    }
+    for (guint i = 0; i < unsettled->len; i++)
+        find_fair_rates(fast, unsettled->pdata[i]);
     if (fast->unknown->len > 0)
         ask_simgrid(fast);
     for (guint i = 0; i < unsettled->len; i++)
         take_rates(fast, unsettled->pdata[i]);
+    enqueue_newcomers(fast);
     for (guint i = 0; i < unsettled->len; i++)
         ((fc_resource *)unsettled->pdata[i])->changes = 0;
     g_ptr_array_set_size(unsettled, 0);
 }
 
+/* ---- A flow's start and end ---- */
+
 static double release(fc_flow *flow, double left) {
-    if (flow->activity)
-        fc_solver_flow_stop(flow->activity);
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++)
         if (fc_is_overfull(hop->resource))
             unsettle(fast_of(flow), hop->resource);
@@ -195,22 +214,22 @@ static void finish(fc_timer *timer) {
 
 /* Until SimGrid is asked, a new flow gets what is spare, or an even share if that is more. */
 static void transfer(fc_flow *flow, const fc_path *path) {
-    double rate = flow->limit;
-    flow->visit = 0;
-    flow->is_contended = false;
+    flow->rate = flow->limit;
+    flow->aggregate = NULL;
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
         if (fc_is_overfull(resource)) {
             double spare = (resource->capacity - resource->demand) / hop->copies + flow->limit;
-            rate = fmin(rate, fmax(spare, resource->capacity / resource->flows));
+            flow->rate = fmin(flow->rate, fmax(spare, resource->capacity / resource->flows));
             unsettle(fast_of(flow), resource);
         }
     }
-    set_rate(flow, flow->amount, rate);
+    flow->end_s = flow->start_s + flow->amount / flow->rate;
+    fc_event_queue_set(&flow->machine->queue, &flow->timer, flow->end_s, finish);
 }
 
 static double cancel(fc_flow *flow) {
-    return release(flow, left_of(flow));
+    return release(flow, flow->aggregate ? fc_aggregate_leave(flow) : left_of(flow));
 }
 
 static void execute(fc_execution *execution) {
@@ -226,6 +245,8 @@ static void clear(fc_machine *machine) {
     fc_event_queue_clear(&machine->queue);
     g_ptr_array_unref(fast->unsettled);
     g_ptr_array_unref(fast->links);
+    fc_pool_clear(&fast->aggregates);
+    g_array_unref(fast->joining);
     g_array_unref(fast->unknown);
     fc_patterns_free(fast->patterns);
     g_free(fast);
@@ -239,6 +260,7 @@ fc_machine *fc_fast_machine(bool (*should_gather)(const void *context), const vo
                            context,
                            .unsettled = g_ptr_array_new(),
                            g_ptr_array_new(),
+                           .joining = g_array_new(FALSE, FALSE, sizeof(newcomer)),
                            fc_patterns_new(),
                            g_array_new(FALSE, FALSE, sizeof(fc_component))};
     fast->machine.patience = FC_PATIENCE;

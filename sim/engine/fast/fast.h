@@ -2,9 +2,9 @@
  * with a rate.
  *
  * While the limits of the flows on a resource add up to no more than its capacity, each runs at its limit.
- * Once they exceed it, all of them are handed to SimGrid's solver. It is asked again at every change, unless
- * it has solved the same pattern before; see patterns.h. Where that is too slow, the run gathers the changes
- * of a short while. */
+ * Once they exceed it, all of them are handed to SimGrid's solver, as aggregates; see aggregates.h. It is
+ * asked again at every change, unless it has solved the same pattern before; see patterns.h. Where that is
+ * too slow, the run gathers the changes of a short while. */
 #pragma once
 
 #include "engine/machine/machine.h"

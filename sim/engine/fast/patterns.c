@@ -11,9 +11,9 @@ typedef struct {
 
 /* An answer lasts until another takes its place, or until newer rates overwrite its own. */
 struct fc_patterns {
-    uint64_t visits, round_start; /* flows and resources are numbered as they are visited */
-    fc_flow **flows;              /* of this round */
-    size_t flow_count, flow_capacity;
+    uint64_t visits, round_start; /* aggregates and resources are numbered as they are visited */
+    fc_aggregate **visited;       /* of this round */
+    size_t count, capacity;
     size_t rates_noted;
     answer answers[ANSWERS];
     double rates[RATES];
@@ -24,41 +24,41 @@ fc_patterns *fc_patterns_new(void) {
 }
 
 void fc_patterns_free(fc_patterns *patterns) {
-    g_free(patterns->flows);
+    g_free(patterns->visited);
     g_free(patterns);
 }
 
 void fc_patterns_begin_round(fc_patterns *patterns) {
     patterns->round_start = patterns->visits;
-    patterns->flow_count = 0;
+    patterns->count = 0;
 }
 
-/* Enough for the few words of one flow, which then go through fc_hash together. */
+/* Enough for the few words of one aggregate, which then go through fc_hash together. */
 static uint64_t mix(uint64_t bits, uint64_t word) {
     bits = (bits + word) * 0x9e3779b97f4a7c15U;
     return bits ^ bits >> 32U;
 }
 
-static void visit_flow(fc_patterns *patterns, fc_flow *flow) {
-    if (flow->visit > patterns->round_start)
+static void visit(fc_patterns *patterns, fc_aggregate *aggregate) {
+    if (aggregate->visit > patterns->round_start)
         return;
-    flow->visit = ++patterns->visits;
-    if (patterns->flow_count == patterns->flow_capacity) {
-        patterns->flow_capacity = MAX(2 * patterns->flow_capacity, 64);
-        patterns->flows = g_renew(fc_flow *, patterns->flows, patterns->flow_capacity);
+    aggregate->visit = ++patterns->visits;
+    if (patterns->count == patterns->capacity) {
+        patterns->capacity = MAX(2 * patterns->capacity, 64);
+        patterns->visited = g_renew(fc_aggregate *, patterns->visited, patterns->capacity);
     }
-    patterns->flows[patterns->flow_count++] = flow;
+    patterns->visited[patterns->count++] = aggregate;
 }
 
-/* Breadth first. The pattern has each flow's limit and the numbers of its overfull resources, and the
- * capacity of each of those where it first appears. */
-fc_component fc_component_of(fc_patterns *patterns, fc_flow *flow) {
-    fc_component found = {patterns->flow_count};
+/* Breadth first. The pattern has each aggregate's size and limit, the numbers of its overfull resources, and
+ * the capacity of each of those where it first appears. */
+fc_component fc_component_of(fc_patterns *patterns, fc_aggregate *aggregate) {
+    fc_component found = {patterns->count};
     uint64_t start = patterns->visits;
-    visit_flow(patterns, flow);
-    for (size_t next = found.first; next < patterns->flow_count; next++) {
-        const fc_flow *member = patterns->flows[next];
-        uint64_t own = mix(0, fc_bits_of(member->limit));
+    visit(patterns, aggregate);
+    for (size_t next = found.first; next < patterns->count; next++) {
+        const fc_aggregate *member = patterns->visited[next];
+        uint64_t own = mix(mix(0, fc_bits_of(member->limit)), (uint64_t)member->count);
         for (const fc_hop *hop = member->hops; hop < member->hops + member->hop_count; hop++) {
             fc_resource *resource = hop->resource;
             if (!fc_is_overfull(resource))
@@ -66,20 +66,20 @@ fc_component fc_component_of(fc_patterns *patterns, fc_flow *flow) {
             if (resource->visit <= start) {
                 resource->visit = ++patterns->visits;
                 own = mix(own, fc_bits_of(resource->capacity));
-                for (const fc_hop *other = resource->hops; other; other = other->next)
-                    visit_flow(patterns, other->flow);
+                for (const fc_hop *other = resource->aggregates; other; other = other->next)
+                    visit(patterns, other->aggregate);
             }
             own = mix(own, (resource->visit - start) << 24U | (uint64_t)hop->copies);
             found.is_contended = true;
         }
         found.pattern = fc_hash(found.pattern, own);
     }
-    found.count = patterns->flow_count - found.first;
+    found.count = patterns->count - found.first;
     return found;
 }
 
-fc_flow *const *fc_component_flows(const fc_patterns *patterns, const fc_component *component) {
-    return patterns->flows + component->first;
+fc_aggregate *const *fc_component_members(const fc_patterns *patterns, const fc_component *component) {
+    return patterns->visited + component->first;
 }
 
 bool fc_pattern_recall(const fc_patterns *patterns, const fc_component *component) {
@@ -88,7 +88,7 @@ bool fc_pattern_recall(const fc_patterns *patterns, const fc_component *componen
         patterns->rates_noted - known->first > RATES)
         return false;
     for (size_t i = 0; i < known->count; i++)
-        patterns->flows[component->first + i]->fair_rate = patterns->rates[(known->first + i) % RATES];
+        patterns->visited[component->first + i]->fair_rate = patterns->rates[(known->first + i) % RATES];
     return true;
 }
 
@@ -96,5 +96,5 @@ void fc_pattern_remember(fc_patterns *patterns, const fc_component *component) {
     patterns->answers[component->pattern % ANSWERS] =
         (answer){component->pattern, patterns->rates_noted, component->count};
     for (size_t i = 0; i < component->count; i++)
-        patterns->rates[patterns->rates_noted++ % RATES] = patterns->flows[component->first + i]->fair_rate;
+        patterns->rates[patterns->rates_noted++ % RATES] = patterns->visited[component->first + i]->fair_rate;
 }

@@ -43,10 +43,10 @@ typedef struct {
     double capacity;         /* in a second */
     fc_processor *processor; /* whose time it is; NULL for a link */
 
-    double demand;  /* the sum of its flows' limits */
-    double carried; /* in the whole run, weights included */
-    double alone_s; /* the sum of the times that its flows would take at their limits */
-    fc_hop *hops;
+    double demand;             /* the sum of its flows' limits */
+    double carried;            /* in the whole run, weights included */
+    double alone_s;            /* the sum of the times that its flows would take at their limits */
+    fc_hop *hops, *aggregates; /* of its flows, or of what those have joined; see fast/aggregates.h */
     int flows;
     bool has_had_flow;
     bool never_fills; /* other resources always hold its flows back first; set it if that is known */
@@ -83,27 +83,33 @@ typedef struct {
     double latency_s;
 } fc_path;
 
+/* A place in one of a resource's lists. */
 struct fc_hop {
     fc_resource *resource;
-    fc_flow *flow;
-    fc_hop *next, **link_to_me;
+    union {
+        fc_flow *flow;
+        struct fc_aggregate *aggregate;
+    };
+    fc_hop *next, **link_to_me; /* the second is NULL while it is in no list */
     int copies;
     bool is_shared; /* the engine's */
 };
+
+enum { FC_SHORT_PATH = 4 };
 
 struct fc_flow {
     fc_timer timer;
     fc_machine *machine;
     fc_flow_handler *done;
     double amount, limit, weight;
-    double rate, start_s, end_s; /* as far as the engine knows them */
-    void *activity;              /* the engine's, as are the next three */
-    double fair_rate;            /* as last found */
-    uint64_t visit;
-    bool is_contended;
+    double rate, start_s, end_s;    /* as far as the engine knows them */
+    void *activity;                 /* the simgrid engine's */
+    struct fc_aggregate *aggregate; /* the fast one's, as are the next two */
+    double goal;
+    GList place;
     int hop_count;
     fc_hop *hops; /* `short_path`, or memory of its own for a longer one */
-    fc_hop short_path[4];
+    fc_hop short_path[FC_SHORT_PATH];
 };
 
 /* ---- The machine ---- */
@@ -134,7 +140,7 @@ struct fc_machine {
     bool contended, gathered; /* a resource has been overfull; changes of rates have been gathered */
     double patience;          /* the share of a flow's time for which gathered changes may wait */
     int64_t contended_flows;
-    double rated; /* how often a flow's rate has been looked at again */
+    double rated; /* how often the rate of a flow or of an aggregate has been looked at again */
     double
         cost_s; /* about the CPU time that the simgrid engine needs for what has been started; see work.c */
     int flows;  /* that are under way */
@@ -162,6 +168,20 @@ void fc_flow_skip(fc_machine *machine, const fc_path *path, double amount, doubl
 double fc_flow_cancel(fc_flow *flow);
 
 /* ---- For the engines ---- */
+
+static inline fc_hop *fc_hops_new(fc_hop *short_path, int count) {
+    return count > FC_SHORT_PATH ? g_new(fc_hop, (size_t)count) : short_path;
+}
+
+static inline void fc_hops_free(fc_hop *hops, const fc_hop *short_path) {
+    if (hops != short_path)
+        g_free(hops);
+}
+
+void fc_hop_link(fc_hop *hop, fc_hop **list);
+
+/* Does nothing unless it is in a list. */
+void fc_hop_unlink(fc_hop *hop);
 
 /* Sums of limits carry rounding errors, which must not make a link that is exactly full look overfull. */
 static inline bool fc_is_overfull(const fc_resource *resource) {

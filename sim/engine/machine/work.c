@@ -34,6 +34,23 @@ double fc_path_rate(const fc_path *path) {
     return rate;
 }
 
+void fc_hop_link(fc_hop *hop, fc_hop **list) {
+    hop->next = *list;
+    hop->link_to_me = list;
+    if (hop->next)
+        hop->next->link_to_me = &hop->next;
+    *list = hop;
+}
+
+void fc_hop_unlink(fc_hop *hop) {
+    if (!hop->link_to_me)
+        return;
+    *hop->link_to_me = hop->next;
+    if (hop->next)
+        hop->next->link_to_me = hop->link_to_me;
+    hop->link_to_me = NULL;
+}
+
 void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, double amount, double weight,
                    fc_flow_handler *done) {
     flow->timer.is_set = false;
@@ -45,16 +62,12 @@ void fc_flow_start(fc_machine *machine, fc_flow *flow, const fc_path *path, doub
     flow->weight = weight;
     flow->activity = NULL;
     flow->hop_count = amount > 0 ? path->there.count : 0;
-    flow->hops = flow->hop_count > (int)G_N_ELEMENTS(flow->short_path)
-                     ? g_new(fc_hop, (size_t)flow->hop_count)
-                     : flow->short_path;
+    flow->hops = fc_hops_new(flow->short_path, flow->hop_count);
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = path->there.resources[hop - flow->hops];
-        *hop = (fc_hop){resource, flow, resource->hops, &resource->hops,
-                        fc_copies_on(&path->there, (int)(hop - flow->hops))};
-        if (hop->next)
-            hop->next->link_to_me = &hop->next;
-        resource->hops = hop;
+        *hop =
+            (fc_hop){resource, .flow = flow, .copies = fc_copies_on(&path->there, (int)(hop - flow->hops))};
+        fc_hop_link(hop, &resource->hops);
         resource->flows += hop->copies;
         resource->has_had_flow = true;
         resource->demand += hop->copies * flow->limit;
@@ -90,9 +103,7 @@ double fc_tied_end(fc_machine *machine, double end_s) {
 void fc_flow_leave(fc_flow *flow, double left) {
     for (fc_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
         fc_resource *resource = hop->resource;
-        *hop->link_to_me = hop->next;
-        if (hop->next)
-            hop->next->link_to_me = hop->link_to_me;
+        fc_hop_unlink(hop);
         resource->flows -= hop->copies;
         bool last = resource->flows == 0;
         resource->demand = last ? 0 : resource->demand - hop->copies * flow->limit;
@@ -100,8 +111,7 @@ void fc_flow_leave(fc_flow *flow, double left) {
         resource->carried += (flow->amount - left) * flow->weight;
     }
     flow->machine->flows--;
-    if (flow->hops != flow->short_path)
-        g_free(flow->hops);
+    fc_hops_free(flow->hops, flow->short_path);
 }
 
 double fc_flow_cancel(fc_flow *flow) {

@@ -25,12 +25,14 @@ namespace {
 struct Flow {
     Action *action;
     std::vector<fc_solver_link *> links;
-    double limit;
     size_t shelf;
+    int members;
 };
 
+using Shelf = std::vector<std::unique_ptr<Flow>>;
+
 /* Making a flow costs more than solving for it, and programs use their routes again. So an ended one is
- * suspended, and shelved by the hash of its route until another takes its place. */
+ * suspended, and shelved by the hash of its route until one with another route takes that shelf. */
 constexpr size_t shelves = size_t{1} << 13U;
 
 size_t shelf_of(fc_solver_link *const *links, int count) {
@@ -50,7 +52,7 @@ struct Adapter {
     std::vector<Action *> affected; /* by the changes since the last solution, and not held */
 
     std::deque<fc_solver_link> links_made;
-    std::vector<std::unique_ptr<Flow>> shelved{shelves};
+    std::vector<Shelf> shelved{shelves};
 };
 
 /* SimGrid's own state is global too. */
@@ -69,9 +71,9 @@ void on_comm_retired(const s4u::Activity &comm) {
 
 /* SimGrid solves anew only for the links that it has marked. Resuming marks nothing if the flow's first link
  * is marked already, and the flow would then ignore its other links. Setting its bound marks them all. */
-void resume(Action *action) {
+void resume(Action *action, double limit) {
     action->resume();
-    action->set_bound(action->get_bound());
+    action->set_bound(limit);
 }
 
 /* The clock counts the solutions. */
@@ -95,27 +97,29 @@ void retire_if_many() {
     step();
 }
 
-/* Of a link of 9 GB/s, one flow takes its limit of 1, another the 3 that its second link allows, and the last
- * the other 5. Without the second, the last gets 8. The second then comes back from its shelf as the first
- * ends. */
+/* Of a link of 9 GB/s, one flow takes its limit of 1, another the 2 that its second link allows, and a pair
+ * 3 each. Without the second, the pair gets 4 each. The first two then come back from their shelves, as four
+ * flows with a higher limit and as three. Those three share their second link, and the six others the rest.
+ */
 bool solves_known_case() {
-    std::array links = {fc_solver_link_new(9e9), fc_solver_link_new(3e9)};
-    fc_solver_flow *slow = fc_solver_flow_start(links.data(), 1, 1e9);
-    fc_solver_flow *held = fc_solver_flow_start(links.data(), 2, 9e9);
-    fc_solver_flow *last = fc_solver_flow_start(links.data(), 1, 9e9);
+    std::array links = {fc_solver_link_new(9e9), fc_solver_link_new(2e9)};
+    fc_solver_flow *slow = fc_solver_flow_start(links.data(), 1, 1e9, 1);
+    fc_solver_flow *held = fc_solver_flow_start(links.data(), 2, 9e9, 1);
+    fc_solver_flow *last = fc_solver_flow_start(links.data(), 1, 9e9, 2);
     auto has = [](const fc_solver_flow *flow, double rate) {
         return std::fabs(fc_solver_flow_rate(flow) / rate - 1) < 1e-9;
     };
     fc_solver_solve();
-    bool right = has(slow, 1e9) && has(held, 3e9) && has(last, 5e9);
+    bool right = has(slow, 1e9) && has(held, 2e9) && has(last, 3e9);
     fc_solver_flow_stop(held);
     fc_solver_solve();
-    right = right && has(last, 8e9);
+    right = right && has(last, 4e9);
     fc_solver_flow_stop(slow);
-    held = fc_solver_flow_start(links.data(), 2, 9e9);
+    slow = fc_solver_flow_start(links.data(), 1, 2e9, 4);
+    held = fc_solver_flow_start(links.data(), 2, 9e9, 3);
     fc_solver_solve();
-    right = right && has(held, 3e9) && has(last, 6e9);
-    for (fc_solver_flow *flow : {held, last})
+    right = right && has(held, 2e9 / 3) && has(slow, 7e9 / 6) && has(last, 7e9 / 6);
+    for (fc_solver_flow *flow : {slow, held, last})
         fc_solver_flow_stop(flow);
     return right;
 }
@@ -131,7 +135,7 @@ bool fc_solver_start(void) {
 
 void fc_solver_solve(void) {
     for (Action *action : adapter->held)
-        resume(action);
+        resume(action, action->get_bound());
     adapter->held.clear();
     adapter->affected.clear();
     step();
@@ -143,14 +147,18 @@ fc_solver_link *fc_solver_link_new(double capacity) {
     return &adapter->links_made.emplace_back(fc_solver_link{link->get_impl(), number});
 }
 
-fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, double limit) {
+/* SimGrid gives the flows on a link rates in inverse proportion to their penalties. */
+fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, double limit, int members) {
     size_t shelf = shelf_of(links, count);
-    std::unique_ptr<Flow> &old = adapter->shelved[shelf];
-    if (old && old->limit == limit &&
-        std::equal(links, links + count, old->links.begin(), old->links.end())) {
-        resume(old->action);
-        adapter->affected.push_back(old->action);
-        return reinterpret_cast<fc_solver_flow *>(old.release());
+    Shelf &old = adapter->shelved[shelf];
+    if (!old.empty() && std::equal(links, links + count, old[0]->links.begin(), old[0]->links.end())) {
+        Flow *flow = old.back().release();
+        old.pop_back();
+        flow->members = members;
+        flow->action->set_sharing_penalty_no_update(1.0 / members);
+        resume(flow->action, members * limit);
+        adapter->affected.push_back(flow->action);
+        return reinterpret_cast<fc_solver_flow *>(flow);
     }
     retire_if_many();
     adapter->way.there.clear();
@@ -161,11 +169,12 @@ fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, do
      * there is no end to it. */
     Action *action = adapter->zone->last_action();
     action->set_remains(1e200);
-    action->set_bound(limit);
+    action->set_sharing_penalty(1.0 / members);
+    action->set_bound(members * limit);
     action->set_state(Action::State::FINISHED);
     comm->set_data(action);
     adapter->retiring.push_back(std::move(comm));
-    return reinterpret_cast<fc_solver_flow *>(new Flow{action, {links, links + count}, limit, shelf});
+    return reinterpret_cast<fc_solver_flow *>(new Flow{action, {links, links + count}, shelf, members});
 }
 
 void fc_solver_flow_affected(fc_solver_flow *flow) {
@@ -173,14 +182,18 @@ void fc_solver_flow_affected(fc_solver_flow *flow) {
 }
 
 double fc_solver_flow_rate(const fc_solver_flow *flow) {
-    return reinterpret_cast<const Flow *>(flow)->action->get_rate();
+    const auto *own = reinterpret_cast<const Flow *>(flow);
+    return own->action->get_rate() / own->members;
 }
 
 void fc_solver_flow_stop(fc_solver_flow *flow) {
     auto *ended = reinterpret_cast<Flow *>(flow);
-    std::unique_ptr<Flow> &old = adapter->shelved[ended->shelf];
-    if (old)
-        old->action->unref();
+    Shelf &old = adapter->shelved[ended->shelf];
+    if (!old.empty() && old[0]->links != ended->links) {
+        for (const std::unique_ptr<Flow> &other : old)
+            other->action->unref();
+        old.clear();
+    }
     ended->action->suspend();
-    old.reset(ended);
+    old.emplace_back(ended);
 }

@@ -15,8 +15,9 @@ bool fc_solver_start(void);
 
 fc_solver_link *fc_solver_link_new(double capacity);
 
-/* A new flow has a rate, and may be stopped, only after the next solution. */
-fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, double limit);
+/* It stands for so many equal flows. The limit and the rate are those of each. It has a rate, and may be
+ * stopped, only after the next solution. */
+fc_solver_flow *fc_solver_flow_start(fc_solver_link *const *links, int count, double limit, int members);
 
 /* Names an older flow that new ones are about to meet, which keeps a burst of those cheap. It too may be
  * stopped only after the next solution. */
