@@ -4,14 +4,23 @@
 
 #include <math.h>
 
-/* Gathering the changes of rates pays only in a very large job, or where sharing is most of the cost. A job
- * of few events stays exact until sharing has taken about a second. */
+/* A sample of the steps has an error that is far above that of gathering. So there it pays as soon as sharing
+ * is a noticeable part of the cost. */
+static bool burdens_sample(const fc_engine *engine) {
+    const double few_rates = 0x1p16, rates_an_event = 0.125;
+    return engine->detail.sampled_steps < engine->detail.steps &&
+           engine->machine->rated > few_rates + rates_an_event * engine->detail.events;
+}
+
+/* Otherwise gathering the changes of rates pays only in a very large job, or where sharing is most of the
+ * cost. A job of few events stays exact until sharing has taken about a second. */
 bool fc_should_gather(const void *context) {
     enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20, AFFORDABLE_RATES = 1 << 21 };
     const fc_engine *engine = context;
     double rates = engine->machine->rated - 2 * engine->detail.events;
-    return engine->pass->exact ? rates > AFFORDABLE_RATES
-                               : engine->job->ranks >= MANY_RANKS || rates > FEW_RATES;
+    return engine->pass->exact
+               ? rates > AFFORDABLE_RATES
+               : engine->job->ranks >= MANY_RANKS || rates > FEW_RATES || burdens_sample(engine);
 }
 
 /* The more work a pass has had, the longer changes of rates may wait. */
@@ -46,10 +55,12 @@ bool fc_returns_to_arrays(const fc_engine *engine) {
 /* Where new rates are most of a pass's work. One that has no other approximation to speak of holds out longer
  * than a screening, or a row whose bundles all meet on one link. */
 void fc_bound_sharing(const fc_engine *engine) {
-    const double of_screening = 0.25, of_one_row = 0.15, usual = 0.08, holds_out = 8;
+    const double of_screening = 0.25, of_one_row = 0.15, usual = 0.08, holds_out = 4, of_sample = 0.04;
     double work = engine->machine->rated - engine->detail.events;
     if (engine->options->coarse || engine->grid)
         coarsen_sharing(engine, work, engine->options->coarse ? of_screening : of_one_row);
     else if (!engine->pass->exact && engine->pass->most_work == 0)
         coarsen_sharing(engine, work / holds_out, usual);
+    if (engine->machine->patience < of_sample && burdens_sample(engine))
+        engine->machine->patience = of_sample;
 }

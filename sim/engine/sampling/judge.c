@@ -169,8 +169,9 @@ static double error_of_rows(const fc_detail *detail, const evidence *seen) {
            (detail->polled && !detail->watched ? times_when_polling : 1);
 }
 
-/* Ranks that have not settled spoil only the breakdown, so they count for no more than a small doubt. A
- * coarse screening always stands. */
+/* Ranks that have not settled spoil only the breakdown, so they count for no more than a small doubt.
+ * Gathered changes of rates do not count, since a further pass would gather them too. A coarse screening
+ * always stands. */
 void fc_pass_judge(fc_engine *engine, double end_s) {
     const double two_sided_95 = 2;
     fc_pass *pass = engine->pass;
@@ -182,15 +183,16 @@ void fc_pass_judge(fc_engine *engine, double end_s) {
                          of_series * seen.in_series + seen.excess;
     of_messages +=
         detail->joined_relays && detail->contended && !engine->grid ? of_relays * seen.in_waits : 0;
-    double of_sharing = (detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0) + seen.unshared;
-    of_sharing += of_patience * fmax(engine->machine->patience - FC_PATIENCE, 0) *
-                  fmin(2 * (seen.in_waits + seen.in_rings + seen.across_rows), 1);
+    double of_gathering = (detail->gathered_sharing ? FC_PATIENCE * seen.in_waits : 0) +
+                          of_patience * fmax(engine->machine->patience - FC_PATIENCE, 0) *
+                              fmin(2 * (seen.in_waits + seen.in_rings + seen.across_rows), 1);
     bool exact = fc_detail_is_exact(detail);
-    double error = exact ? 0 : hypot(hypot(of_steps, of_messages + of_sharing), of_any_approximation);
+    double least = exact ? 0 : hypot(of_steps, of_any_approximation);
+    double error = hypot(least, of_messages + seen.unshared + of_gathering);
     double of_arrays = of_arrays_doubt * detail->arrays_doubt_s / time_s;
     double of_rows = error_of_rows(detail, &seen);
     double blur = fmin(seen.unsettled / 2, 1.5 * tolerance);
-    double doubt = fmax(error, blur);
+    double doubt = fmax(hypot(least, of_messages + seen.unshared), blur);
     pass->estimated_error = hypot(hypot(error, of_arrays + of_rows),
                                   !exact && detail->contended && detail->polled ? of_polling : 0);
     pass->unsettled = seen.unsettled;
