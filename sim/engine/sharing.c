@@ -4,12 +4,13 @@
 
 #include <math.h>
 
-/* A sample of the steps has an error that is far above that of gathering. So there it pays as soon as sharing
- * is a noticeable part of the cost. */
+/* Gathering errs far less than a sample of the steps does. So there it pays as soon as it can save a
+ * noticeable part of the cost. It cannot save the few rates that each flow's own start and end need. */
 static bool burdens_sample(const fc_engine *engine) {
-    const double few_rates = 0x1p16, rates_an_event = 0.125;
+    const double few_rates = 0x1p17, rates_an_event = 0.05, rates_a_flow = 5;
+    double spare = engine->machine->rated - rates_a_flow * (double)engine->machine->contended_flows;
     return engine->detail.sampled_steps < engine->detail.steps &&
-           engine->machine->rated > few_rates + rates_an_event * engine->detail.events;
+           spare > few_rates + rates_an_event * engine->detail.events;
 }
 
 /* Otherwise gathering the changes of rates pays only in a very large job, or where sharing is most of the
