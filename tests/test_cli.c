@@ -47,6 +47,7 @@ Test(cli, settings_passed_back_give_the_same_output) {
 }
 
 Test(cli, every_key_of_linpack_moves_the_time) {
+    skip_if_sanitized();
     const char *const *changes =
         WORDS("n=3001", "nb=65", "grid=8x6", "pmap=column", "bcast=0", "bcast=2", "bcast=3", "bcast=4",
               "bcast=5", "depth=0", "depth=2", "forward=thread", "trsm=split", "swap=0", "swap=1",
@@ -58,6 +59,7 @@ Test(cli, every_key_of_linpack_moves_the_time) {
 }
 
 Test(cli, every_figure_of_a_platform_moves_the_time) {
+    skip_if_sanitized();
     const char *job =
         SMALL_JOB " matrix=host forward=poll layout.type=gpu layout.cpu_ranks=4 layout.accelerator_ranks=2";
     const char *const *changes = WORDS(

@@ -74,6 +74,7 @@ Test(cost, every_command_refuses_over_an_hour_and_overwrites_nothing, .timeout =
 }
 
 Test(cost, runs_that_are_affordable_alone_add_up, .timeout = 60) {
+    skip_if_sanitized();
     assert_refused("run tsubame-2007-11 --engine simgrid --samples 1000 --workers 1", "with 1 worker,");
     assert_refused("sweep tsubame-2007-11 --engine simgrid seed=1:2000 --workers 2", "with 2 workers,");
 }

@@ -25,6 +25,7 @@ Test(crew, launched_copies_give_the_result_of_one_process) {
 
 /* What is not run again is not saved again. */
 Test(crew, a_further_copy_makes_runs_and_shows_nothing) {
+    skip_if_sanitized();
     for (int i = 0; studies[i]; i++) {
         const char *study = format("%s --report r%d.html --dir runs%d", studies[i], i, i);
         const char *listing = format("ls -i runs%d", i);

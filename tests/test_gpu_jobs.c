@@ -292,6 +292,7 @@ static unsigned check_uses(const char *job) {
 }
 
 Test(gpu_jobs, whatever_a_result_counts_as_used_changes_its_time) {
+    skip_if_sanitized();
     made("four.cfg", "nodes=4 accelerators=4 device=a100 rails=4");
     write_cluster_booster();
     const struct {

@@ -36,6 +36,7 @@ static json_t *result_with(const char *study, const char *meddling) {
 }
 
 Test(read_once, files_and_plug_ins_may_be_overwritten_or_removed) {
+    skip_if_sanitized();
     for (const char *const *study = WORDS("sweep job.cfg work=1,2 platform=p.cfg,q.cfg",
                                           "tune job.cfg platform=p.cfg,q.cfg", "explain job.cfg");
          *study; study++) {

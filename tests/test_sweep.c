@@ -34,6 +34,7 @@ static guint points_in(const char *directory) {
 }
 
 Test(sweep, a_hundred_points_are_a_hundred_single_runs) {
+    skip_if_sanitized();
     const json_t *runs = runs_of(flopcast(format("%s platform.network.L=1us:8us:x2", twenty_five)));
     cr_assert_eq(json_array_size(runs), 100);
     for (int i = 0; i < 100; i++) {

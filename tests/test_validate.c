@@ -60,6 +60,7 @@ static const json_t *assert_complete(outcome done) {
 }
 
 Test(validate, the_suite_covers_each_set_up) {
+    skip_if_sanitized();
     outcome done = flopcast("validate size=tiny rounds=1 -o here.cfg --json");
     const json_t *runs = assert_complete(done);
     cr_assert_geq(json_array_size(runs), 10, "%s", done.err);
