@@ -97,6 +97,7 @@ static void read_rate(fast_machine *fast, fc_aggregate *aggregate) {
     const double starved = 1e-12; /* SimGrid rounds tiny shares to nothing */
     double rate = fc_solver_flow_rate(aggregate->shared);
     aggregate->fair_rate = MAX(rate, starved * aggregate->limit);
+    fast->machine.rated++;
 }
 
 static void for_unknown(fast_machine *fast, void (*handle)(fast_machine *, fc_aggregate *)) {
