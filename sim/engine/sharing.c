@@ -4,13 +4,15 @@
 
 #include <math.h>
 
-/* Gathering errs far less than a sample of the steps does. So there it pays as soon as it can save a
- * noticeable part of the cost. It cannot save the few rates that each flow's own start and end need. */
+/* Where the ranks mostly compute, gathering errs far less than a sample of the steps does. So there it pays
+ * as soon as it can save a noticeable part of the cost. It cannot save the few rates that each flow's own
+ * start and end need. */
 static bool burdens_sample(const fc_engine *engine) {
-    const double few_rates = 0x1p17, rates_an_event = 0.05, rates_a_flow = 5;
+    const double few_rates = 0x1p17, rates_an_event = 0.05, rates_a_flow = 5, most_waiting = 0.4;
+    const fc_detail *detail = &engine->detail;
     double spare = engine->machine->rated - rates_a_flow * (double)engine->machine->contended_flows;
-    return engine->detail.sampled_steps < engine->detail.steps &&
-           spare > few_rates + rates_an_event * engine->detail.events;
+    return detail->sampled_steps < detail->steps && spare > few_rates + rates_an_event * detail->events &&
+           detail->waited_s < most_waiting * detail->spent_s;
 }
 
 /* Otherwise gathering the changes of rates pays only in a very large job, or where sharing is most of the

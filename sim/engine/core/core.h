@@ -42,7 +42,6 @@ enum {
     FC_IN_SERIES,
     FC_IN_RINGS,
     FC_IN_UNEVEN_RINGS,
-    FC_IN_WAITS,
     FC_IN_SHORT_PATH,
     FC_ACROSS_ROWS,
     FC_FROM_ROWS,

@@ -18,6 +18,7 @@ typedef struct {
     bool contended, polled;
     bool watched;  /* a rank has waited for work and for a message at once, and so has not had to poll */
     double events; /* that it simulated, new rates of flows included */
+    double spent_s, waited_s;               /* by all ranks, and the part of that in waits for messages */
     double spared_events;                   /* that folding and merging left out */
     double arrays_messages, arrays_doubt_s; /* what collectives on arrays left out, and their time in doubt */
     double arrays_held_hops; /* the links crossed by those of their messages that a full link held up */

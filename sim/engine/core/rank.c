@@ -98,11 +98,12 @@ static void account(fc_sim_rank *rank, const fc_event *event, double time_s) {
     double *spent_s = rank->tally.spent_s;
     time_s *= event->weight;
     rank->engine->detail.events++;
+    rank->engine->detail.spent_s += time_s;
     if (rank->fold > (double)MAX(rank->repeats, 1)) {
         rank->engine->detail.spared_events += rank->fold - 1;
         spent_s[FC_IN_SERIES] += time_s;
     } else if (kind == FC_EVENT_SENT || kind == FC_EVENT_RECEIVE) {
-        spent_s[FC_IN_WAITS] += time_s;
+        rank->engine->detail.waited_s += time_s;
     }
     if (kind <= FC_EVENT_SEND || kind == FC_EVENT_PAUSE)
         rank->tally.least_s += time_s;

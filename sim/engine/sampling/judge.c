@@ -60,7 +60,8 @@ static evidence evidence_of(const fc_engine *engine, double time_s) {
     evidence seen = {.noise = loops->noise_s / time_s,
                      .trend = loops->trend_s / time_s,
                      .mismatch = engine->pass->on_trust ? fc_survey_mismatch(engine) : 0,
-                     .unsettled = (loops->longer_s + loops->shorter_s) / time_s};
+                     .unsettled = (loops->longer_s + loops->shorter_s) / time_s,
+                     .in_waits = engine->detail.waited_s / time_s / engine->present_count};
     double least_s = 0;
     int folding = 0;
     for (int i = 0; i < engine->present_count; i++) {
@@ -73,7 +74,6 @@ static evidence evidence_of(const fc_engine *engine, double time_s) {
         seen.in_rings = MAX(seen.in_rings, spent_s[FC_IN_RINGS] / time_s);
         seen.in_uneven_rings = MAX(seen.in_uneven_rings, spent_s[FC_IN_UNEVEN_RINGS] / time_s);
         seen.unshared = MAX(seen.unshared, spent_s[FC_IN_SHORT_PATH] / time_s);
-        seen.in_waits += spent_s[FC_IN_WAITS] / time_s / engine->present_count;
         seen.across_rows = MAX(seen.across_rows, spent_s[FC_ACROSS_ROWS] / time_s);
         seen.from_rows = MAX(seen.from_rows, spent_s[FC_FROM_ROWS] / time_s);
         seen.in_spared = MAX(seen.in_spared, spent_s[FC_IN_SPARED] / time_s);
