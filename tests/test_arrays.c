@@ -61,6 +61,16 @@ Test(arrays, they_give_way_where_full_links_draw_the_ranks_apart) {
                  number_at(simulated(format("%s --exact", job)), "time_s"), 0.01);
 }
 
+/* The same links multiply the small leads that the short path would give in the first rounds. */
+Test(arrays, the_messages_that_replace_them_all_compete_for_the_links) {
+    const char *job = job_on("topology = \"dragonfly\"; nodes_per_router = 4; routers_per_group = 4;",
+                             "op=allgather bytes=8 ranks=2048 platform.nodes.n.cores=8");
+    const json_t *run = simulated(job);
+    cr_assert(!ran_on_arrays(run));
+    cr_assert_null(json_object_get(part_of(run, "detail"), "short_messages"));
+    assert_close(number_at(run, "time_s"), simulated_time(format("%s --exact", job)), 0.01);
+}
+
 static const char wide_torus[] = "topology = \"torus\"; x = 11; y = 10; z = 10;";
 
 Test(arrays, costly_messages_that_replace_them_share_links_coarsely) {
@@ -76,7 +86,7 @@ Test(arrays, costly_messages_that_replace_them_share_links_coarsely) {
 Test(arrays, no_pass_is_begun_whose_contention_would_cost_too_much) {
     skip_if_sanitized();
     const json_t *run = simulated(
-        job_on(wide_torus, "op=allgather ranks=16000 platform.nodes.n.cores=16 platform.nodes.n.count=1000"));
+        job_on(wide_torus, "op=allgather ranks=32000 platform.nodes.n.cores=32 platform.nodes.n.count=1000"));
     cr_assert(ran_on_arrays(run));
     cr_assert_eq(number_at(run, "detail.passes"), 1);
     cr_assert_gt(number_at(run, "detail.estimated_error"), 0.1);

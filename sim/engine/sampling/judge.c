@@ -107,10 +107,11 @@ static int64_t growth_for(const evidence *seen, double error) {
  * leave a trace incomplete. How much contention will cost can only be guessed beforehand, so that pass is
  * given about two seconds' more work than this one took. That is up to four times as much where the doubt is
  * large, but less on many ranks, where each new rate of a flow costs more. It is not begun if the messages
- * that were held up would take all of that. */
+ * that were held up would take all of that. It has no short path, whose small leads shared links would
+ * multiply. */
 static bool leaves_arrays(const fc_engine *engine, double error) {
     const double few_messages = 2e4, many_ranks = 3072, most_messages = 6e5, more_work = 0x1p23;
-    const double work_a_held_hop = 16, most_patience = 0.25, patience_a_doubt = 8;
+    const double work_a_held_hop = 4, most_patience = 0.25, patience_a_doubt = 8;
     const fc_run_options *options = engine->options;
     fc_pass *pass = engine->pass;
     double messages = engine->detail.arrays_messages;
@@ -125,7 +126,7 @@ static bool leaves_arrays(const fc_engine *engine, double error) {
     pass->expected_work = work_a_held_hop * engine->detail.arrays_held_hops;
     if (!traced && pass->expected_work > work)
         return false;
-    pass->no_arrays = true;
+    pass->no_arrays = pass->no_short_path = true;
     pass->arrays_work = engine->detail.events;
     pass->most_work = pass->arrays_work + work;
     pass->most_patience = fmin(patience_a_doubt * error, most_patience);
