@@ -9,10 +9,10 @@ static double cost_of(const char *job, const char *key) {
 static const char *const endless = "halo -p dahu steps=100000000";
 
 Test(cost, check_gives_the_same_estimate_every_time) {
-    outcome first = flopcast("check tsubame-2007-11");
+    outcome first = flopcast("check jureca");
     assert_contains(first.out, "Simulating it takes about");
     assert_contains(first.out, "with --exact");
-    cr_assert_str_eq(flopcast("check tsubame-2007-11").out, first.out);
+    cr_assert_str_eq(flopcast("check jureca").out, first.out);
     assert_contains(flopcast("check pingpong -p example").out, "Simulating it takes under 1 s of CPU time.");
 }
 
@@ -81,7 +81,7 @@ Test(cost, runs_that_are_affordable_alone_add_up, .timeout = 60) {
 
 /* The plug-in claims a billion events, and has few. */
 Test(cost, insisting_lets_it_run) {
-    const char *line = "run " FC_FAULTY_PLUGIN " -p example --samples 20 --workers 1";
+    const char *line = "run " FC_FAULTY_PLUGIN " -p example --samples 40 --workers 1";
     assert_refused(line, "--insist");
     cr_assert_eq(flopcast(format("%s --insist", line)).status, 0);
 }

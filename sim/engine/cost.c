@@ -48,7 +48,7 @@ static double share_of_steps(const fc_effort *effort, const fc_job *job, const f
 
 /* Where the members of an exchange send to ever other peers, many flows meet at a node's link, and each start
  * or end gives them new rates. The links of crowded nodes also connect the flows of different nodes. Short
- * messages seldom overlap. */
+ * messages seldom overlap, and those between two nodes' hosts form aggregates. */
 static double rates_for_a_message(const fc_schedule *schedule, int64_t bytes) {
     const double of_a_link = 0.5, of_the_members = 0.25, long_bytes = 4096;
     const fc_node_map *map = schedule->map;
@@ -59,7 +59,7 @@ static double rates_for_a_message(const fc_schedule *schedule, int64_t bytes) {
             rates = fmax(rates,
                          fmax(of_a_link * at_a_link, map->accelerated ? 0 : of_the_members * schedule->size));
     }
-    return rates * fmin((double)bytes / long_bytes, 1);
+    return rates * fmin((double)bytes / long_bytes, 1) / (map->accelerated ? 1 : map->widest);
 }
 
 static void add_collectives(work *all, const fc_job *job, const fc_pass *pass) {
@@ -101,13 +101,13 @@ static work work_of(const fc_job *job, const fc_run_options *options, const fc_p
 
 /* On `fast`, the records of many ranks outgrow the caches. SimGrid scans all flows whenever one ends. */
 static double price_of_event(const work *all, bool on_simgrid) {
-    const double on_fast_s = 0.25e-6, ranks_in_cache = 1024, on_simgrid_s = 1.2e-6, scan_s = 0.3e-9;
+    const double on_fast_s = 0.13e-6, ranks_in_cache = 1024, on_simgrid_s = 1.2e-6, scan_s = 0.3e-9;
     return on_simgrid ? on_simgrid_s + scan_s * all->ranks
                       : on_fast_s * CLAMP(sqrt(all->ranks / ranks_in_cache), 1, 5);
 }
 
 fc_pass_cost fc_cost_of_pass(const fc_job *job, const fc_run_options *options, const fc_pass *pass) {
-    const double process_s = 0.01, rank_s = 15e-6, launch_s = 4e-6, arrays_message_s = 0.4e-6,
+    const double process_s = 0.01, rank_s = 8e-6, launch_s = 2.5e-6, arrays_message_s = 0.15e-6,
                  rate_s = 0.45e-6;
     const double most_s = 1e15;
     work all = work_of(job, options, pass);
@@ -119,7 +119,7 @@ fc_pass_cost fc_cost_of_pass(const fc_job *job, const fc_run_options *options, c
 /* Whether further passes are needed shows only in the run. They are seldom dearer than some seconds. */
 static double cost_with_further_passes(const fc_job *job, const fc_run_options *options,
                                        const fc_pass *first) {
-    const double further_share = 1.5, most_further_s = 4;
+    const double further_share = 1.5, most_further_s = 2;
     fc_effort effort = effort_of(&job->demand);
     bool approximates = !first->exact && (effort.steps > 0 || effort.collectives > 0);
     double cpu_s = fc_cost_of_pass(job, options, first).cpu_s;
