@@ -164,16 +164,17 @@ Test(detail, a_job_of_few_messages_batches_its_link_shares_once_they_are_costly)
     cr_assert(json_is_true(part_of(run, "detail.gathered_sharing")));
 }
 
-Test(detail, a_sample_batches_its_link_shares_only_where_the_ranks_mostly_compute) {
+Test(detail, only_a_sample_of_changing_steps_batches_its_link_shares_early) {
     skip_if_sanitized();
-    const json_t *waiting =
-        assert_within("adi grid=8x12 n=192 steps=2000 accelerated=0 -p " BENCHMARK "/mixed.cfg "
-                      "platform.network.bandwidth=0.5GB/s platform.exceptions.0.node=5 "
-                      "platform.exceptions.0.bandwidth=50MB/s",
-                      1e-3);
-    const json_t *computing = simulated("linpack -p dahu n=250000 nb=128 grid=32x32 bcast=2 depth=0 swap=1");
-    cr_assert(is_sampled(waiting) && json_is_false(part_of(waiting, "detail.gathered_sharing")));
-    cr_assert(is_sampled(computing) && json_is_true(part_of(computing, "detail.gathered_sharing")));
+    const json_t *equal = assert_within(
+        "halo n=20011 steps=4000 grid=8x16 -p " BENCHMARK "/uniform.cfg platform.network.topology=dragonfly "
+        "platform.network.nodes_per_router=2 platform.network.routers_per_group=4 "
+        "platform.network.routing=minimal "
+        "platform.network.bandwidth=5GB/s platform.network.L=1us",
+        1e-3);
+    const json_t *changing = simulated("linpack -p dahu n=250000 nb=128 grid=32x32 bcast=2 depth=0 swap=1");
+    cr_assert(is_sampled(equal) && json_is_false(part_of(equal, "detail.gathered_sharing")));
+    cr_assert(is_sampled(changing) && json_is_true(part_of(changing, "detail.gathered_sharing")));
 }
 
 /* ---- Loops that rebalance ---- */

@@ -6,12 +6,13 @@
 
 /* Where the ranks mostly compute, gathering errs far less than a sample of the steps does. So there it pays
  * as soon as it can save a noticeable part of the cost. It cannot save the few rates that each flow's own
- * start and end need. */
+ * start and end need. Equal steps are left alone: they can keep the ranks in a lockstep that a late rate
+ * would break. */
 static bool burdens_sample(const fc_engine *engine) {
     const double few_rates = 0x1p17, rates_an_event = 0.05, rates_a_flow = 5, most_waiting = 0.4;
     const fc_detail *detail = &engine->detail;
     double spare = engine->machine->rated - rates_a_flow * (double)engine->machine->contended_flows;
-    return detail->sampled_steps < detail->steps && spare > few_rates + rates_an_event * detail->events &&
+    return detail->drifts && spare > few_rates + rates_an_event * detail->events &&
            detail->waited_s < most_waiting * detail->spent_s;
 }
 

@@ -136,6 +136,7 @@ void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps, fc_nesting
     }
     engine->pass->on_trust |= steps == FC_STEPS_UNKNOWN;
     engine->surveyed |= known == FC_STEPS_UNKNOWN;
+    engine->detail.drifts |= known == FC_STEPS_SMOOTH;
     *loop = sample;
     if (known == FC_STEPS_UNKNOWN)
         loop->steps = loop->count;
