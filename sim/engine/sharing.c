@@ -4,27 +4,29 @@
 
 #include <math.h>
 
+/* What gathering could save. Each flow's own start and end need a few rates however they are gathered. */
+static double spare_rates(const fc_engine *engine) {
+    const double rates_a_flow = 5;
+    return engine->machine->rated - rates_a_flow * (double)engine->machine->contended_flows;
+}
+
 /* Where the ranks mostly compute, gathering errs far less than a sample of the steps does. So there it pays
- * as soon as it can save a noticeable part of the cost. It cannot save the few rates that each flow's own
- * start and end need. Equal steps are left alone: they can keep the ranks in a lockstep that a late rate
- * would break. */
+ * as soon as it can save a noticeable part of the cost. Equal steps are left alone: they can keep the ranks
+ * in a lockstep that a late rate would break. */
 static bool burdens_sample(const fc_engine *engine) {
-    const double few_rates = 0x1p17, rates_an_event = 0.05, rates_a_flow = 5, most_waiting = 0.4;
+    const double few_rates = 0x1p17, rates_an_event = 0.05, most_waiting = 0.4;
     const fc_detail *detail = &engine->detail;
-    double spare = engine->machine->rated - rates_a_flow * (double)engine->machine->contended_flows;
-    return detail->drifts && spare > few_rates + rates_an_event * detail->events &&
+    return detail->drifts && spare_rates(engine) > few_rates + rates_an_event * detail->events &&
            detail->waited_s < most_waiting * detail->spent_s;
 }
 
-/* Otherwise gathering the changes of rates pays only in a very large job, or where sharing is most of the
- * cost. A job of few events stays exact until sharing has taken about a second. */
+/* Otherwise gathering the changes of rates pays only in a very large job, or once sharing is most of the
+ * cost and has taken about a second. */
 bool fc_should_gather(const void *context) {
-    enum { MANY_RANKS = 2048, FEW_RATES = 1 << 20, AFFORDABLE_RATES = 1 << 21 };
+    enum { MANY_RANKS = 2048, AFFORDABLE_RATES = 1 << 21 };
     const fc_engine *engine = context;
-    double rates = engine->machine->rated - 2 * engine->detail.events;
-    return engine->pass->exact
-               ? rates > AFFORDABLE_RATES
-               : engine->job->ranks >= MANY_RANKS || rates > FEW_RATES || burdens_sample(engine);
+    return spare_rates(engine) > AFFORDABLE_RATES + 2 * engine->detail.events ||
+           (!engine->pass->exact && (engine->job->ranks >= MANY_RANKS || burdens_sample(engine)));
 }
 
 /* The more work a pass has had, the longer changes of rates may wait. */
