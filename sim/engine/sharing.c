@@ -10,22 +10,28 @@ static double spare_rates(const fc_engine *engine) {
     return engine->machine->rated - rates_a_flow * (double)engine->machine->contended_flows;
 }
 
+/* Equal steps can keep the ranks in a lockstep that a late rate would break. */
+static bool may_be_in_lockstep(const fc_detail *detail) {
+    return detail->steps > 1 && !detail->drifts;
+}
+
 /* Where the ranks mostly compute, gathering errs far less than a sample of the steps does. So there it pays
- * as soon as it can save a noticeable part of the cost. Equal steps are left alone: they can keep the ranks
- * in a lockstep that a late rate would break. */
+ * as soon as it can save a noticeable part of the cost. */
 static bool burdens_sample(const fc_engine *engine) {
     const double few_rates = 0x1p17, rates_an_event = 0.05, most_waiting = 0.4;
     const fc_detail *detail = &engine->detail;
-    return detail->drifts && spare_rates(engine) > few_rates + rates_an_event * detail->events &&
+    return detail->sampled_steps < detail->steps && !may_be_in_lockstep(detail) &&
+           spare_rates(engine) > few_rates + rates_an_event * detail->events &&
            detail->waited_s < most_waiting * detail->spent_s;
 }
 
 /* Otherwise gathering the changes of rates pays only in a very large job, or once sharing is most of the
- * cost and has taken about a second. */
+ * cost and has taken about a second; five where it could break a lockstep. */
 bool fc_should_gather(const void *context) {
-    enum { MANY_RANKS = 2048, AFFORDABLE_RATES = 1 << 21 };
+    enum { MANY_RANKS = 2048 };
     const fc_engine *engine = context;
-    return spare_rates(engine) > AFFORDABLE_RATES + 2 * engine->detail.events ||
+    double affordable = may_be_in_lockstep(&engine->detail) && !engine->options->coarse ? 0x1p24 : 0x1p21;
+    return spare_rates(engine) > affordable + 2 * engine->detail.events ||
            (!engine->pass->exact && (engine->job->ranks >= MANY_RANKS || burdens_sample(engine)));
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     int rows, classes; /* of a process grid whose rows stood for others; otherwise 0 */
     bool folded_series, merged_rings, on_arrays, gathered_sharing;
     bool short_messages;
-    bool drifts;        /* it samples a loop whose steps differ in size */
+    bool drifts;        /* it runs a loop whose steps differ in size */
     bool joined_relays; /* which count among the merged rings */
     bool contended, polled;
     bool watched;  /* a rank has waited for work and for a message at once, and so has not had to poll */

@@ -127,6 +127,7 @@ void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps, fc_nesting
     fc_loop_place *place = self->loop;
     bool nests = place->record && place->record->of_periods && nesting.role == FC_SETTLED_PERIOD;
     place->begun++;
+    engine->detail.drifts |= known == FC_STEPS_SMOOTH;
     if ((place->record && !nests) || self->thread > 0)
         return;
     if (engine->pass->every_step || !is_worthwhile(engine, &sample, nesting.role)) {
@@ -136,7 +137,6 @@ void fc_backend_sample(fc_loop *loop, int64_t stages, fc_steps steps, fc_nesting
     }
     engine->pass->on_trust |= steps == FC_STEPS_UNKNOWN;
     engine->surveyed |= known == FC_STEPS_UNKNOWN;
-    engine->detail.drifts |= known == FC_STEPS_SMOOTH;
     *loop = sample;
     if (known == FC_STEPS_UNKNOWN)
         loop->steps = loop->count;
