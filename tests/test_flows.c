@@ -139,7 +139,7 @@ Test(flows, a_new_rate_costs_the_same_for_any_number_of_flows_on_one_path) {
     run(all, MANY);
     cr_assert_float_eq(all[0].end_s, MANY, 1e-6);
     cr_assert_float_eq(all[MANY - 1].end_s, MANY * (MANY + 1) / 2.0, 1e-6);
-    cr_assert_leq(machine->rated, 2 * MANY);
+    cr_assert_leq(machine->rated, 3 * MANY); /* its joining, and at its end a solution and a new rate */
 }
 
 static fc_flow *doomed;
