@@ -183,17 +183,17 @@ typedef struct {
 /* A pointer that has come in says only whether something follows. */
 static void carry(transit *way, void *pointer, size_t bytes) {
     char **block = pointer;
-    if (*block && way->out) {
-        g_string_append_len(way->out, *block, (gssize)bytes);
-    } else if (*block) {
+    if (*block && way->in) {
         *block = memcpy(fc_arena_alloc(way->arena, bytes), way->in, bytes);
         way->in += bytes;
+    } else if (*block) {
+        g_string_append_len(way->out, *block, (gssize)bytes);
     }
 }
 
 static void carry_text(transit *way, const char **text) {
     if (*text)
-        carry(way, (void *)text, strlen(way->out ? *text : way->in) + 1);
+        carry(way, (void *)text, strlen(way->in ? way->in : *text) + 1);
 }
 
 static void carry_members(transit *way, const fc_key *keys, void *record) {
@@ -201,7 +201,9 @@ static void carry_members(transit *way, const fc_key *keys, void *record) {
         if (key->form != FC_ONE)
             carry(way, (char *)record + key->offset, item_bytes(key) * (size_t)items_of(key, record).count);
         list all = items_of(key, record);
-        for (int i = 0; all.items && i < all.count; i++) {
+        if (key->form != FC_ONE && !all.items)
+            continue;
+        for (int i = 0; i < all.count; i++) {
             if (key->form >= FC_MAP)
                 carry_text(way, name_at(key, all, i));
             if (key->type == FC_KEY_TEXT || key->type == FC_KEY_VALUE)
